@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Settings.  Override any of them on make's command line or in the environment.
+
+VERSION := 0.1.0
+
+PREFIX ?= /usr/local
+
+CFLAGS ?= -O2 -g
+SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
+
+# Downloads and upstream builds, shared by all checkouts.  Safe to delete.
+XENOPROF_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/xenoprof
+
+# The Xen that the overlay is written for, and the Debian that packages it.
+XEN_SERIES ?= 4.17
+DEBIAN_SUITE ?= bookworm
+
+# Whether "make xen" turns on Xen's assertions.  The lab always does.
+XEN_DEBUG ?= n
+
+# The lab's kernels, as NAME=META-PACKAGE.
+LAB_KERNELS ?= dom0=linux-image-amd64 \
+	6.1=linux-image-cloud-amd64 \
+	6.12=linux-image-6.12-cloud-amd64
+
+# Debian packages that make installs when they are missing.
+PACKAGES_TOOLS := gcc libc6-dev pkg-config libdw-dev libelf-dev libglib2.0-dev \
+	libjansson-dev libpopt-dev libxen-dev libzstd-dev zlib1g-dev \
+	libarchive-dev libiberty-dev
+PACKAGES_XEN := gcc libc6-dev bison dpkg-dev flex patch python3 xz-utils
+PACKAGES_LAB := $(PACKAGES_TOOLS) $(PACKAGES_XEN) cpio kmod libyajl2 lz4 \
+	qemu-system-x86 zstd
+PACKAGES_CHECK := $(PACKAGES_LAB) bzip2 clang-format cppcheck flake8 g++ \
+	libcriterion-dev lzop python3-pytest shellcheck
