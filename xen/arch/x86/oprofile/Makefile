@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0-only
+obj-y += buffer.o
+obj-y += guest.o
+obj-y += hpet.o
+obj-y += hypercall.o
+obj-y += nmi_relay.o
+obj-y += nmi_timer.o
+obj-y += pages.o
+obj-y += pit.o
+obj-y += ring.o
+obj-y += sample.o
+obj-y += session.o
+obj-y += timer.o

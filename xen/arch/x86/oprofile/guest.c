@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+
+#include "guest.h"
+
+static uint64_t cr3_frame(uint64_t cr3)
+{
+    return paddr_to_pfn(cr3 & PADDR_MASK);
+}
+
+static void classify_pv(const struct vcpu *v, const struct cpu_user_regs *regs,
+                        struct xenoprof2_sample *sample)
+{
+    sample->ip = regs->rip;
+    sample->mode = guest_kernel_mode(v, regs) ? XENOPROF2_MODE_KERNEL
+                                              : XENOPROF2_MODE_USER;
+
+    /* The live CR3 may be a shadow; this root is the same in both modes. */
+    sample->address_space = pagetable_get_pfn(v->arch.guest_table);
+
+    if ( vcpu_info(v, evtchn_upcall_mask) )
+        sample->flags = XENOPROF2_SAMPLE_IRQS_OFF;
+}
+
+static void classify_hvm(struct vcpu *v, uint64_t ip, uint64_t rflags,
+                         unsigned int cpl, uint64_t cr3,
+                         struct xenoprof2_sample *sample)
+{
+    /* The addresses of a guest's own guest mean nothing in its kernel. */
+    if ( nestedhvm_enabled(v->domain) && nestedhvm_vcpu_in_guestmode(v) )
+    {
+        sample->mode = XENOPROF2_MODE_USER;
+        sample->flags = XENOPROF2_SAMPLE_NESTED;
+        return;
+    }
+
+    sample->ip = ip;
+    sample->mode = cpl == 3 ? XENOPROF2_MODE_USER : XENOPROF2_MODE_KERNEL;
+    sample->address_space = cr3_frame(cr3);
+
+    if ( !(rflags & X86_EFLAGS_IF) )
+        sample->flags = XENOPROF2_SAMPLE_IRQS_OFF;
+}
+
+/*
+ * SVM leaves the event pending, and it arrives in Xen just after STGI, before
+ * the guest's registers are copied from the VMCB.  If something else caused
+ * the exit, the event came later, and the time is Xen's.
+ */
+static bool classify_svm(struct vcpu *v, const struct cpu_user_regs *regs,
+                         enum prof_trigger trigger,
+                         struct xenoprof2_sample *sample)
+{
+    const struct vmcb_struct *vmcb = prof_vmcb(v);
+
+    if ( regs->rip != (unsigned long)svm_stgi_label ||
+         vmcb->exitcode != (trigger == PROF_BY_NMI ? VMEXIT_NMI : VMEXIT_INTR) )
+        return false;
+
+    classify_hvm(v, vmcb->rip, vmcb->rflags, vmcb_get_cpl(vmcb),
+                 paging_mode_hap(v->domain) ? vmcb_get_cr3(vmcb)
+                                            : v->arch.hvm.guest_cr[3],
+                 sample);
+
+    return true;
+}
+
+bool prof_classify_guest(const struct cpu_user_regs *regs,
+                         enum prof_trigger trigger,
+                         struct xenoprof2_sample *sample)
+{
+    struct vcpu *curr = current;
+
+    if ( is_hvm_vcpu(curr) && cpu_has_svm )
+        return classify_svm(curr, regs, trigger, sample);
+
+    if ( !guest_mode(regs) )
+        return false;
+
+    /* VMX's exit handler is the caller, so the right VMCS is loaded. */
+    if ( is_hvm_vcpu(curr) )
+        classify_hvm(curr, regs->rip, regs->rflags, vmx_get_cpl(),
+                     curr->arch.hvm.guest_cr[3], sample);
+    else
+        classify_pv(curr, regs, sample);
+
+    return true;
+}
+
+static void peek_hvm(const struct vcpu *v, struct xenoprof2_peek *peek)
+{
+    if ( !hvm_paging_enabled(v) )
+        return;
+
+    if ( hvm_long_mode_active(v) )
+        peek->paging_levels = v->arch.hvm.guest_cr[4] & X86_CR4_LA57 ? 5 : 4;
+    else
+        peek->paging_levels = hvm_pae_enabled(v) ? 3 : 2;
+
+    peek->page_table = cr3_frame(v->arch.hvm.guest_cr[3]);
+
+    /* Not the live VMCB, which a nested guest can have unmapped. */
+    if ( !cpu_has_svm )
+        peek->syscall_entry = v->arch.hvm.vmx.lstar;
+    else if ( !nestedhvm_enabled(v->domain) )
+        peek->syscall_entry = prof_vmcb(v)->lstar;
+}
+
+int prof_peek_vcpu(struct xenoprof2_peek *peek)
+{
+    struct domain *d = rcu_lock_domain_by_id(peek->domid);
+    const struct vcpu *v;
+    int rc = 0;
+
+    if ( !d )
+        return -ESRCH;
+
+    peek->paging_levels = 0;
+    peek->page_table = 0;
+    peek->syscall_entry = 0;
+
+    v = domain_vcpu(d, peek->vcpu);
+    if ( d->is_dying )
+        rc = -ESRCH;
+    else if ( !v )
+        rc = -ENOENT;
+    else if ( is_hvm_domain(d) )
+        peek_hvm(v, peek);
+    else if ( v->is_initialised )
+    {
+        peek->paging_levels = is_pv_32bit_domain(d) ? 3 : 4;
+        peek->page_table = pagetable_get_pfn(v->arch.guest_table);
+        peek->syscall_entry = v->arch.pv.syscall_callback_eip;
+    }
+
+    rcu_unlock_domain(d);
+
+    return rc;
+}

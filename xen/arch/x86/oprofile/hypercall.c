@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The hypercall: who may call, and whether the argument is well formed. */
+
+#include <xen/event.h>
+#include <xen/guest_access.h>
+#include <xen/hypercall.h>
+
+#include "guest.h"
+#include "session.h"
+
+union argument {
+    struct xenoprof2_info info;
+    struct xenoprof2_open open;
+    struct xenoprof2_attach attach;
+    struct xenoprof2_buffer buffer;
+    struct xenoprof2_release release;
+    struct xenoprof2_start start;
+    struct xenoprof2_peek peek;
+};
+
+#define is_zero(field) (!memchr_inv(&(field), 0, sizeof(field)))
+
+static int copy_out(XEN_GUEST_HANDLE_PARAM(void) arg, size_t offset,
+                    const void *from, size_t size)
+{
+    if ( copy_to_guest_offset(arg, offset, (const char *)from, size) )
+        return -EFAULT;
+
+    return 0;
+}
+
+static bool valid_ring_pages(unsigned int nr)
+{
+    return nr <= XENOPROF2_MAX_RING_PAGES && !(nr & (nr - 1));
+}
+
+static int get_buffer(const struct xenoprof2_buffer *query,
+                      XEN_GUEST_HANDLE_PARAM(void) arg)
+{
+    const struct prof_buffer *buffer = prof_session_find(query->id);
+    struct xenoprof2_buffer layout;
+
+    BUILD_BUG_ON(sizeof(mfn_t) != sizeof(uint64_t));
+
+    if ( !buffer )
+        return -ENOENT;
+
+    layout = buffer->layout;
+    layout.max_frames = query->max_frames;
+
+    return copy_out(arg, 0, &layout, sizeof(layout))
+               ?: copy_out(arg, sizeof(layout), buffer->pages.mfns,
+                           min(layout.max_frames, layout.nr_frames) *
+                               sizeof(mfn_t));
+}
+
+static int dispatch(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
+{
+    union argument u;
+    int rc;
+
+    switch ( op )
+    {
+    case XENOPROF2_get_info:
+        prof_session_describe(&u.info);
+        return copy_out(arg, 0, &u.info, sizeof(u.info));
+
+    case XENOPROF2_open:
+        if ( copy_from_guest(&u.open, arg, 1) )
+            return -EFAULT;
+        if ( !u.open.abi_version || u.open.abi_version > XENOPROF2_ABI_VERSION )
+            return -EOPNOTSUPP;
+        if ( !is_zero(u.open.reserved) || !valid_ring_pages(u.open.ring_pages) )
+            return -EINVAL;
+        return prof_session_open(u.open.ring_pages);
+
+    case XENOPROF2_attach:
+        if ( copy_from_guest(&u.attach, arg, 1) )
+            return -EFAULT;
+        if ( u.attach.reserved0 || u.attach.reserved1 ||
+             !valid_ring_pages(u.attach.ring_pages) )
+            return -EINVAL;
+        return prof_session_attach(u.attach.domid, u.attach.ring_pages);
+
+    case XENOPROF2_get_buffer:
+        if ( copy_from_guest(&u.buffer, arg, 1) )
+            return -EFAULT;
+        if ( !is_zero(u.buffer.reserved) )
+            return -EINVAL;
+        return get_buffer(&u.buffer, arg);
+
+    case XENOPROF2_release_buffer:
+        if ( copy_from_guest(&u.release, arg, 1) )
+            return -EFAULT;
+        return prof_session_release(u.release.id);
+
+    case XENOPROF2_start:
+        if ( copy_from_guest(&u.start, arg, 1) )
+            return -EFAULT;
+        if ( !is_zero(u.start.reserved) || u.start.rate < XENOPROF2_MIN_RATE ||
+             u.start.rate > XENOPROF2_MAX_RATE )
+            return -EINVAL;
+        return prof_session_start(u.start.source, u.start.rate);
+
+    case XENOPROF2_stop:
+        return prof_session_stop();
+
+    case XENOPROF2_close:
+        do
+            rc = prof_session_close();
+        while ( rc == -ERESTART && !hypercall_preempt_check() );
+        return rc;
+
+    case XENOPROF2_peek_vcpu:
+        if ( copy_from_guest(&u.peek, arg, 1) )
+            return -EFAULT;
+        if ( u.peek.reserved )
+            return -EINVAL;
+        return prof_peek_vcpu(&u.peek)
+                   ?: copy_out(arg, 0, &u.peek, sizeof(u.peek));
+    }
+
+    return -EOPNOTSUPP;
+}
+
+long do_xenoprof_op(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
+{
+    int rc = -ERESTART;
+
+    if ( !is_control_domain(current->domain) )
+        return -EPERM;
+
+    if ( spin_trylock(&prof_lock) )
+    {
+        rc = dispatch(op, arg);
+        spin_unlock(&prof_lock);
+    }
+
+    if ( rc == -ERESTART )
+        return hypercall_create_continuation(__HYPERVISOR_xenoprof_op, "ih", op,
+                                             arg);
+
+    return rc;
+}

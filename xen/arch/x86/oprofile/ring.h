@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The producer's side of a ring.  Only the CPU that runs a vCPU writes to its
+ * ring, so there is no lock.  The consumer is not trusted: all state is
+ * private, and is only copied out to the shared page.
+ */
+
+#ifndef OPROFILE_RING_H
+#define OPROFILE_RING_H
+
+#include "compat.h"
+
+struct prof_ring {
+    struct xenoprof2_ring *shared;
+    unsigned char *data;
+    unsigned int size; /* A power of 2, or 0. */
+    bool wanted;
+    bool above_watermark;
+    uint64_t head;
+    uint64_t taken, stored, lost, filtered;
+} __cacheline_aligned;
+
+/* Account for a record and store it.  Returns whether to wake the consumer. */
+bool prof_ring_put(struct prof_ring *ring,
+                   const struct xenoprof2_record *record);
+
+#endif /* OPROFILE_RING_H */

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+
+#include "buffer.h"
+#include "guest.h"
+#include "sample.h"
+#include "session.h"
+
+DEFINE_PER_CPU(bool, profiler_asleep);
+
+static cpumask_t ticking_cpus;
+static uint64_t cpu0_ticks;
+
+static void store(struct xenoprof2_sample *sample, uint64_t period)
+{
+    const struct vcpu *curr = current;
+    struct prof_buffer *buffer = prof_domain_buffer(curr->domain);
+    unsigned int cpu = smp_processor_id();
+    struct prof_ring *ring;
+
+    sample->record.type = XENOPROF2_RECORD_SAMPLE;
+    sample->record.size = sizeof(*sample);
+    sample->domid = curr->domain->domain_id;
+    sample->vcpu = curr->vcpu_id;
+    sample->cpu = cpu;
+    sample->time = NOW();
+    sample->period = period;
+
+    if ( !cpu )
+        write_atomic(&cpu0_ticks, cpu0_ticks + 1);
+    if ( unlikely(!cpumask_test_cpu(cpu, &ticking_cpus)) )
+        cpumask_set_cpu(cpu, &ticking_cpus);
+
+    ring =
+        buffer ? &buffer->rings[curr->vcpu_id] : &prof_unattached->rings[cpu];
+
+    if ( prof_ring_put(ring, &sample->record) )
+        prof_session_wake_later();
+}
+
+void prof_sample(const struct cpu_user_regs *regs, enum prof_trigger trigger,
+                 uint64_t period)
+{
+    struct xenoprof2_sample sample = {};
+
+    if ( !prof_classify_guest(regs, trigger, &sample) )
+    {
+        unsigned int own_irqs = trigger == PROF_BY_IRQ;
+
+        sample.ip = regs->rip;
+
+        if ( this_cpu(profiler_asleep) &&
+             local_irq_count(smp_processor_id()) == own_irqs )
+            sample.mode = XENOPROF2_MODE_IDLE;
+        else
+            sample.mode = XENOPROF2_MODE_XEN;
+
+        if ( !(regs->eflags & X86_EFLAGS_IF) )
+            sample.flags = XENOPROF2_SAMPLE_IRQS_OFF;
+    }
+
+    store(&sample, period);
+}
+
+void noinline prof_sample_caller(uint64_t period)
+{
+    /* A CPU whose APIC timer stops in deep sleep is woken in this way. */
+    struct xenoprof2_sample sample = {
+        .ip = (unsigned long)__builtin_return_address(0),
+        .mode =
+            is_idle_vcpu(current) ? XENOPROF2_MODE_IDLE : XENOPROF2_MODE_XEN,
+    };
+
+    ASSERT(!local_irq_is_enabled());
+    store(&sample, period);
+}
+
+void prof_reset_ticks(void)
+{
+    cpu0_ticks = 0;
+}
+
+void prof_forget_ticking_cpus(void)
+{
+    cpumask_clear(&ticking_cpus);
+}
+
+uint64_t prof_ticks(void)
+{
+    return read_atomic(&cpu0_ticks);
+}
+
+unsigned int prof_ticking_cpus(void)
+{
+    unsigned int cpu, nr = 0;
+
+    for_each_online_cpu ( cpu )
+        nr += cpumask_test_cpu(cpu, &ticking_cpus);
+
+    return nr;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Taking a sample.  This runs in NMI context: it takes no lock, allocates
+ * nothing and touches no memory that can fault.
+ */
+
+#ifndef OPROFILE_SAMPLE_H
+#define OPROFILE_SAMPLE_H
+
+#include "compat.h"
+
+enum prof_trigger {
+    PROF_BY_NMI,
+    PROF_BY_IRQ,
+};
+
+/* Sample what @regs interrupted. */
+void prof_sample(const struct cpu_user_regs *regs, enum prof_trigger trigger,
+                 uint64_t period);
+
+/* Sample the caller, for a tick that came with no interrupt. */
+void prof_sample_caller(uint64_t period);
+
+/* For the session, while no source is running. */
+void prof_reset_ticks(void);
+void prof_forget_ticking_cpus(void);
+
+uint64_t prof_ticks(void);
+unsigned int prof_ticking_cpus(void);
+
+#endif /* OPROFILE_SAMPLE_H */

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A source interrupts every CPU now and then, and calls prof_sample() there. */
+
+#ifndef OPROFILE_SOURCE_H
+#define OPROFILE_SOURCE_H
+
+#include "compat.h"
+
+/* The session's lock is held for each call. */
+struct prof_source {
+    bool (*available)(void);
+    /* @period is the mean, in ns.  Covers the CPUs that are online now. */
+    int (*start)(s_time_t period);
+    /* On return, no CPU is taking a sample and none will. */
+    void (*stop)(void);
+};
+
+extern const struct prof_source prof_hpet_source;
+extern const struct prof_source prof_pit_source;
+extern const struct prof_source prof_timer_source;
+
+/* The times at which a timer source samples. */
+struct prof_pace {
+    s_time_t period;
+    s_time_t deadline;
+    s_time_t arrears; /* By how much ticks have come late, and not made up. */
+    uint64_t random;
+};
+
+#define PROF_MAX_ARREARS MILLISECS(250)
+
+/*
+ * Intervals vary by up to a quarter of the period either way, so that work
+ * which repeats at the sampling rate is not always caught in the same place.
+ * Lateness is made up for at no more than twice the rate: to drop it would
+ * count busy stretches short, and a burst would only repeat one sample.
+ */
+static inline void prof_pace_advance(struct prof_pace *pace, s_time_t now)
+{
+    s_time_t interval, repaid;
+
+    pace->random = pace->random * 6364136223846793005UL + 1;
+    interval = pace->period - pace->period / 4 +
+               (((pace->random >> 32) * (pace->period / 2)) >> 32);
+
+    pace->arrears =
+        MIN(MAX(pace->arrears + now - pace->deadline, 0), PROF_MAX_ARREARS);
+    repaid = MIN(pace->arrears, interval / 2);
+    pace->arrears -= repaid;
+    pace->deadline = now + interval - repaid;
+}
+
+/* Wait for every NMI and interrupt handler that is running to return. */
+void prof_synchronize(void);
+
+#endif /* OPROFILE_SOURCE_H */
