@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+include Config.mk
+
+.DEFAULT_GOAL := tools
+.DELETE_ON_ERROR:
+
+include tools/tools.mk
+include tests/tests.mk
+
+# A second make finds the libraries that the first has only just installed.
+SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: tools xen demo install clean packages-lab print-config
+
+tools:
+	@scripts/install-packages $(PACKAGES_TOOLS)
+	@$(SUBMAKE) build/bin/xenoprof
+
+xen:
+	@scripts/install-packages $(PACKAGES_XEN)
+	@mkdir -p build/xen
+	@dir=$$(lab/build xen $(XEN_DEBUG)) && cp "$$dir"/xen.gz "$$dir"/xen-syms* build/xen/
+	@echo "The hypervisor is build/xen/xen.gz, and its symbols are build/xen/xen-syms."
+
+demo:
+	@lab/run --debug-kernels --out build/demo lab/demo.sh
+
+install: tools
+	install -D build/bin/xenoprof $(DESTDIR)$(PREFIX)/bin/xenoprof
+
+clean:
+	rm -rf build
+
+# For the lab's scripts.
+packages-lab:
+	@scripts/install-packages $(PACKAGES_LAB)
+
+print-config:
+	@$(foreach name,XENOPROF_CACHE XEN_SERIES DEBIAN_SUITE LAB_KERNELS,echo "$(name)='$($(name))'";)

@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+# Debian's, whatever other Python comes first on the PATH.
+PYTHON := PYTHONDONTWRITEBYTECODE=1 /usr/bin/python3
+PYTEST = $(PYTHON) -m pytest -q $(PYTEST_FLAGS)
+
+UNIT_SOURCES := $(wildcard tests/unit/*.c) $(filter-out tools/xenoprof/cli/%,$(TOOL_SOURCES))
+PROBE_SOURCES := tests/lab/abi_probe.c $(filter-out tools/xenoprof/cli/%,$(TOOL_SOURCES))
+
+build/tests/unit: $(UNIT_SOURCES:%.c=build/sanitized/obj/%.o)
+	$(call link,$(SANITIZE) -lcriterion)
+
+build/tests/abi_probe: $(PROBE_SOURCES:%.c=build/obj/%.o)
+	$(call link,-s)
+
+.PHONY: check check-full check-unit check-cli check-lab check-programs lint format
+
+check: lint check-unit check-cli check-lab
+
+check-full: check
+	$(PYTEST) -m full tests
+
+check-programs:
+	@scripts/install-packages $(PACKAGES_CHECK)
+	@$(SUBMAKE) build/bin/xenoprof build/sanitized/xenoprof build/tests/unit build/tests/abi_probe
+
+check-unit: check-programs
+	build/tests/unit
+
+check-cli: check-programs
+	$(PYTEST) -m 'not full' tests/cli
+
+check-lab: check-programs
+	$(PYTEST) -m 'not full' tests/lab
+
+lint:
+	@scripts/install-packages $(PACKAGES_CHECK)
+	scripts/lint
+
+format:
+	scripts/lint --format

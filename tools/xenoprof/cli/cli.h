@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the subcommands share.  Each is a function from its arguments to success or an error. */
+#ifndef XENOPROF_CLI_CLI_H
+#define XENOPROF_CLI_CLI_H
+
+#include <jansson.h>
+#include <popt.h>
+
+#include "session/reader.h"
+#include "symbols/choices.h"
+
+typedef bool command_fn(const char **argv, GError **error);
+
+command_fn command_start, command_record, command_stop, command_dump, command_status;
+command_fn command_report, command_script, command_import;
+
+extern struct poptOption session_options[], symbol_options[];
+
+#define SESSION_OPTIONS                                                               \
+	{                                                                             \
+		NULL, 0, POPT_ARG_INCLUDE_TABLE, session_options, 0, "Session:", NULL \
+	}
+#define SYMBOL_OPTIONS                                                               \
+	{                                                                            \
+		NULL, 0, POPT_ARG_INCLUDE_TABLE, symbol_options, 0, "Symbols:", NULL \
+	}
+#define LAST_OPTIONS POPT_AUTOHELP POPT_TABLEEND
+
+struct syntax {
+	const struct poptOption *options;
+	const char *usage; /* What follows the command's name. */
+	size_t min_operands, max_operands;
+};
+
+/* @operands_ret may be NULL if there can be none. */
+bool parse_arguments(const char **argv, struct syntax syntax, char ***operands_ret, GError **error);
+
+/* From what the shared options said. */
+struct session_name chosen_session(void);
+struct symbol_choices *load_symbol_choices(GError **error);
+struct session *open_chosen_session(GError **error);
+
+/* Joins the lists of an option that can be repeated.  NULL stays NULL. */
+char **split_lists(char *const *lists);
+
+bool parse_number(const char *option, const char *text, double min, double max, double *number_ret,
+		  GError **error);
+
+/* A line on standard error, escaped. */
+void print_message(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void print_earlier_session(const char *name);
+
+#endif

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "session/import.h"
+
+#include "cli/cli.h"
+
+static const struct poptOption options[] = { SESSION_OPTIONS, LAST_OPTIONS };
+
+bool command_import(const char **argv, GError **error)
+{
+	const struct syntax syntax = { options, "[OPTION...] FILE|-", 1, 1 };
+	g_autoptr(Writer) writer = NULL;
+	g_auto(GStrv) operands = NULL;
+	struct import_result result;
+	bool is_file;
+
+	if (!parse_arguments(argv, syntax, &operands, error))
+		return false;
+	is_file = strcmp(*operands, "-");
+	if (is_file && !freopen(*operands, "r", stdin))
+		return fail_file(error, "open", *operands);
+
+	writer = writer_create(chosen_session(), error);
+	if (!writer)
+		return false;
+	if (!import_lines(stdin, writer, &result, error)) {
+		g_prefix_error(error, "%s: ", is_file ? *operands : "standard input");
+		return false;
+	}
+	if (!writer_publish(writer, error))
+		return false;
+
+	if (result.skipped_lines)
+		print_message("warning: skipped %" PRIu64
+			      " lines that are titles or of no known type",
+			      result.skipped_lines);
+	print_earlier_session(writer_draft(writer)->earlier_name);
+	print_message("imported %" PRIu64 " samples into %s", result.samples,
+		      writer_draft(writer)->path);
+	return true;
+}

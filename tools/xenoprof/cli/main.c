@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <errno.h>
+#include <signal.h>
+
+#include "cli/cli.h"
+#include "util/text.h"
+
+static const struct command {
+	const char *name;
+	command_fn *run;
+	const char *summary;
+} commands[] = {
+	{ "record", command_record, "profile the host for a while, or while a command runs" },
+	{ "start", command_start, "start profiling, in the background" },
+	{ "stop", command_stop, "stop, and complete the session" },
+	{ "dump", command_dump, "write out all samples so far, and go on" },
+	{ "status", command_status, "show how the recording stands" },
+	{ "report", command_report, "show where the time went" },
+	{ "script", command_script, "print a session as JSON Lines" },
+	{ "import", command_import, "make a session from JSON Lines" },
+};
+
+void print_message(const char *format, ...)
+{
+	g_autofree char *text = NULL, *safe = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = g_strdup_vprintf(format, args);
+	va_end(args);
+	safe = escape_for_terminal(text);
+	fflush(stdout);
+	fprintf(stderr, "xenoprof: %s\n", safe);
+}
+
+void print_earlier_session(const char *name)
+{
+	if (name)
+		print_message("the earlier session of that name is now --session %s", name);
+}
+
+static void print_help(FILE *out)
+{
+	fputs("Usage: xenoprof COMMAND [OPTION...]\n"
+	      "A whole-system profiler for Xen hosts.\n\n",
+	      out);
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+		fprintf(out, "  %-8s  %s\n", commands[i].name, commands[i].summary);
+	fputs("\nIn dom0:  xenoprof record --duration 10 && xenoprof report\n"
+	      "Options:  xenoprof COMMAND --help\n",
+	      out);
+}
+
+/* The session's options may also come before the command. */
+static const char **find_command_word(const char **argv)
+{
+	for (argv++; *argv && g_str_has_prefix(*argv, "--session"); argv++)
+		if (!strchr(*argv, '=') && argv[1])
+			argv++;
+	return argv;
+}
+
+static bool run(const char **argv, GError **error)
+{
+	const char **word = find_command_word(argv);
+
+	if (!*word) {
+		print_help(stderr);
+		return fail_usage(error, "no command; choose one of the above");
+	}
+	if (!strcmp(*word, "--version") || !strcmp(*word, "version"))
+		return puts("xenoprof " VERSION), true;
+	if (!strcmp(*word, "help") && word[1])
+		return run((const char *[]){ argv[0], word[1], "--help", NULL }, error);
+	if (!strcmp(*word, "--help") || !strcmp(*word, "-h") || !strcmp(*word, "help"))
+		return print_help(stdout), true;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+		g_autofree char *title = g_strconcat("xenoprof ", commands[i].name, NULL);
+
+		if (strcmp(*word, commands[i].name))
+			continue;
+		memmove(argv + 2, argv + 1, (word - argv - 1) * sizeof(*argv));
+		argv[1] = title;
+		return commands[i].run(argv + 1, error);
+	}
+	return fail_usage(error, "no command \"%s\"; see \"xenoprof --help\"", *word);
+}
+
+int main(int argc, char **argv)
+{
+	/* A copy, since ps shows the original. */
+	g_autofree const char **arguments = g_memdup2(argv, (argc + 1) * sizeof(*argv));
+	g_autoptr(GError) error = NULL;
+
+	/* Then a file that grows too large is an error that we can explain. */
+	signal(SIGXFSZ, SIG_IGN);
+
+	if (run(arguments, &error) && (fflush(stdout) || ferror(stdout)))
+		set_file_error(&error, "write", "the output");
+	if (!error)
+		return 0;
+	print_message("%s", error->message);
+	return error->code;
+}

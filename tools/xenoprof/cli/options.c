@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+
+#include "cli/cli.h"
+#include "report/overrides.h"
+
+static char *session_dir, *session_name;
+
+struct poptOption session_options[] = { { "session-dir", 0, POPT_ARG_STRING, &session_dir, 0,
+					  "where sessions are kept (" DEFAULT_SESSION_DIR ")",
+					  "DIR" },
+					{ "session", 0, POPT_ARG_STRING, &session_name, 0,
+					  "the session's name (" DEFAULT_SESSION_NAME ")", "NAME" },
+					POPT_TABLEEND };
+
+static char **kernel_files, *xen_file;
+static int force_symbols;
+
+struct poptOption symbol_options[] = {
+	{ "vmlinux", 0, POPT_ARG_ARGV, &kernel_files, 0,
+	  "a domain's kernel symbols; can be repeated", "DOMAIN=FILE" },
+	{ "xen", 0, POPT_ARG_STRING, &xen_file, 0, "Xen's symbols", "FILE" },
+	{ "force-symbols", 0, POPT_ARG_NONE, &force_symbols, 0,
+	  "use these files even if they are of another build", NULL },
+	POPT_TABLEEND
+};
+
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(poptContext, poptFreeContext, NULL)
+
+bool parse_arguments(const char **argv, struct syntax syntax, char ***operands_ret, GError **error)
+{
+	g_auto(poptContext) context = poptGetContext(NULL, g_strv_length((char **)argv), argv,
+						     syntax.options, POPT_CONTEXT_NO_EXEC);
+	char *none[] = { NULL }, **operands;
+	size_t count;
+	int result;
+
+	poptSetOtherOptionHelp(context, syntax.usage);
+	result = poptGetNextOpt(context);
+	if (result < -1)
+		return fail_usage(error, "%s: %s; see \"%s --help\"",
+				  poptBadOption(context, POPT_BADOPTION_NOALIAS),
+				  poptStrerror(result), argv[0]);
+
+	operands = (char **)poptGetArgs(context) ?: none;
+	count = g_strv_length(operands);
+	if (count > syntax.max_operands)
+		return fail_usage(error, "\"%s\" is not expected here; see \"%s --help\"",
+				  operands[syntax.max_operands], argv[0]);
+	if (count < syntax.min_operands)
+		return fail_usage(error, "an argument is missing; write \"%s %s\"", argv[0],
+				  syntax.usage);
+	if (session_dir && !*session_dir)
+		return fail_usage(error, "--session-dir is empty; name a directory");
+	if (operands_ret)
+		*operands_ret = g_strdupv(operands);
+	return true;
+}
+
+struct session_name chosen_session(void)
+{
+	return (struct session_name){ session_dir ?: DEFAULT_SESSION_DIR,
+				      session_name ?: DEFAULT_SESSION_NAME };
+}
+
+struct symbol_choices *load_symbol_choices(GError **error)
+{
+	g_autoptr(SymbolChoices) choices = symbol_choices_create();
+
+	choices->force = force_symbols;
+	for (char **argument = kernel_files; argument && *argument; argument++)
+		if (!choose_kernel(choices, *argument, error))
+			return NULL;
+	if (xen_file && !choose_xen(choices, xen_file, error))
+		return NULL;
+	return g_steal_pointer(&choices);
+}
+
+struct session *open_chosen_session(GError **error)
+{
+	g_autoptr(SymbolChoices) choices = load_symbol_choices(error);
+	g_autoptr(Session) session = choices ? session_open(chosen_session(), error) : NULL;
+
+	if (!session || !apply_symbol_choices(session, choices, error))
+		return NULL;
+	return g_steal_pointer(&session);
+}
+
+char **split_lists(char *const *lists)
+{
+	g_autofree char *joined = lists ? g_strjoinv(",", (char **)lists) : NULL;
+	char **words;
+
+	if (!joined)
+		return NULL;
+
+	/* An empty list is one empty word, which the caller will refuse. */
+	words = *joined ? g_strsplit(joined, ",", -1) : g_strdupv((char *[]){ "", NULL });
+	for (char **word = words; *word; word++)
+		g_strstrip(*word);
+	return words;
+}
+
+bool parse_number(const char *option, const char *text, double min, double max, double *number_ret,
+		  GError **error)
+{
+	char *end;
+
+	if (!text)
+		return true;
+	*number_ret = g_ascii_strtod(text, &end);
+	if (end == text || *end || !(*number_ret >= min && *number_ret <= max))
+		return fail_usage(error, "%s %s is not possible; give a number from %.10g to %.10g",
+				  option, text, min, max);
+	return true;
+}

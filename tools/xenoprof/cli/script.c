@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "export/script.h"
+
+#include "cli/cli.h"
+
+static const struct poptOption options[] = { SYMBOL_OPTIONS, SESSION_OPTIONS, LAST_OPTIONS };
+
+bool command_script(const char **argv, GError **error)
+{
+	g_autoptr(Session) session = NULL;
+
+	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...]", 0, 0 }, NULL, error) ||
+	    !(session = open_chosen_session(error)))
+		return false;
+
+	write_script(stdout, session);
+	if (session->damaged_chunks)
+		print_message("warning: the session is damaged: %" PRIu64
+			      " of its chunks could not be read",
+			      session->damaged_chunks);
+	return true;
+}

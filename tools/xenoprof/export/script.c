@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "export/script.h"
+
+#include "util/text.h"
+
+struct script {
+	FILE *out;
+	const struct session *session;
+	GHashTable *generations; /* By domain, for those that have been written. */
+	GHashTable *uses; /* By domid: how many domains have had it. */
+	GHashTable *hit; /* The symbols that samples lie in. */
+};
+
+static void set(json_t *object, const char *name, json_t *value)
+{
+	json_object_set_new_nocheck(object, name, value);
+}
+
+static void set_text(json_t *object, const char *name, const char *text)
+{
+	if (text)
+		set(object, name, json_text(text));
+}
+
+static void set_address(json_t *object, const char *name, uint64_t address)
+{
+	if (address)
+		set(object, name, json_address(address));
+}
+
+static void set_count(json_t *object, const char *name, uint64_t count)
+{
+	if (count)
+		set(object, name, json_integer(count));
+}
+
+static void set_id(json_t *object, const char *name, uint32_t id)
+{
+	if (id != UNKNOWN_ID)
+		set(object, name, json_integer(id));
+}
+
+static void write_line(const struct script *script, json_t *line)
+{
+	g_autofree char *text = json_dumps(line, JSON_ENSURE_ASCII);
+
+	fprintf(script->out, "%s\n", text);
+	json_decref(line);
+}
+
+static json_t *line_about(const struct script *script, const char *type,
+			  const struct domain *domain)
+{
+	json_t *line = json_pack("{ss}", "type", type);
+
+	if (domain->key != XEN_KEY) {
+		set(line, "domid", json_integer(domain->domid));
+		set_count(line, "generation",
+			  GPOINTER_TO_UINT(g_hash_table_lookup(script->generations, domain)));
+	}
+	return line;
+}
+
+static void write_domain(struct script *script, const struct domain *domain)
+{
+	void *domid = GUINT_TO_POINTER(domain->domid);
+	const struct kernel_facts *facts = &domain->facts;
+	json_t *line;
+	void *uses;
+
+	if (g_hash_table_contains(script->generations, domain))
+		return;
+	uses = g_hash_table_lookup(script->uses, domid);
+	g_hash_table_insert(script->generations, (void *)domain, uses);
+	g_hash_table_insert(script->uses, domid, GUINT_TO_POINTER(GPOINTER_TO_UINT(uses) + 1));
+
+	line = line_about(script, domain->key == XEN_KEY ? "xen" : "domain", domain);
+	if (domain->key != XEN_KEY)
+		set_text(line, "name", domain->name);
+	set_text(line, "uuid", domain->uuid);
+	set_text(line, "guest_type", domain_type_names[domain->type]);
+	set_count(line, "vcpus", domain->vcpus);
+	set_text(line, "build_id", facts->build_id);
+	set_text(line, "release", facts->release);
+	set_address(line, "text_start", facts->text_start);
+	set_address(line, "text_end", facts->text_end);
+	set_address(line, "syscall_entry", facts->syscall_entry);
+	set_text(line, "found_by", facts->found_by);
+	set_text(line, "note", domain->no_symbols_reason);
+	write_line(script, line);
+}
+
+static void set_place(struct script *script, json_t *object, const struct domain *domain,
+		      struct frame frame, uint64_t time_ns)
+{
+	struct location location =
+		session_locate(script->session, domain, frame.mode, frame.ip, time_ns);
+
+	set_text(object, "mode", mode_names[frame.mode]);
+	set(object, "ip", json_address(frame.ip));
+	if (location.image)
+		set_text(object, "image", location.image->name);
+	if (location.symbol) {
+		set_text(object, "symbol", symtab_name(location.image->table, location.symbol));
+		g_hash_table_add(script->hit, (void *)location.symbol);
+	}
+}
+
+static void write_sample(void *context, const struct domain *domain, const struct sample *sample)
+{
+	struct script *script = context;
+	json_t *line, *stack;
+
+	write_domain(script, domain);
+	line = line_about(script, "sample", domain);
+	set_place(script, line, domain, (struct frame){ sample->ip, sample->mode },
+		  sample->time_ns);
+	if (!(sample->flags & SAMPLE_UNTIMED))
+		set(line, "time_ns", json_integer(sample->time_ns));
+	set_id(line, "cpu", sample->cpu);
+	set_id(line, "vcpu", sample->vcpu);
+	set_id(line, "pid", sample->pid);
+	set_id(line, "tid", sample->tid);
+	set_text(line, "event", script->session->events[sample->event]);
+	set_count(line, "period", sample->period);
+	set_address(line, "address_space", sample->address_space);
+	if (sample->flags & SAMPLE_IRQS_OFF)
+		set(line, "irqs_off", json_true());
+	if (sample->flags & SAMPLE_NESTED)
+		set(line, "nested", json_true());
+
+	if (sample->depth) {
+		set(line, "stack", stack = json_array());
+		for (unsigned int i = 0; i < sample->depth; i++) {
+			json_t *frame = json_object();
+
+			set_place(script, frame, domain, sample->stack[i], sample->time_ns);
+			json_array_append_new(stack, frame);
+		}
+	}
+	write_line(script, line);
+}
+
+static void write_count(struct script *script, const char *type, const struct domain *domain,
+			uint64_t count)
+{
+	json_t *line;
+
+	if (!count)
+		return;
+	line = line_about(script, type, domain);
+	set_count(line, "count", count);
+	write_line(script, line);
+}
+
+static json_t *hit_symbols(const struct script *script, const struct image *image)
+{
+	json_t *symbols = json_array();
+
+	for (size_t i = 0; i < image->table->symbols->len; i++) {
+		const struct symbol *symbol = symtab_at(image->table, i);
+
+		if (g_hash_table_contains(script->hit, symbol))
+			json_array_append_new(
+				symbols,
+				json_pack("[oIo]", json_address(image->base + symbol->offset),
+					  (json_int_t)symbol->size,
+					  json_text(symtab_name(image->table, symbol))));
+	}
+	return symbols;
+}
+
+static void write_image(struct script *script, const struct domain *domain,
+			const struct image *image)
+{
+	json_t *line = line_about(script, domain->key == XEN_KEY ? "xen_image" : "image", domain);
+
+	set_text(line, "name", image->name);
+	set(line, "module", json_boolean(image->kind == IMAGE_MODULE));
+	set(line, "start", json_address(image->start));
+	set(line, "end", json_address(image->end));
+	set_count(line, "from_ns", image->from_ns);
+	if (image->until_ns != TIME_FOREVER)
+		set(line, "until_ns", json_integer(image->until_ns));
+	set_text(line, "file", image->file);
+	set_text(line, "found_by", image->found_by);
+	set_text(line, "build_id", image->build_id);
+	set(line, "verified", json_boolean(image->verified));
+	set_address(line, "slide", image->slide);
+	set_text(line, "slide_found_by", image->slide_found_by);
+	set(line, "symbols", hit_symbols(script, image));
+	write_line(script, line);
+}
+
+static void write_rest_of_domain(struct script *script, const struct domain *domain)
+{
+	write_domain(script, domain);
+	write_count(script, "lost", domain, domain->counts.lost);
+	write_count(script, "filtered", domain, domain->counts.filtered);
+	write_count(script, "taken", domain, domain->counts.taken);
+	for (size_t i = 0; i < domain->images->len; i++)
+		write_image(script, domain, domain->images->pdata[i]);
+}
+
+static json_t *session_line(const struct session *session)
+{
+	json_t *line = json_pack("{ss}", "type", "session");
+
+	set_text(line, "source", session->info.source);
+	set_text(line, "device", session->info.device);
+	set_text(line, "host", session->info.host);
+	set_count(line, "rate", session->info.rate);
+	set_count(line, "cpus", session->info.cpus);
+	set_count(line, "started", session->info.started);
+	return line;
+}
+
+void write_script(FILE *out, struct session *session)
+{
+	g_autoptr(GHashTable) generations = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) hit = g_hash_table_new(NULL, NULL);
+	struct script script = { out, session, generations, uses, hit };
+
+	write_line(&script, session_line(session));
+	for (size_t i = 0; i < session->warnings->len; i++)
+		write_line(&script, json_pack("{ss so}", "type", "warning", "text",
+					      json_text(session->warnings->pdata[i])));
+	for (size_t i = 0; i < session->domains->len; i++)
+		write_domain(&script, session->domains->pdata[i]);
+
+	session_read_samples(session, write_sample, &script);
+
+	write_rest_of_domain(&script, session->xen);
+	for (size_t i = 0; i < session->domains->len; i++)
+		write_rest_of_domain(&script, session->domains->pdata[i]);
+	write_line(&script,
+		   json_pack("{ss sI sI sb}", "type", "end", "elapsed_ns", session->elapsed_ns,
+			     "ticks", session->ticks, "complete", session->is_complete));
+}

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "host/profiler.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "host/private.h"
+
+static int call(struct host *host, unsigned int op, void *argument, size_t size)
+{
+	return host_hypercall(host, __HYPERVISOR_xenoprof_op, op, argument, size);
+}
+
+bool profiler_get_info(struct host *host, struct xenoprof2_info *info, GError **error)
+{
+	int result;
+
+	*info = (struct xenoprof2_info){};
+	result = call(host, XENOPROF2_get_info, info, sizeof(*info));
+
+	/* The classic xenoprof has the hypercall, and calls our operations invalid. */
+	if (result == -ENOSYS || result == -EINVAL)
+		return fail(
+			error,
+			"this Xen was built without the profiler; boot the one that \"make xen\" builds");
+	if (result)
+		return fail(error, "Xen refuses the profiler's hypercall: %s; record in dom0",
+			    g_strerror(-result));
+	return true;
+}
+
+int profiler_claim(struct host *host)
+{
+	return xenevtchn_bind_virq(host->events, VIRQ_XENOPROF) < 0 ? -errno : 0;
+}
+
+int profiler_wake_fd(struct host *host)
+{
+	return xenevtchn_fd(host->events);
+}
+
+void profiler_acknowledge(struct host *host)
+{
+	xenevtchn_port_or_error_t port = xenevtchn_pending(host->events);
+
+	if (port >= 0)
+		xenevtchn_unmask(host->events, port);
+}
+
+int profiler_open(struct host *host, uint32_t ring_pages)
+{
+	struct xenoprof2_open open = { .abi_version = XENOPROF2_ABI_VERSION,
+				       .ring_pages = ring_pages };
+
+	return call(host, XENOPROF2_open, &open, sizeof(open));
+}
+
+int profiler_attach(struct host *host, uint32_t domid, uint32_t ring_pages)
+{
+	struct xenoprof2_attach attach = { .domid = domid, .ring_pages = ring_pages };
+
+	return call(host, XENOPROF2_attach, &attach, sizeof(attach));
+}
+
+int profiler_start(struct host *host, const struct xenoprof2_start *settings)
+{
+	struct xenoprof2_start start = *settings;
+
+	return call(host, XENOPROF2_start, &start, sizeof(start));
+}
+
+int profiler_stop(struct host *host)
+{
+	return call(host, XENOPROF2_stop, NULL, 0);
+}
+
+int profiler_close(struct host *host)
+{
+	return call(host, XENOPROF2_close, NULL, 0);
+}
+
+int profiler_peek(struct host *host, uint32_t domid, uint32_t vcpu, struct xenoprof2_peek *peek)
+{
+	*peek = (struct xenoprof2_peek){ .domid = domid, .vcpu = vcpu };
+	return call(host, XENOPROF2_peek_vcpu, peek, sizeof(*peek));
+}
+
+int profiler_map_buffer(struct host *host, uint64_t id, struct mapped_buffer *buffer)
+{
+	struct xenoprof2_buffer *layout = &buffer->layout;
+	g_autofree struct xenoprof2_buffer *query = NULL;
+	size_t size;
+	int result;
+
+	*buffer = (struct mapped_buffer){ .layout.id = id };
+	result = call(host, XENOPROF2_get_buffer, layout, sizeof(*layout));
+	if (result)
+		return result;
+
+	size = sizeof(*query) + layout->nr_frames * sizeof(uint64_t);
+	query = g_malloc0(size);
+	query->id = layout->id;
+	query->max_frames = layout->nr_frames;
+	result = call(host, XENOPROF2_get_buffer, query, size);
+	if (result)
+		return result;
+
+	buffer->memory = xenforeignmemory_map(host->memory, DOMID_XEN, PROT_READ | PROT_WRITE,
+					      layout->nr_frames, (xen_pfn_t *)(query + 1), NULL);
+	if (!buffer->memory)
+		return errno == ENOENT ? -EIO : -errno;
+	return 0;
+}
+
+void profiler_unmap_buffer(struct host *host, struct mapped_buffer *buffer)
+{
+	if (buffer->memory)
+		xenforeignmemory_unmap(host->memory, buffer->memory, buffer->layout.nr_frames);
+	buffer->memory = NULL;
+}
+
+int profiler_release_buffer(struct host *host, uint64_t id)
+{
+	struct xenoprof2_release release = { .id = id };
+
+	return call(host, XENOPROF2_release_buffer, &release, sizeof(release));
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The profiler's hypercall, an operation a function.  Each int result is 0 or -errno. */
+#ifndef XENOPROF_HOST_PROFILER_H
+#define XENOPROF_HOST_PROFILER_H
+
+#include <stdint.h>
+
+#include "host/host.h"
+#include "xenoprof2.h"
+
+/* Fails, with the remedy, on a Xen that has no profiler. */
+bool profiler_get_info(struct host *host, struct xenoprof2_info *info, GError **error);
+
+/* Binds the profiler's VIRQ, which one process can hold: -EEXIST if another does. */
+int profiler_claim(struct host *host);
+
+/* It is readable when Xen has raised the VIRQ, until that is acknowledged. */
+int profiler_wake_fd(struct host *host);
+void profiler_acknowledge(struct host *host);
+
+int profiler_open(struct host *host, uint32_t ring_pages);
+int profiler_attach(struct host *host, uint32_t domid, uint32_t ring_pages);
+int profiler_start(struct host *host, const struct xenoprof2_start *settings);
+int profiler_stop(struct host *host);
+int profiler_close(struct host *host);
+int profiler_peek(struct host *host, uint32_t domid, uint32_t vcpu, struct xenoprof2_peek *peek);
+
+struct mapped_buffer {
+	struct xenoprof2_buffer layout;
+	uint8_t *memory;
+};
+
+/* Maps the first buffer whose id is at least @id: -ENOENT if there is none. */
+int profiler_map_buffer(struct host *host, uint64_t id, struct mapped_buffer *buffer);
+void profiler_unmap_buffer(struct host *host, struct mapped_buffer *buffer);
+int profiler_release_buffer(struct host *host, uint64_t id);
+
+#endif

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The buffers that Xen has made for us, one for each domain, on their way into the session. */
+#ifndef XENOPROF_RECORD_FEEDS_H
+#define XENOPROF_RECORD_FEEDS_H
+
+#include "host/profiler.h"
+#include "record/selection.h"
+#include "record/symbol_watch.h"
+#include "session/records.h"
+
+struct totals {
+	uint64_t taken, stored, lost, filtered;
+};
+
+struct feeds {
+	/* Borrowed. */
+	struct host *host;
+	struct stream *stream;
+	const struct selection *selection;
+	struct symbol_watch *watch;
+
+	uint64_t epoch_ns; /* Xen's clock when the session began. */
+
+	GPtrArray *live;
+	uint64_t next_id;
+	uint32_t last_key;
+	struct totals retired; /* Of the domains that have gone. */
+};
+
+/* The caller fills in what is borrowed, and zeroes the rest. */
+void feeds_init(struct feeds *feeds);
+void feeds_deinit(struct feeds *feeds);
+
+/* Takes on new domains, drains all rings, and lets go of domains that have died. */
+bool feeds_drain(struct feeds *feeds, GError **error);
+
+/* With @final, sampling has stopped and the rings are drained. */
+void feeds_put_counts(struct feeds *feeds, bool final);
+
+struct totals feeds_totals(const struct feeds *feeds);
+
+#endif

@@ -1,0 +1,371 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/recorder.h"
+
+#include <errno.h>
+#include <poll.h>
+
+#include "record/control.h"
+#include "record/feeds.h"
+#include "record/source.h"
+#include "util/text.h"
+
+#define NS_PER_US 1000
+#define FLUSH_INTERVAL_NS 750000000 /* With Xen's four wake-ups, at least once a second. */
+#define MAX_WAIT_MS 250
+#define DUMP_WAIT_MS 20
+
+/* A collector that was just killed holds the VIRQ until the kernel has cleaned up. */
+#define CLAIM_TRIES 40
+#define CLAIM_INTERVAL_US 50000
+
+struct client {
+	int fd;
+	enum request request;
+	uint64_t look; /* At the symbols, which a dump waits for. */
+};
+
+struct recorder {
+	const struct recorder_options *options;
+	struct host *host;
+	bool holds_xen;
+	struct xenoprof2_info xen;
+	const struct source *source;
+
+	struct selection *selection;
+	struct writer *writer;
+	struct stream *stream;
+	struct symbol_watch *watch;
+	struct feeds feeds;
+	GPtrArray *warnings;
+	uint64_t flushed_ns;
+	struct totals totals;
+
+	int listener;
+	GArray *clients;
+	bool stop_requested;
+};
+
+static bool claim_xen(struct recorder *recorder, GError **error)
+{
+	int result = -EEXIST;
+
+	for (int tries = 0; tries < CLAIM_TRIES; tries++, g_usleep(CLAIM_INTERVAL_US)) {
+		pid_t other;
+
+		result = profiler_claim(recorder->host);
+		if (result != -EEXIST)
+			break;
+		other = control_collector_pid();
+		if (other)
+			return fail(
+				error,
+				"a recording is already running, as process %d; end it with \"xenoprof stop\"",
+				other);
+	}
+	if (result)
+		return fail(error,
+			    "cannot bind the profiler's interrupt: %s; stop the other profiler",
+			    g_strerror(-result));
+
+	/* Whatever is still open was left by a collector that has died. */
+	recorder->holds_xen = true;
+	profiler_close(recorder->host);
+	recorder->listener = control_listen(error);
+	return recorder->listener >= 0;
+}
+
+/* A second's worth of samples, if that leaves half of Xen's allowance for later domains. */
+static uint32_t choose_ring_pages(const struct recorder *recorder, const GPtrArray *domains)
+{
+	uint64_t bytes = (uint64_t)recorder->options->rate * sizeof(struct xenoprof2_sample);
+	uint64_t rings = recorder->xen.max_cpus;
+	uint32_t pages = 1;
+
+	for (size_t i = 0; i < domains->len; i++)
+		if (selection_wants(recorder->selection, domains->pdata[i]))
+			rings += ((const struct domain *)domains->pdata[i])->vcpus;
+
+	while ((uint64_t)pages * XENOPROF2_PAGE_SIZE < bytes && pages < XENOPROF2_MAX_RING_PAGES &&
+	       rings * pages * 2 <= recorder->xen.pages_max / 2)
+		pages *= 2;
+	return pages;
+}
+
+static bool fail_in_xen(GError **error, int result)
+{
+	if (result == -ENOMEM)
+		return fail(
+			error,
+			"Xen has no memory for the buffers; free some, or raise xenoprof-max-mem on its command line");
+	return fail(error, "Xen refuses to set up the buffers: %s; see \"xl dmesg\"",
+		    g_strerror(-result));
+}
+
+static bool open_buffers(struct recorder *recorder, GError **error)
+{
+	const struct recorder_options *options = recorder->options;
+	g_autoptr(GPtrArray) domains = host_list_domains(recorder->host, error);
+	uint32_t pages;
+	int result;
+
+	if (!domains)
+		return false;
+	recorder->selection = selection_create(domains, options->domains, options->symbols, error);
+	if (!recorder->selection)
+		return false;
+
+	pages = options->ring_pages ?: choose_ring_pages(recorder, domains);
+	result = profiler_open(recorder->host, pages) ?:
+			 profiler_attach(recorder->host, IDLE_DOMID, pages);
+	if (result)
+		return fail_in_xen(error, result);
+
+	/* From here on Xen sees to new domains, so this list misses none. */
+	g_ptr_array_unref(domains);
+	domains = host_list_domains(recorder->host, error);
+	for (size_t i = 0; domains && i < domains->len; i++) {
+		const struct domain *domain = domains->pdata[i];
+
+		result = profiler_attach(recorder->host, domain->domid,
+					 selection_wants(recorder->selection, domain) ? pages : 0);
+		if (result && result != -ESRCH && result != -EEXIST)
+			return fail_in_xen(error, result);
+	}
+	return domains;
+}
+
+static bool open_session(struct recorder *recorder, GError **error)
+{
+	recorder->writer = writer_create(recorder->options->session, error);
+	if (!recorder->writer)
+		return false;
+
+	recorder->stream = stream_create(recorder->writer);
+	recorder->watch =
+		symbol_watch_create(recorder->host, recorder->writer, recorder->options->symbols);
+	recorder->feeds = (struct feeds){
+		.host = recorder->host,
+		.stream = recorder->stream,
+		.selection = recorder->selection,
+		.watch = recorder->watch,
+	};
+	feeds_init(&recorder->feeds);
+	return feeds_drain(&recorder->feeds, error) &&
+	       symbol_watch_check_files(recorder->watch, error);
+}
+
+static bool begin_sampling(struct recorder *recorder, GError **error)
+{
+	const struct recorder_options *options = recorder->options;
+	int64_t started = g_get_real_time() / G_USEC_PER_SEC;
+
+	if (!profiler_get_info(recorder->host, &recorder->xen, error))
+		return false;
+	recorder->feeds.epoch_ns = recorder->xen.now;
+	recorder->source = start_source(recorder->host, options->source, options->rate,
+					recorder->warnings, error);
+	if (!recorder->source)
+		return false;
+
+	put_info(recorder->stream, &(struct session_info){
+					   .source = (char *)recorder->source->name,
+					   .device = (char *)recorder->source->device,
+					   .host = (char *)g_get_host_name(),
+					   .rate = options->rate,
+					   .cpus = recorder->xen.online_cpus,
+					   .started = started,
+				   });
+	put_event(recorder->stream, 0, "cpu-clock");
+	for (size_t i = 0; i < recorder->warnings->len; i++)
+		put_warning(recorder->stream, recorder->warnings->pdata[i]);
+	stream_flush(recorder->stream);
+	if (!writer_publish(recorder->writer, error))
+		return false;
+
+	symbol_watch_run(recorder->watch, recorder->feeds.epoch_ns);
+	return true;
+}
+
+struct recorder *recorder_start(const struct recorder_options *options, GError **error)
+{
+	g_autoptr(Recorder) recorder = g_new0(struct recorder, 1);
+
+	recorder->options = options;
+	recorder->listener = -1;
+	recorder->warnings = g_ptr_array_new_with_free_func(g_free);
+	recorder->clients = g_array_new(false, false, sizeof(struct client));
+	recorder->host = host_open(error);
+
+	if (!recorder->host || !profiler_get_info(recorder->host, &recorder->xen, error) ||
+	    !claim_xen(recorder, error) || !open_buffers(recorder, error) ||
+	    !open_session(recorder, error) || !begin_sampling(recorder, error))
+		return NULL;
+	return g_steal_pointer(&recorder);
+}
+
+static void release_xen(struct recorder *recorder)
+{
+	g_clear_pointer(&recorder->watch, symbol_watch_destroy);
+	feeds_deinit(&recorder->feeds);
+	if (recorder->holds_xen)
+		profiler_close(recorder->host);
+	recorder->holds_xen = false;
+	control_unlisten(recorder->listener);
+	recorder->listener = -1;
+	g_clear_pointer(&recorder->host, host_close);
+}
+
+void recorder_destroy(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	release_xen(recorder);
+	stream_destroy(recorder->stream);
+	writer_destroy(recorder->writer);
+	selection_destroy(recorder->selection);
+	g_array_unref(recorder->clients);
+	g_ptr_array_unref(recorder->warnings);
+	g_free(recorder);
+}
+
+static uint64_t elapsed_ns(const struct recorder *recorder)
+{
+	return recorder->xen.now - recorder->feeds.epoch_ns;
+}
+
+json_t *recorder_status(const struct recorder *recorder)
+{
+	const struct draft *draft = writer_draft(recorder->writer);
+	const struct totals *totals = &recorder->totals;
+	json_t *warnings = json_array();
+
+	for (size_t i = 0; i < recorder->warnings->len; i++)
+		json_array_append_new(warnings, json_text(recorder->warnings->pdata[i]));
+
+	return json_pack("{sb si so so so ss ss? si si sf sI sI sI sI sI so}", "running",
+			 recorder->holds_xen, "pid", getpid(), "session",
+			 json_text(recorder->options->session.name), "file", json_text(draft->path),
+			 "earlier_session", json_text(draft->earlier_name), "source",
+			 recorder->source->name, "device", recorder->source->device, "rate",
+			 recorder->options->rate, "cpus", recorder->xen.online_cpus, "seconds",
+			 elapsed_ns(recorder) / 1e9, "taken", totals->taken, "samples",
+			 totals->stored, "lost", totals->lost, "filtered", totals->filtered,
+			 "xen_memory", recorder->xen.pages_used * XENOPROF2_PAGE_SIZE, "warnings",
+			 warnings);
+}
+
+static bool collect(struct recorder *recorder, GError **error)
+{
+	return profiler_get_info(recorder->host, &recorder->xen, error) &&
+	       feeds_drain(&recorder->feeds, error);
+}
+
+static void flush(struct recorder *recorder, bool final)
+{
+	feeds_put_counts(&recorder->feeds, final);
+	put_clock(recorder->stream, elapsed_ns(recorder), recorder->xen.ticks);
+	stream_flush(recorder->stream);
+	recorder->flushed_ns = elapsed_ns(recorder);
+	recorder->totals = feeds_totals(&recorder->feeds);
+}
+
+static void accept_client(struct recorder *recorder)
+{
+	struct client client = {};
+
+	client.fd = control_accept(recorder->listener, &client.request);
+	if (client.fd < 0)
+		return;
+	if (client.request == REQUEST_DUMP)
+		client.look = symbol_watch_request(recorder->watch);
+	recorder->stop_requested |= client.request == REQUEST_STOP;
+	g_array_append_val(recorder->clients, client);
+}
+
+static void answer(struct recorder *recorder, size_t index, const GError *failure)
+{
+	json_auto_t *status = recorder_status(recorder);
+
+	control_answer(g_array_index(recorder->clients, struct client, index).fd, status, failure);
+	g_array_remove_index_fast(recorder->clients, index);
+}
+
+static bool serve_clients(struct recorder *recorder, GError **error)
+{
+	for (size_t i = recorder->clients->len; i--;) {
+		const struct client *client = &g_array_index(recorder->clients, struct client, i);
+
+		if (client->request == REQUEST_STOP ||
+		    !symbol_watch_is_done(recorder->watch, client->look))
+			continue;
+		flush(recorder, false);
+		if (client->request == REQUEST_DUMP && !writer_sync(recorder->writer, error))
+			return false;
+		answer(recorder, i, NULL);
+	}
+	return true;
+}
+
+static bool keep_collecting(struct recorder *recorder, int stop_fd, double seconds, GError **error)
+{
+	enum { WAKE, CONTROL, STOP };
+	struct pollfd fds[] = {
+		[WAKE] = { .fd = profiler_wake_fd(recorder->host), .events = POLLIN },
+		[CONTROL] = { .fd = recorder->listener, .events = POLLIN },
+		[STOP] = { .fd = stop_fd, .events = POLLIN },
+	};
+
+	for (;;) {
+		double left_ms;
+
+		if (!collect(recorder, error) || !writer_check(recorder->writer, error) ||
+		    !serve_clients(recorder, error))
+			return false;
+		if (elapsed_ns(recorder) - recorder->flushed_ns >= FLUSH_INTERVAL_NS)
+			flush(recorder, false);
+
+		left_ms = seconds ? seconds * 1e3 - elapsed_ns(recorder) / 1e6 : MAX_WAIT_MS;
+		if (left_ms <= 0 || recorder->stop_requested || fds[STOP].revents)
+			return true;
+
+		if (poll(fds, G_N_ELEMENTS(fds),
+			 MIN(left_ms + 1, recorder->clients->len ? DUMP_WAIT_MS : MAX_WAIT_MS)) <=
+		    0)
+			continue;
+		if (fds[WAKE].revents)
+			profiler_acknowledge(recorder->host);
+		if (fds[CONTROL].revents)
+			accept_client(recorder);
+	}
+}
+
+static bool complete(struct recorder *recorder, GError **error)
+{
+	if (!collect(recorder, error))
+		return false;
+	flush(recorder, true);
+	g_clear_pointer(&recorder->watch, symbol_watch_destroy);
+	put_end(recorder->stream);
+	return writer_sync(recorder->writer, error);
+}
+
+bool recorder_run(struct recorder *recorder, int stop_fd, double seconds, GError **error)
+{
+	GError *failure = NULL;
+
+	keep_collecting(recorder, stop_fd, seconds, &failure);
+	profiler_stop(recorder->host);
+	if (!failure)
+		complete(recorder, &failure);
+	if (failure && !recorder->stop_requested)
+		control_leave_failure(failure);
+
+	/* Xen first, so that a client may start anew as soon as it has its answer. */
+	release_xen(recorder);
+	while (recorder->clients->len)
+		answer(recorder, 0, failure);
+
+	if (failure)
+		g_propagate_error(error, failure);
+	return !failure;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The collector: from Xen's rings into a session, until it is told to stop. */
+#ifndef XENOPROF_RECORD_RECORDER_H
+#define XENOPROF_RECORD_RECORDER_H
+
+#include <jansson.h>
+
+#include "session/store.h"
+#include "symbols/choices.h"
+
+#define DEFAULT_RATE 997
+
+struct recorder_options {
+	struct session_name session;
+	const char *source;
+	uint32_t rate;
+	uint32_t ring_pages; /* 0 to choose by the rate. */
+	char **domains; /* NULL for all. */
+	const struct symbol_choices *symbols;
+};
+
+/* Returns once sampling runs.  If it fails, no session has been touched. */
+struct recorder *recorder_start(const struct recorder_options *options, GError **error);
+void recorder_destroy(struct recorder *recorder);
+typedef struct recorder Recorder;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_destroy)
+
+/*
+ * Records until "xenoprof stop", until @stop_fd is readable, or for @seconds if
+ * that is not 0.  Then it completes the session and lets go of Xen.
+ */
+bool recorder_run(struct recorder *recorder, int stop_fd, double seconds, GError **error);
+
+/* How the recording stands, as "xenoprof status --format json" shows it. */
+json_t *recorder_status(const struct recorder *recorder);
+
+#endif

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The consumer's side of a ring. */
+#ifndef XENOPROF_RECORD_RING_READER_H
+#define XENOPROF_RECORD_RING_READER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "xenoprof2.h"
+
+typedef void ring_visitor(void *context, const struct xenoprof2_sample *sample);
+
+/* Consumes all that is there.  Returns false if the ring makes no sense. */
+bool drain_ring(struct xenoprof2_ring *ring, const uint8_t *data, uint32_t size,
+		ring_visitor *visit, void *context);
+
+#endif

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "report/aggregate.h"
+
+#define FIRST_SLOTS 4096
+
+struct aggregation {
+	const struct session *session;
+	unsigned int details;
+	GArray *buckets;
+	uint32_t *slots; /* Open addressing; an index into buckets, plus 1. */
+	size_t slot_mask;
+	GPtrArray *changes; /* By domain key: the sorted times at which images came or went. */
+};
+
+static int compare_times(const void *a, const void *b)
+{
+	return (*(const uint64_t *)a > *(const uint64_t *)b) -
+	       (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+static GArray *list_changes(const struct domain *domain)
+{
+	GArray *times = g_array_new(false, false, sizeof(uint64_t));
+
+	for (size_t i = 0; domain && i < domain->images->len; i++) {
+		const struct image *image = domain->images->pdata[i];
+
+		if (image->from_ns)
+			g_array_append_val(times, image->from_ns);
+		if (image->until_ns != TIME_FOREVER)
+			g_array_append_val(times, image->until_ns);
+	}
+	g_array_sort(times, compare_times);
+	return times;
+}
+
+static uint64_t last_change(const struct aggregation *a, const struct sample *sample)
+{
+	uint32_t key = sample->mode == MODE_XEN ? XEN_KEY : sample->domain;
+	const GArray *times = key < a->changes->len ? a->changes->pdata[key] : NULL;
+	size_t low = 0, high = times ? times->len : 0;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (g_array_index(times, uint64_t, middle) <= sample->time_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? g_array_index(times, uint64_t, low - 1) : 0;
+}
+
+static size_t hash(const struct bucket_key *key)
+{
+	const uint64_t odd = 0x9e3779b97f4a7c15;
+	uint64_t h = key->ip * odd;
+
+	h = (h ^ h >> 32 ^ key->time_ns ^
+	     ((uint64_t)key->domain << 32 | key->event << 2 | key->mode)) *
+	    odd;
+	h = (h ^ h >> 32 ^ ((uint64_t)key->vcpu << 48 ^ (uint64_t)key->cpu << 32 ^ key->pid)) * odd;
+	return h >> 32;
+}
+
+static uint32_t *find_slot(const struct aggregation *a, const struct bucket_key *key)
+{
+	const struct bucket *buckets = (const struct bucket *)a->buckets->data;
+
+	for (size_t i = hash(key);; i++) {
+		uint32_t *slot = &a->slots[i & a->slot_mask];
+
+		if (!*slot || !memcmp(&buckets[*slot - 1].key, key, sizeof(*key)))
+			return slot;
+	}
+}
+
+static void resize(struct aggregation *a, size_t slots)
+{
+	g_free(a->slots);
+	a->slots = g_new0(uint32_t, slots);
+	a->slot_mask = slots - 1;
+	for (uint32_t i = 0; i < a->buckets->len; i++)
+		*find_slot(a, &g_array_index(a->buckets, struct bucket, i).key) = i + 1;
+}
+
+static void count(void *context, G_GNUC_UNUSED const struct domain *domain,
+		  const struct sample *sample)
+{
+	struct aggregation *a = context;
+	bool has_symbols = sample->mode == MODE_XEN || sample->mode == MODE_KERNEL;
+	const struct bucket_key key = {
+		.ip = has_symbols || a->details & DETAIL_ANY_ADDRESS ? sample->ip : 0,
+		.time_ns = has_symbols ? last_change(a, sample) : 0,
+		.domain = sample->domain,
+		.vcpu = a->details & DETAIL_VCPU ? sample->vcpu : 0,
+		.cpu = a->details & DETAIL_CPU ? sample->cpu : 0,
+		.pid = a->details & DETAIL_PID ? sample->pid : 0,
+		.mode = sample->mode,
+		.event = sample->event,
+	};
+	uint32_t *slot = find_slot(a, &key);
+	struct bucket *bucket;
+
+	if (!*slot) {
+		g_array_append_vals(a->buckets, &(struct bucket){ .key = key }, 1);
+		*slot = a->buckets->len;
+	}
+	bucket = &g_array_index(a->buckets, struct bucket, *slot - 1);
+	bucket->samples++;
+	bucket->weight += sample->period ?: 1;
+	bucket->irqs_off += !!(sample->flags & SAMPLE_IRQS_OFF);
+
+	if (a->buckets->len > a->slot_mask / 2)
+		resize(a, (a->slot_mask + 1) * 2);
+}
+
+GArray *aggregate(struct session *session, unsigned int details)
+{
+	g_autoptr(GPtrArray) changes =
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+	struct aggregation a = {
+		.session = session,
+		.details = details,
+		.buckets = g_array_new(false, false, sizeof(struct bucket)),
+		.changes = changes,
+	};
+
+	for (uint32_t key = 0; key < session->by_key->len; key++)
+		g_ptr_array_add(changes, list_changes(session_domain(session, key)));
+	resize(&a, FIRST_SLOTS);
+	session_read_samples(session, count, &a);
+	g_free(a.slots);
+	return a.buckets;
+}

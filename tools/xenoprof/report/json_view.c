@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The report for programs.  Its fields are a promise: add, but never change. */
+#include <math.h>
+
+#include "report/report.h"
+#include "util/text.h"
+
+#define JSON_STYLE (JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12) | JSON_ENCODE_ANY)
+
+static json_t *rounded(double value, double scale)
+{
+	return json_real(round(value * scale) / scale);
+}
+
+static void set(json_t *object, const char *name, json_t *value)
+{
+	json_object_set_new_nocheck(object, name, value);
+}
+
+static void set_tally(json_t *object, const struct tally *tally)
+{
+	set(object, "samples", json_integer(tally->samples));
+	set(object, "lost", json_integer(tally->lost));
+	set(object, "filtered", json_integer(tally->filtered));
+	set(object, "taken", json_integer(tally->taken));
+	set(object, "unresolved",
+	    json_integer(tally->unresolved[MODE_XEN] + tally->unresolved[MODE_KERNEL]));
+	for (enum mode mode = 0; mode < NR_MODES; mode++)
+		set(object, mode_names[mode], json_integer(tally->modes[mode]));
+}
+
+static json_t *symbols_json(const struct domain *domain, const struct tally *tally)
+{
+	enum mode mode = domain->key == XEN_KEY ? MODE_XEN : MODE_KERNEL;
+	const struct image *image = main_image(domain->images) ?: &(const struct image){};
+	uint64_t samples = tally->modes[mode];
+	json_t *object = json_object();
+
+	set(object, "file", json_text(image->file));
+	set(object, "found_by", json_text(image->found_by));
+	set(object, "build_id", json_text(image->build_id));
+	set(object, "running_build_id", json_text(domain->facts.build_id));
+	set(object, "release", json_text(domain->facts.release));
+	set(object, "verified", json_boolean(image->verified));
+	set(object, "slide", image->slide_found_by ? json_address(image->slide) : json_null());
+	set(object, "slide_found_by", json_text(image->slide_found_by));
+	set(object, "resolved_percent",
+	    samples ? rounded(percent(samples - tally->unresolved[mode], samples), 100) :
+		      json_null());
+	set(object, "note", json_text(domain->no_symbols_reason));
+	return object;
+}
+
+static json_t *account_json(const struct report *report, const struct account *account)
+{
+	const struct domain *domain = account->domain;
+	double cpus = cpus_worth(report, account->tally.taken);
+	json_t *object = json_object();
+
+	set(object, "domain", json_text(domain->name));
+	set(object, "domid", json_integer(domain->domid));
+	set(object, "uuid", json_text(domain->uuid));
+	set(object, "type", json_text(domain_type_names[domain->type]));
+	set(object, "cpus", cpus < 0 ? json_null() : rounded(cpus, 10000));
+	set_tally(object, &account->tally);
+	set(object, "symbols", symbols_json(domain, &account->tally));
+	return object;
+}
+
+static json_t *cell_json(const struct cell *cell, enum key key)
+{
+	if (!cell->is_known || cell->text)
+		return json_text(cell->text);
+	return key == KEY_ADDRESS ? json_address(cell->number) : json_integer(cell->number);
+}
+
+static json_t *row_json(const struct report *report, const struct row *row)
+{
+	const struct key_list *by = &report->options->by;
+	json_t *object = json_object();
+
+	for (size_t k = 0; k < by->count; k++) {
+		enum key key = by->keys[k];
+
+		set(object, key_names[key], cell_json(&row->cells[key], key));
+		if (key == KEY_DOMAIN)
+			set(object, "domid", json_integer(row->cells[key].number));
+	}
+	if (row->cells[KEY_ADDRESS].is_known && row->cells[KEY_SYMBOL].is_known)
+		set(object, "offset", json_integer(row->offset));
+	set(object, "samples", json_integer(row->samples));
+	set(object, "percent", rounded(row_percent(report, row), 100));
+	set(object, "irqs_off", json_integer(row->irqs_off));
+	return object;
+}
+
+static json_t *header_json(const struct report *report)
+{
+	const struct session *session = report->session;
+	json_t *object = json_object(), *warnings = json_array();
+
+	set_tally(object, &report->total);
+	set(object, "selected", json_integer(report->matched));
+	set(object, "seconds", rounded(session->elapsed_ns / 1e9, 1e6));
+	set(object, "source", json_text(session->info.source));
+	set(object, "device", json_text(session->info.device));
+	set(object, "rate", session->info.rate ? json_integer(session->info.rate) : json_null());
+	set(object, "cpus", session->info.cpus ? json_integer(session->info.cpus) : json_null());
+	set(object, "host", json_text(session->info.host));
+	set(object, "complete", json_boolean(session->is_complete));
+	for (size_t i = 0; i < report->warnings->len; i++)
+		json_array_append_new(warnings, json_text(report->warnings->pdata[i]));
+	set(object, "warnings", warnings);
+	set(object, "xen_symbols", symbols_json(session->xen, &report->total));
+	return object;
+}
+
+/* An element a line, and one at a time: there can be millions. */
+static void write_element(FILE *out, json_t *element, bool *is_first)
+{
+	fputs(*is_first ? "\n  " : ",\n  ", out);
+	json_dumpf(element, out, JSON_STYLE);
+	json_decref(element);
+	*is_first = false;
+}
+
+void write_json(FILE *out, const struct report *report)
+{
+	json_auto_t *header = header_json(report);
+	bool is_first = true;
+
+	fputc('{', out);
+	json_dumpf(header, out, JSON_STYLE | JSON_EMBED);
+
+	fputs(",\n \"domains\": [", out);
+	for (size_t i = 0; i < report->accounts->len; i++)
+		if (report_account(report, i)->is_shown)
+			write_element(out, account_json(report, report_account(report, i)),
+				      &is_first);
+
+	fputs("],\n \"rows\": [", out);
+	is_first = true;
+	for (size_t i = 0; i < report->set.rows->len; i++)
+		write_element(out, row_json(report, report->set.rows->pdata[i]), &is_first);
+	fputs("]}\n", out);
+}

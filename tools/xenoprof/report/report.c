@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "report/report.h"
+
+static unsigned int needed_details(const struct key_list *by)
+{
+	return (has_key(by, KEY_VCPU) ? DETAIL_VCPU : 0) | (has_key(by, KEY_CPU) ? DETAIL_CPU : 0) |
+	       (has_key(by, KEY_PID) ? DETAIL_PID : 0) |
+	       (has_key(by, KEY_ADDRESS) ? DETAIL_ANY_ADDRESS : 0);
+}
+
+/* While it is being filled, the array of accounts is indexed by key. */
+static bool open_accounts(struct report *report, GError **error)
+{
+	const struct session *session = report->session;
+	char *const *specs = report->options->domains;
+
+	g_array_set_size(report->accounts, session->by_key->len);
+	for (size_t key = 0; key < report->accounts->len; key++)
+		*report_account(report, key) =
+			(struct account){ .domain = session_domain(session, key),
+					  .is_shown = !specs };
+
+	for (; specs && *specs; specs++) {
+		g_autoptr(GPtrArray) found =
+			find_domains(session->domains, *specs, "in the session", error);
+
+		if (!found)
+			return false;
+		for (size_t i = 0; i < found->len; i++)
+			report_account(report, ((struct domain *)found->pdata[i])->key)->is_shown =
+				true;
+	}
+	return true;
+}
+
+static void add_bucket(struct report *report, const struct bucket *bucket)
+{
+	const struct bucket_key *key = &bucket->key;
+	struct account *account = report_account(report, key->domain);
+	struct location location =
+		session_locate(report->session, account->domain, key->mode, key->ip, key->time_ns);
+	unsigned int modes = report->options->modes;
+
+	account->tally.samples += bucket->samples;
+	account->tally.modes[key->mode] += bucket->samples;
+	if (!location.symbol && (key->mode == MODE_XEN || key->mode == MODE_KERNEL))
+		account->tally.unresolved[key->mode] += bucket->samples;
+
+	if (account->is_shown && (!modes || modes & 1 << key->mode)) {
+		report->matched += bucket->samples;
+		row_set_add(&report->set, bucket, location);
+	}
+}
+
+static void add_tally(struct tally *total, const struct tally *tally)
+{
+	total->samples += tally->samples;
+	total->lost += tally->lost;
+	total->filtered += tally->filtered;
+	total->taken += tally->taken;
+	for (enum mode mode = 0; mode < NR_MODES; mode++) {
+		total->modes[mode] += tally->modes[mode];
+		total->unresolved[mode] += tally->unresolved[mode];
+	}
+}
+
+static int compare_accounts(const void *left, const void *right)
+{
+	const struct account *a = left, *b = right;
+	uint64_t busy_a = a->tally.taken - a->tally.modes[MODE_IDLE];
+	uint64_t busy_b = b->tally.taken - b->tally.modes[MODE_IDLE];
+
+	return (a->domain->domid == IDLE_DOMID) - (b->domain->domid == IDLE_DOMID) ?:
+		       (busy_a < busy_b) - (busy_a > busy_b)			   ?:
+		       (int)a->domain->key - (int)b->domain->key;
+}
+
+static void close_accounts(struct report *report)
+{
+	for (size_t i = report->accounts->len; i--;) {
+		struct account *account = report_account(report, i);
+		const struct domain *domain = account->domain;
+		struct tally *tally = &account->tally;
+
+		if (domain) {
+			tally->lost = domain->counts.lost;
+			tally->filtered = domain->counts.filtered;
+			tally->taken = domain->counts.is_final ?
+					       domain->counts.taken :
+					       tally->samples + tally->lost + tally->filtered;
+			add_tally(&report->total, tally);
+		}
+		if (!domain || domain->key == XEN_KEY ||
+		    (domain->domid == UNATTACHED_DOMID && !tally->taken))
+			g_array_remove_index_fast(report->accounts, i);
+	}
+	g_array_sort(report->accounts, compare_accounts);
+}
+
+static void trim_rows(struct report *report)
+{
+	const struct report_options *options = report->options;
+	GPtrArray *rows = report->set.rows;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < rows->len; i++) {
+		struct row *row = rows->pdata[i];
+
+		if (options->hide_idle && row->is_idle)
+			continue;
+		if (row_percent(report, row) < options->threshold ||
+		    (options->limit && kept == options->limit)) {
+			report->omitted_rows++;
+			continue;
+		}
+		rows->pdata[i] = rows->pdata[kept];
+		rows->pdata[kept++] = row;
+	}
+	g_hash_table_remove_all(report->set.index);
+	g_ptr_array_set_size(rows, kept);
+}
+
+struct report *report_create(struct session *session, const struct report_options *options,
+			     GError **error)
+{
+	g_autoptr(GArray) buckets = aggregate(session, needed_details(&options->by));
+	g_autoptr(Report) report = g_new0(struct report, 1);
+
+	report->session = session;
+	report->options = options;
+	report->accounts = g_array_new(false, false, sizeof(struct account));
+	report->warnings = g_ptr_array_new_with_free_func(g_free);
+	row_set_init(&report->set, session, &options->by);
+	if (!open_accounts(report, error))
+		return NULL;
+
+	for (size_t i = 0; i < buckets->len; i++)
+		add_bucket(report, &g_array_index(buckets, struct bucket, i));
+	close_accounts(report);
+	row_set_sort(&report->set, &options->order, options->reverse);
+	trim_rows(report);
+	add_warnings(report);
+	return g_steal_pointer(&report);
+}
+
+void report_destroy(struct report *report)
+{
+	if (!report)
+		return;
+	row_set_deinit(&report->set);
+	g_ptr_array_unref(report->warnings);
+	g_array_unref(report->accounts);
+	g_free(report);
+}
+
+double row_percent(const struct report *report, const struct row *row)
+{
+	return percent(row->samples, report->total.samples);
+}
+
+double cpus_worth(const struct report *report, uint64_t samples)
+{
+	const struct session *session = report->session;
+
+	/* The ticks that came, since a host under strain delivers fewer than were asked for. */
+	double ticks = session->ticks ?: session->info.rate * (session->elapsed_ns / 1e9);
+
+	return ticks ? samples / ticks : -1;
+}

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A report, ready for any view: rows, an account of each domain, and warnings. */
+#ifndef XENOPROF_REPORT_REPORT_H
+#define XENOPROF_REPORT_REPORT_H
+
+#include <stdio.h>
+
+#include "report/rows.h"
+
+struct report_options {
+	struct key_list by, order;
+	bool reverse;
+	char **domains; /* NULL for all. */
+	unsigned int modes; /* A bit for each; 0 for all. */
+	double threshold; /* In percent. */
+	size_t limit; /* 0 for none. */
+	bool hide_idle;
+};
+
+struct tally {
+	uint64_t samples, lost, filtered;
+	uint64_t taken; /* Xen's own count where the session has it, or else the sum. */
+	uint64_t modes[NR_MODES];
+	uint64_t unresolved[NR_MODES]; /* Only in Xen and in kernels. */
+};
+
+struct account {
+	const struct domain *domain;
+	struct tally tally;
+	bool is_shown;
+};
+
+struct report {
+	const struct session *session;
+	const struct report_options *options;
+	struct tally total;
+	GArray *accounts; /* The busiest first. */
+	struct row_set set;
+	uint64_t matched; /* The samples that the filters let through. */
+	size_t omitted_rows;
+	GPtrArray *warnings;
+};
+
+struct report *report_create(struct session *session, const struct report_options *options,
+			     GError **error);
+void report_destroy(struct report *report);
+typedef struct report Report;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_destroy)
+
+static inline struct account *report_account(const struct report *report, size_t i)
+{
+	return &g_array_index(report->accounts, struct account, i);
+}
+
+static inline double percent(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * part / whole : 0;
+}
+
+/* Of all samples, whatever the filters. */
+double row_percent(const struct report *report, const struct row *row);
+
+/* How many CPUs were kept busy, on average, by @samples; negative if unknown. */
+double cpus_worth(const struct report *report, uint64_t samples);
+
+/* What the session's source cannot see, or NULL. */
+const char *blind_spot(const struct session *session);
+
+void add_warnings(struct report *report);
+
+void write_text(FILE *out, const struct report *report, bool colour);
+void write_symbol_status(FILE *out, const struct report *report, bool colour);
+void write_json(FILE *out, const struct report *report);
+void write_csv(FILE *out, const struct report *report);
+
+#endif

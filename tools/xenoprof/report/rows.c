@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "report/rows.h"
+
+/* What stands for the image where there is none. */
+static const char *const no_image[NR_MODES] = { "[xen]", "[kernel]", "[user]", "[idle]" };
+
+static unsigned int hash_row(const void *data)
+{
+	const struct row *row = data;
+	uint64_t hash = 0;
+
+	for (const struct cell *cell = row->cells; cell < row->cells + NR_KEYS; cell++)
+		hash = hash * 1000003 + cell->number + (cell->text ? g_str_hash(cell->text) : 0);
+	return hash ^ hash >> 32;
+}
+
+static int compare_numbers(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+static int compare_by(const struct row *a, const struct row *b, enum key key)
+{
+	if (key == KEY_SAMPLES)
+		return compare_numbers(b->samples, a->samples);
+	return b->cells[key].is_known - a->cells[key].is_known		 ?:
+		       g_strcmp0(a->cells[key].text, b->cells[key].text) ?:
+		       compare_numbers(a->cells[key].number, b->cells[key].number);
+}
+
+static int compare_cells(const struct row *a, const struct row *b)
+{
+	int order = 0;
+
+	for (enum key key = 0; key < NR_KEYS && !order; key++)
+		order = compare_by(a, b, key);
+	return order;
+}
+
+static gboolean rows_equal(const void *a, const void *b)
+{
+	return !compare_cells(a, b);
+}
+
+void row_set_init(struct row_set *set, const struct session *session, const struct key_list *by)
+{
+	*set = (struct row_set){
+		.session = session,
+		.by = by,
+		.index = g_hash_table_new(hash_row, rows_equal),
+		.rows = g_ptr_array_new_with_free_func(g_free),
+	};
+}
+
+void row_set_deinit(struct row_set *set)
+{
+	g_hash_table_unref(set->index);
+	g_ptr_array_unref(set->rows);
+}
+
+const char *event_name(const struct session *session, uint32_t event)
+{
+	return session->events[event] ?: "unknown";
+}
+
+static struct cell text_cell(const char *text)
+{
+	return (struct cell){ .is_known = text, .text = text };
+}
+
+static struct cell id_cell(uint32_t id)
+{
+	return (struct cell){ .is_known = id != UNKNOWN_ID, .number = id };
+}
+
+static struct cell make_cell(const struct row_set *set, enum key key, const struct bucket_key *from,
+			     struct location location)
+{
+	const struct domain *domain = session_domain(set->session, from->domain);
+
+	switch (key) {
+	case KEY_DOMAIN:
+		return (struct cell){ true, domain->name, domain->domid };
+	case KEY_VCPU:
+		return id_cell(from->vcpu);
+	case KEY_CPU:
+		return id_cell(from->cpu);
+	case KEY_PID:
+		return id_cell(from->pid);
+	case KEY_EVENT:
+		return text_cell(event_name(set->session, from->event));
+	case KEY_MODE:
+		return text_cell(mode_names[from->mode]);
+	case KEY_IMAGE:
+		return text_cell(location.image ? location.image->name : no_image[from->mode]);
+	case KEY_SYMBOL:
+		if (location.symbol)
+			return text_cell(symtab_name(location.image->table, location.symbol));
+		return text_cell(from->mode == MODE_IDLE ? no_image[MODE_IDLE] : NULL);
+	default:
+		return (struct cell){ .is_known = true, .number = from->ip };
+	}
+}
+
+void row_set_add(struct row_set *set, const struct bucket *bucket, struct location location)
+{
+	struct row wanted = { .is_idle = true }, *row;
+
+	for (size_t i = 0; i < set->by->count; i++)
+		wanted.cells[set->by->keys[i]] =
+			make_cell(set, set->by->keys[i], &bucket->key, location);
+	if (location.symbol)
+		wanted.offset = bucket->key.ip - location.image->base - location.symbol->offset;
+
+	row = g_hash_table_lookup(set->index, &wanted);
+	if (!row) {
+		row = g_memdup2(&wanted, sizeof(wanted));
+		g_hash_table_add(set->index, row);
+		g_ptr_array_add(set->rows, row);
+	}
+	row->samples += bucket->samples;
+	row->weight += bucket->weight;
+	row->irqs_off += bucket->irqs_off;
+	row->is_idle &= bucket->key.mode == MODE_IDLE;
+}
+
+struct sorting {
+	const struct key_list *order;
+	int sign;
+};
+
+static int compare_rows(const void *left, const void *right, void *data)
+{
+	const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
+	const struct sorting *sorting = data;
+	int order = 0;
+
+	for (size_t i = 0; i < sorting->order->count && !order; i++)
+		order = compare_by(a, b, sorting->order->keys[i]);
+	return sorting->sign * (order ?: compare_by(a, b, KEY_SAMPLES) ?: compare_cells(a, b));
+}
+
+void row_set_sort(struct row_set *set, const struct key_list *order, bool reverse)
+{
+	g_ptr_array_sort_with_data(set->rows, compare_rows,
+				   &(struct sorting){ order, reverse ? -1 : 1 });
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The rows of a report: buckets, resolved and merged by the keys that were asked for. */
+#ifndef XENOPROF_REPORT_ROWS_H
+#define XENOPROF_REPORT_ROWS_H
+
+#include "report/aggregate.h"
+#include "report/keys.h"
+
+/* A key's value in a row.  Names have text, and the others a number. */
+struct cell {
+	bool is_known;
+	const char *text;
+	uint64_t number; /* For a domain, its id. */
+};
+
+struct row {
+	struct cell cells[NR_KEYS]; /* Unknown for the keys that were not asked for. */
+	uint64_t offset; /* Of the address in the symbol, if the row has both. */
+	uint64_t samples, weight, irqs_off;
+	bool is_idle;
+};
+
+struct row_set {
+	const struct session *session;
+	const struct key_list *by;
+	GHashTable *index;
+	GPtrArray *rows;
+};
+
+void row_set_init(struct row_set *set, const struct session *session, const struct key_list *by);
+void row_set_deinit(struct row_set *set);
+
+void row_set_add(struct row_set *set, const struct bucket *bucket, struct location location);
+
+/* Samples sort downwards and all else upwards.  Ties go by the remaining keys. */
+void row_set_sort(struct row_set *set, const struct key_list *order, bool reverse);
+
+const char *event_name(const struct session *session, uint32_t event);
+
+#endif

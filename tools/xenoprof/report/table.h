@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Text in aligned columns.  Whatever goes into a cell is escaped. */
+#ifndef XENOPROF_REPORT_TABLE_H
+#define XENOPROF_REPORT_TABLE_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+#define STYLE_BOLD "1"
+#define STYLE_DIM "2"
+#define STYLE_RED "31"
+#define STYLE_GREEN "32"
+#define STYLE_YELLOW "33"
+#define STYLE_CYAN "36"
+
+enum align { ALIGN_LEFT, ALIGN_RIGHT };
+
+struct table *table_create(void);
+void table_destroy(struct table *table);
+typedef struct table Table;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_destroy)
+
+/* All columns come first, and then the cells, row by row. */
+void table_column(struct table *table, const char *title, enum align align);
+void table_cell(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Of the last cell.  NULL for none. */
+void table_style(struct table *table, const char *style);
+
+void table_write(const struct table *table, FILE *out, bool colour);
+
+#endif

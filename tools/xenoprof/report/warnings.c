@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What a reader must know before trusting a report. */
+#include <math.h>
+
+#include "report/report.h"
+
+#define ENOUGH_SAMPLES 100
+#define MIN_TICK_SHARE 0.8
+#define MAX_UNRESOLVED_SHARE 0.5
+#define MAX_NAMES 5
+
+#define warn(report, ...) g_ptr_array_add((report)->warnings, g_strdup_printf(__VA_ARGS__))
+
+const char *blind_spot(const struct session *session)
+{
+	if (!g_strcmp0(session->info.source, "timer"))
+		return "this source cannot see Xen code that runs with interrupts off, and charges that time to what follows";
+	if (!g_strcmp0(session->info.source, "nmi-timer"))
+		return "this source sees code with interrupts off, but not NMI handlers or firmware";
+	return NULL;
+}
+
+static void check_file(struct report *report)
+{
+	const struct session *session = report->session;
+	const struct tally *total = &report->total;
+	uint64_t known = total->samples + total->lost + total->filtered;
+
+	if (!session->is_complete)
+		warn(report,
+		     "the session is still being recorded, or was cut short; this is all up to its last flush");
+	if (session->damaged_chunks)
+		warn(report, "the session is damaged: %" PRIu64 " of its chunks could not be read",
+		     session->damaged_chunks);
+	if (total->taken != known)
+		warn(report, "Xen took %" PRIu64 " samples, but the session accounts for %" PRIu64,
+		     total->taken, known);
+}
+
+static void check_sampling(struct report *report)
+{
+	const struct session *session = report->session;
+	const struct tally *total = &report->total;
+	double expected = session->info.rate * (session->elapsed_ns / 1e9);
+	uint64_t count = MIN(report->matched, total->samples - total->modes[MODE_IDLE]);
+
+	if (!g_strcmp0(session->info.source, "timer"))
+		warn(report, "timer: %s; use --source nmi-timer where the host has it",
+		     blind_spot(session));
+	if (total->lost)
+		warn(report,
+		     "%" PRIu64
+		     " samples (%.1f%%) were lost to full buffers; lower -F, or raise --buffer-size",
+		     total->lost, percent(total->lost, total->taken));
+	if (session->ticks && expected > ENOUGH_SAMPLES &&
+	    session->ticks < MIN_TICK_SHARE * expected)
+		warn(report,
+		     "the source delivered only %.0f%% of the ticks that were asked for; lower -F",
+		     100 * session->ticks / expected);
+
+	if (!total->samples)
+		warn(report,
+		     "session found, 0 samples in %.3f s at %" PRIu64
+		     " Hz; record for longer, or raise -F",
+		     session->elapsed_ns / 1e9, session->info.rate);
+	else if (count < ENOUGH_SAMPLES)
+		warn(report,
+		     "too few samples to mean much: %" PRIu64
+		     " of work, so a share can be off by %.0f points; record for longer, or raise -F",
+		     count, count ? 100 / sqrt(count) : 100);
+}
+
+/* One warning for all domains that share a trouble. */
+struct name_list {
+	GString *text;
+	size_t count;
+};
+
+static void add_name(struct name_list *list, const struct domain *domain)
+{
+	if (!list->text)
+		list->text = g_string_new(domain->name);
+	else if (list->count < MAX_NAMES)
+		g_string_append_printf(list->text, ", %s", domain->name);
+	list->count++;
+}
+
+static void warn_of_names(struct report *report, struct name_list *list, const char *trouble,
+			  const char *remedy)
+{
+	if (!list->text)
+		return;
+	if (list->count > MAX_NAMES)
+		g_string_append_printf(list->text, " and %zu more", list->count - MAX_NAMES);
+	warn(report, "%s %s; %s", trouble, list->text->str, remedy);
+	g_string_free(list->text, true);
+}
+
+static void check_symbols(struct report *report)
+{
+	struct name_list without = {}, unfit = {}, unplaced = {};
+
+	for (size_t i = 0; i < report->accounts->len; i++) {
+		const struct account *account = report_account(report, i);
+		const struct domain *domain = account->domain;
+		const struct image *image = main_image(domain->images);
+		uint64_t samples = account->tally.modes[MODE_KERNEL];
+
+		if (!account->is_shown || !samples)
+			continue;
+		if (!image)
+			add_name(&without, domain);
+		else if (!image->slide_found_by && domain->type == DOMAIN_HVM)
+			add_name(&unplaced, domain);
+		else if (!image->verified &&
+			 account->tally.unresolved[MODE_KERNEL] > MAX_UNRESOLVED_SHARE * samples)
+			add_name(&unfit, domain);
+	}
+
+	warn_of_names(report, &without, "no kernel symbols for",
+		      "give --vmlinux DOMAIN=FILE, or see --symbol-status for the reason");
+	warn_of_names(report, &unplaced,
+		      "the KASLR slide could not be measured, so names may be wrong, for",
+		      "give --vmlinux a copy of /proc/kallsyms from the same boot");
+	warn_of_names(report, &unfit, "most kernel samples lie outside the symbol file of",
+		      "check that it is the kernel that ran");
+	if (report->total.modes[MODE_XEN] && !main_image(report->session->xen->images))
+		warn(report, "no symbols for Xen; give --xen FILE");
+}
+
+void add_warnings(struct report *report)
+{
+	for (size_t i = 0; i < report->session->warnings->len; i++)
+		warn(report, "%s", (const char *)report->session->warnings->pdata[i]);
+	check_file(report);
+	check_sampling(report);
+	check_symbols(report);
+}

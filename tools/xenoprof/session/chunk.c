@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "session/chunk.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include "util/encode.h"
+#include "util/file.h"
+
+#define COMPRESSION_LEVEL 1
+#define CRC_SIZE 4
+
+struct chunk_header {
+	uint32_t kind, sequence, size, stored_size, crc;
+};
+
+static void seal(GByteArray *header)
+{
+	put_uint(header, crc32(0, header->data, header->len), CRC_SIZE);
+}
+
+static bool is_sealed(const uint8_t *header, size_t size)
+{
+	return crc32(0, header, size - CRC_SIZE) ==
+	       cursor_uint_at(cursor_over(header, size), size - CRC_SIZE, CRC_SIZE);
+}
+
+GByteArray *encode_file_header(void)
+{
+	GByteArray *out = g_byte_array_new();
+
+	g_byte_array_append(out, (const uint8_t *)SESSION_MAGIC, strlen(SESSION_MAGIC));
+	put_uint(out, SESSION_VERSION, 4);
+	seal(out);
+	return out;
+}
+
+GByteArray *encode_chunk(enum chunk_kind kind, uint32_t sequence, const GByteArray *records)
+{
+	size_t size = ZSTD_compressBound(records->len);
+	g_autofree uint8_t *stored = g_malloc(size);
+	GByteArray *out = g_byte_array_new();
+
+	size = ZSTD_compress(stored, size, records->data, records->len, COMPRESSION_LEVEL);
+	if (ZSTD_isError(size)) /* With room for the worst case, only for lack of memory. */
+		g_error("%s", ZSTD_getErrorName(size));
+
+	g_byte_array_append(out, (const uint8_t *)CHUNK_MAGIC, strlen(CHUNK_MAGIC));
+	put_uint(out, kind, 4);
+	put_uint(out, sequence, 4);
+	put_uint(out, records->len, 4);
+	put_uint(out, size, 4);
+	put_uint(out, crc32(0, stored, size), CRC_SIZE);
+	seal(out);
+	return g_byte_array_append(out, stored, size);
+}
+
+static bool read_at(const struct chunk_reader *reader, uint64_t offset, void *to, size_t size)
+{
+	return offset + size <= reader->size &&
+	       TEMP_FAILURE_RETRY(pread(reader->fd, to, size, offset)) == (ssize_t)size;
+}
+
+static bool read_header(const struct chunk_reader *reader, struct chunk_header *header)
+{
+	uint8_t bytes[CHUNK_HEADER_SIZE];
+	struct cursor c = cursor_at(cursor_over(bytes, sizeof(bytes)), strlen(CHUNK_MAGIC));
+
+	if (!read_at(reader, reader->offset, bytes, sizeof(bytes)) ||
+	    memcmp(bytes, CHUNK_MAGIC, strlen(CHUNK_MAGIC)) || !is_sealed(bytes, sizeof(bytes)))
+		return false;
+
+	header->kind = cursor_uint(&c, 4);
+	header->sequence = cursor_uint(&c, 4);
+	header->size = cursor_uint(&c, 4);
+	header->stored_size = cursor_uint(&c, 4);
+	header->crc = cursor_uint(&c, CRC_SIZE);
+	return header->size <= CHUNK_MAX_SIZE &&
+	       header->stored_size <= ZSTD_compressBound(CHUNK_MAX_SIZE) &&
+	       reader->offset + sizeof(bytes) + header->stored_size <= reader->size;
+}
+
+static bool check_file_header(struct chunk_reader *reader, const char *path, GError **error)
+{
+	uint8_t bytes[SESSION_HEADER_SIZE];
+	struct chunk_header first;
+	uint32_t version;
+
+	if (read_at(reader, 0, bytes, sizeof(bytes)) &&
+	    !memcmp(bytes, SESSION_MAGIC, strlen(SESSION_MAGIC)) &&
+	    is_sealed(bytes, sizeof(bytes))) {
+		version =
+			cursor_uint_at(cursor_over(bytes, sizeof(bytes)), strlen(SESSION_MAGIC), 4);
+		if (version <= SESSION_VERSION)
+			return true;
+		return fail(error,
+			    "%s has format version %" PRIu32
+			    ", and this xenoprof reads up to %d; upgrade xenoprof",
+			    path, version, SESSION_VERSION);
+	}
+
+	/* A damaged header need not cost the chunks after it. */
+	if (read_header(reader, &first))
+		return true;
+	return fail(error, "%s is not a xenoprof session; name one that was recorded or imported",
+		    path);
+}
+
+bool chunk_reader_init(struct chunk_reader *reader, const char *path, GError **error)
+{
+	struct stat status;
+
+	*reader = (struct chunk_reader){
+		.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK),
+		.stored = g_byte_array_new(),
+		.records = g_byte_array_new(),
+	};
+	if (reader->fd < 0 || fstat(reader->fd, &status))
+		return fail_file(error, "open", path);
+
+	reader->size = status.st_size;
+	chunk_reader_rewind(reader);
+	return check_file_header(reader, path, error);
+}
+
+void chunk_reader_deinit(struct chunk_reader *reader)
+{
+	close_fd(&reader->fd);
+	g_byte_array_unref(reader->stored);
+	g_byte_array_unref(reader->records);
+}
+
+void chunk_reader_rewind(struct chunk_reader *reader)
+{
+	reader->offset = SESSION_HEADER_SIZE;
+	reader->next_sequence = 0;
+	reader->damaged_chunks = 0;
+}
+
+/* Move on to the next place where a chunk may begin. */
+static void resynchronize(struct chunk_reader *reader)
+{
+	const size_t magic_size = strlen(CHUNK_MAGIC);
+	uint8_t block[4096];
+
+	for (reader->offset++; reader->offset + CHUNK_HEADER_SIZE <= reader->size;) {
+		size_t size = MIN(sizeof(block), reader->size - reader->offset);
+		const uint8_t *found = NULL;
+
+		if (read_at(reader, reader->offset, block, size))
+			found = memmem(block, size, CHUNK_MAGIC, magic_size);
+		if (found) {
+			reader->offset += found - block;
+			return;
+		}
+		reader->offset += size - magic_size + 1;
+	}
+	reader->offset = reader->size;
+}
+
+static bool read_payload(struct chunk_reader *reader, uint64_t offset,
+			 const struct chunk_header *header)
+{
+	GByteArray *stored = g_byte_array_set_size(reader->stored, header->stored_size);
+
+	if (!read_at(reader, offset, stored->data, stored->len) ||
+	    crc32(0, stored->data, stored->len) != header->crc)
+		return false;
+	g_byte_array_set_size(reader->records, header->size);
+	return ZSTD_decompress(reader->records->data, header->size, stored->data, stored->len) ==
+	       header->size;
+}
+
+bool chunk_reader_next(struct chunk_reader *reader, enum chunk_kind kind,
+		       struct cursor *records_ret)
+{
+	struct chunk_header header;
+
+	while (reader->offset < reader->size) {
+		uint64_t payload = reader->offset + CHUNK_HEADER_SIZE;
+
+		if (!read_header(reader, &header)) {
+			resynchronize(reader);
+			continue;
+		}
+		reader->offset = payload + header.stored_size;
+
+		/* Both passes see a gap in the sequence; one counts it. */
+		if (header.sequence > reader->next_sequence && kind == CHUNK_METADATA)
+			reader->damaged_chunks += header.sequence - reader->next_sequence;
+		reader->next_sequence = header.sequence + 1;
+
+		if (header.kind != kind)
+			continue;
+		if (read_payload(reader, payload, &header)) {
+			*records_ret = cursor_over(reader->records->data, header.size);
+			return true;
+		}
+		reader->damaged_chunks++;
+	}
+	return false;
+}

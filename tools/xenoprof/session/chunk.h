@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The framing of a session file: compressed, checksummed chunks after a short header. */
+#ifndef XENOPROF_SESSION_CHUNK_H
+#define XENOPROF_SESSION_CHUNK_H
+
+#include "session/format.h"
+#include "util/cursor.h"
+#include "util/error.h"
+
+GByteArray *encode_file_header(void);
+GByteArray *encode_chunk(enum chunk_kind kind, uint32_t sequence, const GByteArray *records);
+
+/* Reads the chunks that were there when it was opened, so passes agree on a live file. */
+struct chunk_reader {
+	int fd;
+	uint64_t size, offset;
+	GByteArray *stored, *records;
+
+	/* What this pass has found so far. */
+	uint32_t next_sequence;
+	uint64_t damaged_chunks;
+};
+
+bool chunk_reader_init(struct chunk_reader *reader, const char *path, GError **error);
+void chunk_reader_deinit(struct chunk_reader *reader);
+void chunk_reader_rewind(struct chunk_reader *reader);
+
+/* The records of the next good chunk of @kind, valid until the next call. */
+bool chunk_reader_next(struct chunk_reader *reader, enum chunk_kind kind,
+		       struct cursor *records_ret);
+
+#endif

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "session/model.h"
+
+#define MAX_NAMES_IN_ERROR 12
+
+const char *const mode_names[NR_MODES] = { "xen", "kernel", "user", "idle" };
+const char *const domain_type_names[NR_DOMAIN_TYPES] = { NULL, "pv", "hvm" };
+
+void session_info_clear(struct session_info *info)
+{
+	g_free(info->source);
+	g_free(info->device);
+	g_free(info->host);
+	*info = (struct session_info){};
+}
+
+static char *default_name(uint32_t domid)
+{
+	if (domid == IDLE_DOMID)
+		return g_strdup("idle");
+	if (domid == UNATTACHED_DOMID)
+		return g_strdup("unattached");
+	return g_strdup_printf("Domain-%" PRIu32, domid);
+}
+
+struct domain *domain_create(uint32_t key, uint32_t domid, const char *name)
+{
+	struct domain *domain = g_new0(struct domain, 1);
+
+	domain->key = key;
+	domain->domid = domid;
+	domain->name = name ? g_strdup(name) : default_name(domid);
+	domain->images = image_list_create();
+	return domain;
+}
+
+void domain_destroy(struct domain *domain)
+{
+	if (!domain)
+		return;
+	g_free(domain->name);
+	g_free(domain->uuid);
+	kernel_facts_clear(&domain->facts);
+	g_ptr_array_unref(domain->images);
+	g_free(domain->no_symbols_reason);
+	g_free(domain);
+}
+
+static void destroy_element(void *domain)
+{
+	domain_destroy(domain);
+}
+
+GPtrArray *domain_list_create(void)
+{
+	return g_ptr_array_new_with_free_func(destroy_element);
+}
+
+static bool has_id(const struct domain *domain, const char *spec)
+{
+	uint64_t domid;
+
+	if (g_ascii_string_to_unsigned(spec, 10, 0, UINT32_MAX, &domid, NULL))
+		return domain->domid == domid;
+	if (!g_ascii_strcasecmp(spec, "dom0"))
+		return domain->domid == 0;
+	return domain->uuid && !g_ascii_strcasecmp(domain->uuid, spec);
+}
+
+static char *list_names(const GPtrArray *domains)
+{
+	GString *names = g_string_new(NULL);
+	size_t shown = 0;
+
+	for (size_t i = 0; i < domains->len && shown <= MAX_NAMES_IN_ERROR; i++) {
+		const struct domain *domain = domains->pdata[i];
+
+		if (domain->domid == UNATTACHED_DOMID)
+			continue;
+		if (shown++ == MAX_NAMES_IN_ERROR)
+			g_string_append(names, ", ...");
+		else
+			g_string_append_printf(names, "%s%s (%" PRIu32 ")", names->len ? ", " : "",
+					       domain->name, domain->domid);
+	}
+	return g_string_free(names, false);
+}
+
+GPtrArray *find_domains(const GPtrArray *domains, const char *spec, const char *where,
+			GError **error)
+{
+	g_autoptr(GPtrArray) found = g_ptr_array_new();
+	g_autofree char *names = NULL;
+
+	/* Ids first: a domain must not get another's symbols by taking its id for a name. */
+	for (int by_name = 0; by_name < 2 && !found->len; by_name++) {
+		for (size_t i = 0; i < domains->len; i++) {
+			struct domain *domain = domains->pdata[i];
+
+			if (by_name ? !strcmp(domain->name, spec) : has_id(domain, spec))
+				g_ptr_array_add(found, domain);
+		}
+	}
+	if (found->len)
+		return g_steal_pointer(&found);
+
+	names = list_names(domains);
+	return fail_null(error, "no domain \"%s\" %s; choose from: %s", spec, where,
+			 *names ? names : "(none)");
+}

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a session holds, besides symbols: its settings, its domains and its samples. */
+#ifndef XENOPROF_SESSION_MODEL_H
+#define XENOPROF_SESSION_MODEL_H
+
+#include "symbols/placement.h"
+
+enum mode { MODE_XEN, MODE_KERNEL, MODE_USER, MODE_IDLE, NR_MODES };
+
+extern const char *const mode_names[NR_MODES];
+
+#define UNKNOWN_ID UINT32_MAX
+#define MAX_EVENTS 64
+#define MAX_STACK_DEPTH 1024
+
+/* Of one domain: small enough that no sum over all domains overflows. */
+#define MAX_COUNT (1ULL << 41)
+
+enum sample_flag {
+	SAMPLE_IRQS_OFF = 1 << 0,
+	SAMPLE_NESTED = 1 << 1,
+	SAMPLE_UNTIMED = 1 << 2,
+};
+
+struct frame {
+	uint64_t ip;
+	enum mode mode;
+};
+
+struct sample {
+	uint64_t time_ns; /* Since the session began. */
+	uint64_t ip;
+	uint64_t address_space;
+	uint64_t period; /* How many events it stands for, or 0 if unknown. */
+	uint32_t domain; /* A key, since a domid can be used again. */
+	uint32_t vcpu, cpu, pid, tid; /* Each may be UNKNOWN_ID. */
+	uint32_t event;
+	enum mode mode;
+	unsigned int flags;
+	unsigned int depth;
+	const struct frame *stack; /* The callers, innermost first. */
+};
+
+struct session_info {
+	char *source;
+	char *device; /* What drove the source, or NULL. */
+	char *host;
+	uint64_t rate; /* In Hz; like the next two, 0 if unknown. */
+	uint64_t cpus;
+	uint64_t started; /* In seconds since 1970. */
+};
+
+void session_info_clear(struct session_info *info);
+
+/* Xen's symbols are kept with a domain of their own, which has no samples. */
+#define XEN_KEY 0
+#define MAX_DOMAIN_KEY (1 << 20)
+
+#define IDLE_DOMID 0x7fff
+#define UNATTACHED_DOMID 0x7ff4
+
+enum domain_type { DOMAIN_UNKNOWN, DOMAIN_PV, DOMAIN_HVM, NR_DOMAIN_TYPES };
+
+extern const char *const domain_type_names[NR_DOMAIN_TYPES];
+
+struct counts {
+	uint64_t lost, filtered;
+	uint64_t taken; /* As Xen counted, once the domain's rings were final. */
+	bool is_final;
+};
+
+struct domain {
+	uint32_t key, domid;
+	char *name;
+	char *uuid; /* Or NULL. */
+	enum domain_type type;
+	uint32_t vcpus;
+
+	struct counts counts;
+	struct kernel_facts facts;
+	GPtrArray *images;
+	char *no_symbols_reason;
+};
+
+/* Without a @name, it gets one made from its id. */
+struct domain *domain_create(uint32_t key, uint32_t domid, const char *name);
+void domain_destroy(struct domain *domain);
+typedef struct domain Domain;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Domain, domain_destroy)
+
+/* A list that owns its domains. */
+GPtrArray *domain_list_create(void);
+
+/*
+ * The domains that a name, an id or a UUID stands for: several, after a reboot.
+ * The result borrows them.  @where completes "no domain X ...".
+ */
+GPtrArray *find_domains(const GPtrArray *domains, const char *spec, const char *where,
+			GError **error);
+
+#endif

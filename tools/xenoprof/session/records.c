@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "session/records.h"
+
+#define BLOCK_SIZE (64 << 10)
+#define CHUNK_TARGET_SIZE (1 << 20)
+
+struct stream {
+	struct writer *writer;
+	GByteArray *samples, *metadata; /* The two chunks that are being filled. */
+	GByteArray *body; /* Of the record that is being put. */
+
+	uint8_t block[BLOCK_SIZE + SAMPLE_MAX_BYTES];
+	size_t block_used;
+	struct sample_codec codec;
+
+	GHashTable *described; /* The keys of the domains that this sample chunk names. */
+	uint32_t last_described;
+
+	GHashTable *table_ids; /* By digest. */
+	uint64_t last_image_id;
+};
+
+struct stream *stream_create(struct writer *writer)
+{
+	struct stream *stream = g_new0(struct stream, 1);
+
+	stream->writer = writer;
+	stream->samples = g_byte_array_new();
+	stream->metadata = g_byte_array_new();
+	stream->body = g_byte_array_new();
+	stream->described = g_hash_table_new(NULL, NULL);
+	stream->table_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	return stream;
+}
+
+void stream_destroy(struct stream *stream)
+{
+	if (!stream)
+		return;
+	g_byte_array_unref(stream->samples);
+	g_byte_array_unref(stream->metadata);
+	g_byte_array_unref(stream->body);
+	g_hash_table_unref(stream->described);
+	g_hash_table_unref(stream->table_ids);
+	g_free(stream);
+}
+
+static void append_record(GByteArray *chunk, enum record_type type, const void *body, size_t size)
+{
+	put_varint(chunk, type);
+	put_varint(chunk, size);
+	g_byte_array_append(chunk, body, size);
+}
+
+static void submit(struct stream *stream, enum chunk_kind kind, GByteArray **chunk)
+{
+	if (!(*chunk)->len)
+		return;
+	writer_submit(stream->writer, kind, *chunk);
+	*chunk = g_byte_array_new();
+}
+
+static void end_record(struct stream *stream, GByteArray *chunk, enum record_type type)
+{
+	append_record(chunk, type, stream->body->data, stream->body->len);
+	g_byte_array_set_size(stream->body, 0);
+}
+
+static void end_metadata(struct stream *stream, enum record_type type)
+{
+	end_record(stream, stream->metadata, type);
+	if (stream->metadata->len >= CHUNK_TARGET_SIZE)
+		submit(stream, CHUNK_METADATA, &stream->metadata);
+}
+
+static void end_block(struct stream *stream)
+{
+	if (stream->block_used)
+		append_record(stream->samples, RECORD_SAMPLES, stream->block, stream->block_used);
+	stream->block_used = 0;
+	stream->codec = (struct sample_codec){};
+}
+
+void stream_flush(struct stream *stream)
+{
+	end_block(stream);
+	submit(stream, CHUNK_METADATA, &stream->metadata);
+	submit(stream, CHUNK_SAMPLES, &stream->samples);
+	g_hash_table_remove_all(stream->described);
+	stream->last_described = XEN_KEY;
+}
+
+void put_info(struct stream *stream, const struct session_info *info)
+{
+	put_string(stream->body, info->source);
+	put_string(stream->body, info->device);
+	put_string(stream->body, info->host);
+	put_varint(stream->body, info->rate);
+	put_varint(stream->body, info->cpus);
+	put_varint(stream->body, info->started);
+	end_metadata(stream, RECORD_INFO);
+}
+
+void put_event(struct stream *stream, uint32_t index, const char *name)
+{
+	put_varint(stream->body, index);
+	put_string(stream->body, name);
+	end_metadata(stream, RECORD_EVENT);
+}
+
+static void encode_domain(GByteArray *body, const struct domain *domain)
+{
+	put_varint(body, domain->key);
+	put_varint(body, domain->domid);
+	put_string(body, domain->name);
+	put_string(body, domain->uuid);
+	put_varint(body, domain->type);
+	put_varint(body, domain->vcpus);
+}
+
+void put_domain(struct stream *stream, const struct domain *domain)
+{
+	encode_domain(stream->body, domain);
+	end_metadata(stream, RECORD_DOMAIN);
+}
+
+void put_warning(struct stream *stream, const char *text)
+{
+	put_string(stream->body, text);
+	end_metadata(stream, RECORD_WARNING);
+}
+
+void put_end(struct stream *stream)
+{
+	stream_flush(stream);
+	end_metadata(stream, RECORD_END);
+	stream_flush(stream);
+}
+
+/* Each sample chunk names its domains again, so that damage to another costs it nothing. */
+static void describe(struct stream *stream, const struct domain *domain)
+{
+	if (stream->samples->len >= CHUNK_TARGET_SIZE)
+		stream_flush(stream);
+	if (domain->key == stream->last_described)
+		return;
+	stream->last_described = domain->key;
+	if (g_hash_table_add(stream->described, GUINT_TO_POINTER(domain->key))) {
+		encode_domain(stream->body, domain);
+		end_record(stream, stream->samples, RECORD_DOMAIN);
+	}
+}
+
+void put_sample(struct stream *stream, const struct domain *domain, const struct sample *sample)
+{
+	describe(stream, domain);
+	stream->block_used =
+		encode_sample(&stream->codec, stream->block + stream->block_used, sample) -
+		stream->block;
+	if (stream->block_used >= BLOCK_SIZE)
+		end_block(stream);
+}
+
+void put_counts(struct stream *stream, const struct domain *domain)
+{
+	describe(stream, domain);
+	put_varint(stream->body, domain->key);
+	put_varint(stream->body, domain->counts.lost);
+	put_varint(stream->body, domain->counts.filtered);
+	put_varint(stream->body, domain->counts.is_final);
+	put_varint(stream->body, domain->counts.taken);
+	end_record(stream, stream->samples, RECORD_COUNTS);
+}
+
+void put_clock(struct stream *stream, uint64_t elapsed_ns, uint64_t ticks)
+{
+	put_varint(stream->body, elapsed_ns);
+	put_varint(stream->body, ticks);
+	end_record(stream, stream->samples, RECORD_CLOCK);
+}
+
+void put_facts(struct stream *stream, uint32_t domain, const struct kernel_facts *facts)
+{
+	put_varint(stream->body, domain);
+	put_string(stream->body, facts->build_id);
+	put_string(stream->body, facts->release);
+	put_string(stream->body, facts->found_by);
+	put_varint(stream->body, facts->text_start);
+	put_varint(stream->body, facts->text_end);
+	put_varint(stream->body, facts->syscall_entry);
+	put_varint(stream->body, facts->is_pv);
+	end_metadata(stream, RECORD_FACTS);
+}
+
+void put_no_symbols(struct stream *stream, uint32_t domain, const char *reason)
+{
+	put_varint(stream->body, domain);
+	put_string(stream->body, reason);
+	end_metadata(stream, RECORD_NO_SYMBOLS);
+}
+
+/* Tables are matched by content: a build-id is only a guest's word. */
+static uint64_t put_table(struct stream *stream, const struct symtab *table)
+{
+	g_autoptr(GByteArray) symbols = g_byte_array_new();
+	g_autofree char *digest = NULL;
+	uint64_t end = 0;
+	size_t id;
+
+	put_varint(symbols, table->symbols->len);
+	for (size_t i = 0; i < table->symbols->len; i++) {
+		const struct symbol *symbol = symtab_at(table, i);
+
+		put_varint(symbols, symbol->offset - end);
+		put_varint(symbols, symbol->size);
+		put_string(symbols, symtab_name(table, symbol));
+		end = symbol->offset + symbol->size;
+	}
+
+	digest = g_compute_checksum_for_data(G_CHECKSUM_SHA256, symbols->data, symbols->len);
+	id = GPOINTER_TO_SIZE(g_hash_table_lookup(stream->table_ids, digest));
+	if (id)
+		return id;
+
+	id = g_hash_table_size(stream->table_ids) + 1;
+	g_hash_table_insert(stream->table_ids, g_steal_pointer(&digest), GSIZE_TO_POINTER(id));
+	put_varint(stream->body, id);
+	g_byte_array_append(stream->body, symbols->data, symbols->len);
+	end_metadata(stream, RECORD_TABLE);
+	return id;
+}
+
+uint64_t put_image(struct stream *stream, uint32_t domain, const struct image *image)
+{
+	uint64_t table = put_table(stream, image->table);
+	GByteArray *body = stream->body;
+
+	put_varint(body, ++stream->last_image_id);
+	put_varint(body, domain);
+	put_varint(body, table);
+	put_varint(body, image->kind);
+	put_string(body, image->name);
+	put_varint(body, image->base);
+	put_varint(body, image->start);
+	put_varint(body, image->end);
+	put_varint(body, image->from_ns);
+	put_varint(body, image->until_ns);
+	put_string(body, image->file);
+	put_string(body, image->found_by);
+	put_string(body, image->build_id);
+	put_varint(body, image->verified);
+	put_varint(body, image->slide);
+	put_string(body, image->slide_found_by);
+	end_metadata(stream, RECORD_IMAGE);
+	return stream->last_image_id;
+}
+
+void put_image_gone(struct stream *stream, uint64_t id, uint64_t time_ns)
+{
+	put_varint(stream->body, id);
+	put_varint(stream->body, time_ns);
+	end_metadata(stream, RECORD_IMAGE_GONE);
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Writing the records of a session.  Each thread that does so has a stream of its own. */
+#ifndef XENOPROF_SESSION_RECORDS_H
+#define XENOPROF_SESSION_RECORDS_H
+
+#include "session/sample_codec.h"
+#include "session/writer.h"
+
+struct stream *stream_create(struct writer *writer);
+void stream_destroy(struct stream *stream);
+typedef struct stream Stream;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stream, stream_destroy)
+
+/* Submit all that has been put so far. */
+void stream_flush(struct stream *stream);
+
+void put_info(struct stream *stream, const struct session_info *info);
+void put_event(struct stream *stream, uint32_t index, const char *name);
+void put_domain(struct stream *stream, const struct domain *domain);
+void put_warning(struct stream *stream, const char *text);
+void put_end(struct stream *stream);
+
+/* These three lie with the samples, so that a file that is cut short agrees with itself. */
+void put_sample(struct stream *stream, const struct domain *domain, const struct sample *sample);
+void put_counts(struct stream *stream, const struct domain *domain);
+void put_clock(struct stream *stream, uint64_t elapsed_ns, uint64_t ticks);
+
+void put_facts(struct stream *stream, uint32_t domain, const struct kernel_facts *facts);
+void put_no_symbols(struct stream *stream, uint32_t domain, const char *reason);
+
+/* Returns the image's id.  Equal tables are stored once.  One stream puts all images. */
+uint64_t put_image(struct stream *stream, uint32_t domain, const struct image *image);
+void put_image_gone(struct stream *stream, uint64_t id, uint64_t time_ns);
+
+#endif

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Appends chunks to a new session.  A thread of its own compresses, writes and
+ * syncs them, so that a slow disk does not hold up the caller.  Any thread may
+ * submit.  After a failure nothing more is written, and what was stays readable.
+ */
+#ifndef XENOPROF_SESSION_WRITER_H
+#define XENOPROF_SESSION_WRITER_H
+
+#include "session/chunk.h"
+#include "session/store.h"
+
+struct writer *writer_create(struct session_name session, GError **error);
+void writer_destroy(struct writer *writer);
+typedef struct writer Writer;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Writer, writer_destroy)
+
+/* Takes @records.  Waits if too much is queued already. */
+void writer_submit(struct writer *writer, enum chunk_kind kind, GByteArray *records);
+
+/* Whether all has gone well so far. */
+bool writer_check(struct writer *writer, GError **error);
+
+/* Waits until all that was submitted is on the disk. */
+bool writer_sync(struct writer *writer, GError **error);
+
+/* Syncs, and gives the session its name.  Without this, it vanishes with the writer. */
+bool writer_publish(struct writer *writer, GError **error);
+
+const struct draft *writer_draft(const struct writer *writer);
+
+#endif

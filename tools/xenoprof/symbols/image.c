@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/image.h"
+
+struct image *image_create(enum image_kind kind, const char *name, struct symtab *table,
+			   uint64_t base)
+{
+	struct image *image = g_new0(struct image, 1);
+
+	image->kind = kind;
+	image->name = g_strdup(name);
+	image->table = symtab_ref(table);
+	image->base = image->start = base;
+	image->end = base + symtab_span(table);
+	image->until_ns = TIME_FOREVER;
+	return image;
+}
+
+void image_destroy(struct image *image)
+{
+	if (!image)
+		return;
+	g_free(image->name);
+	symtab_unref(image->table);
+	g_free(image->file);
+	g_free(image->found_by);
+	g_free(image->build_id);
+	g_free(image->slide_found_by);
+	g_free(image);
+}
+
+static void destroy_element(void *image)
+{
+	image_destroy(image);
+}
+
+GPtrArray *image_list_create(void)
+{
+	return g_ptr_array_new_with_free_func(destroy_element);
+}
+
+struct location locate(const GPtrArray *images, uint64_t address, uint64_t time_ns)
+{
+	struct location found = {};
+
+	for (size_t i = 0; i < images->len; i++) {
+		const struct image *image = images->pdata[i];
+		const struct symbol *symbol;
+
+		if (address < image->start || address >= image->end || time_ns < image->from_ns ||
+		    (time_ns >= image->until_ns && image->until_ns != TIME_FOREVER))
+			continue;
+
+		/* Images that are known only by their symbols can lie in each other's gaps. */
+		symbol = symtab_find(image->table, address - image->base);
+		if (symbol && found.symbol)
+			return (struct location){};
+		if (symbol || !found.image)
+			found = (struct location){ image, symbol };
+	}
+	return found;
+}
+
+const struct image *main_image(const GPtrArray *images)
+{
+	for (size_t i = images->len; i--;) {
+		const struct image *image = images->pdata[i];
+
+		if (image->kind == IMAGE_MAIN)
+			return image;
+	}
+	return NULL;
+}

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/map_file.h"
+
+#include "util/text.h"
+
+#define MAX_MAP_BYTES (256 << 20)
+#define BLANKS " \t"
+
+/* Shorter runs of hex digits can be words of a title. */
+#define MIN_ADDRESS_DIGITS 8
+
+#define NOT_SYMBOLS "no symbols found; name a vmlinux, System.map or copy of /proc/kallsyms"
+
+static char *next_word(char **line)
+{
+	char *word = *line + strspn(*line, BLANKS);
+	char *end = word + strcspn(word, BLANKS);
+
+	*line = *end ? end + 1 : end;
+	*end = '\0';
+	return word;
+}
+
+static bool parse_address(const char *word, uint64_t *address_ret)
+{
+	return parse_hex(word, address_ret) &&
+	       (strlen(word) >= MIN_ADDRESS_DIGITS || g_ascii_tolower(word[1]) == 'x');
+}
+
+/* What follows the address.  Demangled names have blanks in them. */
+static bool parse_symbol(char *line, struct listed_symbol *symbol)
+{
+	char *type = next_word(&line), *name, *last;
+
+	if (strlen(type) > 1 && parse_hex(type, &symbol->size))
+		type = next_word(&line);
+	name = g_strstrip(line);
+	if (strlen(type) != 1 || !*name)
+		return false;
+
+	last = strrchr(name, '[');
+	if (last && last > name && strchr(BLANKS, last[-1]) && !strpbrk(last, BLANKS) &&
+	    g_str_has_suffix(last, "]")) {
+		last[strlen(last) - 1] = '\0';
+		*last = '\0';
+		symbol->module = last + 1;
+	}
+	name[strcspn(name, "\t")] = '\0';
+
+	symbol->name = g_strchomp(name);
+	symbol->type = *type;
+	symbol->is_code = is_code_type(*type);
+	return true;
+}
+
+/* A private copy in UTF-8 with no byte order mark, or NULL if it is not text. */
+static char *decode_text(GBytes *bytes)
+{
+	size_t size;
+	const char *data = g_bytes_get_data(bytes, &size);
+
+	if (size >= 2 && (!memcmp(data, "\xff\xfe", 2) || !memcmp(data, "\xfe\xff", 2)))
+		return g_convert(data, size, "UTF-8", "UTF-16", NULL, NULL, NULL);
+	if (!size || memchr(data, 0, size))
+		return NULL;
+	if (size >= 3 && !memcmp(data, "\xef\xbb\xbf", 3))
+		return g_strndup(data + 3, size - 3);
+	return g_strndup(data, size);
+}
+
+static char *next_line(char **text)
+{
+	char *line = *text, *end = line + strcspn(line, "\r\n");
+
+	*text = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != '\0');
+	*end = '\0';
+	return line;
+}
+
+bool read_map_symbols(struct symbol_file *file, GBytes *bytes, GError **error)
+{
+	g_autofree char *text = NULL;
+	bool has_code = false, has_address = false;
+	size_t number = 0;
+
+	if (g_bytes_get_size(bytes) > MAX_MAP_BYTES)
+		return fail(error, "at over %d MiB it is no symbol map; name a kernel's file",
+			    MAX_MAP_BYTES >> 20);
+	text = decode_text(bytes);
+	if (!text)
+		return fail(error, NOT_SYMBOLS);
+
+	file->is_map = true;
+	for (char *rest = text; *rest;) {
+		char *line = next_line(&rest), *address = next_word(&line);
+		struct listed_symbol symbol = {};
+
+		number++;
+		if (!parse_address(address, &symbol.address))
+			continue;
+
+		/* To skip it would give its code the name of the symbol before. */
+		if (!parse_symbol(line, &symbol))
+			return fail(
+				error,
+				"line %zu is not \"ADDRESS TYPE NAME\"; mend it, or copy the file again",
+				number);
+		if (g_str_has_prefix(symbol.name, "The real System.map"))
+			return fail(
+				error,
+				"this is Debian's stub of a System.map; name the kernel's vmlinuz, or the map in its -dbg package");
+		if (!symbol_list_add(file->list, symbol))
+			return fail(error, "it has more than %d symbols; name a kernel's file",
+				    SYMBOL_LIST_MAX);
+		if (symbol.is_code) {
+			has_code = true;
+			has_address |= symbol.address != 0;
+			file->is_32bit = strlen(address) == 8;
+		}
+	}
+
+	if (!has_code)
+		return fail(error, NOT_SYMBOLS);
+	if (!has_address)
+		return fail(
+			error,
+			"every address is zero, as kernel.kptr_restrict hid them; read it as root with that sysctl at 0 or 1, or name the kernel's vmlinuz");
+	return true;
+}

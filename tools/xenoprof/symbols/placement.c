@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/placement.h"
+
+/* On x86-64, Linux moves only by multiples of this. */
+#define SLIDE_ALIGNMENT (2 << 20)
+#define LINUX_LINK_ADDRESS 0xffffffff81000000
+
+#define MAX_MODULES 4096
+
+#define MISMATCH_REMEDY "name the right file, or insist with --force-symbols"
+
+void kernel_facts_clear(struct kernel_facts *facts)
+{
+	g_free(facts->build_id);
+	g_free(facts->release);
+	g_free(facts->found_by);
+	*facts = (struct kernel_facts){};
+}
+
+bool check_file_kind(const struct symbol_file *file, bool for_xen, GError **error)
+{
+	const char *wanted = for_xen ? "xen-syms" : "the domain's vmlinux";
+
+	if (file->kind == FILE_PROGRAM)
+		return fail(error, "%s is an ordinary program; name %s", file->path, wanted);
+	if (file->kind == FILE_MODULE)
+		return fail(error, "%s is a module or an object file; name %s", file->path, wanted);
+	if (for_xen && file->kind == FILE_LINUX)
+		return fail(error, "%s is Linux, not Xen; give it to --vmlinux", file->path);
+	if (!for_xen && file->kind == FILE_XEN)
+		return fail(error, "%s is Xen, not a kernel; give it to --xen", file->path);
+	if (!symbol_list_first_code(file->list))
+		return fail(error, "%s names no function of a kernel; name %s", file->path, wanted);
+	return true;
+}
+
+static uint64_t listed_syscall_entry(const struct symbol_list *list, bool is_pv)
+{
+	if (!is_pv)
+		return symbol_list_address(list, "entry_SYSCALL_64");
+	return symbol_list_address(list, "xen_entry_SYSCALL_64") ?:
+		       symbol_list_address(list, "xen_syscall_target");
+}
+
+/* Returns how the slide was found, or NULL. */
+static char *measure_slide(const struct symbol_list *list, const struct kernel_facts *facts,
+			   uint64_t *slide_ret)
+{
+	uint64_t listed;
+
+	*slide_ret = 0;
+	if (facts->text_start && (listed = symbol_list_address(list, "_stext"))) {
+		*slide_ret = facts->text_start - listed;
+		return g_strdup_printf("_stext in %s", facts->found_by ?: "the session");
+	}
+	if (facts->syscall_entry && (listed = listed_syscall_entry(list, facts->is_pv))) {
+		*slide_ret = facts->syscall_entry - listed;
+		return g_strdup("the vCPU's system call entry");
+	}
+	return NULL;
+}
+
+static bool check_identity(const struct symbol_file *file, const struct kernel_facts *facts,
+			   uint64_t slide, GError **error)
+{
+	uint64_t text_end = symbol_list_address(file->list, "_etext");
+
+	if (file->build_id && facts->build_id) {
+		if (!strcmp(file->build_id, facts->build_id))
+			return true;
+		return fail(error, "%s has build-id %s, but what ran has %s; " MISMATCH_REMEDY,
+			    file->path, file->build_id, facts->build_id);
+	}
+	if ((!file->is_32bit && slide % SLIDE_ALIGNMENT) ||
+	    (text_end && facts->text_end && text_end + slide != facts->text_end))
+		return fail(error, "%s is laid out unlike the build that ran; " MISMATCH_REMEDY,
+			    file->path);
+	return true;
+}
+
+static char *image_name(const struct symbol_file *file, const struct kernel_facts *facts)
+{
+	if (!file->is_map)
+		return g_path_get_basename(file->path);
+	if (file->kind == FILE_XEN)
+		return g_strdup("xen");
+	return facts->release ? g_strconcat("vmlinux-", facts->release, NULL) : g_strdup("vmlinux");
+}
+
+/* From 6.4 a module's parts lie apart, so each run of its symbols is an image. */
+static void add_listed_modules(GPtrArray *images, const struct symbol_file *file,
+			       struct placement how)
+{
+	const struct symbol_list *list = file->list;
+
+	for (size_t first = 0, end; first < list->symbols->len; first = end) {
+		const char *module = symbol_list_at(list, first)->module;
+		g_autoptr(Symtab) table = NULL;
+		struct image *image;
+		uint64_t base;
+
+		for (end = first + 1; end < list->symbols->len; end++)
+			if (symbol_list_at(list, end)->module != module)
+				break;
+		if (!module || images->len > MAX_MODULES)
+			continue;
+
+		table = symtab_from_list(list, first, end, module, &base);
+		if (!table->symbols->len)
+			continue;
+		image = image_create(IMAGE_MODULE, module, table, base);
+		image->file = g_strdup(file->path);
+		image->found_by = g_strdup(how.found_by);
+		image->verified = how.is_live;
+		g_ptr_array_add(images, image);
+	}
+}
+
+GPtrArray *place_file(const struct symbol_file *file, const struct kernel_facts *facts,
+		      struct placement how, GError **error)
+{
+	uint64_t slide, base, listed_start = symbol_list_address(file->list, "_stext");
+	g_autofree char *slide_found_by = measure_slide(file->list, facts, &slide);
+	g_autofree char *name = image_name(file, facts);
+	g_autoptr(Symtab) table = NULL;
+	struct image *image;
+	GPtrArray *images;
+
+	if (!how.force && !check_identity(file, facts, slide, error))
+		return NULL;
+
+	table = symtab_from_list(file->list, 0, file->list->symbols->len, NULL, &base);
+	image = image_create(IMAGE_MAIN, name, table, base + slide);
+	image->file = g_strdup(file->path);
+	image->found_by = g_strdup(how.found_by);
+	image->build_id = g_strdup(how.is_live ? facts->build_id : file->build_id);
+	image->verified =
+		how.is_live || (file->build_id && !g_strcmp0(file->build_id, facts->build_id));
+	image->slide = slide;
+	image->slide_found_by = g_steal_pointer(&slide_found_by);
+
+	/* A map may hold run-time addresses, which have a slide in them already. */
+	if (file->is_map && file->kind == FILE_LINUX && listed_start >= LINUX_LINK_ADDRESS)
+		image->slide += (listed_start - LINUX_LINK_ADDRESS) & -(uint64_t)SLIDE_ALIGNMENT;
+
+	images = image_list_create();
+	g_ptr_array_add(images, image);
+
+	/* A map that has to be moved is of another boot, when the modules lay elsewhere. */
+	if (!slide)
+		add_listed_modules(images, file, how);
+	return images;
+}

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/symbol_file.h"
+
+#include "symbols/elf_file.h"
+#include "symbols/map_file.h"
+#include "util/file.h"
+
+#define MAX_STREAM (256 << 20)
+
+/* Xen's part of every PV address space. */
+#define XEN_START 0xffff800000000000
+#define XEN_END 0xffff880000000000
+
+static void finish(struct symbol_file *file)
+{
+	uint64_t code;
+
+	symbol_list_sort(file->list);
+	if (file->kind != FILE_OTHER)
+		return;
+
+	code = symbol_list_first_code(file->list);
+	if (code >= XEN_START && code < XEN_END)
+		file->kind = FILE_XEN;
+	else if (symbol_list_address(file->list, "start_kernel"))
+		file->kind = FILE_LINUX;
+}
+
+static bool read_any_form(struct symbol_file *file, GBytes *bytes, GError **error)
+{
+	if (is_elf(bytes))
+		return read_elf_symbols(file, bytes, error);
+	return read_map_symbols(file, bytes, error);
+}
+
+struct symbol_file *symbol_file_open(const char *path, GError **error)
+{
+	g_autoptr(GBytes) bytes = read_file(path, MAX_STREAM, error);
+	g_autoptr(SymbolFile) file = NULL;
+
+	if (!bytes)
+		return NULL;
+
+	file = g_new0(struct symbol_file, 1);
+	file->path = g_canonicalize_filename(path, NULL);
+	file->list = symbol_list_create();
+	if (!read_any_form(file, bytes, error)) {
+		g_prefix_error(error, "%s: ", path);
+		return NULL;
+	}
+	finish(file);
+	return g_steal_pointer(&file);
+}
+
+struct symbol_file *symbol_file_from_list(const char *description, struct symbol_list *list)
+{
+	struct symbol_file *file = g_new0(struct symbol_file, 1);
+
+	file->path = g_strdup(description);
+	file->is_map = true;
+	file->list = list;
+	finish(file);
+	return file;
+}
+
+void symbol_file_destroy(struct symbol_file *file)
+{
+	if (!file)
+		return;
+	g_free(file->path);
+	g_free(file->build_id);
+	symbol_list_destroy(file->list);
+	g_free(file);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A file with symbols, in any form that we read.  The form is told by content. */
+#ifndef XENOPROF_SYMBOLS_SYMBOL_FILE_H
+#define XENOPROF_SYMBOLS_SYMBOL_FILE_H
+
+#include "symbols/symbol_list.h"
+
+enum file_kind {
+	FILE_OTHER, /* A unikernel, say. */
+	FILE_LINUX,
+	FILE_XEN,
+	FILE_MODULE,
+	FILE_PROGRAM, /* It is linked dynamically, so it is no kernel. */
+};
+
+struct symbol_file {
+	char *path;
+	enum file_kind kind;
+	bool is_map; /* Text, which describes an image and is none. */
+	bool is_32bit;
+	char *build_id; /* In hex, or NULL. */
+	struct symbol_list *list; /* Sorted. */
+};
+
+struct symbol_file *symbol_file_open(const char *path, GError **error);
+
+/* Takes @list, for symbols that came from a running system. */
+struct symbol_file *symbol_file_from_list(const char *description, struct symbol_list *list);
+
+void symbol_file_destroy(struct symbol_file *file);
+typedef struct symbol_file SymbolFile;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SymbolFile, symbol_file_destroy)
+
+#endif

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/symbol_list.h"
+
+struct symbol_list *symbol_list_create(void)
+{
+	struct symbol_list *list = g_new(struct symbol_list, 1);
+
+	list->symbols = g_array_new(false, false, sizeof(struct listed_symbol));
+	list->strings = g_string_chunk_new(1 << 16);
+	return list;
+}
+
+void symbol_list_destroy(struct symbol_list *list)
+{
+	if (!list)
+		return;
+	g_array_unref(list->symbols);
+	g_string_chunk_free(list->strings);
+	g_free(list);
+}
+
+bool symbol_list_add(struct symbol_list *list, struct listed_symbol symbol)
+{
+	if (list->symbols->len >= SYMBOL_LIST_MAX)
+		return false;
+	symbol.name = g_string_chunk_insert_len(list->strings, symbol.name,
+						strnlen(symbol.name, SYMBOL_NAME_MAX));
+	if (symbol.module)
+		symbol.module = g_string_chunk_insert_const(list->strings, symbol.module);
+	g_array_append_val(list->symbols, symbol);
+	return true;
+}
+
+static int compare(const void *left, const void *right)
+{
+	const struct listed_symbol *a = left, *b = right;
+
+	if (a->address != b->address)
+		return a->address < b->address ? -1 : 1;
+	return strcmp(a->name, b->name);
+}
+
+void symbol_list_sort(struct symbol_list *list)
+{
+	g_array_sort(list->symbols, compare);
+}
+
+uint64_t symbol_list_address(const struct symbol_list *list, const char *name)
+{
+	for (size_t i = 0; i < list->symbols->len; i++) {
+		const struct listed_symbol *symbol = symbol_list_at(list, i);
+
+		if (!symbol->module && !strcmp(symbol->name, name))
+			return symbol->address;
+	}
+	return 0;
+}
+
+uint64_t symbol_list_first_code(const struct symbol_list *list)
+{
+	for (size_t i = 0; i < list->symbols->len; i++) {
+		const struct listed_symbol *symbol = symbol_list_at(list, i);
+
+		if (symbol->is_code && !symbol->module && symbol->address)
+			return symbol->address;
+	}
+	return 0;
+}

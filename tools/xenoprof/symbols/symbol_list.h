@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Symbols as a file lists them: data, aliases and markers too. */
+#ifndef XENOPROF_SYMBOLS_SYMBOL_LIST_H
+#define XENOPROF_SYMBOLS_SYMBOL_LIST_H
+
+#include "util/error.h"
+
+#define SYMBOL_LIST_MAX (4 << 20)
+#define SYMBOL_NAME_MAX 4096
+
+struct listed_symbol {
+	uint64_t address;
+	uint64_t size; /* 0 if unknown. */
+	uint64_t limit; /* The end of its section, or 0 if unknown. */
+	const char *name;
+	const char *module; /* NULL in the main image.  Equal names are one pointer. */
+	char type; /* As nm has it. */
+	bool is_code;
+};
+
+struct symbol_list {
+	GArray *symbols;
+	GStringChunk *strings;
+};
+
+struct symbol_list *symbol_list_create(void);
+void symbol_list_destroy(struct symbol_list *list);
+typedef struct symbol_list SymbolList;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SymbolList, symbol_list_destroy)
+
+/* Copies the strings.  Returns false when the list is full. */
+bool symbol_list_add(struct symbol_list *list, struct listed_symbol symbol);
+
+/* By address, then by name.  The functions below need that order. */
+void symbol_list_sort(struct symbol_list *list);
+
+static inline const struct listed_symbol *symbol_list_at(const struct symbol_list *list, size_t i)
+{
+	return &g_array_index(list->symbols, struct listed_symbol, i);
+}
+
+/* The address of a symbol of the main image, or 0. */
+uint64_t symbol_list_address(const struct symbol_list *list, const char *name);
+
+/* Where the main image's code starts, or 0 if it has none. */
+uint64_t symbol_list_first_code(const struct symbol_list *list);
+
+static inline bool is_code_type(char type)
+{
+	return type == 't' || type == 'T' || type == 'w' || type == 'W';
+}
+
+#endif

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The functions of one image, for look-up: sorted, each with one name and an
+ * extent, none overlapping.  Offsets count from the first function, so domains
+ * that run one kernel at different addresses can share a table.
+ */
+#ifndef XENOPROF_SYMBOLS_SYMTAB_H
+#define XENOPROF_SYMBOLS_SYMTAB_H
+
+#include "symbols/symbol_list.h"
+
+struct symbol {
+	uint64_t offset;
+	uint32_t size;
+	uint32_t name; /* An offset in names. */
+};
+
+struct symtab {
+	GArray *symbols;
+	GString *names;
+};
+
+struct symtab *symtab_create(void);
+struct symtab *symtab_ref(struct symtab *table);
+void symtab_unref(struct symtab *table);
+typedef struct symtab Symtab;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symtab, symtab_unref)
+
+/* Returns false unless the symbol lies after all before it, and there is room. */
+bool symtab_append(struct symtab *table, uint64_t offset, uint64_t size, const char *name);
+
+/*
+ * The code among the symbols of @list from @first up to @end that belong to
+ * @module.  @base_ret receives the address of offset 0.
+ */
+struct symtab *symtab_from_list(const struct symbol_list *list, size_t first, size_t end,
+				const char *module, uint64_t *base_ret);
+
+const struct symbol *symtab_find(const struct symtab *table, uint64_t offset);
+
+/* The offset at which the last symbol ends. */
+uint64_t symtab_span(const struct symtab *table);
+
+static inline const struct symbol *symtab_at(const struct symtab *table, size_t i)
+{
+	return &g_array_index(table->symbols, struct symbol, i);
+}
+
+static inline const char *symtab_name(const struct symtab *table, const struct symbol *symbol)
+{
+	return table->names->str + symbol->name;
+}
+
+#endif

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/text.h"
+
+#include <inttypes.h>
+
+char *escape_for_terminal(const char *text)
+{
+	GString *out = g_string_new(NULL);
+
+	while (*text) {
+		gunichar c = g_utf8_get_char_validated(text, -1);
+
+		if (g_unichar_validate(c) && g_unichar_isprint(c) && c != 0x2028 && c != 0x2029) {
+			g_string_append_unichar(out, c);
+			text = g_utf8_next_char(text);
+		} else {
+			g_string_append_printf(out, "\\x%02x", (uint8_t)*text++);
+		}
+	}
+	return g_string_free(out, false);
+}
+
+char *escape_for_csv(const char *text)
+{
+	g_autofree char *safe = escape_for_terminal(text);
+	GString *out = g_string_new(safe);
+
+	if (*safe && strchr("=+-@", safe[strspn(safe, " ")] ?: ' '))
+		g_string_prepend_c(out, '\'');
+	if (strpbrk(safe, "\",;")) {
+		g_string_replace(out, "\"", "\"\"", 0);
+		g_string_prepend_c(out, '"');
+		g_string_append_c(out, '"');
+	}
+	return g_string_free(out, false);
+}
+
+json_t *json_text(const char *text)
+{
+	g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+
+	return valid ? json_string_nocheck(valid) : json_null();
+}
+
+json_t *json_address(uint64_t address)
+{
+	return json_sprintf("0x%" PRIx64, address);
+}
+
+size_t display_width(const char *text)
+{
+	size_t width = 0;
+
+	for (; *text; text = g_utf8_next_char(text)) {
+		gunichar c = g_utf8_get_char(text);
+
+		width += g_unichar_iswide(c) ? 2 : !g_unichar_iszerowidth(c);
+	}
+	return width;
+}
+
+bool parse_hex(const char *text, uint64_t *value_ret)
+{
+	uint64_t value = 0;
+
+	if (text[0] == '0' && (text[1] == 'x' || text[1] == 'X'))
+		text += 2;
+	if (!*text)
+		return false;
+	for (; *text; text++) {
+		int digit = g_ascii_xdigit_value(*text);
+
+		if (digit < 0 || value >> 60)
+			return false;
+		value = value << 4 | digit;
+	}
+	*value_ret = value;
+	return true;
+}
+
+char *format_hex_bytes(const uint8_t *bytes, size_t size)
+{
+	GString *out = g_string_new(NULL);
+
+	for (size_t i = 0; i < size; i++)
+		g_string_append_printf(out, "%02x", bytes[i]);
+	return g_string_free(out, false);
+}
+
+int find_name(const char *const *names, size_t count, const char *name)
+{
+	for (size_t i = 0; i < count; i++)
+		if (names[i] && !g_ascii_strcasecmp(names[i], name))
+			return i;
+	return -1;
+}

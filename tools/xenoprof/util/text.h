@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Names come from guests and files.  These keep them mere text wherever they go. */
+#ifndef XENOPROF_UTIL_TEXT_H
+#define XENOPROF_UTIL_TEXT_H
+
+#include <glib.h>
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Control characters, invisible formatting and bad UTF-8 become \xNN. */
+char *escape_for_terminal(const char *text);
+
+/* A whole field, which no spreadsheet takes for a formula. */
+char *escape_for_csv(const char *text);
+
+/* Null for NULL. */
+json_t *json_text(const char *text);
+json_t *json_address(uint64_t address);
+
+/* The columns that escaped text takes on a terminal. */
+size_t display_width(const char *text);
+
+/* With or without 0x, in either case. */
+bool parse_hex(const char *text, uint64_t *value_ret);
+
+char *format_hex_bytes(const uint8_t *bytes, size_t size);
+
+/* The index of @name among @names, in any letter case, or -1. */
+int find_name(const char *const *names, size_t count, const char *name);
+
+#endif
