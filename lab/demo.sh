@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=sh
+# What "make demo" runs in dom0: two guests with different kernels and different
+# work, and one report.
+set -e
+
+show() {
+	echo "dom0# $*" >&2
+	"$@"
+}
+
+echo "Booting two guests ..." >&2
+guest-start web pv 6.1 &
+guest-start db pvh 6.12
+wait $!
+
+guest-run web 'dd if=/dev/urandom of=/dev/null bs=64k &'
+guest-run db 'dd if=/dev/zero of=/dev/null bs=4k &'
+
+show xenoprof start --session-dir /out --vmlinux web=/kernels/6.1/vmlinux --vmlinux db=/kernels/6.12/vmlinux
+show sleep 8
+show xenoprof stop
+show xenoprof report --session-dir /out --limit 25
