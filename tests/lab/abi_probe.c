@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Runs in dom0.  Drives the hypercall by hand, in every state and with bad
+ * arguments, and prints "NAME RESULT" for each step.
+ */
+#include <errno.h>
+#include <stdio.h>
+
+#include "host/private.h"
+#include "host/profiler.h"
+
+static struct host *host;
+
+#define CALL(op, ...)                                                                            \
+	({                                                                                       \
+		__auto_type argument = __VA_ARGS__;                                              \
+		host_hypercall(host, __HYPERVISOR_xenoprof_op, op, &argument, sizeof(argument)); \
+	})
+
+#define START(...) CALL(XENOPROF2_start, (struct xenoprof2_start){ __VA_ARGS__ })
+
+static void show(const char *name, long result)
+{
+	printf("%s %ld\n", name, result);
+}
+
+static struct xenoprof2_info info(void)
+{
+	struct xenoprof2_info now;
+
+	profiler_get_info(host, &now, NULL);
+	return now;
+}
+
+static void while_closed(void)
+{
+	struct xenoprof2_peek peek;
+
+	show("pages_at_first", info().pages_used);
+	show("attach_closed", profiler_attach(host, 0, 1));
+	show("start_closed", START(XENOPROF2_SOURCE_TIMER, 100, {}));
+	show("stop_closed", profiler_stop(host));
+	show("close_closed", profiler_close(host));
+	show("release_closed", profiler_release_buffer(host, 1));
+	show("open_unbound", profiler_open(host, 1));
+	show("unknown_op", CALL(99, 0));
+	show("bad_pointer",
+	     host_hypercall(host, __HYPERVISOR_xenoprof_op, XENOPROF2_open, NULL, 0));
+	show("peek_no_domain", profiler_peek(host, 30000, 0, &peek));
+	show("peek_no_vcpu", profiler_peek(host, 0, 999, &peek));
+}
+
+static void while_opening(void)
+{
+	profiler_claim(host);
+	show("open_future", CALL(XENOPROF2_open, (struct xenoprof2_open){ .abi_version = 999 }));
+	show("open_reserved",
+	     CALL(XENOPROF2_open, (struct xenoprof2_open){ .abi_version = 1, .reserved[2] = 1 }));
+	show("open_odd_size", profiler_open(host, 3));
+	show("open_huge", profiler_open(host, 1U << 31));
+	show("open", profiler_open(host, 1));
+	show("open_twice", profiler_open(host, 1));
+	show("attach_no_domain", profiler_attach(host, 30000, 1));
+	show("attach", profiler_attach(host, 0, 1));
+	show("attach_twice", profiler_attach(host, 0, 1));
+	show("start_rate_0", START(XENOPROF2_SOURCE_TIMER, 0, {}));
+	show("start_too_fast", START(XENOPROF2_SOURCE_TIMER, XENOPROF2_MAX_RATE + 1, {}));
+	show("start_no_source", START(99, 100, {}));
+}
+
+/* The idle domain has no buffer here, and dom0's tails are nonsense. */
+static void while_sampling(void)
+{
+	struct mapped_buffer unattached, dom0;
+	struct xenoprof2_ring *rings[2];
+	uint64_t nonzero = 0, unaccounted = 0, lost[2] = {};
+
+	profiler_map_buffer(host, 0, &unattached);
+	profiler_map_buffer(host, unattached.layout.id + 1, &dom0);
+	for (size_t i = 0; i < (size_t)dom0.layout.nr_frames * XENOPROF2_PAGE_SIZE; i++)
+		nonzero += dom0.memory[i] != 0;
+	show("nonzero_bytes", nonzero);
+
+	rings[0] = (void *)(unattached.memory + sizeof(struct xenoprof2_header));
+	rings[1] = (void *)(dom0.memory + sizeof(struct xenoprof2_header));
+	show("start", START(XENOPROF2_SOURCE_HPET, 5000, {}));
+	show("start_twice", START(XENOPROF2_SOURCE_HPET, 5000, {}));
+	show("release_live", profiler_release_buffer(host, dom0.layout.id));
+	while (info().ticks < 2000)
+		for (uint32_t n = 0; n < dom0.layout.nr_rings; n++)
+			rings[1][n].tail = rings[1][n].head + g_random_int_range(-8192, 8192);
+	show("stop", profiler_stop(host));
+
+	for (int b = 0; b < 2; b++) {
+		for (uint32_t n = 0; n < (b ? dom0 : unattached).layout.nr_rings; n++) {
+			const struct xenoprof2_ring *ring = &rings[b][n];
+
+			unaccounted += ring->taken - ring->stored - ring->lost - ring->filtered;
+			lost[b] += ring->lost;
+		}
+	}
+	show("unaccounted", unaccounted);
+	show("unattached_lost", lost[0]);
+	show("dom0_lost", lost[1]);
+
+	show("close", profiler_close(host));
+	show("pages_while_mapped", info().pages_used);
+	profiler_unmap_buffer(host, &unattached);
+	profiler_unmap_buffer(host, &dom0);
+	show("pages_at_last", info().pages_used);
+}
+
+static void start_and_stop_often(void)
+{
+	int failures = profiler_open(host, 1) != 0;
+
+	for (int i = 0; i < 200; i++) {
+		failures += START(1 + i % 3, XENOPROF2_MAX_RATE, {}) != 0;
+		g_usleep(i * 10);
+		failures += profiler_stop(host) != 0;
+	}
+	show("cycle_failures", failures + !!profiler_close(host));
+}
+
+int main(int argc, G_GNUC_UNUSED char **argv)
+{
+	host = host_open(NULL);
+	if (!host)
+		return 1;
+
+	if (argc > 1) {
+		show("state", info().state);
+		show("pages", info().pages_used);
+		return 0;
+	}
+	while_closed();
+	while_opening();
+	while_sampling();
+	start_and_stop_often();
+	return 0;
+}

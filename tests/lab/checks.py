@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Checks that several lab tests make."""
+import math
+
+
+def assert_exact(report):
+    """Xen's own count of what it took equals what the session has, for each domain too."""
+    assert report["complete"]
+    for tally in (report, *report["domains"]):
+        assert tally["taken"] == tally["samples"] + tally["lost"] + tally["filtered"]
+    assert report["samples"] == sum(row["samples"] for row in report["rows"])
+
+
+def assert_split(counts, names, points=3):
+    """The three functions have 50, 30 and 20% of the samples."""
+    total = sum(counts.values())
+
+    # With this many, the bound is over four standard errors wide.
+    assert total >= 5000 and 4 * 100 * math.sqrt(0.25 / total) < points
+    shares = [100 * counts.get(name, 0) / total for name in names]
+    print(f"{total} samples:", *(f"{share:.1f}" for share in shares))
+    for share, expected in zip(shares, (50, 30, 20)):
+        assert abs(share - expected) <= points, shares

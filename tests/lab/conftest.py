@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Boots each kind of lab host once, for all the scenarios that the selected tests need."""
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from support import TOP, Session, lab_build
+
+HERE = TOP / "tests/lab"
+RESULTS = TOP / "build/lab"
+
+HOSTS = {
+    "main": ["--debug-kernels"],
+    "stock": ["--xen", "stock"],
+    "gated-pit": ["--xen-args", "hpet=legacy-replacement", "--qemu-args", "-global hpet.msi=off"],
+    "no-legacy-ports": ["--qemu-args", "-machine pit=off"],
+    "remapping": ["--cpus", "4", "--xen-args", "watchdog",
+                  "--qemu-args", "-device intel-iommu,intremap=on"],
+}
+
+DRIVER = """
+for name in {names}; do
+    echo "scenario $name" >&2
+    mkdir /out/$name
+    (cd /out/$name && sh -exc ". /in/scenarios/lib.sh; . /in/scenarios/$name.sh") >/out/$name/log 2>&1
+    echo $? >/out/$name/status
+    xenoprof stop 2>/dev/null
+done
+true
+"""
+
+
+class Evidence:
+    """What a scenario left behind."""
+
+    def __init__(self, directory):
+        self.directory = directory
+
+    def session(self, name):
+        return Session(self.directory, name)
+
+    def command(self, name):
+        out, err, status = ((self.directory / f"{name}.{part}").read_text()
+                            for part in ("out", "err", "status"))
+        return subprocess.CompletedProcess(name, int(status), out, err)
+
+    def json(self, name):
+        return json.loads(self.command(name).stdout)
+
+
+def scenario_of(item):
+    mark = item.get_closest_marker("scenario")
+    return mark and (mark.kwargs.get("host", "main"), mark.args[0])
+
+
+def boot(host, names):
+    work = RESULTS / host
+    shutil.rmtree(work, ignore_errors=True)
+    shutil.copytree(HERE / "scenarios", work / "in/scenarios")
+    shutil.copy(TOP / "build/tests/abi_probe", work / "in")
+    for kernel in ("6.1", "6.12"):
+        (work / "in" / kernel).mkdir()
+        for module in lab_build("module", kernel, HERE / "workload").glob("*.ko"):
+            shutil.copy(module, work / "in" / kernel)
+    (work / "script").write_text(DRIVER.format(names=" ".join(names)))
+
+    return subprocess.run([TOP / "lab/run", *HOSTS[host], "--timeout", "1200", "--in", work / "in",
+                           "--out", work / "out", "--console", work / "console",
+                           work / "script"]).returncode
+
+
+@pytest.fixture(scope="session")
+def boots():
+    return {}
+
+
+@pytest.fixture
+def evidence(request, boots, capfd):
+    host, name = scenario_of(request.node)
+    if host not in boots:
+        wanted = filter(None, map(scenario_of, request.session.items))
+        with capfd.disabled():
+            boots[host] = boot(host, dict.fromkeys(n for h, n in wanted if h == host))
+
+    # An error in a fixture is reported apart from a test's failure.
+    assert boots[host] == 0, f"lab/run ended with {boots[host]}; see {RESULTS / host}/console"
+    directory = RESULTS / host / "out" / name
+    assert (directory / "status").read_text() == "0\n", (directory / "log").read_text()[-3000:]
+    return Evidence(directory)

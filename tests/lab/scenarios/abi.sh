@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=sh
+keep probe /in/abi_probe

@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=sh
+need web
+guest-run web 'dd if=/dev/urandom of=/dev/null bs=64k &'
+start frozen --passive web --buffer-size 16
+collector=$(collector_pid)
+sleep 1
+kill -STOP "$collector"
+sleep 3
+kill -CONT "$collector"
+sleep 1
+xenoprof stop
+
+# A ring holds 170 samples, fewer than come between two of Xen's wake-ups on time.
+record small-rings --passive web --buffer-size 8 --duration 3
+guest-run web 'killall dd'

@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=sh
+for source in pit timer; do
+	start $source --source $source
+	xen-hptool cpu-offline 1
+	sleep 0.5
+	xen-hptool cpu-online 1
+	keep $source xenoprof status --format json
+	sleep 1
+	xenoprof stop
+done

@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=sh
+start killed
+sleep 1
+xenoprof dump
+keep before xenoprof status --format json
+sleep 2
+kill -9 "$(collector_pid)"
+keep at-once start next
+kill -9 "$(collector_pid)"
+
+# With no collector to tell it, Xen stops and frees all by itself.
+wait_for xen_is_closed
+keep state /in/abi_probe state
+keep status xenoprof status
+keep later record later --duration 0.5

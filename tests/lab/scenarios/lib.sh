@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=sh
+# What the scenarios share.  Each runs in dom0, in a directory of its own under
+# /out, and only leaves evidence there.  The tests on the outside judge it.
+
+# keep NAME COMMAND...: keep its output, its errors and its status.
+keep() {
+	kept=$1
+	shift
+	result=0
+	(set +x && "$@" >"$kept.out" 2>"$kept.err") || result=$?
+	echo $result >"$kept.status"
+}
+
+# start|record SESSION OPTION...
+start() {
+	xenoprof start --session-dir . --session "$@"
+}
+
+record() {
+	xenoprof record --session-dir . --session "$@"
+}
+
+collector_pid() {
+	xenoprof status --format json | sed 's/.*"pid": \([0-9]*\).*/\1/'
+}
+
+# The guests that scenarios share.
+need() {
+	starting=
+	for guest; do
+		xl domid "$guest" >/dev/null 2>&1 && continue
+		case $guest in
+		web) guest-start web pv 6.1 & ;;
+		db) GUEST_VCPUS=2 guest-start db pv 6.12 & ;;
+		cache) guest-start cache pvh 6.12 & ;;
+		esac
+		starting="$starting $!"
+	done
+	for job in $starting; do
+		wait "$job"
+	done
+}
+
+# wait_for COMMAND...: until it succeeds, for up to two minutes.
+wait_for() {
+	for _ in $(seq 240); do
+		"$@" >/dev/null 2>&1 && return
+		sleep 0.5
+	done
+	echo "gave up waiting for: $*"
+	return 1
+}
+
+is_gone() {
+	! xl list "$1"
+}
+
+xen_is_closed() {
+	/in/abi_probe state | grep -qx 'state 0'
+}

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=sh
+# System calls in a PV kernel go through Xen, which returns with interrupts off.
+dd if=/dev/zero of=/dev/null bs=1 &
+for source in hpet pit timer; do
+	record $source --source $source --duration 3
+done
+kill $!
+
+record slow -F 10 --duration 3
+record fast -F 20000 --duration 1
+record short -F 1 --duration 0.001
+keep command record command -- sh -c 'sleep 1; echo done; exit 3'

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A kernel thread that spends 50, 30 and 20% of its time in three functions:
+ * the kernel's memchr(), strnlen() and memscan(), or with own=1 three of this
+ * module's.  It keeps to that split by the clock, whatever each function's speed.
+ */
+#include <linux/kthread.h>
+#include <linux/module.h>
+#include <linux/sched.h>
+#include <linux/string.h>
+#include <linux/timex.h>
+
+#define LENGTH (96 << 10)
+
+static bool own;
+module_param(own, bool, 0444);
+
+static char text[LENGTH];
+static struct task_struct *thread;
+
+#define DEFINE_SPINNER(name, step)                             \
+	static noinline void name(void)                        \
+	{                                                      \
+		for (long i = 0; i < LENGTH * step; i += step) \
+			asm volatile("" : "+r"(i));            \
+	}
+
+DEFINE_SPINNER(split_fifty, 5)
+DEFINE_SPINNER(split_thirty, 3)
+DEFINE_SPINNER(split_twenty, 2)
+
+/* Through volatile pointers, or the compiler would put its own versions in. */
+static void (*volatile spinners[])(void) = { split_fifty, split_thirty, split_twenty };
+static void *(*volatile call_memchr)(const void *, int, size_t) = memchr;
+static size_t (*volatile call_strnlen)(const char *, size_t) = strnlen;
+static void *(*volatile call_memscan)(void *, int, size_t) = memscan;
+
+static void work(int part)
+{
+	if (own)
+		spinners[part]();
+	else if (part == 0)
+		call_memchr(text, 0, LENGTH);
+	else if (part == 1)
+		call_strnlen(text, LENGTH);
+	else
+		call_memscan(text, 0, LENGTH);
+}
+
+static int run(void *unused)
+{
+	static const int shares[] = { 50, 30, 20 };
+	u64 spent[3] = {}, cost[3] = {};
+
+	while (!kthread_should_stop()) {
+		int part = 0;
+		u64 took;
+
+		for (int i = 1; i < 3; i++)
+			if (spent[i] * shares[part] < spent[part] * shares[i])
+				part = i;
+
+		took = get_cycles();
+		work(part);
+		took = get_cycles() - took;
+
+		/* A call that took far longer than usual was descheduled, and not sampled. */
+		if (cost[part] && took > 3 * cost[part])
+			took = cost[part] + cost[part] / 8;
+		cost[part] = cost[part] ? (7 * cost[part] + took) / 8 : took;
+		spent[part] += took;
+		cond_resched();
+	}
+	return 0;
+}
+
+static int __init split_init(void)
+{
+	memset(text, 'x', sizeof(text));
+	thread = kthread_run(run, NULL, "split");
+	return PTR_ERR_OR_ZERO(thread);
+}
+
+static void __exit split_exit(void)
+{
+	kthread_stop(thread);
+}
+
+module_init(split_init);
+module_exit(split_exit);
+MODULE_DESCRIPTION("A workload with a known profile");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What the command-line and the lab tests share."""
+import json
+import subprocess
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parent.parent
+XENOPROF = TOP / "build/sanitized/xenoprof"
+
+
+def run(*command, check=True, **options):
+    result = subprocess.run([str(word) for word in command], capture_output=True, text=True,
+                            errors="surrogateescape", **options)
+    assert "Sanitizer" not in result.stderr and "runtime error" not in result.stderr, result.stderr
+    assert not check or result.returncode == 0, result.stderr
+    return result
+
+
+def xenoprof(*arguments, **options):
+    return run(XENOPROF, *arguments, **options)
+
+
+def lab_build(*arguments):
+    """The directory of one part of the lab."""
+    return Path(run(TOP / "lab/build", *arguments).stdout.strip())
+
+
+def assert_refused(result, *words, status=1):
+    """One line on standard error with a cause and a remedy, and nothing else."""
+    assert result.returncode == status, result.stderr
+    assert result.stdout == ""
+    assert result.stderr.startswith("xenoprof: ") and result.stderr.count("\n") == 1, result.stderr
+    assert "; " in result.stderr
+    for word in words:
+        assert str(word) in result.stderr
+
+
+class Session:
+    def __init__(self, directory, name="current"):
+        self.path = Path(directory) / f"{name}.xenoprof"
+        self.options = ["--session-dir", directory, "--session", name]
+
+    def run(self, command, *arguments, **options):
+        return xenoprof(command, *self.options, *arguments, **options)
+
+    def report(self, *arguments):
+        return json.loads(self.run("report", "--format", "json", *arguments).stdout)
+
+    def counts(self, keys, *arguments):
+        """Samples by the values of the keys, the most first."""
+        names = keys.split(",")
+        return {tuple(row[name] for name in names) if len(names) > 1 else row[keys]: row["samples"]
+                for row in self.report("--by", keys, *arguments)["rows"]}
+
+    def domains(self, *arguments):
+        return {entry["domain"]: entry for entry in self.report(*arguments)["domains"]}
+
+    def lines(self, kind, *arguments):
+        lines = map(json.loads, self.run("script", *arguments).stdout.splitlines())
+        return [line for line in lines if line["type"] == kind]
