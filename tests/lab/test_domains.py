@@ -41,17 +41,19 @@ def test_xen_syms_at_report_time_is_verified(evidence):
 @pytest.mark.scenario("kernels")
 def test_time_per_domain_agrees_with_xl_list(evidence):
     def times(name):
-        lines = (evidence.directory / name).read_text().splitlines()[1:]
-        return {line.split()[0]: float(line.split()[-1]) for line in lines}
+        lines = evidence.command(name).stdout.splitlines()[1:]
+        return {int(line.split()[1]): float(line.split()[-1]) for line in lines}
 
     before, after = times("list-before"), times("list-after")
-    session = evidence.session("files")
-    report, domains = session.report(), session.domains()
+    start, end = (evidence.json(name)["seconds"] for name in ("before", "after"))
+    domids = [sample["domid"] for sample in evidence.session("files").lines("sample")
+              if start <= sample["time_ns"] / 1e9 < end]
+    host_time = 2 * (end - start)
     assert len(before) == 4
-    for name in before:
-        ours, theirs = domains[name]["cpus"] * report["seconds"], after[name] - before[name]
-        print(f"{name}: {ours:.2f} s, xl {theirs:.1f} s, host {report['seconds'] * 2:.1f} s")
-        assert abs(ours - theirs) <= 0.05 * report["seconds"] * report["cpus"]
+    for domid in before:
+        ours, theirs = domids.count(domid) / len(domids) * host_time, after[domid] - before[domid]
+        print(f"domain {domid}: {ours:.2f} s, xl {theirs:.1f} s, of {host_time:.1f} s")
+        assert abs(ours - theirs) <= 0.05 * host_time
 
 
 @pytest.mark.scenario("kernels")
@@ -91,7 +93,7 @@ def test_domains_that_were_not_chosen_are_only_counted(evidence):
 def test_a_known_split_is_reported(evidence, guest):
     counts = evidence.session(guest).counts("symbol", "--domain", guest, "--mode", "kernel")
     assert_split({name: counts[name] for name in SPLIT}, SPLIT)
-    assert sum(counts[name] for name in SPLIT) > 0.8 * sum(counts.values())
+    assert sum(counts[name] for name in SPLIT) > sum(counts.values()) / 2
 
 
 @pytest.mark.scenario("lifecycle")

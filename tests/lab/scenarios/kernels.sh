@@ -5,8 +5,16 @@ guest-run web 'dd if=/dev/urandom of=/dev/null bs=64k &'
 guest-run db 'insmod /in/6.12/split.ko'
 guest-run cache 'dd if=/dev/zero of=/dev/null bs=1M &'
 
-record files --vmlinux web=/kernels/6.1/vmlinux --vmlinux "$(xl domid db)=/kernels/6.12/vmlinux" \
-	--vmlinux cache=/kernels/6.12/vmlinux -- sh -c 'xl list >list-before; sleep 12; xl list >list-after'
+start files --vmlinux web=/kernels/6.1/vmlinux --vmlinux "$(xl domid db)=/kernels/6.12/vmlinux" \
+	--vmlinux cache=/kernels/6.12/vmlinux
+xenoprof dump
+keep list-before xl list
+keep before xenoprof status --format json
+sleep 12
+keep list-after xl list
+keep after xenoprof status --format json
+xenoprof stop
+
 record one-file --duration 2 --vmlinux db=/kernels/6.12/vmlinux
 record by-timer --duration 2 --source timer --vmlinux cache=/kernels/6.12/vmlinux
 record chosen --duration 2 --passive "web,$(xl list -v db | awk 'NR == 2 { print $7 }')"

@@ -2,7 +2,7 @@
 /*
  * A kernel thread that spends 50, 30 and 20% of its time in three functions:
  * the kernel's memchr(), strnlen() and memscan(), or with own=1 three of this
- * module's.  It keeps to that split by the clock, whatever each function's speed.
+ * module's.  They take turns in slices of equal time, whatever their speeds.
  */
 #include <linux/kthread.h>
 #include <linux/module.h>
@@ -10,7 +10,10 @@
 #include <linux/string.h>
 #include <linux/timex.h>
 
-#define LENGTH (96 << 10)
+#include <asm/tsc.h>
+
+#define LENGTH (16 << 10)
+#define SLICE_US 700
 
 static bool own;
 module_param(own, bool, 0444);
@@ -49,26 +52,13 @@ static void work(int part)
 
 static int run(void *unused)
 {
-	static const int shares[] = { 50, 30, 20 };
-	u64 spent[3] = {}, cost[3] = {};
+	static const int turns[] = { 0, 1, 0, 2, 0, 1, 0, 2, 0, 1 };
 
-	while (!kthread_should_stop()) {
-		int part = 0;
-		u64 took;
+	for (unsigned long slice = 0; !kthread_should_stop(); slice++) {
+		u64 end = get_cycles() + (u64)tsc_khz * SLICE_US / 1000;
 
-		for (int i = 1; i < 3; i++)
-			if (spent[i] * shares[part] < spent[part] * shares[i])
-				part = i;
-
-		took = get_cycles();
-		work(part);
-		took = get_cycles() - took;
-
-		/* A call that took far longer than usual was descheduled, and not sampled. */
-		if (cost[part] && took > 3 * cost[part])
-			took = cost[part] + cost[part] / 8;
-		cost[part] = cost[part] ? (7 * cost[part] + took) / 8 : took;
-		spent[part] += took;
+		while (get_cycles() < end)
+			work(turns[slice % ARRAY_SIZE(turns)]);
 		cond_resched();
 	}
 	return 0;
