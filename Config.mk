@@ -23,12 +23,17 @@ LAB_KERNELS ?= dom0=linux-image-amd64 \
 	6.1=linux-image-cloud-amd64 \
 	6.12=linux-image-6.12-cloud-amd64
 
+# Kernels of other Debian releases, whose symbols the tests decode: NAME=SUITE/META-PACKAGE.
+OTHER_KERNELS ?= 5.10=bullseye/linux-image-cloud-amd64 \
+	7=sid/linux-image-cloud-amd64
+
 # Debian packages that make installs when they are missing.
 PACKAGES_TOOLS := gcc libc6-dev pkg-config libdw-dev libelf-dev libglib2.0-dev \
 	libjansson-dev libpopt-dev libxen-dev libzstd-dev zlib1g-dev \
 	libarchive-dev libiberty-dev
 PACKAGES_XEN := gcc libc6-dev bison dpkg-dev flex patch python3 xz-utils
-PACKAGES_LAB := $(PACKAGES_TOOLS) $(PACKAGES_XEN) cpio kmod libyajl2 lz4 \
+PACKAGES_LAB := $(PACKAGES_TOOLS) $(PACKAGES_XEN) cpio kmod libdevmapper1.02.1 libefiboot1 \
+	libyajl2 lz4 \
 	qemu-system-x86 zstd
 PACKAGES_CHECK := $(PACKAGES_LAB) bzip2 clang-format cppcheck flake8 g++ \
-	libcriterion-dev lzop python3-pytest shellcheck
+	libcriterion-dev libdebuginfod1 lzop mypy python3-pytest shellcheck

@@ -23,7 +23,7 @@ xen:
 	@echo "The hypervisor is build/xen/xen.gz, and its symbols are build/xen/xen-syms."
 
 demo:
-	@lab/run --debug-kernels --out build/demo lab/demo.sh
+	@lab/run --out build/demo lab/demo.sh
 
 install: tools
 	install -D build/bin/xenoprof $(DESTDIR)$(PREFIX)/bin/xenoprof
@@ -36,4 +36,4 @@ packages-lab:
 	@scripts/install-packages $(PACKAGES_LAB)
 
 print-config:
-	@$(foreach name,XENOPROF_CACHE XEN_SERIES DEBIAN_SUITE LAB_KERNELS,echo "$(name)='$($(name))'";)
+	@$(foreach name,XENOPROF_CACHE XEN_SERIES DEBIAN_SUITE LAB_KERNELS OTHER_KERNELS,echo "$(name)='$($(name))'";)

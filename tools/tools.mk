@@ -2,7 +2,7 @@
 # The tools, in two builds: build/bin for use, and build/sanitized for the tests.
 
 TOOL_SOURCES := $(wildcard tools/xenoprof/*/*.c)
-TOOL_LIBRARIES := glib-2.0 jansson libelf libzstd popt zlib \
+TOOL_LIBRARIES := glib-2.0 jansson libarchive libdw libelf libzstd popt zlib \
 	xencall xencontrol xenevtchn xenforeignmemory xenstore
 
 # Libraries' headers count as the system's, so that their warnings are not ours.
@@ -11,7 +11,7 @@ library_flags = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$(shell pk
 TOOL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Itools/xenoprof \
 	-Ixen/include/public $(call library_flags,$(TOOL_LIBRARIES))
 TOOL_WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wvla
-TOOL_LIBS = $(shell pkg-config --libs $(TOOL_LIBRARIES)) -lm
+TOOL_LIBS = $(shell pkg-config --libs $(TOOL_LIBRARIES)) -liberty -lm
 
 define compile
 	@echo "  CC      $@"

@@ -12,7 +12,7 @@
 typedef bool command_fn(const char **argv, GError **error);
 
 command_fn command_start, command_record, command_stop, command_dump, command_status;
-command_fn command_report, command_script, command_import;
+command_fn command_report, command_script, command_import, command_symbols, command_archive;
 
 extern struct poptOption session_options[], symbol_options[];
 
@@ -37,8 +37,10 @@ bool parse_arguments(const char **argv, struct syntax syntax, char ***operands_r
 
 /* From what the shared options said. */
 struct session_name chosen_session(void);
-struct symbol_choices *load_symbol_choices(GError **error);
-struct session *open_chosen_session(GError **error);
+struct symbol_choices *load_symbol_choices(bool may_download, GError **error);
+
+/* With its symbols in place.  The caller owns @choices_ret, also on failure. */
+struct session *open_chosen_session(struct symbol_choices **choices_ret, GError **error);
 
 /* Joins the lists of an option that can be repeated.  NULL stays NULL. */
 char **split_lists(char *const *lists);

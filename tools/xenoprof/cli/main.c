@@ -18,6 +18,8 @@ static const struct command {
 	{ "report", command_report, "show where the time went" },
 	{ "script", command_script, "print a session as JSON Lines" },
 	{ "import", command_import, "make a session from JSON Lines" },
+	{ "symbols", command_symbols, "list a file's symbols, or name addresses with it" },
+	{ "archive", command_archive, "put a session and its binaries into one file" },
 };
 
 void print_message(const char *format, ...)

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <math.h>
-
 #include "cli/cli.h"
 #include "report/overrides.h"
+#include "session/binaries.h"
 
 static char *session_dir, *session_name;
 
@@ -13,13 +12,18 @@ struct poptOption session_options[] = { { "session-dir", 0, POPT_ARG_STRING, &se
 					  "the session's name (" DEFAULT_SESSION_NAME ")", "NAME" },
 					POPT_TABLEEND };
 
-static char **kernel_files, *xen_file;
-static int force_symbols;
+static char **kernel_files, *xen_file, **search_lists;
+static int force_symbols, no_demangle;
 
 struct poptOption symbol_options[] = {
 	{ "vmlinux", 0, POPT_ARG_ARGV, &kernel_files, 0,
-	  "a domain's kernel symbols; can be repeated", "DOMAIN=FILE" },
-	{ "xen", 0, POPT_ARG_STRING, &xen_file, 0, "Xen's symbols", "FILE" },
+	  "a domain's vmlinux, vmlinuz, System.map, kallsyms or module; can be repeated",
+	  "DOMAIN=FILE" },
+	{ "xen", 0, POPT_ARG_STRING, &xen_file, 0, "xen-syms, its map, or xen.gz", "FILE" },
+	{ "symbol-path", 0, POPT_ARG_ARGV, &search_lists, 0,
+	  "also look for files below these directories", "DIR:..." },
+	{ "no-demangle", 0, POPT_ARG_NONE, &no_demangle, 0, "show C++ and Rust names as they are",
+	  NULL },
 	{ "force-symbols", 0, POPT_ARG_NONE, &force_symbols, 0,
 	  "use these files even if they are of another build", NULL },
 	POPT_TABLEEND
@@ -63,10 +67,27 @@ struct session_name chosen_session(void)
 				      session_name ?: DEFAULT_SESSION_NAME };
 }
 
-struct symbol_choices *load_symbol_choices(GError **error)
+static struct finder *create_finder(bool may_download, GError **error)
 {
-	g_autoptr(SymbolChoices) choices = symbol_choices_create();
+	g_autofree char *joined = search_lists ? g_strjoinv(":", search_lists) : g_strdup("");
+	g_auto(GStrv) directories = g_strsplit(joined, ":", -1);
 
+	for (char **directory = directories; *directory; directory++)
+		if (!g_file_test(*directory, G_FILE_TEST_EXISTS))
+			return fail_null(error,
+					 "\"%s\" of --symbol-path does not exist; check the path",
+					 *directory);
+	return finder_create(directories, may_download);
+}
+
+struct symbol_choices *load_symbol_choices(bool may_download, GError **error)
+{
+	struct finder *finder = create_finder(may_download, error);
+	g_autoptr(SymbolChoices) choices = finder ? symbol_choices_create(finder) : NULL;
+
+	if (!choices)
+		return NULL;
+	choices->no_demangle = no_demangle;
 	choices->force = force_symbols;
 	for (char **argument = kernel_files; argument && *argument; argument++)
 		if (!choose_kernel(choices, *argument, error))
@@ -76,14 +97,15 @@ struct symbol_choices *load_symbol_choices(GError **error)
 	return g_steal_pointer(&choices);
 }
 
-struct session *open_chosen_session(GError **error)
+struct session *open_chosen_session(struct symbol_choices **choices_ret, GError **error)
 {
-	g_autoptr(SymbolChoices) choices = load_symbol_choices(error);
+	struct symbol_choices *choices = *choices_ret = load_symbol_choices(true, error);
 	g_autoptr(Session) session = choices ? session_open(chosen_session(), error) : NULL;
 
-	if (!session || !apply_symbol_choices(session, choices, error))
+	if (!session)
 		return NULL;
-	return g_steal_pointer(&session);
+	finder_set_supplier(choices->finder, supply_binary, session);
+	return apply_symbol_choices(session, choices, error) ? g_steal_pointer(&session) : NULL;
 }
 
 char **split_lists(char *const *lists)

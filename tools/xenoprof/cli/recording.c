@@ -8,6 +8,7 @@
 #include "util/file.h"
 
 static char *rate_text, *source_name, *buffer_text, **passive_lists;
+static int no_guest_memory;
 
 struct poptOption recording_options[] = {
 	{ "frequency", 'F', POPT_ARG_STRING, &rate_text, 0,
@@ -18,6 +19,8 @@ struct poptOption recording_options[] = {
 	  "profile only these domains, each a name, an id or a UUID", "DOMAIN,..." },
 	{ "buffer-size", 0, POPT_ARG_STRING, &buffer_text, 0,
 	  "the size of each vCPU's ring (a second's worth)", "KIB" },
+	{ "no-guest-memory", 0, POPT_ARG_NONE, &no_guest_memory, 0,
+	  "do not read guests' symbols from their memory", NULL },
 	POPT_TABLEEND
 };
 
@@ -102,9 +105,10 @@ struct recording *recording_start(GError **error)
 
 	recording->signals = -1;
 	if (!read_options(&recording->options, error) ||
-	    !(recording->symbols = load_symbol_choices(error)))
+	    !(recording->symbols = load_symbol_choices(false, error)))
 		return NULL;
 
+	recording->symbols->no_guest_memory = no_guest_memory;
 	recording->options.symbols = recording->symbols;
 	recording->signals = catch_signals();
 	recording->recorder = recorder_start(&recording->options, error);

@@ -18,7 +18,7 @@ static int reverse, symbol_status;
 
 static const struct poptOption options[] = {
 	{ "by", 0, POPT_ARG_STRING, &by_text, 0,
-	  "a row for each domain, vcpu, cpu, event, mode, pid, image, symbol or address (" DEFAULT_KEYS
+	  "a row for each domain, vcpu, cpu, event, mode, pid, image, symbol, address or line (" DEFAULT_KEYS
 	  ")",
 	  "KEY,..." },
 	{ "domain", 0, POPT_ARG_ARGV, &domain_lists, 0,
@@ -97,6 +97,7 @@ static bool wants_colour(void)
 bool command_report(const char **argv, GError **error)
 {
 	struct report_options settings = {};
+	g_autoptr(SymbolChoices) choices = NULL;
 	g_autoptr(Session) session = NULL;
 	g_autoptr(Report) report = NULL;
 	g_auto(GStrv) domains = NULL;
@@ -109,8 +110,12 @@ bool command_report(const char **argv, GError **error)
 		return fail_usage(error, "no format \"%s\"; choose text, json or csv", format_text);
 
 	settings.domains = domains = split_lists(domain_lists);
-	if (!read_options(&settings, format, error) || !(session = open_chosen_session(error)) ||
-	    !(report = report_create(session, &settings, error)))
+	if (!read_options(&settings, format, error) ||
+	    !(session = open_chosen_session(&choices, error)))
+		return false;
+	settings.symbols = choices;
+	report = report_create(session, &settings, error);
+	if (!report)
 		return false;
 
 	if (format == FORMAT_JSON)

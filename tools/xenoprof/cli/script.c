@@ -7,13 +7,14 @@ static const struct poptOption options[] = { SYMBOL_OPTIONS, SESSION_OPTIONS, LA
 
 bool command_script(const char **argv, GError **error)
 {
+	g_autoptr(SymbolChoices) choices = NULL;
 	g_autoptr(Session) session = NULL;
 
 	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...]", 0, 0 }, NULL, error) ||
-	    !(session = open_chosen_session(error)))
+	    !(session = open_chosen_session(&choices, error)))
 		return false;
 
-	write_script(stdout, session);
+	write_script(stdout, session, choices);
 	if (session->damaged_chunks)
 		print_message("warning: the session is damaged: %" PRIu64
 			      " of its chunks could not be read",

@@ -1,43 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "export/script.h"
 
+#include "report/names.h"
 #include "util/text.h"
 
 struct script {
 	FILE *out;
 	const struct session *session;
+	struct names *names;
 	GHashTable *generations; /* By domain, for those that have been written. */
 	GHashTable *uses; /* By domid: how many domains have had it. */
 	GHashTable *hit; /* The symbols that samples lie in. */
 };
 
-static void set(json_t *object, const char *name, json_t *value)
-{
-	json_object_set_new_nocheck(object, name, value);
-}
-
 static void set_text(json_t *object, const char *name, const char *text)
 {
 	if (text)
-		set(object, name, json_text(text));
+		json_set(object, name, json_text(text));
 }
 
 static void set_address(json_t *object, const char *name, uint64_t address)
 {
 	if (address)
-		set(object, name, json_address(address));
+		json_set(object, name, json_address(address));
 }
 
 static void set_count(json_t *object, const char *name, uint64_t count)
 {
 	if (count)
-		set(object, name, json_integer(count));
+		json_set(object, name, json_integer(count));
 }
 
 static void set_id(json_t *object, const char *name, uint32_t id)
 {
 	if (id != UNKNOWN_ID)
-		set(object, name, json_integer(id));
+		json_set(object, name, json_integer(id));
 }
 
 static void write_line(const struct script *script, json_t *line)
@@ -54,7 +51,7 @@ static json_t *line_about(const struct script *script, const char *type,
 	json_t *line = json_pack("{ss}", "type", type);
 
 	if (domain->key != XEN_KEY) {
-		set(line, "domid", json_integer(domain->domid));
+		json_set(line, "domid", json_integer(domain->domid));
 		set_count(line, "generation",
 			  GPOINTER_TO_UINT(g_hash_table_lookup(script->generations, domain)));
 	}
@@ -97,11 +94,11 @@ static void set_place(struct script *script, json_t *object, const struct domain
 		session_locate(script->session, domain, frame.mode, frame.ip, time_ns);
 
 	set_text(object, "mode", mode_names[frame.mode]);
-	set(object, "ip", json_address(frame.ip));
+	json_set(object, "ip", json_address(frame.ip));
 	if (location.image)
 		set_text(object, "image", location.image->name);
 	if (location.symbol) {
-		set_text(object, "symbol", symtab_name(location.image->table, location.symbol));
+		set_text(object, "symbol", function_name(script->names, location));
 		g_hash_table_add(script->hit, (void *)location.symbol);
 	}
 }
@@ -116,7 +113,7 @@ static void write_sample(void *context, const struct domain *domain, const struc
 	set_place(script, line, domain, (struct frame){ sample->ip, sample->mode },
 		  sample->time_ns);
 	if (!(sample->flags & SAMPLE_UNTIMED))
-		set(line, "time_ns", json_integer(sample->time_ns));
+		json_set(line, "time_ns", json_integer(sample->time_ns));
 	set_id(line, "cpu", sample->cpu);
 	set_id(line, "vcpu", sample->vcpu);
 	set_id(line, "pid", sample->pid);
@@ -125,12 +122,12 @@ static void write_sample(void *context, const struct domain *domain, const struc
 	set_count(line, "period", sample->period);
 	set_address(line, "address_space", sample->address_space);
 	if (sample->flags & SAMPLE_IRQS_OFF)
-		set(line, "irqs_off", json_true());
+		json_set(line, "irqs_off", json_true());
 	if (sample->flags & SAMPLE_NESTED)
-		set(line, "nested", json_true());
+		json_set(line, "nested", json_true());
 
 	if (sample->depth) {
-		set(line, "stack", stack = json_array());
+		json_set(line, "stack", stack = json_array());
 		for (unsigned int i = 0; i < sample->depth; i++) {
 			json_t *frame = json_object();
 
@@ -176,19 +173,19 @@ static void write_image(struct script *script, const struct domain *domain,
 	json_t *line = line_about(script, domain->key == XEN_KEY ? "xen_image" : "image", domain);
 
 	set_text(line, "name", image->name);
-	set(line, "module", json_boolean(image->kind == IMAGE_MODULE));
-	set(line, "start", json_address(image->start));
-	set(line, "end", json_address(image->end));
+	json_set(line, "module", json_boolean(image->kind == IMAGE_MODULE));
+	json_set(line, "start", json_address(image->start));
+	json_set(line, "end", json_address(image->end));
 	set_count(line, "from_ns", image->from_ns);
 	if (image->until_ns != TIME_FOREVER)
-		set(line, "until_ns", json_integer(image->until_ns));
+		json_set(line, "until_ns", json_integer(image->until_ns));
 	set_text(line, "file", image->file);
 	set_text(line, "found_by", image->found_by);
 	set_text(line, "build_id", image->build_id);
-	set(line, "verified", json_boolean(image->verified));
+	json_set(line, "verified", json_boolean(image->verified));
 	set_address(line, "slide", image->slide);
 	set_text(line, "slide_found_by", image->slide_found_by);
-	set(line, "symbols", hit_symbols(script, image));
+	json_set(line, "symbols", hit_symbols(script, image));
 	write_line(script, line);
 }
 
@@ -215,12 +212,12 @@ static json_t *session_line(const struct session *session)
 	return line;
 }
 
-void write_script(FILE *out, struct session *session)
+void write_script(FILE *out, struct session *session, const struct symbol_choices *choices)
 {
 	g_autoptr(GHashTable) generations = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) hit = g_hash_table_new(NULL, NULL);
-	struct script script = { out, session, generations, uses, hit };
+	struct script script = { out, session, names_create(choices), generations, uses, hit };
 
 	write_line(&script, session_line(session));
 	for (size_t i = 0; i < session->warnings->len; i++)
@@ -230,6 +227,8 @@ void write_script(FILE *out, struct session *session)
 		write_domain(&script, session->domains->pdata[i]);
 
 	session_read_samples(session, write_sample, &script);
+
+	names_destroy(script.names);
 
 	write_rest_of_domain(&script, session->xen);
 	for (size_t i = 0; i < session->domains->len; i++)

@@ -6,7 +6,8 @@
 #include <stdio.h>
 
 #include "session/reader.h"
+#include "symbols/choices.h"
 
-void write_script(FILE *out, struct session *session);
+void write_script(FILE *out, struct session *session, const struct symbol_choices *choices);
 
 #endif

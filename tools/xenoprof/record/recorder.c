@@ -9,7 +9,6 @@
 #include "record/source.h"
 #include "util/text.h"
 
-#define NS_PER_US 1000
 #define FLUSH_INTERVAL_NS 750000000 /* With Xen's four wake-ups, at least once a second. */
 #define MAX_WAIT_MS 250
 #define DUMP_WAIT_MS 20
@@ -237,21 +236,26 @@ json_t *recorder_status(const struct recorder *recorder)
 {
 	const struct draft *draft = writer_draft(recorder->writer);
 	const struct totals *totals = &recorder->totals;
-	json_t *warnings = json_array();
+	json_t *status = json_object();
 
-	for (size_t i = 0; i < recorder->warnings->len; i++)
-		json_array_append_new(warnings, json_text(recorder->warnings->pdata[i]));
-
-	return json_pack("{sb si so so so ss ss? si si sf sI sI sI sI sI so}", "running",
-			 recorder->holds_xen, "pid", getpid(), "session",
-			 json_text(recorder->options->session.name), "file", json_text(draft->path),
-			 "earlier_session", json_text(draft->earlier_name), "source",
-			 recorder->source->name, "device", recorder->source->device, "rate",
-			 recorder->options->rate, "cpus", recorder->xen.online_cpus, "seconds",
-			 elapsed_ns(recorder) / 1e9, "taken", totals->taken, "samples",
-			 totals->stored, "lost", totals->lost, "filtered", totals->filtered,
-			 "xen_memory", recorder->xen.pages_used * XENOPROF2_PAGE_SIZE, "warnings",
-			 warnings);
+	json_set(status, "running", json_boolean(recorder->holds_xen));
+	json_set(status, "pid", json_integer(getpid()));
+	json_set(status, "session", json_text(recorder->options->session.name));
+	json_set(status, "file", json_text(draft->path));
+	json_set(status, "earlier_session", json_text(draft->earlier_name));
+	json_set(status, "source", json_text(recorder->source->name));
+	json_set(status, "device", json_text(recorder->source->device));
+	json_set(status, "rate", json_integer(recorder->options->rate));
+	json_set(status, "cpus", json_integer(recorder->xen.online_cpus));
+	json_set(status, "seconds", json_real(elapsed_ns(recorder) / 1e9));
+	json_set(status, "taken", json_integer(totals->taken));
+	json_set(status, "samples", json_integer(totals->stored));
+	json_set(status, "lost", json_integer(totals->lost));
+	json_set(status, "filtered", json_integer(totals->filtered));
+	json_set(status, "xen_memory",
+		 json_integer(recorder->xen.pages_used * XENOPROF2_PAGE_SIZE));
+	json_set(status, "warnings", json_texts(recorder->warnings));
+	return status;
 }
 
 static bool collect(struct recorder *recorder, GError **error)

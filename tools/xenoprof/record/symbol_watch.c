@@ -3,7 +3,7 @@
 
 #include "record/tracker.h"
 
-#define INTERVAL_US G_USEC_PER_SEC
+#define INTERVAL_US (G_USEC_PER_SEC / 2)
 
 struct symbol_watch {
 	struct tracker_context context; /* The thread's, once it runs. */
@@ -82,23 +82,20 @@ bool symbol_watch_check_files(struct symbol_watch *watch, GError **error)
 }
 
 /* The lock is held, except while a domain is being looked at. */
-static void look_at_all(struct symbol_watch *watch, bool is_last)
+static void look_at_all(struct symbol_watch *watch, bool guests, bool is_urgent)
 {
 	for (size_t i = 0; i < watch->trackers->len; i++) {
 		struct tracker *tracker = watch->trackers->pdata[i];
-		bool gone =
-			g_hash_table_remove(watch->gone, GUINT_TO_POINTER(tracker_key(tracker)));
 
-		g_mutex_unlock(&watch->lock);
-		if (!gone)
-			tracker_look(tracker);
-		if (gone || is_last)
-			tracker_finish(tracker);
-		stream_flush(watch->context.stream);
-		g_mutex_lock(&watch->lock);
-
-		if (gone)
+		if (g_hash_table_remove(watch->gone, GUINT_TO_POINTER(tracker_key(tracker)))) {
 			g_ptr_array_remove_index(watch->trackers, i--);
+		} else if (tracker_is_guest(tracker) == guests) {
+			watch->context.crowding = watch->trackers->len;
+			g_mutex_unlock(&watch->lock);
+			tracker_look(tracker, is_urgent);
+			stream_flush(watch->context.stream);
+			g_mutex_lock(&watch->lock);
+		}
 	}
 }
 
@@ -109,9 +106,10 @@ static void *run(void *data)
 
 	for (;;) {
 		uint64_t request = watch->requested;
-		bool is_last = watch->stopping;
+		bool is_last = watch->stopping, is_urgent = is_last || request != watch->done;
 
-		look_at_all(watch, is_last);
+		look_at_all(watch, true, is_urgent);
+		look_at_all(watch, false, is_urgent);
 		watch->done = request;
 		if (is_last)
 			return NULL;

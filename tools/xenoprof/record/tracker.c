@@ -1,16 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/tracker.h"
 
-#include "host/profiler.h"
-#include "record/observe.h"
+#include "record/observer.h"
+
+/* A look that failed or found nothing new may take this small a share of the time. */
+#define PATIENCE 20
+#define FEW_DOMAINS 4 /* More than these share their shares. */
+#define MAX_WAIT_US (60 * G_USEC_PER_SEC)
+
+/* One failure can be bad luck: the guest does not stand still while it is read. */
+#define FAILURES_BELIEVED 2
+
+#define MAX_DOMAIN_IMAGES 16384
 
 struct tracker {
 	struct tracker_context *context;
-	uint32_t key, domid;
+	struct observer observer;
+	uint32_t key;
 	char *name;
 	const struct symbol_file *file;
+	int64_t next_look_us;
+
 	struct kernel_facts facts;
-	bool settled;
+	bool is_identified;
+	uint64_t attempts; /* At the present kernel. */
+	uint64_t kernel_since_ns;
+	uint64_t main_id; /* Of the main image, or 0. */
+	char *note;
+
+	GHashTable *modules; /* By identity: the ids of its images. */
+	uint64_t modules_seen_ns;
+	unsigned int failures;
+
+	/* A guest must not fill the session. */
+	size_t bytes_put, images_put;
 };
 
 struct tracker *tracker_create(struct tracker_context *context, const struct domain *domain,
@@ -19,17 +42,35 @@ struct tracker *tracker_create(struct tracker_context *context, const struct dom
 	struct tracker *tracker = g_new0(struct tracker, 1);
 
 	tracker->context = context;
+	tracker->observer = (struct observer){ .host = context->host,
+					       .domid = domain->domid,
+					       .is_pv = domain->type == DOMAIN_PV };
+	if (domain->key == XEN_KEY)
+		tracker->observer.ops = &xen_observer;
+	else if (domain->domid == host_own_domid(context->host))
+		tracker->observer.ops = &own_kernel_observer;
+	else
+		tracker->observer.ops = context->choices->no_guest_memory ?
+						&discreet_guest_observer :
+						&guest_observer;
+
 	tracker->key = domain->key;
-	tracker->domid = domain->domid;
 	tracker->name = g_strdup(domain->name);
 	tracker->file = file;
 	tracker->facts.is_pv = domain->type == DOMAIN_PV;
+	tracker->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						 (GDestroyNotify)g_array_unref);
 	return tracker;
 }
 
 void tracker_destroy(struct tracker *tracker)
 {
+	guest_modules_destroy(tracker->observer.modules);
+	g_clear_pointer(&tracker->observer.listed, g_ptr_array_unref);
+	g_free(tracker->observer.listed_when);
 	kernel_facts_clear(&tracker->facts);
+	g_hash_table_unref(tracker->modules);
+	g_free(tracker->note);
 	g_free(tracker->name);
 	g_free(tracker);
 }
@@ -39,75 +80,231 @@ uint32_t tracker_key(const struct tracker *tracker)
 	return tracker->key;
 }
 
-static bool settle(struct tracker *tracker, const struct symbol_file *live, GError **error)
+bool tracker_is_guest(const struct tracker *tracker)
 {
-	struct stream *stream = tracker->context->stream;
-	struct placement how = { .found_by = "the running system", .is_live = true };
-	g_autoptr(GPtrArray) images = NULL;
-
-	tracker->settled = true;
-	put_facts(stream, tracker->key, &tracker->facts);
-	if (tracker->file)
-		how = (struct placement){ .found_by =
-						  tracker->key == XEN_KEY ? "--xen" : "--vmlinux",
-					  .force = tracker->context->choices->force };
-	else if (!live)
-		return true;
-
-	images = place_file(tracker->file ?: live, &tracker->facts, how, error);
-	if (!images) {
-		g_prefix_error(error, "%s: ", tracker->name);
-		return false;
-	}
-	for (size_t i = 0; i < images->len; i++)
-		put_image(stream, tracker->key, images->pdata[i]);
-	return true;
+	return tracker->observer.ops->is_guest;
 }
 
-static bool look(struct tracker *tracker, GError **error)
+static uint64_t now_ns(const struct tracker *tracker)
 {
-	struct tracker_context *context = tracker->context;
-	g_autoptr(SymbolFile) live = NULL;
+	struct xenoprof2_info info;
+
+	profiler_get_info(tracker->context->host, &info, NULL);
+	return MAX(info.now, tracker->context->epoch_ns) - tracker->context->epoch_ns;
+}
+
+static void set_note(struct tracker *tracker, const GError *reason)
+{
+	const char *note = reason ? reason->message : NULL;
+
+	if (!g_strcmp0(note, tracker->note))
+		return;
+	g_free(tracker->note);
+	tracker->note = g_strdup(note);
+	put_no_symbols(tracker->context->stream, tracker->key, note);
+}
+
+static bool is_over_budget(const struct tracker *tracker)
+{
+	return tracker->bytes_put > MAX_DOMAIN_SYMBOL_BYTES ||
+	       tracker->images_put > MAX_DOMAIN_IMAGES;
+}
+
+/* Returns 0 if the domain has had its share. */
+static uint64_t put(struct tracker *tracker, struct image *image, uint64_t from_ns)
+{
 	g_autoptr(GError) reason = NULL;
-	struct xenoprof2_peek peek;
 
-	if (tracker->key == XEN_KEY) {
-		g_autoptr(Image) stubs = xen_stubs_image(context->host);
+	tracker->bytes_put += symtab_bytes(image->table);
+	tracker->images_put++;
+	if (is_over_budget(tracker)) {
+		set_error(&reason, ERROR_FAILED,
+			  "it has more symbols than a session takes of one domain");
+		set_note(tracker, reason);
+		return 0;
+	}
+	image->from_ns = from_ns;
+	return put_image(tracker->context->stream, tracker->key, image);
+}
 
-		if (stubs)
-			put_image(context->stream, XEN_KEY, stubs);
-		live = observe_xen(context->host, &tracker->facts, &reason);
-	} else {
-		if (!profiler_peek(context->host, tracker->domid, 0, &peek))
-			tracker->facts.syscall_entry = peek.syscall_entry;
-		if (tracker->domid == host_own_domid(context->host))
-			live = observe_own_kernel(&tracker->facts, &reason);
-		else if (!tracker->facts.syscall_entry)
-			return true; /* It may still be booting. */
+static void end_main_image(struct tracker *tracker, uint64_t time_ns)
+{
+	if (tracker->main_id)
+		put_image_gone(tracker->context->stream, tracker->main_id, time_ns);
+	tracker->main_id = 0;
+}
+
+/* The user's file if it fits; else what the kernel says of itself; else a file of its build. */
+static struct image *choose_main_image(struct tracker *tracker, const struct symbol_file *live,
+				       GError **misfit)
+{
+	const struct symbol_choices *choices = tracker->context->choices;
+	const struct placement chosen = { .found_by =
+						  tracker->key == XEN_KEY ? "--xen" : "--vmlinux",
+					  .force = choices->force };
+	struct image *image =
+		tracker->file ? place_file(tracker->file, &tracker->facts, chosen, misfit) : NULL;
+
+	if (image)
+		return image;
+	if (live)
+		return place_file(live, &tracker->facts,
+				  (struct placement){ .found_by = FOUND_LIVE, .is_live = true },
+				  NULL);
+	return find_and_place(choices->finder, &tracker->facts);
+}
+
+/* Fails if the user's file does not fit. */
+static bool identify(struct tracker *tracker, GError **error)
+{
+	struct kernel_facts *facts = &tracker->facts;
+	const struct kernel_facts before = { .syscall_entry = facts->syscall_entry,
+					     .is_pv = facts->is_pv };
+	g_autoptr(GError) reason = NULL, misfit = NULL;
+	g_autoptr(SymbolFile) live = NULL;
+	g_autoptr(Image) image = NULL;
+	bool is_first = !tracker->attempts++;
+
+	kernel_facts_clear(facts);
+	*facts = before;
+	live = tracker->observer.ops->identify(&tracker->observer, facts, &reason);
+	tracker->is_identified = live || !tracker_is_guest(tracker);
+
+	/* A guest may be booting, so what was placed for it so far is provisional. */
+	if (!is_first && !live &&
+	    (!facts->syscall_entry || facts->syscall_entry == before.syscall_entry)) {
+		if (!tracker->main_id && !tracker->file)
+			set_note(tracker, reason);
+		return true;
+	}
+	end_main_image(tracker, tracker->kernel_since_ns);
+
+	put_facts(tracker->context->stream, tracker->key, facts);
+	image = choose_main_image(tracker, live, &misfit);
+	set_note(tracker, misfit ?: image ? NULL : reason);
+	if (image)
+		tracker->main_id = put(tracker, image, tracker->kernel_since_ns);
+	return !misfit || fail(error, "%s: %s", tracker->name, misfit->message);
+}
+
+/*
+ * A module came or went at some time between two looks, so it is taken to be
+ * there for all of that time.  If two then overlap, neither names the address.
+ */
+static bool update_modules(struct tracker *tracker, GHashTable *loaded)
+{
+	uint64_t now = now_ns(tracker);
+	GHashTableIter iterator;
+	void *identity, *value;
+	bool has_new = false;
+
+	g_hash_table_iter_init(&iterator, tracker->modules);
+	while (g_hash_table_iter_next(&iterator, &identity, &value)) {
+		const GArray *ids = value;
+
+		if (g_hash_table_contains(loaded, identity))
+			continue;
+		for (size_t i = 0; i < ids->len; i++)
+			put_image_gone(tracker->context->stream, g_array_index(ids, uint64_t, i),
+				       now);
+		g_hash_table_iter_remove(&iterator);
 	}
 
-	if (reason)
-		put_no_symbols(context->stream, tracker->key, reason->message);
-	return settle(tracker, live, error);
+	g_hash_table_iter_init(&iterator, loaded);
+	while (g_hash_table_iter_next(&iterator, &identity, &value)) {
+		const GPtrArray *images = value;
+		GArray *ids;
+
+		if (g_hash_table_contains(tracker->modules, identity))
+			continue;
+		ids = g_array_new(false, false, sizeof(uint64_t));
+		for (size_t i = 0; i < images->len; i++) {
+			uint64_t id = put(tracker, images->pdata[i], tracker->modules_seen_ns);
+
+			g_array_append_val(ids, id);
+		}
+		g_hash_table_insert(tracker->modules, g_strdup(identity), ids);
+		has_new = true;
+	}
+	return has_new;
+}
+
+/* Returns whether it found new ones. */
+static bool follow_modules(struct tracker *tracker)
+{
+	g_autoptr(GHashTable) loaded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+							     (GDestroyNotify)g_ptr_array_unref);
+	uint64_t began_ns = now_ns(tracker);
+	g_autoptr(GError) reason = NULL;
+	bool is_gone = false, has_new;
+
+	if (tracker->observer.ops->list_modules(&tracker->observer, tracker->modules, loaded,
+						&is_gone, &reason)) {
+		if (tracker->failures >= FAILURES_BELIEVED)
+			set_note(tracker, NULL);
+		tracker->failures = 0;
+	} else if (++tracker->failures < FAILURES_BELIEVED) {
+		return false;
+	} else {
+		g_hash_table_remove_all(loaded);
+		g_prefix_error(&reason, "its modules are not named: ");
+		if (!is_gone)
+			set_note(tracker, reason);
+	}
+
+	has_new = update_modules(tracker, loaded);
+	if (is_gone) {
+		end_main_image(tracker, began_ns);
+		tracker->is_identified = false;
+		tracker->attempts = 0;
+		tracker->kernel_since_ns = tracker->modules_seen_ns;
+	}
+	tracker->modules_seen_ns = began_ns;
+	return has_new;
 }
 
 bool tracker_check_file(struct tracker *tracker, GError **error)
 {
-	return !tracker->file || look(tracker, error);
+	return !tracker->file || identify(tracker, error);
 }
 
-void tracker_look(struct tracker *tracker)
+static void give_up(struct tracker *tracker)
 {
-	g_autoptr(GError) error = NULL;
+	g_autoptr(GHashTable) none = g_hash_table_new(g_str_hash, g_str_equal);
 
-	if (!tracker->settled && !look(tracker, &error))
-		put_no_symbols(tracker->context->stream, tracker->key, error->message);
+	update_modules(tracker, none);
 }
 
-void tracker_finish(struct tracker *tracker)
+static int64_t thread_time_us(void)
 {
-	g_autoptr(GError) error = NULL;
+	struct timespec time;
 
-	if (!tracker->settled && !settle(tracker, NULL, &error))
-		put_no_symbols(tracker->context->stream, tracker->key, error->message);
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+	return time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
+}
+
+void tracker_look(struct tracker *tracker, bool is_urgent)
+{
+	int64_t began_us = g_get_monotonic_time(), began_cpu_us = thread_time_us(), cost_us;
+	bool was_fruitful = false;
+
+	if (is_over_budget(tracker)) {
+		give_up(tracker);
+		return;
+	}
+	if (began_us < tracker->next_look_us && !is_urgent)
+		return;
+
+	if (!tracker->is_identified) {
+		identify(tracker, NULL);
+		was_fruitful = tracker->is_identified;
+	}
+	if (tracker->is_identified)
+		was_fruitful |= follow_modules(tracker);
+
+	cost_us = was_fruitful ? 0 : thread_time_us() - began_cpu_us;
+	tracker->next_look_us =
+		began_us +
+		MIN(cost_us * PATIENCE * (int64_t)MAX(tracker->context->crowding / FEW_DOMAINS, 1),
+		    MAX_WAIT_US);
 }

@@ -12,6 +12,7 @@ struct tracker_context {
 	struct stream *stream;
 	const struct symbol_choices *choices;
 	uint64_t epoch_ns;
+	size_t crowding; /* How many trackers share the time. */
 };
 
 /* @file is the user's choice, or NULL. */
@@ -21,13 +22,13 @@ void tracker_destroy(struct tracker *tracker);
 
 uint32_t tracker_key(const struct tracker *tracker);
 
+/* A guest may be gone at any time, so it should not wait for Xen and dom0. */
+bool tracker_is_guest(const struct tracker *tracker);
+
 /* Fails if the user's file does not fit what is running. */
 bool tracker_check_file(struct tracker *tracker, GError **error);
 
-/* Puts into the session whatever is new. */
-void tracker_look(struct tracker *tracker);
-
-/* There will be no further look, so make do with what is known. */
-void tracker_finish(struct tracker *tracker);
+/* Puts into the session whatever is new.  Unless it is urgent, a costly look is put off. */
+void tracker_look(struct tracker *tracker, bool is_urgent);
 
 #endif

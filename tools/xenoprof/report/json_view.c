@@ -12,21 +12,16 @@ static json_t *rounded(double value, double scale)
 	return json_real(round(value * scale) / scale);
 }
 
-static void set(json_t *object, const char *name, json_t *value)
-{
-	json_object_set_new_nocheck(object, name, value);
-}
-
 static void set_tally(json_t *object, const struct tally *tally)
 {
-	set(object, "samples", json_integer(tally->samples));
-	set(object, "lost", json_integer(tally->lost));
-	set(object, "filtered", json_integer(tally->filtered));
-	set(object, "taken", json_integer(tally->taken));
-	set(object, "unresolved",
-	    json_integer(tally->unresolved[MODE_XEN] + tally->unresolved[MODE_KERNEL]));
+	json_set(object, "samples", json_integer(tally->samples));
+	json_set(object, "lost", json_integer(tally->lost));
+	json_set(object, "filtered", json_integer(tally->filtered));
+	json_set(object, "taken", json_integer(tally->taken));
+	json_set(object, "unresolved",
+		 json_integer(tally->unresolved[MODE_XEN] + tally->unresolved[MODE_KERNEL]));
 	for (enum mode mode = 0; mode < NR_MODES; mode++)
-		set(object, mode_names[mode], json_integer(tally->modes[mode]));
+		json_set(object, mode_names[mode], json_integer(tally->modes[mode]));
 }
 
 static json_t *symbols_json(const struct domain *domain, const struct tally *tally)
@@ -36,18 +31,18 @@ static json_t *symbols_json(const struct domain *domain, const struct tally *tal
 	uint64_t samples = tally->modes[mode];
 	json_t *object = json_object();
 
-	set(object, "file", json_text(image->file));
-	set(object, "found_by", json_text(image->found_by));
-	set(object, "build_id", json_text(image->build_id));
-	set(object, "running_build_id", json_text(domain->facts.build_id));
-	set(object, "release", json_text(domain->facts.release));
-	set(object, "verified", json_boolean(image->verified));
-	set(object, "slide", image->slide_found_by ? json_address(image->slide) : json_null());
-	set(object, "slide_found_by", json_text(image->slide_found_by));
-	set(object, "resolved_percent",
-	    samples ? rounded(percent(samples - tally->unresolved[mode], samples), 100) :
-		      json_null());
-	set(object, "note", json_text(domain->no_symbols_reason));
+	json_set(object, "file", json_text(image->file));
+	json_set(object, "found_by", json_text(image->found_by));
+	json_set(object, "build_id", json_text(image->build_id));
+	json_set(object, "running_build_id", json_text(domain->facts.build_id));
+	json_set(object, "release", json_text(domain->facts.release));
+	json_set(object, "verified", json_boolean(image->verified));
+	json_set(object, "slide", image->slide_found_by ? json_address(image->slide) : json_null());
+	json_set(object, "slide_found_by", json_text(image->slide_found_by));
+	json_set(object, "resolved_percent",
+		 samples ? rounded(percent(samples - tally->unresolved[mode], samples), 100) :
+			   json_null());
+	json_set(object, "note", json_text(domain->no_symbols_reason));
 	return object;
 }
 
@@ -57,13 +52,13 @@ static json_t *account_json(const struct report *report, const struct account *a
 	double cpus = cpus_worth(report, account->tally.taken);
 	json_t *object = json_object();
 
-	set(object, "domain", json_text(domain->name));
-	set(object, "domid", json_integer(domain->domid));
-	set(object, "uuid", json_text(domain->uuid));
-	set(object, "type", json_text(domain_type_names[domain->type]));
-	set(object, "cpus", cpus < 0 ? json_null() : rounded(cpus, 10000));
+	json_set(object, "domain", json_text(domain->name));
+	json_set(object, "domid", json_integer(domain->domid));
+	json_set(object, "uuid", json_text(domain->uuid));
+	json_set(object, "type", json_text(domain_type_names[domain->type]));
+	json_set(object, "cpus", cpus < 0 ? json_null() : rounded(cpus, 10000));
 	set_tally(object, &account->tally);
-	set(object, "symbols", symbols_json(domain, &account->tally));
+	json_set(object, "symbols", symbols_json(domain, &account->tally));
 	return object;
 }
 
@@ -82,36 +77,36 @@ static json_t *row_json(const struct report *report, const struct row *row)
 	for (size_t k = 0; k < by->count; k++) {
 		enum key key = by->keys[k];
 
-		set(object, key_names[key], cell_json(&row->cells[key], key));
+		json_set(object, key_names[key], cell_json(&row->cells[key], key));
 		if (key == KEY_DOMAIN)
-			set(object, "domid", json_integer(row->cells[key].number));
+			json_set(object, "domid", json_integer(row->cells[key].number));
 	}
 	if (row->cells[KEY_ADDRESS].is_known && row->cells[KEY_SYMBOL].is_known)
-		set(object, "offset", json_integer(row->offset));
-	set(object, "samples", json_integer(row->samples));
-	set(object, "percent", rounded(row_percent(report, row), 100));
-	set(object, "irqs_off", json_integer(row->irqs_off));
+		json_set(object, "offset", json_integer(row->offset));
+	json_set(object, "samples", json_integer(row->samples));
+	json_set(object, "percent", rounded(row_percent(report, row), 100));
+	json_set(object, "irqs_off", json_integer(row->irqs_off));
 	return object;
 }
 
 static json_t *header_json(const struct report *report)
 {
 	const struct session *session = report->session;
-	json_t *object = json_object(), *warnings = json_array();
+	json_t *object = json_object();
 
 	set_tally(object, &report->total);
-	set(object, "selected", json_integer(report->matched));
-	set(object, "seconds", rounded(session->elapsed_ns / 1e9, 1e6));
-	set(object, "source", json_text(session->info.source));
-	set(object, "device", json_text(session->info.device));
-	set(object, "rate", session->info.rate ? json_integer(session->info.rate) : json_null());
-	set(object, "cpus", session->info.cpus ? json_integer(session->info.cpus) : json_null());
-	set(object, "host", json_text(session->info.host));
-	set(object, "complete", json_boolean(session->is_complete));
-	for (size_t i = 0; i < report->warnings->len; i++)
-		json_array_append_new(warnings, json_text(report->warnings->pdata[i]));
-	set(object, "warnings", warnings);
-	set(object, "xen_symbols", symbols_json(session->xen, &report->total));
+	json_set(object, "selected", json_integer(report->matched));
+	json_set(object, "seconds", rounded(session->elapsed_ns / 1e9, 1e6));
+	json_set(object, "source", json_text(session->info.source));
+	json_set(object, "device", json_text(session->info.device));
+	json_set(object, "rate",
+		 session->info.rate ? json_integer(session->info.rate) : json_null());
+	json_set(object, "cpus",
+		 session->info.cpus ? json_integer(session->info.cpus) : json_null());
+	json_set(object, "host", json_text(session->info.host));
+	json_set(object, "complete", json_boolean(session->is_complete));
+	json_set(object, "warnings", json_texts(report->warnings));
+	json_set(object, "xen_symbols", symbols_json(session->xen, &report->total));
 	return object;
 }
 

@@ -4,10 +4,10 @@
 #include "util/text.h"
 
 const char *const key_names[NR_KEYS + 1] = {
-	[KEY_DOMAIN] = "domain",   [KEY_VCPU] = "vcpu",	    [KEY_CPU] = "cpu",
-	[KEY_EVENT] = "event",	   [KEY_MODE] = "mode",	    [KEY_PID] = "pid",
-	[KEY_IMAGE] = "image",	   [KEY_SYMBOL] = "symbol", [KEY_ADDRESS] = "address",
-	[KEY_SAMPLES] = "samples",
+	[KEY_DOMAIN] = "domain", [KEY_VCPU] = "vcpu",	    [KEY_CPU] = "cpu",
+	[KEY_EVENT] = "event",	 [KEY_MODE] = "mode",	    [KEY_PID] = "pid",
+	[KEY_IMAGE] = "image",	 [KEY_SYMBOL] = "symbol",   [KEY_ADDRESS] = "address",
+	[KEY_LINE] = "line",	 [KEY_INLINED] = "inlined", [KEY_SAMPLES] = "samples",
 };
 
 bool has_key(const struct key_list *list, enum key key)
@@ -41,5 +41,7 @@ bool parse_keys(struct key_list *list, const char *text, bool for_sorting, GErro
 		if (!has_key(list, key))
 			list->keys[list->count++] = key;
 	}
+	if (has_key(list, KEY_LINE) && !has_key(list, KEY_INLINED))
+		list->keys[list->count++] = KEY_INLINED;
 	return list->count || fail_key("", nr_names, error);
 }

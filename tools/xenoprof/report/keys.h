@@ -15,6 +15,8 @@ enum key {
 	KEY_IMAGE,
 	KEY_SYMBOL,
 	KEY_ADDRESS,
+	KEY_LINE,
+	KEY_INLINED,
 	NR_KEYS,
 	KEY_SAMPLES = NR_KEYS, /* Only for sorting. */
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Symbol files that are named at report time take the place of the session's own. */
+/* Symbols at report time: the files that the user names, and those that can be found. */
 #ifndef XENOPROF_REPORT_OVERRIDES_H
 #define XENOPROF_REPORT_OVERRIDES_H
 

@@ -130,7 +130,7 @@ struct report *report_create(struct session *session, const struct report_option
 	report->options = options;
 	report->accounts = g_array_new(false, false, sizeof(struct account));
 	report->warnings = g_ptr_array_new_with_free_func(g_free);
-	row_set_init(&report->set, session, &options->by);
+	row_set_init(&report->set, session, &options->by, options->symbols);
 	if (!open_accounts(report, error))
 		return NULL;
 

@@ -15,6 +15,7 @@ struct report_options {
 	double threshold; /* In percent. */
 	size_t limit; /* 0 for none. */
 	bool hide_idle;
+	const struct symbol_choices *symbols;
 };
 
 struct tally {

@@ -42,11 +42,13 @@ static gboolean rows_equal(const void *a, const void *b)
 	return !compare_cells(a, b);
 }
 
-void row_set_init(struct row_set *set, const struct session *session, const struct key_list *by)
+void row_set_init(struct row_set *set, const struct session *session, const struct key_list *by,
+		  const struct symbol_choices *choices)
 {
 	*set = (struct row_set){
 		.session = session,
 		.by = by,
+		.names = names_create(choices),
 		.index = g_hash_table_new(hash_row, rows_equal),
 		.rows = g_ptr_array_new_with_free_func(g_free),
 	};
@@ -56,6 +58,7 @@ void row_set_deinit(struct row_set *set)
 {
 	g_hash_table_unref(set->index);
 	g_ptr_array_unref(set->rows);
+	names_destroy(set->names);
 }
 
 const char *event_name(const struct session *session, uint32_t event)
@@ -95,11 +98,25 @@ static struct cell make_cell(const struct row_set *set, enum key key, const stru
 		return text_cell(location.image ? location.image->name : no_image[from->mode]);
 	case KEY_SYMBOL:
 		if (location.symbol)
-			return text_cell(symtab_name(location.image->table, location.symbol));
+			return text_cell(function_name(set->names, location));
 		return text_cell(from->mode == MODE_IDLE ? no_image[MODE_IDLE] : NULL);
-	default:
+	case KEY_ADDRESS:
 		return (struct cell){ .is_known = true, .number = from->ip };
+	default:
+		return text_cell(NULL);
 	}
+}
+
+static void set_line(const struct row_set *set, struct row *row, const struct bucket_key *from,
+		     const struct image *image)
+{
+	const struct domain *owner =
+		session_domain(set->session, from->mode == MODE_XEN ? XEN_KEY : from->domain);
+	struct line_text line = source_line_of(set->names, &owner->facts, image, from->ip);
+
+	if (has_key(set->by, KEY_LINE))
+		row->cells[KEY_LINE] = text_cell(line.place);
+	row->cells[KEY_INLINED] = text_cell(line.inlined);
 }
 
 void row_set_add(struct row_set *set, const struct bucket *bucket, struct location location)
@@ -111,6 +128,8 @@ void row_set_add(struct row_set *set, const struct bucket *bucket, struct locati
 			make_cell(set, set->by->keys[i], &bucket->key, location);
 	if (location.symbol)
 		wanted.offset = bucket->key.ip - location.image->base - location.symbol->offset;
+	if (location.symbol && has_key(set->by, KEY_INLINED))
+		set_line(set, &wanted, &bucket->key, location.image);
 
 	row = g_hash_table_lookup(set->index, &wanted);
 	if (!row) {

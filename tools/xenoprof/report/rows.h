@@ -5,6 +5,7 @@
 
 #include "report/aggregate.h"
 #include "report/keys.h"
+#include "report/names.h"
 
 /* A key's value in a row.  Names have text, and the others a number. */
 struct cell {
@@ -23,11 +24,13 @@ struct row {
 struct row_set {
 	const struct session *session;
 	const struct key_list *by;
+	struct names *names;
 	GHashTable *index;
 	GPtrArray *rows;
 };
 
-void row_set_init(struct row_set *set, const struct session *session, const struct key_list *by);
+void row_set_init(struct row_set *set, const struct session *session, const struct key_list *by,
+		  const struct symbol_choices *choices);
 void row_set_deinit(struct row_set *set);
 
 void row_set_add(struct row_set *set, const struct bucket *bucket, struct location location);

@@ -34,6 +34,26 @@ static void add_image(struct table *table, const struct image *image, const char
 	table_style(table, image->slide_found_by ? NULL : STYLE_YELLOW);
 }
 
+static void add_modules(struct table *table, const struct domain *domain)
+{
+	size_t count = 0, unverified = 0, bare = 0;
+
+	for (size_t i = 0; domain->key != XEN_KEY && i < domain->images->len; i++) {
+		const struct image *image = domain->images->pdata[i];
+
+		if (image->kind != IMAGE_MODULE)
+			continue;
+		count++;
+		unverified += !image->verified;
+		bare += !image->table->symbols->len;
+	}
+	if (!count)
+		return;
+	table_cell(table, "  modules");
+	table_cell(table, "%zu, of which %zu unverified and %zu without symbols", count, unverified,
+		   bare);
+}
+
 static void add_domain(struct table *table, const struct domain *domain, const struct tally *tally)
 {
 	enum mode mode = domain->key == XEN_KEY ? MODE_XEN : MODE_KERNEL;
@@ -53,6 +73,7 @@ static void add_domain(struct table *table, const struct domain *domain, const s
 		add_line(table, "symbols",
 			 mode == MODE_XEN ? "none; give --xen FILE" :
 					    "none; give --vmlinux DOMAIN=FILE");
+	add_modules(table, domain);
 	if (!image && domain->facts.build_id)
 		add_line(table, "build-id", domain->facts.build_id);
 	if (domain->no_symbols_reason)

@@ -98,7 +98,7 @@ static void warn_of_names(struct report *report, struct name_list *list, const c
 
 static void check_symbols(struct report *report)
 {
-	struct name_list without = {}, unfit = {}, unplaced = {};
+	struct name_list without = {}, unfit = {}, unplaced = {}, forced = {};
 
 	for (size_t i = 0; i < report->accounts->len; i++) {
 		const struct account *account = report_account(report, i);
@@ -110,6 +110,8 @@ static void check_symbols(struct report *report)
 			continue;
 		if (!image)
 			add_name(&without, domain);
+		else if (image->build_id && domain->facts.build_id && !image->verified)
+			add_name(&forced, domain);
 		else if (!image->slide_found_by && domain->type == DOMAIN_HVM)
 			add_name(&unplaced, domain);
 		else if (!image->verified &&
@@ -122,10 +124,17 @@ static void check_symbols(struct report *report)
 	warn_of_names(report, &unplaced,
 		      "the KASLR slide could not be measured, so names may be wrong, for",
 		      "give --vmlinux a copy of /proc/kallsyms from the same boot");
+	warn_of_names(report, &forced,
+		      "the symbols are of another build, so names may be wrong, for",
+		      "see --symbol-status for both build-ids");
 	warn_of_names(report, &unfit, "most kernel samples lie outside the symbol file of",
 		      "check that it is the kernel that ran");
 	if (report->total.modes[MODE_XEN] && !main_image(report->session->xen->images))
 		warn(report, "no symbols for Xen; give --xen FILE");
+	if (images_without_lines(report->set.names))
+		warn(report,
+		     "no source lines for %s; name files with DWARF, with --symbol-path, --vmlinux or --xen",
+		     images_without_lines(report->set.names));
 }
 
 void add_warnings(struct report *report)

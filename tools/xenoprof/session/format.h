@@ -14,6 +14,7 @@
 enum chunk_kind {
 	CHUNK_SAMPLES = 1, /* With the domains and counts that go with them. */
 	CHUNK_METADATA = 2,
+	CHUNK_BINARIES = 3,
 };
 
 enum record_type {
@@ -30,6 +31,8 @@ enum record_type {
 	RECORD_IMAGE = 11,
 	RECORD_IMAGE_GONE = 12,
 	RECORD_NO_SYMBOLS = 13,
+	RECORD_BINARY = 14,
+	RECORD_BINARY_PART = 15,
 };
 
 #endif

@@ -300,6 +300,9 @@ static bool read_line(struct import *import, const GString *line, GError **error
 		return fail(error, "it is longer than %d MiB", MAX_LINE >> 20);
 	if (g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff"))
 		return fail(error, "it is in UTF-16, and JSON Lines are UTF-8");
+	if (!import->records && g_str_has_prefix(text, SESSION_MAGIC "\1"))
+		return fail(error,
+			    "this is a session already, which \"report --session FILE\" reads");
 	text += strspn(text, " \t");
 	size = line->str + line->len - text;
 	if (!size || *text == '#')
@@ -324,17 +327,6 @@ static bool next_line(FILE *in, GString *line)
 	if (c == '\r' && (c = getc_unlocked(in)) != '\n' && c != EOF)
 		ungetc(c, in);
 	return c != EOF || line->len;
-}
-
-static void put_whole_domain(struct stream *stream, const struct domain *domain)
-{
-	if (domain->key != XEN_KEY) {
-		put_domain(stream, domain);
-		put_counts(stream, domain);
-	}
-	put_facts(stream, domain->key, &domain->facts);
-	if (domain->no_symbols_reason)
-		put_no_symbols(stream, domain->key, domain->no_symbols_reason);
 }
 
 static void finish(struct import *import)

@@ -82,6 +82,15 @@ struct domain {
 	char *no_symbols_reason;
 };
 
+/* An ELF file in an archive. */
+struct binary {
+	uint64_t id, size;
+	char *path, *build_id;
+	bool has_code, has_dwarf;
+};
+
+#define MAX_BINARY_SIZE (4ULL << 30)
+
 /* Without a @name, it gets one made from its id. */
 struct domain *domain_create(uint32_t key, uint32_t domid, const char *name);
 void domain_destroy(struct domain *domain);

@@ -4,7 +4,7 @@
 #include "session/sample_codec.h"
 
 /* A small file must not unpack into more symbols than fit in memory. */
-#define MAX_METADATA_BYTES (512 << 20)
+#define MAX_TABLE_BYTES (512 << 20)
 #define MAX_IMAGES (1 << 20)
 #define MAX_WARNINGS 1000
 
@@ -12,6 +12,7 @@
 struct pass {
 	struct session *session;
 	GHashTable *tables, *images; /* By id. */
+	size_t table_bytes;
 	sample_visitor *visit;
 	void *context;
 };
@@ -94,6 +95,8 @@ static void read_table(struct pass *pass, struct cursor *c)
 	g_autoptr(Symtab) table = symtab_create();
 	void *id = read_id(c);
 
+	if (pass->table_bytes > MAX_TABLE_BYTES)
+		return;
 	for (uint64_t left = cursor_varint(c); left && !c->failed; left--) {
 		uint64_t offset = symtab_span(table) + cursor_varint(c);
 		uint64_t size = cursor_varint(c);
@@ -102,6 +105,7 @@ static void read_table(struct pass *pass, struct cursor *c)
 		if (!name || !symtab_append(table, offset, size, name))
 			cursor_fail(c);
 	}
+	pass->table_bytes += symtab_bytes(table);
 	if (!c->failed && g_hash_table_size(pass->tables) < MAX_IMAGES)
 		g_hash_table_insert(pass->tables, id, g_steal_pointer(&table));
 }
@@ -159,6 +163,29 @@ static void read_warning(struct session *session, struct cursor *c)
 		g_ptr_array_add(session->warnings, text);
 }
 
+static void clear_binary(void *data)
+{
+	struct binary *binary = data;
+
+	g_free(binary->path);
+	g_free(binary->build_id);
+}
+
+static void read_binary(struct session *session, struct cursor *c)
+{
+	struct binary binary = { .id = cursor_varint(c) };
+
+	binary.size = cursor_bounded(c, MAX_BINARY_SIZE);
+	read_string(c, &binary.path);
+	read_string(c, &binary.build_id);
+	binary.has_code = cursor_varint(c);
+	binary.has_dwarf = cursor_varint(c);
+	if (!c->failed && session->binaries->len < MAX_IMAGES)
+		g_array_append_val(session->binaries, binary);
+	else
+		clear_binary(&binary);
+}
+
 static void read_metadata_record(struct pass *pass, uint64_t type, struct cursor *c)
 {
 	struct session *session = pass->session;
@@ -190,6 +217,9 @@ static void read_metadata_record(struct pass *pass, uint64_t type, struct cursor
 		break;
 	case RECORD_IMAGE_GONE:
 		read_image_gone(pass, c);
+		break;
+	case RECORD_BINARY:
+		read_binary(session, c);
 		break;
 	case RECORD_NO_SYMBOLS:
 		read_string(c, &read_key(session, c)->no_symbols_reason);
@@ -258,25 +288,22 @@ static void unref_table(void *table)
 	symtab_unref(table);
 }
 
-static bool read_metadata(struct session *session, GError **error)
+static void read_metadata(struct session *session)
 {
 	g_autoptr(GHashTable) tables = g_hash_table_new_full(NULL, NULL, NULL, unref_table);
 	g_autoptr(GHashTable) images = g_hash_table_new(NULL, NULL);
 	struct pass pass = { .session = session, .tables = tables, .images = images };
 	struct cursor chunk;
-	uint64_t bytes = 0;
 
-	while (chunk_reader_next(&session->chunks, CHUNK_METADATA, &chunk)) {
-		bytes += cursor_left(&chunk);
-		if (bytes > MAX_METADATA_BYTES)
-			return fail(
-				error,
-				"%s has over %d MiB of symbols, which is the limit; record fewer domains at a time",
-				session->path, MAX_METADATA_BYTES >> 20);
+	while (chunk_reader_next(&session->chunks, CHUNK_METADATA, &chunk))
 		session->damaged_metadata += !read_records(&pass, chunk, read_metadata_record);
-	}
 	session->damaged_metadata += session->chunks.damaged_chunks;
-	return true;
+	if (pass.table_bytes > MAX_TABLE_BYTES)
+		g_ptr_array_add(
+			session->warnings,
+			g_strdup_printf(
+				"only the first %d MiB of the session's symbols were read; give --vmlinux for the domains that lack them",
+				MAX_TABLE_BYTES >> 20));
 }
 
 struct session *session_open(struct session_name name, GError **error)
@@ -292,11 +319,14 @@ struct session *session_open(struct session_name name, GError **error)
 	session->xen = domain_create(XEN_KEY, UNKNOWN_ID, "Xen");
 	session->domains = domain_list_create();
 	session->warnings = g_ptr_array_new_with_free_func(g_free);
+	session->binaries = g_array_new(false, false, sizeof(struct binary));
+	g_array_set_clear_func(session->binaries, clear_binary);
 	session->by_key = g_ptr_array_new();
 	g_ptr_array_add(session->by_key, session->xen);
 
-	if (!chunk_reader_init(&session->chunks, path, error) || !read_metadata(session, error))
+	if (!chunk_reader_init(&session->chunks, path, error))
 		return NULL;
+	read_metadata(session);
 	return g_steal_pointer(&session);
 }
 
@@ -307,6 +337,7 @@ void session_destroy(struct session *session)
 	chunk_reader_deinit(&session->chunks);
 	g_ptr_array_unref(session->by_key);
 	g_ptr_array_unref(session->warnings);
+	g_array_unref(session->binaries);
 	g_ptr_array_unref(session->domains);
 	domain_destroy(session->xen);
 	for (size_t i = 0; i < MAX_EVENTS; i++)

@@ -17,6 +17,7 @@ struct session {
 	struct domain *xen;
 	GPtrArray *domains;
 	GPtrArray *warnings;
+	GArray *binaries;
 	bool is_complete;
 
 	/* These, and the domains' counts, are whole once the samples have been read. */

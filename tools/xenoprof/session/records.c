@@ -199,6 +199,28 @@ void put_no_symbols(struct stream *stream, uint32_t domain, const char *reason)
 	end_metadata(stream, RECORD_NO_SYMBOLS);
 }
 
+void put_whole_domain(struct stream *stream, const struct domain *domain)
+{
+	if (domain->key != XEN_KEY) {
+		put_domain(stream, domain);
+		put_counts(stream, domain);
+	}
+	put_facts(stream, domain->key, &domain->facts);
+	if (domain->no_symbols_reason)
+		put_no_symbols(stream, domain->key, domain->no_symbols_reason);
+}
+
+void put_binary_entry(struct stream *stream, const struct binary *binary)
+{
+	put_varint(stream->body, binary->id);
+	put_varint(stream->body, binary->size);
+	put_string(stream->body, binary->path);
+	put_string(stream->body, binary->build_id);
+	put_varint(stream->body, binary->has_code);
+	put_varint(stream->body, binary->has_dwarf);
+	end_metadata(stream, RECORD_BINARY);
+}
+
 /* Tables are matched by content: a build-id is only a guest's word. */
 static uint64_t put_table(struct stream *stream, const struct symtab *table)
 {

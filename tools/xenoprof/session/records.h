@@ -27,6 +27,10 @@ void put_clock(struct stream *stream, uint64_t elapsed_ns, uint64_t ticks);
 
 void put_facts(struct stream *stream, uint32_t domain, const struct kernel_facts *facts);
 void put_no_symbols(struct stream *stream, uint32_t domain, const char *reason);
+void put_binary_entry(struct stream *stream, const struct binary *binary);
+
+/* All that is known of it, but for its images. */
+void put_whole_domain(struct stream *stream, const struct domain *domain);
 
 /* Returns the image's id.  Equal tables are stored once.  One stream puts all images. */
 uint64_t put_image(struct stream *stream, uint32_t domain, const struct image *image);

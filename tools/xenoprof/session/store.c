@@ -52,7 +52,7 @@ char *store_find(struct session_name session, GError **error)
 	/* Opening it will tell what else is wrong. */
 	if (!access(path, F_OK) || errno == EACCES)
 		return g_steal_pointer(&path);
-	if (strpbrk(session.name, "/.") && g_file_test(session.name, G_FILE_TEST_IS_REGULAR))
+	if (g_file_test(session.name, G_FILE_TEST_IS_REGULAR))
 		return g_strdup(session.name);
 
 	names = list_sessions(session.dir);
@@ -70,17 +70,10 @@ char *store_find(struct session_name session, GError **error)
 		session.dir);
 }
 
-bool draft_init(struct draft *draft, struct session_name session, GError **error)
+static bool open_draft(struct draft *draft, GError **error)
 {
-	g_autofree char *dir = g_canonicalize_filename(session.dir, NULL);
+	g_autofree char *dir = g_path_get_dirname(draft->path);
 	g_autofree char *temporary = g_build_filename(dir, ".draft-XXXXXX", NULL);
-
-	*draft = (struct draft){ .fd = -1 };
-	if (!*session.name || strchr(session.name, '/') || strlen(session.name) > MAX_NAME_LENGTH)
-		return fail_usage(
-			error,
-			"\"%s\" cannot name a session; use up to %d bytes with no slash, and --session-dir for the place",
-			session.name, MAX_NAME_LENGTH);
 
 	/* A session has every tenant's kernel addresses in it. */
 	if (g_mkdir_with_parents(dir, 0700))
@@ -88,10 +81,25 @@ bool draft_init(struct draft *draft, struct session_name session, GError **error
 	draft->fd = g_mkstemp_full(temporary, O_WRONLY | O_APPEND | O_CLOEXEC, 0600);
 	if (draft->fd < 0)
 		return fail_file(error, "write in", dir);
-
 	draft->temporary_path = g_steal_pointer(&temporary);
-	draft->path = session_path((struct session_name){ dir, session.name });
 	return true;
+}
+
+bool draft_init(struct draft *draft, struct session_name session, GError **error)
+{
+	g_autofree char *path = session.dir ? session_path(session) : g_strdup(session.name);
+	struct stat status;
+
+	*draft = (struct draft){ .fd = -1, .path = g_canonicalize_filename(path, NULL) };
+	if (!session.dir && !lstat(draft->path, &status))
+		return fail(error, "%s is there already; remove it, or choose another name", path);
+	if (session.dir &&
+	    (!*session.name || strchr(session.name, '/') || strlen(session.name) > MAX_NAME_LENGTH))
+		return fail_usage(
+			error,
+			"\"%s\" cannot name a session; use up to %d bytes with no slash, and --session-dir for the place",
+			session.name, MAX_NAME_LENGTH);
+	return open_draft(draft, error);
 }
 
 /* Give the session at @path a name of its own, made from the time when it ended. */
@@ -99,7 +107,8 @@ static bool move_aside(struct draft *draft, const struct stat *status, GError **
 {
 	g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(status->st_mtime);
 	g_autofree char *stamp = time ? g_date_time_format(time, "%Y%m%d-%H%M%S") : g_strdup("old");
-	int stem = strlen(draft->path) - strlen(SESSION_SUFFIX);
+	int stem = strlen(draft->path) -
+		   (g_str_has_suffix(draft->path, SESSION_SUFFIX) ? strlen(SESSION_SUFFIX) : 0);
 
 	for (unsigned int n = 1;; n++) {
 		g_autofree char *count = n > 1 ? g_strdup_printf("-%u", n) : g_strdup("");

@@ -9,6 +9,7 @@
 #define DEFAULT_SESSION_NAME "current"
 #define SESSION_SUFFIX ".xenoprof"
 
+/* With no directory, the name is the path of a new file. */
 struct session_name {
 	const char *dir, *name;
 };

@@ -7,22 +7,24 @@
 
 struct file_choice {
 	char *domain;
-	struct symbol_file *file; /* Borrowed from the choices. */
+	struct symbol_file *file; /* Borrowed from the finder. */
+	uint64_t address; /* Of a module, if the user gave one. */
 };
 
 struct symbol_choices {
 	GArray *kernels; /* Of struct file_choice; a later one overrides an earlier. */
 	struct symbol_file *xen; /* Borrowed, or NULL. */
-	bool force;
-	GHashTable *files; /* By path, so that each is read once. */
+	bool force, no_guest_memory, no_demangle;
+	struct finder *finder;
 };
 
-struct symbol_choices *symbol_choices_create(void);
+/* Takes @finder. */
+struct symbol_choices *symbol_choices_create(struct finder *finder);
 void symbol_choices_destroy(struct symbol_choices *choices);
 typedef struct symbol_choices SymbolChoices;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SymbolChoices, symbol_choices_destroy)
 
-/* @argument is DOMAIN=FILE. */
+/* @argument is DOMAIN=FILE, or DOMAIN=MODULE@ADDRESS. */
 bool choose_kernel(struct symbol_choices *choices, const char *argument, GError **error);
 bool choose_xen(struct symbol_choices *choices, const char *path, GError **error);
 

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/elf_file.h"
 
+#include "symbols/module_file.h"
 #include "symbols/notes.h"
-
-#define DAMAGED "the ELF file is cut short or damaged; copy it again"
+#include "symbols/stripped.h"
 
 bool is_elf(GBytes *bytes)
 {
-	return g_bytes_get_size(bytes) >= SELFMAG &&
-	       !memcmp(g_bytes_get_data(bytes, NULL), ELFMAG, SELFMAG);
+	return cursor_starts_with(cursor_over_bytes(bytes), ELFMAG, SELFMAG);
 }
 
 Elf *open_elf(GBytes *bytes, GError **error)
@@ -24,7 +23,7 @@ Elf *open_elf(GBytes *bytes, GError **error)
 	/* libelf takes a section table that was cut off for none at all. */
 	if (!elf || !gelf_getehdr(elf, &header) || elf_getshdrnum(elf, &sections) ||
 	    (header.e_shoff && !sections))
-		return fail_null(error, DAMAGED);
+		return fail_null(error, ELF_DAMAGED);
 	if (header.e_machine != EM_X86_64 && header.e_machine != EM_386)
 		return fail_null(error,
 				 "the ELF file is not for x86; name the one that was running");
@@ -52,6 +51,37 @@ static Elf_Scn *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header_ret)
 		if (gelf_getshdr(section, header_ret) && header_ret->sh_type == type)
 			return section;
 	return NULL;
+}
+
+const char *section_name(Elf *elf, const GElf_Shdr *header)
+{
+	size_t strings;
+
+	return (elf_getshdrstrndx(elf, &strings) ? NULL : elf_strptr(elf, strings, header->sh_name)) ?:
+		       "";
+}
+
+Elf_Scn *find_named_section(Elf *elf, const char *name)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
+		    !strcmp(section_name(elf, &header), name))
+			return section;
+	return NULL;
+}
+
+/* A separate debug file has the sections of the code, with nothing in them. */
+static bool has_code(Elf *elf)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_PROGBITS &&
+		    header.sh_flags & SHF_EXECINSTR)
+			return true;
+	return false;
 }
 
 static bool is_program(Elf *elf)
@@ -92,14 +122,27 @@ static char symbol_type(const GElf_Sym *symbol, const GElf_Shdr *section)
 	return GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? type : g_ascii_toupper(type);
 }
 
-static bool read_table(struct symbol_list *list, Elf *elf, Elf_Scn *table, size_t strings,
+static bool relocate(struct listed_symbol *symbol, size_t section, const GArray *offsets)
+{
+	uint64_t offset =
+		section < offsets->len ? g_array_index(offsets, uint64_t, section) : NOT_LOADED;
+
+	symbol->address += offset;
+	symbol->limit += offset;
+	return offset != NOT_LOADED;
+}
+
+bool read_symbol_table(struct symbol_list *list, Elf *elf, const GArray *section_offsets,
 		       GError **error)
 {
-	Elf_Data *data = elf_getdata(table, NULL);
+	GElf_Shdr header;
+	Elf_Scn *table =
+		find_section(elf, SHT_SYMTAB, &header) ?: find_section(elf, SHT_DYNSYM, &header);
+	Elf_Data *data = table ? elf_getdata(table, NULL) : NULL;
 	GElf_Sym symbol;
 
 	if (!data)
-		return fail(error, DAMAGED);
+		return fail(error, ELF_DAMAGED);
 
 	for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
 		struct listed_symbol listed = { .address = symbol.st_value,
@@ -110,14 +153,16 @@ static bool read_table(struct symbol_list *list, Elf *elf, Elf_Scn *table, size_
 		    GELF_ST_TYPE(symbol.st_info) == STT_SECTION)
 			continue;
 
-		listed.name = elf_strptr(elf, strings, symbol.st_name);
+		listed.name = elf_strptr(elf, header.sh_link, symbol.st_name);
 		if (!listed.name || (symbol.st_shndx < SHN_LORESERVE &&
 				     !gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &section)))
-			return fail(error, DAMAGED);
+			return fail(error, ELF_DAMAGED);
 
 		listed.type = symbol_type(&symbol, &section);
 		listed.is_code = section.sh_flags & SHF_EXECINSTR;
 		listed.limit = section.sh_addr + section.sh_size;
+		if (section_offsets && !relocate(&listed, symbol.st_shndx, section_offsets))
+			continue;
 		if (*listed.name && !symbol_list_add(list, listed))
 			return fail(error, "it has more than %d symbols; name a kernel's file",
 				    SYMBOL_LIST_MAX);
@@ -129,25 +174,26 @@ bool read_elf_symbols(struct symbol_file *file, GBytes *bytes, GError **error)
 {
 	g_autoptr(Elf) elf = open_elf(bytes, error);
 	GElf_Ehdr header;
-	GElf_Shdr table_header;
-	Elf_Scn *table;
+	GElf_Shdr table;
 
 	if (!elf)
 		return false;
 
 	gelf_getehdr(elf, &header);
+	file->elf = g_bytes_ref(bytes);
 	file->is_32bit = gelf_getclass(elf) == ELFCLASS32;
 	file->build_id = elf_build_id(elf);
-	if (header.e_type == ET_REL)
+	file->has_code = has_code(elf);
+	file->has_dwarf =
+		find_named_section(elf, ".debug_line") || find_named_section(elf, ".zdebug_line");
+	if (header.e_type == ET_REL) {
 		file->kind = FILE_MODULE;
-	else if (is_program(elf))
+		file->module = module_name(elf, file->path);
+	} else if (is_program(elf)) {
 		file->kind = FILE_PROGRAM;
+	}
 
-	table = find_section(elf, SHT_SYMTAB, &table_header);
-	if (!table && file->kind == FILE_PROGRAM)
-		table = find_section(elf, SHT_DYNSYM, &table_header);
-	if (!table)
-		return fail(error,
-			    "the ELF file has no symbols; name the one that is not stripped");
-	return read_table(file->list, elf, table, table_header.sh_link, error);
+	if (file->kind != FILE_PROGRAM && !find_section(elf, SHT_SYMTAB, &table))
+		return read_embedded_symbols(file, elf, error);
+	return read_symbol_table(file->list, elf, NULL, error);
 }

@@ -9,12 +9,21 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 
+#define ELF_DAMAGED "the ELF file is cut short or damaged; copy it again"
+
 bool is_elf(GBytes *bytes);
 
 /* @bytes must outlive the result. */
 Elf *open_elf(GBytes *bytes, GError **error);
 
 char *elf_build_id(Elf *elf);
+
+const char *section_name(Elf *elf, const GElf_Shdr *header);
+Elf_Scn *find_named_section(Elf *elf, const char *name);
+
+/* With @section_offsets, from lay_out_module(), only the code that is loaded, where it lies. */
+bool read_symbol_table(struct symbol_list *list, Elf *elf, const GArray *section_offsets,
+		       GError **error);
 
 bool read_elf_symbols(struct symbol_file *file, GBytes *bytes, GError **error);
 

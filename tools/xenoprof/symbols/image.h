@@ -7,6 +7,12 @@
 
 #define TIME_FOREVER UINT64_MAX
 
+/* Of one domain.  Debian's kernel takes 3 MiB. */
+#define MAX_DOMAIN_SYMBOL_BYTES (32 << 20)
+#define MAX_MODULES 4096
+
+#define FOUND_LIVE "the running system"
+
 enum image_kind {
 	IMAGE_MAIN, /* The kernel, or Xen. */
 	IMAGE_MODULE,

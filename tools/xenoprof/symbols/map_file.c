@@ -9,7 +9,8 @@
 /* Shorter runs of hex digits can be words of a title. */
 #define MIN_ADDRESS_DIGITS 8
 
-#define NOT_SYMBOLS "no symbols found; name a vmlinux, System.map or copy of /proc/kallsyms"
+#define NOT_SYMBOLS \
+	"no symbols found; name a vmlinux, vmlinuz, System.map or copy of /proc/kallsyms"
 
 static char *next_word(char **line)
 {
@@ -21,10 +22,10 @@ static char *next_word(char **line)
 	return word;
 }
 
-static bool parse_address(const char *word, uint64_t *address_ret)
+static bool looks_like_address(const char *word)
 {
-	return parse_hex(word, address_ret) &&
-	       (strlen(word) >= MIN_ADDRESS_DIGITS || g_ascii_tolower(word[1]) == 'x');
+	return strspn(word, "0123456789abcdefABCDEF") >= MIN_ADDRESS_DIGITS ||
+	       !g_ascii_strncasecmp(word, "0x", 2);
 }
 
 /* What follows the address.  Demangled names have blanks in them. */
@@ -94,13 +95,17 @@ bool read_map_symbols(struct symbol_file *file, GBytes *bytes, GError **error)
 	for (char *rest = text; *rest;) {
 		char *line = next_line(&rest), *address = next_word(&line);
 		struct listed_symbol symbol = {};
+		bool is_symbol;
 
 		number++;
-		if (!parse_address(address, &symbol.address))
+		if (!looks_like_address(address))
 			continue;
+		is_symbol = parse_hex(address, &symbol.address) && parse_symbol(line, &symbol);
+		if (!is_symbol && !file->list->symbols->len)
+			continue; /* A title, which begins with a date. */
 
 		/* To skip it would give its code the name of the symbol before. */
-		if (!parse_symbol(line, &symbol))
+		if (!is_symbol)
 			return fail(
 				error,
 				"line %zu is not \"ADDRESS TYPE NAME\"; mend it, or copy the file again",

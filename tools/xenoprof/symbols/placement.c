@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/placement.h"
 
+#include "symbols/module_file.h"
+
 /* On x86-64, Linux moves only by multiples of this. */
 #define SLIDE_ALIGNMENT (2 << 20)
 #define LINUX_LINK_ADDRESS 0xffffffff81000000
 
-#define MAX_MODULES 4096
+#define MODULE_ALIGNMENT 4096
 
 #define MISMATCH_REMEDY "name the right file, or insist with --force-symbols"
 
@@ -24,7 +26,8 @@ bool check_file_kind(const struct symbol_file *file, bool for_xen, GError **erro
 	if (file->kind == FILE_PROGRAM)
 		return fail(error, "%s is an ordinary program; name %s", file->path, wanted);
 	if (file->kind == FILE_MODULE)
-		return fail(error, "%s is a module or an object file; name %s", file->path, wanted);
+		return !for_xen ||
+		       fail(error, "%s is a module or an object file; name %s", file->path, wanted);
 	if (for_xen && file->kind == FILE_LINUX)
 		return fail(error, "%s is Linux, not Xen; give it to --vmlinux", file->path);
 	if (!for_xen && file->kind == FILE_XEN)
@@ -60,17 +63,20 @@ static char *measure_slide(const struct symbol_list *list, const struct kernel_f
 	return NULL;
 }
 
+static bool check_build_id(const struct symbol_file *file, const char *build_id, GError **error)
+{
+	return !file->build_id || !build_id || !strcmp(file->build_id, build_id) ||
+	       fail(error, "%s has build-id %s, but what ran has %s; " MISMATCH_REMEDY, file->path,
+		    file->build_id, build_id);
+}
+
 static bool check_identity(const struct symbol_file *file, const struct kernel_facts *facts,
 			   uint64_t slide, GError **error)
 {
 	uint64_t text_end = symbol_list_address(file->list, "_etext");
 
-	if (file->build_id && facts->build_id) {
-		if (!strcmp(file->build_id, facts->build_id))
-			return true;
-		return fail(error, "%s has build-id %s, but what ran has %s; " MISMATCH_REMEDY,
-			    file->path, file->build_id, facts->build_id);
-	}
+	if (file->build_id && facts->build_id)
+		return check_build_id(file, facts->build_id, error);
 	if ((!file->is_32bit && slide % SLIDE_ALIGNMENT) ||
 	    (text_end && facts->text_end && text_end + slide != facts->text_end))
 		return fail(error, "%s is laid out unlike the build that ran; " MISMATCH_REMEDY,
@@ -87,11 +93,77 @@ static char *image_name(const struct symbol_file *file, const struct kernel_fact
 	return facts->release ? g_strconcat("vmlinux-", facts->release, NULL) : g_strdup("vmlinux");
 }
 
+static struct image *create_image(enum image_kind kind, const char *name, struct symtab *table,
+				  uint64_t base, const struct symbol_file *file,
+				  const char *running_id, struct placement how)
+{
+	struct image *image = image_create(kind, name, table, base);
+
+	image->file = g_strdup(file->path);
+	image->found_by = g_strdup(how.found_by);
+	image->build_id = g_strdup(how.is_live ? running_id : file->build_id);
+	image->verified = how.is_live || (running_id && !g_strcmp0(file->build_id, running_id));
+	return image;
+}
+
+struct image *place_file(const struct symbol_file *file, const struct kernel_facts *facts,
+			 struct placement how, GError **error)
+{
+	uint64_t slide, base, listed_start = symbol_list_address(file->list, "_stext");
+	g_autofree char *slide_found_by = measure_slide(file->list, facts, &slide);
+	g_autofree char *name = image_name(file, facts);
+	g_autoptr(Symtab) table = NULL;
+	struct image *image;
+
+	if (!how.force && !check_identity(file, facts, slide, error))
+		return NULL;
+
+	table = symtab_from_list(file->list, 0, file->list->symbols->len, NULL, &base);
+	image = create_image(IMAGE_MAIN, name, table, base + slide, file, facts->build_id, how);
+	image->slide = slide;
+	image->slide_found_by = g_steal_pointer(&slide_found_by);
+
+	/* A map may hold run-time addresses, which have a slide in them already. */
+	if (file->is_map && file->kind == FILE_LINUX && listed_start >= LINUX_LINK_ADDRESS)
+		image->slide += (listed_start - LINUX_LINK_ADDRESS) & -(uint64_t)SLIDE_ALIGNMENT;
+	return image;
+}
+
+struct image *find_and_place(struct finder *finder, const struct kernel_facts *facts)
+{
+	const struct wanted_file wanted = { .build_id = facts->build_id,
+					    .release = facts->release };
+	struct placement how = {};
+	const struct symbol_file *file =
+		facts->build_id ? finder_find(finder, &wanted, &how.found_by) : NULL;
+
+	/* The build-id is a guest's word, so the file must not be just any that has it. */
+	if (!file || file->kind == FILE_MODULE || file->kind == FILE_PROGRAM)
+		return NULL;
+	return place_file(file, facts, how, NULL);
+}
+
+struct image *place_module(const struct symbol_file *file, uint64_t address, const char *build_id,
+			   struct placement how, GError **error)
+{
+	g_autoptr(Symtab) table = NULL;
+	struct image *image;
+	uint64_t first;
+
+	if (!how.force && !check_build_id(file, build_id, error))
+		return NULL;
+	table = module_symtab(file, &first);
+	image = create_image(IMAGE_MODULE, file->module, table, address + first, file, build_id,
+			     how);
+	image->start = address;
+	return image;
+}
+
 /* From 6.4 a module's parts lie apart, so each run of its symbols is an image. */
-static void add_listed_modules(GPtrArray *images, const struct symbol_file *file,
-			       struct placement how)
+GPtrArray *listed_modules(const struct symbol_file *file, struct placement how)
 {
 	const struct symbol_list *list = file->list;
+	GPtrArray *images = image_list_create();
 
 	for (size_t first = 0, end; first < list->symbols->len; first = end) {
 		const char *module = symbol_list_at(list, first)->module;
@@ -102,52 +174,50 @@ static void add_listed_modules(GPtrArray *images, const struct symbol_file *file
 		for (end = first + 1; end < list->symbols->len; end++)
 			if (symbol_list_at(list, end)->module != module)
 				break;
-		if (!module || images->len > MAX_MODULES)
+		if (!module || images->len == MAX_MODULES)
 			continue;
 
 		table = symtab_from_list(list, first, end, module, &base);
 		if (!table->symbols->len)
 			continue;
-		image = image_create(IMAGE_MODULE, module, table, base);
-		image->file = g_strdup(file->path);
-		image->found_by = g_strdup(how.found_by);
-		image->verified = how.is_live;
+		image = create_image(IMAGE_MODULE, module, table, base, file, NULL, how);
+		image->start &= -(uint64_t)MODULE_ALIGNMENT;
 		g_ptr_array_add(images, image);
 	}
+	return images;
 }
 
-GPtrArray *place_file(const struct symbol_file *file, const struct kernel_facts *facts,
-		      struct placement how, GError **error)
+static uint64_t slide_of(const struct symbol_file *file, const struct kernel_facts *facts)
 {
-	uint64_t slide, base, listed_start = symbol_list_address(file->list, "_stext");
-	g_autofree char *slide_found_by = measure_slide(file->list, facts, &slide);
-	g_autofree char *name = image_name(file, facts);
-	g_autoptr(Symtab) table = NULL;
-	struct image *image;
-	GPtrArray *images;
+	uint64_t slide;
 
-	if (!how.force && !check_identity(file, facts, slide, error))
-		return NULL;
+	g_free(measure_slide(file->list, facts, &slide));
+	return slide;
+}
 
-	table = symtab_from_list(file->list, 0, file->list->symbols->len, NULL, &base);
-	image = image_create(IMAGE_MAIN, name, table, base + slide);
-	image->file = g_strdup(file->path);
-	image->found_by = g_strdup(how.found_by);
-	image->build_id = g_strdup(how.is_live ? facts->build_id : file->build_id);
-	image->verified =
-		how.is_live || (file->build_id && !g_strcmp0(file->build_id, facts->build_id));
-	image->slide = slide;
-	image->slide_found_by = g_steal_pointer(&slide_found_by);
+bool is_of_this_boot(const struct symbol_file *file, const struct kernel_facts *facts)
+{
+	return !slide_of(file, facts);
+}
 
-	/* A map may hold run-time addresses, which have a slide in them already. */
-	if (file->is_map && file->kind == FILE_LINUX && listed_start >= LINUX_LINK_ADDRESS)
-		image->slide += (listed_start - LINUX_LINK_ADDRESS) & -(uint64_t)SLIDE_ALIGNMENT;
+struct wanted_file image_file(const struct image *image, const struct kernel_facts *facts,
+			      enum need need)
+{
+	bool is_module = image->kind == IMAGE_MODULE;
 
-	images = image_list_create();
-	g_ptr_array_add(images, image);
+	return (struct wanted_file){
+		.need = need,
+		.build_id = image->build_id   ?:
+				    is_module ? NULL :
+						facts->build_id,
+		.release = facts->release,
+		.module = is_module ? image->name : NULL,
+		.last_seen_at = image->file,
+	};
+}
 
-	/* A map that has to be moved is of another boot, when the modules lay elsewhere. */
-	if (!slide)
-		add_listed_modules(images, file, how);
-	return images;
+uint64_t image_bias(const struct image *image, const struct symbol_file *file,
+		    const struct kernel_facts *facts)
+{
+	return image->kind == IMAGE_MODULE ? image->start : slide_of(file, facts);
 }

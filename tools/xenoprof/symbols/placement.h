@@ -6,8 +6,8 @@
 #ifndef XENOPROF_SYMBOLS_PLACEMENT_H
 #define XENOPROF_SYMBOLS_PLACEMENT_H
 
+#include "symbols/finder.h"
 #include "symbols/image.h"
-#include "symbols/symbol_file.h"
 
 /* What was seen of a running kernel, or of Xen.  Each may be unknown: 0 or NULL. */
 struct kernel_facts {
@@ -30,8 +30,26 @@ struct placement {
 	bool force; /* Use them even if they belong to another build. */
 };
 
-/* A list of the main image, and then the modules that the file has. */
-GPtrArray *place_file(const struct symbol_file *file, const struct kernel_facts *facts,
-		      struct placement how, GError **error);
+struct image *place_file(const struct symbol_file *file, const struct kernel_facts *facts,
+			 struct placement how, GError **error);
+
+/* Looks for a file with the kernel's build-id.  NULL if there is none. */
+struct image *find_and_place(struct finder *finder, const struct kernel_facts *facts);
+
+/* @address is where its code begins.  @build_id is that of the module that ran, or NULL. */
+struct image *place_module(const struct symbol_file *file, uint64_t address, const char *build_id,
+			   struct placement how, GError **error);
+
+/* The modules in a copy of /proc/kallsyms.  They lay there only in the boot that it is of. */
+GPtrArray *listed_modules(const struct symbol_file *file, struct placement how);
+bool is_of_this_boot(const struct symbol_file *file, const struct kernel_facts *facts);
+
+/* How to ask the finder for the file behind an image.  It borrows from the arguments. */
+struct wanted_file image_file(const struct image *image, const struct kernel_facts *facts,
+			      enum need need);
+
+/* An address in @image, less this, is the address in @file. */
+uint64_t image_bias(const struct image *image, const struct symbol_file *file,
+		    const struct kernel_facts *facts);
 
 #endif

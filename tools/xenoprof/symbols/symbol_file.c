@@ -3,6 +3,7 @@
 
 #include "symbols/elf_file.h"
 #include "symbols/map_file.h"
+#include "symbols/unpack.h"
 #include "util/file.h"
 
 #define MAX_STREAM (256 << 20)
@@ -28,20 +29,21 @@ static void finish(struct symbol_file *file)
 
 static bool read_any_form(struct symbol_file *file, GBytes *bytes, GError **error)
 {
+	g_autoptr(GBytes) content = NULL, kernel = NULL;
+
+	if (is_compressed(bytes) && !(bytes = content = decompress(bytes, error)))
+		return false;
+	if (is_bzimage(bytes) && !(bytes = kernel = unpack_bzimage(bytes, error)))
+		return false;
 	if (is_elf(bytes))
 		return read_elf_symbols(file, bytes, error);
 	return read_map_symbols(file, bytes, error);
 }
 
-struct symbol_file *symbol_file_open(const char *path, GError **error)
+struct symbol_file *symbol_file_from_bytes(const char *path, GBytes *bytes, GError **error)
 {
-	g_autoptr(GBytes) bytes = read_file(path, MAX_STREAM, error);
-	g_autoptr(SymbolFile) file = NULL;
+	g_autoptr(SymbolFile) file = g_new0(struct symbol_file, 1);
 
-	if (!bytes)
-		return NULL;
-
-	file = g_new0(struct symbol_file, 1);
 	file->path = g_canonicalize_filename(path, NULL);
 	file->list = symbol_list_create();
 	if (!read_any_form(file, bytes, error)) {
@@ -50,6 +52,13 @@ struct symbol_file *symbol_file_open(const char *path, GError **error)
 	}
 	finish(file);
 	return g_steal_pointer(&file);
+}
+
+struct symbol_file *symbol_file_open(const char *path, GError **error)
+{
+	g_autoptr(GBytes) bytes = read_file(path, MAX_STREAM, error);
+
+	return bytes ? symbol_file_from_bytes(path, bytes, error) : NULL;
 }
 
 struct symbol_file *symbol_file_from_list(const char *description, struct symbol_list *list)
@@ -69,6 +78,8 @@ void symbol_file_destroy(struct symbol_file *file)
 		return;
 	g_free(file->path);
 	g_free(file->build_id);
+	g_free(file->module);
+	g_bytes_unref(file->elf);
 	symbol_list_destroy(file->list);
 	g_free(file);
 }

@@ -20,9 +20,15 @@ struct symbol_file {
 	bool is_32bit;
 	char *build_id; /* In hex, or NULL. */
 	struct symbol_list *list; /* Sorted. */
+
+	GBytes *elf; /* Unpacked; NULL for a map. */
+	bool has_code, has_dwarf;
+	char *module; /* Its name, if it is one. */
 };
 
 struct symbol_file *symbol_file_open(const char *path, GError **error);
+
+struct symbol_file *symbol_file_from_bytes(const char *path, GBytes *bytes, GError **error);
 
 /* Takes @list, for symbols that came from a running system. */
 struct symbol_file *symbol_file_from_list(const char *description, struct symbol_list *list);

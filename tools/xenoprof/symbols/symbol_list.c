@@ -40,9 +40,26 @@ static int compare(const void *left, const void *right)
 	return strcmp(a->name, b->name);
 }
 
+static bool addresses_rise(const struct symbol_list *list)
+{
+	for (size_t i = 1; i < list->symbols->len; i++)
+		if (symbol_list_at(list, i)->address < symbol_list_at(list, i - 1)->address)
+			return false;
+	return true;
+}
+
 void symbol_list_sort(struct symbol_list *list)
 {
-	g_array_sort(list->symbols, compare);
+	struct listed_symbol *symbols = (struct listed_symbol *)list->symbols->data;
+	bool only_aliases = addresses_rise(list); /* As in a kernel's own tables. */
+
+	for (size_t first = 0, end; first < list->symbols->len; first = end) {
+		end = only_aliases ? first + 1 : list->symbols->len;
+		while (end < list->symbols->len && symbols[end].address == symbols[first].address)
+			end++;
+		if (end - first > 1)
+			qsort(symbols + first, end - first, sizeof(*symbols), compare);
+	}
 }
 
 uint64_t symbol_list_address(const struct symbol_list *list, const char *name)

@@ -41,6 +41,12 @@ const struct symbol *symtab_find(const struct symtab *table, uint64_t offset);
 /* The offset at which the last symbol ends. */
 uint64_t symtab_span(const struct symtab *table);
 
+/* About what it takes in memory, or in a session before compression. */
+static inline size_t symtab_bytes(const struct symtab *table)
+{
+	return table->symbols->len * sizeof(struct symbol) + table->names->len;
+}
+
 static inline const struct symbol *symtab_at(const struct symtab *table, size_t i)
 {
 	return &g_array_index(table->symbols, struct symbol, i);

@@ -26,6 +26,11 @@ static inline struct cursor cursor_over(const void *data, size_t size)
 	return (struct cursor){ .next = data, .end = (const uint8_t *)data + size };
 }
 
+static inline struct cursor cursor_over_bytes(GBytes *bytes)
+{
+	return cursor_over(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
 static inline size_t cursor_left(const struct cursor *c)
 {
 	return c->end - c->next;
@@ -63,6 +68,21 @@ static inline struct cursor cursor_take(struct cursor *c, uint64_t size)
 
 	part.failed = !start;
 	return part;
+}
+
+static inline bool cursor_starts_with(struct cursor c, const void *pattern, size_t size)
+{
+	return size <= cursor_left(&c) && !memcmp(c.next, pattern, size);
+}
+
+/* Move on to where @pattern next begins, if it does. */
+static inline bool cursor_seek(struct cursor *c, const void *pattern, size_t size)
+{
+	const uint8_t *found = memmem(c->next, cursor_left(c), pattern, size);
+
+	if (found)
+		c->next = found;
+	return found;
 }
 
 /* An integer of up to 8 bytes. */

@@ -42,6 +42,15 @@ json_t *json_text(const char *text)
 	return valid ? json_string_nocheck(valid) : json_null();
 }
 
+json_t *json_texts(const GPtrArray *texts)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < texts->len; i++)
+		json_array_append_new(array, json_text(texts->pdata[i]));
+	return array;
+}
+
 json_t *json_address(uint64_t address)
 {
 	return json_sprintf("0x%" PRIx64, address);

@@ -16,7 +16,14 @@ char *escape_for_csv(const char *text);
 
 /* Null for NULL. */
 json_t *json_text(const char *text);
+json_t *json_texts(const GPtrArray *texts);
 json_t *json_address(uint64_t address);
+
+/* Takes @value. */
+static inline void json_set(json_t *object, const char *name, json_t *value)
+{
+	json_object_set_new_nocheck(object, name, value);
+}
 
 /* The columns that escaped text takes on a terminal. */
 size_t display_width(const char *text);

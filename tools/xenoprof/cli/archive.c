@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "export/archive.h"
+
+#include "cli/cli.h"
+
+static char *output;
+
+static const struct poptOption options[] = { { "output", 'o', POPT_ARG_STRING, &output, 0,
+					       "the file to make", "FILE" },
+					     SYMBOL_OPTIONS,
+					     SESSION_OPTIONS,
+					     LAST_OPTIONS };
+
+static void print_result(const struct archive_result *result, const char *path)
+{
+	g_autofree char *missing = NULL;
+
+	for (size_t i = 0; i < result->included->len; i++)
+		print_message("added %s",
+			      ((const struct symbol_file *)result->included->pdata[i])->path);
+	if (result->without_code->len) {
+		g_ptr_array_add(result->without_code, NULL);
+		missing = g_strjoinv(", ", (char **)result->without_code->pdata);
+		print_message(
+			"warning: found no file with the code of %s; name one with --symbol-path, --vmlinux or --xen",
+			missing);
+	}
+	print_message("read it with \"xenoprof report --session %s\"", path);
+}
+
+bool command_archive(const char **argv, GError **error)
+{
+	g_autoptr(GPtrArray) included = g_ptr_array_new(), without_code = g_ptr_array_new();
+	struct archive_result result = { included, without_code };
+	g_autoptr(SymbolChoices) choices = NULL;
+	g_autoptr(Session) session = NULL;
+	g_autoptr(Writer) writer = NULL;
+	g_auto(GStrv) operands = NULL;
+	const char *path;
+
+	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...] -o FILE", 0, 1 },
+			     &operands, error))
+		return false;
+	path = output ?: *operands;
+	if (!path || (output && *operands))
+		return fail_usage(error, "an archive needs one name; write -o FILE");
+
+	if (!(session = open_chosen_session(&choices, error)) ||
+	    !(writer = writer_create((struct session_name){ .name = path }, error)))
+		return false;
+	write_archive(writer, session, choices->finder, &result);
+	if (!writer_publish(writer, error))
+		return false;
+	print_result(&result, writer_draft(writer)->path);
+	return true;
+}

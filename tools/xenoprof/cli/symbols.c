@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/cli.h"
+#include "symbols/demangle.h"
+#include "symbols/lines.h"
+#include "symbols/module_file.h"
+#include "util/text.h"
+
+static int show_info, show_lines, demangle_list, no_demangle;
+
+static const struct poptOption options[] = { { "info", 0, POPT_ARG_NONE, &show_info, 0,
+					       "tell what the file is, and its build-id", NULL },
+					     { "lines", 'l', POPT_ARG_NONE, &show_lines, 0,
+					       "add the source line of each address", NULL },
+					     { "demangle", 'C', POPT_ARG_NONE, &demangle_list, 0,
+					       "demangle the names in the list", NULL },
+					     { "no-demangle", 0, POPT_ARG_NONE, &no_demangle, 0,
+					       "do not demangle the names of addresses", NULL },
+					     SESSION_OPTIONS,
+					     LAST_OPTIONS };
+
+static void print_text(const char *before, const char *text, const char *after)
+{
+	g_autofree char *safe = escape_for_terminal(text);
+
+	printf("%s%s%s", before, safe, after);
+}
+
+static void print_name(const char *name, bool readable)
+{
+	g_autofree char *demangled = readable ? demangle(name) : NULL;
+
+	print_text(" ", demangled ?: name, "");
+}
+
+static void print_list(const struct symbol_file *file)
+{
+	for (size_t i = 0; i < file->list->symbols->len; i++) {
+		const struct listed_symbol *symbol = symbol_list_at(file->list, i);
+
+		printf("%0*" PRIx64 " %c", file->is_32bit ? 8 : 16, symbol->address,
+		       g_ascii_isgraph(symbol->type) ? symbol->type : '?');
+		print_name(symbol->name, demangle_list);
+		if (symbol->module)
+			print_text("\t[", symbol->module, "]");
+		putchar('\n');
+	}
+}
+
+static void print_info(const struct symbol_file *file)
+{
+	static const char *const kinds[] = { [FILE_OTHER] = "a kernel of some kind",
+					     [FILE_LINUX] = "Linux",
+					     [FILE_XEN] = "Xen",
+					     [FILE_MODULE] = "a module",
+					     [FILE_PROGRAM] = "a program" };
+
+	print_text("File:     ", file->path, "\n");
+	printf("Content:  %s, %s\n", kinds[file->kind], file->is_map ? "as a map" : "as ELF");
+	if (file->module)
+		print_text("Module:   ", file->module, "\n");
+	printf("Build-id: %s\n", file->build_id ?: "none");
+	printf("Symbols:  %u\n", file->list->symbols->len);
+	printf("Code:     %s\nDWARF:    %s\n", file->has_code ? "yes" : "no",
+	       file->has_dwarf ? "yes" : "no");
+}
+
+static GPtrArray *images_of(const struct symbol_file *file)
+{
+	const struct placement how = { .force = true };
+	GPtrArray *images = listed_modules(file, how);
+
+	g_ptr_array_add(images, file->kind == FILE_MODULE ?
+					place_module(file, 0, NULL, how, NULL) :
+					place_file(file, &(struct kernel_facts){}, how, NULL));
+	return images;
+}
+
+static void print_address(const GPtrArray *images, struct line_table *lines, const char *text)
+{
+	struct source_line line;
+	struct location location;
+	uint64_t address = 0;
+
+	parse_hex(text, &address);
+	location = locate(images, address, 0);
+	fputs(text, stdout);
+	if (location.symbol) {
+		print_name(symtab_name(location.image->table, location.symbol), !no_demangle);
+		printf("+0x%" PRIx64, address - location.image->base - location.symbol->offset);
+	} else {
+		fputs(" ??", stdout);
+	}
+
+	if (lines && find_source_line(lines, address, &line)) {
+		print_text(" ", line.place, "");
+		if (line.inlined)
+			print_text(" (inlined: ", line.inlined, ")");
+		source_line_clear(&line);
+	}
+	putchar('\n');
+}
+
+static bool print_addresses(const struct symbol_file *file, char *const *addresses, GError **error)
+{
+	struct line_table *lines = show_lines ? line_table_open(file) : NULL;
+	g_autoptr(GPtrArray) images = images_of(file);
+
+	if (show_lines && !lines)
+		return fail(error, "%s has no DWARF; name the file from the -dbg package",
+			    file->path);
+	for (; *addresses; addresses++)
+		print_address(images, lines, *addresses);
+	line_table_close(lines);
+	return true;
+}
+
+bool command_symbols(const char **argv, GError **error)
+{
+	const struct syntax syntax = { options, "[OPTION...] FILE [ADDRESS...]", 1, SIZE_MAX };
+	g_autoptr(SymbolFile) file = NULL;
+	g_auto(GStrv) operands = NULL;
+	uint64_t address;
+
+	if (!parse_arguments(argv, syntax, &operands, error))
+		return false;
+	for (char **text = operands + 1; *text; text++)
+		if (!parse_hex(*text, &address))
+			return fail_usage(error, "\"%s\" is not an address; write it in hex",
+					  *text);
+	if (show_lines && !operands[1])
+		return fail_usage(error, "--lines is for addresses; name some");
+
+	file = symbol_file_open(operands[0], error);
+	if (!file)
+		return false;
+	if (show_info)
+		print_info(file);
+	if (operands[1])
+		return print_addresses(file, operands + 1, error);
+	if (!show_info)
+		print_list(file);
+	return true;
+}

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A guest is not asked anything, nor paused: its symbols are read from its memory. */
+#include "host/guest_frames.h"
+#include "record/observer.h"
+
+/* vCPU 0 may be down. */
+#define MAX_VCPUS_TRIED 4
+
+bool peek_at_kernel(const struct observer *observer, struct kernel_facts *facts,
+		    struct xenoprof2_peek *peek_ret)
+{
+	for (uint32_t vcpu = 0; vcpu < MAX_VCPUS_TRIED; vcpu++) {
+		if (profiler_peek(observer->host, observer->domid, vcpu, peek_ret))
+			return false;
+		if (peek_ret->paging_levels) {
+			facts->syscall_entry = peek_ret->syscall_entry;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool read_frames(void *context, const uint64_t *frames, size_t count, uint8_t *to)
+{
+	const struct observer *observer = context;
+
+	return host_read_frames(observer->host, observer->domid, frames, count, to);
+}
+
+static struct guest_memory *open_memory(struct observer *observer, struct kernel_facts *facts,
+					int64_t max_pages, GError **error)
+{
+	struct guest_memory *memory;
+	struct xenoprof2_peek peek;
+
+	if (!peek_at_kernel(observer, facts, &peek))
+		return fail_null(error, "it had not begun to use paging");
+	if (peek.paging_levels < 4)
+		return fail_null(error, "it is a 32-bit guest, whose memory is not read");
+
+	memory = g_new0(struct guest_memory, 1);
+	memory->read_frames = read_frames;
+	memory->context = observer;
+	memory->levels = peek.paging_levels;
+	memory->pages_left = max_pages;
+	guest_set_root(memory, peek.page_table, !observer->is_pv);
+	return memory;
+}
+
+static struct symbol_file *identify(struct observer *observer, struct kernel_facts *facts,
+				    GError **error)
+{
+	g_autofree struct guest_memory *memory =
+		open_memory(observer, facts, GUEST_KERNEL_MAX_PAGES, error);
+	struct symbol_file *file =
+		memory ? find_guest_kernel(memory, &observer->kernel, facts, error) : NULL;
+
+	g_clear_pointer(&observer->modules, guest_modules_destroy);
+	if (file)
+		observer->modules = guest_modules_create(&observer->kernel);
+	return file;
+}
+
+static bool list_modules(struct observer *observer, GHashTable *known, GHashTable *loaded,
+			 bool *is_gone, GError **error)
+{
+	struct kernel_facts facts = {};
+	g_autofree struct guest_memory *memory =
+		open_memory(observer, &facts, GUEST_MODULES_MAX_PAGES, error);
+
+	if (!memory)
+		return false;
+	*is_gone = !guest_kernel_is_there(memory, &observer->kernel);
+	if (*is_gone)
+		return fail(error, "its kernel has gone");
+	return guest_modules_read(observer->modules, memory, known, loaded, error);
+}
+
+const struct observer_ops guest_observer = { .is_guest = true,
+					     .identify = identify,
+					     .list_modules = list_modules };
+
+static struct symbol_file *identify_discreetly(struct observer *observer,
+					       struct kernel_facts *facts, GError **error)
+{
+	struct xenoprof2_peek peek;
+
+	peek_at_kernel(observer, facts, &peek);
+	return fail_null(error, "its memory was not read, because of --no-guest-memory");
+}
+
+const struct observer_ops discreet_guest_observer = { .is_guest = true,
+						      .identify = identify_discreetly };

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What can be learned of a running kernel, or of Xen, from the thing itself. */
+#ifndef XENOPROF_RECORD_OBSERVER_H
+#define XENOPROF_RECORD_OBSERVER_H
+
+#include "host/profiler.h"
+#include "symbols/guest_modules.h"
+
+struct observer {
+	const struct observer_ops *ops;
+	struct host *host;
+	uint32_t domid;
+	bool is_pv;
+
+	/* For guests, once the kernel has been found. */
+	struct guest_kernel kernel;
+	struct guest_modules *modules;
+
+	/* For our own: the modules in the last /proc/kallsyms, and /proc/modules just before. */
+	GPtrArray *listed;
+	char *listed_when;
+};
+
+/* Errors are bare reasons, to which the report adds the remedy. */
+struct observer_ops {
+	/* Whether it can be booting, change its kernel, or be gone at any time. */
+	bool is_guest;
+
+	/* Fills in the facts that it can, even if it gets no symbols. */
+	struct symbol_file *(*identify)(struct observer *observer, struct kernel_facts *facts,
+					GError **error);
+
+	/* As guest_modules_read().  Or it sets @is_gone, if the kernel is not there any more. */
+	bool (*list_modules)(struct observer *observer, GHashTable *known, GHashTable *loaded,
+			     bool *is_gone, GError **error);
+};
+
+extern const struct observer_ops xen_observer, own_kernel_observer;
+extern const struct observer_ops guest_observer, discreet_guest_observer;
+
+/* Notes the system call entry, which tells the slide with no look at the kernel's memory. */
+bool peek_at_kernel(const struct observer *observer, struct kernel_facts *facts,
+		    struct xenoprof2_peek *peek_ret);
+
+#endif

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Finds the files of a build that nobody named: among those at hand, in the
+ * user's --symbol-path, in the system's directories, and through debuginfod.
+ */
+#ifndef XENOPROF_SYMBOLS_FINDER_H
+#define XENOPROF_SYMBOLS_FINDER_H
+
+#include "symbols/symbol_file.h"
+
+enum need { NEED_SYMBOLS, NEED_DWARF, NEED_CODE };
+
+struct wanted_file {
+	enum need need;
+	const char *build_id; /* Without one, only a module or a file at hand can be found. */
+	const char *release; /* Each of these may be NULL. */
+	const char *module;
+	const char *last_seen_at;
+};
+
+/* Something that holds files, such as an archive.  It returns a new one, or NULL. */
+typedef struct symbol_file *file_supplier(void *context, const struct wanted_file *wanted);
+
+/* @search_path may be NULL. */
+struct finder *finder_create(char *const *search_path, bool may_download);
+void finder_destroy(struct finder *finder);
+
+/* The finder keeps each file that it opens or finds, and opens none twice. */
+struct symbol_file *finder_open(struct finder *finder, const char *path, GError **error);
+void finder_set_supplier(struct finder *finder, file_supplier *supplier, void *context);
+
+/* @found_by_ret may be NULL. */
+const struct symbol_file *finder_find(struct finder *finder, const struct wanted_file *wanted,
+				      const char **found_by_ret);
+
+/* The places that it looks in, for a message. */
+char *finder_describe(const struct finder *finder);
+
+bool file_meets_need(const struct symbol_file *file, enum need need);
+
+#endif

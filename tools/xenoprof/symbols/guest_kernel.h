@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finding a running Linux, and its symbols, in a guest's memory. */
+#ifndef XENOPROF_SYMBOLS_GUEST_KERNEL_H
+#define XENOPROF_SYMBOLS_GUEST_KERNEL_H
+
+#include "symbols/guest_memory.h"
+#include "symbols/placement.h"
+
+/* What finding it may cost. */
+#define GUEST_KERNEL_MAX_PAGES 32768
+
+/* What is kept, to follow the kernel after it has been found. */
+struct guest_kernel {
+	uint64_t modules; /* The head of their list, or 0. */
+	uint64_t btf_start, btf_end;
+	uint64_t signature_at;
+	uint8_t signature[64];
+};
+
+/* facts->syscall_entry, if it is known, shortens the search.  The error has no remedy. */
+struct symbol_file *find_guest_kernel(struct guest_memory *memory, struct guest_kernel *kernel,
+				      struct kernel_facts *facts, GError **error);
+
+/* False once the guest has gone on to another kernel, as by kexec. */
+bool guest_kernel_is_there(struct guest_memory *memory, const struct guest_kernel *kernel);
+
+#endif

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/guest_memory.h"
+
+#define PAGE_SHIFT 12
+#define LEVEL_BITS 9
+#define PRESENT 0x1
+#define LARGE 0x80
+#define FRAME_MASK ((1ULL << 40) - 1)
+
+#define BATCH 512
+
+static bool fetch(struct guest_memory *memory, const uint64_t *frames, size_t count, uint8_t *to)
+{
+	memory->pages_left -= count;
+	if (memory->pages_left >= 0)
+		return memory->read_frames(memory->context, frames, count, to);
+	memset(to, 0, count * GUEST_PAGE_SIZE);
+	return false;
+}
+
+static bool translate(struct guest_memory *memory, uint64_t address, uint64_t *frame_ret)
+{
+	uint64_t page = address >> PAGE_SHIFT, frame = memory->root;
+
+	for (int level = memory->levels - 1; level >= 0; level--) {
+		struct cached_table *table = &memory->tables[level];
+		uint64_t entry, below = (1ULL << level * LEVEL_BITS) - 1;
+
+		/* A table that cannot be read is all zeros, so nothing is mapped through it. */
+		if (!table->is_valid || table->frame != frame)
+			fetch(memory, &frame, 1, table->entries);
+		table->is_valid = true;
+		table->frame = frame;
+
+		entry = cursor_uint_at(cursor_over(table->entries, GUEST_PAGE_SIZE),
+				       8 * (page >> level * LEVEL_BITS & ((1 << LEVEL_BITS) - 1)),
+				       8);
+		if (!(entry & PRESENT))
+			return false;
+		frame = entry >> PAGE_SHIFT & FRAME_MASK;
+		if (entry & LARGE && (level == 1 || level == 2)) {
+			frame = (frame & ~below) | (page & below);
+			break;
+		}
+	}
+	*frame_ret = frame;
+	return true;
+}
+
+/* The kernel half is the page before, and has the same tables for user space. */
+void guest_set_root(struct guest_memory *memory, uint64_t frame, bool may_be_user_half)
+{
+	uint8_t pair[2][GUEST_PAGE_SIZE];
+	struct cursor kernel = cursor_over(pair[0], GUEST_PAGE_SIZE / 2);
+	struct cursor user = cursor_over(pair[1], GUEST_PAGE_SIZE / 2);
+	bool has_user_space = false;
+
+	memory->root = frame;
+	if (!may_be_user_half || !(frame & 1) ||
+	    !fetch(memory, (uint64_t[]){ frame - 1, frame }, 2, pair[0]))
+		return;
+	while (cursor_left(&user)) {
+		uint64_t entry = cursor_uint(&user, 8);
+
+		if ((entry ^ cursor_uint(&kernel, 8)) >> PAGE_SHIFT & FRAME_MASK)
+			return;
+		has_user_space |= entry & PRESENT;
+	}
+	memory->root -= has_user_space;
+}
+
+bool guest_is_mapped(struct guest_memory *memory, uint64_t address)
+{
+	uint64_t frame;
+
+	return translate(memory, address, &frame);
+}
+
+bool guest_read(struct guest_memory *memory, uint64_t address, void *to, size_t size)
+{
+	g_autofree uint8_t *pages =
+		g_malloc(MIN(size / GUEST_PAGE_SIZE + 2, BATCH) * GUEST_PAGE_SIZE);
+	bool is_whole = true;
+
+	while (size) {
+		size_t skip = address % GUEST_PAGE_SIZE, count = 0, part;
+		uint64_t frames[BATCH];
+
+		while (count < BATCH && count * GUEST_PAGE_SIZE < skip + size &&
+		       translate(memory, address + count * GUEST_PAGE_SIZE, &frames[count]))
+			count++;
+
+		part = MIN(size, (count ?: 1) * GUEST_PAGE_SIZE - skip);
+		is_whole &= count && fetch(memory, frames, count, pages);
+		if (count)
+			memcpy(to, pages + skip, part);
+		else
+			memset(to, 0, part);
+		address += part;
+		to = (uint8_t *)to + part;
+		size -= part;
+	}
+	return is_whole;
+}
+
+GBytes *guest_read_bytes(struct guest_memory *memory, uint64_t address, uint64_t size, size_t limit)
+{
+	g_autofree void *data =
+		size && size <= limit && memory->pages_left > 0 ? g_malloc(size) : NULL;
+
+	if (!data || !guest_read(memory, address, data, size))
+		return NULL;
+	return g_bytes_new_take(g_steal_pointer(&data), size);
+}

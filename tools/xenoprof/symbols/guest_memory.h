@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Reading a 64-bit guest by virtual address, through its own page tables.  The
+ * guest controls every byte, and may change any between two reads, so all is
+ * copied out once, and the number of pages that a task may touch is bounded.
+ */
+#ifndef XENOPROF_SYMBOLS_GUEST_MEMORY_H
+#define XENOPROF_SYMBOLS_GUEST_MEMORY_H
+
+#include "util/cursor.h"
+
+#define GUEST_PAGE_SIZE 4096
+
+/* Copies @count frames.  Returns false if any cannot be read, and zeroes those. */
+typedef bool frame_reader(void *context, const uint64_t *frames, size_t count, uint8_t *to);
+
+struct guest_memory {
+	frame_reader *read_frames;
+	void *context;
+	uint64_t root; /* The frame of the top-level table. */
+	unsigned int levels; /* 4 or 5. */
+	int64_t pages_left;
+
+	/* The last table read at each level. */
+	struct cached_table {
+		bool is_valid;
+		uint64_t frame;
+		uint8_t entries[GUEST_PAGE_SIZE];
+	} tables[5];
+};
+
+/* With page table isolation, @frame may be the user half of a pair, which lacks the kernel. */
+void guest_set_root(struct guest_memory *memory, uint64_t frame, bool may_be_user_half);
+
+bool guest_is_mapped(struct guest_memory *memory, uint64_t address);
+
+/* Returns false if any of it cannot be read, and zeroes that part. */
+bool guest_read(struct guest_memory *memory, uint64_t address, void *to, size_t size);
+
+/* NULL unless all of it can be read, and it is at most @limit bytes. */
+GBytes *guest_read_bytes(struct guest_memory *memory, uint64_t address, uint64_t size,
+			 size_t limit);
+
+#endif

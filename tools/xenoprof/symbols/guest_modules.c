@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/guest_modules.h"
+
+#include <elf.h>
+
+#include "symbols/btf.h"
+#include "symbols/notes.h"
+
+#define MAX_BTF (32 << 20)
+#define MAX_STRUCT 16384
+#define MAX_MODULE_SYMBOLS (1 << 17)
+#define MAX_MODULE_STRINGS (8 << 20)
+#define MAX_MODULE_CODE (1 << 28)
+#define MAX_NAME 64
+#define MAX_NOTE_SECTIONS 4
+#define MAX_NOTE_SIZE 256
+
+#define STATE_UNFORMED 3
+
+enum field {
+	LIST,
+	STATE,
+	NAME,
+	CODE_BASE,
+	CODE_SIZE,
+	SYMBOLS,
+	NR_SYMBOLS,
+	STRINGS,
+	NR_NEEDED_FIELDS,
+	NOTES = NR_NEEDED_FIELDS,
+	FIRST_NOTE,
+	NOTE_DATA,
+	NOTE_SIZE,
+	NR_FIELDS,
+};
+
+/* Linux 6.4 replaced core_layout by an array, whose first element is the code. */
+static const char *const paths[NR_FIELDS][2] = {
+	[LIST] = { "module.list.next" },
+	[STATE] = { "module.state" },
+	[NAME] = { "module.name" },
+	[CODE_BASE] = { "module.mem.base", "module.core_layout.base" },
+	[CODE_SIZE] = { "module.mem.size", "module.core_layout.text_size" },
+	[SYMBOLS] = { "module.core_kallsyms.symtab" },
+	[NR_SYMBOLS] = { "module.core_kallsyms.num_symtab" },
+	[STRINGS] = { "module.core_kallsyms.strtab" },
+	[NOTES] = { "module.notes_attrs" },
+	[FIRST_NOTE] = { "module_notes_attrs.attrs" },
+	[NOTE_DATA] = { "bin_attribute.private" },
+	[NOTE_SIZE] = { "bin_attribute.size" },
+};
+
+struct guest_modules {
+	struct guest_kernel kernel;
+	bool has_read_btf;
+	uint32_t module_size; /* 0 if the layout is unknown. */
+	struct btf_member_info fields[NR_FIELDS];
+};
+
+struct guest_modules *guest_modules_create(const struct guest_kernel *kernel)
+{
+	struct guest_modules *modules = g_new0(struct guest_modules, 1);
+
+	modules->kernel = *kernel;
+	return modules;
+}
+
+void guest_modules_destroy(struct guest_modules *modules)
+{
+	g_free(modules);
+}
+
+static void read_layout(struct guest_modules *modules, struct guest_memory *memory)
+{
+	const struct guest_kernel *kernel = &modules->kernel;
+	g_autoptr(GBytes) bytes = guest_read_bytes(memory, kernel->btf_start,
+						   kernel->btf_end - kernel->btf_start, MAX_BTF);
+	g_autoptr(Btf) btf = bytes ? btf_open(cursor_over_bytes(bytes)) : NULL;
+	struct btf_member_info whole;
+
+	modules->has_read_btf = true;
+	if (!btf || !btf_find_member(btf, "module", &whole) || whole.size > MAX_STRUCT)
+		return;
+	for (enum field field = 0; field < NR_FIELDS; field++) {
+		const char *const *path = paths[field];
+
+		if (!btf_find_member(btf, path[0], &modules->fields[field]) &&
+		    !(path[1] && btf_find_member(btf, path[1], &modules->fields[field])) &&
+		    field < NR_NEEDED_FIELDS)
+			return;
+	}
+	modules->module_size = whole.size;
+}
+
+static uint64_t get(const struct guest_modules *modules, GBytes *structure, enum field field)
+{
+	const struct btf_member_info *info = &modules->fields[field];
+
+	return cursor_uint_at(cursor_over_bytes(structure), info->offset, MIN(info->size, 8));
+}
+
+static char *get_name(const struct guest_modules *modules, GBytes *module)
+{
+	struct cursor name = cursor_at(cursor_over_bytes(module), modules->fields[NAME].offset);
+
+	return g_strndup((const char *)name.next, MIN(cursor_left(&name), MAX_NAME));
+}
+
+/* By way of the files that the kernel has made for /sys/module/NAME/notes. */
+static char *read_build_id(const struct guest_modules *modules, struct guest_memory *memory,
+			   GBytes *module)
+{
+	const struct btf_member_info *first = &modules->fields[FIRST_NOTE];
+	uint64_t notes = get(modules, module, NOTES);
+	char *id = NULL;
+
+	for (uint64_t i = 0; notes && i < MAX_NOTE_SECTIONS && !id; i++) {
+		g_autoptr(GBytes) file = guest_read_bytes(
+			memory, notes + first->offset + i * first->size, first->size, MAX_STRUCT);
+		g_autoptr(GBytes) note =
+			file ? guest_read_bytes(memory, get(modules, file, NOTE_DATA),
+						get(modules, file, NOTE_SIZE), MAX_NOTE_SIZE) :
+			       NULL;
+
+		if (note)
+			id = find_build_id(cursor_over_bytes(note));
+	}
+	return id;
+}
+
+static struct symbol_list *read_symbols(const struct guest_modules *modules,
+					struct guest_memory *memory, GBytes *module)
+{
+	uint64_t base = get(modules, module, CODE_BASE), size = get(modules, module, CODE_SIZE);
+	uint64_t count = MIN(get(modules, module, NR_SYMBOLS), MAX_MODULE_SYMBOLS + 1),
+		 strings_size = 0;
+	g_autoptr(GBytes) table =
+		guest_read_bytes(memory, get(modules, module, SYMBOLS), count * sizeof(Elf64_Sym),
+				 MAX_MODULE_SYMBOLS * sizeof(Elf64_Sym));
+	const Elf64_Sym *symbols = table ? g_bytes_get_data(table, NULL) : NULL;
+	struct symbol_list *list = symbol_list_create();
+	g_autofree char *strings = NULL;
+	size_t expanded = 0;
+
+	for (uint64_t i = 0; symbols && i < count; i++)
+		strings_size = MAX(strings_size, (uint64_t)symbols[i].st_name + 1024);
+	if (!strings_size || strings_size > MAX_MODULE_STRINGS || memory->pages_left <= 0)
+		return list;
+
+	/* The last name may end just before a page that is not mapped. */
+	strings = g_malloc0(strings_size + 1);
+	guest_read(memory, get(modules, module, STRINGS), strings, strings_size);
+
+	for (const Elf64_Sym *symbol = symbols;
+	     symbol < symbols + count && expanded < MAX_MODULE_STRINGS; symbol++) {
+		const char *name = strings + symbol->st_name;
+
+		if (symbol->st_value - base >= size || !*name ||
+		    ELF64_ST_TYPE(symbol->st_info) == STT_SECTION)
+			continue;
+		expanded += strnlen(name, SYMBOL_NAME_MAX);
+		symbol_list_add(
+			list,
+			(struct listed_symbol){
+				.address = symbol->st_value,
+				.size = symbol->st_size,
+				.limit = base + size,
+				.name = name,
+				.type = ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ? 't' : 'T',
+				.is_code = true,
+			});
+	}
+	symbol_list_sort(list);
+	return list;
+}
+
+static struct image *read_module(const struct guest_modules *modules, struct guest_memory *memory,
+				 GBytes *module, const char *name)
+{
+	g_autoptr(SymbolList) list = read_symbols(modules, memory, module);
+	g_autoptr(Symtab) table = NULL;
+	struct image *image;
+	uint64_t base;
+
+	table = symtab_from_list(list, 0, list->symbols->len, NULL, &base);
+	image = image_create(IMAGE_MODULE, name, table, base);
+	image->start = get(modules, module, CODE_BASE);
+	image->end = image->start + get(modules, module, CODE_SIZE);
+	image->file = g_strdup("guest memory");
+	image->found_by = g_strdup(FOUND_LIVE);
+	image->build_id = read_build_id(modules, memory, module);
+	image->verified = true;
+	return image;
+}
+
+/* Returns the size of the symbols that it read. */
+static size_t visit(const struct guest_modules *modules, struct guest_memory *memory,
+		    GBytes *module, GHashTable *known, GHashTable *loaded)
+{
+	g_autofree char *name = get_name(modules, module);
+	GPtrArray *images;
+	char *identity;
+
+	if (get(modules, module, STATE) == STATE_UNFORMED ||
+	    get(modules, module, CODE_SIZE) > MAX_MODULE_CODE)
+		return 0;
+	identity = g_strdup_printf("%s %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64, name,
+				   get(modules, module, CODE_BASE), get(modules, module, CODE_SIZE),
+				   get(modules, module, NR_SYMBOLS), get(modules, module, NOTES));
+	images = image_list_create();
+	if (!g_hash_table_contains(known, identity))
+		g_ptr_array_add(images, read_module(modules, memory, module, name));
+	g_hash_table_insert(loaded, identity, images);
+	return images->len ? symtab_bytes(((struct image *)images->pdata[0])->table) : 0;
+}
+
+bool guest_modules_read(struct guest_modules *modules, struct guest_memory *memory,
+			GHashTable *known, GHashTable *loaded, GError **error)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	uint64_t head = modules->kernel.modules, link = 0;
+	size_t name_bytes = 0;
+
+	if (!head)
+		return fail(error, "its kallsyms do not locate the list of modules");
+	if (!guest_read(memory, head, &link, sizeof(link)))
+		return fail(error, "its list of modules cannot be read");
+	if (link == head)
+		return true;
+
+	if (!modules->has_read_btf)
+		read_layout(modules, memory);
+	if (!modules->module_size)
+		return fail(error, "it has no BTF that describes its modules");
+
+	while (link != head) {
+		g_autoptr(GBytes) module = NULL;
+
+		if (g_hash_table_size(seen) == MAX_MODULES ||
+		    !g_hash_table_add(seen, GSIZE_TO_POINTER(link)))
+			return fail(error, "its list of modules has no end");
+		module = guest_read_bytes(memory, link - modules->fields[LIST].offset,
+					  modules->module_size, MAX_STRUCT);
+		if (!module)
+			return fail(error, "its list of modules cannot be read");
+		name_bytes += visit(modules, memory, module, known, loaded);
+		if (memory->pages_left < 0 || name_bytes > MAX_DOMAIN_SYMBOL_BYTES)
+			return fail(error, "its modules have too many symbols");
+		link = get(modules, module, LIST);
+	}
+	return true;
+}

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/kallsyms.h"
+
+#define MAX_TOKEN_TABLES 4
+#define MAX_RELEASE 64
+
+/* Xen's image lies in one aligned GiB of this range. */
+#define XEN_REGION_MASK ((1ULL << 30) - 1)
+#define XEN_TOP_BITS 0xffff82
+
+enum encoding {
+	ABSOLUTE, /* Up to 4.5, and without KALLSYMS_BASE_RELATIVE up to 6.10. */
+	FROM_BASE, /* From 4.6. */
+	FROM_ITSELF, /* From 7.0. */
+};
+
+/* The addresses came before the count up to 6.3, and have followed the tokens since. */
+static const struct layout {
+	enum encoding encoding;
+	bool is_last;
+} layouts[] = {
+	{ FROM_BASE, true }, { FROM_BASE, false }, { FROM_ITSELF, true },
+	{ ABSOLUTE, true },  { ABSOLUTE, false },
+};
+
+static bool any_negative(struct cursor offsets, uint32_t count)
+{
+	while (count--)
+		if ((int32_t)cursor_uint(&offsets, 4) < 0)
+			return true;
+	return false;
+}
+
+/* Returns whether the addresses rise, as the real ones do. */
+static bool read_addresses(const struct kernel_bytes *kernel, const struct packed_names *names,
+			   struct layout layout, uint64_t *addresses)
+{
+	size_t pointer = kernel->pointer_size, width = layout.encoding == ABSOLUTE ? pointer : 4;
+	uint64_t size = ((uint64_t)names->count * width + pointer - 1) & -pointer;
+	uint64_t at = layout.is_last ?
+			      names->index_end :
+			      names->count_at - size - (layout.encoding == FROM_BASE ? pointer : 0);
+	uint64_t base = cursor_uint_at(kernel->bytes, at + size, pointer);
+	struct cursor c = cursor_at(kernel->bytes, at);
+
+	/* Up to 6.14, per-CPU variables were absolute, and all else was told by its sign. */
+	bool has_absolute_percpu = layout.encoding == FROM_BASE && any_negative(c, names->count);
+
+	for (uint32_t i = 0; i < names->count; i++) {
+		uint64_t value = cursor_uint(&c, width);
+
+		if (layout.encoding == FROM_ITSELF)
+			value = kernel->address + at + 4 * (uint64_t)i + (int32_t)value;
+		else if (has_absolute_percpu && (int32_t)value < 0)
+			value = base - 1 - (int32_t)value;
+		else if (layout.encoding == FROM_BASE && !has_absolute_percpu)
+			value += base;
+
+		addresses[i] = pointer == 4 ? (uint32_t)value : value;
+		if (c.failed || (i && addresses[i] < addresses[i - 1]))
+			return false;
+	}
+	return true;
+}
+
+static struct symbol_list *try_layouts(const struct kernel_bytes *kernel,
+				       const struct packed_names *names)
+{
+	g_autofree uint64_t *addresses = g_new(uint64_t, names->count);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++) {
+		g_autoptr(SymbolList) list = NULL;
+		uint64_t start;
+
+		if (!read_addresses(kernel, names, layouts[i], addresses))
+			continue;
+		list = expand_names(names, addresses);
+		if (!list)
+			return NULL;
+		start = symbol_list_address(list, "_stext");
+		if (start >= kernel->text_low && start <= kernel->text_high &&
+		    addresses[names->count - 1] > start)
+			return g_steal_pointer(&list);
+	}
+	return NULL;
+}
+
+enum kallsyms_result decode_kallsyms(const struct kernel_bytes *kernel,
+				     struct symbol_list **list_ret, uint64_t *tokens_at_ret)
+{
+	struct packed_names names = {};
+	int tables = 0;
+
+	for (; tables < MAX_TOKEN_TABLES && find_tokens(&names, kernel->bytes, names.index_end);
+	     tables++) {
+		*list_ret = find_names(&names) ? try_layouts(kernel, &names) : NULL;
+		if (!*list_ret)
+			continue;
+		if (tokens_at_ret)
+			*tokens_at_ret = names.tokens_at;
+		return KALLSYMS_FOUND;
+	}
+	return tables ? KALLSYMS_UNKNOWN_LAYOUT : KALLSYMS_ABSENT;
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+	return (*(const uint64_t *)a > *(const uint64_t *)b) -
+	       (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+/*
+ * The table has offsets from an origin that the image does not state, and that
+ * has moved between releases.  Its pointers to its own symbols give it away.
+ */
+static uint64_t find_xen_origin(struct cursor image, const uint64_t *offsets, size_t count)
+{
+	uint64_t origin = 0, lead = 0;
+
+	while (cursor_left(&image)) {
+		uint64_t word = cursor_uint(&image, 8), offset = word & XEN_REGION_MASK;
+
+		if (word >> 40 != XEN_TOP_BITS ||
+		    !bsearch(&offset, offsets, count, sizeof(offset), compare_addresses))
+			continue;
+		if (!lead)
+			origin = word - offset;
+		lead += origin == word - offset ? 1 : -1;
+	}
+	return lead > 1 ? origin : 0;
+}
+
+struct symbol_list *decode_xen_symbols(struct cursor image)
+{
+	g_autofree uint64_t *addresses = NULL;
+	struct packed_names names;
+	struct cursor offsets;
+	uint64_t origin;
+
+	if (!find_tokens(&names, image, 0) || !find_names(&names))
+		return NULL;
+
+	addresses = g_new(uint64_t, names.count);
+	offsets = cursor_at(image, names.count_at - 4 * (uint64_t)names.count);
+	for (uint32_t i = 0; i < names.count; i++) {
+		addresses[i] = cursor_uint(&offsets, 4);
+		if (offsets.failed || (i && addresses[i] < addresses[i - 1]))
+			return NULL;
+	}
+
+	origin = find_xen_origin(image, addresses, names.count);
+	for (uint32_t i = 0; i < names.count; i++)
+		addresses[i] += origin;
+	return origin ? expand_names(&names, addresses) : NULL;
+}
+
+char *find_release(struct cursor kernel)
+{
+	static const char banner[] = "Linux version ";
+
+	while (cursor_seek(&kernel, banner, strlen(banner))) {
+		size_t length = 0;
+
+		cursor_bytes(&kernel, strlen(banner));
+		while (length < MAX_RELEASE && g_ascii_isgraph(cursor_uint_at(kernel, length, 1)))
+			length++;
+		if (length && g_ascii_isdigit(*kernel.next))
+			return g_strndup((const char *)kernel.next, length);
+	}
+	return NULL;
+}

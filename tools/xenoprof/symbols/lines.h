@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Source lines, from DWARF. */
+#ifndef XENOPROF_SYMBOLS_LINES_H
+#define XENOPROF_SYMBOLS_LINES_H
+
+#include "symbols/symbol_file.h"
+
+struct source_line {
+	char *place; /* "FILE:LINE", in the innermost function. */
+	char *inlined; /* The inlined functions, innermost first with " < " between; or NULL. */
+};
+
+/* NULL if the file has no DWARF.  The file must outlive the result. */
+struct line_table *line_table_open(const struct symbol_file *file);
+void line_table_close(struct line_table *table);
+
+/* @address is as the file has it; for a module, an offset in its code. */
+bool find_source_line(struct line_table *table, uint64_t address, struct source_line *line_ret);
+void source_line_clear(struct source_line *line);
+
+#endif

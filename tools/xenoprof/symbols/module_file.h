@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A Linux module: relocatable, so its code lies where the kernel's loader puts it. */
+#ifndef XENOPROF_SYMBOLS_MODULE_FILE_H
+#define XENOPROF_SYMBOLS_MODULE_FILE_H
+
+#include "symbols/elf_file.h"
+#include "symbols/symtab.h"
+
+#define NOT_LOADED UINT64_MAX
+
+/* The kernel's name for it, from .modinfo or else from the file's name. */
+char *module_name(Elf *elf, const char *path);
+char *module_name_of_path(const char *path);
+
+/* By section index: the offset in the module's code, or NOT_LOADED. */
+GArray *lay_out_module(Elf *elf);
+
+/* @first_ret receives the offset, in the module's code, of the table's offset 0. */
+struct symtab *module_symtab(const struct symbol_file *file, uint64_t *first_ret);
+
+#endif
