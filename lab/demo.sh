@@ -17,7 +17,7 @@ wait $!
 guest-run web 'dd if=/dev/urandom of=/dev/null bs=64k &'
 guest-run db 'dd if=/dev/zero of=/dev/null bs=4k &'
 
-show xenoprof start --session-dir /out --vmlinux web=/kernels/6.1/vmlinux --vmlinux db=/kernels/6.12/vmlinux
+show xenoprof start --session-dir /out
 show sleep 8
 show xenoprof stop
 show xenoprof report --session-dir /out --limit 25

@@ -1,11 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What the command-line and the lab tests share."""
 import json
+import os
 import subprocess
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parent.parent
 XENOPROF = TOP / "build/sanitized/xenoprof"
+
+# No test may reach a server that the user has configured.
+os.environ.pop("DEBUGINFOD_URLS", None)
 
 
 def run(*command, check=True, **options):

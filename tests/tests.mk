@@ -13,7 +13,7 @@ build/tests/unit: $(UNIT_SOURCES:%.c=build/sanitized/obj/%.o)
 build/tests/abi_probe: $(PROBE_SOURCES:%.c=build/obj/%.o)
 	$(call link,-s)
 
-.PHONY: check check-full check-unit check-cli check-lab check-programs lint format
+.PHONY: bench check check-full check-unit check-cli check-lab check-programs lint format
 
 check: lint check-unit check-cli check-lab
 
@@ -32,6 +32,9 @@ check-cli: check-programs
 
 check-lab: check-programs
 	$(PYTEST) -m 'not full' tests/lab
+
+bench: check-programs
+	$(PYTHON) bench/run.py
 
 lint:
 	@scripts/install-packages $(PACKAGES_CHECK)

@@ -45,11 +45,22 @@ add_xen_tools() {
 	echo 'autoballoon="off"' >"$root/etc/xen/xl.conf"
 }
 
+# guest-start makes a boot image with these, for a kernel that is to unpack itself.
+add_grub() {
+	local dir
+
+	dir=$(packages grub grub-common grub-xen-bin)
+	copy_program "$dir/usr/bin/grub-mkimage" "$1" /bin/grub-mkimage
+	mkdir -p "$1/usr/lib/grub"
+	cp -r "$dir/usr/lib/grub/i386-xen_pvh" "$1/usr/lib/grub/"
+}
+
 fill_base() {
 	local entry name dir
 
 	add_busybox dom0
 	add_xen_tools dom0
+	add_grub dom0
 	cp -r "$top"/lab/dom0/* dom0/
 	copy_modules dom0 dom0 xen-evtchn xen-gntdev xen-privcmd xenfs virtio_pci virtio_console
 

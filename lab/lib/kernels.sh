@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# Debian's kernels, by their names in LAB_KERNELS.
+# Debian's kernels, by their names in LAB_KERNELS and OTHER_KERNELS.
 
 read_u32() {
 	od -An -tu4 -j "$2" -N4 "$1" | tr -d ' '
@@ -30,43 +30,55 @@ fetch_kernel() {
 		package=$(private_apt apt-cache show "$meta=$version" |
 			sed -n 's/^Depends: .*\(linux-image-[^ ,]*\).*/\1/p' | sed -n 1p)
 		if unpack "$package=$version" root; then
+			# Newer releases keep the image itself in a package of its own.
+			[ -d root/boot ] || unpack "${package/image/binary}=$version" root
 			echo "${package#linux-image-}" >release
 			echo "$version" >version
-			cp root/boot/vmlinuz-* vmlinuz
+			find root -type f -name 'vmlinuz*' -exec cp {} vmlinuz \;
 			unpack_bzimage vmlinuz boot.elf
-			depmod -b root "$(cat release)"
+			[ "$suite" != "$DEBIAN_SUITE" ] || depmod -b root "$(cat release)"
 			return
 		fi
 	done
 	return 1
 }
 
-# kernel NAME: print a directory with vmlinuz, boot.elf (the same, unpacked),
-# release, version and root/lib/modules.
-kernel() {
+# Set $suite and $meta for kernel NAME.
+look_up_kernel() {
 	local entry
 
-	for entry in $LAB_KERNELS; do
+	for entry in $LAB_KERNELS $OTHER_KERNELS; do
 		if [ "${entry%%=*}" = "$1" ]; then
-			cached "kernels/${entry#*=}" "fetching kernel $1" fetch_kernel "${entry#*=}"
+			meta=${entry#*=}
+			[[ $meta != */* ]] || suite=${meta%/*}
 			return
 		fi
 	done
-	broken "no kernel $1 in LAB_KERNELS"
+	broken "no kernel $1 in LAB_KERNELS or OTHER_KERNELS"
+}
+
+# kernel NAME: print a directory with vmlinuz, boot.elf (the same, unpacked),
+# release, version and root/lib/modules.
+kernel() {
+	local suite=$suite meta
+
+	look_up_kernel "$1"
+	cached "kernels/$meta" "fetching kernel $1" fetch_kernel "${meta#*/}"
 }
 
 fetch_kernel_debug() {
-	unpack "linux-image-$1-dbg=$2" root './usr/lib/debug/boot/*'
-	mv root/usr/lib/debug/boot/vmlinux-* vmlinux-dwarf
-	mv root/usr/lib/debug/boot/System.map-* System.map
+	unpack "linux-image-$1-dbg=$2" root '*/vmlinux*' '*/System.map*'
+	find root -type f -name 'vmlinux*' -size +50M -exec mv {} vmlinux-dwarf \;
+	find root -type f -name 'System.map*' -exec mv {} System.map \;
 	objcopy --strip-debug vmlinux-dwarf vmlinux
 	rm -r root
 }
 
 # kernel_debug NAME: print a directory with vmlinux, vmlinux-dwarf and System.map.
 kernel_debug() {
-	local dir release version
+	local suite=$suite meta dir release version
 
+	look_up_kernel "$1"
 	dir=$(kernel "$1")
 	release=$(cat "$dir/release")
 	version=$(cat "$dir/version")

@@ -38,3 +38,34 @@ def make_elf(path, first="alpha", second="beta", **options):
         source += f'.globl "{name}"\n.type "{name}", @function\n"{name}":\n.skip 0x80, 0x90\n'
         source += f'.size "{name}", 0x80\n.skip 0x80\n'
     return link(path, source + "_etext:\n.data\nvariable: .skip 64\n", **options)
+
+
+MODULE = """
+.section .modinfo, "a"
+.asciz "license=GPL", "name={name}"
+.text
+.type {function}, @function
+{function}: .skip 0x31, 0x90
+.size {function}, 0x31
+.section .init.text, "ax"
+setup: .skip 0x500
+.section .text.unlikely, "ax"
+.balign 16
+.type seldom, @function
+seldom: .skip 0x10
+.size seldom, 0x10
+"""
+
+
+def make_module(path, name="m1", function="poll", build_id="33" * 20):
+    """Once loaded, it has its function at 0 and "seldom" at 0x40."""
+    run("gcc", "-x", "assembler", "-", "-nostdlib", "-r", f"-Wl,--build-id=0x{build_id}", "-o", path,
+        input=MODULE.format(name=name, function=function))
+    return path
+
+
+def compile_c(path, source, *flags, language="c"):
+    source_path = write(path.with_name(f"{path.name}.{language}"), source)
+    run("gcc", "-x", language, "-O2", "-g", "-nostdlib", "-Wl,--build-id", source_path.name, "-o", path,
+        *(flags or ["-static", "-fpie", f"-Wl,-Ttext={TEXT:#x},-e,0"]), cwd=path.parent)
+    return path

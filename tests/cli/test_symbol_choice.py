@@ -30,7 +30,7 @@ def test_a_symbol_ends_where_its_size_says(make_session, tmp_path):
     ("--vmlinux=1=", lambda path: write(path, ""), "no symbols"),
     ("--vmlinux=1=", lambda path: write(path, "a bad day\n"), "no symbols"),
     ("--vmlinux=1=", lambda path: write(path, make_elf(path).read_bytes()[:-200]), "cut short"),
-    ("--vmlinux=1=", lambda path: make_elf(path, flags=["-s"]), "stripped"),
+    ("--vmlinux=1=", lambda path: make_elf(path, flags=["-s"]), "no kallsyms"),
     ("--vmlinux=1=", lambda path: XENOPROF, "ordinary program"),
     ("--vmlinux=1=", lambda path: make_elf(path, base=XEN_TEXT), "--xen"),
     ("--vmlinux=9=", make_elf, "web (1)"),

@@ -64,6 +64,8 @@ def boot(host, names):
         (work / "in" / kernel).mkdir()
         for module in lab_build("module", kernel, HERE / "workload").glob("*.ko"):
             shutil.copy(module, work / "in" / kernel)
+    for module in lab_build("module", "dom0", HERE / "workload").glob("split.ko"):
+        shutil.copy(module, work / "in")
     (work / "script").write_text(DRIVER.format(names=" ".join(names)))
 
     return subprocess.run([TOP / "lab/run", *HOSTS[host], "--timeout", "1200", "--in", work / "in",

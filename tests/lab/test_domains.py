@@ -103,7 +103,7 @@ def test_a_guest_is_followed_from_its_early_boot_through_a_reboot_to_its_end(evi
     debug = lab_build("kernel-debug", "6.1")
     addresses = {name: int(address, 16) for address, _, name in
                  map(str.split, (debug / "System.map").read_text().splitlines())}
-    samples = session.lines("sample", f"--vmlinux=brief={debug / 'vmlinux'}")
+    samples = session.lines("sample")
 
     assert [d["domid"] for d in session.lines("domain") if d["name"] == "brief"] == ids
     for domid in ids:

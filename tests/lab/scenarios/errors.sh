@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=sh
+export discreet=--no-guest-memory
 record earlier --duration 0.5
 keep before sha256sum earlier.xenoprof
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=sh
+export discreet=--no-guest-memory
 need web
 guest-run web 'dd if=/dev/urandom of=/dev/null bs=64k &'
 start frozen --passive web --buffer-size 16

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=sh
+export discreet=--no-guest-memory
 for source in pit timer; do
 	start $source --source $source
 	xen-hptool cpu-offline 1

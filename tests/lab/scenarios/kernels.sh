@@ -15,9 +15,9 @@ keep list-after xl list
 keep after xenoprof status --format json
 xenoprof stop
 
-record one-file --duration 2 --vmlinux db=/kernels/6.12/vmlinux
-record by-timer --duration 2 --source timer --vmlinux cache=/kernels/6.12/vmlinux
-record chosen --duration 2 --passive "web,$(xl list -v db | awk 'NR == 2 { print $7 }')"
+record one-file --no-guest-memory --duration 2 --vmlinux db=/kernels/6.12/vmlinux
+record by-timer --duration 2 --source timer --no-guest-memory --vmlinux cache=/kernels/6.12/vmlinuz
+record chosen --duration 2 --no-guest-memory --passive "web,$(xl list -v db | awk 'NR == 2 { print $7 }')"
 keep wrong-kernel start wrong --vmlinux web=/kernels/6.12/vmlinux
 
 guest-run web 'killall dd'

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=sh
+export discreet=--no-guest-memory
 start killed
 sleep 1
 xenoprof dump

@@ -12,13 +12,16 @@ keep() {
 	echo $result >"$kept.status"
 }
 
-# start|record SESSION OPTION...
+# start|record SESSION OPTION...  Under emulation, reading guests' symbols takes
+# seconds, so scenarios that do not need them set this.
+discreet=
+
 start() {
-	xenoprof start --session-dir . --session "$@"
+	xenoprof start ${discreet:+"$discreet"} --session-dir . --session "$@"
 }
 
 record() {
-	xenoprof record --session-dir . --session "$@"
+	xenoprof record ${discreet:+"$discreet"} --session-dir . --session "$@"
 }
 
 collector_pid() {
@@ -33,7 +36,7 @@ need() {
 		case $guest in
 		web) guest-start web pv 6.1 & ;;
 		db) GUEST_VCPUS=2 guest-start db pv 6.12 & ;;
-		cache) guest-start cache pvh 6.12 & ;;
+		cache) GUEST_KASLR=1 guest-start cache pvh 6.12 & ;;
 		esac
 		starting="$starting $!"
 	done

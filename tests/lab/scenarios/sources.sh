@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=sh
+export discreet=--no-guest-memory
 # System calls in a PV kernel go through Xen, which returns with interrupts off.
 dd if=/dev/zero of=/dev/null bs=1 &
 for source in hpet pit timer; do

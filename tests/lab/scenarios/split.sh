@@ -4,7 +4,7 @@ need web cache
 for guest in web=6.1 cache=6.12; do
 	name=${guest%=*} kernel=${guest#*=}
 	guest-run "$name" "insmod /in/$kernel/split.ko"
-	start "$name" -F 1999 --passive "$name" --vmlinux "$name=/kernels/$kernel/vmlinux"
+	start "$name" -F 1999 --passive "$name"
 	sleep 5
 	until xenoprof report --session-dir . --session "$name" --by mode --format csv 2>/dev/null |
 		awk -F, '$1 == "kernel" && $2 > 8000 { enough = 1 } END { exit !enough }'; do

@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=sh
+need web db cache
+guest-run web 'insmod /in/6.1/split.ko own=1'
+guest-run db 'dd if=/dev/urandom of=/dev/null bs=64k &'
+guest-run cache 'insmod /in/6.12/split.ko own=1; dd if=/dev/zero of=/dev/null bs=1M &'
+keep stext guest-run cache 'grep -m 1 " _stext" /proc/kallsyms'
+
+record bare --duration 6
+keep report xenoprof report --session-dir . --session bare --format json
+
+guest-run web 'rmmod split'
+guest-run db 'killall dd'
+guest-run cache 'rmmod split; killall dd'
