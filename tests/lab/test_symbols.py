@@ -75,8 +75,10 @@ def test_source_lines_in_a_slid_kernel_and_its_module(evidence):
              if line and image != "split"}
     expected = run("addr2line", "-e", debug / "vmlinux-dwarf", *lines).stdout.splitlines()
     assert len(lines) > 10
-    assert [line.split("/")[-1] for line in lines.values()] == \
-        [line.split(" ")[0].split("/")[-1] for line in expected]
+    for ours, theirs in zip(lines.values(), expected):
+        ours, theirs = (line.split(" ")[0].split("/")[-1].split(":") for line in (ours, theirs))
+        # In DWARF 5, binutils 2.40 takes a unit's first header for the unit's own file.
+        assert ours == theirs or (ours[1], ours[0][-2:], theirs[0][-2:]) == (theirs[1], ".h", ".c")
 
 
 @pytest.mark.scenario("modules")

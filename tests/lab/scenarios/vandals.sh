@@ -3,8 +3,8 @@
 need web db cache
 guest-run db 'dd if=/dev/urandom of=/dev/null bs=64k &'
 guest-run web 'insmod /in/6.1/split.ko own=1; insmod /in/6.1/vandal.ko'
-rodata=$(guest-run cache 'grep -m 1 " __start_rodata" /proc/kallsyms | cut -d " " -f 1')
-guest-run cache "insmod /in/6.12/vandal.ko rodata=0x$rodata; dd if=/dev/zero of=/dev/null bs=1M &"
+end=$(guest-run cache 'grep -m 1 " __start_BTF" /proc/kallsyms | cut -d " " -f 1')
+guest-run cache "insmod /in/6.12/vandal.ko rodata_end=0x$end; dd if=/dev/zero of=/dev/null bs=1M &"
 
 start vandals --passive web,db,cache
 xenoprof dump
