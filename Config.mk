@@ -14,6 +14,7 @@ XENOPROF_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/xenoprof
 # The Xen that the overlay is written for, and the Debian that packages it.
 XEN_SERIES ?= 4.17
 DEBIAN_SUITE ?= bookworm
+QEMU_SERIES ?= 7.2
 
 # Whether "make xen" turns on Xen's assertions.  The lab always does.
 XEN_DEBUG ?= n
@@ -30,10 +31,11 @@ OTHER_KERNELS ?= 5.10=bullseye/linux-image-cloud-amd64 \
 # Debian packages that make installs when they are missing.
 PACKAGES_TOOLS := gcc libc6-dev pkg-config libdw-dev libelf-dev libglib2.0-dev \
 	libjansson-dev libpopt-dev libxen-dev libzstd-dev zlib1g-dev \
-	libarchive-dev libiberty-dev
+	libarchive-dev libiberty-dev libpfm4-dev
 PACKAGES_XEN := gcc libc6-dev bison dpkg-dev flex patch python3 xz-utils
 PACKAGES_LAB := $(PACKAGES_TOOLS) $(PACKAGES_XEN) cpio kmod libdevmapper1.02.1 libefiboot1 \
 	libyajl2 lz4 \
 	qemu-system-x86 zstd
-PACKAGES_CHECK := $(PACKAGES_LAB) bzip2 clang-format cppcheck flake8 g++ \
-	libcriterion-dev libdebuginfod1 lzop mypy python3-pytest shellcheck
+PACKAGES_QEMU := dpkg-dev libfdt-dev libglib2.0-dev libpixman-1-dev meson ninja-build patch zlib1g-dev
+PACKAGES_CHECK := $(PACKAGES_LAB) $(PACKAGES_QEMU) bzip2 clang-format cppcheck flake8 g++ \
+	libcriterion-dev libdebuginfod1 linux-perf lzop mypy python3-pytest shellcheck

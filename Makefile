@@ -10,7 +10,7 @@ include tests/tests.mk
 # A second make finds the libraries that the first has only just installed.
 SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: tools xen demo install clean packages-lab print-config
+.PHONY: tools xen demo install clean packages-lab packages-qemu print-config
 
 tools:
 	@scripts/install-packages $(PACKAGES_TOOLS)
@@ -35,5 +35,8 @@ clean:
 packages-lab:
 	@scripts/install-packages $(PACKAGES_LAB)
 
+packages-qemu:
+	@scripts/install-packages $(PACKAGES_QEMU)
+
 print-config:
-	@$(foreach name,XENOPROF_CACHE XEN_SERIES DEBIAN_SUITE LAB_KERNELS OTHER_KERNELS,echo "$(name)='$($(name))'";)
+	@$(foreach name,XENOPROF_CACHE XEN_SERIES QEMU_SERIES DEBIAN_SUITE LAB_KERNELS OTHER_KERNELS,echo "$(name)='$($(name))'";)

@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# Debian's QEMU with our model of the performance counters, and the lab's CPUs.
+
+prepare_qemu_tree() {
+	dpkg-source --no-copy -x "$1" tree
+	patch -d tree -p1 <"$top/lab/qemu/hooks.patch"
+	cp "$top"/lab/qemu/*.[ch] tree/target/i386/tcg/sysemu/
+	mkdir build
+}
+
+configure_qemu() (
+	cd "$1/build"
+	../tree/configure --target-list=x86_64-softmmu --without-default-features --enable-tcg \
+		--enable-fdt=system --disable-debug-info --disable-install-blobs --disable-werror \
+		--with-git-submodules=ignore --meson=meson
+)
+
+compile_qemu() {
+	(
+		flock 8
+		[ -e "$1/build/build.ninja" ] || configure_qemu "$1"
+		cp "$top"/lab/qemu/pmu{_*,.c} "$1/tree/target/i386/tcg/sysemu/"
+		ninja -C "$1/build" -j"$(nproc)" qemu-system-x86_64
+		cp "$1/build/qemu-system-x86_64" .
+	) 8>"$1/build.lock"
+}
+
+# Print a directory with qemu-system-x86_64.
+our_qemu() {
+	local dsc base_key base
+
+	make -s -C "$top" packages-qemu >&2
+	dsc=$(source_package qemu "$QEMU_SERIES")
+	base_key=$(cat "$dsc" "$top"/lab/qemu/{hooks.patch,pmu.h} <(declare -f prepare_qemu_tree) | digest)
+	base=$(cached "qemu/tree-$base_key" "unpacking and patching QEMU" prepare_qemu_tree "$dsc")
+	cached "qemu/build-$base_key-$(cat "$top"/lab/qemu/* | digest)" \
+		"building QEMU (5 minutes, the first time)" compile_qemu "$base"
+}
+
+# cpu_model NAME[,PROPERTY...]: print QEMU's -cpu for it, or fail.
+cpu_model() {
+	# With SMAP a PV dom0 crashes under emulation, and with MONITOR Xen does.
+	local intel=Skylake-Client,-smap,check=off amd=EPYC,-smap,-monitor,check=off name=${1%%,*} model
+
+	case $name in
+	plain) model=qemu64,+svm,+npt,+rdrand ;;
+	intel) model=$intel,pmu-version=4 ;;
+	intel-v[1-5]) model=$intel,pmu-version=${name#intel-v} ;;
+	amd-legacy) model=qemu64,+svm,+npt,+rdrand,family=16,pmu-version=1 ;;
+	amd) model=$amd,+npt,pmu-version=2 ;;
+	amd-v2) model=$amd,+npt,pmu-version=3 ;;
+	*) return 1 ;;
+	esac
+	echo "$model${1#"$name"}"
+}
+
+# emulator CPU: set $command to the start of a command line for that CPU.
+emulator() {
+	local dir
+
+	# With the death signal, not even SIGKILL leaves a QEMU behind.
+	command=(setpriv --pdeathsig KILL)
+	if [ "${1%%,*}" = plain ]; then
+		command+=(qemu-system-x86_64)
+	else
+		dir=$(our_qemu)
+		command+=("$dir/qemu-system-x86_64" -L /usr/share/qemu -L /usr/share/seabios)
+	fi
+	# shellcheck disable=SC2054
+	command+=(-nodefaults -display none -no-reboot -accel tcg,thread=multi -machine q35
+		-cpu "$(cpu_model "$1")")
+}
