@@ -23,10 +23,14 @@
 #define XENOPROF2_DOMID_IDLE       0x7fff /* DOMID_IDLE */
 #define XENOPROF2_DOMID_UNATTACHED 0x7ff4 /* Domains that have no buffer. */
 
-#define XENOPROF2_SOURCE_NONE  0
-#define XENOPROF2_SOURCE_TIMER 1 /* Blind while interrupts are off. */
-#define XENOPROF2_SOURCE_HPET  2 /* NMI */
-#define XENOPROF2_SOURCE_PIT   3 /* NMI */
+#define XENOPROF2_SOURCE_NONE     0
+#define XENOPROF2_SOURCE_TIMER    1 /* Blind while interrupts are off. */
+#define XENOPROF2_SOURCE_HPET     2 /* NMI */
+#define XENOPROF2_SOURCE_PIT      3 /* NMI */
+#define XENOPROF2_SOURCE_COUNTERS 4 /* NMI, on the overflows of set_events. */
+#define XENOPROF2_SOURCE_METER                                                 \
+    5 /* Counts those events, and takes no sample.                             \
+       */
 
 #define XENOPROF2_STATE_CLOSED   0
 #define XENOPROF2_STATE_OPEN     1
@@ -39,6 +43,10 @@
 
 #define XENOPROF2_MIN_RATE 1
 #define XENOPROF2_MAX_RATE 20000
+
+#define XENOPROF2_MAX_EVENTS 16
+#define XENOPROF2_MIN_PERIOD 500
+#define XENOPROF2_MAX_PERIOD (1ULL << 40)
 
 /* Describe the profiler.  Valid in every state.  All fields are output. */
 #define XENOPROF2_get_info 32
@@ -117,8 +125,8 @@ struct xenoprof2_release {
 };
 
 /*
- * Start sampling.  Success says that the source was programmed, not that it
- * works: watch ticking_cpus for that.
+ * Start sampling.  For a timer, success says that it was programmed, not that
+ * it works: watch ticking_cpus for that.
  */
 #define XENOPROF2_start 37
 struct xenoprof2_start {
@@ -148,8 +156,77 @@ struct xenoprof2_peek {
 };
 
 /*
+ * Describe the counters that all online CPUs have.  Those that are free are
+ * tried out.  Valid in every state.  All fields are output.
+ */
+#define XENOPROF2_get_pmu 41
+
+#define XENOPROF2_DRIVER_NONE    0
+#define XENOPROF2_DRIVER_INTEL   1 /* The version is the architectural one. */
+#define XENOPROF2_DRIVER_AMD     2 /* Hygon too.  The versions follow. */
+#define XENOPROF2_AMD_LEGACY     1
+#define XENOPROF2_AMD_EXTENDED   2
+#define XENOPROF2_AMD_PERFMON_V2 3
+
+#define XENOPROF2_PMU_USABLE 0
+#define XENOPROF2_PMU_TAKEN  1 /* By the firmware or the watchdog. */
+#define XENOPROF2_PMU_VPMU   2 /* Guests may use them. */
+#define XENOPROF2_PMU_DEAD   3 /* They never count. */
+#define XENOPROF2_PMU_ABSENT 4
+
+#define XENOPROF2_PMU_FULL_WIDTH (1U << 0)
+#define XENOPROF2_PMU_HYBRID     (1U << 1) /* The cores are of several kinds. */
+#define XENOPROF2_PMU_WATCHDOG   (1U << 2) /* It has one of the counters. */
+#define XENOPROF2_PMU_NO_NMI     (1U << 3) /* They count, but cannot sample. */
+
+struct xenoprof2_pmu {
+    uint32_t driver, version;
+    uint32_t state, flags;
+    uint32_t family, model;
+    uint32_t general, general_free;
+    uint32_t fixed_free; /* Bits: instructions, cycles, reference cycles. */
+    uint32_t width;
+    uint32_t missing_events; /* On Intel, as in EBX of CPUID leaf 0xa. */
+    uint32_t cpu_khz;
+    uint64_t config_mask; /* The bits that an event's config may have. */
+    uint64_t reserved[3];
+};
+
+/*
+ * Choose the events for the next start of the counters or the meter.  Periods
+ * are means, and Xen stretches them if samples would come too fast.
+ */
+#define XENOPROF2_set_events 42
+
+/* The config of what only Intel's third fixed counter counts. */
+#define XENOPROF2_INTEL_REF_CYCLES 0x0300
+
+/* Adjust the period to give start's rate for each second a CPU is awake. */
+#define XENOPROF2_EVENT_FOLLOW_RATE (1U << 0)
+
+struct xenoprof2_event {
+    uint64_t config; /* As in the CPU's event select register. */
+    uint64_t period; /* 0 will do for the meter. */
+    uint32_t flags;
+    uint32_t excluded_modes; /* Bit n: filter the samples in mode n. */
+    uint64_t reserved;
+};
+
+struct xenoprof2_events {
+    uint32_t nr_events; /* IN, like all that follow. */
+    uint32_t reserved;
+    struct xenoprof2_event events[XENOPROF2_MAX_EVENTS];
+};
+
+/*
+ * Bring all rings' times and counts up to date, which Xen does by itself four
+ * times a second.  No argument.
+ */
+#define XENOPROF2_read_meters 43
+
+/*
  * A buffer is a header, a control block for each ring, and then the rings.
- * Xen reads nothing from it but each ring's tail.
+ * Of all that is in it, Xen acts only on each ring's tail.
  */
 struct xenoprof2_header {
     uint32_t closed; /* The domain is gone: nothing will change. */
@@ -167,11 +244,14 @@ struct xenoprof2_ring {
     uint64_t head;
     uint64_t taken;
     uint64_t stored;
-    uint64_t lost;     /* There was no room. */
-    uint64_t filtered; /* It was not wanted. */
-    uint64_t reserved0[3];
-    uint64_t tail; /* In a cache line of its own. */
+    uint64_t lost;      /* There was no room. */
+    uint64_t filtered;  /* It was not wanted. */
+    uint64_t throttled; /* Taken with a stretched period. */
+    uint64_t awake_ns;  /* Time that it ran, with the counters or the meter. */
+    uint64_t asleep_ns; /* Likewise; only idle CPUs sleep. */
+    uint64_t tail;      /* In a cache line of its own. */
     uint64_t reserved1[7];
+    uint64_t counts[XENOPROF2_MAX_EVENTS]; /* From the meter. */
 };
 
 /*
@@ -190,16 +270,14 @@ struct xenoprof2_record {
 #define XENOPROF2_MODE_USER   2
 #define XENOPROF2_MODE_IDLE   3
 
-#define XENOPROF2_SAMPLE_IRQS_OFF                                              \
-    (1U << 0)                             /* In the code that was running.     \
-                                           */
-#define XENOPROF2_SAMPLE_NESTED (1U << 1) /* A guest's guest: no address. */
+#define XENOPROF2_SAMPLE_IRQS_OFF (1U << 0) /* In the code that ran. */
+#define XENOPROF2_SAMPLE_NESTED   (1U << 1) /* A guest's guest: no address. */
 
 struct xenoprof2_sample {
     struct xenoprof2_record record;
     uint8_t mode;  /* XENOPROF2_MODE_* */
     uint8_t flags; /* XENOPROF2_SAMPLE_* */
-    uint8_t event; /* 0 for timers. */
+    uint8_t event; /* Its index in set_events; 0 for timers. */
     uint8_t reserved;
     uint16_t domid;
     uint16_t vcpu;

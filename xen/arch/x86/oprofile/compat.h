@@ -22,7 +22,10 @@
 #include <asm/hvm/nestedhvm.h>
 #include <asm/hvm/svm/vmcb.h>
 #include <asm/hvm/vmx/vmx.h>
+#include <asm/msr.h>
+#include <asm/nmi.h>
 #include <asm/profiler.h>
+#include <asm/vpmu.h>
 
 #include <public/xenoprof2.h>
 

@@ -16,6 +16,8 @@ union argument {
     struct xenoprof2_release release;
     struct xenoprof2_start start;
     struct xenoprof2_peek peek;
+    struct xenoprof2_pmu pmu;
+    struct xenoprof2_events events;
 };
 
 #define is_zero(field) (!memchr_inv(&(field), 0, sizeof(field)))
@@ -118,6 +120,18 @@ static int dispatch(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
             return -EINVAL;
         return prof_peek_vcpu(&u.peek)
                    ?: copy_out(arg, 0, &u.peek, sizeof(u.peek));
+
+    case XENOPROF2_get_pmu:
+        return prof_session_describe_pmu(&u.pmu)
+                   ?: copy_out(arg, 0, &u.pmu, sizeof(u.pmu));
+
+    case XENOPROF2_set_events:
+        if ( copy_from_guest(&u.events, arg, 1) )
+            return -EFAULT;
+        return prof_session_set_events(&u.events);
+
+    case XENOPROF2_read_meters:
+        return prof_session_watch();
     }
 
     return -EOPNOTSUPP;

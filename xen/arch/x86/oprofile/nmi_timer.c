@@ -81,7 +81,7 @@ static bool device_nmi(const struct cpu_user_regs *regs, bool rendezvous)
     return true;
 }
 
-bool profiler_nmi(const struct cpu_user_regs *regs, bool rendezvous)
+bool prof_nmi_timer_nmi(const struct cpu_user_regs *regs, bool rendezvous)
 {
     unsigned int cpu = smp_processor_id();
 

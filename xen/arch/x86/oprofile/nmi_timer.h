@@ -33,4 +33,7 @@ bool prof_hpet_has_irq0(void);
 int prof_nmi_timer_start(const struct prof_nmi_device *dev, s_time_t period);
 void cf_check prof_nmi_timer_stop(void);
 
+/* Returns whether the NMI was a tick. */
+bool prof_nmi_timer_nmi(const struct cpu_user_regs *regs, bool rendezvous);
+
 #endif /* OPROFILE_NMI_TIMER_H */

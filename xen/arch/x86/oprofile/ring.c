@@ -5,6 +5,17 @@
 #define count(ring, counter)                                                   \
     write_atomic(&(ring)->shared->counter, ++(ring)->counter)
 
+void prof_ring_filter(struct prof_ring *ring)
+{
+    count(ring, taken);
+    count(ring, filtered);
+}
+
+void prof_ring_note_throttle(struct prof_ring *ring)
+{
+    count(ring, throttled);
+}
+
 bool prof_ring_put(struct prof_ring *ring,
                    const struct xenoprof2_record *record)
 {
@@ -13,16 +24,16 @@ bool prof_ring_put(struct prof_ring *ring,
     bool was_above = ring->above_watermark;
     uint64_t used;
 
-    BUILD_BUG_ON(sizeof(struct xenoprof2_ring) != 128);
+    BUILD_BUG_ON(sizeof(struct xenoprof2_ring) != 256);
     BUILD_BUG_ON(sizeof(struct xenoprof2_sample) != 48);
-
-    count(ring, taken);
 
     if ( !ring->wanted )
     {
-        count(ring, filtered);
+        prof_ring_filter(ring);
         return false;
     }
+
+    count(ring, taken);
 
     if ( offset + record->size > ring->size )
         padding = ring->size - offset;

@@ -17,11 +17,16 @@ struct prof_ring {
     bool wanted;
     bool above_watermark;
     uint64_t head;
-    uint64_t taken, stored, lost, filtered;
+    uint64_t taken, stored, lost, filtered, throttled;
 } __cacheline_aligned;
 
 /* Account for a record and store it.  Returns whether to wake the consumer. */
 bool prof_ring_put(struct prof_ring *ring,
                    const struct xenoprof2_record *record);
+
+/* Account for a sample that is not wanted. */
+void prof_ring_filter(struct prof_ring *ring);
+
+void prof_ring_note_throttle(struct prof_ring *ring);
 
 #endif /* OPROFILE_RING_H */

@@ -10,12 +10,21 @@ DEFINE_PER_CPU(bool, profiler_asleep);
 static cpumask_t ticking_cpus;
 static uint64_t cpu0_ticks;
 
-static void store(struct xenoprof2_sample *sample, uint64_t period)
+struct prof_ring *prof_current_ring(void)
 {
     const struct vcpu *curr = current;
     struct prof_buffer *buffer = prof_domain_buffer(curr->domain);
+
+    return buffer ? &buffer->rings[curr->vcpu_id]
+                  : &prof_unattached->rings[smp_processor_id()];
+}
+
+static void store(struct xenoprof2_sample *sample,
+                  const struct prof_cause *cause)
+{
+    const struct vcpu *curr = current;
+    struct prof_ring *ring = prof_current_ring();
     unsigned int cpu = smp_processor_id();
-    struct prof_ring *ring;
 
     sample->record.type = XENOPROF2_RECORD_SAMPLE;
     sample->record.size = sizeof(*sample);
@@ -23,22 +32,25 @@ static void store(struct xenoprof2_sample *sample, uint64_t period)
     sample->vcpu = curr->vcpu_id;
     sample->cpu = cpu;
     sample->time = NOW();
-    sample->period = period;
+    sample->period = cause->period;
+    sample->event = cause->event;
 
     if ( !cpu )
         write_atomic(&cpu0_ticks, cpu0_ticks + 1);
     if ( unlikely(!cpumask_test_cpu(cpu, &ticking_cpus)) )
         cpumask_set_cpu(cpu, &ticking_cpus);
 
-    ring =
-        buffer ? &buffer->rings[curr->vcpu_id] : &prof_unattached->rings[cpu];
+    if ( cause->throttled )
+        prof_ring_note_throttle(ring);
 
-    if ( prof_ring_put(ring, &sample->record) )
+    if ( cause->excluded_modes & (1U << sample->mode) )
+        prof_ring_filter(ring);
+    else if ( prof_ring_put(ring, &sample->record) )
         prof_session_wake_later();
 }
 
-void prof_sample(const struct cpu_user_regs *regs, enum prof_trigger trigger,
-                 uint64_t period)
+static void take(const struct cpu_user_regs *regs, enum prof_trigger trigger,
+                 const struct prof_cause *cause)
 {
     struct xenoprof2_sample sample = {};
 
@@ -58,7 +70,19 @@ void prof_sample(const struct cpu_user_regs *regs, enum prof_trigger trigger,
             sample.flags = XENOPROF2_SAMPLE_IRQS_OFF;
     }
 
-    store(&sample, period);
+    store(&sample, cause);
+}
+
+void prof_sample(const struct cpu_user_regs *regs, enum prof_trigger trigger,
+                 uint64_t period)
+{
+    take(regs, trigger, &(struct prof_cause){ .period = period });
+}
+
+void prof_sample_event(const struct cpu_user_regs *regs,
+                       const struct prof_cause *cause)
+{
+    take(regs, PROF_BY_NMI, cause);
 }
 
 void noinline prof_sample_caller(uint64_t period)
@@ -71,7 +95,7 @@ void noinline prof_sample_caller(uint64_t period)
     };
 
     ASSERT(!local_irq_is_enabled());
-    store(&sample, period);
+    store(&sample, &(struct prof_cause){ .period = period });
 }
 
 void prof_reset_ticks(void)

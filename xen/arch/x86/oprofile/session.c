@@ -7,9 +7,11 @@
 
 #include <asm/nmi.h>
 
+#include "counters.h"
+#include "nmi_timer.h"
+#include "pmu.h"
 #include "sample.h"
 #include "session.h"
-#include "source.h"
 
 #define HEARTBEAT MILLISECS(250)
 
@@ -17,6 +19,8 @@ static const struct prof_source *const sources[] = {
     [XENOPROF2_SOURCE_TIMER] = &prof_timer_source,
     [XENOPROF2_SOURCE_HPET] = &prof_hpet_source,
     [XENOPROF2_SOURCE_PIT] = &prof_pit_source,
+    [XENOPROF2_SOURCE_COUNTERS] = &prof_counters_source,
+    [XENOPROF2_SOURCE_METER] = &prof_meter_source,
 };
 
 DEFINE_SPINLOCK(prof_lock);
@@ -58,6 +62,14 @@ void prof_session_wake_later(void)
 {
     if ( !test_and_set_bool(this_cpu(wake_pending)) )
         trigger_nmi_continuation();
+}
+
+bool profiler_nmi(const struct cpu_user_regs *regs, bool rendezvous)
+{
+    bool overflow = prof_counters_nmi(regs);
+
+    return prof_pmu_absorb_nmi(prof_nmi_timer_nmi(regs, rendezvous) ||
+                               overflow);
 }
 
 bool profiler_nmi_continuation(void)
@@ -260,6 +272,36 @@ int prof_session_start(unsigned int source, unsigned int rate)
     return rc;
 }
 
+int prof_session_set_events(const struct xenoprof2_events *events)
+{
+    if ( state != XENOPROF2_STATE_OPEN )
+        return is_open() ? -EBUSY : -ENOTCONN;
+
+    return prof_counters_set_events(events);
+}
+
+int prof_session_describe_pmu(struct xenoprof2_pmu *info)
+{
+    if ( !get_cpu_maps() )
+        return -ERESTART;
+
+    prof_counters_describe(info, !source_running);
+    put_cpu_maps();
+
+    return 0;
+}
+
+int prof_session_watch(void)
+{
+    if ( !is_open() )
+        return -ENOTCONN;
+
+    if ( source_running && sources[source_nr]->watch )
+        sources[source_nr]->watch();
+
+    return 0;
+}
+
 int prof_session_stop(void)
 {
     if ( !is_open() )
@@ -273,6 +315,7 @@ int prof_session_stop(void)
 
 int prof_session_open(unsigned int ring_pages)
 {
+    static const struct xenoprof2_events no_events;
     struct domain *currd = current->domain;
 
     if ( state != XENOPROF2_STATE_CLOSED )
@@ -289,6 +332,7 @@ int prof_session_open(unsigned int ring_pages)
     new_domain_ring_pages = ring_pages;
     state = XENOPROF2_STATE_OPEN;
     prof_reset_ticks();
+    prof_counters_set_events(&no_events);
     set_timer(&heartbeat_timer, NOW() + HEARTBEAT);
 
     return 0;
@@ -353,6 +397,7 @@ static void cf_check heartbeat(void *unused)
 
     if ( is_open() && is_listening(owner) )
     {
+        prof_session_watch();
         wake();
         set_timer(&heartbeat_timer, NOW() + HEARTBEAT);
     }

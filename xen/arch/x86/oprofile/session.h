@@ -27,6 +27,9 @@ int prof_session_attach(domid_t domid, unsigned int ring_pages);
 int prof_session_release(uint64_t id);
 int prof_session_start(unsigned int source, unsigned int rate);
 int prof_session_stop(void);
+int prof_session_set_events(const struct xenoprof2_events *events);
+int prof_session_describe_pmu(struct xenoprof2_pmu *info);
+int prof_session_watch(void);
 
 /* Frees one buffer a call, and returns -ERESTART while there are more. */
 int prof_session_close(void);

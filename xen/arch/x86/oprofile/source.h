@@ -13,6 +13,8 @@ struct prof_source {
     int (*start)(s_time_t period);
     /* On return, no CPU is taking a sample and none will. */
     void (*stop)(void);
+    /* Optional; called a few times a second while it runs. */
+    void (*watch)(void);
 };
 
 extern const struct prof_source prof_hpet_source;
@@ -32,16 +34,21 @@ struct prof_pace {
 /*
  * Intervals vary by up to a quarter of the period either way, so that work
  * which repeats at the sampling rate is not always caught in the same place.
+ */
+static inline uint64_t prof_jitter(uint64_t *random, uint64_t period)
+{
+    *random = *random * 6364136223846793005UL + 1;
+
+    return period - period / 4 + (((*random >> 44) * (period / 2 + 1)) >> 20);
+}
+
+/*
  * Lateness is made up for at no more than twice the rate: to drop it would
  * count busy stretches short, and a burst would only repeat one sample.
  */
 static inline void prof_pace_advance(struct prof_pace *pace, s_time_t now)
 {
-    s_time_t interval, repaid;
-
-    pace->random = pace->random * 6364136223846793005UL + 1;
-    interval = pace->period - pace->period / 4 +
-               (((pace->random >> 32) * (pace->period / 2)) >> 32);
+    s_time_t interval = prof_jitter(&pace->random, pace->period), repaid;
 
     pace->arrears =
         MIN(MAX(pace->arrears + now - pace->deadline, 0), PROF_MAX_ARREARS);

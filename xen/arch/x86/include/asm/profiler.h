@@ -7,8 +7,11 @@
 #include <xen/percpu.h>
 #include <xen/types.h>
 
+#include <asm/current.h>
+
 struct cpu_user_regs;
 struct domain;
+struct prof_meter;
 
 #ifdef CONFIG_XENOPROF2
 
@@ -23,9 +26,24 @@ void profiler_timer_interrupt(const struct cpu_user_regs *regs);
 void profiler_domain_starting(struct domain *d);
 void profiler_domain_dying(struct domain *d);
 
+DECLARE_PER_CPU(struct prof_meter *, profiler_meter);
+void profiler_read_meter(void);
+
+/* What is current is about to stop running. */
+static inline void profiler_switch_from(void)
+{
+    if ( unlikely(this_cpu(profiler_meter)) )
+        profiler_read_meter();
+}
+
 /* The idle vCPU also does real work, which must not be reported as idle. */
 DECLARE_PER_CPU(bool, profiler_asleep);
-#define profiler_set_asleep(asleep) (this_cpu(profiler_asleep) = (asleep))
+
+static inline void profiler_set_asleep(bool asleep)
+{
+    profiler_switch_from();
+    this_cpu(profiler_asleep) = asleep;
+}
 
 #else
 
@@ -43,6 +61,7 @@ static inline bool profiler_nmi_continuation(void)
 static inline void profiler_timer_interrupt(const struct cpu_user_regs *regs) {}
 static inline void profiler_domain_starting(struct domain *d) {}
 static inline void profiler_domain_dying(struct domain *d) {}
+static inline void profiler_switch_from(void) {}
 static inline void profiler_set_asleep(bool asleep) {}
 
 #endif /* CONFIG_XENOPROF2 */

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * One CPU's performance counters.  A driver only says which registers there
+ * are; pmu.c does all the writing.  Calls are made on that CPU, with
+ * interrupts off.
+ */
+
+#ifndef OPROFILE_PMU_H
+#define OPROFILE_PMU_H
+
+#include "compat.h"
+
+#define PROF_MAX_GENERAL  8
+#define PROF_MAX_FIXED    3
+#define PROF_MAX_COUNTERS (PROF_MAX_GENERAL + PROF_MAX_FIXED)
+
+/* Both vendors' event selects have these. */
+#define PROF_SELECT_CONFIG    0xff84ffffUL /* All that a caller may choose. */
+#define PROF_SELECT_ALL_RINGS (3UL << 16)
+#define PROF_SELECT_INTERRUPT (1UL << 20)
+#define PROF_SELECT_ENABLE    (1UL << 22)
+
+struct prof_counter {
+    /* From the driver. */
+    uint32_t control_msr, count_msr, load_msr;
+    uint32_t fixed_config; /* The one event that it counts, or 0 for any. */
+    uint64_t control_mask; /* Its part of the control register. */
+    uint64_t enable_bits, run_bits, interrupt_bits;
+    uint64_t global_bit;
+    uint64_t count_mask;
+    uint64_t max_load;
+
+    bool running;
+    uint64_t saved_control, saved_count;
+};
+
+struct prof_pmu {
+    /* From the driver. */
+    struct xenoprof2_pmu info;
+    uint32_t cycles_config;
+    uint32_t global_control_msr, global_clear_msr; /* 0 if there are none. */
+    unsigned int nr_counters;                      /* Fixed ones come first. */
+    struct prof_counter counters[PROF_MAX_COUNTERS];
+
+    uint64_t global_bits;     /* Of the counters that are running. */
+    uint64_t global_bits_set; /* Those that had to be turned on. */
+    bool holds_lvtpc;
+    uint32_t saved_lvtpc;
+};
+
+/* The drivers.  Each fills in a zeroed @pmu if the CPU is one of its own. */
+bool prof_intel_describe(struct prof_pmu *pmu);
+bool prof_amd_describe(struct prof_pmu *pmu);
+
+/* For drivers: add a counter that can count any event. */
+static inline struct prof_counter *prof_pmu_add_general(struct prof_pmu *pmu,
+                                                        unsigned int index,
+                                                        uint32_t select_msr,
+                                                        uint32_t count_msr)
+{
+    struct prof_counter *counter = &pmu->counters[pmu->nr_counters++];
+
+    *counter = (struct prof_counter){
+        .control_msr = select_msr,
+        .count_msr = count_msr,
+        .load_msr = count_msr,
+        .control_mask = ~0UL,
+        .enable_bits = PROF_SELECT_ENABLE,
+        .run_bits = PROF_SELECT_ENABLE | PROF_SELECT_ALL_RINGS,
+        .interrupt_bits = PROF_SELECT_INTERRUPT,
+        .global_bit = 1UL << index,
+        .count_mask = ~0UL >> (64 - pmu->info.width),
+        .max_load = ~0UL >> (66 - pmu->info.width),
+    };
+
+    return counter;
+}
+
+/*
+ * Overflow with an NMI after @load events; with 0, only count.  Returns false
+ * if the CPU refuses.
+ */
+bool prof_counter_start(struct prof_pmu *pmu, struct prof_counter *counter,
+                        uint64_t config, uint64_t load);
+
+/* Stop all counters, and put every register back as it was. */
+void prof_pmu_stop(struct prof_pmu *pmu);
+
+/* These three cannot fault on a counter that has been started. */
+uint64_t prof_counter_read(const struct prof_counter *counter);
+void prof_counter_load(const struct prof_counter *counter, uint64_t load);
+void prof_pmu_acknowledge(const struct prof_pmu *pmu);
+
+/* A loaded counter is negative until it overflows. */
+static inline bool prof_counter_overflowed(const struct prof_counter *counter,
+                                           uint64_t value)
+{
+    return value <= counter->count_mask / 2;
+}
+
+/*
+ * An NMI can arrive after its overflow has been dealt with, and one that
+ * nobody claims is fatal in a debug build.  So such NMIs are announced.
+ */
+void prof_pmu_expect_nmis(unsigned int nr);
+
+/* At the end of each NMI.  Returns whether it is explained now. */
+bool prof_pmu_absorb_nmi(bool explained);
+
+#endif /* OPROFILE_PMU_H */
