@@ -11,7 +11,7 @@ library_flags = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$(shell pk
 TOOL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Itools/xenoprof \
 	-Ixen/include/public $(call library_flags,$(TOOL_LIBRARIES))
 TOOL_WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wvla
-TOOL_LIBS = $(shell pkg-config --libs $(TOOL_LIBRARIES)) -liberty -lm
+TOOL_LIBS = $(shell pkg-config --libs $(TOOL_LIBRARIES)) -liberty -lpfm -lm
 
 define compile
 	@echo "  CC      $@"

@@ -13,12 +13,19 @@ typedef bool command_fn(const char **argv, GError **error);
 
 command_fn command_start, command_record, command_stop, command_dump, command_status;
 command_fn command_report, command_script, command_import, command_symbols, command_archive;
+command_fn command_stat, command_list, command_doctor;
 
 extern struct poptOption session_options[], symbol_options[];
 
 #define SESSION_OPTIONS                                                               \
 	{                                                                             \
 		NULL, 0, POPT_ARG_INCLUDE_TABLE, session_options, 0, "Session:", NULL \
+	}
+/* Scripts pass them to every command. */
+#define IGNORED_SESSION_OPTIONS                                      \
+	{                                                            \
+		NULL, 0, POPT_ARG_INCLUDE_TABLE, session_options, 0, \
+			"Accepted, and not used:", NULL              \
 	}
 #define SYMBOL_OPTIONS                                                               \
 	{                                                                            \
@@ -47,6 +54,14 @@ char **split_lists(char *const *lists);
 
 bool parse_number(const char *option, const char *text, double min, double max, double *number_ret,
 		  GError **error);
+
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV };
+
+/* NULL is text. */
+bool parse_format(const char *text, enum format *format_ret, GError **error);
+
+/* For standard output. */
+bool wants_colour(void);
 
 /* A line on standard error, escaped. */
 void print_message(const char *format, ...) G_GNUC_PRINTF(1, 2);

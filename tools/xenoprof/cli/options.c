@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <unistd.h>
+
 #include "cli/cli.h"
 #include "report/overrides.h"
 #include "session/binaries.h"
+#include "util/text.h"
 
 static char *session_dir, *session_name;
 
@@ -135,4 +138,21 @@ bool parse_number(const char *option, const char *text, double min, double max, 
 		return fail_usage(error, "%s %s is not possible; give a number from %.10g to %.10g",
 				  option, text, min, max);
 	return true;
+}
+
+bool parse_format(const char *text, enum format *format_ret, GError **error)
+{
+	static const char *const names[] = { "text", "json", "csv" };
+	int format = find_name(names, G_N_ELEMENTS(names), text ?: "text");
+
+	*format_ret = format;
+	return format >= 0 || fail_usage(error, "no format \"%s\"; choose text, json or csv", text);
+}
+
+bool wants_colour(void)
+{
+	const char *no_colour = g_getenv("NO_COLOR");
+
+	return isatty(STDOUT_FILENO) && !(no_colour && *no_colour) &&
+	       g_strcmp0(g_getenv("TERM"), "dumb");
 }

@@ -1,20 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/recording.h"
 
-#include <signal.h>
-#include <sys/signalfd.h>
-
-#include "record/source.h"
+#include "cli/child.h"
 #include "util/file.h"
 
-static char *rate_text, *source_name, *buffer_text, **passive_lists;
+static char *rate_text, *source_name, *buffer_text, *period_text, **passive_lists, **event_lists;
 static int no_guest_memory;
 
 struct poptOption recording_options[] = {
 	{ "frequency", 'F', POPT_ARG_STRING, &rate_text, 0,
 	  "samples a second on each CPU (" G_STRINGIFY(DEFAULT_RATE) ")", "HZ" },
-	{ "source", 0, POPT_ARG_STRING, &source_name, 0, "auto, nmi-timer, hpet, pit or timer",
-	  "SOURCE" },
+	{ "event", 'e', POPT_ARG_ARGV, &event_lists, 0,
+	  "what to sample on; see \"xenoprof list\" (cycles, or else time)", "EVENT,..." },
+	{ "count", 'c', POPT_ARG_STRING, &period_text, 0,
+	  "sample once in this many events, and not by -F", "PERIOD" },
+	{ "source", 0, POPT_ARG_STRING, &source_name, 0,
+	  "auto, counters, nmi-timer, hpet, pit or timer", "SOURCE" },
 	{ "passive", 0, POPT_ARG_ARGV, &passive_lists, 0,
 	  "profile only these domains, each a name, an id or a UUID", "DOMAIN,..." },
 	{ "buffer-size", 0, POPT_ARG_STRING, &buffer_text, 0,
@@ -27,38 +28,22 @@ struct poptOption recording_options[] = {
 static bool read_options(struct recorder_options *options, GError **error)
 {
 	const int page_kib = XENOPROF2_PAGE_SIZE / 1024;
-	double rate = DEFAULT_RATE, kib = 0;
+	double rate = DEFAULT_RATE, kib = 0, period = 0;
 
 	if (!parse_number("-F", rate_text, XENOPROF2_MIN_RATE, XENOPROF2_MAX_RATE, &rate, error) ||
 	    !parse_number("--buffer-size", buffer_text, page_kib,
-			  XENOPROF2_MAX_RING_PAGES * page_kib, &kib, error))
+			  XENOPROF2_MAX_RING_PAGES * page_kib, &kib, error) ||
+	    !parse_number("-c", period_text, 0, XENOPROF2_MAX_PERIOD, &period, error) ||
+	    (period_text && !check_period("-c", period, error)))
 		return false;
 
 	options->session = chosen_session();
-	options->source = source_name ?: "auto";
-	options->rate = rate;
+	options->source =
+		(struct source_options){ source_name ?: "auto", rate, event_lists, period };
 	options->domains = split_lists(passive_lists);
 	for (options->ring_pages = !!kib; options->ring_pages * page_kib < kib;)
 		options->ring_pages *= 2;
-	return check_source_name(options->source, error);
-}
-
-/* Before any thread is made, so that none of them takes a signal. */
-static int catch_signals(void)
-{
-	struct sigaction only_exits = { .sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP }, hangup;
-	sigset_t set;
-
-	sigemptyset(&set);
-	sigaddset(&set, SIGINT);
-	sigaddset(&set, SIGTERM);
-	sigaddset(&set, SIGCHLD);
-	if (sigaction(SIGHUP, NULL, &hangup) || hangup.sa_handler != SIG_IGN) /* As under nohup. */
-		sigaddset(&set, SIGHUP);
-	sigaction(SIGCHLD, &only_exits, NULL);
-	signal(SIGPIPE, SIG_IGN);
-	sigprocmask(SIG_BLOCK, &set, NULL);
-	return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+	return check_source_name(options->source.wanted, error);
 }
 
 static const char *text_of(const json_t *status, const char *name)
@@ -73,11 +58,19 @@ static json_int_t number_of(const json_t *status, const char *name)
 
 char *describe_source(const json_t *status)
 {
-	const char *device = text_of(status, "device");
+	const json_t *events = json_object_get(status, "events");
+	GString *text = g_string_new(text_of(status, "source"));
 
-	return g_strdup_printf("%s%s%s%s at %lld Hz on %lld CPUs", text_of(status, "source"),
-			       device ? " (" : "", device ?: "", device ? ")" : "",
-			       number_of(status, "rate"), number_of(status, "cpus"));
+	if (text_of(status, "device"))
+		g_string_append_printf(text, " (%s)", text_of(status, "device"));
+	for (size_t i = 0; g_str_has_prefix(text->str, "counters") && i < json_array_size(events);
+	     i++)
+		g_string_append_printf(text, "%s %s", i ? "," : " for",
+				       json_string_value(json_array_get(events, i)));
+	if (number_of(status, "rate"))
+		g_string_append_printf(text, " at %lld Hz", number_of(status, "rate"));
+	g_string_append_printf(text, " on %lld CPUs", number_of(status, "cpus"));
+	return g_string_free(text, false);
 }
 
 void print_totals(const json_t *status)

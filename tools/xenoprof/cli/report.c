@@ -1,19 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/report.h"
 
-#include <unistd.h>
-
 #include "cli/cli.h"
 #include "util/text.h"
 
 #define DEFAULT_KEYS "domain,mode,image,symbol"
 #define DEFAULT_TEXT_ROWS 40
 
-enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV };
-static const char *const format_names[] = { "text", "json", "csv" };
-
 static char *by_text, *sort_text, *format_text, *threshold_text, *limit_text;
-static char **domain_lists, **mode_lists;
+static char **domain_lists, **mode_lists, **event_lists;
 static int reverse, symbol_status;
 
 static const struct poptOption options[] = {
@@ -24,6 +19,8 @@ static const struct poptOption options[] = {
 	{ "domain", 0, POPT_ARG_ARGV, &domain_lists, 0,
 	  "only these domains, each a name, an id or a UUID", "DOMAIN,..." },
 	{ "mode", 0, POPT_ARG_ARGV, &mode_lists, 0, "only xen, kernel, user or idle", "MODE,..." },
+	{ "event", 'e', POPT_ARG_ARGV, &event_lists, 0, "only these events, ranked by the first",
+	  "EVENT,..." },
 	{ "sort", 0, POPT_ARG_STRING, &sort_text, 0, "by samples, or by keys of --by", "KEY,..." },
 	{ "reverse", 'r', POPT_ARG_NONE, &reverse, 0, "sort the other way", NULL },
 	{ "threshold", 't', POPT_ARG_STRING, &threshold_text, 0, "leave out rows below this share",
@@ -86,29 +83,21 @@ static bool read_options(struct report_options *settings, enum format format, GE
 	return true;
 }
 
-static bool wants_colour(void)
-{
-	const char *no_colour = g_getenv("NO_COLOR");
-
-	return isatty(STDOUT_FILENO) && !(no_colour && *no_colour) &&
-	       g_strcmp0(g_getenv("TERM"), "dumb");
-}
-
 bool command_report(const char **argv, GError **error)
 {
 	struct report_options settings = {};
 	g_autoptr(SymbolChoices) choices = NULL;
 	g_autoptr(Session) session = NULL;
 	g_autoptr(Report) report = NULL;
-	g_auto(GStrv) domains = NULL;
-	int format;
+	g_auto(GStrv) domains = NULL, events = NULL;
+	enum format format;
 
 	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...]", 0, 0 }, NULL, error))
 		return false;
-	format = find_name(format_names, G_N_ELEMENTS(format_names), format_text ?: "text");
-	if (format < 0)
-		return fail_usage(error, "no format \"%s\"; choose text, json or csv", format_text);
+	if (!parse_format(format_text, &format, error))
+		return false;
 
+	settings.events = events = split_lists(event_lists);
 	settings.domains = domains = split_lists(domain_lists);
 	if (!read_options(&settings, format, error) ||
 	    !(session = open_chosen_session(&choices, error)))

@@ -69,8 +69,8 @@ void write_archive(struct writer *writer, struct session *session, struct finder
 
 	put_info(stream, &session->info);
 	for (uint32_t i = 0; i < MAX_EVENTS; i++)
-		if (session->events[i])
-			put_event(stream, i, session->events[i]);
+		if (session->events[i].name)
+			put_event(stream, i, &session->events[i]);
 	for (size_t i = 0; i < session->warnings->len; i++)
 		put_warning(stream, session->warnings->pdata[i]);
 

@@ -118,7 +118,7 @@ static void write_sample(void *context, const struct domain *domain, const struc
 	set_id(line, "vcpu", sample->vcpu);
 	set_id(line, "pid", sample->pid);
 	set_id(line, "tid", sample->tid);
-	set_text(line, "event", script->session->events[sample->event]);
+	set_text(line, "event", script->session->events[sample->event].name);
 	set_count(line, "period", sample->period);
 	set_address(line, "address_space", sample->address_space);
 	if (sample->flags & SAMPLE_IRQS_OFF)
@@ -195,6 +195,9 @@ static void write_rest_of_domain(struct script *script, const struct domain *dom
 	write_count(script, "lost", domain, domain->counts.lost);
 	write_count(script, "filtered", domain, domain->counts.filtered);
 	write_count(script, "taken", domain, domain->counts.taken);
+	write_count(script, "throttled", domain, domain->counts.throttled);
+	write_count(script, "awake_ns", domain, domain->counts.awake_ns);
+	write_count(script, "asleep_ns", domain, domain->counts.asleep_ns);
 	for (size_t i = 0; i < domain->images->len; i++)
 		write_image(script, domain, domain->images->pdata[i]);
 }
@@ -212,6 +215,16 @@ static json_t *session_line(const struct session *session)
 	return line;
 }
 
+static json_t *event_line(const struct event *event)
+{
+	json_t *line = json_pack("{ss}", "type", "event");
+
+	set_text(line, "event", event->name);
+	set_text(line, "kind", event->kind);
+	set_count(line, "period", event->period);
+	return line;
+}
+
 void write_script(FILE *out, struct session *session, const struct symbol_choices *choices)
 {
 	g_autoptr(GHashTable) generations = g_hash_table_new(NULL, NULL);
@@ -220,6 +233,9 @@ void write_script(FILE *out, struct session *session, const struct symbol_choice
 	struct script script = { out, session, names_create(choices), generations, uses, hit };
 
 	write_line(&script, session_line(session));
+	for (size_t i = 0; i < MAX_EVENTS; i++)
+		if (session->events[i].name)
+			write_line(&script, event_line(&session->events[i]));
 	for (size_t i = 0; i < session->warnings->len; i++)
 		write_line(&script, json_pack("{ss so}", "type", "warning", "text",
 					      json_text(session->warnings->pdata[i])));

@@ -85,6 +85,24 @@ int profiler_peek(struct host *host, uint32_t domid, uint32_t vcpu, struct xenop
 	return call(host, XENOPROF2_peek_vcpu, peek, sizeof(*peek));
 }
 
+int profiler_set_events(struct host *host, const struct xenoprof2_events *events)
+{
+	struct xenoprof2_events copy = *events;
+
+	return call(host, XENOPROF2_set_events, &copy, sizeof(copy));
+}
+
+int profiler_read_meters(struct host *host)
+{
+	return call(host, XENOPROF2_read_meters, NULL, 0);
+}
+
+void profiler_get_pmu(struct host *host, struct xenoprof2_pmu *pmu)
+{
+	*pmu = (struct xenoprof2_pmu){ .state = XENOPROF2_PMU_ABSENT };
+	call(host, XENOPROF2_get_pmu, pmu, sizeof(*pmu));
+}
+
 int profiler_map_buffer(struct host *host, uint64_t id, struct mapped_buffer *buffer)
 {
 	struct xenoprof2_buffer *layout = &buffer->layout;

@@ -25,10 +25,35 @@ int profiler_stop(struct host *host);
 int profiler_close(struct host *host);
 int profiler_peek(struct host *host, uint32_t domid, uint32_t vcpu, struct xenoprof2_peek *peek);
 
+int profiler_set_events(struct host *host, const struct xenoprof2_events *events);
+int profiler_read_meters(struct host *host);
+
+/* If Xen does not tell, there are no counters. */
+void profiler_get_pmu(struct host *host, struct xenoprof2_pmu *pmu);
+
 struct mapped_buffer {
 	struct xenoprof2_buffer layout;
 	uint8_t *memory;
 };
+
+/* Of a field that Xen may be writing. */
+#define read_shared(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
+
+static inline bool buffer_is_closed(const struct mapped_buffer *buffer)
+{
+	return __atomic_load_n(&((struct xenoprof2_header *)buffer->memory)->closed,
+			       __ATOMIC_ACQUIRE);
+}
+
+static inline struct xenoprof2_ring *buffer_ring(const struct mapped_buffer *buffer, uint32_t n)
+{
+	return (struct xenoprof2_ring *)(buffer->memory + sizeof(struct xenoprof2_header)) + n;
+}
+
+static inline const uint8_t *buffer_data(const struct mapped_buffer *buffer, uint32_t n)
+{
+	return buffer->memory + buffer->layout.data_offset + (size_t)n * buffer->layout.ring_bytes;
+}
 
 /* Maps the first buffer whose id is at least @id: -ENOENT if there is none. */
 int profiler_map_buffer(struct host *host, uint64_t id, struct mapped_buffer *buffer);

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/feeds.h"
 
-#include <errno.h>
-
+#include "record/claim.h"
 #include "record/ring_reader.h"
 
 G_STATIC_ASSERT(MODE_XEN == XENOPROF2_MODE_XEN && MODE_KERNEL == XENOPROF2_MODE_KERNEL &&
@@ -41,29 +40,11 @@ void feeds_deinit(struct feeds *feeds)
 	g_clear_pointer(&feeds->live, g_ptr_array_unref);
 }
 
-static struct xenoprof2_header *header(const struct feed *feed)
-{
-	return (struct xenoprof2_header *)feed->buffer.memory;
-}
-
-static struct xenoprof2_ring *ring(const struct feed *feed, uint32_t n)
-{
-	return (struct xenoprof2_ring *)(header(feed) + 1) + n;
-}
-
 static void add_feed(struct feeds *feeds, const struct mapped_buffer *buffer)
 {
-	const struct xenoprof2_buffer *layout = &buffer->layout;
-	bool is_guest = layout->domain_type != XENOPROF2_DOMAIN_NONE;
-	g_autofree char *name = is_guest ? host_domain_name(feeds->host, layout->domid) : NULL;
-	struct domain *domain = domain_create(++feeds->last_key, layout->domid, name);
+	struct domain *domain = domain_of_buffer(feeds->host, buffer, ++feeds->last_key);
 	struct feed *feed = g_new0(struct feed, 1);
 
-	if (is_guest) {
-		domain->uuid = format_uuid(layout->handle);
-		domain->type = layout->domain_type;
-		domain->vcpus = layout->nr_rings;
-	}
 	feed->feeds = feeds;
 	feed->buffer = *buffer;
 	feed->domain = domain;
@@ -71,23 +52,19 @@ static void add_feed(struct feeds *feeds, const struct mapped_buffer *buffer)
 	g_ptr_array_add(feeds->live, feed);
 
 	put_domain(feeds->stream, domain);
-	if (is_guest && feed->wanted)
+	if (domain->type != DOMAIN_UNKNOWN && feed->wanted)
 		symbol_watch_add(feeds->watch, domain, selection_file(feeds->selection, domain));
 }
 
 static bool discover(struct feeds *feeds, GError **error)
 {
 	struct mapped_buffer buffer;
-	int result;
 
 	while (feeds->last_key < MAX_DOMAIN_KEY) {
-		result = profiler_map_buffer(feeds->host, feeds->next_id, &buffer);
-		if (result == -ENOENT)
+		if (!map_next_buffer(feeds->host, &feeds->next_id, &buffer, error))
+			return false;
+		if (!buffer.memory)
 			return true;
-		if (result)
-			return fail(error, "cannot map a buffer of Xen's: %s; see \"xl dmesg\"",
-				    g_strerror(-result));
-		feeds->next_id = buffer.layout.id + 1;
 		add_feed(feeds, &buffer);
 	}
 	return fail(error, "a session holds up to %d domains; start a new one", MAX_DOMAIN_KEY);
@@ -122,36 +99,54 @@ static void store(void *context, const struct xenoprof2_sample *from)
 
 static bool drain(struct feed *feed, GError **error)
 {
-	const struct xenoprof2_buffer *layout = &feed->buffer.layout;
-	const uint8_t *data = feed->buffer.memory + layout->data_offset;
+	const struct mapped_buffer *buffer = &feed->buffer;
 
-	for (uint32_t n = 0; n < layout->nr_rings; n++, data += layout->ring_bytes)
-		if (!drain_ring(ring(feed, n), data, layout->ring_bytes, store, feed))
+	for (uint32_t n = 0; n < buffer->layout.nr_rings; n++)
+		if (!drain_ring(buffer_ring(buffer, n), buffer_data(buffer, n),
+				buffer->layout.ring_bytes, store, feed))
 			return fail(error, "a ring of domain %s is corrupt; please report this bug",
 				    feed->domain->name);
 	return true;
 }
 
+static struct counts read_counts(const struct feed *feed)
+{
+	struct counts counts = { .filtered = feed->dropped };
+
+	for (uint32_t n = 0; n < feed->buffer.layout.nr_rings; n++) {
+		const struct xenoprof2_ring *ring = buffer_ring(&feed->buffer, n);
+
+		counts.taken += read_shared(ring->taken);
+		counts.lost += read_shared(ring->lost);
+		counts.filtered += read_shared(ring->filtered);
+		counts.throttled += read_shared(ring->throttled);
+		counts.awake_ns += read_shared(ring->awake_ns);
+		counts.asleep_ns += read_shared(ring->asleep_ns);
+	}
+	return counts;
+}
+
 static void add_totals(struct totals *totals, const struct feed *feed)
 {
+	struct counts counts = read_counts(feed);
+
 	totals->stored += feed->stored;
-	totals->filtered += feed->dropped;
-	for (uint32_t n = 0; n < feed->buffer.layout.nr_rings; n++) {
-		totals->taken += __atomic_load_n(&ring(feed, n)->taken, __ATOMIC_RELAXED);
-		totals->lost += __atomic_load_n(&ring(feed, n)->lost, __ATOMIC_RELAXED);
-		totals->filtered += __atomic_load_n(&ring(feed, n)->filtered, __ATOMIC_RELAXED);
-	}
+	totals->taken += counts.taken;
+	totals->lost += counts.lost;
+	totals->filtered += counts.filtered;
+	totals->throttled += counts.throttled;
 }
 
 static void update_counts(struct feed *feed, bool final)
 {
-	struct counts *counts = &feed->domain->counts;
-	struct totals now = {};
+	struct counts *counts = &feed->domain->counts, now = read_counts(feed);
 
-	add_totals(&now, feed);
-	if (!final && now.lost == counts->lost && now.filtered == counts->filtered)
+	if (!final && now.lost == counts->lost && now.filtered == counts->filtered &&
+	    now.awake_ns == counts->awake_ns)
 		return;
-	*counts = (struct counts){ now.lost, now.filtered, final ? now.taken : 0, final };
+	*counts = now;
+	counts->is_final = final;
+	counts->taken = final ? now.taken : 0;
 	put_counts(feed->feeds->stream, feed->domain);
 }
 
@@ -176,7 +171,7 @@ bool feeds_drain(struct feeds *feeds, GError **error)
 		struct feed *feed = feeds->live->pdata[i];
 
 		/* Read first: only what was closed before the drain is certain to be empty. */
-		bool closed = __atomic_load_n(&header(feed)->closed, __ATOMIC_ACQUIRE);
+		bool closed = buffer_is_closed(&feed->buffer);
 
 		if (!drain(feed, error))
 			return false;

@@ -9,7 +9,7 @@
 #include "session/records.h"
 
 struct totals {
-	uint64_t taken, stored, lost, filtered;
+	uint64_t taken, stored, lost, filtered, throttled;
 };
 
 struct feeds {

@@ -1,21 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/recorder.h"
 
-#include <errno.h>
 #include <poll.h>
 
+#include "record/claim.h"
 #include "record/control.h"
 #include "record/feeds.h"
-#include "record/source.h"
 #include "util/text.h"
 
 #define FLUSH_INTERVAL_NS 750000000 /* With Xen's four wake-ups, at least once a second. */
 #define MAX_WAIT_MS 250
 #define DUMP_WAIT_MS 20
-
-/* A collector that was just killed holds the VIRQ until the kernel has cleaned up. */
-#define CLAIM_TRIES 40
-#define CLAIM_INTERVAL_US 50000
 
 struct client {
 	int fd;
@@ -28,14 +23,14 @@ struct recorder {
 	struct host *host;
 	bool holds_xen;
 	struct xenoprof2_info xen;
-	const struct source *source;
+	struct source *source;
+	unsigned int flushes_without_source;
 
 	struct selection *selection;
 	struct writer *writer;
 	struct stream *stream;
 	struct symbol_watch *watch;
 	struct feeds feeds;
-	GPtrArray *warnings;
 	uint64_t flushed_ns;
 	struct totals totals;
 
@@ -46,29 +41,9 @@ struct recorder {
 
 static bool claim_xen(struct recorder *recorder, GError **error)
 {
-	int result = -EEXIST;
-
-	for (int tries = 0; tries < CLAIM_TRIES; tries++, g_usleep(CLAIM_INTERVAL_US)) {
-		pid_t other;
-
-		result = profiler_claim(recorder->host);
-		if (result != -EEXIST)
-			break;
-		other = control_collector_pid();
-		if (other)
-			return fail(
-				error,
-				"a recording is already running, as process %d; end it with \"xenoprof stop\"",
-				other);
-	}
-	if (result)
-		return fail(error,
-			    "cannot bind the profiler's interrupt: %s; stop the other profiler",
-			    g_strerror(-result));
-
-	/* Whatever is still open was left by a collector that has died. */
-	recorder->holds_xen = true;
-	profiler_close(recorder->host);
+	recorder->holds_xen = claim_profiler(recorder->host, error);
+	if (!recorder->holds_xen)
+		return false;
 	recorder->listener = control_listen(error);
 	return recorder->listener >= 0;
 }
@@ -76,7 +51,7 @@ static bool claim_xen(struct recorder *recorder, GError **error)
 /* A second's worth of samples, if that leaves half of Xen's allowance for later domains. */
 static uint32_t choose_ring_pages(const struct recorder *recorder, const GPtrArray *domains)
 {
-	uint64_t bytes = (uint64_t)recorder->options->rate * sizeof(struct xenoprof2_sample);
+	uint64_t bytes = source_expected_rate(recorder->source) * sizeof(struct xenoprof2_sample);
 	uint64_t rings = recorder->xen.max_cpus;
 	uint32_t pages = 1;
 
@@ -90,47 +65,17 @@ static uint32_t choose_ring_pages(const struct recorder *recorder, const GPtrArr
 	return pages;
 }
 
-static bool fail_in_xen(GError **error, int result)
-{
-	if (result == -ENOMEM)
-		return fail(
-			error,
-			"Xen has no memory for the buffers; free some, or raise xenoprof-max-mem on its command line");
-	return fail(error, "Xen refuses to set up the buffers: %s; see \"xl dmesg\"",
-		    g_strerror(-result));
-}
-
 static bool open_buffers(struct recorder *recorder, GError **error)
 {
 	const struct recorder_options *options = recorder->options;
 	g_autoptr(GPtrArray) domains = host_list_domains(recorder->host, error);
-	uint32_t pages;
-	int result;
 
 	if (!domains)
 		return false;
 	recorder->selection = selection_create(domains, options->domains, options->symbols, error);
-	if (!recorder->selection)
-		return false;
-
-	pages = options->ring_pages ?: choose_ring_pages(recorder, domains);
-	result = profiler_open(recorder->host, pages) ?:
-			 profiler_attach(recorder->host, IDLE_DOMID, pages);
-	if (result)
-		return fail_in_xen(error, result);
-
-	/* From here on Xen sees to new domains, so this list misses none. */
-	g_ptr_array_unref(domains);
-	domains = host_list_domains(recorder->host, error);
-	for (size_t i = 0; domains && i < domains->len; i++) {
-		const struct domain *domain = domains->pdata[i];
-
-		result = profiler_attach(recorder->host, domain->domid,
-					 selection_wants(recorder->selection, domain) ? pages : 0);
-		if (result && result != -ESRCH && result != -EEXIST)
-			return fail_in_xen(error, result);
-	}
-	return domains;
+	return recorder->selection &&
+	       open_all_buffers(recorder->host, recorder->selection,
+				options->ring_pages ?: choose_ring_pages(recorder, domains), error);
 }
 
 static bool open_session(struct recorder *recorder, GError **error)
@@ -155,28 +100,31 @@ static bool open_session(struct recorder *recorder, GError **error)
 
 static bool begin_sampling(struct recorder *recorder, GError **error)
 {
-	const struct recorder_options *options = recorder->options;
+	const struct source *source = recorder->source;
 	int64_t started = g_get_real_time() / G_USEC_PER_SEC;
 
 	if (!profiler_get_info(recorder->host, &recorder->xen, error))
 		return false;
 	recorder->feeds.epoch_ns = recorder->xen.now;
-	recorder->source = start_source(recorder->host, options->source, options->rate,
-					recorder->warnings, error);
-	if (!recorder->source)
+	if (!source_start(recorder->source, recorder->host, error))
 		return false;
 
 	put_info(recorder->stream, &(struct session_info){
-					   .source = (char *)recorder->source->name,
-					   .device = (char *)recorder->source->device,
+					   .source = (char *)source->name,
+					   .device = source->device,
 					   .host = (char *)g_get_host_name(),
-					   .rate = options->rate,
+					   .rate = source->rate,
 					   .cpus = recorder->xen.online_cpus,
 					   .started = started,
 				   });
-	put_event(recorder->stream, 0, "cpu-clock");
-	for (size_t i = 0; i < recorder->warnings->len; i++)
-		put_warning(recorder->stream, recorder->warnings->pdata[i]);
+	for (size_t i = 0; i < source->events->len; i++) {
+		const struct event_spec *spec = event_at(source->events, i);
+
+		put_event(recorder->stream, i,
+			  &(struct event){ spec->name, (char *)spec->kind, spec->period });
+	}
+	for (size_t i = 0; i < source->warnings->len; i++)
+		put_warning(recorder->stream, source->warnings->pdata[i]);
 	stream_flush(recorder->stream);
 	if (!writer_publish(recorder->writer, error))
 		return false;
@@ -191,13 +139,14 @@ struct recorder *recorder_start(const struct recorder_options *options, GError *
 
 	recorder->options = options;
 	recorder->listener = -1;
-	recorder->warnings = g_ptr_array_new_with_free_func(g_free);
 	recorder->clients = g_array_new(false, false, sizeof(struct client));
 	recorder->host = host_open(error);
 
 	if (!recorder->host || !profiler_get_info(recorder->host, &recorder->xen, error) ||
-	    !claim_xen(recorder, error) || !open_buffers(recorder, error) ||
-	    !open_session(recorder, error) || !begin_sampling(recorder, error))
+	    !claim_xen(recorder, error) ||
+	    !(recorder->source = source_create(recorder->host, &options->source, error)) ||
+	    !open_buffers(recorder, error) || !open_session(recorder, error) ||
+	    !begin_sampling(recorder, error))
 		return NULL;
 	return g_steal_pointer(&recorder);
 }
@@ -223,13 +172,22 @@ void recorder_destroy(struct recorder *recorder)
 	writer_destroy(recorder->writer);
 	selection_destroy(recorder->selection);
 	g_array_unref(recorder->clients);
-	g_ptr_array_unref(recorder->warnings);
+	source_destroy(recorder->source);
 	g_free(recorder);
 }
 
 static uint64_t elapsed_ns(const struct recorder *recorder)
 {
 	return recorder->xen.now - recorder->feeds.epoch_ns;
+}
+
+static json_t *event_names(const struct source *source)
+{
+	json_t *names = json_array();
+
+	for (size_t i = 0; i < source->events->len; i++)
+		json_array_append_new(names, json_text(event_at(source->events, i)->name));
+	return names;
 }
 
 json_t *recorder_status(const struct recorder *recorder)
@@ -245,16 +203,18 @@ json_t *recorder_status(const struct recorder *recorder)
 	json_set(status, "earlier_session", json_text(draft->earlier_name));
 	json_set(status, "source", json_text(recorder->source->name));
 	json_set(status, "device", json_text(recorder->source->device));
-	json_set(status, "rate", json_integer(recorder->options->rate));
+	json_set(status, "rate", json_integer(recorder->source->rate));
+	json_set(status, "events", event_names(recorder->source));
 	json_set(status, "cpus", json_integer(recorder->xen.online_cpus));
 	json_set(status, "seconds", json_real(elapsed_ns(recorder) / 1e9));
 	json_set(status, "taken", json_integer(totals->taken));
 	json_set(status, "samples", json_integer(totals->stored));
 	json_set(status, "lost", json_integer(totals->lost));
 	json_set(status, "filtered", json_integer(totals->filtered));
+	json_set(status, "throttled", json_integer(totals->throttled));
 	json_set(status, "xen_memory",
 		 json_integer(recorder->xen.pages_used * XENOPROF2_PAGE_SIZE));
-	json_set(status, "warnings", json_texts(recorder->warnings));
+	json_set(status, "warnings", json_texts(recorder->source->warnings));
 	return status;
 }
 
@@ -264,10 +224,23 @@ static bool collect(struct recorder *recorder, GError **error)
 	       feeds_drain(&recorder->feeds, error);
 }
 
+/* It rests for a moment while a CPU goes offline, and may not fit one that comes online. */
+static void watch_source(struct recorder *recorder)
+{
+	if (recorder->xen.source != XENOPROF2_SOURCE_NONE)
+		recorder->flushes_without_source = 0;
+	else if (++recorder->flushes_without_source == 3)
+		put_warning(recorder->stream,
+			    "sampling stopped when a CPU came or went; record again");
+}
+
 static void flush(struct recorder *recorder, bool final)
 {
+	bool has_ticks = event_at(recorder->source->events, 0)->is_clock;
+
+	watch_source(recorder);
 	feeds_put_counts(&recorder->feeds, final);
-	put_clock(recorder->stream, elapsed_ns(recorder), recorder->xen.ticks);
+	put_clock(recorder->stream, elapsed_ns(recorder), has_ticks ? recorder->xen.ticks : 0);
 	stream_flush(recorder->stream);
 	recorder->flushed_ns = elapsed_ns(recorder);
 	recorder->totals = feeds_totals(&recorder->feeds);

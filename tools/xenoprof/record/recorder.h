@@ -5,15 +5,13 @@
 
 #include <jansson.h>
 
+#include "record/source.h"
 #include "session/store.h"
 #include "symbols/choices.h"
 
-#define DEFAULT_RATE 997
-
 struct recorder_options {
 	struct session_name session;
-	const char *source;
-	uint32_t rate;
+	struct source_options source;
 	uint32_t ring_pages; /* 0 to choose by the rate. */
 	char **domains; /* NULL for all. */
 	const struct symbol_choices *symbols;

@@ -59,7 +59,7 @@ struct selection *selection_create(GPtrArray *present, char *const *specs,
 	selection->present = g_ptr_array_ref(present);
 	selection->files = g_array_new(false, false, sizeof(struct chosen_file));
 	if ((specs && !select_domains(selection, specs, error)) ||
-	    !select_files(selection, choices->kernels, error))
+	    (choices && !select_files(selection, choices->kernels, error)))
 		g_clear_pointer(&selection, selection_destroy);
 	return selection;
 }

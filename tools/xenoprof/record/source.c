@@ -4,29 +4,184 @@
 #define PROOF_TIMEOUT_US G_USEC_PER_SEC
 #define PROOF_INTERVAL_US 2000
 
+/* A first guess at a period must be low: one that is too high gives no sample to correct it. */
+#define RARE_EVENT_CYCLES 64
+
 /* Best first. */
-static const struct source sources[] = {
+static const struct timer {
+	uint32_t id;
+	const char *name, *device;
+} timers[] = {
 	{ XENOPROF2_SOURCE_HPET, "nmi-timer", "hpet" },
 	{ XENOPROF2_SOURCE_PIT, "nmi-timer", "pit" },
 	{ XENOPROF2_SOURCE_TIMER, "timer", NULL },
 };
 
-static bool is_wanted(const struct source *source, const char *wanted)
+static bool is_wanted(const char *name, const char *wanted)
 {
-	return !g_ascii_strcasecmp(wanted, "auto") || !g_ascii_strcasecmp(wanted, source->name) ||
-	       (source->device && !g_ascii_strcasecmp(wanted, source->device));
+	return !g_ascii_strcasecmp(wanted, "auto") || (name && !g_ascii_strcasecmp(wanted, name));
+}
+
+static bool is_timer_wanted(const struct timer *timer, const char *wanted)
+{
+	return is_wanted(timer->name, wanted) || is_wanted(timer->device, wanted);
+}
+
+static bool allows_timers(const char *wanted)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(timers); i++)
+		if (is_timer_wanted(&timers[i], wanted))
+			return true;
+	return false;
 }
 
 bool check_source_name(const char *wanted, GError **error)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
-		if (is_wanted(&sources[i], wanted))
-			return true;
-	return fail_usage(error, "no source \"%s\"; choose auto, nmi-timer, hpet, pit or timer",
+	return is_wanted("counters", wanted) || allows_timers(wanted) ||
+	       fail_usage(error,
+			  "no source \"%s\"; choose auto, counters, nmi-timer, hpet, pit or timer",
 			  wanted);
 }
 
-/* Every source takes its first sample at once, whatever the rate. */
+static bool uses_counters(const struct source *source)
+{
+	return !event_at(source->events, 0)->is_clock;
+}
+
+static const char *default_event(struct source *source)
+{
+	const struct source_options *options = source->options;
+	g_autoptr(GError) reason = NULL;
+
+	if (!allows_timers(options->wanted) || options->period)
+		return "cycles";
+	if (!is_wanted("counters", options->wanted))
+		return CLOCK_EVENT;
+	if (pmu_check(&source->pmu, true, &reason) &&
+	    generic_config(find_generic_event("cycles"), &source->pmu))
+		return "cycles";
+
+	if (reason && source->pmu.state != XENOPROF2_PMU_ABSENT)
+		g_ptr_array_add(source->warnings,
+				g_strdup_printf("falling back to a timer, as %s", reason->message));
+	return CLOCK_EVENT;
+}
+
+static bool check_event(struct source *source, struct event_spec *event, GError **error)
+{
+	const struct source_options *options = source->options;
+
+	if (event->is_clock)
+		return (source->events->len == 1 && allows_timers(options->wanted) &&
+			!options->period) ||
+		       fail_usage(
+			       error, CLOCK_EVENT
+			       " is sampled by a timer, and not beside counters; use cycles instead");
+	if (!is_wanted("counters", options->wanted))
+		return fail_usage(error, "--source %s cannot sample %s; leave --source out",
+				  options->wanted, event->name);
+	if (!pmu_check(&source->pmu, true, error)) {
+		g_prefix_error(error, "cannot sample %s: ", event->name);
+		return false;
+	}
+	if (!event->is_supported)
+		return fail(error, "this CPU cannot count %s; see \"xenoprof list\"", event->name);
+
+	if (source->pmu.flags & XENOPROF2_PMU_HYBRID && !generic_name(event->config, &source->pmu))
+		g_ptr_array_add(
+			source->warnings,
+			g_strdup_printf(
+				"this CPU has several kinds of core, and %s may mean something else on each; see \"report --by cpu\"",
+				event->name));
+	event->period = event->period ?: options->period;
+	return true;
+}
+
+struct source *source_create(struct host *host, const struct source_options *options,
+			     GError **error)
+{
+	g_autoptr(Source) source = g_new0(struct source, 1);
+
+	source->options = options;
+	source->warnings = g_ptr_array_new_with_free_func(g_free);
+	source->pmu.state = XENOPROF2_PMU_ABSENT;
+
+	/* Whoever asks for a timer may have reasons to keep us off the counters. */
+	if (is_wanted("counters", options->wanted))
+		profiler_get_pmu(host, &source->pmu);
+
+	source->events =
+		parse_events(options->events ?: (char *[]){ (char *)default_event(source), NULL },
+			     &source->pmu, error);
+	if (!source->events)
+		return NULL;
+	for (size_t i = 0; i < source->events->len; i++)
+		if (!check_event(source, event_at(source->events, i), error))
+			return NULL;
+	return g_steal_pointer(&source);
+}
+
+void source_destroy(struct source *source)
+{
+	if (!source)
+		return;
+	g_clear_pointer(&source->events, g_array_unref);
+	g_ptr_array_unref(source->warnings);
+	g_free(source->device);
+	g_free(source);
+}
+
+uint32_t source_expected_rate(const struct source *source)
+{
+	uint64_t rate = 0;
+
+	for (size_t i = 0; i < source->events->len; i++) {
+		uint64_t period = event_at(source->events, i)->period;
+
+		rate += period ? source->pmu.cpu_khz * 1000ULL / period + 1 : source->options->rate;
+	}
+	return MIN(rate, XENOPROF2_MAX_RATE);
+}
+
+static struct xenoprof2_event xen_event(const struct source *source, const struct event_spec *spec)
+{
+	struct xenoprof2_event event = { .config = spec->config,
+					 .period = spec->period,
+					 .excluded_modes = spec->excluded_modes };
+
+	if (!event.period) {
+		event.flags = XENOPROF2_EVENT_FOLLOW_RATE;
+		event.period = source->pmu.cpu_khz * 1000ULL / source->options->rate;
+		if (g_strcmp0(generic_name(spec->config, &source->pmu), "cycles"))
+			event.period /= RARE_EVENT_CYCLES;
+		event.period = MAX(event.period, XENOPROF2_MIN_PERIOD);
+	}
+	return event;
+}
+
+/* Xen has tried the counters out already, and a rare event would take too long to prove. */
+static bool start_counters(struct source *source, struct host *host, GError **error)
+{
+	const struct xenoprof2_start settings = { .source = XENOPROF2_SOURCE_COUNTERS,
+						  .rate = source->options->rate };
+	struct xenoprof2_events events = { .nr_events = source->events->len };
+	int result;
+
+	for (size_t i = 0; i < events.nr_events; i++) {
+		events.events[i] = xen_event(source, event_at(source->events, i));
+		if (events.events[i].flags & XENOPROF2_EVENT_FOLLOW_RATE)
+			source->rate = settings.rate;
+	}
+	source->name = "counters";
+	source->device = pmu_driver_name(&source->pmu);
+
+	result = profiler_set_events(host, &events) ?: profiler_start(host, &settings);
+	if (result)
+		set_counters_error(error, &source->pmu, events.nr_events, result);
+	return !result;
+}
+
+/* Every timer takes its first sample at once, whatever the rate. */
 static bool ticks_on_all_cpus(struct host *host)
 {
 	int64_t deadline = g_get_monotonic_time() + PROOF_TIMEOUT_US;
@@ -42,24 +197,34 @@ static bool ticks_on_all_cpus(struct host *host)
 	}
 }
 
-const struct source *start_source(struct host *host, const char *wanted, uint32_t rate,
-				  GPtrArray *warnings, GError **error)
+static bool start_timer(struct source *source, struct host *host, GError **error)
 {
-	const char *reason = "this host has no such timer free";
+	const char *reason = "this host has no such timer free", *wanted = source->options->wanted;
 
-	for (const struct source *source = sources; source < sources + G_N_ELEMENTS(sources);
-	     source++) {
-		const struct xenoprof2_start settings = { .source = source->id, .rate = rate };
+	source->rate = source->options->rate;
+	for (const struct timer *timer = timers; timer < timers + G_N_ELEMENTS(timers); timer++) {
+		const struct xenoprof2_start settings = { .source = timer->id,
+							  .rate = source->rate };
 
-		if (!is_wanted(source, wanted) || profiler_start(host, &settings))
+		if (!is_timer_wanted(timer, wanted) || profiler_start(host, &settings))
 			continue;
-		if (ticks_on_all_cpus(host))
-			return source;
+		if (ticks_on_all_cpus(host)) {
+			source->name = timer->name;
+			source->device = g_strdup(timer->device);
+			return true;
+		}
 
 		profiler_stop(host);
 		reason = "it starts, but does not interrupt every CPU";
-		g_ptr_array_add(warnings, g_strdup_printf("the source %s looks dead: %s",
-							  source->device ?: source->name, reason));
+		g_ptr_array_add(source->warnings,
+				g_strdup_printf("the source %s looks dead: %s",
+						timer->device ?: timer->name, reason));
 	}
-	return fail_null(error, "cannot sample from %s: %s; try --source auto", wanted, reason);
+	return fail(error, "cannot sample from %s: %s; try --source auto", wanted, reason);
+}
+
+bool source_start(struct source *source, struct host *host, GError **error)
+{
+	return uses_counters(source) ? start_counters(source, host, error) :
+				       start_timer(source, host, error);
 }

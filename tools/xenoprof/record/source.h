@@ -1,21 +1,44 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Choosing what drives the sampling: the best that Xen has, and that really ticks. */
+/* Choosing what drives the sampling: the best that Xen has, and that really works. */
 #ifndef XENOPROF_RECORD_SOURCE_H
 #define XENOPROF_RECORD_SOURCE_H
 
+#include "events/spec.h"
 #include "host/profiler.h"
 
-struct source {
-	uint32_t id; /* XENOPROF2_SOURCE_* */
-	const char *name;
-	const char *device; /* NULL if the name says it all. */
+#define DEFAULT_RATE 997
+
+struct source_options {
+	const char *wanted; /* "auto", a source's name, or a device's. */
+	uint32_t rate;
+	char **events; /* As given to -e, or NULL. */
+	uint64_t period; /* For events that have none of their own, or 0. */
 };
 
-/* @wanted is "auto", a source's name, or a device's. */
+struct source {
+	const struct source_options *options;
+	struct xenoprof2_pmu pmu;
+	GArray *events;
+	GPtrArray *warnings; /* Of the sources that were passed over. */
+
+	/* Once it has started. */
+	const char *name;
+	char *device; /* NULL if the name says it all. */
+	uint32_t rate; /* 0 if periods alone drive it. */
+};
+
 bool check_source_name(const char *wanted, GError **error);
 
-/* Adds to @warnings each source that was passed over as it did not tick. */
-const struct source *start_source(struct host *host, const char *wanted, uint32_t rate,
-				  GPtrArray *warnings, GError **error);
+/* Settles the events, or fails if this host cannot sample them. */
+struct source *source_create(struct host *host, const struct source_options *options,
+			     GError **error);
+void source_destroy(struct source *source);
+typedef struct source Source;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_destroy)
+
+/* About how many samples a second a busy CPU will give. */
+uint32_t source_expected_rate(const struct source *source);
+
+bool source_start(struct source *source, struct host *host, GError **error);
 
 #endif

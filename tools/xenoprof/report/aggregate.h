@@ -23,7 +23,7 @@ struct bucket_key {
 struct bucket {
 	struct bucket_key key;
 	uint64_t samples;
-	uint64_t weight; /* The sum of their periods. */
+	double weight; /* The sum of their periods. */
 	uint64_t irqs_off;
 };
 

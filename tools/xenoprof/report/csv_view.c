@@ -15,6 +15,31 @@ static void write_cell(FILE *out, const struct cell *cell, enum key key)
 		fprintf(out, key == KEY_ADDRESS ? "0x%" PRIx64 "," : "%" PRIu64 ",", cell->number);
 }
 
+static void write_event_titles(FILE *out, const struct report *report)
+{
+	for (size_t i = 0; i < report->columns.count; i++) {
+		g_autofree char *name =
+			escape_for_csv(event_name(report->session, report->columns.events[i]));
+
+		fprintf(out, ",%s", name);
+	}
+	for (size_t i = 0; i < report->columns.nr_ratios; i++)
+		fprintf(out, ",%s", report->columns.ratios[i].ratio->field);
+}
+
+static void write_event_cells(FILE *out, const struct event_columns *columns, const struct row *row)
+{
+	for (size_t i = 0; i < columns->count; i++)
+		fprintf(out, ",%lld", whole_count(row->amounts[i].weight));
+	for (size_t i = 0; i < columns->nr_ratios; i++) {
+		double value = column_ratio(&columns->ratios[i], row->amounts);
+
+		fputc(',', out);
+		if (value >= 0)
+			fprintf(out, "%.4f", value);
+	}
+}
+
 void write_csv(FILE *out, const struct report *report)
 {
 	const struct key_list *by = &report->options->by;
@@ -22,13 +47,19 @@ void write_csv(FILE *out, const struct report *report)
 	for (size_t k = 0; k < by->count; k++)
 		fprintf(out, "%s,%s", key_names[by->keys[k]],
 			by->keys[k] == KEY_DOMAIN ? "domid," : "");
-	fputs("samples,percent\n", out);
+	fputs("samples,percent", out);
+	if (shows_events(report))
+		write_event_titles(out, report);
+	fputc('\n', out);
 
 	for (size_t i = 0; i < report->set.rows->len; i++) {
 		const struct row *row = report->set.rows->pdata[i];
 
 		for (size_t k = 0; k < by->count; k++)
 			write_cell(out, &row->cells[by->keys[k]], by->keys[k]);
-		fprintf(out, "%" PRIu64 ",%.2f\n", row->samples, row_percent(report, row));
+		fprintf(out, "%" PRIu64 ",%.2f", row->samples, row_percent(&report->set, row));
+		if (shows_events(report))
+			write_event_cells(out, &report->columns, row);
+		fputc('\n', out);
 	}
 }

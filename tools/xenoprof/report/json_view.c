@@ -18,10 +18,59 @@ static void set_tally(json_t *object, const struct tally *tally)
 	json_set(object, "lost", json_integer(tally->lost));
 	json_set(object, "filtered", json_integer(tally->filtered));
 	json_set(object, "taken", json_integer(tally->taken));
+	json_set(object, "throttled", json_integer(tally->throttled));
 	json_set(object, "unresolved",
 		 json_integer(tally->unresolved[MODE_XEN] + tally->unresolved[MODE_KERNEL]));
 	for (enum mode mode = 0; mode < NR_MODES; mode++)
 		json_set(object, mode_names[mode], json_integer(tally->modes[mode]));
+}
+
+static json_t *amount_json(const struct amount *amount)
+{
+	return json_pack("{sI sI}", "samples", (json_int_t)amount->samples, "count",
+			 whole_count(amount->weight));
+}
+
+static void set_events(json_t *object, const struct report *report, const struct amount *amounts)
+{
+	const struct event_columns *columns = &report->columns;
+	json_t *events, *figures;
+
+	if (!shows_events(report))
+		return;
+	json_set(object, "events", events = json_object());
+	for (size_t i = 0; i < columns->count; i++) {
+		json_auto_t *name = json_text(event_name(report->session, columns->events[i]));
+		json_t *event = amount_json(amounts ? &amounts[i] : &(struct amount){});
+
+		json_set(event, "percent", rounded(column_percent(columns, amounts, i), 100));
+		json_set(events, json_string_value(name), event);
+	}
+	json_set(object, "ratios", figures = json_object());
+	for (size_t i = 0; i < columns->nr_ratios; i++) {
+		double value = column_ratio(&columns->ratios[i], amounts);
+
+		json_set(figures, columns->ratios[i].ratio->field,
+			 value < 0 ? json_null() : rounded(value, 10000));
+	}
+}
+
+static json_t *event_list_json(const struct report *report)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < report->columns.count; i++) {
+		const struct event *event = &report->session->events[report->columns.events[i]];
+		json_t *object = amount_json(&report->columns.totals[i]);
+
+		json_set(object, "name",
+			 json_text(event_name(report->session, report->columns.events[i])));
+		json_set(object, "kind", json_text(event->kind));
+		json_set(object, "period",
+			 event->period ? json_integer(event->period) : json_null());
+		json_array_append_new(list, object);
+	}
+	return list;
 }
 
 static json_t *symbols_json(const struct domain *domain, const struct tally *tally)
@@ -49,7 +98,9 @@ static json_t *symbols_json(const struct domain *domain, const struct tally *tal
 static json_t *account_json(const struct report *report, const struct account *account)
 {
 	const struct domain *domain = account->domain;
-	double cpus = cpus_worth(report, account->tally.taken);
+	const struct tally *tally = &account->tally;
+	double cpus = is_metered(report) ? cpus_for(report, tally->awake_ns + tally->asleep_ns) :
+					   cpus_worth(report, tally->taken);
 	json_t *object = json_object();
 
 	json_set(object, "domain", json_text(domain->name));
@@ -57,8 +108,9 @@ static json_t *account_json(const struct report *report, const struct account *a
 	json_set(object, "uuid", json_text(domain->uuid));
 	json_set(object, "type", json_text(domain_type_names[domain->type]));
 	json_set(object, "cpus", cpus < 0 ? json_null() : rounded(cpus, 10000));
-	set_tally(object, &account->tally);
-	json_set(object, "symbols", symbols_json(domain, &account->tally));
+	set_tally(object, tally);
+	set_events(object, report, account->amounts);
+	json_set(object, "symbols", symbols_json(domain, tally));
 	return object;
 }
 
@@ -84,8 +136,9 @@ static json_t *row_json(const struct report *report, const struct row *row)
 	if (row->cells[KEY_ADDRESS].is_known && row->cells[KEY_SYMBOL].is_known)
 		json_set(object, "offset", json_integer(row->offset));
 	json_set(object, "samples", json_integer(row->samples));
-	json_set(object, "percent", rounded(row_percent(report, row), 100));
+	json_set(object, "percent", rounded(row_percent(&report->set, row), 100));
 	json_set(object, "irqs_off", json_integer(row->irqs_off));
+	set_events(object, report, row->amounts);
 	return object;
 }
 
@@ -104,6 +157,7 @@ static json_t *header_json(const struct report *report)
 	json_set(object, "cpus",
 		 session->info.cpus ? json_integer(session->info.cpus) : json_null());
 	json_set(object, "host", json_text(session->info.host));
+	json_set(object, "events", event_list_json(report));
 	json_set(object, "complete", json_boolean(session->is_complete));
 	json_set(object, "warnings", json_texts(report->warnings));
 	json_set(object, "xen_symbols", symbols_json(session->xen, &report->total));

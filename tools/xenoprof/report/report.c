@@ -40,11 +40,21 @@ static void add_bucket(struct report *report, const struct bucket *bucket)
 	struct location location =
 		session_locate(report->session, account->domain, key->mode, key->ip, key->time_ns);
 	unsigned int modes = report->options->modes;
+	int column = report->columns.column_of[key->event];
 
 	account->tally.samples += bucket->samples;
 	account->tally.modes[key->mode] += bucket->samples;
 	if (!location.symbol && (key->mode == MODE_XEN || key->mode == MODE_KERNEL))
 		account->tally.unresolved[key->mode] += bucket->samples;
+
+	if (column < 0)
+		return;
+	if (!account->amounts)
+		account->amounts = g_new0(struct amount, report->columns.count);
+	account->amounts[column].samples += bucket->samples;
+	account->amounts[column].weight += bucket->weight;
+	if (!column)
+		account->tally.mode_weights[key->mode] += bucket->weight;
 
 	if (account->is_shown && (!modes || modes & 1 << key->mode)) {
 		report->matched += bucket->samples;
@@ -58,6 +68,9 @@ static void add_tally(struct tally *total, const struct tally *tally)
 	total->lost += tally->lost;
 	total->filtered += tally->filtered;
 	total->taken += tally->taken;
+	total->throttled += tally->throttled;
+	total->awake_ns += tally->awake_ns;
+	total->asleep_ns += tally->asleep_ns;
 	for (enum mode mode = 0; mode < NR_MODES; mode++) {
 		total->modes[mode] += tally->modes[mode];
 		total->unresolved[mode] += tally->unresolved[mode];
@@ -71,7 +84,8 @@ static int compare_accounts(const void *left, const void *right)
 	uint64_t busy_b = b->tally.taken - b->tally.modes[MODE_IDLE];
 
 	return (a->domain->domid == IDLE_DOMID) - (b->domain->domid == IDLE_DOMID) ?:
-		       (busy_a < busy_b) - (busy_a > busy_b)			   ?:
+		       (a->tally.awake_ns < b->tally.awake_ns) - (a->tally.awake_ns > b->tally.awake_ns) ?:
+		       (busy_a < busy_b) - (busy_a > busy_b) ?:
 		       (int)a->domain->key - (int)b->domain->key;
 }
 
@@ -85,6 +99,9 @@ static void close_accounts(struct report *report)
 		if (domain) {
 			tally->lost = domain->counts.lost;
 			tally->filtered = domain->counts.filtered;
+			tally->throttled = domain->counts.throttled;
+			tally->awake_ns = domain->counts.awake_ns;
+			tally->asleep_ns = domain->counts.asleep_ns;
 			tally->taken = domain->counts.is_final ?
 					       domain->counts.taken :
 					       tally->samples + tally->lost + tally->filtered;
@@ -108,7 +125,7 @@ static void trim_rows(struct report *report)
 
 		if (options->hide_idle && row->is_idle)
 			continue;
-		if (row_percent(report, row) < options->threshold ||
+		if (row_percent(&report->set, row) < options->threshold ||
 		    (options->limit && kept == options->limit)) {
 			report->omitted_rows++;
 			continue;
@@ -120,6 +137,11 @@ static void trim_rows(struct report *report)
 	g_ptr_array_set_size(rows, kept);
 }
 
+static void clear_account(void *account)
+{
+	g_free(((struct account *)account)->amounts);
+}
+
 struct report *report_create(struct session *session, const struct report_options *options,
 			     GError **error)
 {
@@ -129,9 +151,11 @@ struct report *report_create(struct session *session, const struct report_option
 	report->session = session;
 	report->options = options;
 	report->accounts = g_array_new(false, false, sizeof(struct account));
+	g_array_set_clear_func(report->accounts, clear_account);
 	report->warnings = g_ptr_array_new_with_free_func(g_free);
-	row_set_init(&report->set, session, &options->by, options->symbols);
-	if (!open_accounts(report, error))
+	row_set_init(&report->set, session, &options->by, &report->columns, options->symbols);
+	if (!open_accounts(report, error) ||
+	    !choose_events(&report->columns, session, buckets, options->events, error))
 		return NULL;
 
 	for (size_t i = 0; i < buckets->len; i++)
@@ -151,11 +175,6 @@ void report_destroy(struct report *report)
 	g_ptr_array_unref(report->warnings);
 	g_array_unref(report->accounts);
 	g_free(report);
-}
-
-double row_percent(const struct report *report, const struct row *row)
-{
-	return percent(row->samples, report->total.samples);
 }
 
 double cpus_worth(const struct report *report, uint64_t samples)

@@ -21,8 +21,6 @@ static int compare_numbers(uint64_t a, uint64_t b)
 
 static int compare_by(const struct row *a, const struct row *b, enum key key)
 {
-	if (key == KEY_SAMPLES)
-		return compare_numbers(b->samples, a->samples);
 	return b->cells[key].is_known - a->cells[key].is_known		 ?:
 		       g_strcmp0(a->cells[key].text, b->cells[key].text) ?:
 		       compare_numbers(a->cells[key].number, b->cells[key].number);
@@ -43,11 +41,12 @@ static gboolean rows_equal(const void *a, const void *b)
 }
 
 void row_set_init(struct row_set *set, const struct session *session, const struct key_list *by,
-		  const struct symbol_choices *choices)
+		  const struct event_columns *columns, const struct symbol_choices *choices)
 {
 	*set = (struct row_set){
 		.session = session,
 		.by = by,
+		.columns = columns,
 		.names = names_create(choices),
 		.index = g_hash_table_new(hash_row, rows_equal),
 		.rows = g_ptr_array_new_with_free_func(g_free),
@@ -61,9 +60,9 @@ void row_set_deinit(struct row_set *set)
 	names_destroy(set->names);
 }
 
-const char *event_name(const struct session *session, uint32_t event)
+double row_percent(const struct row_set *set, const struct row *row)
 {
-	return session->events[event] ?: "unknown";
+	return column_percent(set->columns, row->amounts, row->column);
 }
 
 static struct cell text_cell(const char *text)
@@ -121,7 +120,9 @@ static void set_line(const struct row_set *set, struct row *row, const struct bu
 
 void row_set_add(struct row_set *set, const struct bucket *bucket, struct location location)
 {
-	struct row wanted = { .is_idle = true }, *row;
+	size_t column = set->columns->column_of[bucket->key.event];
+	struct row wanted = { .is_idle = true, .column = has_key(set->by, KEY_EVENT) ? column : 0 },
+		   *row;
 
 	for (size_t i = 0; i < set->by->count; i++)
 		wanted.cells[set->by->keys[i]] =
@@ -133,20 +134,30 @@ void row_set_add(struct row_set *set, const struct bucket *bucket, struct locati
 
 	row = g_hash_table_lookup(set->index, &wanted);
 	if (!row) {
-		row = g_memdup2(&wanted, sizeof(wanted));
+		row = g_malloc0(sizeof(*row) + set->columns->count * sizeof(struct amount));
+		*row = wanted;
 		g_hash_table_add(set->index, row);
 		g_ptr_array_add(set->rows, row);
 	}
 	row->samples += bucket->samples;
-	row->weight += bucket->weight;
+	row->amounts[column].samples += bucket->samples;
+	row->amounts[column].weight += bucket->weight;
 	row->irqs_off += bucket->irqs_off;
 	row->is_idle &= bucket->key.mode == MODE_IDLE;
 }
 
 struct sorting {
+	const struct row_set *set;
 	const struct key_list *order;
 	int sign;
 };
+
+static int compare_shares(const struct row_set *set, const struct row *a, const struct row *b)
+{
+	double share_a = row_percent(set, a), share_b = row_percent(set, b);
+
+	return (share_a < share_b) - (share_a > share_b) ?: compare_numbers(b->samples, a->samples);
+}
 
 static int compare_rows(const void *left, const void *right, void *data)
 {
@@ -155,12 +166,14 @@ static int compare_rows(const void *left, const void *right, void *data)
 	int order = 0;
 
 	for (size_t i = 0; i < sorting->order->count && !order; i++)
-		order = compare_by(a, b, sorting->order->keys[i]);
-	return sorting->sign * (order ?: compare_by(a, b, KEY_SAMPLES) ?: compare_cells(a, b));
+		order = sorting->order->keys[i] == KEY_SAMPLES ?
+				compare_shares(sorting->set, a, b) :
+				compare_by(a, b, sorting->order->keys[i]);
+	return sorting->sign * (order ?: compare_shares(sorting->set, a, b) ?: compare_cells(a, b));
 }
 
 void row_set_sort(struct row_set *set, const struct key_list *order, bool reverse)
 {
 	g_ptr_array_sort_with_data(set->rows, compare_rows,
-				   &(struct sorting){ order, reverse ? -1 : 1 });
+				   &(struct sorting){ set, order, reverse ? -1 : 1 });
 }

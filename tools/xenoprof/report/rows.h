@@ -4,6 +4,7 @@
 #define XENOPROF_REPORT_ROWS_H
 
 #include "report/aggregate.h"
+#include "report/events.h"
 #include "report/keys.h"
 #include "report/names.h"
 
@@ -17,20 +18,23 @@ struct cell {
 struct row {
 	struct cell cells[NR_KEYS]; /* Unknown for the keys that were not asked for. */
 	uint64_t offset; /* Of the address in the symbol, if the row has both. */
-	uint64_t samples, weight, irqs_off;
+	uint64_t samples, irqs_off;
 	bool is_idle;
+	size_t column; /* Of the event that it is ranked by. */
+	struct amount amounts[]; /* By column. */
 };
 
 struct row_set {
 	const struct session *session;
 	const struct key_list *by;
+	const struct event_columns *columns;
 	struct names *names;
 	GHashTable *index;
 	GPtrArray *rows;
 };
 
 void row_set_init(struct row_set *set, const struct session *session, const struct key_list *by,
-		  const struct symbol_choices *choices);
+		  const struct event_columns *columns, const struct symbol_choices *choices);
 void row_set_deinit(struct row_set *set);
 
 void row_set_add(struct row_set *set, const struct bucket *bucket, struct location location);
@@ -38,6 +42,7 @@ void row_set_add(struct row_set *set, const struct bucket *bucket, struct locati
 /* Samples sort downwards and all else upwards.  Ties go by the remaining keys. */
 void row_set_sort(struct row_set *set, const struct key_list *order, bool reverse);
 
-const char *event_name(const struct session *session, uint32_t event);
+/* Of all of its event, whatever the filters. */
+double row_percent(const struct row_set *set, const struct row *row);
 
 #endif

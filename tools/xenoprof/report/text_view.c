@@ -1,11 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The report for people. */
-#include "report/report.h"
-#include "report/table.h"
+#include "report/event_cells.h"
 #include "util/text.h"
 
 #define HOT_PERCENT 5
 #define WARM_PERCENT 0.5
+
+static void write_event_line(FILE *out, const struct report *report)
+{
+	g_autoptr(GString) line = g_string_new(NULL);
+	g_autofree char *safe = NULL;
+
+	for (size_t i = 0; i < report->columns.count; i++) {
+		uint32_t event = report->columns.events[i];
+
+		g_string_append_printf(line, "%s%s", i ? ", " : "",
+				       event_name(report->session, event));
+		if (report->session->events[event].period)
+			g_string_append_printf(line, " (period %" PRIu64 ")",
+					       report->session->events[event].period);
+	}
+	safe = escape_for_terminal(line->str);
+	fprintf(out, "Events:   %s\n", safe);
+}
 
 static void write_header(FILE *out, const struct report *report)
 {
@@ -28,6 +45,8 @@ static void write_header(FILE *out, const struct report *report)
 	fprintf(out, "Source:   %s\n", source);
 	if (blind_spot(session))
 		fprintf(out, "          %s\n", blind_spot(session));
+	if (shows_events(report))
+		write_event_line(out, report);
 	fprintf(out,
 		"Samples:  %" PRIu64 " stored (%" PRIu64 " unresolved), %" PRIu64 " lost, %" PRIu64
 		" filtered, of %" PRIu64 " taken\n",
@@ -36,80 +55,6 @@ static void write_header(FILE *out, const struct report *report)
 	if (report->matched != total->samples)
 		fprintf(out, "Selected: %" PRIu64 " of the %" PRIu64 " stored\n", report->matched,
 			total->samples);
-}
-
-/* Without a rate there is no telling how many CPUs, so it is a share of the samples. */
-static void usage_cell(struct table *table, const struct report *report, uint64_t samples)
-{
-	double cpus = cpus_worth(report, samples);
-
-	if (cpus >= 0)
-		table_cell(table, "%.2f", cpus);
-	else
-		table_cell(table, "%.1f%%", percent(samples, report->total.taken));
-	table_style(table, samples ? NULL : STYLE_DIM);
-}
-
-static void add_account(struct table *table, const struct report *report,
-			const struct account *account)
-{
-	const struct domain *domain = account->domain;
-	const struct tally *tally = &account->tally;
-
-	if (domain->domid == IDLE_DOMID)
-		table_cell(table, "(Xen itself)");
-	else
-		table_cell(table, "%s", domain->name);
-	if (domain->domid == IDLE_DOMID || domain->domid == UNATTACHED_DOMID)
-		table_cell(table, "-");
-	else
-		table_cell(table, "%" PRIu32, domain->domid);
-	table_cell(table, "%s", domain_type_names[domain->type] ?: "-");
-	table_cell(table, "%" PRIu64, tally->samples - tally->modes[MODE_IDLE]);
-
-	/* Of the idle domain's lost samples, it is not known which were work. */
-	usage_cell(table, report,
-		   domain->domid == IDLE_DOMID ? tally->modes[MODE_XEN] :
-						 tally->taken - tally->modes[MODE_IDLE]);
-	for (enum mode mode = 0; mode < MODE_IDLE; mode++)
-		usage_cell(table, report, tally->modes[mode]);
-	if (report->total.lost)
-		table_cell(table, "%" PRIu64, tally->lost);
-	if (report->total.filtered)
-		table_cell(table, "%" PRIu64, tally->filtered);
-}
-
-static void write_domains(FILE *out, const struct report *report, bool colour)
-{
-	uint64_t idle = report->total.modes[MODE_IDLE];
-	bool has_cpus = cpus_worth(report, 0) >= 0;
-	g_autoptr(Table) table = table_create();
-
-	table_column(table, "Domain", ALIGN_LEFT);
-	table_column(table, "ID", ALIGN_RIGHT);
-	table_column(table, "Type", ALIGN_LEFT);
-	table_column(table, "Samples", ALIGN_RIGHT);
-	table_column(table, has_cpus ? "CPUs" : "Share", ALIGN_RIGHT);
-	table_column(table, "Xen", ALIGN_RIGHT);
-	table_column(table, "Kernel", ALIGN_RIGHT);
-	table_column(table, "User", ALIGN_RIGHT);
-	if (report->total.lost)
-		table_column(table, "Lost", ALIGN_RIGHT);
-	if (report->total.filtered)
-		table_column(table, "Filtered", ALIGN_RIGHT);
-
-	for (size_t i = 0; i < report->accounts->len; i++)
-		if (report_account(report, i)->is_shown)
-			add_account(table, report, report_account(report, i));
-
-	fprintf(out, "\nTime by domain%s\n", has_cpus ? " (1.00 is one CPU, all of the time)" : "");
-	table_write(table, out, colour);
-	if (has_cpus)
-		fprintf(out, "Idle: %.2f CPUs, %" PRIu64 " samples\n", cpus_worth(report, idle),
-			idle);
-	else
-		fprintf(out, "Idle: %.1f%%, %" PRIu64 " samples\n",
-			percent(idle, report->total.taken), idle);
 }
 
 static void key_column(struct table *table, enum key key)
@@ -142,33 +87,54 @@ static void key_cell(struct table *table, const struct row *row, enum key key)
 	}
 }
 
+static void share_cell(struct table *table, const struct row *row, double share)
+{
+	table_cell(table, "%.2f%%", share);
+	table_style(table, row->is_idle		 ? STYLE_DIM :
+			   share >= HOT_PERCENT	 ? STYLE_RED :
+			   share >= WARM_PERCENT ? STYLE_GREEN :
+						   NULL);
+}
+
 static void write_rows(FILE *out, const struct report *report, bool colour)
 {
+	const struct event_columns *columns = &report->columns;
 	const struct key_list *by = &report->options->by;
+	bool side_by_side = columns->count > 1 && !has_key(by, KEY_EVENT);
+	const char *title = report->options->hide_idle ? "Hottest symbols" : "Samples";
 	const GPtrArray *rows = report->set.rows;
 	g_autoptr(Table) table = table_create();
 
-	table_column(table, "Percent", ALIGN_RIGHT);
+	if (side_by_side) {
+		add_event_columns(table, report);
+		add_ratio_columns(table, columns);
+	} else {
+		table_column(table, "Percent", ALIGN_RIGHT);
+	}
 	table_column(table, "Samples", ALIGN_RIGHT);
 	for (size_t k = 0; k < by->count; k++)
 		key_column(table, by->keys[k]);
 
 	for (size_t i = 0; i < rows->len; i++) {
 		const struct row *row = rows->pdata[i];
-		double share = row_percent(report, row);
 
-		table_cell(table, "%.2f%%", share);
-		table_style(table, row->is_idle		 ? STYLE_DIM :
-				   share >= HOT_PERCENT	 ? STYLE_RED :
-				   share >= WARM_PERCENT ? STYLE_GREEN :
-							   NULL);
+		share_cell(table, row, row_percent(&report->set, row));
+		for (size_t column = 1; side_by_side && column < columns->count; column++)
+			share_cell(table, row, column_percent(columns, row->amounts, column));
+		if (side_by_side)
+			add_ratio_cells(table, columns, row->amounts);
 		table_cell(table, "%" PRIu64, row->samples);
 		for (size_t k = 0; k < by->count; k++)
 			key_cell(table, row, by->keys[k]);
 	}
 
-	fprintf(out, "\n%s (100%% is all %" PRIu64 " stored samples, idle included)\n",
-		report->options->hide_idle ? "Hottest symbols" : "Samples", report->total.samples);
+	if (shows_events(report) || report->options->events)
+		fprintf(out,
+			"\n%s (100%% is all of an event that was stored; samples weigh by their period)\n",
+			title);
+	else
+		fprintf(out, "\n%s (100%% is all %" PRIu64 " stored samples, idle included)\n",
+			title, report->total.samples);
 	table_write(table, out, colour);
 	if (report->omitted_rows)
 		fprintf(out, "... and %zu more rows; see %s\n", report->omitted_rows,
@@ -178,7 +144,7 @@ static void write_rows(FILE *out, const struct report *report, bool colour)
 void write_text(FILE *out, const struct report *report, bool colour)
 {
 	write_header(out, report);
-	if (!report->total.taken)
+	if (!report->total.taken && !is_metered(report))
 		return;
 	write_domains(out, report, colour);
 	write_rows(out, report, colour);

@@ -17,6 +17,8 @@ const char *blind_spot(const struct session *session)
 		return "this source cannot see Xen code that runs with interrupts off, and charges that time to what follows";
 	if (!g_strcmp0(session->info.source, "nmi-timer"))
 		return "this source sees code with interrupts off, but not NMI handlers or firmware";
+	if (!g_strcmp0(session->info.source, "counters"))
+		return "this source sees code with interrupts off, but not NMI handlers, firmware or halted CPUs";
 	return NULL;
 }
 
@@ -58,7 +60,23 @@ static void check_sampling(struct report *report)
 		     "the source delivered only %.0f%% of the ticks that were asked for; lower -F",
 		     100 * session->ticks / expected);
 
-	if (!total->samples)
+	if (total->throttled)
+		warn(report,
+		     "%" PRIu64
+		     " samples (%.1f%%) were throttled: they came too fast, so Xen took them with longer periods, by which they weigh; lower -F, or raise the period",
+		     total->throttled, percent(total->throttled, total->taken));
+	for (size_t i = 0; total->samples && i < report->columns.count; i++)
+		if (!report->columns.totals[i].samples)
+			warn(report,
+			     "the event %s gave no sample; lower its period, or see with \"xenoprof stat\" whether it counts",
+			     event_name(session, report->columns.events[i]));
+
+	if (!total->samples && !session->info.rate && session->events[0].period)
+		warn(report,
+		     "session found, 0 samples in %.3f s at a period of %" PRIu64
+		     "; record for longer, or lower the period",
+		     session->elapsed_ns / 1e9, session->events[0].period);
+	else if (!total->samples)
 		warn(report,
 		     "session found, 0 samples in %.3f s at %" PRIu64
 		     " Hz; record for longer, or raise -F",

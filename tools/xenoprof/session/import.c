@@ -18,7 +18,7 @@ struct import {
 	struct domain *xen;
 	GPtrArray *domains;
 	GHashTable *by_id; /* By generation and domid. */
-	char *events[MAX_EVENTS];
+	struct event events[MAX_EVENTS];
 	uint64_t first_ns, last_ns; /* Of the samples. */
 	uint64_t elapsed_ns, ticks;
 	bool is_cut_short;
@@ -124,15 +124,26 @@ static uint32_t read_event(struct import *import, const struct fields *line)
 		take_text(&name, line, "event");
 
 	for (uint32_t i = 0; i < MAX_EVENTS; i++) {
-		if (!import->events[i]) {
-			import->events[i] = g_strdup(name ?: "");
-			put_event(import->stream, i, name);
-		}
-		if (!strcmp(import->events[i], name ?: ""))
+		struct event *event = &import->events[i];
+
+		if (!event->name)
+			*event = (struct event){ .name = g_strdup(name ?: ""),
+						 .kind = g_strdup(name) };
+		if (!strcmp(event->name, name ?: ""))
 			return i;
 	}
 	field_reject(line, "event", "one of at most " G_STRINGIFY(MAX_EVENTS) " different ones");
 	return 0;
+}
+
+static void read_event_line(struct import *import, const struct fields *line)
+{
+	struct event *event = &import->events[read_event(import, line)];
+
+	field_require(line, "event");
+	g_clear_pointer(&event->kind, g_free);
+	take_text(&event->kind, line, "kind");
+	event->period = field_number(line, "period", MAX_COUNT, 0);
 }
 
 static struct frame read_frame(const struct fields *fields)
@@ -180,27 +191,42 @@ static void read_sample(struct import *import, const struct fields *line)
 	}
 }
 
-static void add_count(uint64_t *to, const struct fields *line)
+static void add_count(uint64_t *to, uint64_t max, const struct fields *line)
 {
 	field_require(line, "count");
-	*to += field_number(line, "count", MAX_COUNT - *to, 0);
+	*to += field_number(line, "count", max - *to, 0);
 }
 
 static void read_lost(struct import *import, const struct fields *line)
 {
-	add_count(&domain_of(import, line)->counts.lost, line);
+	add_count(&domain_of(import, line)->counts.lost, MAX_COUNT, line);
 }
 
 static void read_filtered(struct import *import, const struct fields *line)
 {
-	add_count(&domain_of(import, line)->counts.filtered, line);
+	add_count(&domain_of(import, line)->counts.filtered, MAX_COUNT, line);
+}
+
+static void read_throttled(struct import *import, const struct fields *line)
+{
+	add_count(&domain_of(import, line)->counts.throttled, MAX_COUNT, line);
+}
+
+static void read_awake(struct import *import, const struct fields *line)
+{
+	add_count(&domain_of(import, line)->counts.awake_ns, MAX_TIME_NS, line);
+}
+
+static void read_asleep(struct import *import, const struct fields *line)
+{
+	add_count(&domain_of(import, line)->counts.asleep_ns, MAX_TIME_NS, line);
 }
 
 static void read_taken(struct import *import, const struct fields *line)
 {
 	struct counts *counts = &domain_of(import, line)->counts;
 
-	add_count(&counts->taken, line);
+	add_count(&counts->taken, MAX_COUNT, line);
 	counts->is_final = true;
 }
 
@@ -260,10 +286,21 @@ static const struct {
 	const char *type;
 	void (*read)(struct import *import, const struct fields *line);
 } readers[] = {
-	{ "sample", read_sample },     { "domain", read_domain }, { "lost", read_lost },
-	{ "filtered", read_filtered }, { "taken", read_taken },	  { "session", read_session },
-	{ "xen", read_xen },	       { "image", read_image },	  { "xen_image", read_xen_image },
-	{ "warning", read_warning },   { "end", read_end },
+	{ "sample", read_sample },
+	{ "domain", read_domain },
+	{ "lost", read_lost },
+	{ "filtered", read_filtered },
+	{ "taken", read_taken },
+	{ "session", read_session },
+	{ "xen", read_xen },
+	{ "image", read_image },
+	{ "xen_image", read_xen_image },
+	{ "warning", read_warning },
+	{ "end", read_end },
+	{ "event", read_event_line },
+	{ "throttled", read_throttled },
+	{ "awake_ns", read_awake },
+	{ "asleep_ns", read_asleep },
 };
 
 static bool read_object(struct import *import, const char *text, size_t size, GError **error)
@@ -335,6 +372,8 @@ static void finish(struct import *import)
 		import->elapsed_ns = import->last_ns - import->first_ns;
 
 	put_info(import->stream, &import->info);
+	for (uint32_t i = 0; i < MAX_EVENTS && import->events[i].name; i++)
+		put_event(import->stream, i, &import->events[i]);
 	put_whole_domain(import->stream, import->xen);
 	for (size_t i = 0; i < import->domains->len; i++)
 		put_whole_domain(import->stream, import->domains->pdata[i]);
@@ -385,7 +424,7 @@ bool import_lines(FILE *in, struct writer *writer, struct import_result *result,
 	*result = (struct import_result){};
 	ok = read_all(&import, in, writer, error);
 	for (size_t i = 0; i < MAX_EVENTS; i++)
-		g_free(import.events[i]);
+		event_clear(&import.events[i]);
 	session_info_clear(&import.info);
 	return ok;
 }

@@ -14,6 +14,13 @@ void session_info_clear(struct session_info *info)
 	*info = (struct session_info){};
 }
 
+void event_clear(struct event *event)
+{
+	g_free(event->name);
+	g_free(event->kind);
+	*event = (struct event){};
+}
+
 static char *default_name(uint32_t domid)
 {
 	if (domid == IDLE_DOMID)

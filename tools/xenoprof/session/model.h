@@ -15,6 +15,7 @@ extern const char *const mode_names[NR_MODES];
 
 /* Of one domain: small enough that no sum over all domains overflows. */
 #define MAX_COUNT (1ULL << 41)
+#define MAX_TIME_NS (1ULL << 62)
 
 enum sample_flag {
 	SAMPLE_IRQS_OFF = 1 << 0,
@@ -52,6 +53,14 @@ struct session_info {
 
 void session_info_clear(struct session_info *info);
 
+struct event {
+	char *name; /* Like the next, NULL if unknown. */
+	char *kind; /* What it counts, by perf's generic name. */
+	uint64_t period; /* As it was asked for, or 0 if a rate was. */
+};
+
+void event_clear(struct event *event);
+
 /* Xen's symbols are kept with a domain of their own, which has no samples. */
 #define XEN_KEY 0
 #define MAX_DOMAIN_KEY (1 << 20)
@@ -67,6 +76,8 @@ struct counts {
 	uint64_t lost, filtered;
 	uint64_t taken; /* As Xen counted, once the domain's rings were final. */
 	bool is_final;
+	uint64_t throttled;
+	uint64_t awake_ns, asleep_ns; /* Only with counters, whose samples do not tell the time. */
 };
 
 struct domain {

@@ -77,6 +77,20 @@ static void read_counts(struct counts *counts, struct cursor *c)
 	counts->filtered = cursor_bounded(c, MAX_COUNT);
 	counts->is_final = cursor_varint(c);
 	counts->taken = cursor_bounded(c, 3 * MAX_COUNT);
+	if (!cursor_left(c))
+		return;
+	counts->throttled = cursor_bounded(c, MAX_COUNT);
+	counts->awake_ns = cursor_bounded(c, MAX_TIME_NS);
+	counts->asleep_ns = cursor_bounded(c, MAX_TIME_NS);
+}
+
+static void read_event(struct event *event, struct cursor *c)
+{
+	read_string(c, &event->name);
+	if (!cursor_left(c))
+		return;
+	read_string(c, &event->kind);
+	event->period = cursor_bounded(c, MAX_COUNT);
 }
 
 static void read_facts(struct kernel_facts *facts, struct cursor *c)
@@ -201,7 +215,7 @@ static void read_metadata_record(struct pass *pass, uint64_t type, struct cursor
 		session->is_complete = true;
 		break;
 	case RECORD_EVENT:
-		read_string(c, &session->events[cursor_bounded(c, MAX_EVENTS - 1)]);
+		read_event(&session->events[cursor_bounded(c, MAX_EVENTS - 1)], c);
 		break;
 	case RECORD_WARNING:
 		read_warning(session, c);
@@ -341,7 +355,7 @@ void session_destroy(struct session *session)
 	g_ptr_array_unref(session->domains);
 	domain_destroy(session->xen);
 	for (size_t i = 0; i < MAX_EVENTS; i++)
-		g_free(session->events[i]);
+		event_clear(&session->events[i]);
 	session_info_clear(&session->info);
 	g_free(session->path);
 	g_free(session);

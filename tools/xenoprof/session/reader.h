@@ -13,7 +13,7 @@
 struct session {
 	char *path;
 	struct session_info info;
-	char *events[MAX_EVENTS];
+	struct event events[MAX_EVENTS];
 	struct domain *xen;
 	GPtrArray *domains;
 	GPtrArray *warnings;

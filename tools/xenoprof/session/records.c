@@ -101,10 +101,12 @@ void put_info(struct stream *stream, const struct session_info *info)
 	end_metadata(stream, RECORD_INFO);
 }
 
-void put_event(struct stream *stream, uint32_t index, const char *name)
+void put_event(struct stream *stream, uint32_t index, const struct event *event)
 {
 	put_varint(stream->body, index);
-	put_string(stream->body, name);
+	put_string(stream->body, event->name);
+	put_string(stream->body, event->kind);
+	put_varint(stream->body, event->period);
 	end_metadata(stream, RECORD_EVENT);
 }
 
@@ -169,6 +171,9 @@ void put_counts(struct stream *stream, const struct domain *domain)
 	put_varint(stream->body, domain->counts.filtered);
 	put_varint(stream->body, domain->counts.is_final);
 	put_varint(stream->body, domain->counts.taken);
+	put_varint(stream->body, domain->counts.throttled);
+	put_varint(stream->body, domain->counts.awake_ns);
+	put_varint(stream->body, domain->counts.asleep_ns);
 	end_record(stream, stream->samples, RECORD_COUNTS);
 }
 

@@ -15,7 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stream, stream_destroy)
 void stream_flush(struct stream *stream);
 
 void put_info(struct stream *stream, const struct session_info *info);
-void put_event(struct stream *stream, uint32_t index, const char *name);
+void put_event(struct stream *stream, uint32_t index, const struct event *event);
 void put_domain(struct stream *stream, const struct domain *domain);
 void put_warning(struct stream *stream, const char *text);
 void put_end(struct stream *stream);

@@ -103,3 +103,13 @@ int find_name(const char *const *names, size_t count, const char *name)
 			return i;
 	return -1;
 }
+
+char *format_grouped(uint64_t number)
+{
+	GString *text = g_string_new(NULL);
+
+	g_string_printf(text, "%" G_GUINT64_FORMAT, number);
+	for (gssize at = text->len - 3; at > 0; at -= 3)
+		g_string_insert_c(text, at, ',');
+	return g_string_free(text, false);
+}

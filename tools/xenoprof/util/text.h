@@ -33,6 +33,9 @@ bool parse_hex(const char *text, uint64_t *value_ret);
 
 char *format_hex_bytes(const uint8_t *bytes, size_t size);
 
+/* With commas between the thousands. */
+char *format_grouped(uint64_t number);
+
 /* The index of @name among @names, in any letter case, or -1. */
 int find_name(const char *const *names, size_t count, const char *name);
 

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How long a measurement lasts: for a time, while a command runs, or until a signal. */
+#ifndef XENOPROF_CLI_CHILD_H
+#define XENOPROF_CLI_CHILD_H
+
+#include <sys/types.h>
+
+#include "cli/cli.h"
+
+extern struct poptOption duration_options[];
+
+#define DURATION_OPTIONS                                                         \
+	{                                                                        \
+		NULL, 0, POPT_ARG_INCLUDE_TABLE, duration_options, 0, NULL, NULL \
+	}
+#define DURATION_USAGE "[OPTION...] [--duration SECONDS | -- COMMAND...]"
+
+/* @seconds_ret is 0 if there is no --duration.  @command may be empty. */
+bool read_duration(char *const *command, double *seconds_ret, GError **error);
+
+/*
+ * Returns a descriptor that is readable once a signal tells us to stop, or a
+ * child has ended.  Call it before any thread is made.
+ */
+int catch_signals(void);
+
+bool spawn_child(char *const *command, pid_t *pid_ret, GError **error);
+
+/* The measurement is good however the command fared, so its failure is only a warning. */
+void reap_child(const char *name, pid_t pid);
+
+#endif

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/cli.h"
+#include "record/claim.h"
+#include "record/meter.h"
+#include "record/self_test.h"
+
+#define COUNT_FOR_US 300000
+#define MIN_GHZ 0.1
+#define MAX_GHZ 10
+#define MIN_IPC 0.01
+#define MAX_IPC 10
+
+static const struct poptOption options[] = { IGNORED_SESSION_OPTIONS, LAST_OPTIONS };
+
+static unsigned int failures;
+
+static void print_check(const char *verdict, const char *title, const char *finding)
+{
+	printf("%-6s  %-14s  %s\n", verdict, title, finding);
+	fflush(stdout);
+}
+
+static void judge(bool passed, const char *title, char **finding)
+{
+	print_check(passed ? "ok" : "FAILED", title, *finding);
+	failures += !passed;
+	g_clear_pointer(finding, g_free);
+}
+
+static void check_counters(struct host *host, const struct xenoprof2_pmu *pmu)
+{
+	g_autofree char *driver = pmu_driver_name(pmu), *capacity = pmu_capacity(pmu);
+	g_autoptr(GError) reason = NULL;
+	char *finding;
+
+	if (!pmu_check(pmu, true, &reason)) {
+		bool is_fault =
+			pmu->state == XENOPROF2_PMU_DEAD || pmu->state == XENOPROF2_PMU_USABLE;
+
+		print_check(is_fault ? "FAILED" : "absent", "counters", reason->message);
+		failures += is_fault;
+		return;
+	}
+
+	finding = g_strdup_printf("%s, %u bits, %s", driver, pmu->width, capacity);
+	judge(true, "driver", &finding);
+	judge(try_split(host, "counters", &finding), "counters", &finding);
+	if (pmu->general_free + (pmu->fixed_free >> 1 & 1) >= 2)
+		judge(try_two_counters(host, &finding), "two counters", &finding);
+	else
+		print_check("absent", "two counters", "only one is free");
+}
+
+static void check_timer(struct host *host, const char *name, uint32_t id)
+{
+	char *finding;
+	int result =
+		profiler_open(host, 0) ?:
+			profiler_start(host, &(struct xenoprof2_start){ .source = id, .rate = 1 });
+
+	profiler_close(host);
+	if (result)
+		print_check("absent", name, "this host has no such timer free");
+	else
+		judge(try_split(host, name, &finding), name, &finding);
+}
+
+/* In order: the clock, cycles and, if there is a second counter, instructions. */
+static bool try_counting(bool with_instructions, char **finding_ret)
+{
+	char *events[] = { CLOCK_EVENT, "cycles", with_instructions ? "instructions" : NULL, NULL };
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Meter) meter = meter_start(events, NULL, &error);
+	int64_t deadline = g_get_monotonic_time() + COUNT_FOR_US;
+	const struct reading *reading;
+	double ghz, ipc;
+
+	while (meter && g_get_monotonic_time() < deadline)
+		continue;
+	reading = meter ? meter_read(meter, &error) : NULL;
+	if (!reading) {
+		*finding_ret = g_strdup(error->message);
+		return false;
+	}
+
+	ghz = (double)reading->total.counts[1] / MAX(reading->total.counts[0], 1);
+	ipc = (double)reading->total.counts[2] / MAX(reading->total.counts[1], 1);
+	if (with_instructions)
+		*finding_ret = g_strdup_printf("%.2f GHz while awake, %.2f instructions a cycle",
+					       ghz, ipc);
+	else
+		*finding_ret = g_strdup_printf("%.2f GHz while awake", ghz);
+	return ghz > MIN_GHZ && ghz < MAX_GHZ &&
+	       (!with_instructions || (ipc > MIN_IPC && ipc < MAX_IPC));
+}
+
+bool command_doctor(const char **argv, GError **error)
+{
+	g_autoptr(Host) host = NULL;
+	struct xenoprof2_info info;
+	struct xenoprof2_pmu pmu;
+	char *finding;
+
+	if (!parse_arguments(argv, (struct syntax){ options, "", 0, 0 }, NULL, error) ||
+	    !(host = host_open(error)) || !claim_profiler(host, error) ||
+	    !profiler_get_info(host, &info, error))
+		return false;
+
+	profiler_get_pmu(host, &pmu);
+	finding = g_strdup_printf("ABI version %u, %u CPUs of family 0x%x, model 0x%x, at %u MHz",
+				  info.abi_version, info.online_cpus, pmu.family, pmu.model,
+				  pmu.cpu_khz / 1000);
+	judge(true, "Xen", &finding);
+	check_counters(host, &pmu);
+	check_timer(host, "hpet", XENOPROF2_SOURCE_HPET);
+	check_timer(host, "pit", XENOPROF2_SOURCE_PIT);
+	check_timer(host, "timer", XENOPROF2_SOURCE_TIMER);
+
+	g_clear_pointer(&host, host_close);
+	if (pmu.state == XENOPROF2_PMU_USABLE)
+		judge(try_counting(pmu.general_free + (pmu.fixed_free & 1) >= 2, &finding), "stat",
+		      &finding);
+
+	return !failures ||
+	       fail(error,
+		    "%u of the checks failed; record with a --source that passed, and report this output",
+		    failures);
+}

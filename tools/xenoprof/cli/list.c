@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/cli.h"
+#include "events/catalogue.h"
+#include "events/generic.h"
+#include "host/profiler.h"
+#include "report/table.h"
+
+static const struct poptOption options[] = { IGNORED_SESSION_OPTIONS, LAST_OPTIONS };
+
+static bool matches(const char *name, const char *word)
+{
+	return !word || strcasestr(name, word);
+}
+
+static struct table *event_table(const char *title)
+{
+	struct table *table = table_create();
+
+	table_column(table, title, ALIGN_LEFT);
+	table_column(table, "Counts", ALIGN_LEFT);
+	return table;
+}
+
+static size_t list_generic(const struct xenoprof2_pmu *pmu, const char *word)
+{
+	g_autoptr(Table) table = event_table("Generic event");
+	size_t count = 0;
+
+	if (matches(CLOCK_EVENT, word)) {
+		table_cell(table, CLOCK_EVENT);
+		table_cell(table, "time, with no counter");
+		count++;
+	}
+	for (const struct generic_event *event = generic_events; event->name; event++) {
+		g_autofree char *aliases = g_strjoinv(", ", (char **)event->aliases);
+
+		if (pmu->state != XENOPROF2_PMU_USABLE || !generic_config(event, pmu) ||
+		    !(matches(event->name, word) || matches(aliases, word)))
+			continue;
+		table_cell(table, "%s", event->name);
+		table_cell(table, *aliases ? "%s (also %s)" : "%s%s", event->description, aliases);
+		count++;
+	}
+	if (count) {
+		putchar('\n');
+		table_write(table, stdout, wants_colour());
+	}
+	return count;
+}
+
+/* Unit masks run to thousands, so they are shown only for events that were asked for. */
+static size_t list_catalogue(const char *word)
+{
+	g_autoptr(Table) table = event_table(catalogue_title() ?: "");
+	g_autoptr(GArray) entries = catalogue_list();
+	size_t count = 0;
+
+	for (size_t i = 0; i < entries->len; i++) {
+		const struct catalogue_entry *entry =
+			&g_array_index(entries, struct catalogue_entry, i);
+
+		if (!matches(entry->name, word) || (entry->unit_mask && !word))
+			continue;
+		table_cell(table, entry->unit_mask ? "%s:%s" : "%s%s", entry->name,
+			   entry->unit_mask ?: "");
+		table_cell(table, "%s", entry->description);
+		count++;
+	}
+	if (count) {
+		putchar('\n');
+		table_write(table, stdout, wants_colour());
+	}
+	if (!word)
+		puts(count ? "\n\"xenoprof list NAME\" shows an event's unit masks.  Raw codes are rUUEE." :
+			     "\nlibpfm4 has no events for this CPU model.  Raw codes are rUUEE.");
+	return count;
+}
+
+bool command_list(const char **argv, GError **error)
+{
+	g_autofree char *driver = NULL, *capacity = NULL;
+	g_autoptr(GError) reason = NULL;
+	g_auto(GStrv) words = NULL;
+	g_autoptr(Host) host = NULL;
+	struct xenoprof2_info info;
+	struct xenoprof2_pmu pmu;
+	size_t count;
+
+	if (!parse_arguments(argv, (struct syntax){ options, "[WORD]", 0, 1 }, &words, error) ||
+	    !(host = host_open(error)) || !profiler_get_info(host, &info, error))
+		return false;
+
+	profiler_get_pmu(host, &pmu);
+	driver = pmu_driver_name(&pmu);
+	capacity = pmu_capacity(&pmu);
+	if (pmu.state == XENOPROF2_PMU_USABLE)
+		printf("Counters: %s, %s\n", driver, capacity);
+	if (!pmu_check(&pmu, true, &reason))
+		printf("Counters: %s\n", reason->message);
+
+	count = list_generic(&pmu, *words);
+	if (pmu.state == XENOPROF2_PMU_USABLE)
+		count += list_catalogue(*words);
+	return count ||
+	       fail(error, "no event here has \"%s\" in its name; try a shorter word", *words);
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Exact counts, laid out as by perf stat, or for programs. */
+#ifndef XENOPROF_REPORT_STAT_VIEW_H
+#define XENOPROF_REPORT_STAT_VIEW_H
+
+#include <stdio.h>
+
+#include "session/model.h"
+#include "xenoprof2.h"
+
+enum count_state { COUNTED, NOT_SUPPORTED, NO_COUNTER_LEFT };
+
+struct stat_event {
+	const char *name, *kind;
+	enum count_state state;
+};
+
+struct stat_row {
+	const struct domain *domain; /* NULL for the whole host. */
+	uint64_t counts[XENOPROF2_MAX_EVENTS]; /* The clock's is in ns. */
+};
+
+struct reading {
+	uint64_t time_ns; /* Since counting began. */
+	uint64_t elapsed_ns; /* That the counts cover. */
+	struct stat_event events[XENOPROF2_MAX_EVENTS];
+	size_t nr_events;
+	GArray *domains; /* Of struct stat_row. */
+	struct stat_row total;
+};
+
+void write_stat_text(FILE *out, const struct reading *reading);
+
+/* As one of a series: a line for each domain and event, with the time in front. */
+void write_stat_interval(FILE *out, const struct reading *reading, bool is_first);
+void write_stat_csv(FILE *out, const struct reading *reading, bool is_first);
+
+/* On one line. */
+void write_stat_json(FILE *out, const struct reading *reading);
+
+#endif
