@@ -4,13 +4,14 @@
 PYTHON := PYTHONDONTWRITEBYTECODE=1 /usr/bin/python3
 PYTEST = $(PYTHON) -m pytest -q $(PYTEST_FLAGS)
 
-UNIT_SOURCES := $(wildcard tests/unit/*.c) $(filter-out tools/xenoprof/cli/%,$(TOOL_SOURCES))
-PROBE_SOURCES := tests/lab/abi_probe.c $(filter-out tools/xenoprof/cli/%,$(TOOL_SOURCES))
+LIBRARY_SOURCES := $(filter-out tools/xenoprof/cli/%,$(TOOL_SOURCES))
+UNIT_SOURCES := $(wildcard tests/unit/*.c) $(LIBRARY_SOURCES)
+PROBES := build/tests/abi_probe build/tests/pmu_probe
 
 build/tests/unit: $(UNIT_SOURCES:%.c=build/sanitized/obj/%.o)
 	$(call link,$(SANITIZE) -lcriterion)
 
-build/tests/abi_probe: $(PROBE_SOURCES:%.c=build/obj/%.o)
+$(PROBES): build/tests/%: build/obj/tests/lab/%.o $(LIBRARY_SOURCES:%.c=build/obj/%.o)
 	$(call link,-s)
 
 .PHONY: bench check check-full check-unit check-cli check-lab check-programs lint format
@@ -22,7 +23,7 @@ check-full: check
 
 check-programs:
 	@scripts/install-packages $(PACKAGES_CHECK)
-	@$(SUBMAKE) build/bin/xenoprof build/sanitized/xenoprof build/tests/unit build/tests/abi_probe
+	@$(SUBMAKE) build/bin/xenoprof build/sanitized/xenoprof build/tests/unit $(PROBES)
 
 check-unit: check-programs
 	build/tests/unit

@@ -2,6 +2,17 @@
 """Checks that several lab tests make."""
 import math
 
+import pytest
+
+
+def on_hosts(scenario, *hosts, full=()):
+    """Runs a test on each of these hosts; on those in full, only in the slow suite."""
+    def case(host, *marks):
+        return pytest.param(host, marks=[pytest.mark.scenario(scenario, host=host), *marks])
+
+    return pytest.mark.parametrize(
+        "host", [*map(case, hosts), *(case(host, pytest.mark.full) for host in full)])
+
 
 def assert_exact(report):
     """Xen's own count of what it took equals what the session has, for each domain too."""

@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Boots each kind of lab host once, for all the scenarios that the selected tests need."""
 import json
+import re
 import shutil
 import subprocess
 
 import pytest
 
-from support import TOP, Session, lab_build
+from support import TOP, Session, lab_build, run
 
 HERE = TOP / "tests/lab"
 RESULTS = TOP / "build/lab"
@@ -18,6 +19,14 @@ HOSTS = {
     "no-legacy-ports": ["--qemu-args", "-machine pit=off"],
     "remapping": ["--cpus", "4", "--xen-args", "watchdog",
                   "--qemu-args", "-device intel-iommu,intremap=on"],
+    "intel": ["--cpu", "intel,pmu-firmware=on", "--xen-args", "watchdog=force"],
+    "amd": ["--cpu", "amd,pmu-firmware=on", "--xen-args", "watchdog=force"],
+    **{model: ["--cpu", model] for model in ("intel-v1", "intel-v2", "amd-legacy", "amd-v2")},
+    "intel-hybrid": ["--cpu", "intel-v5,pmu-hybrid=on"],
+    "frozen": ["--cpu", "intel,pmu-frozen=on"],
+    "mute": ["--cpu", "amd,pmu-mute=on"],
+    "vpmu": ["--cpu", "amd", "--xen-args", "vpmu=1"],
+    **{f"linux-{model}": ["--cpu", model, "--xen", "none"] for model in ("intel", "amd", "amd-v2")},
 }
 
 DRIVER = """
@@ -55,11 +64,20 @@ def scenario_of(item):
     return mark and (mark.kwargs.get("host", "main"), mark.args[0])
 
 
+def copy_program(path, directory):
+    directory.mkdir()
+    for file in (path, *re.findall(r"/\S+", run("ldd", path).stdout)):
+        shutil.copy(file, directory)
+
+
 def boot(host, names):
     work = RESULTS / host
     shutil.rmtree(work, ignore_errors=True)
     shutil.copytree(HERE / "scenarios", work / "in/scenarios")
-    shutil.copy(TOP / "build/tests/abi_probe", work / "in")
+    for probe in ("abi_probe", "pmu_probe"):
+        shutil.copy(TOP / "build/tests" / probe, work / "in")
+    if "linux_perf" in names:
+        copy_program("/usr/bin/perf", work / "in/perf")
     for kernel in ("6.1", "6.12"):
         (work / "in" / kernel).mkdir()
         for module in lab_build("module", kernel, HERE / "workload").glob("*.ko"):
@@ -79,8 +97,13 @@ def boots():
 
 
 @pytest.fixture
-def evidence(request, boots, capfd):
-    host, name = scenario_of(request.node)
+def host(request):
+    return scenario_of(request.node)[0]
+
+
+@pytest.fixture
+def evidence(request, host, boots, capfd):
+    name = scenario_of(request.node)[1]
     if host not in boots:
         wanted = filter(None, map(scenario_of, request.session.items))
         with capfd.disabled():

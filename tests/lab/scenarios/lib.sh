@@ -28,6 +28,15 @@ collector_pid() {
 	xenoprof status --format json | sed 's/.*"pid": \([0-9]*\).*/\1/'
 }
 
+# Once in some hundred boots, the slide that Linux draws is 0.
+start_slid() {
+	while GUEST_KASLR=1 guest-start "$1" pvh 6.12 &&
+		guest-run "$1" 'grep -m 1 " _stext" /proc/kallsyms' | grep -q ^ffffffff81000000; do
+		xl destroy "$1"
+	done
+	xl domid "$1"
+}
+
 # The guests that scenarios share.
 need() {
 	starting=
@@ -36,7 +45,7 @@ need() {
 		case $guest in
 		web) guest-start web pv 6.1 & ;;
 		db) GUEST_VCPUS=2 guest-start db pv 6.12 & ;;
-		cache) GUEST_KASLR=1 guest-start cache pvh 6.12 & ;;
+		cache) start_slid cache & ;;
 		esac
 		starting="$starting $!"
 	done
@@ -53,6 +62,15 @@ wait_for() {
 	done
 	echo "gave up waiting for: $*"
 	return 1
+}
+
+# wait_for_kernel_samples SESSION COUNT
+wait_for_kernel_samples() {
+	sleep 4
+	until xenoprof report --session-dir . --session "$1" --by mode --format csv 2>/dev/null |
+		awk -F, -v count="$2" '$1 == "kernel" && $2 > count { enough = 1 } END { exit !enough }'; do
+		sleep 1
+	done
 }
 
 is_gone() {

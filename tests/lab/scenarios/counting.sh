@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=sh
+keep before /in/pmu_probe registers
+record idle --no-guest-memory --duration 2
+
+need web
+guest-run web 'insmod /in/6.1/split.ko'
+start split -F 1999 -e cycles,instructions --passive web
+wait_for_kernel_samples split 14000
+xenoprof stop
+
+export discreet=--no-guest-memory
+dd if=/dev/zero of=/dev/null bs=1 &
+record thirds -e CPU_CLK_UNHALTED:1000000,cycles/period=3000000/ --duration 3
+keep stat xenoprof stat --format json --duration 3
+record user -e cycles:u --duration 1
+kill $!
+
+keep audit xenoprof stat -e cycles --format json -- sh -c \
+	'sleep 2; /in/pmu_probe registers >last'
+keep text xenoprof stat --duration 0.2
+keep intervals xenoprof stat -e cycles,cycles:k --domain web -I 200 --format csv --duration 1
+
+start flood -e cycles:500,instructions:500,branches:500
+keep alive guest-run web 'rmmod split; echo alive'
+xl list
+xenoprof stop
+
+keep list xenoprof list
+keep masks xenoprof list retired
+model_event=$(awk '$1 ~ /:/ && NR > 1 { print tolower($1); exit }' masks.out)
+record named -e "${model_event:-retired_uops}" -e r00C0 --duration 0.2
+keep five record five -e cycles,instructions,branches,branch-misses,cache-misses,cache-references,r1,r2
+keep unknown record unknown -e cycels
+keep tiny record tiny -e cycles:100
+keep bits record bits -e r53003c
+
+keep cycle /in/pmu_probe cycle
+keep after /in/pmu_probe registers
+keep messages xl dmesg
