@@ -23,8 +23,10 @@ def assert_exact(report):
 
 
 def assert_split(counts, names, points=3):
-    """The three functions have 50, 30 and 20% of the samples."""
-    total = sum(counts.values())
+    """The three functions have 50, 30 and 20% of their samples."""
+    total = sum(counts.get(name, 0) for name in names)
+    # The rest is the guest's timer interrupt, which emulation makes dear.
+    assert total > 0.8 * sum(counts.values()), counts
 
     # With this many, the bound is over four standard errors wide.
     assert total >= 5000 and 4 * 100 * math.sqrt(0.25 / total) < points

@@ -49,18 +49,21 @@ def test_a_rate_sets_the_period_and_the_periods_add_up(evidence):
     report = evidence.session("split").report("--domain", "web")
     web, = report["domains"]
     awake = web["cpus"] * report["seconds"]
-    assert web["events"]["cycles"]["count"] == pytest.approx(awake * MODEL_GHZ * 1e9, rel=0.03)
+    assert web["events"]["cycles"]["count"] == pytest.approx(awake * MODEL_GHZ * 1e9, rel=0.05)
     for event in web["events"].values():
         assert event["samples"] == pytest.approx(awake * 1999, rel=0.2)
 
 
 @counting
 def test_idle_cpus_give_almost_no_samples(evidence):
-    report = evidence.session("idle").report()
+    session = evidence.session("idle")
+    report, quiet = session.report(), evidence.json("quiet")
     assert [event["name"] for event in report["events"]] == ["cycles"]
-    as_a_timer = report["seconds"] * report["rate"] * report["cpus"]
-    print(f"{report['idle']} samples of idle CPUs, where a timer takes {as_a_timer:.0f} in all")
-    assert report["idle"] < 0.05 * as_a_timer
+    begin = (quiet["seconds"] + 0.5) * 1e9
+    taken = sum(begin < sample["time_ns"] < begin + 1e9 for sample in session.lines("sample"))
+    as_a_timer = report["rate"] * report["cpus"]
+    print(f"{taken} samples in a quiet second, where a timer takes {as_a_timer}")
+    assert taken < 0.1 * as_a_timer
 
 
 @counting

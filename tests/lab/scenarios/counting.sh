@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=sh
 keep before /in/pmu_probe registers
-record idle --no-guest-memory --duration 2
+start idle --no-guest-memory
+xenoprof dump
+keep quiet xenoprof status --format json
+sleep 2
+xenoprof stop
 
 need web
 guest-run web 'insmod /in/6.1/split.ko'
@@ -11,10 +15,15 @@ xenoprof stop
 
 export discreet=--no-guest-memory
 dd if=/dev/zero of=/dev/null bs=1 &
-record thirds -e CPU_CLK_UNHALTED:1000000,cycles/period=3000000/ --duration 3
+# A CPU each, so that the shares do not depend on what else dom0 is doing.
+xl vcpu-pin 0 all 0
+xl vcpu-pin web all 1
+record thirds -e CPU_CLK_UNHALTED:2000000,cycles/period=6000000/ --duration 3
 keep stat xenoprof stat --format json --duration 3
 record user -e cycles:u --duration 1
 kill $!
+xl vcpu-pin 0 all all
+xl vcpu-pin web all all
 
 keep audit xenoprof stat -e cycles --format json -- sh -c \
 	'sleep 2; /in/pmu_probe registers >last'

@@ -3,10 +3,10 @@
 #include "rhythm.h"
 #include "source.h"
 
-/* NMIs may come at the highest rate, if that takes at most 1/8 of the CPU. */
+/* NMIs may come at the highest rate, if that takes at most 1/4 of the CPU. */
 #define MIN_COST    (MILLISECS(1000) / XENOPROF2_MAX_RATE)
-#define COST_FACTOR 8
-#define MAX_BURST   MILLISECS(2)
+#define COST_FACTOR 4
+#define MAX_BURST   MILLISECS(8)
 
 /* In periods.  So far behind, samples cannot keep up with the counter. */
 #define MAX_BEHIND 256
