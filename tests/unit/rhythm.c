@@ -79,7 +79,7 @@ Test(rhythm, a_rate_is_followed_from_any_first_guess_and_through_a_change)
 
 			go_on(&run, SECOND, rate, 100, 1000);
 			go_on(&run, SECOND, rate, 100, 1000);
-			cr_assert_float_eq(run.samples, 1000, 150);
+			cr_assert_float_eq((double)run.samples, 1000, 150);
 			cr_assert_eq(run.throttled, 0);
 		}
 	}
