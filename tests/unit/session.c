@@ -63,7 +63,7 @@ static GArray *write_session(int chunks, int per_chunk)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(4);
 	g_autoptr(Writer) writer = writer_create(name, NULL);
-	g_autoptr(Stream) stream = stream_create(writer);
+	g_autoptr(Stream) stream = stream_create(writer_sink(writer));
 	g_autoptr(Domain) domain = domain_create(1, 7, "web");
 	GArray *ends = g_array_new(false, false, sizeof(off_t));
 	struct frame frames[4];

@@ -15,7 +15,7 @@ struct poptOption session_options[] = { { "session-dir", 0, POPT_ARG_STRING, &se
 					  "the session's name (" DEFAULT_SESSION_NAME ")", "NAME" },
 					POPT_TABLEEND };
 
-static char **kernel_files, *xen_file, **search_lists;
+static char **kernel_files, *xen_file, **search_lists, **sysroots;
 static int force_symbols, no_demangle;
 
 struct poptOption symbol_options[] = {
@@ -23,6 +23,8 @@ struct poptOption symbol_options[] = {
 	  "a domain's vmlinux, vmlinuz, System.map, kallsyms or module; can be repeated",
 	  "DOMAIN=FILE" },
 	{ "xen", 0, POPT_ARG_STRING, &xen_file, 0, "xen-syms, its map, or xen.gz", "FILE" },
+	{ "sysroot", 0, POPT_ARG_ARGV, &sysroots, 0,
+	  "a copy of an active guest's files, for its stripped programs", "DOMAIN=DIR" },
 	{ "symbol-path", 0, POPT_ARG_ARGV, &search_lists, 0,
 	  "also look for files below these directories", "DIR:..." },
 	{ "no-demangle", 0, POPT_ARG_NONE, &no_demangle, 0, "show C++ and Rust names as they are",
@@ -94,6 +96,9 @@ struct symbol_choices *load_symbol_choices(bool may_download, GError **error)
 	choices->force = force_symbols;
 	for (char **argument = kernel_files; argument && *argument; argument++)
 		if (!choose_kernel(choices, *argument, error))
+			return NULL;
+	for (char **argument = sysroots; argument && *argument; argument++)
+		if (!choose_sysroot(choices, *argument, error))
 			return NULL;
 	if (xen_file && !choose_xen(choices, xen_file, error))
 		return NULL;

@@ -5,20 +5,24 @@
 #include "util/text.h"
 
 #define DEFAULT_KEYS "domain,mode,image,symbol"
+#define KEYS_WITH_PROCESS "domain,mode,process,image,symbol"
 #define DEFAULT_TEXT_ROWS 40
 
 static char *by_text, *sort_text, *format_text, *threshold_text, *limit_text;
-static char **domain_lists, **mode_lists, **event_lists;
+static char **domain_lists, **mode_lists, **event_lists, **process_lists, **pid_lists;
 static int reverse, symbol_status;
 
 static const struct poptOption options[] = {
 	{ "by", 0, POPT_ARG_STRING, &by_text, 0,
-	  "a row for each domain, vcpu, cpu, event, mode, pid, image, symbol, address or line (" DEFAULT_KEYS
+	  "a row for each domain, vcpu, cpu, event, mode, process, pid, image, symbol, address or line (" DEFAULT_KEYS
 	  ")",
 	  "KEY,..." },
 	{ "domain", 0, POPT_ARG_ARGV, &domain_lists, 0,
 	  "only these domains, each a name, an id or a UUID", "DOMAIN,..." },
 	{ "mode", 0, POPT_ARG_ARGV, &mode_lists, 0, "only xen, kernel, user or idle", "MODE,..." },
+	{ "process", 0, POPT_ARG_ARGV, &process_lists, 0, "only processes of these names",
+	  "NAME,..." },
+	{ "pid", 0, POPT_ARG_ARGV, &pid_lists, 0, "only these processes", "PID,..." },
 	{ "event", 'e', POPT_ARG_ARGV, &event_lists, 0, "only these events, ranked by the first",
 	  "EVENT,..." },
 	{ "sort", 0, POPT_ARG_STRING, &sort_text, 0, "by samples, or by keys of --by", "KEY,..." },
@@ -46,6 +50,20 @@ static bool read_modes(struct report_options *settings, GError **error)
 			return fail_usage(error, "no mode \"%s\"; choose xen, kernel, user or idle",
 					  *word);
 		settings->modes |= 1 << mode;
+	}
+	return true;
+}
+
+static bool read_pids(GArray *pids, GError **error)
+{
+	g_auto(GStrv) words = split_lists(pid_lists);
+
+	for (char **word = words; word && *word; word++) {
+		double pid;
+
+		if (!parse_number("--pid", *word, 0, INT32_MAX, &pid, error))
+			return false;
+		g_array_append_vals(pids, &(uint32_t){ pid }, 1);
 	}
 	return true;
 }
@@ -89,7 +107,8 @@ bool command_report(const char **argv, GError **error)
 	g_autoptr(SymbolChoices) choices = NULL;
 	g_autoptr(Session) session = NULL;
 	g_autoptr(Report) report = NULL;
-	g_auto(GStrv) domains = NULL, events = NULL;
+	g_auto(GStrv) domains = NULL, events = NULL, processes = NULL;
+	g_autoptr(GArray) pids = g_array_new(false, false, sizeof(uint32_t));
 	enum format format;
 
 	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...]", 0, 0 }, NULL, error))
@@ -99,9 +118,13 @@ bool command_report(const char **argv, GError **error)
 
 	settings.events = events = split_lists(event_lists);
 	settings.domains = domains = split_lists(domain_lists);
-	if (!read_options(&settings, format, error) ||
+	settings.processes = processes = split_lists(process_lists);
+	settings.pids = pid_lists ? pids : NULL;
+	if (!read_options(&settings, format, error) || !read_pids(pids, error) ||
 	    !(session = open_chosen_session(&choices, error)))
 		return false;
+	if (format == FORMAT_TEXT && !by_text && session_has_processes(session))
+		parse_keys(&settings.by, KEYS_WITH_PROCESS, false, NULL);
 	settings.symbols = choices;
 	report = report_create(session, &settings, error);
 	if (!report)

@@ -9,11 +9,11 @@ struct copy {
 	GHashTable *hit; /* Images. */
 };
 
-static void note_hit(struct copy *copy, const struct domain *domain, struct frame frame,
-		     uint64_t time_ns)
+static void note_hit(struct copy *copy, const struct domain *domain, const struct sample *sample,
+		     struct frame frame)
 {
-	struct location location =
-		session_locate(copy->session, domain, frame.mode, frame.ip, time_ns);
+	struct location location = session_locate(
+		copy->session, domain, sample_process(domain, sample), frame, sample->time_ns);
 
 	if (location.image)
 		g_hash_table_add(copy->hit, (void *)location.image);
@@ -24,9 +24,9 @@ static void copy_sample(void *context, const struct domain *domain, const struct
 	struct copy *copy = context;
 
 	put_sample(copy->stream, domain, sample);
-	note_hit(copy, domain, (struct frame){ sample->ip, sample->mode }, sample->time_ns);
+	note_hit(copy, domain, sample, (struct frame){ sample->ip, sample->mode });
 	for (unsigned int i = 0; i < sample->depth; i++)
-		note_hit(copy, domain, sample->stack[i], sample->time_ns);
+		note_hit(copy, domain, sample, sample->stack[i]);
 }
 
 static bool include(struct archive_result *result, struct finder *finder, struct wanted_file wanted)
@@ -40,15 +40,14 @@ static bool include(struct archive_result *result, struct finder *finder, struct
 	return file;
 }
 
-static void copy_domain(struct copy *copy, const struct domain *domain, struct finder *finder,
-			struct archive_result *result)
+static void copy_images(struct copy *copy, const struct domain *domain, const GPtrArray *images,
+			struct finder *finder, struct archive_result *result)
 {
-	put_whole_domain(copy->stream, domain);
-	for (size_t i = 0; i < domain->images->len; i++) {
-		const struct image *image = domain->images->pdata[i];
+	for (size_t i = 0; i < images->len; i++) {
+		struct image *image = images->pdata[i];
 
 		put_image(copy->stream, domain->key, image);
-		if (!image->file || !g_hash_table_contains(copy->hit, image))
+		if (!(image->file || image->build_id) || !g_hash_table_contains(copy->hit, image))
 			continue;
 
 		/* DWARF first, since that file often has the code too. */
@@ -60,10 +59,21 @@ static void copy_domain(struct copy *copy, const struct domain *domain, struct f
 	}
 }
 
+static void copy_domain(struct copy *copy, const struct domain *domain, struct finder *finder,
+			struct archive_result *result)
+{
+	put_whole_domain(copy->stream, domain);
+	copy_images(copy, domain, domain->images, finder, result);
+	copy_images(copy, domain, domain->programs, finder, result);
+	for (size_t i = 0; domain->processes && i < domain->process_events->len; i++)
+		put_process_event(copy->stream, domain->key,
+				  &g_array_index(domain->process_events, struct process_event, i));
+}
+
 void write_archive(struct writer *writer, struct session *session, struct finder *finder,
 		   struct archive_result *result)
 {
-	g_autoptr(Stream) stream = stream_create(writer);
+	g_autoptr(Stream) stream = stream_create(writer_sink(writer));
 	g_autoptr(GHashTable) hit = g_hash_table_new(NULL, NULL);
 	struct copy copy = { session, stream, hit };
 

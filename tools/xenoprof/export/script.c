@@ -11,6 +11,7 @@ struct script {
 	GHashTable *generations; /* By domain, for those that have been written. */
 	GHashTable *uses; /* By domid: how many domains have had it. */
 	GHashTable *hit; /* The symbols that samples lie in. */
+	uint32_t programs;
 };
 
 static void set_text(json_t *object, const char *name, const char *text)
@@ -84,14 +85,15 @@ static void write_domain(struct script *script, const struct domain *domain)
 	set_address(line, "syscall_entry", facts->syscall_entry);
 	set_text(line, "found_by", facts->found_by);
 	set_text(line, "note", domain->no_symbols_reason);
+	set_text(line, "sysroot", domain->sysroot);
 	write_line(script, line);
 }
 
 static void set_place(struct script *script, json_t *object, const struct domain *domain,
-		      struct frame frame, uint64_t time_ns)
+		      const struct sample *sample, struct frame frame)
 {
-	struct location location =
-		session_locate(script->session, domain, frame.mode, frame.ip, time_ns);
+	struct location location = session_locate(
+		script->session, domain, sample_process(domain, sample), frame, sample->time_ns);
 
 	set_text(object, "mode", mode_names[frame.mode]);
 	json_set(object, "ip", json_address(frame.ip));
@@ -106,18 +108,19 @@ static void set_place(struct script *script, json_t *object, const struct domain
 static void write_sample(void *context, const struct domain *domain, const struct sample *sample)
 {
 	struct script *script = context;
+	const struct process *process = sample_process(domain, sample);
 	json_t *line, *stack;
 
 	write_domain(script, domain);
 	line = line_about(script, "sample", domain);
-	set_place(script, line, domain, (struct frame){ sample->ip, sample->mode },
-		  sample->time_ns);
+	set_place(script, line, domain, sample, (struct frame){ sample->ip, sample->mode });
 	if (!(sample->flags & SAMPLE_UNTIMED))
 		json_set(line, "time_ns", json_integer(sample->time_ns));
 	set_id(line, "cpu", sample->cpu);
 	set_id(line, "vcpu", sample->vcpu);
 	set_id(line, "pid", sample->pid);
 	set_id(line, "tid", sample->tid);
+	set_text(line, "process", process ? process->name : NULL);
 	set_text(line, "event", script->session->events[sample->event].name);
 	set_count(line, "period", sample->period);
 	set_address(line, "address_space", sample->address_space);
@@ -126,12 +129,14 @@ static void write_sample(void *context, const struct domain *domain, const struc
 	if (sample->flags & SAMPLE_NESTED)
 		json_set(line, "nested", json_true());
 
+	if (sample->flags & SAMPLE_CUT_SHORT)
+		json_set(line, "cut_short", json_true());
 	if (sample->depth) {
 		json_set(line, "stack", stack = json_array());
 		for (unsigned int i = 0; i < sample->depth; i++) {
 			json_t *frame = json_object();
 
-			set_place(script, frame, domain, sample->stack[i], sample->time_ns);
+			set_place(script, frame, domain, sample, sample->stack[i]);
 			json_array_append_new(stack, frame);
 		}
 	}
@@ -189,6 +194,40 @@ static void write_image(struct script *script, const struct domain *domain,
 	write_line(script, line);
 }
 
+static void write_program(struct script *script, const struct domain *domain, struct image *program)
+{
+	json_t *line = line_about(script, "program", domain);
+
+	set_count(line, "program", program->id = ++script->programs);
+	set_text(line, "path", program->path);
+	set_text(line, "name", program->name);
+	set_text(line, "file", program->file);
+	set_text(line, "found_by", program->found_by);
+	set_text(line, "build_id", program->build_id);
+	json_set(line, "verified", json_boolean(program->verified));
+	json_set(line, "stripped", json_boolean(!program->has_all_symbols));
+	json_set(line, "symbols", hit_symbols(script, program));
+	write_line(script, line);
+}
+
+static void write_process_event(struct script *script, const struct domain *domain,
+				const struct process_event *event)
+{
+	const struct mapping *mapping = &event->mapping;
+	json_t *line = line_about(script, "process", domain);
+
+	set_text(line, "change", process_change_names[event->change]);
+	set_id(line, "pid", event->pid);
+	set_count(line, "time_ns", event->time_ns);
+	set_text(line, "name", event->name);
+	set_count(line, "parent", event->parent);
+	set_address(line, "start", mapping->start);
+	set_address(line, "end", mapping->end);
+	set_address(line, "bias", mapping->bias);
+	set_count(line, "program", mapping->program ? mapping->program->id : 0);
+	write_line(script, line);
+}
+
 static void write_rest_of_domain(struct script *script, const struct domain *domain)
 {
 	write_domain(script, domain);
@@ -200,6 +239,12 @@ static void write_rest_of_domain(struct script *script, const struct domain *dom
 	write_count(script, "asleep_ns", domain, domain->counts.asleep_ns);
 	for (size_t i = 0; i < domain->images->len; i++)
 		write_image(script, domain, domain->images->pdata[i]);
+	for (size_t i = 0; i < domain->programs->len; i++)
+		write_program(script, domain, domain->programs->pdata[i]);
+	for (size_t i = 0; domain->processes && i < domain->process_events->len; i++)
+		write_process_event(
+			script, domain,
+			&g_array_index(domain->process_events, struct process_event, i));
 }
 
 static json_t *session_line(const struct session *session)
@@ -212,6 +257,7 @@ static json_t *session_line(const struct session *session)
 	set_count(line, "rate", session->info.rate);
 	set_count(line, "cpus", session->info.cpus);
 	set_count(line, "started", session->info.started);
+	set_count(line, "stack_depth", session->info.stack_depth);
 	return line;
 }
 
@@ -230,7 +276,7 @@ void write_script(FILE *out, struct session *session, const struct symbol_choice
 	g_autoptr(GHashTable) generations = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) hit = g_hash_table_new(NULL, NULL);
-	struct script script = { out, session, names_create(choices), generations, uses, hit };
+	struct script script = { out, session, names_create(choices), generations, uses, hit, 0 };
 
 	write_line(&script, session_line(session));
 	for (size_t i = 0; i < MAX_EVENTS; i++)

@@ -84,7 +84,7 @@ static bool open_session(struct recorder *recorder, GError **error)
 	if (!recorder->writer)
 		return false;
 
-	recorder->stream = stream_create(recorder->writer);
+	recorder->stream = stream_create(writer_sink(recorder->writer));
 	recorder->watch =
 		symbol_watch_create(recorder->host, recorder->writer, recorder->options->symbols);
 	recorder->feeds = (struct feeds){

@@ -29,7 +29,7 @@ struct symbol_watch *symbol_watch_create(struct host *host, struct writer *write
 	g_autoptr(Domain) xen = domain_create(XEN_KEY, UNKNOWN_ID, "Xen");
 
 	watch->context.host = host;
-	watch->context.stream = stream_create(writer);
+	watch->context.stream = stream_create(writer_sink(writer));
 	watch->context.choices = choices;
 	g_mutex_init(&watch->lock);
 	g_cond_init(&watch->wake);

@@ -37,24 +37,15 @@ static GArray *list_changes(const struct domain *domain)
 static uint64_t last_change(const struct aggregation *a, const struct sample *sample)
 {
 	uint32_t key = sample->mode == MODE_XEN ? XEN_KEY : sample->domain;
-	const GArray *times = key < a->changes->len ? a->changes->pdata[key] : NULL;
-	size_t low = 0, high = times ? times->len : 0;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (g_array_index(times, uint64_t, middle) <= sample->time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? g_array_index(times, uint64_t, low - 1) : 0;
+	return key < a->changes->len ? last_time_by(a->changes->pdata[key], sample->time_ns) : 0;
 }
 
 static size_t hash(const struct bucket_key *key)
 {
 	const uint64_t odd = 0x9e3779b97f4a7c15;
-	uint64_t h = key->ip * odd;
+	uint64_t h =
+		(key->ip ^ (uintptr_t)key->program << 16 ^ (uintptr_t)key->process << 24) * odd;
 
 	h = (h ^ h >> 32 ^ key->time_ns ^
 	     ((uint64_t)key->domain << 32 | key->event << 2 | key->mode)) *
@@ -84,12 +75,27 @@ static void resize(struct aggregation *a, size_t slots)
 		*find_slot(a, &g_array_index(a->buckets, struct bucket, i).key) = i + 1;
 }
 
-static void count(void *context, G_GNUC_UNUSED const struct domain *domain,
-		  const struct sample *sample)
+static void add_process(const struct aggregation *a, const struct process *process,
+			const struct sample *sample, struct bucket_key *key)
+{
+	const struct mapping *mapping = sample->mode == MODE_USER ?
+						find_mapping(process, sample->ip, sample->time_ns) :
+						NULL;
+
+	if (a->details & DETAIL_PROCESS)
+		key->process = process->name;
+	if (mapping && mapping->program) {
+		key->program = mapping->program;
+		key->address = sample->ip - mapping->bias;
+	}
+}
+
+static void count(void *context, const struct domain *domain, const struct sample *sample)
 {
 	struct aggregation *a = context;
 	bool has_symbols = sample->mode == MODE_XEN || sample->mode == MODE_KERNEL;
-	const struct bucket_key key = {
+	const struct process *process = sample_process(domain, sample);
+	struct bucket_key key = {
 		.ip = has_symbols || a->details & DETAIL_ANY_ADDRESS ? sample->ip : 0,
 		.time_ns = has_symbols ? last_change(a, sample) : 0,
 		.domain = sample->domain,
@@ -99,9 +105,12 @@ static void count(void *context, G_GNUC_UNUSED const struct domain *domain,
 		.mode = sample->mode,
 		.event = sample->event,
 	};
-	uint32_t *slot = find_slot(a, &key);
 	struct bucket *bucket;
+	uint32_t *slot;
 
+	if (process)
+		add_process(a, process, sample, &key);
+	slot = find_slot(a, &key);
 	if (!*slot) {
 		g_array_append_vals(a->buckets, &(struct bucket){ .key = key }, 1);
 		*slot = a->buckets->len;
@@ -132,4 +141,12 @@ GArray *aggregate(struct session *session, unsigned int details)
 	session_read_samples(session, count, &a);
 	g_free(a.slots);
 	return a.buckets;
+}
+
+struct location locate_bucket(const struct session *session, const struct bucket_key *key)
+{
+	if (key->program)
+		return locate_in_program(session, key->program, key->address);
+	return session_locate(session, session_domain(session, key->domain), NULL,
+			      (struct frame){ key->ip, key->mode }, key->time_ns);
 }

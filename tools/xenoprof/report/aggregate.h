@@ -11,11 +11,17 @@ enum detail {
 	DETAIL_CPU = 1 << 1,
 	DETAIL_PID = 1 << 2,
 	DETAIL_ANY_ADDRESS = 1 << 3, /* Also where no symbol can be had. */
+	DETAIL_PROCESS = 1 << 4,
 };
 
 struct bucket_key {
 	uint64_t ip;
-	uint64_t time_ns; /* The last time before the sample that the images changed. */
+	union {
+		uint64_t time_ns; /* The last time before the sample that the images changed. */
+		uint64_t address; /* In the program. */
+	};
+	struct image *program; /* Or NULL. */
+	const char *process;
 	uint32_t domain, vcpu, cpu, pid;
 	uint32_t mode, event;
 };
@@ -29,5 +35,7 @@ struct bucket {
 
 /* Reads the session's samples.  Returns an array of struct bucket. */
 GArray *aggregate(struct session *session, unsigned int details);
+
+struct location locate_bucket(const struct session *session, const struct bucket_key *key);
 
 #endif

@@ -19,8 +19,7 @@ static void set_tally(json_t *object, const struct tally *tally)
 	json_set(object, "filtered", json_integer(tally->filtered));
 	json_set(object, "taken", json_integer(tally->taken));
 	json_set(object, "throttled", json_integer(tally->throttled));
-	json_set(object, "unresolved",
-		 json_integer(tally->unresolved[MODE_XEN] + tally->unresolved[MODE_KERNEL]));
+	json_set(object, "unresolved", json_integer(all_unresolved(tally)));
 	for (enum mode mode = 0; mode < NR_MODES; mode++)
 		json_set(object, mode_names[mode], json_integer(tally->modes[mode]));
 }
@@ -108,6 +107,7 @@ static json_t *account_json(const struct report *report, const struct account *a
 	json_set(object, "uuid", json_text(domain->uuid));
 	json_set(object, "type", json_text(domain_type_names[domain->type]));
 	json_set(object, "cpus", cpus < 0 ? json_null() : rounded(cpus, 10000));
+	json_set(object, "active", json_boolean(domain->processes));
 	set_tally(object, tally);
 	set_events(object, report, account->amounts);
 	json_set(object, "symbols", symbols_json(domain, tally));

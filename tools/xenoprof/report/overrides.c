@@ -123,6 +123,52 @@ static void find_what_is_missing(struct domain *domain, struct finder *finder)
 	}
 }
 
+static void find_program_symbols(const struct session *session, struct image *program)
+{
+	const struct wanted_file wanted =
+		image_file(program, &(struct kernel_facts){}, NEED_SYMBOLS);
+	g_autoptr(Symtab) table = NULL;
+	const struct symbol_file *file;
+	const char *found_by;
+	uint64_t base;
+
+	if (program->has_all_symbols || !(file = finder_find(session->finder, &wanted, &found_by)))
+		return;
+	table = symtab_from_list(file->list, 0, file->list->symbols->len, NULL, &base);
+	program_set_symbols(program, table, base, true);
+	g_free(program->file);
+	g_free(program->found_by);
+	program->file = g_strdup(file->path);
+	program->found_by = g_strdup(found_by);
+	program->verified = program->build_id;
+}
+
+static bool use_sysroots(struct session *session, const GArray *choices, GError **error)
+{
+	for (size_t i = 0; i < choices->len; i++) {
+		const struct sysroot_choice *choice =
+			&g_array_index(choices, struct sysroot_choice, i);
+		g_autoptr(GPtrArray) found =
+			find_domains(session->domains, choice->domain, "in the session", error);
+
+		if (!found)
+			return false;
+		for (size_t j = 0; j < found->len; j++) {
+			struct domain *domain = found->pdata[j];
+
+			g_free(domain->sysroot);
+			domain->sysroot = g_strdup(choice->directory);
+		}
+	}
+	for (size_t i = 0; i < session->domains->len; i++) {
+		const struct domain *domain = session->domains->pdata[i];
+
+		for (size_t j = 0; j < domain->programs->len; j++)
+			((struct image *)domain->programs->pdata[j])->sysroot = domain->sysroot;
+	}
+	return true;
+}
+
 bool apply_symbol_choices(struct session *session, const struct symbol_choices *choices,
 			  GError **error)
 {
@@ -140,5 +186,7 @@ bool apply_symbol_choices(struct session *session, const struct symbol_choices *
 	find_what_is_missing(session->xen, choices->finder);
 	for (size_t i = 0; i < session->domains->len; i++)
 		find_what_is_missing(session->domains->pdata[i], choices->finder);
-	return true;
+	session->finder = choices->finder;
+	session->on_first_hit = find_program_symbols;
+	return use_sysroots(session, choices->sysroots, error);
 }

@@ -1,11 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/report.h"
 
-static unsigned int needed_details(const struct key_list *by)
+static unsigned int needed_details(const struct report_options *options)
 {
+	const struct key_list *by = &options->by;
+
 	return (has_key(by, KEY_VCPU) ? DETAIL_VCPU : 0) | (has_key(by, KEY_CPU) ? DETAIL_CPU : 0) |
-	       (has_key(by, KEY_PID) ? DETAIL_PID : 0) |
+	       (has_key(by, KEY_PID) || options->pids ? DETAIL_PID : 0) |
+	       (has_key(by, KEY_PROCESS) || options->processes ? DETAIL_PROCESS : 0) |
 	       (has_key(by, KEY_ADDRESS) ? DETAIL_ANY_ADDRESS : 0);
+}
+
+static bool is_chosen_process(const struct report_options *options, const struct bucket_key *key)
+{
+	bool has_pid = !options->pids;
+
+	for (size_t i = 0; !has_pid && i < options->pids->len; i++)
+		has_pid = g_array_index(options->pids, uint32_t, i) == key->pid;
+	return has_pid && (!options->processes ||
+			   (key->process && g_strv_contains((const char *const *)options->processes,
+							    key->process)));
 }
 
 /* While it is being filled, the array of accounts is indexed by key. */
@@ -37,14 +51,13 @@ static void add_bucket(struct report *report, const struct bucket *bucket)
 {
 	const struct bucket_key *key = &bucket->key;
 	struct account *account = report_account(report, key->domain);
-	struct location location =
-		session_locate(report->session, account->domain, key->mode, key->ip, key->time_ns);
+	struct location location = locate_bucket(report->session, key);
 	unsigned int modes = report->options->modes;
 	int column = report->columns.column_of[key->event];
 
 	account->tally.samples += bucket->samples;
 	account->tally.modes[key->mode] += bucket->samples;
-	if (!location.symbol && (key->mode == MODE_XEN || key->mode == MODE_KERNEL))
+	if (!location.symbol && (key->mode == MODE_XEN || key->mode == MODE_KERNEL || key->program))
 		account->tally.unresolved[key->mode] += bucket->samples;
 
 	if (column < 0)
@@ -56,7 +69,8 @@ static void add_bucket(struct report *report, const struct bucket *bucket)
 	if (!column)
 		account->tally.mode_weights[key->mode] += bucket->weight;
 
-	if (account->is_shown && (!modes || modes & 1 << key->mode)) {
+	if (account->is_shown && (!modes || modes & 1 << key->mode) &&
+	    is_chosen_process(report->options, key)) {
 		report->matched += bucket->samples;
 		row_set_add(&report->set, bucket, location);
 	}
@@ -145,7 +159,7 @@ static void clear_account(void *account)
 struct report *report_create(struct session *session, const struct report_options *options,
 			     GError **error)
 {
-	g_autoptr(GArray) buckets = aggregate(session, needed_details(&options->by));
+	g_autoptr(GArray) buckets = aggregate(session, needed_details(options));
 	g_autoptr(Report) report = g_new0(struct report, 1);
 
 	report->session = session;

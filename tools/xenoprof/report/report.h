@@ -12,6 +12,8 @@ struct report_options {
 	bool reverse;
 	char **domains; /* NULL for all. */
 	char **events; /* Likewise. */
+	char **processes; /* Likewise, by name. */
+	GArray *pids; /* Likewise. */
 	unsigned int modes; /* A bit for each; 0 for all. */
 	double threshold; /* In percent. */
 	size_t limit; /* 0 for none. */
@@ -23,7 +25,7 @@ struct tally {
 	uint64_t samples, lost, filtered, throttled;
 	uint64_t taken; /* Xen's own count where the session has it, or else the sum. */
 	uint64_t modes[NR_MODES];
-	uint64_t unresolved[NR_MODES]; /* Only in Xen and in kernels. */
+	uint64_t unresolved[NR_MODES]; /* In user space, only in a known program. */
 	double mode_weights[NR_MODES]; /* Of the first event that is shown. */
 	double awake_ns, asleep_ns;
 };
@@ -56,6 +58,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_destroy)
 static inline struct account *report_account(const struct report *report, size_t i)
 {
 	return &g_array_index(report->accounts, struct account, i);
+}
+
+static inline uint64_t all_unresolved(const struct tally *tally)
+{
+	return tally->unresolved[MODE_XEN] + tally->unresolved[MODE_KERNEL] +
+	       tally->unresolved[MODE_USER];
 }
 
 static inline double percent(uint64_t part, uint64_t whole)

@@ -89,6 +89,8 @@ static struct cell make_cell(const struct row_set *set, enum key key, const stru
 		return id_cell(from->cpu);
 	case KEY_PID:
 		return id_cell(from->pid);
+	case KEY_PROCESS:
+		return text_cell(from->process);
 	case KEY_EVENT:
 		return text_cell(event_name(set->session, from->event));
 	case KEY_MODE:
@@ -107,11 +109,12 @@ static struct cell make_cell(const struct row_set *set, enum key key, const stru
 }
 
 static void set_line(const struct row_set *set, struct row *row, const struct bucket_key *from,
-		     const struct image *image)
+		     struct location location)
 {
 	const struct domain *owner =
 		session_domain(set->session, from->mode == MODE_XEN ? XEN_KEY : from->domain);
-	struct line_text line = source_line_of(set->names, &owner->facts, image, from->ip);
+	struct line_text line =
+		source_line_of(set->names, &owner->facts, location.image, location.address);
 
 	if (has_key(set->by, KEY_LINE))
 		row->cells[KEY_LINE] = text_cell(line.place);
@@ -128,9 +131,9 @@ void row_set_add(struct row_set *set, const struct bucket *bucket, struct locati
 		wanted.cells[set->by->keys[i]] =
 			make_cell(set, set->by->keys[i], &bucket->key, location);
 	if (location.symbol)
-		wanted.offset = bucket->key.ip - location.image->base - location.symbol->offset;
+		wanted.offset = location.address - location.image->base - location.symbol->offset;
 	if (location.symbol && has_key(set->by, KEY_INLINED))
-		set_line(set, &wanted, &bucket->key, location.image);
+		set_line(set, &wanted, &bucket->key, location);
 
 	row = g_hash_table_lookup(set->index, &wanted);
 	if (!row) {

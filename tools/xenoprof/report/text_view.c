@@ -50,8 +50,7 @@ static void write_header(FILE *out, const struct report *report)
 	fprintf(out,
 		"Samples:  %" PRIu64 " stored (%" PRIu64 " unresolved), %" PRIu64 " lost, %" PRIu64
 		" filtered, of %" PRIu64 " taken\n",
-		total->samples, total->unresolved[MODE_XEN] + total->unresolved[MODE_KERNEL],
-		total->lost, total->filtered, total->taken);
+		total->samples, all_unresolved(total), total->lost, total->filtered, total->taken);
 	if (report->matched != total->samples)
 		fprintf(out, "Selected: %" PRIu64 " of the %" PRIu64 " stored\n", report->matched,
 			total->samples);

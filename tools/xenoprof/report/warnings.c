@@ -116,7 +116,7 @@ static void warn_of_names(struct report *report, struct name_list *list, const c
 
 static void check_symbols(struct report *report)
 {
-	struct name_list without = {}, unfit = {}, unplaced = {}, forced = {};
+	struct name_list without = {}, unfit = {}, unplaced = {}, forced = {}, stripped = {};
 
 	for (size_t i = 0; i < report->accounts->len; i++) {
 		const struct account *account = report_account(report, i);
@@ -124,6 +124,11 @@ static void check_symbols(struct report *report)
 		const struct image *image = main_image(domain->images);
 		uint64_t samples = account->tally.modes[MODE_KERNEL];
 
+		if (account->is_shown &&
+		    account->tally.unresolved[MODE_USER] >
+			    MAX(MAX_UNRESOLVED_SHARE * account->tally.modes[MODE_USER],
+				ENOUGH_SAMPLES))
+			add_name(&stripped, domain);
 		if (!account->is_shown || !samples)
 			continue;
 		if (!image)
@@ -147,6 +152,11 @@ static void check_symbols(struct report *report)
 		      "see --symbol-status for both build-ids");
 	warn_of_names(report, &unfit, "most kernel samples lie outside the symbol file of",
 		      "check that it is the kernel that ran");
+	warn_of_names(report, &stripped, "most user samples lie in stripped programs in",
+		      "give --sysroot DOMAIN=DIR or --symbol-path, with their debug files");
+	if (!session_has_processes(report->session) &&
+	    (report->options->processes || has_key(&report->options->by, KEY_PROCESS)))
+		warn(report, "the session knows no process; record with --active DOMAIN");
 	if (report->total.modes[MODE_XEN] && !main_image(report->session->xen->images))
 		warn(report, "no symbols for Xen; give --xen FILE");
 	if (images_without_lines(report->set.names))

@@ -10,6 +10,8 @@ static const json_t *get(const struct fields *fields, const char *name)
 	return json_is_null(value) || fields_failed(fields) ? NULL : value;
 }
 
+#define MAX_NAME 1024
+
 void field_reject(const struct fields *fields, const char *name, const char *expected)
 {
 	if (!fields_failed(fields))
@@ -109,4 +111,14 @@ size_t field_choice(const struct fields *fields, const char *name, const char *c
 			g_string_append_printf(expected, " %s", names[i]);
 	field_reject(fields, name, expected->str);
 	return 0;
+}
+
+void field_take_text(char **to, const struct fields *line, const char *name)
+{
+	const char *text = field_text(line, name);
+
+	if (text && strlen(text) > MAX_NAME)
+		field_reject(line, name, "at most " G_STRINGIFY(MAX_NAME) " bytes long");
+	else if (text)
+		g_free(*to), *to = g_strdup(text);
 }

@@ -33,6 +33,10 @@ enum record_type {
 	RECORD_NO_SYMBOLS = 13,
 	RECORD_BINARY = 14,
 	RECORD_BINARY_PART = 15,
+	RECORD_PROGRAM_SYMBOLS = 16,
+	RECORD_PROCESS = 17,
+	RECORD_SYSROOT = 18,
+	RECORD_UNWIND_RULES = 19, /* Only from a guest's agent, and never in a file. */
 };
 
 #endif

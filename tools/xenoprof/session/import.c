@@ -4,15 +4,16 @@
 #include <errno.h>
 
 #include "session/fields.h"
+#include "session/import_code.h"
 #include "session/records.h"
 #include "util/text.h"
 
 #define MAX_LINE (16 << 20)
 #define MAX_TITLE_LINES 20
-#define MAX_NAME 1024
 
 struct import {
 	struct stream *stream;
+	struct imported_code *code;
 	struct import_result *result;
 	struct session_info info;
 	struct domain *xen;
@@ -24,16 +25,6 @@ struct import {
 	bool is_cut_short;
 	uint64_t records;
 };
-
-static void take_text(char **to, const struct fields *line, const char *name)
-{
-	const char *text = field_text(line, name);
-
-	if (text && strlen(text) > MAX_NAME)
-		field_reject(line, name, "at most " G_STRINGIFY(MAX_NAME) " bytes long");
-	else if (text)
-		g_free(*to), *to = g_strdup(text);
-}
 
 /* A domain need not be declared, nor declared before its samples. */
 static struct domain *domain_of(struct import *import, const struct fields *line)
@@ -58,12 +49,13 @@ static struct domain *domain_of(struct import *import, const struct fields *line
 
 static void read_session(struct import *import, const struct fields *line)
 {
-	take_text(&import->info.source, line, "source");
-	take_text(&import->info.device, line, "device");
-	take_text(&import->info.host, line, "host");
+	field_take_text(&import->info.source, line, "source");
+	field_take_text(&import->info.device, line, "device");
+	field_take_text(&import->info.host, line, "host");
 	import->info.rate = field_number(line, "rate", UINT32_MAX, 0);
 	import->info.cpus = field_number(line, "cpus", UINT32_MAX, 0);
 	import->info.started = field_number(line, "started", INT64_MAX, 0);
+	import->info.stack_depth = field_number(line, "stack_depth", MAX_STACK_DEPTH + 1, 0);
 }
 
 static void read_end(struct import *import, const struct fields *line)
@@ -82,12 +74,12 @@ static void read_facts(struct domain *domain, const struct fields *line)
 {
 	struct kernel_facts *facts = &domain->facts;
 
-	take_text(&facts->build_id, line, "build_id");
+	field_take_text(&facts->build_id, line, "build_id");
 	for (char *digit = facts->build_id; digit && *digit; digit++)
 		*digit = g_ascii_tolower(*digit);
-	take_text(&facts->release, line, "release");
-	take_text(&facts->found_by, line, "found_by");
-	take_text(&domain->no_symbols_reason, line, "note");
+	field_take_text(&facts->release, line, "release");
+	field_take_text(&facts->found_by, line, "found_by");
+	field_take_text(&domain->no_symbols_reason, line, "note");
 	facts->text_start = field_address(line, "text_start") ?: facts->text_start;
 	facts->text_end = field_address(line, "text_end") ?: facts->text_end;
 	facts->syscall_entry = field_address(line, "syscall_entry") ?: facts->syscall_entry;
@@ -103,8 +95,9 @@ static void read_domain(struct import *import, const struct fields *line)
 	struct domain *domain = domain_of(import, line);
 
 	field_require(line, "name");
-	take_text(&domain->name, line, "name");
-	take_text(&domain->uuid, line, "uuid");
+	field_take_text(&domain->name, line, "name");
+	field_take_text(&domain->uuid, line, "uuid");
+	field_take_text(&domain->sysroot, line, "sysroot");
 	domain->type = field_choice(line, "guest_type", domain_type_names, NR_DOMAIN_TYPES) ?:
 			       domain->type;
 	domain->vcpus = field_number(line, "vcpus", UINT32_MAX, domain->vcpus);
@@ -121,7 +114,7 @@ static uint32_t read_event(struct import *import, const struct fields *line)
 	if (json_is_number(value))
 		name = g_strdup_printf("%" PRIu64, field_number(line, "event", UINT32_MAX, 0));
 	else
-		take_text(&name, line, "event");
+		field_take_text(&name, line, "event");
 
 	for (uint32_t i = 0; i < MAX_EVENTS; i++) {
 		struct event *event = &import->events[i];
@@ -142,7 +135,7 @@ static void read_event_line(struct import *import, const struct fields *line)
 
 	field_require(line, "event");
 	g_clear_pointer(&event->kind, g_free);
-	take_text(&event->kind, line, "kind");
+	field_take_text(&event->kind, line, "kind");
 	event->period = field_number(line, "period", MAX_COUNT, 0);
 }
 
@@ -173,6 +166,7 @@ static void read_sample(struct import *import, const struct fields *line)
 		.event = read_event(import, line),
 		.flags = (field_flag(line, "irqs_off") ? SAMPLE_IRQS_OFF : 0) |
 			 (field_flag(line, "nested") ? SAMPLE_NESTED : 0) |
+			 (field_flag(line, "cut_short") ? SAMPLE_CUT_SHORT : 0) |
 			 (field_is_there(line, "time_ns") ? 0 : SAMPLE_UNTIMED),
 		.depth = json_array_size(stack),
 		.stack = frames,
@@ -230,56 +224,24 @@ static void read_taken(struct import *import, const struct fields *line)
 	counts->is_final = true;
 }
 
-static struct symtab *read_symbols(const struct fields *line, uint64_t base)
-{
-	const json_t *symbols = field_array(line, "symbols", SYMBOL_LIST_MAX);
-	struct symtab *table = symtab_create();
-
-	for (size_t i = 0; i < json_array_size(symbols); i++) {
-		const char *start, *name;
-		uint64_t address;
-		json_int_t size;
-
-		if (json_unpack(json_array_get(symbols, i), "[sIs]", &start, &size, &name) ||
-		    !parse_hex(start, &address) || address < base ||
-		    !symtab_append(table, address - base, size, name))
-			field_reject(line, "symbols",
-				     "a list of [address, size, name] in rising order");
-	}
-	return table;
-}
-
-static void read_image_of(struct import *import, const struct domain *domain,
-			  const struct fields *line)
-{
-	uint64_t start = field_address(line, "start");
-	g_autoptr(Symtab) table = read_symbols(line, start);
-	g_autoptr(Image) image = image_create(
-		field_flag(line, "module") ? IMAGE_MODULE : IMAGE_MAIN, "", table, start);
-
-	field_require(line, "name");
-	field_require(line, "start");
-	take_text(&image->name, line, "name");
-	image->end = field_address(line, "end") ?: image->end;
-	image->from_ns = field_number(line, "from_ns", INT64_MAX, 0);
-	image->until_ns = field_number(line, "until_ns", INT64_MAX, TIME_FOREVER);
-	take_text(&image->file, line, "file");
-	take_text(&image->found_by, line, "found_by");
-	take_text(&image->build_id, line, "build_id");
-	image->verified = field_flag(line, "verified");
-	image->slide = field_address(line, "slide");
-	take_text(&image->slide_found_by, line, "slide_found_by");
-	put_image(import->stream, domain->key, image);
-}
-
 static void read_image(struct import *import, const struct fields *line)
 {
-	read_image_of(import, domain_of(import, line), line);
+	import_image(import->code, domain_of(import, line), line);
 }
 
 static void read_xen_image(struct import *import, const struct fields *line)
 {
-	read_image_of(import, import->xen, line);
+	import_image(import->code, import->xen, line);
+}
+
+static void read_program(struct import *import, const struct fields *line)
+{
+	import_program(import->code, domain_of(import, line), line);
+}
+
+static void read_process(struct import *import, const struct fields *line)
+{
+	import_process_event(import->code, domain_of(import, line), line);
 }
 
 static const struct {
@@ -301,6 +263,8 @@ static const struct {
 	{ "throttled", read_throttled },
 	{ "awake_ns", read_awake },
 	{ "asleep_ns", read_asleep },
+	{ "program", read_program },
+	{ "process", read_process },
 };
 
 static bool read_object(struct import *import, const char *text, size_t size, GError **error)
@@ -377,6 +341,7 @@ static void finish(struct import *import)
 	put_whole_domain(import->stream, import->xen);
 	for (size_t i = 0; i < import->domains->len; i++)
 		put_whole_domain(import->stream, import->domains->pdata[i]);
+	imported_code_finish(import->code);
 	put_clock(import->stream, import->elapsed_ns, import->ticks);
 	if (!import->is_cut_short)
 		put_end(import->stream);
@@ -406,12 +371,13 @@ static bool read_all(struct import *import, FILE *in, struct writer *writer, GEr
 
 bool import_lines(FILE *in, struct writer *writer, struct import_result *result, GError **error)
 {
-	g_autoptr(Stream) stream = stream_create(writer);
+	g_autoptr(Stream) stream = stream_create(writer_sink(writer));
 	g_autoptr(Domain) xen = domain_create(XEN_KEY, UNKNOWN_ID, "Xen");
 	g_autoptr(GPtrArray) domains = domain_list_create();
 	g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
 	struct import import = {
 		.stream = stream,
+		.code = imported_code_create(stream),
 		.result = result,
 		.info.source = g_strdup("import"),
 		.xen = xen,
@@ -425,6 +391,7 @@ bool import_lines(FILE *in, struct writer *writer, struct import_result *result,
 	ok = read_all(&import, in, writer, error);
 	for (size_t i = 0; i < MAX_EVENTS; i++)
 		event_clear(&import.events[i]);
+	imported_code_destroy(import.code);
 	session_info_clear(&import.info);
 	return ok;
 }

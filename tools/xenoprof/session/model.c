@@ -38,6 +38,7 @@ struct domain *domain_create(uint32_t key, uint32_t domid, const char *name)
 	domain->domid = domid;
 	domain->name = name ? g_strdup(name) : default_name(domid);
 	domain->images = image_list_create();
+	domain->programs = image_list_create();
 	return domain;
 }
 
@@ -50,7 +51,35 @@ void domain_destroy(struct domain *domain)
 	kernel_facts_clear(&domain->facts);
 	g_ptr_array_unref(domain->images);
 	g_free(domain->no_symbols_reason);
+	g_ptr_array_unref(domain->programs);
+	process_table_destroy(domain->processes);
+	g_clear_pointer(&domain->process_events, g_array_unref);
+	g_clear_pointer(&domain->process_names, g_string_chunk_free);
+	g_free(domain->sysroot);
 	g_free(domain);
+}
+
+bool domain_add_process_event(struct domain *domain, const struct process_event *event)
+{
+	struct process_event kept = *event;
+
+	if (!domain->processes) {
+		domain->processes = process_table_create();
+		domain->process_events = g_array_new(false, false, sizeof(kept));
+		domain->process_names = g_string_chunk_new(1024);
+	}
+	if (domain->process_events->len == MAX_PROCESS_EVENTS)
+		return false;
+	/* Better no names from here on than stale ones. */
+	if (domain->process_events->len == MAX_PROCESS_EVENTS - 1)
+		kept = (struct process_event){ .change = PROCESSES_UNKNOWN,
+					       .time_ns = kept.time_ns };
+	if (kept.name)
+		kept.name = g_string_chunk_insert_len(domain->process_names, kept.name,
+						      strnlen(kept.name, PROCESS_NAME_MAX));
+	g_array_append_val(domain->process_events, kept);
+	process_table_apply(domain->processes, &kept);
+	return true;
 }
 
 static void destroy_element(void *domain)

@@ -3,6 +3,7 @@
 #ifndef XENOPROF_SESSION_MODEL_H
 #define XENOPROF_SESSION_MODEL_H
 
+#include "session/processes.h"
 #include "symbols/placement.h"
 
 enum mode { MODE_XEN, MODE_KERNEL, MODE_USER, MODE_IDLE, NR_MODES };
@@ -21,6 +22,7 @@ enum sample_flag {
 	SAMPLE_IRQS_OFF = 1 << 0,
 	SAMPLE_NESTED = 1 << 1,
 	SAMPLE_UNTIMED = 1 << 2,
+	SAMPLE_CUT_SHORT = 1 << 3, /* Its stack does not reach the outermost caller. */
 };
 
 struct frame {
@@ -39,7 +41,7 @@ struct sample {
 	enum mode mode;
 	unsigned int flags;
 	unsigned int depth;
-	const struct frame *stack; /* The callers, innermost first. */
+	const struct frame *stack; /* The callers, innermost first; each ip is inside its call. */
 };
 
 struct session_info {
@@ -49,6 +51,7 @@ struct session_info {
 	uint64_t rate; /* In Hz; like the next two, 0 if unknown. */
 	uint64_t cpus;
 	uint64_t started; /* In seconds since 1970. */
+	uint64_t stack_depth; /* The most frames that were asked for; 0 without -g. */
 };
 
 void session_info_clear(struct session_info *info);
@@ -91,6 +94,13 @@ struct domain {
 	struct kernel_facts facts;
 	GPtrArray *images;
 	char *no_symbols_reason;
+
+	/* Only for active guests. */
+	GPtrArray *programs;
+	struct process_table *processes; /* Or NULL. */
+	GArray *process_events; /* Those that made it, or NULL. */
+	GStringChunk *process_names;
+	char *sysroot; /* Where its files are, or NULL. */
 };
 
 /* An ELF file in an archive. */
@@ -107,6 +117,20 @@ struct domain *domain_create(uint32_t key, uint32_t domid, const char *name);
 void domain_destroy(struct domain *domain);
 typedef struct domain Domain;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Domain, domain_destroy)
+
+/* A list's worth of memory for each, so there is a limit. */
+#define MAX_PROCESS_EVENTS (4 << 20)
+
+/* Returns false if the domain has had its share. */
+bool domain_add_process_event(struct domain *domain, const struct process_event *event);
+
+/* What ran, or NULL. */
+static inline const struct process *sample_process(const struct domain *domain,
+						   const struct sample *sample)
+{
+	return domain->processes ? find_process(domain->processes, sample->pid, sample->time_ns) :
+				   NULL;
+}
 
 /* A list that owns its domains. */
 GPtrArray *domain_list_create(void);

@@ -1,34 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "session/reader.h"
 
+#include "session/decode.h"
 #include "session/sample_codec.h"
 
 /* A small file must not unpack into more symbols than fit in memory. */
 #define MAX_TABLE_BYTES (512 << 20)
-#define MAX_IMAGES (1 << 20)
+#define MAX_ALL_PROCESS_EVENTS (4 * MAX_PROCESS_EVENTS)
 #define MAX_WARNINGS 1000
 
 /* The state of a pass over the records. */
 struct pass {
 	struct session *session;
-	GHashTable *tables, *images; /* By id. */
-	size_t table_bytes;
+	struct definitions known;
+	size_t process_events;
 	sample_visitor *visit;
 	void *context;
 };
-
-static void read_string(struct cursor *c, char **to)
-{
-	const char *text = cursor_string(c);
-
-	g_free(*to);
-	*to = text && *text ? g_strndup(text, SYMBOL_NAME_MAX) : NULL;
-}
-
-static void *read_id(struct cursor *c)
-{
-	return GUINT_TO_POINTER(cursor_bounded(c, UINT32_MAX));
-}
 
 /* If the record that describes it is lost, a domain stays nameless. */
 static struct domain *need_domain(struct session *session, uint32_t key)
@@ -52,21 +40,23 @@ static struct domain *read_key(struct session *session, struct cursor *c)
 
 static void read_info(struct session_info *info, struct cursor *c)
 {
-	read_string(c, &info->source);
-	read_string(c, &info->device);
-	read_string(c, &info->host);
+	decode_string(c, &info->source);
+	decode_string(c, &info->device);
+	decode_string(c, &info->host);
 	info->rate = cursor_bounded(c, UINT32_MAX);
 	info->cpus = cursor_bounded(c, UINT32_MAX);
 	info->started = cursor_bounded(c, INT64_MAX);
+	if (cursor_left(c))
+		info->stack_depth = cursor_bounded(c, MAX_STACK_DEPTH + 1);
 }
 
 static void read_domain(struct domain *domain, struct cursor *c)
 {
 	domain->domid = cursor_bounded(c, UINT16_MAX);
-	read_string(c, &domain->name);
+	decode_string(c, &domain->name);
 	if (!domain->name)
 		domain->name = g_strdup("");
-	read_string(c, &domain->uuid);
+	decode_string(c, &domain->uuid);
 	domain->type = cursor_bounded(c, NR_DOMAIN_TYPES - 1);
 	domain->vcpus = cursor_bounded(c, UINT32_MAX);
 }
@@ -86,81 +76,42 @@ static void read_counts(struct counts *counts, struct cursor *c)
 
 static void read_event(struct event *event, struct cursor *c)
 {
-	read_string(c, &event->name);
+	decode_string(c, &event->name);
 	if (!cursor_left(c))
 		return;
-	read_string(c, &event->kind);
+	decode_string(c, &event->kind);
 	event->period = cursor_bounded(c, MAX_COUNT);
-}
-
-static void read_facts(struct kernel_facts *facts, struct cursor *c)
-{
-	read_string(c, &facts->build_id);
-	read_string(c, &facts->release);
-	read_string(c, &facts->found_by);
-	facts->text_start = cursor_varint(c);
-	facts->text_end = cursor_varint(c);
-	facts->syscall_entry = cursor_varint(c);
-	facts->is_pv = cursor_varint(c);
-}
-
-static void read_table(struct pass *pass, struct cursor *c)
-{
-	g_autoptr(Symtab) table = symtab_create();
-	void *id = read_id(c);
-
-	if (pass->table_bytes > MAX_TABLE_BYTES)
-		return;
-	for (uint64_t left = cursor_varint(c); left && !c->failed; left--) {
-		uint64_t offset = symtab_span(table) + cursor_varint(c);
-		uint64_t size = cursor_varint(c);
-		const char *name = cursor_string(c);
-
-		if (!name || !symtab_append(table, offset, size, name))
-			cursor_fail(c);
-	}
-	pass->table_bytes += symtab_bytes(table);
-	if (!c->failed && g_hash_table_size(pass->tables) < MAX_IMAGES)
-		g_hash_table_insert(pass->tables, id, g_steal_pointer(&table));
 }
 
 static void read_image(struct pass *pass, struct cursor *c)
 {
-	void *id = read_id(c);
+	uint32_t key;
+	struct image *image = decode_image(c, &pass->known, &key);
+	struct domain *domain = image ? need_domain(pass->session, key) : NULL;
+
+	if (image)
+		g_ptr_array_add(image->kind == IMAGE_PROGRAM ? domain->programs : domain->images,
+				image);
+}
+
+static void read_process_event(struct pass *pass, struct cursor *c)
+{
 	struct domain *domain = read_key(pass->session, c);
-	struct symtab *table = g_hash_table_lookup(pass->tables, read_id(c));
-	uint64_t kind = cursor_varint(c);
-	const char *name = cursor_string(c);
-	g_autoptr(Image) image = NULL;
+	struct process_event event;
 
-	/* A table that is missing went with a damaged chunk, which has been counted. */
-	if (!table || !name || kind > IMAGE_MODULE)
+	if (!decode_process_event(c, &pass->known, &event))
 		return;
-
-	image = image_create(kind, name, table, cursor_varint(c));
-	image->start = cursor_varint(c);
-	image->end = cursor_varint(c);
-	image->from_ns = cursor_varint(c);
-	image->until_ns = cursor_varint(c);
-	read_string(c, &image->file);
-	read_string(c, &image->found_by);
-	read_string(c, &image->build_id);
-	image->verified = cursor_varint(c);
-	image->slide = cursor_varint(c);
-	read_string(c, &image->slide_found_by);
-
-	if (g_hash_table_size(pass->images) >= MAX_IMAGES ||
-	    g_hash_table_contains(pass->images, id))
-		cursor_fail(c);
-	if (c->failed)
-		return;
-	g_hash_table_insert(pass->images, id, image);
-	g_ptr_array_add(domain->images, g_steal_pointer(&image));
+	if (pass->process_events >= MAX_ALL_PROCESS_EVENTS) {
+		if (pass->process_events++ > MAX_ALL_PROCESS_EVENTS + MAX_DOMAIN_KEY)
+			return;
+		event.change = PROCESSES_UNKNOWN;
+	}
+	pass->process_events += domain_add_process_event(domain, &event);
 }
 
 static void read_image_gone(struct pass *pass, struct cursor *c)
 {
-	struct image *image = g_hash_table_lookup(pass->images, read_id(c));
+	struct image *image = decode_image_id(c, &pass->known);
 	uint64_t time_ns = cursor_varint(c);
 
 	if (image)
@@ -172,7 +123,7 @@ static void read_warning(struct session *session, struct cursor *c)
 	char *text = NULL;
 
 	if (session->warnings->len < MAX_WARNINGS)
-		read_string(c, &text);
+		decode_string(c, &text);
 	if (text)
 		g_ptr_array_add(session->warnings, text);
 }
@@ -190,8 +141,8 @@ static void read_binary(struct session *session, struct cursor *c)
 	struct binary binary = { .id = cursor_varint(c) };
 
 	binary.size = cursor_bounded(c, MAX_BINARY_SIZE);
-	read_string(c, &binary.path);
-	read_string(c, &binary.build_id);
+	decode_string(c, &binary.path);
+	decode_string(c, &binary.build_id);
 	binary.has_code = cursor_varint(c);
 	binary.has_dwarf = cursor_varint(c);
 	if (!c->failed && session->binaries->len < MAX_IMAGES)
@@ -221,10 +172,11 @@ static void read_metadata_record(struct pass *pass, uint64_t type, struct cursor
 		read_warning(session, c);
 		break;
 	case RECORD_FACTS:
-		read_facts(&read_key(session, c)->facts, c);
+		decode_facts(c, &read_key(session, c)->facts);
 		break;
 	case RECORD_TABLE:
-		read_table(pass, c);
+		if (pass->known.table_bytes <= MAX_TABLE_BYTES)
+			decode_table(c, &pass->known);
 		break;
 	case RECORD_IMAGE:
 		read_image(pass, c);
@@ -232,11 +184,20 @@ static void read_metadata_record(struct pass *pass, uint64_t type, struct cursor
 	case RECORD_IMAGE_GONE:
 		read_image_gone(pass, c);
 		break;
+	case RECORD_PROGRAM_SYMBOLS:
+		decode_program_symbols(c, &pass->known);
+		break;
+	case RECORD_PROCESS:
+		read_process_event(pass, c);
+		break;
+	case RECORD_SYSROOT:
+		decode_string(c, &read_key(session, c)->sysroot);
+		break;
 	case RECORD_BINARY:
 		read_binary(session, c);
 		break;
 	case RECORD_NO_SYMBOLS:
-		read_string(c, &read_key(session, c)->no_symbols_reason);
+		decode_string(c, &read_key(session, c)->no_symbols_reason);
 		break;
 	}
 }
@@ -297,22 +258,17 @@ static bool read_records(struct pass *pass, struct cursor chunk,
 	return good;
 }
 
-static void unref_table(void *table)
-{
-	symtab_unref(table);
-}
-
 static void read_metadata(struct session *session)
 {
-	g_autoptr(GHashTable) tables = g_hash_table_new_full(NULL, NULL, NULL, unref_table);
-	g_autoptr(GHashTable) images = g_hash_table_new(NULL, NULL);
-	struct pass pass = { .session = session, .tables = tables, .images = images };
+	struct pass pass = { .session = session };
 	struct cursor chunk;
 
+	definitions_init(&pass.known);
 	while (chunk_reader_next(&session->chunks, CHUNK_METADATA, &chunk))
 		session->damaged_metadata += !read_records(&pass, chunk, read_metadata_record);
 	session->damaged_metadata += session->chunks.damaged_chunks;
-	if (pass.table_bytes > MAX_TABLE_BYTES)
+	definitions_deinit(&pass.known);
+	if (pass.known.table_bytes > MAX_TABLE_BYTES)
 		g_ptr_array_add(
 			session->warnings,
 			g_strdup_printf(
@@ -373,12 +329,37 @@ void session_read_samples(struct session *session, sample_visitor *visit, void *
 	session->damaged_chunks += session->chunks.damaged_chunks;
 }
 
-struct location session_locate(const struct session *session, const struct domain *domain,
-			       enum mode mode, uint64_t ip, uint64_t time_ns)
+struct location locate_in_program(const struct session *session, struct image *program,
+				  uint64_t address)
 {
-	if (mode == MODE_XEN)
-		return locate(session->xen->images, ip, time_ns);
-	if (mode == MODE_KERNEL)
-		return locate(domain->images, ip, time_ns);
-	return (struct location){};
+	if (!program->was_hit) {
+		program->was_hit = true;
+		if (session->on_first_hit)
+			session->on_first_hit(session, program);
+	}
+	return (struct location){ program, symtab_find(program->table, address - program->base),
+				  address };
+}
+
+struct location session_locate(const struct session *session, const struct domain *domain,
+			       const struct process *process, struct frame frame, uint64_t time_ns)
+{
+	const struct mapping *mapping;
+
+	if (frame.mode == MODE_XEN)
+		return locate(session->xen->images, frame.ip, time_ns);
+	if (frame.mode == MODE_KERNEL)
+		return locate(domain->images, frame.ip, time_ns);
+	mapping = frame.mode == MODE_USER ? find_mapping(process, frame.ip, time_ns) : NULL;
+	if (mapping && mapping->program)
+		return locate_in_program(session, mapping->program, frame.ip - mapping->bias);
+	return (struct location){ .address = frame.ip };
+}
+
+bool session_has_processes(const struct session *session)
+{
+	for (size_t i = 0; i < session->domains->len; i++)
+		if (((const struct domain *)session->domains->pdata[i])->processes)
+			return true;
+	return false;
 }

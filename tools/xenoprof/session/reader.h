@@ -25,6 +25,10 @@ struct session {
 	uint64_t ticks; /* How often each CPU was sampled, or 0 if unknown. */
 	uint64_t damaged_chunks;
 
+	/* It may find better symbols for a program.  Most that were mapped are never hit. */
+	void (*on_first_hit)(const struct session *session, struct image *program);
+	struct finder *finder;
+
 	GPtrArray *by_key;
 	uint64_t damaged_metadata;
 	struct chunk_reader chunks;
@@ -46,8 +50,14 @@ static inline struct domain *session_domain(const struct session *session, uint3
 	return key < session->by_key->len ? session->by_key->pdata[key] : NULL;
 }
 
-/* Where an address of @domain lies.  Xen's code is the same for all domains. */
+/* Where a frame lies.  Xen's code is the same for all domains.  @process may be NULL. */
 struct location session_locate(const struct session *session, const struct domain *domain,
-			       enum mode mode, uint64_t ip, uint64_t time_ns);
+			       const struct process *process, struct frame frame, uint64_t time_ns);
+
+/* @address is as the program's file has it. */
+struct location locate_in_program(const struct session *session, struct image *program,
+				  uint64_t address);
+
+bool session_has_processes(const struct session *session);
 
 #endif

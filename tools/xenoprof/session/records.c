@@ -5,7 +5,7 @@
 #define CHUNK_TARGET_SIZE (1 << 20)
 
 struct stream {
-	struct writer *writer;
+	struct sink *sink;
 	GByteArray *samples, *metadata; /* The two chunks that are being filled. */
 	GByteArray *body; /* Of the record that is being put. */
 
@@ -17,14 +17,13 @@ struct stream {
 	uint32_t last_described;
 
 	GHashTable *table_ids; /* By digest. */
-	uint64_t last_image_id;
 };
 
-struct stream *stream_create(struct writer *writer)
+struct stream *stream_create(struct sink *sink)
 {
 	struct stream *stream = g_new0(struct stream, 1);
 
-	stream->writer = writer;
+	stream->sink = sink;
 	stream->samples = g_byte_array_new();
 	stream->metadata = g_byte_array_new();
 	stream->body = g_byte_array_new();
@@ -56,7 +55,7 @@ static void submit(struct stream *stream, enum chunk_kind kind, GByteArray **chu
 {
 	if (!(*chunk)->len)
 		return;
-	writer_submit(stream->writer, kind, *chunk);
+	stream->sink->submit(stream->sink, kind, *chunk);
 	*chunk = g_byte_array_new();
 }
 
@@ -98,6 +97,7 @@ void put_info(struct stream *stream, const struct session_info *info)
 	put_varint(stream->body, info->rate);
 	put_varint(stream->body, info->cpus);
 	put_varint(stream->body, info->started);
+	put_varint(stream->body, info->stack_depth);
 	end_metadata(stream, RECORD_INFO);
 }
 
@@ -204,6 +204,13 @@ void put_no_symbols(struct stream *stream, uint32_t domain, const char *reason)
 	end_metadata(stream, RECORD_NO_SYMBOLS);
 }
 
+void put_sysroot(struct stream *stream, uint32_t domain, const char *directory)
+{
+	put_varint(stream->body, domain);
+	put_string(stream->body, directory);
+	end_metadata(stream, RECORD_SYSROOT);
+}
+
 void put_whole_domain(struct stream *stream, const struct domain *domain)
 {
 	if (domain->key != XEN_KEY) {
@@ -213,6 +220,8 @@ void put_whole_domain(struct stream *stream, const struct domain *domain)
 	put_facts(stream, domain->key, &domain->facts);
 	if (domain->no_symbols_reason)
 		put_no_symbols(stream, domain->key, domain->no_symbols_reason);
+	if (domain->sysroot)
+		put_sysroot(stream, domain->key, domain->sysroot);
 }
 
 void put_binary_entry(struct stream *stream, const struct binary *binary)
@@ -226,6 +235,11 @@ void put_binary_entry(struct stream *stream, const struct binary *binary)
 	end_metadata(stream, RECORD_BINARY);
 }
 
+static uint32_t next_id(struct stream *stream)
+{
+	return g_atomic_int_add(&stream->sink->last_id, 1) + 1;
+}
+
 /* Tables are matched by content: a build-id is only a guest's word. */
 static uint64_t put_table(struct stream *stream, const struct symtab *table)
 {
@@ -234,6 +248,8 @@ static uint64_t put_table(struct stream *stream, const struct symtab *table)
 	uint64_t end = 0;
 	size_t id;
 
+	if (!table->symbols->len)
+		return 0;
 	put_varint(symbols, table->symbols->len);
 	for (size_t i = 0; i < table->symbols->len; i++) {
 		const struct symbol *symbol = symtab_at(table, i);
@@ -249,7 +265,7 @@ static uint64_t put_table(struct stream *stream, const struct symtab *table)
 	if (id)
 		return id;
 
-	id = g_hash_table_size(stream->table_ids) + 1;
+	id = next_id(stream);
 	g_hash_table_insert(stream->table_ids, g_steal_pointer(&digest), GSIZE_TO_POINTER(id));
 	put_varint(stream->body, id);
 	g_byte_array_append(stream->body, symbols->data, symbols->len);
@@ -257,12 +273,12 @@ static uint64_t put_table(struct stream *stream, const struct symtab *table)
 	return id;
 }
 
-uint64_t put_image(struct stream *stream, uint32_t domain, const struct image *image)
+uint64_t put_image(struct stream *stream, uint32_t domain, struct image *image)
 {
 	uint64_t table = put_table(stream, image->table);
 	GByteArray *body = stream->body;
 
-	put_varint(body, ++stream->last_image_id);
+	put_varint(body, image->id = next_id(stream));
 	put_varint(body, domain);
 	put_varint(body, table);
 	put_varint(body, image->kind);
@@ -278,8 +294,12 @@ uint64_t put_image(struct stream *stream, uint32_t domain, const struct image *i
 	put_varint(body, image->verified);
 	put_varint(body, image->slide);
 	put_string(body, image->slide_found_by);
+	if (image->kind == IMAGE_PROGRAM)
+		put_string(body, image->path);
 	end_metadata(stream, RECORD_IMAGE);
-	return stream->last_image_id;
+	if (image->has_all_symbols)
+		put_program_symbols(stream, image);
+	return image->id;
 }
 
 void put_image_gone(struct stream *stream, uint64_t id, uint64_t time_ns)
@@ -287,4 +307,42 @@ void put_image_gone(struct stream *stream, uint64_t id, uint64_t time_ns)
 	put_varint(stream->body, id);
 	put_varint(stream->body, time_ns);
 	end_metadata(stream, RECORD_IMAGE_GONE);
+}
+
+void put_program_symbols(struct stream *stream, const struct image *program)
+{
+	uint64_t table = put_table(stream, program->table);
+
+	put_varint(stream->body, program->id);
+	put_varint(stream->body, table);
+	put_varint(stream->body, program->base);
+	put_varint(stream->body, program->has_all_symbols);
+	end_metadata(stream, RECORD_PROGRAM_SYMBOLS);
+}
+
+void put_process_event(struct stream *stream, uint32_t domain, const struct process_event *event)
+{
+	const struct mapping *mapping = &event->mapping;
+	GByteArray *body = stream->body;
+
+	put_varint(body, domain);
+	put_varint(body, event->change);
+	put_varint(body, event->pid);
+	put_varint(body, event->time_ns);
+	if (event->change == PROCESS_MAPS) {
+		put_varint(body, mapping->start);
+		put_varint(body, mapping->end - mapping->start);
+		put_varint(body, mapping->start - mapping->bias);
+		put_varint(body, mapping->program ? mapping->program->id : 0);
+	} else {
+		put_string(body, event->name);
+		put_varint(body, event->parent);
+	}
+	end_metadata(stream, RECORD_PROCESS);
+}
+
+void put_other(struct stream *stream, enum record_type type, const GByteArray *body)
+{
+	g_byte_array_append(stream->body, body->data, body->len);
+	end_metadata(stream, type);
 }

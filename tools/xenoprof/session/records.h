@@ -6,7 +6,7 @@
 #include "session/sample_codec.h"
 #include "session/writer.h"
 
-struct stream *stream_create(struct writer *writer);
+struct stream *stream_create(struct sink *sink);
 void stream_destroy(struct stream *stream);
 typedef struct stream Stream;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stream, stream_destroy)
@@ -32,8 +32,17 @@ void put_binary_entry(struct stream *stream, const struct binary *binary);
 /* All that is known of it, but for its images. */
 void put_whole_domain(struct stream *stream, const struct domain *domain);
 
-/* Returns the image's id.  Equal tables are stored once.  One stream puts all images. */
-uint64_t put_image(struct stream *stream, uint32_t domain, const struct image *image);
+/* Sets the image's id, and returns it.  A stream stores equal tables once. */
+uint64_t put_image(struct stream *stream, uint32_t domain, struct image *image);
 void put_image_gone(struct stream *stream, uint64_t id, uint64_t time_ns);
+
+/* These two need the program to have been put into this stream. */
+void put_program_symbols(struct stream *stream, const struct image *program);
+void put_process_event(struct stream *stream, uint32_t domain, const struct process_event *event);
+
+void put_sysroot(struct stream *stream, uint32_t domain, const char *directory);
+
+/* Metadata that the caller has encoded. */
+void put_other(struct stream *stream, enum record_type type, const GByteArray *body);
 
 #endif

@@ -13,6 +13,7 @@ struct job {
 };
 
 struct writer {
+	struct sink sink;
 	struct draft draft;
 	GThread *thread;
 	uint32_t sequence; /* The thread's own. */
@@ -69,11 +70,22 @@ static void *write_jobs(void *data)
 	return NULL;
 }
 
+static void submit_to_writer(struct sink *sink, enum chunk_kind kind, GByteArray *records)
+{
+	writer_submit((struct writer *)sink, kind, records);
+}
+
+struct sink *writer_sink(struct writer *writer)
+{
+	return &writer->sink;
+}
+
 struct writer *writer_create(struct session_name session, GError **error)
 {
 	g_autoptr(Writer) writer = g_new0(struct writer, 1);
 	g_autoptr(GByteArray) header = encode_file_header();
 
+	writer->sink.submit = submit_to_writer;
 	g_mutex_init(&writer->lock);
 	g_cond_init(&writer->changed);
 	if (!draft_init(&writer->draft, session, error))

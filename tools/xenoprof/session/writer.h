@@ -10,6 +10,12 @@
 #include "session/chunk.h"
 #include "session/store.h"
 
+/* Where chunks go: to a writer, or from a guest to dom0. */
+struct sink {
+	void (*submit)(struct sink *sink, enum chunk_kind kind, GByteArray *records);
+	int last_id; /* Of tables and images, for all the streams that feed it. */
+};
+
 struct writer *writer_create(struct session_name session, GError **error);
 void writer_destroy(struct writer *writer);
 typedef struct writer Writer;
@@ -28,5 +34,7 @@ bool writer_sync(struct writer *writer, GError **error);
 bool writer_publish(struct writer *writer, GError **error);
 
 const struct draft *writer_draft(const struct writer *writer);
+
+struct sink *writer_sink(struct writer *writer);
 
 #endif

@@ -8,12 +8,20 @@ static void clear_choice(void *choice)
 	g_free(((struct file_choice *)choice)->domain);
 }
 
+static void clear_sysroot(void *choice)
+{
+	g_free(((struct sysroot_choice *)choice)->domain);
+	g_free(((struct sysroot_choice *)choice)->directory);
+}
+
 struct symbol_choices *symbol_choices_create(struct finder *finder)
 {
 	struct symbol_choices *choices = g_new0(struct symbol_choices, 1);
 
 	choices->kernels = g_array_new(false, false, sizeof(struct file_choice));
 	g_array_set_clear_func(choices->kernels, clear_choice);
+	choices->sysroots = g_array_new(false, false, sizeof(struct sysroot_choice));
+	g_array_set_clear_func(choices->sysroots, clear_sysroot);
 	choices->finder = finder;
 	return choices;
 }
@@ -23,6 +31,7 @@ void symbol_choices_destroy(struct symbol_choices *choices)
 	if (!choices)
 		return;
 	g_array_unref(choices->kernels);
+	g_array_unref(choices->sysroots);
 	finder_destroy(choices->finder);
 	g_free(choices);
 }
@@ -67,4 +76,22 @@ bool choose_xen(struct symbol_choices *choices, const char *path, GError **error
 {
 	choices->xen = load(choices, path, true, error);
 	return choices->xen;
+}
+
+bool choose_sysroot(struct symbol_choices *choices, const char *argument, GError **error)
+{
+	const char *equals = strchr(argument, '=');
+	struct sysroot_choice choice;
+
+	if (!equals || equals == argument || !equals[1])
+		return fail_usage(
+			error,
+			"--sysroot %s lacks a domain or a directory; write --sysroot DOMAIN=DIR",
+			argument);
+	if (!g_file_test(equals + 1, G_FILE_TEST_IS_DIR))
+		return fail(error, "%s of --sysroot is no directory; check the path", equals + 1);
+	choice.domain = g_strndup(argument, equals - argument);
+	choice.directory = g_canonicalize_filename(equals + 1, NULL);
+	g_array_append_val(choices->sysroots, choice);
+	return true;
 }

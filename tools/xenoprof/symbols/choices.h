@@ -11,8 +11,13 @@ struct file_choice {
 	uint64_t address; /* Of a module, if the user gave one. */
 };
 
+struct sysroot_choice {
+	char *domain, *directory;
+};
+
 struct symbol_choices {
 	GArray *kernels; /* Of struct file_choice; a later one overrides an earlier. */
+	GArray *sysroots;
 	struct symbol_file *xen; /* Borrowed, or NULL. */
 	bool force, no_guest_memory, no_demangle;
 	struct finder *finder;
@@ -27,5 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SymbolChoices, symbol_choices_destroy)
 /* @argument is DOMAIN=FILE, or DOMAIN=MODULE@ADDRESS. */
 bool choose_kernel(struct symbol_choices *choices, const char *argument, GError **error);
 bool choose_xen(struct symbol_choices *choices, const char *path, GError **error);
+
+/* @argument is DOMAIN=DIR. */
+bool choose_sysroot(struct symbol_choices *choices, const char *argument, GError **error);
 
 #endif

@@ -53,6 +53,13 @@ static Elf_Scn *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header_ret)
 	return NULL;
 }
 
+bool has_symbol_table(Elf *elf)
+{
+	GElf_Shdr header;
+
+	return find_section(elf, SHT_SYMTAB, &header);
+}
+
 const char *section_name(Elf *elf, const GElf_Shdr *header)
 {
 	size_t strings;
@@ -174,7 +181,6 @@ bool read_elf_symbols(struct symbol_file *file, GBytes *bytes, GError **error)
 {
 	g_autoptr(Elf) elf = open_elf(bytes, error);
 	GElf_Ehdr header;
-	GElf_Shdr table;
 
 	if (!elf)
 		return false;
@@ -193,7 +199,8 @@ bool read_elf_symbols(struct symbol_file *file, GBytes *bytes, GError **error)
 		file->kind = FILE_PROGRAM;
 	}
 
-	if (file->kind != FILE_PROGRAM && !find_section(elf, SHT_SYMTAB, &table))
+	if (file->kind != FILE_PROGRAM && !has_symbol_table(elf))
 		return read_embedded_symbols(file, elf, error);
+	file->is_stripped = !has_symbol_table(elf);
 	return read_symbol_table(file->list, elf, NULL, error);
 }

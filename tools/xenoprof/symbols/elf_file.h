@@ -17,6 +17,7 @@ bool is_elf(GBytes *bytes);
 Elf *open_elf(GBytes *bytes, GError **error);
 
 char *elf_build_id(Elf *elf);
+bool has_symbol_table(Elf *elf);
 
 const char *section_name(Elf *elf, const GElf_Shdr *header);
 Elf_Scn *find_named_section(Elf *elf, const char *name);

@@ -7,6 +7,7 @@
 #include "symbols/elf_file.h"
 #include "symbols/module_file.h"
 #include "symbols/unpack.h"
+#include "util/beneath.h"
 #include "util/file.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
@@ -93,7 +94,9 @@ struct symbol_file *finder_open(struct finder *finder, const char *path, GError 
 
 bool file_meets_need(const struct symbol_file *file, enum need need)
 {
-	return need == NEED_DWARF ? file->has_dwarf : need == NEED_CODE ? file->has_code : true;
+	return need == NEED_DWARF ? file->has_dwarf :
+	       need == NEED_CODE  ? file->has_code :
+				    !file->is_stripped;
 }
 
 static bool is_wanted(const struct symbol_file *file, const struct wanted_file *wanted)
@@ -224,11 +227,54 @@ static const struct symbol_file *try_build_id_tree(struct finder *finder, const 
 	return try_path(finder, path, wanted);
 }
 
+static const struct symbol_file *try_beneath(struct finder *finder, const char *path,
+					     const struct wanted_file *wanted)
+{
+	g_autofree char *name = g_strconcat(wanted->sysroot, "/./", path, NULL);
+	struct symbol_file *file = NULL;
+
+	if (!g_hash_table_lookup_extended(finder->by_path, name, NULL, (void **)&file)) {
+		auto_fd int fd = open_beneath(wanted->sysroot, path);
+		g_autoptr(GMappedFile) mapping =
+			fd >= 0 ? g_mapped_file_new_from_fd(fd, true, NULL) : NULL;
+		g_autoptr(GBytes) bytes = mapping ? g_mapped_file_get_bytes(mapping) : NULL;
+
+		/* Named for no file, or an archive would later open it without this care. */
+		if (bytes && is_elf(bytes) && (file = symbol_file_from_bytes(name, bytes, NULL))) {
+			g_free(file->path);
+			file->path = g_strdup_printf("%s in %s", path, wanted->sysroot);
+			g_ptr_array_add(finder->files, file);
+		}
+		g_hash_table_insert(finder->by_path, g_steal_pointer(&name), file);
+	}
+	return file && file_meets_need(file, wanted->need) &&
+			       !g_strcmp0(file->build_id, wanted->build_id) ?
+		       file :
+		       NULL;
+}
+
+static const struct symbol_file *try_sysroot(struct finder *finder,
+					     const struct wanted_file *wanted)
+{
+	const char *id = is_safe_build_id(wanted->build_id) ? wanted->build_id : "none";
+	g_autofree char *by_id = g_strdup_printf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", id, id + 2);
+	g_autofree char *by_path = g_strdup_printf(DEBUG_ROOT "/%s.debug", wanted->path);
+	g_autofree char *beside = g_strconcat(wanted->path, ".debug", NULL);
+
+	return try_beneath(finder, by_id, wanted)	    ?:
+		       try_beneath(finder, by_path, wanted) ?:
+		       try_beneath(finder, beside, wanted)  ?:
+		       try_beneath(finder, wanted->path, wanted);
+}
+
 static const struct symbol_file *try_system(struct finder *finder, const struct wanted_file *wanted)
 {
 	static const char *const by_release[] = { DEBUG_ROOT "/lib/modules", "/lib/modules" };
-	const struct symbol_file *file = try_build_id_tree(finder, DEBUG_ROOT, wanted) ?:
-						 try_directory(finder, DEBUG_ROOT "/boot", wanted);
+	const struct symbol_file *file = try_build_id_tree(finder, DEBUG_ROOT, wanted);
+
+	if (file || wanted->path)
+		return file;
+	file = try_directory(finder, DEBUG_ROOT "/boot", wanted);
 
 	for (size_t i = 0;
 	     i < G_N_ELEMENTS(by_release) && is_safe_release(wanted->release) && !file; i++) {
@@ -301,9 +347,12 @@ static const struct symbol_file *try_at_hand(struct finder *finder,
 const struct symbol_file *finder_find(struct finder *finder, const struct wanted_file *wanted,
 				      const char **found_by_ret)
 {
-	const struct symbol_file *file = try_at_hand(finder, wanted);
+	const struct symbol_file *file =
+		wanted->sysroot && wanted->path ? try_sysroot(finder, wanted) : NULL;
+	const char *found_by = file ? "--sysroot" : "its build-id";
 	bool has_id = is_safe_build_id(wanted->build_id);
-	const char *found_by = "its build-id";
+
+	file = file ?: try_at_hand(finder, wanted);
 
 	for (char **directory = finder->search_path;
 	     *directory && !file && (has_id || wanted->module); directory++) {

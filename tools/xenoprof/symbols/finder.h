@@ -16,6 +16,7 @@ struct wanted_file {
 	const char *release; /* Each of these may be NULL. */
 	const char *module;
 	const char *last_seen_at;
+	const char *path, *sysroot; /* Of a program. */
 };
 
 /* Something that holds files, such as an archive.  It returns a new one, or NULL. */

@@ -7,7 +7,7 @@ struct image *image_create(enum image_kind kind, const char *name, struct symtab
 	struct image *image = g_new0(struct image, 1);
 
 	image->kind = kind;
-	image->name = g_strdup(name);
+	image->name = g_strndup(name, strnlen(name, SYMBOL_NAME_MAX));
 	image->table = symtab_ref(table);
 	image->base = image->start = base;
 	image->end = base + symtab_span(table);
@@ -25,7 +25,28 @@ void image_destroy(struct image *image)
 	g_free(image->found_by);
 	g_free(image->build_id);
 	g_free(image->slide_found_by);
+	g_free(image->path);
 	g_free(image);
+}
+
+struct image *program_create(const char *path)
+{
+	g_autoptr(Symtab) none = symtab_create();
+	g_autofree char *name = g_path_get_basename(path);
+	struct image *program = image_create(IMAGE_PROGRAM, name, none, 0);
+
+	program->path = g_strdup(path);
+	return program;
+}
+
+void program_set_symbols(struct image *program, struct symtab *table, uint64_t base, bool is_whole)
+{
+	symtab_ref(table);
+	symtab_unref(program->table);
+	program->table = table;
+	program->base = program->start = base;
+	program->end = base + symtab_span(table);
+	program->has_all_symbols = is_whole;
 }
 
 static void destroy_element(void *image)
@@ -40,7 +61,7 @@ GPtrArray *image_list_create(void)
 
 struct location locate(const GPtrArray *images, uint64_t address, uint64_t time_ns)
 {
-	struct location found = {};
+	struct location found = { .address = address };
 
 	for (size_t i = 0; i < images->len; i++) {
 		const struct image *image = images->pdata[i];
@@ -52,10 +73,12 @@ struct location locate(const GPtrArray *images, uint64_t address, uint64_t time_
 
 		/* Images that are known only by their symbols can lie in each other's gaps. */
 		symbol = symtab_find(image->table, address - image->base);
-		if (symbol && found.symbol)
-			return (struct location){};
-		if (symbol || !found.image)
-			found = (struct location){ image, symbol };
+		if (symbol && found.symbol &&
+		    strcmp(symtab_name(image->table, symbol),
+			   symtab_name(found.image->table, found.symbol)))
+			return (struct location){ .address = address };
+		if (!found.image || (symbol && !found.symbol))
+			found = (struct location){ image, symbol, address };
 	}
 	return found;
 }

@@ -16,6 +16,7 @@
 enum image_kind {
 	IMAGE_MAIN, /* The kernel, or Xen. */
 	IMAGE_MODULE,
+	IMAGE_PROGRAM, /* Or a library.  It has its file's addresses, wherever it was mapped. */
 };
 
 struct image {
@@ -32,6 +33,14 @@ struct image {
 	bool verified; /* It is known to be what was running. */
 	uint64_t slide;
 	char *slide_found_by; /* NULL if the slide was not measured. */
+
+	/* Only for programs. */
+	char *path; /* In its domain, which chose it.  Never open it but in the sysroot. */
+	const char *sysroot; /* Borrowed, or NULL. */
+	bool has_all_symbols;
+	bool was_hit;
+
+	uint32_t id; /* In the session that it was last put into. */
 };
 
 /* Takes a reference to @table.  The image spans the table, and all time. */
@@ -41,18 +50,41 @@ void image_destroy(struct image *image);
 typedef struct image Image;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_destroy)
 
+/* Takes a reference to @table.  Without @is_whole, a debug file may have more. */
+void program_set_symbols(struct image *program, struct symtab *table, uint64_t base, bool is_whole);
+
+/* With no symbols yet. */
+struct image *program_create(const char *path);
+
 /* A list that owns its images.  Each domain has one, and it is all that names its code. */
 GPtrArray *image_list_create(void);
 
 struct location {
 	const struct image *image; /* Or NULL. */
 	const struct symbol *symbol; /* Or NULL. */
+	uint64_t address; /* As the image has it. */
 };
 
-/* Where two images may both have been at an address, neither names it. */
+/* Where two images may both have been at an address, neither names it unless they agree. */
 struct location locate(const GPtrArray *images, uint64_t address, uint64_t time_ns);
 
 /* The last main image in the list, or NULL. */
 const struct image *main_image(const GPtrArray *images);
+
+/* The last of the sorted @times that is not after @time_ns, or 0. */
+static inline uint64_t last_time_by(const GArray *times, uint64_t time_ns)
+{
+	size_t low = 0, high = times->len;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (g_array_index(times, uint64_t, middle) <= time_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? g_array_index(times, uint64_t, low - 1) : 0;
+}
 
 #endif

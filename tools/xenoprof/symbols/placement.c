@@ -207,17 +207,21 @@ struct wanted_file image_file(const struct image *image, const struct kernel_fac
 
 	return (struct wanted_file){
 		.need = need,
-		.build_id = image->build_id   ?:
-				    is_module ? NULL :
-						facts->build_id,
+		.build_id = image->build_id		      ?:
+				    image->kind == IMAGE_MAIN ? facts->build_id :
+								NULL,
 		.release = facts->release,
 		.module = is_module ? image->name : NULL,
 		.last_seen_at = image->file,
+		.path = image->path,
+		.sysroot = image->sysroot,
 	};
 }
 
 uint64_t image_bias(const struct image *image, const struct symbol_file *file,
 		    const struct kernel_facts *facts)
 {
+	if (image->kind == IMAGE_PROGRAM)
+		return 0;
 	return image->kind == IMAGE_MODULE ? image->start : slide_of(file, facts);
 }

@@ -23,6 +23,7 @@ struct symbol_file {
 
 	GBytes *elf; /* Unpacked; NULL for a map. */
 	bool has_code, has_dwarf;
+	bool is_stripped; /* A program that has only the symbols which it exports. */
 	char *module; /* Its name, if it is one. */
 };
 

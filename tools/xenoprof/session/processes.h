@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* An active guest's processes through time: their names, and the programs that they had mapped. */
+#ifndef XENOPROF_SESSION_PROCESSES_H
+#define XENOPROF_SESSION_PROCESSES_H
+
+#include "symbols/image.h"
+
+#define PROCESS_NAME_MAX 64
+
+enum process_change {
+	PROCESS_BEGINS, /* By exec, or it was found running.  It has no mappings yet. */
+	PROCESS_FORKED,
+	PROCESS_RENAMED,
+	PROCESS_MAPS,
+	PROCESS_GONE,
+	PROCESSES_UNKNOWN, /* From now on, nothing that was said of any of them holds. */
+	NR_PROCESS_CHANGES,
+};
+
+extern const char *const process_change_names[NR_PROCESS_CHANGES];
+
+struct mapping {
+	uint64_t start, end;
+	uint64_t bias; /* An address, less this, is the address in the program's file. */
+	uint64_t from_ns;
+	struct image *program; /* Borrowed; NULL if unknown. */
+};
+
+struct process_event {
+	enum process_change change;
+	uint32_t pid, parent;
+	uint64_t time_ns;
+	const char *name; /* NULL keeps the one before. */
+	struct mapping mapping;
+};
+
+/* A pid's time from one fork, exec or renaming to the next. */
+struct process {
+	uint32_t pid;
+	uint64_t from_ns;
+	const char *name; /* Equal names in one table are one pointer.  It may be NULL. */
+	struct address_space *space;
+};
+
+struct process_table *process_table_create(void);
+void process_table_destroy(struct process_table *table);
+
+/* Events come in the order of time, or nearly so. */
+void process_table_apply(struct process_table *table, const struct process_event *event);
+
+/* Frees what no sample from @time_ns on needs.  Pointers into the table end here. */
+void process_table_prune(struct process_table *table, uint64_t time_ns);
+
+/* How many processes, mappings and names it holds. */
+size_t process_table_size(const struct process_table *table);
+
+/* Each may give NULL. */
+const struct process *find_process(const struct process_table *table, uint32_t pid,
+				   uint64_t time_ns);
+const struct mapping *find_mapping(const struct process *process, uint64_t address,
+				   uint64_t time_ns);
+
+/* Those that it inherited too, and those that later ones have covered. */
+void visit_mappings(const struct process *process, uint64_t time_ns,
+		    void (*visit)(void *context, const struct mapping *mapping), void *context);
+
+#endif
