@@ -14,6 +14,10 @@ prepare_xen_tree() {
 		cat tree/debian/xen-kconfig
 		echo "CONFIG_DEBUG=$debug"
 		echo CONFIG_NR_CPUS=512
+		# Stacks need frame pointers, which only an expert may ask for.
+		echo CONFIG_EXPERT=y
+		echo CONFIG_UNSUPPORTED=n
+		echo CONFIG_FRAME_POINTER=y
 	} >tree/xen/.config
 }
 

@@ -28,9 +28,7 @@
 #define XENOPROF2_SOURCE_HPET     2 /* NMI */
 #define XENOPROF2_SOURCE_PIT      3 /* NMI */
 #define XENOPROF2_SOURCE_COUNTERS 4 /* NMI, on the overflows of set_events. */
-#define XENOPROF2_SOURCE_METER                                                 \
-    5 /* Counts those events, and takes no sample.                             \
-       */
+#define XENOPROF2_SOURCE_METER    5 /* Only counts those events. */
 
 #define XENOPROF2_STATE_CLOSED   0
 #define XENOPROF2_STATE_OPEN     1
@@ -101,10 +99,11 @@ struct xenoprof2_attach {
  * uint64_t, which receive the first frames of the buffer.  They are mapped as
  * foreign pages of DOMID_XEN.
  */
-#define XENOPROF2_get_buffer  35
-#define XENOPROF2_DOMAIN_NONE 0
-#define XENOPROF2_DOMAIN_PV   1
-#define XENOPROF2_DOMAIN_HVM  2 /* PVH too. */
+#define XENOPROF2_get_buffer      35
+#define XENOPROF2_DOMAIN_NONE     0
+#define XENOPROF2_DOMAIN_PV       1
+#define XENOPROF2_DOMAIN_HVM      2 /* PVH too. */
+#define XENOPROF2_DOMAIN_MESSAGES 3 /* From an invited guest. */
 struct xenoprof2_buffer {
     uint64_t id;         /* IN, OUT */
     uint32_t max_frames; /* IN */
@@ -224,6 +223,115 @@ struct xenoprof2_events {
  */
 #define XENOPROF2_read_meters 43
 
+/* What the collector tells an invited guest.  Xen only passes it on. */
+#define XENOPROF2_TERMS_SET     (1U << 0) /* Xen adds this one. */
+#define XENOPROF2_TERMS_STACKS  (1U << 1) /* Send what unwinding needs. */
+#define XENOPROF2_TERMS_KERNEL  (1U << 2) /* Send the kernel's symbols. */
+#define XENOPROF2_TERMS_STOPPED (1U << 3) /* There will be no more samples. */
+struct xenoprof2_terms {
+    uint32_t flags;
+    uint32_t rate;
+    uint64_t epoch; /* When the recording began, on Xen's clock. */
+    char source[16];
+    char events[224]; /* Their names, a line each. */
+};
+
+/*
+ * Let a domain that has a buffer use the guests' operations, for the rest of
+ * the session.  A later call changes the terms.  Each raises the guest's
+ * VIRQ_XENOPROF, on its vCPU 0, and so does the end of the session.
+ */
+#define XENOPROF2_invite          44
+#define XENOPROF2_GUEST_SILENT    0
+#define XENOPROF2_GUEST_LISTENING 1 /* It has bound the VIRQ. */
+#define XENOPROF2_GUEST_JOINED    2 /* It tells its tasks. */
+struct xenoprof2_invite {
+    uint32_t state;      /* OUT: XENOPROF2_GUEST_* */
+    uint32_t ring_pages; /* IN: for its copy of each vCPU's samples. */
+    uint64_t buffer;     /* IN: the id of its buffer. */
+    uint64_t messages;   /* OUT: the id of a buffer with what it sends. */
+    uint64_t reserved;
+    struct xenoprof2_terms terms; /* IN */
+};
+
+/* Choose whether the samples after the next start have stacks. */
+#define XENOPROF2_set_stacks      45
+#define XENOPROF2_MAX_XEN_CALLERS 64
+#define XENOPROF2_MAX_STACK_BYTES 30720
+/* For all but the bytes.  A sample takes at most a quarter of its ring. */
+#define XENOPROF2_MIN_STACK_ROOM 768
+struct xenoprof2_stacks {
+    uint32_t is_on;        /* IN, like all that follow. */
+    uint32_t kernel_bytes; /* To copy of a guest's; a multiple of 8. */
+    uint32_t user_bytes;
+    uint32_t reserved;
+};
+
+/*
+ * The operations from here on are for invited guests.  They give -EPERM to any
+ * other, and for an invitation that is not the present one.
+ */
+#define XENOPROF2_guest_status 64
+struct xenoprof2_guest_status {
+    uint64_t invitation; /* OUT, like all that follow.  Never 0. */
+    uint64_t now;
+    uint16_t abi_version;
+    uint16_t domid;
+    uint32_t nr_vcpus;
+    struct xenoprof2_terms terms;
+};
+
+/* Name a page of the guest's own, with the tasks of 64 vCPUs.  Xen reads it. */
+#define XENOPROF2_guest_share    65
+#define XENOPROF2_TASKS_PER_PAGE 64
+struct xenoprof2_guest_share {
+    uint64_t invitation; /* IN, like all that follow. */
+    uint64_t gfn;
+    uint32_t first_vcpu; /* A multiple of 64. */
+    uint32_t reserved;
+};
+
+struct xenoprof2_task {
+    uint64_t ids; /* The process in the low half, and the thread in the high. */
+    uint64_t reserved[7];
+};
+
+/* Take back all such pages.  No argument. */
+#define XENOPROF2_guest_leave 66
+
+/*
+ * Copy a vCPU's own samples to the room that follows the structure.  They are
+ * numbered from 0, and only the latest are kept.  Reading changes nothing in
+ * Xen.  If the position moves by more than the count, the rest were missed.
+ */
+#define XENOPROF2_guest_read        67
+#define XENOPROF2_GUEST_MAX_SAMPLES 400
+struct xenoprof2_guest_read {
+    uint64_t invitation; /* IN */
+    uint64_t position;   /* IN, OUT */
+    uint32_t vcpu;       /* IN */
+    uint32_t count;      /* IN: room.  OUT: samples. */
+};
+
+struct xenoprof2_guest_sample {
+    uint64_t time;
+    uint64_t ip; /* 0 in Xen. */
+    uint64_t period;
+    uint64_t ids; /* All ones if unknown. */
+    uint32_t mode;
+    uint32_t event;
+};
+
+/* Send the bytes that follow to the collector; -EAGAIN while it has no room. */
+#define XENOPROF2_guest_send      68
+#define XENOPROF2_GUEST_MAX_BYTES 16000
+#define XENOPROF2_MESSAGE_FIRST   (1U << 0) /* A new sender begins. */
+struct xenoprof2_guest_send {
+    uint64_t invitation; /* IN, like all that follow. */
+    uint32_t size;
+    uint32_t flags;
+};
+
 /*
  * A buffer is a header, a control block for each ring, and then the rings.
  * Of all that is in it, Xen acts only on each ring's tail.
@@ -260,6 +368,7 @@ struct xenoprof2_ring {
  */
 #define XENOPROF2_RECORD_PADDING 0
 #define XENOPROF2_RECORD_SAMPLE  1
+#define XENOPROF2_RECORD_MESSAGE 2
 struct xenoprof2_record {
     uint16_t type;
     uint16_t size;
@@ -286,6 +395,44 @@ struct xenoprof2_sample {
     uint64_t ip;
     uint64_t address_space; /* The frame of the guest's page table, or 0. */
     uint64_t period;        /* What the sample stands for; ns for timers. */
+};
+
+/* The bytes follow. */
+struct xenoprof2_message {
+    struct xenoprof2_record record;
+    uint16_t size;
+    uint16_t flags;
+};
+
+/* The rest of a sample's record is parts, which are framed as records are. */
+#define XENOPROF2_PART_TASK 1
+struct xenoprof2_task_part {
+    struct xenoprof2_record record;
+    uint32_t reserved;
+    uint64_t ids;
+};
+
+/* Xen's callers follow, innermost first, each an address inside its call. */
+#define XENOPROF2_PART_CALLERS 2
+struct xenoprof2_callers_part {
+    struct xenoprof2_record record;
+    uint32_t is_whole;
+};
+
+/* Where a 64-bit guest was, or where it will go on. */
+#define XENOPROF2_PART_REGISTERS 3
+struct xenoprof2_registers_part {
+    struct xenoprof2_record record;
+    uint32_t reserved;
+    uint64_t ip, sp, bp;
+};
+
+/* The bytes of one of the guest's stacks follow. */
+#define XENOPROF2_PART_MEMORY 4
+struct xenoprof2_memory_part {
+    struct xenoprof2_record record;
+    uint32_t reserved;
+    uint64_t address;
 };
 
 #endif /* __XEN_PUBLIC_XENOPROF2_H__ */

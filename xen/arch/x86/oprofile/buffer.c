@@ -81,4 +81,5 @@ void prof_buffer_close(struct prof_buffer *buffer)
 
     smp_wmb(); /* The last counts, then the word that they are final. */
     write_atomic(&header->closed, 1);
+    buffer->is_closed = true;
 }

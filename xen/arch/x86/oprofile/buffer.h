@@ -13,7 +13,9 @@
 struct prof_buffer {
     /* Protected by the session's lock. */
     struct list_head list;
-    struct domain *domain; /* NULL once it is dying; holds no reference. */
+    struct domain *domain;  /* NULL once it is dying; holds no reference. */
+    struct prof_link *link; /* If it is invited.  See link.h for the lock. */
+    bool is_closed;
 
     /* Constant once the buffer is in use. */
     struct xenoprof2_buffer layout;

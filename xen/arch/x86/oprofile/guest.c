@@ -86,6 +86,57 @@ bool prof_classify_guest(const struct cpu_user_regs *regs,
     return true;
 }
 
+bool prof_find_guest_state(const struct cpu_user_regs *regs, bool in_guest,
+                           struct prof_guest_state *state)
+{
+    struct vcpu *curr = current;
+    bool is_svm = is_hvm_vcpu(curr) && cpu_has_svm;
+    const struct cpu_user_regs *saved =
+        in_guest && !is_svm ? regs : guest_cpu_user_regs();
+
+    if ( is_idle_vcpu(curr) || this_cpu(curr_vcpu) != curr )
+        return false;
+
+    *state = (struct prof_guest_state){
+        .ip = saved->rip, .sp = saved->rsp, .bp = saved->rbp, .paging_levels = 4
+    };
+
+    /* On the way into Xen and out of it, only some registers are saved. */
+    if ( saved != regs )
+    {
+        if ( regs->rsp < prof_primary_stack() ||
+             regs->rsp > (unsigned long)&saved->rip )
+            return false;
+        if ( regs->rsp > (unsigned long)saved )
+            state->bp = regs->rbp;
+    }
+
+    if ( is_pv_vcpu(curr) )
+    {
+        state->page_table = pagetable_get_pfn(curr->arch.guest_table);
+        return !is_pv_32bit_vcpu(curr);
+    }
+
+    if ( !hvm_long_mode_active(curr) || nestedhvm_enabled(curr->domain) )
+        return false;
+
+    state->page_table = cr3_frame(curr->arch.hvm.guest_cr[3]);
+    if ( curr->arch.hvm.guest_cr[4] & X86_CR4_LA57 )
+        state->paging_levels = 5;
+
+    if ( is_svm )
+    {
+        const struct vmcb_struct *vmcb = prof_vmcb(curr);
+
+        state->ip = vmcb->rip;
+        state->sp = vmcb->rsp;
+        if ( paging_mode_hap(curr->domain) )
+            state->page_table = cr3_frame(vmcb_get_cr3(vmcb));
+    }
+
+    return true;
+}
+
 static void peek_hvm(const struct vcpu *v, struct xenoprof2_peek *peek)
 {
     if ( !hvm_paging_enabled(v) )

@@ -14,6 +14,19 @@ bool prof_classify_guest(const struct cpu_user_regs *regs,
                          enum prof_trigger trigger,
                          struct xenoprof2_sample *sample);
 
+struct prof_guest_state {
+    unsigned long ip, sp, bp;
+    unsigned long page_table;
+    unsigned int paging_levels;
+};
+
+/*
+ * Where the current vCPU was, or will go on.  Fails if that is not at hand, as
+ * in a context switch, or if it is not a 64-bit guest.  Safe in NMI context.
+ */
+bool prof_find_guest_state(const struct cpu_user_regs *regs, bool in_guest,
+                           struct prof_guest_state *state);
+
 int prof_peek_vcpu(struct xenoprof2_peek *peek);
 
 #endif /* OPROFILE_GUEST_H */

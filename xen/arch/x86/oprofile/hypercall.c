@@ -6,6 +6,7 @@
 #include <xen/hypercall.h>
 
 #include "guest.h"
+#include "link.h"
 #include "session.h"
 
 union argument {
@@ -18,6 +19,8 @@ union argument {
     struct xenoprof2_peek peek;
     struct xenoprof2_pmu pmu;
     struct xenoprof2_events events;
+    struct xenoprof2_invite invite;
+    struct xenoprof2_stacks stacks;
 };
 
 #define is_zero(field) (!memchr_inv(&(field), 0, sizeof(field)))
@@ -132,6 +135,20 @@ static int dispatch(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
 
     case XENOPROF2_read_meters:
         return prof_session_watch();
+
+    case XENOPROF2_invite:
+        if ( copy_from_guest(&u.invite, arg, 1) )
+            return -EFAULT;
+        if ( u.invite.reserved || !u.invite.ring_pages ||
+             !valid_ring_pages(u.invite.ring_pages) )
+            return -EINVAL;
+        return prof_session_invite(&u.invite)
+                   ?: copy_out(arg, 0, &u.invite, sizeof(u.invite));
+
+    case XENOPROF2_set_stacks:
+        if ( copy_from_guest(&u.stacks, arg, 1) )
+            return -EFAULT;
+        return prof_session_set_stacks(&u.stacks);
     }
 
     return -EOPNOTSUPP;
@@ -140,6 +157,9 @@ static int dispatch(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
 long do_xenoprof_op(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
 {
     int rc = -ERESTART;
+
+    if ( op >= XENOPROF2_guest_status && op <= XENOPROF2_guest_send )
+        return prof_link_op(op, arg);
 
     if ( !is_control_domain(current->domain) )
         return -EPERM;

@@ -28,7 +28,7 @@ int prof_pages_alloc(struct prof_pages *pages, unsigned int nr)
     }
 
     if ( pages->nr == nr )
-        pages->va = vmap(pages->mfns, nr);
+        pages->va = prof_vmap(pages->mfns, nr);
 
     if ( !pages->va )
     {
@@ -49,7 +49,7 @@ void prof_pages_free(struct prof_pages *pages)
     {
         /* The heap does not scrub a live domain's pages. */
         memset(pages->va, 0, (size_t)pages->nr * PAGE_SIZE);
-        vunmap(pages->va);
+        prof_vunmap(pages->va, pages->nr);
     }
 
     for ( i = 0; i < pages->nr; i++ )

@@ -16,55 +16,66 @@ void prof_ring_note_throttle(struct prof_ring *ring)
     count(ring, throttled);
 }
 
-bool prof_ring_put(struct prof_ring *ring,
-                   const struct xenoprof2_record *record)
+void *prof_ring_reserve(struct prof_ring *ring, unsigned int size)
 {
     unsigned int offset = ring->head & (ring->size - 1);
-    unsigned int padding = 0;
-    bool was_above = ring->above_watermark;
+    unsigned int padding = offset + size > ring->size ? ring->size - offset : 0;
     uint64_t used;
 
     BUILD_BUG_ON(sizeof(struct xenoprof2_ring) != 256);
     BUILD_BUG_ON(sizeof(struct xenoprof2_sample) != 48);
 
-    if ( !ring->wanted )
-    {
-        prof_ring_filter(ring);
-        return false;
-    }
-
-    count(ring, taken);
-
-    if ( offset + record->size > ring->size )
-        padding = ring->size - offset;
-
     /* A tail that makes no sense looks like a full ring. */
-    used = ring->head - read_atomic(&ring->shared->tail);
-    if ( used > ring->size || used + padding + record->size > ring->size )
-    {
-        count(ring, lost);
-        return false;
-    }
+    ring->tail = read_atomic(&ring->shared->tail);
+    used = ring->head - ring->tail;
+    if ( used > ring->size || used + padding + size > ring->size )
+        return NULL;
 
-    if ( padding )
-    {
-        const struct xenoprof2_record filler = {
-            .type = XENOPROF2_RECORD_PADDING,
-            .size = padding,
-        };
+    if ( !padding )
+        return ring->data + offset;
 
-        memcpy(ring->data + offset, &filler, sizeof(filler));
-        offset = 0;
-    }
+    *(struct xenoprof2_record *)(ring->data + offset) =
+        (struct xenoprof2_record){ XENOPROF2_RECORD_PADDING, padding };
+    ring->head += padding;
 
-    memcpy(ring->data + offset, record, record->size);
-    ring->head += padding + record->size;
+    return ring->data;
+}
+
+bool prof_ring_commit(struct prof_ring *ring, unsigned int size)
+{
+    bool was_above = ring->above_watermark;
+
+    ring->head += size;
+    count(ring, taken);
     count(ring, stored);
 
     smp_wmb(); /* The record, then the head that shows it. */
     write_atomic(&ring->shared->head, ring->head);
 
-    ring->above_watermark = used + padding + record->size >= ring->size / 2;
+    ring->above_watermark = ring->head - ring->tail >= ring->size / 2;
 
     return ring->above_watermark && !was_above;
+}
+
+bool prof_ring_put(struct prof_ring *ring,
+                   const struct xenoprof2_record *record)
+{
+    uint64_t *to = ring->wanted ? prof_ring_reserve(ring, record->size) : NULL;
+    unsigned int i;
+
+    if ( !to )
+    {
+        count(ring, taken);
+        if ( ring->wanted )
+            count(ring, lost);
+        else
+            count(ring, filtered);
+
+        return false;
+    }
+
+    for ( i = 0; i < record->size / sizeof(*to); i++ )
+        memcpy(to + i, (const uint64_t *)record + i, sizeof(*to));
+
+    return prof_ring_commit(ring, record->size);
 }

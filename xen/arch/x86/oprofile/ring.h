@@ -13,16 +13,26 @@
 struct prof_ring {
     struct xenoprof2_ring *shared;
     unsigned char *data;
-    unsigned int size; /* A power of 2, or 0. */
+    struct prof_seat *seat; /* If its guest is invited. */
+    unsigned int size;      /* A power of 2, or 0. */
     bool wanted;
     bool above_watermark;
     uint64_t head;
+    uint64_t tail; /* As it was last seen. */
     uint64_t taken, stored, lost, filtered, throttled;
 } __cacheline_aligned;
 
 /* Account for a record and store it.  Returns whether to wake the consumer. */
 bool prof_ring_put(struct prof_ring *ring,
                    const struct xenoprof2_record *record);
+
+/*
+ * The same in two steps, for a record that is built in place.  The first gives
+ * NULL if there is no room, and accounts for nothing.  The second may take
+ * less than was reserved, or never come.
+ */
+void *prof_ring_reserve(struct prof_ring *ring, unsigned int size);
+bool prof_ring_commit(struct prof_ring *ring, unsigned int size);
 
 /* Account for a sample that is not wanted. */
 void prof_ring_filter(struct prof_ring *ring);

@@ -8,12 +8,15 @@
 #include <asm/nmi.h>
 
 #include "counters.h"
+#include "link.h"
 #include "nmi_timer.h"
 #include "pmu.h"
 #include "sample.h"
 #include "session.h"
+#include "stack.h"
 
-#define HEARTBEAT MILLISECS(250)
+#define HEARTBEAT     MILLISECS(250)
+#define MESSAGE_PAGES 64
 
 static const struct prof_source *const sources[] = {
     [XENOPROF2_SOURCE_TIMER] = &prof_timer_source,
@@ -44,9 +47,10 @@ static bool is_open(void)
     return state == XENOPROF2_STATE_OPEN || state == XENOPROF2_STATE_SAMPLING;
 }
 
-static bool is_listening(const struct domain *d)
+bool prof_is_listening(const struct domain *d)
 {
-    return read_atomic(&d->vcpu[0]->virq_to_evtchn[VIRQ_XENOPROF]);
+    return d->vcpu[0] &&
+           read_atomic(&d->vcpu[0]->virq_to_evtchn[VIRQ_XENOPROF]);
 }
 
 static void wake(void)
@@ -108,7 +112,7 @@ static struct prof_buffer *add_buffer(domid_t domid, unsigned int nr_rings,
 static void remove_buffer(struct prof_buffer *buffer)
 {
     if ( buffer->domain )
-        prof_set_domain_buffer(buffer->domain, NULL);
+        prof_link_detach(buffer->domain);
     if ( buffer == prof_unattached )
         prof_unattached = NULL;
 
@@ -188,7 +192,7 @@ void profiler_domain_dying(struct domain *d)
     buffer = prof_domain_buffer(d);
     if ( buffer )
     {
-        prof_set_domain_buffer(d, NULL);
+        prof_link_detach(d);
         buffer->domain = NULL;
         prof_buffer_close(buffer);
         wake();
@@ -218,10 +222,41 @@ int prof_session_release(uint64_t id)
 
     if ( !buffer || buffer->layout.id != id )
         return -ENOENT;
-    if ( buffer->domain || buffer == prof_unattached )
+    if ( !buffer->is_closed )
         return -EBUSY;
 
     remove_buffer(buffer);
+
+    return 0;
+}
+
+int prof_session_invite(struct xenoprof2_invite *invite)
+{
+    struct prof_buffer *buffer = prof_session_find(invite->buffer), *messages;
+    struct domain *d = buffer ? buffer->domain : NULL;
+
+    if ( !is_open() )
+        return -ENOTCONN;
+    if ( !d || buffer->layout.id != invite->buffer || d->is_dying ||
+         is_idle_domain(d) || !d->vcpu[0] )
+        return -ESRCH;
+
+    if ( !buffer->link )
+    {
+        messages = add_buffer(d->domain_id, 1, MESSAGE_PAGES, true);
+        if ( !messages )
+            return -ENOMEM;
+
+        messages->layout.domain_type = XENOPROF2_DOMAIN_MESSAGES;
+        if ( messages->layout.ring_bytes < 4 * XENOPROF2_GUEST_MAX_BYTES ||
+             prof_link_create(d, messages, invite->ring_pages) )
+        {
+            remove_buffer(messages);
+            return -ENOMEM;
+        }
+    }
+
+    prof_link_update(d, invite);
 
     return 0;
 }
@@ -280,6 +315,14 @@ int prof_session_set_events(const struct xenoprof2_events *events)
     return prof_counters_set_events(events);
 }
 
+int prof_session_set_stacks(const struct xenoprof2_stacks *stacks)
+{
+    if ( state != XENOPROF2_STATE_OPEN )
+        return is_open() ? -EBUSY : -ENOTCONN;
+
+    return prof_stacks_configure(stacks);
+}
+
 int prof_session_describe_pmu(struct xenoprof2_pmu *info)
 {
     if ( !get_cpu_maps() )
@@ -320,7 +363,7 @@ int prof_session_open(unsigned int ring_pages)
 
     if ( state != XENOPROF2_STATE_CLOSED )
         return -EBUSY;
-    if ( !is_listening(currd) )
+    if ( !prof_is_listening(currd) )
         return -ENXIO;
 
     prof_unattached = add_buffer(DOMID_INVALID, nr_cpu_ids, 0, true);
@@ -333,6 +376,7 @@ int prof_session_open(unsigned int ring_pages)
     state = XENOPROF2_STATE_OPEN;
     prof_reset_ticks();
     prof_counters_set_events(&no_events);
+    prof_stacks_configure(&(struct xenoprof2_stacks){});
     set_timer(&heartbeat_timer, NOW() + HEARTBEAT);
 
     return 0;
@@ -395,7 +439,7 @@ static void cf_check heartbeat(void *unused)
 {
     spin_lock(&prof_lock);
 
-    if ( is_open() && is_listening(owner) )
+    if ( is_open() && prof_is_listening(owner) )
     {
         prof_session_watch();
         wake();

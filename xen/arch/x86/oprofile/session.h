@@ -28,6 +28,8 @@ int prof_session_release(uint64_t id);
 int prof_session_start(unsigned int source, unsigned int rate);
 int prof_session_stop(void);
 int prof_session_set_events(const struct xenoprof2_events *events);
+int prof_session_set_stacks(const struct xenoprof2_stacks *stacks);
+int prof_session_invite(struct xenoprof2_invite *invite);
 int prof_session_describe_pmu(struct xenoprof2_pmu *info);
 int prof_session_watch(void);
 
@@ -36,6 +38,9 @@ int prof_session_close(void);
 
 /* The first buffer whose id is at least @id, or NULL. */
 struct prof_buffer *prof_session_find(uint64_t id);
+
+/* Whether it has bound VIRQ_XENOPROF. */
+bool prof_is_listening(const struct domain *d);
 
 /* For sampling, with no lock. */
 extern struct prof_buffer *prof_unattached;

@@ -1,0 +1,322 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#include <xen/event.h>
+#include <xen/guest_access.h>
+
+#include "link.h"
+#include "session.h"
+
+#define TASKS_PER_PAGE (PAGE_SIZE / sizeof(struct xenoprof2_task))
+#define SAMPLE_ROOM    64
+
+int prof_link_create(struct domain *d, struct prof_buffer *messages,
+                     unsigned int ring_pages)
+{
+    struct prof_buffer *buffer = prof_domain_buffer(d);
+    struct prof_link *link =
+        xzalloc_flex_struct(struct prof_link, seats, d->max_vcpus);
+    unsigned int i;
+
+    BUILD_BUG_ON(sizeof(struct xenoprof2_guest_sample) > SAMPLE_ROOM);
+    BUILD_BUG_ON(TASKS_PER_PAGE != XENOPROF2_TASKS_PER_PAGE);
+
+    if ( !link )
+        return -ENOMEM;
+
+    link->copies = prof_buffer_create(d->max_vcpus, ring_pages, true);
+    if ( !link->copies || !link->copies->layout.ring_bytes )
+    {
+        if ( link->copies )
+            prof_buffer_destroy(link->copies);
+        xfree(link);
+        return -ENOMEM;
+    }
+
+    link->invitation = NOW();
+    link->messages = messages;
+    for ( i = 0; i < d->max_vcpus; i++ )
+    {
+        link->seats[i].samples = (void *)link->copies->rings[i].data;
+        link->seats[i].nr_samples = link->copies->rings[i].size / SAMPLE_ROOM;
+    }
+
+    smp_wmb(); /* An NMI may use a seat at once. */
+    for ( i = 0; i < d->max_vcpus; i++ )
+        ACCESS_ONCE(buffer->rings[i].seat) = &link->seats[i];
+
+    domain_lock(d);
+    buffer->link = link;
+    domain_unlock(d);
+
+    return 0;
+}
+
+void prof_link_update(struct domain *d, struct xenoprof2_invite *invite)
+{
+    struct prof_link *link = prof_domain_buffer(d)->link;
+
+    domain_lock(d);
+    link->terms = invite->terms;
+    link->terms.flags |= XENOPROF2_TERMS_SET;
+    invite->messages = link->messages->layout.id;
+    invite->state = link->has_joined       ? XENOPROF2_GUEST_JOINED
+                    : prof_is_listening(d) ? XENOPROF2_GUEST_LISTENING
+                                           : XENOPROF2_GUEST_SILENT;
+    domain_unlock(d);
+
+    /* In the control domain the VIRQ is the collector's. */
+    if ( d != current->domain )
+        send_guest_vcpu_virq(d->vcpu[0], VIRQ_XENOPROF);
+}
+
+static void cf_check pass_by(void *unused) {}
+
+static int leave(struct domain *d, struct prof_link *link)
+{
+    cpumask_t cpus;
+    unsigned int i;
+
+    if ( !link->has_joined )
+        return 0;
+
+    for ( i = 0; i < d->max_vcpus; i++ )
+        ACCESS_ONCE(link->seats[i].task) = NULL;
+
+    /* Only the CPUs that it could reach with a TLB flush anyway. */
+    smp_mb();
+    cpumask_and(&cpus, d->dirty_cpumask, &cpu_online_map);
+    on_selected_cpus(&cpus, pass_by, NULL, 1);
+
+    for ( i = 0; i < d->max_vcpus; i++ )
+    {
+        if ( link->seats[i].page )
+            put_page(link->seats[i].page);
+        link->seats[i].page = NULL;
+    }
+    link->has_joined = false;
+
+    return 0;
+}
+
+void prof_link_detach(struct domain *d)
+{
+    struct prof_buffer *buffer = prof_domain_buffer(d);
+    struct prof_link *link = buffer->link;
+
+    domain_lock(d);
+    prof_set_domain_buffer(d, NULL);
+    buffer->link = NULL;
+    domain_unlock(d);
+
+    if ( !link )
+        return;
+
+    leave(d, link);
+    prof_buffer_close(link->messages);
+    prof_buffer_destroy(link->copies);
+    xfree(link);
+
+    if ( !d->is_dying )
+        send_guest_vcpu_virq(d->vcpu[0], VIRQ_XENOPROF);
+}
+
+bool prof_seat_note(struct prof_seat *seat,
+                    const struct xenoprof2_sample *sample,
+                    struct xenoprof2_task_part *part)
+{
+    const struct xenoprof2_task *task = ACCESS_ONCE(seat->task);
+    uint64_t ids = task ? read_atomic(&task->ids) : ~0UL;
+    bool is_own = sample->mode == XENOPROF2_MODE_KERNEL ||
+                  sample->mode == XENOPROF2_MODE_USER;
+
+    seat->samples[seat->head & (seat->nr_samples - 1)] =
+        (struct xenoprof2_guest_sample){
+            .time = sample->time,
+            .ip = is_own ? sample->ip : 0,
+            .period = sample->period,
+            .ids = ids,
+            .mode = sample->mode,
+            .event = sample->event,
+        };
+    smp_wmb();
+    write_atomic(&seat->head, seat->head + 1);
+    smp_wmb(); /* The head, then the next sample, which overwrites one. */
+
+    *part = (struct xenoprof2_task_part){
+        .record = { XENOPROF2_PART_TASK, sizeof(*part) },
+        .ids = ids,
+    };
+
+    return task;
+}
+
+static int share(struct domain *d, struct prof_link *link,
+                 const struct xenoprof2_guest_share *request)
+{
+    const struct xenoprof2_task *tasks;
+    struct prof_seat *seats;
+    struct page_info *page;
+    unsigned int i;
+
+    if ( request->reserved || request->first_vcpu >= d->max_vcpus ||
+         request->first_vcpu % TASKS_PER_PAGE )
+        return -EINVAL;
+
+    seats = &link->seats[array_index_nospec(request->first_vcpu, d->max_vcpus)];
+    if ( seats->page )
+        return -EEXIST;
+
+    page = prof_get_guest_page(d, request->gfn);
+    if ( !page )
+        return -EINVAL;
+
+    tasks = prof_guest_frame(d, page_to_mfn(page));
+    if ( !tasks )
+    {
+        put_page(page);
+        return -EINVAL;
+    }
+
+    seats->page = page;
+    for ( i = 0; i < TASKS_PER_PAGE && request->first_vcpu + i < d->max_vcpus;
+          i++ )
+        ACCESS_ONCE(seats[i].task) = &tasks[i];
+    link->has_joined = true;
+
+    return 0;
+}
+
+static int read_samples(const struct domain *d, const struct prof_link *link,
+                        struct xenoprof2_guest_read *request,
+                        XEN_GUEST_HANDLE_PARAM(void) arg)
+{
+    unsigned int room = min(request->count, XENOPROF2_GUEST_MAX_SAMPLES + 0U);
+    const struct prof_seat *seat;
+    uint64_t position;
+
+    if ( request->vcpu >= d->max_vcpus )
+        return -EINVAL;
+
+    seat = &link->seats[array_index_nospec(request->vcpu, d->max_vcpus)];
+    position = min(request->position, read_atomic(&seat->head));
+
+    for ( request->count = 0; room && position != read_atomic(&seat->head);
+          room-- )
+    {
+        struct xenoprof2_guest_sample sample;
+        uint64_t head;
+
+        smp_rmb();
+        sample = seat->samples[position & (seat->nr_samples - 1)];
+        smp_rmb();
+        head = read_atomic(&seat->head);
+
+        if ( head - position >= seat->nr_samples )
+            position = head - seat->nr_samples / 2;
+        else if ( copy_to_guest_offset(
+                      arg, sizeof(*request) + request->count++ * sizeof(sample),
+                      (const char *)&sample, sizeof(sample)) )
+            return -EFAULT;
+        else
+            position++;
+    }
+    request->position = position;
+
+    return copy_to_guest(arg, request, 1) ? -EFAULT : 0;
+}
+
+static int send(struct prof_link *link,
+                const struct xenoprof2_guest_send *request,
+                XEN_GUEST_HANDLE_PARAM(void) arg)
+{
+    struct prof_ring *ring = &link->messages->rings[0];
+    struct xenoprof2_message *message;
+    unsigned int size;
+
+    if ( request->size > XENOPROF2_GUEST_MAX_BYTES ||
+         (request->flags & ~XENOPROF2_MESSAGE_FIRST) )
+        return -EINVAL;
+
+    size = ROUNDUP(sizeof(*message) + request->size, 8);
+    message = prof_ring_reserve(ring, size);
+    if ( !message )
+        return -EAGAIN;
+
+    *message = (struct xenoprof2_message){
+        .record = { XENOPROF2_RECORD_MESSAGE, size },
+        .size = request->size,
+        .flags = request->flags,
+    };
+    if ( copy_from_guest_offset((char *)(message + 1), arg, sizeof(*request),
+                                request->size) )
+        return -EFAULT;
+
+    if ( prof_ring_commit(ring, size) )
+        prof_session_wake_later();
+
+    return 0;
+}
+
+static int serve(struct domain *d, struct prof_link *link, int op,
+                 XEN_GUEST_HANDLE_PARAM(void) arg)
+{
+    union {
+        uint64_t invitation;
+        struct xenoprof2_guest_status status;
+        struct xenoprof2_guest_share share;
+        struct xenoprof2_guest_read read;
+        struct xenoprof2_guest_send send;
+    } u;
+
+    switch ( op )
+    {
+    case XENOPROF2_guest_status:
+        u.status = (struct xenoprof2_guest_status){
+            .invitation = link->invitation,
+            .now = NOW(),
+            .abi_version = XENOPROF2_ABI_VERSION,
+            .domid = d->domain_id,
+            .nr_vcpus = d->max_vcpus,
+            .terms = link->terms,
+        };
+        return copy_to_guest(arg, &u.status, 1) ? -EFAULT : 0;
+
+    case XENOPROF2_guest_leave:
+        return leave(d, link);
+
+    case XENOPROF2_guest_share:
+        if ( copy_from_guest(&u.share, arg, 1) )
+            return -EFAULT;
+        return u.invitation == link->invitation ? share(d, link, &u.share)
+                                                : -EPERM;
+
+    case XENOPROF2_guest_read:
+        if ( copy_from_guest(&u.read, arg, 1) )
+            return -EFAULT;
+        return u.invitation == link->invitation
+                   ? read_samples(d, link, &u.read, arg)
+                   : -EPERM;
+
+    case XENOPROF2_guest_send:
+        if ( copy_from_guest(&u.send, arg, 1) )
+            return -EFAULT;
+        return u.invitation == link->invitation ? send(link, &u.send, arg)
+                                                : -EPERM;
+    }
+
+    return -EOPNOTSUPP;
+}
+
+int prof_link_op(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
+{
+    struct domain *d = current->domain;
+    const struct prof_buffer *buffer;
+    int rc = -EPERM;
+
+    domain_lock(d);
+    buffer = prof_domain_buffer(d);
+    if ( buffer && buffer->link && buffer->link->terms.flags )
+        rc = serve(d, buffer->link, op, arg);
+    domain_unlock(d);
+
+    return rc;
+}

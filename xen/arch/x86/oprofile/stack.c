@@ -1,0 +1,240 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Guests' stacks are read by walking their tables in software, through the
+ * direct map, so nothing can fault.  Each frame must belong to the guest.
+ */
+
+#include "guest.h"
+#include "stack.h"
+
+#define MAX_KERNEL_STACKS 3 /* An exception's, an interrupt's, a task's. */
+
+/* Of an interrupt frame, in words. */
+enum { FRAME_IP, FRAME_CS, FRAME_FLAGS, FRAME_SP, FRAME_SS, FRAME_WORDS };
+#define FRED_PADDING 2
+
+unsigned int __read_mostly prof_stack_room;
+static struct xenoprof2_stacks __read_mostly limits;
+
+#define FIXED_ROOM                                                             \
+    (sizeof(struct xenoprof2_callers_part) +                                   \
+     XENOPROF2_MAX_XEN_CALLERS * sizeof(uint64_t) +                            \
+     sizeof(struct xenoprof2_registers_part) +                                 \
+     (MAX_KERNEL_STACKS + 1) * sizeof(struct xenoprof2_memory_part))
+
+int prof_stacks_configure(const struct xenoprof2_stacks *settings)
+{
+    BUILD_BUG_ON(FIXED_ROOM > XENOPROF2_MIN_STACK_ROOM);
+
+    if ( settings->reserved || settings->is_on > 1 ||
+         (settings->kernel_bytes | settings->user_bytes) % 8 ||
+         settings->kernel_bytes > XENOPROF2_MAX_STACK_BYTES ||
+         settings->user_bytes > XENOPROF2_MAX_STACK_BYTES )
+        return -EINVAL;
+
+    limits = *settings;
+    prof_stack_room =
+        settings->is_on
+            ? XENOPROF2_MIN_STACK_ROOM + limits.kernel_bytes + limits.user_bytes
+            : 0;
+
+    return 0;
+}
+
+/* One step down tables of any kind.  Returns whether @frame is now the data. */
+static bool step_down(uint64_t entry, unsigned int level, unsigned long page,
+                      unsigned long *frame)
+{
+    unsigned long below = (1UL << (level * PAGETABLE_ORDER)) - 1;
+
+    *frame = paddr_to_pfn(entry & PADDR_MASK);
+    if ( level && (level > 2 || !(entry & _PAGE_PSE)) )
+        return false;
+
+    *frame = (*frame & ~below) | (page & below);
+
+    return true;
+}
+
+static uint64_t read_entry(const uint64_t *table, unsigned int level,
+                           unsigned long page)
+{
+    if ( !table )
+        return 0;
+
+    return read_atomic(&table[(page >> (level * PAGETABLE_ORDER)) &
+                              (L1_PAGETABLE_ENTRIES - 1)]);
+}
+
+/* EPT and NPT agree in the bits that matter here: present, large and frame. */
+static const void *find_frame(const struct domain *d, unsigned long gfn)
+{
+    unsigned int level = 4;
+    unsigned long mfn;
+
+    if ( is_pv_domain(d) )
+        return prof_guest_frame(d, _mfn(gfn));
+
+    if ( gfn >> (level * PAGETABLE_ORDER) )
+        return NULL;
+
+    for ( mfn = prof_p2m_root(d); level--; )
+    {
+        uint64_t entry = read_entry(prof_p2m_table(_mfn(mfn)), level, gfn);
+
+        if ( !(entry & _PAGE_PRESENT) )
+            return NULL;
+        if ( step_down(entry, level, gfn, &mfn) )
+            break;
+    }
+
+    return prof_guest_frame(d, _mfn(mfn));
+}
+
+static const void *find_page(const struct prof_guest_state *guest,
+                             unsigned long address)
+{
+    const struct domain *d = current->domain;
+    unsigned long page = address >> PAGE_SHIFT, frame = guest->page_table;
+    unsigned int level = guest->paging_levels;
+
+    if ( is_pv_domain(d) && address >= HYPERVISOR_VIRT_START &&
+         address < HYPERVISOR_VIRT_END )
+        return NULL;
+
+    while ( level-- )
+    {
+        uint64_t entry = read_entry(find_frame(d, frame), level, page);
+
+        if ( !(entry & _PAGE_PRESENT) )
+            return NULL;
+        if ( step_down(entry, level, page, &frame) )
+            break;
+    }
+
+    return find_frame(d, frame);
+}
+
+/* A task's kernel stack ends with the frame that leads back to user space. */
+static unsigned long find_user_stack(const uint64_t *page_end)
+{
+    unsigned int padding;
+
+    for ( padding = 0; padding <= FRED_PADDING; padding += FRED_PADDING )
+    {
+        const uint64_t *frame = page_end - padding - FRAME_WORDS;
+        long sp = ACCESS_ONCE(frame[FRAME_SP]);
+
+        if ( sp > 0 && !((frame[FRAME_CS] | frame[FRAME_SS]) >> 16) &&
+             (frame[FRAME_CS] & frame[FRAME_SS] & 3) == 3 &&
+             (frame[FRAME_FLAGS] & X86_EFLAGS_MBS) &&
+             !(frame[FRAME_FLAGS] >> 22) )
+            return sp;
+    }
+
+    return 0;
+}
+
+static void copy_words(void *to, const void *from, unsigned long size)
+{
+    size /= sizeof(long);
+    asm volatile("rep movsq" : "+D"(to), "+S"(from), "+c"(size)::"memory");
+}
+
+/*
+ * Copies the stack from @sp up.  Returns the stack pointer of the stack that it
+ * was entered from, or 0.  That is only a guess, by Linux's habits, and at
+ * worst copies other bytes of the same guest.
+ */
+static unsigned long copy_stack(struct prof_parts *parts,
+                                const struct prof_guest_state *guest,
+                                unsigned long sp, unsigned int *budget)
+{
+    struct xenoprof2_memory_part *part = (void *)parts->next;
+    unsigned char *to = (unsigned char *)(part + 1);
+    unsigned long address = sp & ~7UL, before = 0;
+    bool is_kernel = (long)sp < 0;
+
+    if ( to >= parts->end )
+        return 0;
+
+    for ( ;; )
+    {
+        const unsigned char *page = find_page(guest, address);
+        unsigned long offset = address & ~PAGE_MASK;
+        unsigned long size =
+            min(PAGE_SIZE - offset, min(*budget + 0UL, parts->end - to + 0UL));
+
+        if ( !page )
+            break;
+
+        copy_words(to, page + offset, size);
+        before = 0;
+
+        /* An HVM guest can give a page away while it is being read. */
+        smp_rmb();
+        if ( !prof_guest_frame(current->domain, _mfn(virt_to_mfn(page))) )
+        {
+            memset(to, 0, size);
+            break;
+        }
+
+        to += size;
+        address += size;
+        *budget -= size;
+        if ( offset + size < PAGE_SIZE )
+            break;
+
+        if ( is_kernel )
+        {
+            const uint64_t *end = (const void *)(page + PAGE_SIZE);
+
+            before = find_user_stack(end);
+            if ( before )
+                break;
+
+            /* If a guard page follows, this was an interrupt's stack. */
+            before = ACCESS_ONCE(end[-1]);
+            before = (long)before < 0 ? before : 0;
+        }
+    }
+
+    *part = (struct xenoprof2_memory_part){
+        .record = { XENOPROF2_PART_MEMORY, to - parts->next },
+        .address = sp & ~7UL,
+    };
+    parts->next = to;
+
+    return before;
+}
+
+void prof_stack_capture(struct prof_parts *parts,
+                        const struct cpu_user_regs *regs, bool in_guest)
+{
+    unsigned int i, budget = limits.kernel_bytes;
+    struct xenoprof2_registers_part *part;
+    struct prof_guest_state guest;
+    unsigned long sp;
+
+    if ( !in_guest )
+        prof_xen_stack_capture(parts, regs);
+
+    if ( !prof_find_guest_state(regs, in_guest, &guest) )
+        return;
+
+    part = (void *)parts->next;
+    *part = (struct xenoprof2_registers_part){
+        .record = { XENOPROF2_PART_REGISTERS, sizeof(*part) },
+        .ip = guest.ip,
+        .sp = guest.sp,
+        .bp = guest.bp,
+    };
+    parts->next += sizeof(*part);
+
+    for ( i = 0, sp = guest.sp; i < MAX_KERNEL_STACKS && (long)sp < 0; i++ )
+        sp = copy_stack(parts, &guest, sp, &budget);
+
+    budget = limits.user_bytes;
+    if ( (long)sp > 0 )
+        copy_stack(parts, &guest, sp, &budget);
+}

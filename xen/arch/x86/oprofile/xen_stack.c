@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Xen's own frames, by their frame pointers. */
+
+#include "stack.h"
+
+#define CALL_OPCODE     0xe8
+#define CALL_SIZE       5
+#define PUSH_BP_OPCODE  0x55
+#define RETURN_OPCODE   0xc3
+#define ENDBR_FIRST     0xf3
+#define ENDBR_SIZE      4
+#define FRAME_SETUP_END 4 /* push %rbp; mov %rsp, %rbp */
+#define MAX_LEAF_SIZE   1024
+
+/*
+ * A function has no frame as it begins and ends, and a simple one never has.
+ * Then its caller is only on top of the stack, where it is told from data by
+ * following a call of this very function.  Returns where, or NULL.
+ */
+static const unsigned long *find_frameless_caller(const unsigned long *sp,
+                                                  unsigned long ip)
+{
+    unsigned int pushed;
+
+    if ( !is_kernel_text(ip) )
+        return NULL;
+
+    for ( pushed = 0; pushed < 2; pushed++ )
+    {
+        const uint8_t *after_call = (const uint8_t *)sp[pushed], *start;
+        unsigned long offset;
+
+        if ( !is_kernel_text(after_call) ||
+             !is_kernel_text(after_call - CALL_SIZE) )
+            continue;
+
+        if ( !pushed && *(const uint8_t *)ip == RETURN_OPCODE )
+            return sp;
+
+        start = after_call + ((const int32_t *)after_call)[-1];
+        if ( after_call[-CALL_SIZE] != CALL_OPCODE ||
+             ip - (unsigned long)start >= MAX_LEAF_SIZE ||
+             !is_kernel_text(start) )
+            continue;
+
+        if ( *start == ENDBR_FIRST && ip >= (unsigned long)start + ENDBR_SIZE )
+            start += ENDBR_SIZE;
+        offset = ip - (unsigned long)start;
+
+        if ( *start == PUSH_BP_OPCODE
+                 ? (pushed ? offset && offset < FRAME_SETUP_END : !offset)
+                 : !pushed )
+            return sp + pushed;
+    }
+
+    return NULL;
+}
+
+struct walk {
+    uint64_t *next, *end;
+    const unsigned long *low, *top;
+};
+
+static void add(struct walk *walk, unsigned long address)
+{
+    if ( walk->next < walk->end )
+        *walk->next++ = address;
+}
+
+/* Starts from, or goes on at, code that was interrupted. */
+static unsigned long resume(struct walk *walk, const struct cpu_user_regs *regs)
+{
+    const unsigned long *sp = (const unsigned long *)regs->rsp, *caller;
+
+    if ( sp < walk->low || sp > walk->top || regs->rsp % sizeof(*sp) )
+        return 0;
+
+    walk->low = sp;
+    caller = find_frameless_caller(sp, regs->rip);
+    if ( caller && caller < walk->top )
+    {
+        add(walk, *caller - 1);
+        walk->low = caller + 1;
+    }
+
+    return regs->rbp;
+}
+
+static bool holds(const struct walk *walk, unsigned long address, size_t size)
+{
+    return !(address % sizeof(long)) && address >= (unsigned long)walk->low &&
+           address <= (unsigned long)walk->top - size;
+}
+
+/* Each step goes up the stack, so it ends.  Returns whether at the top. */
+static bool walk_frames(struct walk *walk, unsigned long bp)
+{
+    while ( walk->low < walk->top && walk->next < walk->end )
+    {
+        /* An inverted pointer marks the registers that an interrupt saved. */
+        unsigned long saved = ~bp - offsetof(struct cpu_user_regs, rbp);
+
+        /* What is jumped to on an empty stack has no return address. */
+        if ( bp == (unsigned long)(walk->top - 1) )
+            return true;
+
+        if ( holds(walk, bp, 2 * sizeof(long)) )
+        {
+            const unsigned long *frame = (const unsigned long *)bp;
+
+            add(walk, frame[1] - 1);
+            walk->low = frame + 2;
+            bp = frame[0];
+        }
+        else if ( holds(walk, saved, offsetof(struct cpu_user_regs, es)) )
+        {
+            const struct cpu_user_regs *regs = (const void *)saved;
+
+            add(walk, regs->rip);
+            walk->low = (const unsigned long *)&regs->es;
+            bp = resume(walk, regs);
+        }
+        else
+            return false;
+    }
+
+    return walk->low == walk->top;
+}
+
+void prof_xen_stack_capture(struct prof_parts *parts,
+                            const struct cpu_user_regs *regs)
+{
+    struct xenoprof2_callers_part *part = (void *)parts->next;
+    struct walk walk = {
+        .next = (uint64_t *)(part + 1),
+        .end = (uint64_t *)(part + 1) + XENOPROF2_MAX_XEN_CALLERS,
+        .top = (const unsigned long *)guest_cpu_user_regs(),
+        .low = (const unsigned long *)prof_primary_stack(),
+    };
+    /* The code that enters and leaves Xen has no caller. */
+    bool is_whole = regs->rsp - (unsigned long)walk.top < sizeof(*regs);
+
+    if ( !is_whole && IS_ENABLED(CONFIG_FRAME_POINTER) )
+        is_whole = walk_frames(&walk, resume(&walk, regs));
+
+    *part = (struct xenoprof2_callers_part){
+        .record = { XENOPROF2_PART_CALLERS,
+                    (unsigned char *)walk.next - parts->next },
+        .is_whole = is_whole,
+    };
+    parts->next = (unsigned char *)walk.next;
+}
