@@ -10,17 +10,21 @@ include tests/tests.mk
 # A second make finds the libraries that the first has only just installed.
 SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: tools xen demo install clean packages-lab packages-qemu print-config
+.PHONY: tools xen linux-patches demo install clean packages-lab packages-qemu print-config
 
 tools:
 	@scripts/install-packages $(PACKAGES_TOOLS)
-	@$(SUBMAKE) build/bin/xenoprof
+	+@$(SUBMAKE) build/bin/xenoprof build/guest/xenoprof
 
 xen:
 	@scripts/install-packages $(PACKAGES_XEN)
 	@mkdir -p build/xen
 	@dir=$$(lab/build xen $(XEN_DEBUG)) && cp "$$dir"/xen.gz "$$dir"/xen-syms* build/xen/
 	@echo "The hypervisor is build/xen/xen.gz, and its symbols are build/xen/xen-syms."
+
+linux-patches:
+	linux-patches/assemble series build/linux-patches
+	linux-patches/assemble module build/driver
 
 demo:
 	@lab/run --out build/demo lab/demo.sh
