@@ -9,14 +9,14 @@ TOOL_LIBRARIES := glib-2.0 jansson libarchive libdw libelf libzstd popt zlib \
 library_flags = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$(shell pkg-config --cflags $(1))))
 
 TOOL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Itools/xenoprof \
-	-Ixen/include/public $(call library_flags,$(TOOL_LIBRARIES))
+	-Ixen/include/public -Ilinux-patches/driver/include $(call library_flags,$(TOOL_LIBRARIES))
 TOOL_WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wvla
 TOOL_LIBS = $(shell pkg-config --libs $(TOOL_LIBRARIES)) -liberty -lpfm -lm
 
 define compile
 	@echo "  CC      $@"
 	@mkdir -p $(@D)
-	@$(CC) $(TOOL_CPPFLAGS) $(CPPFLAGS) $(TOOL_WARNINGS) $(CFLAGS) $(1) -MMD -MP -c -o $@ $<
+	@$(CC) $(TOOL_CPPFLAGS) $(CPPFLAGS) $(TOOL_WARNINGS) -ffunction-sections -fdata-sections $(CFLAGS) $(1) -MMD -MP -c -o $@ $<
 endef
 
 define link
@@ -36,5 +36,16 @@ build/bin/xenoprof: $(TOOL_SOURCES:%.c=build/obj/%.o)
 
 build/sanitized/xenoprof: $(TOOL_SOURCES:%.c=build/sanitized/obj/%.o)
 	$(call link,$(SANITIZE))
+
+# For guests: the agent, a guest's own recording and the reports, with no library to install.
+HOST_SOURCES := $(wildcard $(addprefix tools/xenoprof/,host/* record/* events/* \
+	$(addprefix cli/,$(addsuffix .c,control doctor list record recording start stat))))
+GUEST_LIBRARIES := glib-2.0 jansson libarchive libdw libelf libzstd popt zlib
+
+build/guest/xenoprof: $(patsubst %.c,build/obj/%.o,$(filter-out $(HOST_SOURCES),$(TOOL_SOURCES)))
+	@echo "  LD      $@"
+	@mkdir -p $(@D)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections -o $@ $^ \
+		$(shell pkg-config --static --libs $(GUEST_LIBRARIES)) -liberty -lm
 
 -include $(shell find build -name '*.d' 2>/dev/null)

@@ -11,9 +11,13 @@
 
 typedef bool command_fn(const char **argv, GError **error);
 
-command_fn command_start, command_record, command_stop, command_dump, command_status;
+/* The build for guests lacks those that need Xen's libraries. */
+__attribute__((weak)) command_fn command_start, command_record, command_stop, command_dump,
+	command_status;
+__attribute__((weak)) command_fn command_stat, command_list, command_doctor;
+
+command_fn command_agent, command_guest_record;
 command_fn command_report, command_script, command_import, command_symbols, command_archive;
-command_fn command_stat, command_list, command_doctor;
 
 extern struct poptOption session_options[], symbol_options[];
 

@@ -3,14 +3,22 @@
 #include <signal.h>
 
 #include "cli/cli.h"
+#include "util/machine.h"
 #include "util/text.h"
+
+static bool record_here(const char **argv, GError **error)
+{
+	if (command_record && running_in() != XEN_GUEST)
+		return command_record(argv, error);
+	return command_guest_record(argv, error);
+}
 
 static const struct command {
 	const char *name;
 	command_fn *run;
 	const char *summary;
 } commands[] = {
-	{ "record", command_record, "profile the host for a while, or while a command runs" },
+	{ "record", record_here, "profile the host for a while, or while a command runs" },
 	{ "start", command_start, "start profiling, in the background" },
 	{ "stop", command_stop, "stop, and complete the session" },
 	{ "dump", command_dump, "write out all samples so far, and go on" },
@@ -19,6 +27,7 @@ static const struct command {
 	{ "stat", command_stat, "count events for each domain, exactly" },
 	{ "list", command_list, "show the events that this host can count" },
 	{ "doctor", command_doctor, "test this host's counters and timers" },
+	{ "agent", command_agent, "in a guest: take part when dom0 invites it" },
 	{ "script", command_script, "print a session as JSON Lines" },
 	{ "import", command_import, "make a session from JSON Lines" },
 	{ "symbols", command_symbols, "list a file's symbols, or name addresses with it" },
@@ -50,7 +59,8 @@ static void print_help(FILE *out)
 	      "A whole-system profiler for Xen hosts.\n\n",
 	      out);
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-		fprintf(out, "  %-8s  %s\n", commands[i].name, commands[i].summary);
+		if (commands[i].run)
+			fprintf(out, "  %-8s  %s\n", commands[i].name, commands[i].summary);
 	fputs("\nIn dom0:  xenoprof record --duration 10 && xenoprof report\n"
 	      "Options:  xenoprof COMMAND --help\n",
 	      out);
@@ -85,6 +95,11 @@ static bool run(const char **argv, GError **error)
 
 		if (strcmp(*word, commands[i].name))
 			continue;
+		if (!commands[i].run)
+			return fail(
+				error,
+				"this build of xenoprof has no \"%s\", which needs Xen's libraries; run it in dom0",
+				*word);
 		memmove(argv + 2, argv + 1, (word - argv - 1) * sizeof(*argv));
 		argv[1] = title;
 		return commands[i].run(argv + 1, error);

@@ -17,7 +17,7 @@ bool command_record(const char **argv, GError **error)
 	    !read_duration(command, &seconds, error))
 		return false;
 
-	recording = recording_start(error);
+	recording = recording_start(seconds, error);
 	if (!recording || (*command && !spawn_child(command, &child, error)))
 		return false;
 	if (!child && !seconds)

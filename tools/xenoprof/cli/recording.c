@@ -4,8 +4,12 @@
 #include "cli/child.h"
 #include "util/file.h"
 
+#define DEFAULT_DEPTH 128
+#define DEFAULT_STACK_BYTES 8192
+
 static char *rate_text, *source_name, *buffer_text, *period_text, **passive_lists, **event_lists;
-static int no_guest_memory;
+static char *depth_text, *stack_bytes_text, **active_lists;
+static int no_guest_memory, call_graph;
 
 struct poptOption recording_options[] = {
 	{ "frequency", 'F', POPT_ARG_STRING, &rate_text, 0,
@@ -18,12 +22,33 @@ struct poptOption recording_options[] = {
 	  "auto, counters, nmi-timer, hpet, pit or timer", "SOURCE" },
 	{ "passive", 0, POPT_ARG_ARGV, &passive_lists, 0,
 	  "profile only these domains, each a name, an id or a UUID", "DOMAIN,..." },
+	{ "active", 0, POPT_ARG_ARGV, &active_lists, 0,
+	  "invite these guests to tell of their processes", "DOMAIN,..." },
+	{ "call-graph", 'g', POPT_ARG_NONE, &call_graph, 0, "record each sample's stack", NULL },
+	{ "depth", 0, POPT_ARG_STRING, &depth_text, 0,
+	  "with -g, keep this many frames (" G_STRINGIFY(DEFAULT_DEPTH) ")", "FRAMES" },
+	{ "stack-bytes", 0, POPT_ARG_STRING, &stack_bytes_text, 0,
+	  "with -g, look at this much of a user's stack (" G_STRINGIFY(DEFAULT_STACK_BYTES) ")",
+	  "BYTES" },
 	{ "buffer-size", 0, POPT_ARG_STRING, &buffer_text, 0,
 	  "the size of each vCPU's ring (a second's worth)", "KIB" },
 	{ "no-guest-memory", 0, POPT_ARG_NONE, &no_guest_memory, 0,
 	  "do not read guests' symbols from their memory", NULL },
 	POPT_TABLEEND
 };
+
+static bool read_stack_options(struct recorder_options *options, GError **error)
+{
+	double depth = DEFAULT_DEPTH, bytes = DEFAULT_STACK_BYTES;
+
+	if (!parse_number("--depth", depth_text, 1, MAX_STACK_DEPTH, &depth, error) ||
+	    !parse_number("--stack-bytes", stack_bytes_text, 0, XENOPROF2_MAX_STACK_BYTES, &bytes,
+			  error))
+		return false;
+	options->stack_depth = call_graph || depth_text || stack_bytes_text ? depth : 0;
+	options->stack_bytes = (uint32_t)bytes & ~7U;
+	return true;
+}
 
 static bool read_options(struct recorder_options *options, GError **error)
 {
@@ -34,13 +59,15 @@ static bool read_options(struct recorder_options *options, GError **error)
 	    !parse_number("--buffer-size", buffer_text, page_kib,
 			  XENOPROF2_MAX_RING_PAGES * page_kib, &kib, error) ||
 	    !parse_number("-c", period_text, 0, XENOPROF2_MAX_PERIOD, &period, error) ||
-	    (period_text && !check_period("-c", period, error)))
+	    (period_text && !check_period("-c", period, error)) ||
+	    !read_stack_options(options, error))
 		return false;
 
 	options->session = chosen_session();
 	options->source =
 		(struct source_options){ source_name ?: "auto", rate, event_lists, period };
 	options->domains = split_lists(passive_lists);
+	options->active = split_lists(active_lists);
 	for (options->ring_pages = !!kib; options->ring_pages * page_kib < kib;)
 		options->ring_pages *= 2;
 	return check_source_name(options->source.wanted, error);
@@ -80,19 +107,25 @@ void print_totals(const json_t *status)
 		      number_of(status, "lost"), text_of(status, "file"));
 }
 
-static void announce(const struct recorder *recorder)
+void print_warnings(const json_t *status)
 {
-	json_auto_t *status = recorder_status(recorder);
-	g_autofree char *source = describe_source(status);
 	const json_t *warnings = json_object_get(status, "warnings");
 
 	for (size_t i = 0; i < json_array_size(warnings); i++)
 		print_message("warning: %s", json_string_value(json_array_get(warnings, i)));
+}
+
+static void announce(const struct recorder *recorder)
+{
+	json_auto_t *status = recorder_status(recorder);
+	g_autofree char *source = describe_source(status);
+
+	print_warnings(status);
 	print_earlier_session(text_of(status, "earlier_session"));
 	print_message("sampling from %s", source);
 }
 
-struct recording *recording_start(GError **error)
+struct recording *recording_start(double seconds, GError **error)
 {
 	g_autoptr(Recording) recording = g_new0(struct recording, 1);
 
@@ -105,7 +138,7 @@ struct recording *recording_start(GError **error)
 	recording->options.symbols = recording->symbols;
 	recording->signals = catch_signals();
 	recording->recorder = recorder_start(&recording->options, error);
-	if (!recording->recorder)
+	if (!recording->recorder || !recorder_await_guests(recording->recorder, seconds, error))
 		return NULL;
 	announce(recording->recorder);
 	return g_steal_pointer(&recording);
@@ -118,6 +151,7 @@ void recording_destroy(struct recording *recording)
 	recorder_destroy(recording->recorder);
 	symbol_choices_destroy(recording->symbols);
 	g_strfreev(recording->options.domains);
+	g_strfreev(recording->options.active);
 	close_fd(&recording->signals);
 	g_free(recording);
 }

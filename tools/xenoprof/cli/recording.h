@@ -19,8 +19,8 @@ struct recording {
 	int signals; /* Readable once a signal tells us to stop, or a child has ended. */
 };
 
-/* Starts sampling as the options say, and tells the user. */
-struct recording *recording_start(GError **error);
+/* Starts sampling as the options say, and tells the user.  @seconds may be 0. */
+struct recording *recording_start(double seconds, GError **error);
 void recording_destroy(struct recording *recording);
 typedef struct recording Recording;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_destroy)
@@ -28,5 +28,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_destroy)
 /* These take what recorder_status() gives. */
 char *describe_source(const json_t *status);
 void print_totals(const json_t *status);
+void print_warnings(const json_t *status);
 
 #endif

@@ -23,7 +23,7 @@ static void detach(void)
 /* Until sampling runs, the collector reports its own errors, to the caller's terminal. */
 static bool be_collector(int ready, GError **error)
 {
-	g_autoptr(Recording) recording = recording_start(error);
+	g_autoptr(Recording) recording = recording_start(0, error);
 
 	if (!recording)
 		return false;

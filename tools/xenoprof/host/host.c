@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "host/private.h"
+#include "util/machine.h"
 
 #define DOMAINS_PER_CALL 256
 
@@ -21,12 +22,8 @@ bool host_check_root(GError **error)
 
 static bool check_on_xen(GError **error)
 {
-	g_autofree char *type = NULL;
-
-	if (g_file_get_contents("/sys/hypervisor/type", &type, NULL, NULL) &&
-	    g_str_has_prefix(type, "xen"))
-		return true;
-	return fail(error, "this machine is not running on Xen; record in dom0 of a Xen host");
+	return running_in() != NO_XEN ||
+	       fail(error, "this machine is not running on Xen; record in dom0 of a Xen host");
 }
 
 static char *read_store(struct host *host, const char *path)

@@ -97,6 +97,16 @@ int profiler_read_meters(struct host *host)
 	return call(host, XENOPROF2_read_meters, NULL, 0);
 }
 
+int profiler_set_stacks(struct host *host, struct xenoprof2_stacks stacks)
+{
+	return call(host, XENOPROF2_set_stacks, &stacks, sizeof(stacks));
+}
+
+int profiler_invite(struct host *host, struct xenoprof2_invite *invite)
+{
+	return call(host, XENOPROF2_invite, invite, sizeof(*invite));
+}
+
 void profiler_get_pmu(struct host *host, struct xenoprof2_pmu *pmu)
 {
 	*pmu = (struct xenoprof2_pmu){ .state = XENOPROF2_PMU_ABSENT };

@@ -27,6 +27,8 @@ int profiler_peek(struct host *host, uint32_t domid, uint32_t vcpu, struct xenop
 
 int profiler_set_events(struct host *host, const struct xenoprof2_events *events);
 int profiler_read_meters(struct host *host);
+int profiler_set_stacks(struct host *host, struct xenoprof2_stacks stacks);
+int profiler_invite(struct host *host, struct xenoprof2_invite *invite);
 
 /* If Xen does not tell, there are no counters. */
 void profiler_get_pmu(struct host *host, struct xenoprof2_pmu *pmu);

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What can be learned of a running kernel, or of Xen, from the thing itself. */
-#ifndef XENOPROF_RECORD_OBSERVER_H
-#define XENOPROF_RECORD_OBSERVER_H
+#ifndef XENOPROF_OBSERVE_OBSERVER_H
+#define XENOPROF_OBSERVE_OBSERVER_H
 
-#include "host/profiler.h"
 #include "symbols/guest_modules.h"
 
 struct observer {
@@ -11,6 +10,8 @@ struct observer {
 	struct host *host;
 	uint32_t domid;
 	bool is_pv;
+	bool wants_rules;
+	void (*peek)(const struct observer *observer, struct kernel_facts *facts); /* Or NULL. */
 
 	/* For guests, once the kernel has been found. */
 	struct guest_kernel kernel;
@@ -19,6 +20,7 @@ struct observer {
 	/* For our own: the modules in the last /proc/kallsyms, and /proc/modules just before. */
 	GPtrArray *listed;
 	char *listed_when;
+	struct guest_memory *kcore;
 };
 
 /* Errors are bare reasons, to which the report adds the remedy. */
@@ -33,13 +35,11 @@ struct observer_ops {
 	/* As guest_modules_read().  Or it sets @is_gone, if the kernel is not there any more. */
 	bool (*list_modules)(struct observer *observer, GHashTable *known, GHashTable *loaded,
 			     bool *is_gone, GError **error);
+
+	/* Gives an image its rules, from memory.  It may be NULL. */
+	bool (*read_rules)(struct observer *observer, struct image *image);
 };
 
-extern const struct observer_ops xen_observer, own_kernel_observer;
-extern const struct observer_ops guest_observer, discreet_guest_observer;
-
-/* Notes the system call entry, which tells the slide with no look at the kernel's memory. */
-bool peek_at_kernel(const struct observer *observer, struct kernel_facts *facts,
-		    struct xenoprof2_peek *peek_ret);
+extern const struct observer_ops own_kernel_observer;
 
 #endif

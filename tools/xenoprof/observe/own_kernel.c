@@ -1,54 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Xen and the kernel that we run on tell us their symbols themselves. */
+/* The kernel that we run on tells us its symbols itself. */
 #include <stdio.h>
 #include <sys/utsname.h>
 
-#include "record/observer.h"
+#include "observe/kcore.h"
+#include "observe/observer.h"
 #include "symbols/notes.h"
+#include "unwind/orc.h"
 #include "util/file.h"
 
 #define MAX_SMALL_FILE (1 << 20)
-
-static void note_text(struct kernel_facts *facts, const struct symbol_file *file)
-{
-	facts->text_start = symbol_list_address(file->list, "_stext");
-	facts->text_end = symbol_list_address(file->list, "_etext");
-	facts->found_by = g_strdup(file->path);
-}
-
-static struct symbol_file *identify_xen(struct observer *observer, struct kernel_facts *facts,
-					GError **error)
-{
-	struct symbol_list *list = host_xen_symbols(observer->host, error);
-	struct symbol_file *file;
-
-	facts->build_id = host_xen_build_id(observer->host);
-	if (!list)
-		return NULL;
-	file = symbol_file_from_list("the running Xen", list);
-	note_text(facts, file);
-	return file;
-}
-
-/* Xen generates its entry stubs at run time, so no symbol file has them. */
-static bool list_xen_stubs(struct observer *observer, G_GNUC_UNUSED GHashTable *known,
-			   GHashTable *loaded, G_GNUC_UNUSED bool *is_gone, GError **error)
-{
-	g_autoptr(Symtab) table = symtab_create();
-	struct xenoprof2_info info;
-	GPtrArray *images;
-
-	if (!profiler_get_info(observer->host, &info, error))
-		return false;
-	symtab_append(table, 0, info.stubs_end - info.stubs_start, "[entry stubs]");
-	images = image_list_create();
-	g_ptr_array_add(images, image_create(IMAGE_MODULE, "xen", table, info.stubs_start));
-	g_hash_table_insert(loaded, g_strdup("stubs"), images);
-	return true;
-}
-
-const struct observer_ops xen_observer = { .identify = identify_xen,
-					   .list_modules = list_xen_stubs };
 
 static char *read_build_id(const char *path)
 {
@@ -81,15 +42,22 @@ static struct symbol_file *identify_own_kernel(struct observer *observer,
 					       struct kernel_facts *facts, GError **error)
 {
 	struct symbol_file *file = read_kallsyms(observer, error);
-	struct xenoprof2_peek peek;
 	struct utsname system;
 
-	peek_at_kernel(observer, facts, &peek);
+	if (observer->peek)
+		observer->peek(observer, facts);
 	facts->build_id = read_build_id("/sys/kernel/notes");
 	if (!uname(&system))
 		facts->release = g_strdup(system.release);
-	if (file)
-		note_text(facts, file);
+	if (!file)
+		return NULL;
+	note_text_bounds(facts, file);
+
+	/* Only the kernel's memory has the ORC tables. */
+	if (observer->wants_rules && !observer->kcore && (observer->kcore = kcore_open())) {
+		observer->kernel = kernel_landmarks(file->list);
+		observer->modules = guest_modules_create(&observer->kernel);
+	}
 	return file;
 }
 
@@ -110,8 +78,7 @@ static GPtrArray *take_images(GPtrArray *all, const char *name, const char *buil
 }
 
 /* Reading /proc/kallsyms is slow, so that waits until /proc/modules shows a new one. */
-static bool list_own_modules(struct observer *observer, GHashTable *known, GHashTable *loaded,
-			     G_GNUC_UNUSED bool *is_gone, G_GNUC_UNUSED GError **error)
+static void list_from_proc(struct observer *observer, GHashTable *known, GHashTable *loaded)
 {
 	g_autofree char *text = read_proc_modules();
 	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
@@ -142,8 +109,25 @@ static bool list_own_modules(struct observer *observer, GHashTable *known, GHash
 		}
 	}
 	g_clear_pointer(&observer->listed_when, g_free);
+}
+
+static bool list_own_modules(struct observer *observer, GHashTable *known, GHashTable *loaded,
+			     G_GNUC_UNUSED bool *is_gone, G_GNUC_UNUSED GError **error)
+{
+	if (observer->modules &&
+	    guest_modules_read(observer->modules, observer->kcore, known, loaded, NULL))
+		return true;
+	g_clear_pointer(&observer->modules, guest_modules_destroy);
+	g_hash_table_remove_all(loaded);
+	list_from_proc(observer, known, loaded);
 	return true;
 }
 
+static bool read_own_rules(struct observer *observer, struct image *image)
+{
+	return observer->kcore && orc_from_memory(image, observer->kcore);
+}
+
 const struct observer_ops own_kernel_observer = { .identify = identify_own_kernel,
-						  .list_modules = list_own_modules };
+						  .list_modules = list_own_modules,
+						  .read_rules = read_own_rules };

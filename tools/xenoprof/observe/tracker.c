@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/tracker.h"
+#include "observe/tracker.h"
 
-#include "record/observer.h"
+#include "observe/kcore.h"
+#include "unwind/orc.h"
+#include "unwind/rules.h"
 
 /* A look that failed or found nothing new may take this small a share of the time. */
 #define PATIENCE 20
@@ -16,10 +18,12 @@
 struct tracker {
 	struct tracker_context *context;
 	struct observer observer;
+	void *owner;
 	uint32_t key;
 	char *name;
 	const struct symbol_file *file;
 	int64_t next_look_us;
+	uint64_t seen_ns;
 
 	struct kernel_facts facts;
 	bool is_identified;
@@ -37,23 +41,15 @@ struct tracker {
 };
 
 struct tracker *tracker_create(struct tracker_context *context, const struct domain *domain,
-			       const struct symbol_file *file)
+			       const struct symbol_file *file, struct observer observer,
+			       void *owner)
 {
 	struct tracker *tracker = g_new0(struct tracker, 1);
 
 	tracker->context = context;
-	tracker->observer = (struct observer){ .host = context->host,
-					       .domid = domain->domid,
-					       .is_pv = domain->type == DOMAIN_PV };
-	if (domain->key == XEN_KEY)
-		tracker->observer.ops = &xen_observer;
-	else if (domain->domid == host_own_domid(context->host))
-		tracker->observer.ops = &own_kernel_observer;
-	else
-		tracker->observer.ops = context->choices->no_guest_memory ?
-						&discreet_guest_observer :
-						&guest_observer;
-
+	tracker->observer = observer;
+	tracker->observer.wants_rules = context->on_image;
+	tracker->owner = owner;
 	tracker->key = domain->key;
 	tracker->name = g_strdup(domain->name);
 	tracker->file = file;
@@ -68,6 +64,7 @@ void tracker_destroy(struct tracker *tracker)
 	guest_modules_destroy(tracker->observer.modules);
 	g_clear_pointer(&tracker->observer.listed, g_ptr_array_unref);
 	g_free(tracker->observer.listed_when);
+	kcore_close(tracker->observer.kcore);
 	kernel_facts_clear(&tracker->facts);
 	g_hash_table_unref(tracker->modules);
 	g_free(tracker->note);
@@ -85,12 +82,19 @@ bool tracker_is_guest(const struct tracker *tracker)
 	return tracker->observer.ops->is_guest;
 }
 
+uint64_t tracker_seen_ns(const struct tracker *tracker)
+{
+	return tracker->seen_ns;
+}
+
+bool tracker_lacks_symbols(const struct tracker *tracker)
+{
+	return tracker->note || (tracker->seen_ns && !tracker->is_identified);
+}
+
 static uint64_t now_ns(const struct tracker *tracker)
 {
-	struct xenoprof2_info info;
-
-	profiler_get_info(tracker->context->host, &info, NULL);
-	return MAX(info.now, tracker->context->epoch_ns) - tracker->context->epoch_ns;
+	return tracker->context->read_clock(tracker->context);
 }
 
 static void set_note(struct tracker *tracker, const GError *reason)
@@ -110,12 +114,32 @@ static bool is_over_budget(const struct tracker *tracker)
 	       tracker->images_put > MAX_DOMAIN_IMAGES;
 }
 
+static void find_rules(struct tracker *tracker, struct image *image)
+{
+	const struct wanted_file wanted = image_file(image, &tracker->facts, NEED_CODE);
+	struct observer *observer = &tracker->observer;
+	const struct symbol_file *file;
+
+	if (image->kind == IMAGE_MAIN)
+		image->orc = observer->kernel.orc;
+	if (tracker->key == XEN_KEY ||
+	    (observer->ops->read_rules && observer->ops->read_rules(observer, image)))
+		return;
+	file = finder_find(tracker->context->choices->finder, &wanted, NULL);
+	if (file)
+		orc_from_file(image, file, image_bias(image, file, &tracker->facts));
+}
+
 /* Returns 0 if the domain has had its share. */
 static uint64_t put(struct tracker *tracker, struct image *image, uint64_t from_ns)
 {
 	g_autoptr(GError) reason = NULL;
 
-	tracker->bytes_put += symtab_bytes(image->table);
+	if (tracker->context->on_image && !is_over_budget(tracker))
+		find_rules(tracker, image);
+	tracker->bytes_put +=
+		symtab_bytes(image->table) +
+		(image->rules ? image->rules->len * sizeof(struct unwind_rule) / 2 : 0);
 	tracker->images_put++;
 	if (is_over_budget(tracker)) {
 		set_error(&reason, ERROR_FAILED,
@@ -124,7 +148,10 @@ static uint64_t put(struct tracker *tracker, struct image *image, uint64_t from_
 		return 0;
 	}
 	image->from_ns = from_ns;
-	return put_image(tracker->context->stream, tracker->key, image);
+	put_image(tracker->context->stream, tracker->key, image);
+	if (tracker->context->on_image)
+		tracker->context->on_image(tracker->owner, image);
+	return image->id;
 }
 
 static void end_main_image(struct tracker *tracker, uint64_t time_ns)
@@ -287,6 +314,7 @@ void tracker_look(struct tracker *tracker, bool is_urgent)
 {
 	int64_t began_us = g_get_monotonic_time(), began_cpu_us = thread_time_us(), cost_us;
 	bool was_fruitful = false;
+	uint64_t began_ns;
 
 	if (is_over_budget(tracker)) {
 		give_up(tracker);
@@ -295,6 +323,7 @@ void tracker_look(struct tracker *tracker, bool is_urgent)
 	if (began_us < tracker->next_look_us && !is_urgent)
 		return;
 
+	began_ns = now_ns(tracker);
 	if (!tracker->is_identified) {
 		identify(tracker, NULL);
 		was_fruitful = tracker->is_identified;
@@ -302,6 +331,7 @@ void tracker_look(struct tracker *tracker, bool is_urgent)
 	if (tracker->is_identified)
 		was_fruitful |= follow_modules(tracker);
 
+	tracker->seen_ns = began_ns + 1;
 	cost_us = was_fruitful ? 0 : thread_time_us() - began_cpu_us;
 	tracker->next_look_us =
 		began_us +

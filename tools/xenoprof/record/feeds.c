@@ -2,7 +2,9 @@
 #include "record/feeds.h"
 
 #include "record/claim.h"
+#include "record/guest_link.h"
 #include "record/ring_reader.h"
+#include "record/stacks.h"
 
 G_STATIC_ASSERT(MODE_XEN == XENOPROF2_MODE_XEN && MODE_KERNEL == XENOPROF2_MODE_KERNEL &&
 		MODE_USER == XENOPROF2_MODE_USER && MODE_IDLE == XENOPROF2_MODE_IDLE);
@@ -10,11 +12,17 @@ G_STATIC_ASSERT(SAMPLE_IRQS_OFF == XENOPROF2_SAMPLE_IRQS_OFF &&
 		SAMPLE_NESTED == XENOPROF2_SAMPLE_NESTED);
 G_STATIC_ASSERT(DOMAIN_PV == XENOPROF2_DOMAIN_PV && DOMAIN_HVM == XENOPROF2_DOMAIN_HVM);
 
+#define PRUNE_INTERVAL_NS 2000000000
+
 struct feed {
 	struct feeds *feeds;
 	struct mapped_buffer buffer;
 	struct domain *domain;
 	uint64_t stored;
+	struct kernel_code *kernel; /* NULL unless its symbols are followed, like the next two. */
+	struct guest_link *link; /* If it is invited. */
+	struct stack_queue *stacks; /* With -g. */
+	uint64_t pruned_ns;
 
 	/* Xen gives rings to every new domain, as it does not know their names. */
 	bool wanted;
@@ -26,6 +34,9 @@ static void feed_destroy(void *data)
 	struct feed *feed = data;
 
 	profiler_unmap_buffer(feed->feeds->host, &feed->buffer);
+	stack_queue_destroy(feed->stacks);
+	guest_link_destroy(feed->link);
+	g_clear_pointer(&feed->kernel, kernel_code_unref);
 	domain_destroy(feed->domain);
 	g_free(feed);
 }
@@ -40,6 +51,24 @@ void feeds_deinit(struct feeds *feeds)
 	g_clear_pointer(&feeds->live, g_ptr_array_unref);
 }
 
+static void add_link(struct feed *feed)
+{
+	struct feeds *feeds = feed->feeds;
+	const struct side_band_options options = { feeds->stream, feed->domain, feed->kernel,
+						   feed->domain->domid ==
+							   host_own_domid(feeds->host) };
+	const char *sysroot = selection_sysroot(feeds->selection, feed->domain);
+
+	if (!selection_invites(feeds->selection, feed->domain) &&
+	    !(options.is_trusted && feeds->invites_self))
+		return;
+	feed->link = guest_link_create(feeds->host, feed->buffer.layout.id, &options);
+	if (feeds->terms.flags)
+		guest_link_offer(feed->link, &feeds->terms);
+	if (sysroot)
+		put_sysroot(feeds->stream, feed->domain->key, sysroot);
+}
+
 static void add_feed(struct feeds *feeds, const struct mapped_buffer *buffer)
 {
 	struct domain *domain = domain_of_buffer(feeds->host, buffer, ++feeds->last_key);
@@ -52,8 +81,17 @@ static void add_feed(struct feeds *feeds, const struct mapped_buffer *buffer)
 	g_ptr_array_add(feeds->live, feed);
 
 	put_domain(feeds->stream, domain);
-	if (domain->type != DOMAIN_UNKNOWN && feed->wanted)
-		symbol_watch_add(feeds->watch, domain, selection_file(feeds->selection, domain));
+	if (domain->type != DOMAIN_UNKNOWN && feed->wanted) {
+		feed->kernel = kernel_code_create();
+		symbol_watch_add(feeds->watch, domain, selection_file(feeds->selection, domain),
+				 feed->kernel);
+		add_link(feed);
+	}
+	if (feeds->stack_depth)
+		feed->stacks = stack_queue_create(
+			&(struct stack_options){ feeds->stream, domain, feed->kernel,
+						 feed->link ? guest_link_state(feed->link) : NULL,
+						 feeds->stack_depth, &feeds->waiting_bytes });
 }
 
 static bool discover(struct feeds *feeds, GError **error)
@@ -65,7 +103,10 @@ static bool discover(struct feeds *feeds, GError **error)
 			return false;
 		if (!buffer.memory)
 			return true;
-		add_feed(feeds, &buffer);
+		if (buffer.layout.domain_type == XENOPROF2_DOMAIN_MESSAGES)
+			profiler_unmap_buffer(feeds->host, &buffer);
+		else
+			add_feed(feeds, &buffer);
 	}
 	return fail(error, "a session holds up to %d domains; start a new one", MAX_DOMAIN_KEY);
 }
@@ -73,34 +114,45 @@ static bool discover(struct feeds *feeds, GError **error)
 static void store(void *context, const struct xenoprof2_sample *from)
 {
 	struct feed *feed = context;
-	uint64_t epoch = feed->feeds->epoch_ns;
-	const struct sample sample = {
-		.time_ns = from->time > epoch ? from->time - epoch : 0,
-		.ip = from->ip,
-		.address_space = from->address_space,
-		.period = from->period,
-		.domain = feed->domain->key,
-		.vcpu = from->vcpu,
-		.cpu = from->cpu,
-		.pid = UNKNOWN_ID,
-		.tid = UNKNOWN_ID,
-		.event = from->event % MAX_EVENTS,
-		.mode = from->mode % NR_MODES,
-		.flags = from->flags & (SAMPLE_IRQS_OFF | SAMPLE_NESTED),
-	};
+	const struct sample sample = convert_sample(from, feed->domain->key, feed->feeds->epoch_ns);
 
 	if (!feed->wanted) {
 		feed->dropped++;
 		return;
 	}
-	put_sample(feed->feeds->stream, feed->domain, &sample);
+	if (feed->stacks && sample.mode != MODE_IDLE)
+		stack_queue_add(feed->stacks, &sample, from);
+	else
+		put_sample(feed->feeds->stream, feed->domain, &sample);
 	feed->stored++;
+}
+
+static void hear_agent(struct feed *feed)
+{
+	struct side_band_state *agent = guest_link_state(feed->link);
+	uint64_t now_ns = feed->feeds->now_ns;
+
+	/* All samples from before the last time here have been drained since. */
+	if (agent->processes && now_ns > feed->pruned_ns + PRUNE_INTERVAL_NS) {
+		process_table_prune(
+			agent->processes,
+			MIN(MIN(agent->told_until_ns, feed->pruned_ns),
+			    feed->stacks ? stack_queue_oldest(feed->stacks) : TIME_FOREVER));
+		feed->pruned_ns = now_ns;
+	}
+	guest_link_drain(feed->link, now_ns);
+	if (agent->is_open && kernel_code_state(feed->kernel).lacks_symbols)
+		guest_link_want_kernel(feed->link);
 }
 
 static bool drain(struct feed *feed, GError **error)
 {
 	const struct mapped_buffer *buffer = &feed->buffer;
 
+	if (feed->link)
+		hear_agent(feed);
+	if (feed->stacks)
+		stack_queue_work(feed->stacks, feed->feeds->now_ns);
 	for (uint32_t n = 0; n < buffer->layout.nr_rings; n++)
 		if (!drain_ring(buffer_ring(buffer, n), buffer_data(buffer, n),
 				buffer->layout.ring_bytes, store, feed))
@@ -150,12 +202,25 @@ static void update_counts(struct feed *feed, bool final)
 	put_counts(feed->feeds->stream, feed->domain);
 }
 
+static void complete(struct feed *feed)
+{
+	g_autofree char *trouble = feed->link ? guest_link_trouble(feed->link) : NULL;
+
+	if (feed->stacks)
+		stack_queue_work(feed->stacks, TIME_FOREVER);
+	if (feed->link)
+		guest_link_end(feed->link);
+	if (trouble)
+		put_warning(feed->feeds->stream, trouble);
+	update_counts(feed, true);
+}
+
 static void retire(struct feeds *feeds, size_t index)
 {
 	struct feed *feed = feeds->live->pdata[index];
 	uint64_t id = feed->buffer.layout.id;
 
-	update_counts(feed, true);
+	complete(feed);
 	add_totals(&feeds->retired, feed);
 	symbol_watch_remove(feeds->watch, feed->domain->key);
 	g_ptr_array_remove_index_fast(feeds->live, index);
@@ -184,7 +249,10 @@ bool feeds_drain(struct feeds *feeds, GError **error)
 void feeds_put_counts(struct feeds *feeds, bool final)
 {
 	for (size_t i = 0; i < feeds->live->len; i++)
-		update_counts(feeds->live->pdata[i], final);
+		if (final)
+			complete(feeds->live->pdata[i]);
+		else
+			update_counts(feeds->live->pdata[i], false);
 }
 
 struct totals feeds_totals(const struct feeds *feeds)
@@ -194,4 +262,60 @@ struct totals feeds_totals(const struct feeds *feeds)
 	for (size_t i = 0; i < feeds->live->len; i++)
 		add_totals(&totals, feeds->live->pdata[i]);
 	return totals;
+}
+
+void feeds_offer(struct feeds *feeds, const struct xenoprof2_terms *terms)
+{
+	feeds->terms = *terms;
+	feeds->terms.flags |= XENOPROF2_TERMS_SET;
+	for (size_t i = 0; i < feeds->live->len; i++) {
+		const struct feed *feed = feeds->live->pdata[i];
+
+		if (feed->link)
+			guest_link_offer(feed->link, &feeds->terms);
+	}
+}
+
+bool feeds_await_answer(const struct feeds *feeds)
+{
+	for (size_t i = 0; i < feeds->live->len; i++) {
+		const struct feed *feed = feeds->live->pdata[i];
+
+		if (feed->link && !guest_link_state(feed->link)->has_spoken)
+			return true;
+	}
+	return false;
+}
+
+bool feeds_await_agent(const struct feeds *feeds, uint64_t time_ns)
+{
+	for (size_t i = 0; i < feeds->live->len; i++) {
+		const struct feed *feed = feeds->live->pdata[i];
+
+		if (feed->link && guest_link_is_behind(feed->link, time_ns))
+			return true;
+	}
+	return false;
+}
+
+bool feeds_await_rules(const struct feeds *feeds, uint64_t time_ns)
+{
+	for (size_t i = 0; i < feeds->live->len; i++) {
+		const struct feed *feed = feeds->live->pdata[i];
+
+		if (feed->stacks && stack_queue_oldest(feed->stacks) <= time_ns)
+			return true;
+	}
+	return false;
+}
+
+void feeds_add_troubles(const struct feeds *feeds, GPtrArray *warnings)
+{
+	for (size_t i = 0; i < feeds->live->len; i++) {
+		const struct feed *feed = feeds->live->pdata[i];
+		char *trouble = feed->link ? guest_link_trouble(feed->link) : NULL;
+
+		if (trouble)
+			g_ptr_array_add(warnings, trouble);
+	}
 }

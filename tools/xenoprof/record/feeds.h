@@ -20,11 +20,16 @@ struct feeds {
 	struct symbol_watch *watch;
 
 	uint64_t epoch_ns; /* Xen's clock when the session began. */
+	uint64_t now_ns; /* Since then. */
+	unsigned int stack_depth; /* 0 for no stacks. */
+	bool invites_self;
 
 	GPtrArray *live;
 	uint64_t next_id;
 	uint32_t last_key;
 	struct totals retired; /* Of the domains that have gone. */
+	size_t waiting_bytes;
+	struct xenoprof2_terms terms; /* Their flags are 0 until guests are invited. */
 };
 
 /* The caller fills in what is borrowed, and zeroes the rest. */
@@ -38,5 +43,20 @@ bool feeds_drain(struct feeds *feeds, GError **error);
 void feeds_put_counts(struct feeds *feeds, bool final);
 
 struct totals feeds_totals(const struct feeds *feeds);
+
+/* Invites the guests that are to be active, later ones too.  Again, it tells them of new terms. */
+void feeds_offer(struct feeds *feeds, const struct xenoprof2_terms *terms);
+
+/* Whether an invited guest has not answered yet. */
+bool feeds_await_answer(const struct feeds *feeds);
+
+/* Whether an agent is still to tell about samples up to @time_ns. */
+bool feeds_await_agent(const struct feeds *feeds, uint64_t time_ns);
+
+/* Whether samples up to @time_ns are still to be unwound. */
+bool feeds_await_rules(const struct feeds *feeds, uint64_t time_ns);
+
+/* Appends a warning for each invited guest that is not taking part. */
+void feeds_add_troubles(const struct feeds *feeds, GPtrArray *warnings);
 
 #endif

@@ -112,7 +112,7 @@ struct meter *meter_start(char *const *events, char *const *domains, GError **er
 	meter->host = host_open(error);
 	if (!meter->host || !(meter->holds_xen = claim_profiler(meter->host, error)) ||
 	    !(alive = host_list_domains(meter->host, error)) ||
-	    !(meter->selection = selection_create(alive, domains, NULL, error)) ||
+	    !(meter->selection = selection_create(alive, domains, NULL, NULL, error)) ||
 	    !start_counting(meter, events, error))
 		return NULL;
 	return g_steal_pointer(&meter);

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A guest is not asked anything, nor paused: its symbols are read from its memory. */
 #include "host/guest_frames.h"
-#include "record/observer.h"
+#include "record/host_observers.h"
+#include "unwind/orc.h"
 
 /* vCPU 0 may be down. */
 #define MAX_VCPUS_TRIED 4
 
-bool peek_at_kernel(const struct observer *observer, struct kernel_facts *facts,
-		    struct xenoprof2_peek *peek_ret)
+static bool peek_at_kernel(const struct observer *observer, struct kernel_facts *facts,
+			   struct xenoprof2_peek *peek_ret)
 {
 	for (uint32_t vcpu = 0; vcpu < MAX_VCPUS_TRIED; vcpu++) {
 		if (profiler_peek(observer->host, observer->domid, vcpu, peek_ret))
@@ -18,6 +19,13 @@ bool peek_at_kernel(const struct observer *observer, struct kernel_facts *facts,
 		}
 	}
 	return false;
+}
+
+void peek_at_entry(const struct observer *observer, struct kernel_facts *facts)
+{
+	struct xenoprof2_peek peek;
+
+	peek_at_kernel(observer, facts, &peek);
 }
 
 static bool read_frames(void *context, const uint64_t *frames, size_t count, uint8_t *to)
@@ -76,16 +84,25 @@ static bool list_modules(struct observer *observer, GHashTable *known, GHashTabl
 	return guest_modules_read(observer->modules, memory, known, loaded, error);
 }
 
+static bool read_rules(struct observer *observer, struct image *image)
+{
+	g_autofree struct guest_memory *memory =
+		image->orc.count ? open_memory(observer, &(struct kernel_facts){},
+					       GUEST_KERNEL_MAX_PAGES, NULL) :
+				   NULL;
+
+	return memory && orc_from_memory(image, memory);
+}
+
 const struct observer_ops guest_observer = { .is_guest = true,
 					     .identify = identify,
-					     .list_modules = list_modules };
+					     .list_modules = list_modules,
+					     .read_rules = read_rules };
 
 static struct symbol_file *identify_discreetly(struct observer *observer,
 					       struct kernel_facts *facts, GError **error)
 {
-	struct xenoprof2_peek peek;
-
-	peek_at_kernel(observer, facts, &peek);
+	peek_at_entry(observer, facts);
 	return fail_null(error, "its memory was not read, because of --no-guest-memory");
 }
 

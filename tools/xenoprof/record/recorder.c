@@ -1,21 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/recorder.h"
 
+#include <math.h>
 #include <poll.h>
 
+#include "agent/driver.h"
 #include "record/claim.h"
 #include "record/control.h"
 #include "record/feeds.h"
+#include "record/own_agent.h"
 #include "util/text.h"
 
 #define FLUSH_INTERVAL_NS 750000000 /* With Xen's four wake-ups, at least once a second. */
 #define MAX_WAIT_MS 250
 #define DUMP_WAIT_MS 20
 
+#define ANSWER_WAIT_S 3
+#define AGENT_WAIT_NS \
+	10000000000 /* For the last words of a guest that may be paused, or hostile. */
+
+#define KERNEL_STACK_BYTES 16384
+#define TYPICAL_KERNEL_STACK 1024
+
 struct client {
 	int fd;
 	enum request request;
 	uint64_t look; /* At the symbols, which a dump waits for. */
+	uint64_t asked_ns;
 };
 
 struct recorder {
@@ -30,6 +41,7 @@ struct recorder {
 	struct writer *writer;
 	struct stream *stream;
 	struct symbol_watch *watch;
+	struct own_agent *agent;
 	struct feeds feeds;
 	uint64_t flushed_ns;
 	struct totals totals;
@@ -51,7 +63,11 @@ static bool claim_xen(struct recorder *recorder, GError **error)
 /* A second's worth of samples, if that leaves half of Xen's allowance for later domains. */
 static uint32_t choose_ring_pages(const struct recorder *recorder, const GPtrArray *domains)
 {
-	uint64_t bytes = source_expected_rate(recorder->source) * sizeof(struct xenoprof2_sample);
+	const struct recorder_options *options = recorder->options;
+	uint64_t bytes =
+		source_expected_rate(recorder->source) *
+		(sizeof(struct xenoprof2_sample) +
+		 (options->stack_depth ? (options->stack_bytes + TYPICAL_KERNEL_STACK) / 2 : 0));
 	uint64_t rings = recorder->xen.max_cpus;
 	uint32_t pages = 1;
 
@@ -72,7 +88,8 @@ static bool open_buffers(struct recorder *recorder, GError **error)
 
 	if (!domains)
 		return false;
-	recorder->selection = selection_create(domains, options->domains, options->symbols, error);
+	recorder->selection = selection_create(domains, options->domains, options->active,
+					       options->symbols, error);
 	return recorder->selection &&
 	       open_all_buffers(recorder->host, recorder->selection,
 				options->ring_pages ?: choose_ring_pages(recorder, domains), error);
@@ -86,16 +103,38 @@ static bool open_session(struct recorder *recorder, GError **error)
 
 	recorder->stream = stream_create(writer_sink(recorder->writer));
 	recorder->watch =
-		symbol_watch_create(recorder->host, recorder->writer, recorder->options->symbols);
+		symbol_watch_create(recorder->host, recorder->writer, recorder->options->symbols,
+				    recorder->options->stack_depth);
 	recorder->feeds = (struct feeds){
 		.host = recorder->host,
 		.stream = recorder->stream,
 		.selection = recorder->selection,
 		.watch = recorder->watch,
+		.stack_depth = recorder->options->stack_depth,
+		.invites_self = !access(DRIVER_PATH, F_OK),
 	};
 	feeds_init(&recorder->feeds);
 	return feeds_drain(&recorder->feeds, error) &&
 	       symbol_watch_check_files(recorder->watch, error);
+}
+
+static void invite_guests(struct recorder *recorder)
+{
+	const struct source *source = recorder->source;
+	struct xenoprof2_terms terms = { .flags = recorder->options->stack_depth ?
+							  XENOPROF2_TERMS_STACKS :
+							  0,
+					 .rate = source->rate,
+					 .epoch = recorder->feeds.epoch_ns };
+
+	g_strlcpy(terms.source, source->name, sizeof(terms.source));
+	for (size_t i = 0; i < source->events->len; i++) {
+		g_strlcat(terms.events, i ? "\n" : "", sizeof(terms.events));
+		g_strlcat(terms.events, event_at(source->events, i)->name, sizeof(terms.events));
+	}
+	feeds_offer(&recorder->feeds, &terms);
+	if (recorder->feeds.invites_self)
+		recorder->agent = own_agent_start();
 }
 
 static bool begin_sampling(struct recorder *recorder, GError **error)
@@ -106,6 +145,11 @@ static bool begin_sampling(struct recorder *recorder, GError **error)
 	if (!profiler_get_info(recorder->host, &recorder->xen, error))
 		return false;
 	recorder->feeds.epoch_ns = recorder->xen.now;
+	if (recorder->options->stack_depth &&
+	    profiler_set_stacks(recorder->host,
+				(struct xenoprof2_stacks){ true, KERNEL_STACK_BYTES,
+							   recorder->options->stack_bytes, 0 }))
+		return fail(error, "this Xen cannot take stacks; record without -g");
 	if (!source_start(recorder->source, recorder->host, error))
 		return false;
 
@@ -116,6 +160,7 @@ static bool begin_sampling(struct recorder *recorder, GError **error)
 					   .rate = source->rate,
 					   .cpus = recorder->xen.online_cpus,
 					   .started = started,
+					   .stack_depth = recorder->options->stack_depth,
 				   });
 	for (size_t i = 0; i < source->events->len; i++) {
 		const struct event_spec *spec = event_at(source->events, i);
@@ -129,6 +174,7 @@ static bool begin_sampling(struct recorder *recorder, GError **error)
 	if (!writer_publish(recorder->writer, error))
 		return false;
 
+	invite_guests(recorder);
 	symbol_watch_run(recorder->watch, recorder->feeds.epoch_ns);
 	return true;
 }
@@ -153,6 +199,7 @@ struct recorder *recorder_start(const struct recorder_options *options, GError *
 
 static void release_xen(struct recorder *recorder)
 {
+	g_clear_pointer(&recorder->agent, own_agent_stop);
 	g_clear_pointer(&recorder->watch, symbol_watch_destroy);
 	feeds_deinit(&recorder->feeds);
 	if (recorder->holds_xen)
@@ -190,6 +237,17 @@ static json_t *event_names(const struct source *source)
 	return names;
 }
 
+static json_t *present_warnings(const struct recorder *recorder)
+{
+	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+
+	for (size_t i = 0; i < recorder->source->warnings->len; i++)
+		g_ptr_array_add(warnings, g_strdup(recorder->source->warnings->pdata[i]));
+	if (recorder->feeds.live)
+		feeds_add_troubles(&recorder->feeds, warnings);
+	return json_texts(warnings);
+}
+
 json_t *recorder_status(const struct recorder *recorder)
 {
 	const struct draft *draft = writer_draft(recorder->writer);
@@ -214,14 +272,37 @@ json_t *recorder_status(const struct recorder *recorder)
 	json_set(status, "throttled", json_integer(totals->throttled));
 	json_set(status, "xen_memory",
 		 json_integer(recorder->xen.pages_used * XENOPROF2_PAGE_SIZE));
-	json_set(status, "warnings", json_texts(recorder->source->warnings));
+	json_set(status, "warnings", present_warnings(recorder));
 	return status;
 }
 
 static bool collect(struct recorder *recorder, GError **error)
 {
-	return profiler_get_info(recorder->host, &recorder->xen, error) &&
-	       feeds_drain(&recorder->feeds, error);
+	if (!profiler_get_info(recorder->host, &recorder->xen, error))
+		return false;
+	recorder->feeds.now_ns = elapsed_ns(recorder);
+	return feeds_drain(&recorder->feeds, error);
+}
+
+bool recorder_await_guests(struct recorder *recorder, double seconds, GError **error)
+{
+	while (feeds_await_answer(&recorder->feeds) &&
+	       elapsed_ns(recorder) < 1e9 * MIN(seconds ?: INFINITY, ANSWER_WAIT_S)) {
+		g_usleep(DUMP_WAIT_MS * 1000);
+		if (!collect(recorder, error))
+			return false;
+	}
+	return true;
+}
+
+/* Whether all that samples up to @time_ns need has come, or is not worth more waiting. */
+static bool has_caught_up(const struct recorder *recorder, uint64_t look, uint64_t time_ns,
+			  uint64_t told_ns)
+{
+	return symbol_watch_is_done(recorder->watch, look) &&
+	       (recorder->feeds.now_ns > time_ns + AGENT_WAIT_NS ||
+		(!feeds_await_agent(&recorder->feeds, told_ns) &&
+		 !feeds_await_rules(&recorder->feeds, time_ns)));
 }
 
 /* It rests for a moment while a CPU goes offline, and may not fit one that comes online. */
@@ -253,8 +334,10 @@ static void accept_client(struct recorder *recorder)
 	client.fd = control_accept(recorder->listener, &client.request);
 	if (client.fd < 0)
 		return;
-	if (client.request == REQUEST_DUMP)
+	if (client.request == REQUEST_DUMP) {
 		client.look = symbol_watch_request(recorder->watch);
+		client.asked_ns = elapsed_ns(recorder);
+	}
 	recorder->stop_requested |= client.request == REQUEST_STOP;
 	g_array_append_val(recorder->clients, client);
 }
@@ -273,7 +356,8 @@ static bool serve_clients(struct recorder *recorder, GError **error)
 		const struct client *client = &g_array_index(recorder->clients, struct client, i);
 
 		if (client->request == REQUEST_STOP ||
-		    !symbol_watch_is_done(recorder->watch, client->look))
+		    (client->look &&
+		     !has_caught_up(recorder, client->look, client->asked_ns, client->asked_ns)))
 			continue;
 		flush(recorder, false);
 		if (client->request == REQUEST_DUMP && !writer_sync(recorder->writer, error))
@@ -318,8 +402,26 @@ static bool keep_collecting(struct recorder *recorder, int stop_fd, double secon
 
 static bool complete(struct recorder *recorder, GError **error)
 {
+	uint64_t look = symbol_watch_request(recorder->watch);
+	struct xenoprof2_terms terms = recorder->feeds.terms;
+	struct xenoprof2_info at_stop;
+
 	if (!collect(recorder, error))
 		return false;
+	flush(recorder, false);
+
+	at_stop = recorder->xen;
+	terms.flags |= XENOPROF2_TERMS_STOPPED;
+	feeds_offer(&recorder->feeds, &terms);
+	while (!has_caught_up(recorder, look, at_stop.now - recorder->feeds.epoch_ns,
+			      TIME_FOREVER)) {
+		g_usleep(DUMP_WAIT_MS * 1000);
+		if (!collect(recorder, error))
+			return false;
+	}
+	recorder->xen = at_stop;
+	recorder->flushes_without_source = 0;
+
 	flush(recorder, true);
 	g_clear_pointer(&recorder->watch, symbol_watch_destroy);
 	put_end(recorder->stream);

@@ -14,6 +14,9 @@ struct recorder_options {
 	struct source_options source;
 	uint32_t ring_pages; /* 0 to choose by the rate. */
 	char **domains; /* NULL for all. */
+	char **active; /* NULL for none. */
+	unsigned int stack_depth; /* 0 for no stacks. */
+	uint32_t stack_bytes; /* Of a user's stack. */
 	const struct symbol_choices *symbols;
 };
 
@@ -22,6 +25,9 @@ struct recorder *recorder_start(const struct recorder_options *options, GError *
 void recorder_destroy(struct recorder *recorder);
 typedef struct recorder Recorder;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_destroy)
+
+/* Goes on recording until the invited guests have answered, for a few seconds or @seconds. */
+bool recorder_await_guests(struct recorder *recorder, double seconds, GError **error);
 
 /*
  * Records until "xenoprof stop", until @stop_fd is readable, or for @seconds if

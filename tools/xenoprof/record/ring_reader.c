@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/ring_reader.h"
 
-bool drain_ring(struct xenoprof2_ring *ring, const uint8_t *data, uint32_t size,
-		ring_visitor *visit, void *context)
+inline bool drain_records(struct xenoprof2_ring *ring, const uint8_t *data, uint32_t size,
+			  record_visitor *visit, void *context)
 {
 	uint64_t head = __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE);
 	uint64_t tail = ring->tail;
@@ -19,12 +19,30 @@ bool drain_ring(struct xenoprof2_ring *ring, const uint8_t *data, uint32_t size,
 
 		if (!length || length % 8 || length > size - offset || length > head - tail)
 			return false;
-		if (record->type == XENOPROF2_RECORD_SAMPLE &&
-		    length >= sizeof(struct xenoprof2_sample))
-			visit(context, (const struct xenoprof2_sample *)record);
+		visit(context, record);
 		tail += length;
 	}
 
 	__atomic_store_n(&ring->tail, tail, __ATOMIC_RELEASE);
 	return true;
+}
+
+struct sample_sieve {
+	ring_visitor *visit;
+	void *context;
+};
+
+static void sift(void *context, const struct xenoprof2_record *record)
+{
+	const struct sample_sieve *sieve = context;
+
+	if (record->type == XENOPROF2_RECORD_SAMPLE &&
+	    record->size >= sizeof(struct xenoprof2_sample))
+		sieve->visit(sieve->context, (const struct xenoprof2_sample *)record);
+}
+
+bool drain_ring(struct xenoprof2_ring *ring, const uint8_t *data, uint32_t size,
+		ring_visitor *visit, void *context)
+{
+	return drain_records(ring, data, size, sift, &(struct sample_sieve){ visit, context });
 }

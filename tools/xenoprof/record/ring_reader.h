@@ -14,4 +14,10 @@ typedef void ring_visitor(void *context, const struct xenoprof2_sample *sample);
 bool drain_ring(struct xenoprof2_ring *ring, const uint8_t *data, uint32_t size,
 		ring_visitor *visit, void *context);
 
+typedef void record_visitor(void *context, const struct xenoprof2_record *record);
+
+/* The same, for records of every type. */
+bool drain_records(struct xenoprof2_ring *ring, const uint8_t *data, uint32_t size,
+		   record_visitor *visit, void *context);
+
 #endif

@@ -5,24 +5,27 @@
 
 struct chosen_file {
 	const struct domain *domain;
-	const struct symbol_file *file;
+	const struct symbol_file *file; /* Or else the next. */
+	const char *sysroot;
 };
 
 struct selection {
 	GPtrArray *present;
 	GPtrArray *wanted; /* NULL for all. */
+	GPtrArray *invited;
 	GArray *files;
 };
 
-static bool select_domains(struct selection *selection, char *const *specs, GError **error)
+static bool select_domains(struct selection *selection, char *const *specs, GPtrArray **chosen,
+			   GError **error)
 {
-	selection->wanted = g_ptr_array_new();
-	for (; *specs; specs++) {
+	*chosen = g_ptr_array_new();
+	for (; specs && *specs; specs++) {
 		GPtrArray *found = find_domains(selection->present, *specs, "on this host", error);
 
 		if (!found)
 			return false;
-		g_ptr_array_extend_and_steal(selection->wanted, found);
+		g_ptr_array_extend_and_steal(*chosen, found);
 	}
 	return true;
 }
@@ -43,7 +46,7 @@ static bool select_files(struct selection *selection, const GArray *choices, GEr
 				"%s is a module, and those are found while recording; give it to report",
 				choice->file->path);
 		for (size_t j = 0; j < found->len; j++) {
-			struct chosen_file chosen = { found->pdata[j], choice->file };
+			struct chosen_file chosen = { found->pdata[j], choice->file, NULL };
 
 			g_array_append_val(selection->files, chosen);
 		}
@@ -51,15 +54,34 @@ static bool select_files(struct selection *selection, const GArray *choices, GEr
 	return true;
 }
 
-struct selection *selection_create(GPtrArray *present, char *const *specs,
+static bool select_sysroots(struct selection *selection, const GArray *choices, GError **error)
+{
+	for (size_t i = 0; i < choices->len; i++) {
+		const struct sysroot_choice *choice =
+			&g_array_index(choices, struct sysroot_choice, i);
+		g_autoptr(GPtrArray) found =
+			find_domains(selection->present, choice->domain, "on this host", error);
+
+		if (!found)
+			return false;
+		g_array_append_vals(
+			selection->files,
+			&(struct chosen_file){ found->pdata[0], NULL, choice->directory }, 1);
+	}
+	return true;
+}
+
+struct selection *selection_create(GPtrArray *present, char *const *specs, char *const *active,
 				   const struct symbol_choices *choices, GError **error)
 {
 	struct selection *selection = g_new0(struct selection, 1);
 
 	selection->present = g_ptr_array_ref(present);
 	selection->files = g_array_new(false, false, sizeof(struct chosen_file));
-	if ((specs && !select_domains(selection, specs, error)) ||
-	    (choices && !select_files(selection, choices->kernels, error)))
+	if ((specs && !select_domains(selection, specs, &selection->wanted, error)) ||
+	    !select_domains(selection, active, &selection->invited, error) ||
+	    (choices && (!select_files(selection, choices->kernels, error) ||
+			 !select_sysroots(selection, choices->sysroots, error))))
 		g_clear_pointer(&selection, selection_destroy);
 	return selection;
 }
@@ -69,6 +91,7 @@ void selection_destroy(struct selection *selection)
 	if (!selection)
 		return;
 	g_clear_pointer(&selection->wanted, g_ptr_array_unref);
+	g_clear_pointer(&selection->invited, g_ptr_array_unref);
 	g_array_unref(selection->files);
 	g_ptr_array_unref(selection->present);
 	g_free(selection);
@@ -80,25 +103,47 @@ static bool is_same(const struct domain *named, const struct domain *domain)
 	       (!g_strcmp0(named->uuid, domain->uuid) && strcmp(named->uuid, NO_UUID));
 }
 
-bool selection_wants(const struct selection *selection, const struct domain *domain)
+static bool is_among(const GPtrArray *named, const struct domain *domain)
 {
-	if (!selection->wanted || domain->domid == IDLE_DOMID)
-		return true;
-	for (size_t i = 0; i < selection->wanted->len; i++)
-		if (is_same(selection->wanted->pdata[i], domain))
+	for (size_t i = 0; i < named->len; i++)
+		if (is_same(named->pdata[i], domain))
 			return true;
 	return false;
+}
+
+bool selection_invites(const struct selection *selection, const struct domain *domain)
+{
+	return is_among(selection->invited, domain);
+}
+
+bool selection_wants(const struct selection *selection, const struct domain *domain)
+{
+	return !selection->wanted || domain->domid == IDLE_DOMID ||
+	       is_among(selection->wanted, domain) || selection_invites(selection, domain);
+}
+
+static const struct chosen_file *find_choice(const struct selection *selection,
+					     const struct domain *domain, bool is_sysroot)
+{
+	static const struct chosen_file none;
+
+	for (size_t i = selection->files->len; i--;) {
+		const struct chosen_file *chosen =
+			&g_array_index(selection->files, struct chosen_file, i);
+
+		if (is_same(chosen->domain, domain) && !chosen->file == is_sysroot)
+			return chosen;
+	}
+	return &none;
 }
 
 const struct symbol_file *selection_file(const struct selection *selection,
 					 const struct domain *domain)
 {
-	for (size_t i = selection->files->len; i--;) {
-		const struct chosen_file *chosen =
-			&g_array_index(selection->files, struct chosen_file, i);
+	return find_choice(selection, domain, false)->file;
+}
 
-		if (is_same(chosen->domain, domain))
-			return chosen->file;
-	}
-	return NULL;
+const char *selection_sysroot(const struct selection *selection, const struct domain *domain)
+{
+	return find_choice(selection, domain, true)->sysroot;
 }

@@ -9,8 +9,9 @@
 #include "session/model.h"
 #include "symbols/choices.h"
 
-/* @specs is NULL for all domains.  Takes a reference to @present, the domains there are now. */
-struct selection *selection_create(GPtrArray *present, char *const *specs,
+/* @specs is NULL for all, and @active for none.  Takes a reference to @present, the domains there
+ * are now. */
+struct selection *selection_create(GPtrArray *present, char *const *specs, char *const *active,
 				   const struct symbol_choices *choices, GError **error);
 void selection_destroy(struct selection *selection);
 
@@ -19,5 +20,10 @@ bool selection_wants(const struct selection *selection, const struct domain *dom
 /* The file that the user gave for it, or NULL. */
 const struct symbol_file *selection_file(const struct selection *selection,
 					 const struct domain *domain);
+
+bool selection_invites(const struct selection *selection, const struct domain *domain);
+
+/* The directory that the user gave for it, or NULL. */
+const char *selection_sysroot(const struct selection *selection, const struct domain *domain);
 
 #endif

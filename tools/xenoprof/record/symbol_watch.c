@@ -1,12 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/symbol_watch.h"
 
-#include "record/tracker.h"
+#include "observe/tracker.h"
+#include "record/host_observers.h"
 
 #define INTERVAL_US (G_USEC_PER_SEC / 2)
 
+struct watched {
+	struct tracker *tracker;
+	struct kernel_code *code;
+};
+
 struct symbol_watch {
 	struct tracker_context context; /* The thread's, once it runs. */
+	struct host *host;
+	uint64_t epoch_ns;
 	GThread *thread;
 
 	GMutex lock; /* Protects all below. */
@@ -17,25 +25,45 @@ struct symbol_watch {
 	bool stopping;
 };
 
-static void destroy_tracker(void *tracker)
+static void destroy_watched(void *data)
 {
-	tracker_destroy(tracker);
+	struct watched *watched = data;
+
+	tracker_destroy(watched->tracker);
+	kernel_code_unref(watched->code);
+	g_free(watched);
+}
+
+static uint64_t read_clock(const struct tracker_context *context)
+{
+	const struct symbol_watch *watch = (const struct symbol_watch *)context;
+	struct xenoprof2_info info;
+
+	profiler_get_info(watch->host, &info, NULL);
+	return watch->epoch_ns ? MAX(info.now, watch->epoch_ns) - watch->epoch_ns : 0;
+}
+
+static void add_code(void *code, const struct image *image)
+{
+	kernel_code_add(code, image);
 }
 
 struct symbol_watch *symbol_watch_create(struct host *host, struct writer *writer,
-					 const struct symbol_choices *choices)
+					 const struct symbol_choices *choices, bool wants_rules)
 {
 	struct symbol_watch *watch = g_new0(struct symbol_watch, 1);
 	g_autoptr(Domain) xen = domain_create(XEN_KEY, UNKNOWN_ID, "Xen");
 
-	watch->context.host = host;
+	watch->host = host;
+	watch->context.read_clock = read_clock;
+	watch->context.on_image = wants_rules ? add_code : NULL;
 	watch->context.stream = stream_create(writer_sink(writer));
 	watch->context.choices = choices;
 	g_mutex_init(&watch->lock);
 	g_cond_init(&watch->wake);
-	watch->trackers = g_ptr_array_new_with_free_func(destroy_tracker);
+	watch->trackers = g_ptr_array_new_with_free_func(destroy_watched);
 	watch->gone = g_hash_table_new(NULL, NULL);
-	symbol_watch_add(watch, xen, choices->xen);
+	symbol_watch_add(watch, xen, choices->xen, NULL);
 	return watch;
 }
 
@@ -58,12 +86,34 @@ void symbol_watch_destroy(struct symbol_watch *watch)
 	g_free(watch);
 }
 
+static struct observer choose_observer(const struct symbol_watch *watch,
+				       const struct domain *domain)
+{
+	struct observer observer = { .ops = &guest_observer,
+				     .host = watch->host,
+				     .domid = domain->domid,
+				     .is_pv = domain->type == DOMAIN_PV,
+				     .peek = peek_at_entry };
+
+	if (domain->key == XEN_KEY)
+		observer.ops = &xen_observer;
+	else if (domain->domid == host_own_domid(watch->host))
+		observer.ops = &own_kernel_observer;
+	else if (watch->context.choices->no_guest_memory)
+		observer.ops = &discreet_guest_observer;
+	return observer;
+}
+
 void symbol_watch_add(struct symbol_watch *watch, const struct domain *domain,
-		      const struct symbol_file *file)
+		      const struct symbol_file *file, struct kernel_code *code)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&watch->lock);
+	struct watched *watched = g_new(struct watched, 1);
 
-	g_ptr_array_add(watch->trackers, tracker_create(&watch->context, domain, file));
+	watched->code = code ? kernel_code_ref(code) : kernel_code_create();
+	watched->tracker = tracker_create(&watch->context, domain, file,
+					  choose_observer(watch, domain), watched->code);
+	g_ptr_array_add(watch->trackers, watched);
 }
 
 void symbol_watch_remove(struct symbol_watch *watch, uint32_t key)
@@ -76,7 +126,8 @@ void symbol_watch_remove(struct symbol_watch *watch, uint32_t key)
 bool symbol_watch_check_files(struct symbol_watch *watch, GError **error)
 {
 	for (size_t i = 0; i < watch->trackers->len; i++)
-		if (!tracker_check_file(watch->trackers->pdata[i], error))
+		if (!tracker_check_file(((struct watched *)watch->trackers->pdata[i])->tracker,
+					error))
 			return false;
 	return true;
 }
@@ -85,7 +136,8 @@ bool symbol_watch_check_files(struct symbol_watch *watch, GError **error)
 static void look_at_all(struct symbol_watch *watch, bool guests, bool is_urgent)
 {
 	for (size_t i = 0; i < watch->trackers->len; i++) {
-		struct tracker *tracker = watch->trackers->pdata[i];
+		const struct watched *watched = watch->trackers->pdata[i];
+		struct tracker *tracker = watched->tracker;
 
 		if (g_hash_table_remove(watch->gone, GUINT_TO_POINTER(tracker_key(tracker)))) {
 			g_ptr_array_remove_index(watch->trackers, i--);
@@ -94,6 +146,10 @@ static void look_at_all(struct symbol_watch *watch, bool guests, bool is_urgent)
 			g_mutex_unlock(&watch->lock);
 			tracker_look(tracker, is_urgent);
 			stream_flush(watch->context.stream);
+			kernel_code_set_state(
+				watched->code,
+				(struct kernel_state){ tracker_seen_ns(tracker),
+						       tracker_lacks_symbols(tracker) });
 			g_mutex_lock(&watch->lock);
 		}
 	}
@@ -121,7 +177,7 @@ static void *run(void *data)
 
 void symbol_watch_run(struct symbol_watch *watch, uint64_t epoch_ns)
 {
-	watch->context.epoch_ns = epoch_ns;
+	watch->epoch_ns = epoch_ns;
 	watch->thread = g_thread_new("symbols", run, watch);
 }
 

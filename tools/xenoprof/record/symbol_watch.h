@@ -7,18 +7,19 @@
 #define XENOPROF_RECORD_SYMBOL_WATCH_H
 
 #include "host/host.h"
+#include "record/kernel_code.h"
 #include "session/writer.h"
 #include "symbols/choices.h"
 
 struct symbol_watch *symbol_watch_create(struct host *host, struct writer *writer,
-					 const struct symbol_choices *choices);
+					 const struct symbol_choices *choices, bool wants_rules);
 
 /* Waits for one last look at every domain. */
 void symbol_watch_destroy(struct symbol_watch *watch);
 
-/* @file is the user's choice for it, or NULL. */
+/* @file is the user's choice for it, or NULL.  What is found is also told to @code. */
 void symbol_watch_add(struct symbol_watch *watch, const struct domain *domain,
-		      const struct symbol_file *file);
+		      const struct symbol_file *file, struct kernel_code *code);
 void symbol_watch_remove(struct symbol_watch *watch, uint32_t key);
 
 /* Before the thread runs: refuse files that do not fit what is running. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "session/records.h"
+#include "unwind/rules.h"
 
 #define BLOCK_SIZE (64 << 10)
 #define CHUNK_TARGET_SIZE (1 << 20)
@@ -341,8 +342,17 @@ void put_process_event(struct stream *stream, uint32_t domain, const struct proc
 	end_metadata(stream, RECORD_PROCESS);
 }
 
-void put_other(struct stream *stream, enum record_type type, const GByteArray *body)
+void put_rules(struct stream *stream, const struct image *image)
 {
-	g_byte_array_append(stream->body, body->data, body->len);
-	end_metadata(stream, type);
+	put_varint(stream->body, image->id);
+	put_varint(stream->body, image->rules_base);
+	encode_rules(stream->body, image->rules);
+	end_metadata(stream, RECORD_UNWIND_RULES);
+}
+
+void put_progress(struct stream *stream, uint64_t time_ns, bool is_last)
+{
+	put_varint(stream->body, time_ns);
+	put_varint(stream->body, is_last);
+	end_metadata(stream, RECORD_PROGRESS);
 }

@@ -42,7 +42,8 @@ void put_process_event(struct stream *stream, uint32_t domain, const struct proc
 
 void put_sysroot(struct stream *stream, uint32_t domain, const char *directory);
 
-/* Metadata that the caller has encoded. */
-void put_other(struct stream *stream, enum record_type type, const GByteArray *body);
+/* Only an agent sends these.  The second says that all which samples up to then need is sent. */
+void put_rules(struct stream *stream, const struct image *image);
+void put_progress(struct stream *stream, uint64_t time_ns, bool is_last);
 
 #endif

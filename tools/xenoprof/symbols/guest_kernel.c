@@ -65,6 +65,20 @@ static void note_facts(struct guest_memory *memory, const struct symbol_list *li
 	facts->found_by = g_strdup("guest memory");
 }
 
+struct guest_kernel kernel_landmarks(const struct symbol_list *list)
+{
+	uint64_t ips = symbol_list_address(list, "__start_orc_unwind_ip");
+
+	return (struct guest_kernel){
+		.modules = symbol_list_address(list, "modules"),
+		.btf_start = symbol_list_address(list, "__start_BTF"),
+		.btf_end = symbol_list_address(list, "__stop_BTF"),
+		.orc = { ips, symbol_list_address(list, "__start_orc_unwind"),
+			 (symbol_list_address(list, "__stop_orc_unwind_ip") - ips) /
+				 sizeof(int32_t) },
+	};
+}
+
 struct symbol_file *find_guest_kernel(struct guest_memory *memory, struct guest_kernel *kernel,
 				      struct kernel_facts *facts, GError **error)
 {
@@ -94,12 +108,8 @@ struct symbol_file *find_guest_kernel(struct guest_memory *memory, struct guest_
 
 	note_facts(memory, list, facts);
 	facts->release = find_release(bytes.bytes);
-	*kernel = (struct guest_kernel){
-		.modules = symbol_list_address(list, "modules"),
-		.btf_start = symbol_list_address(list, "__start_BTF"),
-		.btf_end = symbol_list_address(list, "__stop_BTF"),
-		.signature_at = bytes.address + tokens_at,
-	};
+	*kernel = kernel_landmarks(list);
+	kernel->signature_at = bytes.address + tokens_at;
 	memcpy(kernel->signature, image->data + tokens_at, sizeof(kernel->signature));
 	return symbol_file_from_list("guest memory", list);
 }

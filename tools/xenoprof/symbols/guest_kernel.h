@@ -13,6 +13,7 @@
 struct guest_kernel {
 	uint64_t modules; /* The head of their list, or 0. */
 	uint64_t btf_start, btf_end;
+	struct orc_place orc;
 	uint64_t signature_at;
 	uint8_t signature[64];
 };
@@ -23,5 +24,8 @@ struct symbol_file *find_guest_kernel(struct guest_memory *memory, struct guest_
 
 /* False once the guest has gone on to another kernel, as by kexec. */
 bool guest_kernel_is_there(struct guest_memory *memory, const struct guest_kernel *kernel);
+
+/* All but the signature. */
+struct guest_kernel kernel_landmarks(const struct symbol_list *list);
 
 #endif

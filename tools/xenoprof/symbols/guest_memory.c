@@ -76,7 +76,7 @@ bool guest_is_mapped(struct guest_memory *memory, uint64_t address)
 	return translate(memory, address, &frame);
 }
 
-bool guest_read(struct guest_memory *memory, uint64_t address, void *to, size_t size)
+static bool read_by_pages(struct guest_memory *memory, uint64_t address, void *to, size_t size)
 {
 	g_autofree uint8_t *pages =
 		g_malloc(MIN(size / GUEST_PAGE_SIZE + 2, BATCH) * GUEST_PAGE_SIZE);
@@ -101,6 +101,12 @@ bool guest_read(struct guest_memory *memory, uint64_t address, void *to, size_t 
 		size -= part;
 	}
 	return is_whole;
+}
+
+bool guest_read(struct guest_memory *memory, uint64_t address, void *to, size_t size)
+{
+	return memory->read_virtual ? memory->read_virtual(memory->context, address, to, size) :
+				      read_by_pages(memory, address, to, size);
 }
 
 GBytes *guest_read_bytes(struct guest_memory *memory, uint64_t address, uint64_t size, size_t limit)

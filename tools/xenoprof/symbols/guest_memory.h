@@ -16,6 +16,7 @@ typedef bool frame_reader(void *context, const uint64_t *frames, size_t count, u
 
 struct guest_memory {
 	frame_reader *read_frames;
+	bool (*read_virtual)(void *context, uint64_t address, void *to, size_t size); /* Or this. */
 	void *context;
 	uint64_t root; /* The frame of the top-level table. */
 	unsigned int levels; /* 4 or 5. */

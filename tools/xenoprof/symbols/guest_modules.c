@@ -31,6 +31,9 @@ enum field {
 	FIRST_NOTE,
 	NOTE_DATA,
 	NOTE_SIZE,
+	ORC_IPS,
+	ORC_ENTRIES,
+	ORC_COUNT,
 	NR_FIELDS,
 };
 
@@ -48,6 +51,9 @@ static const char *const paths[NR_FIELDS][2] = {
 	[FIRST_NOTE] = { "module_notes_attrs.attrs" },
 	[NOTE_DATA] = { "bin_attribute.private" },
 	[NOTE_SIZE] = { "bin_attribute.size" },
+	[ORC_IPS] = { "module.arch.orc_unwind_ip" },
+	[ORC_ENTRIES] = { "module.arch.orc_unwind" },
+	[ORC_COUNT] = { "module.arch.num_orcs" },
 };
 
 struct guest_modules {
@@ -190,6 +196,9 @@ static struct image *read_module(const struct guest_modules *modules, struct gue
 	image->found_by = g_strdup(FOUND_LIVE);
 	image->build_id = read_build_id(modules, memory, module);
 	image->verified = true;
+	image->orc = (struct orc_place){ get(modules, module, ORC_IPS),
+					 get(modules, module, ORC_ENTRIES),
+					 get(modules, module, ORC_COUNT) };
 	return image;
 }
 

@@ -26,6 +26,7 @@ void image_destroy(struct image *image)
 	g_free(image->build_id);
 	g_free(image->slide_found_by);
 	g_free(image->path);
+	g_clear_pointer(&image->rules, g_array_unref);
 	g_free(image);
 }
 

@@ -19,6 +19,11 @@ enum image_kind {
 	IMAGE_PROGRAM, /* Or a library.  It has its file's addresses, wherever it was mapped. */
 };
 
+/* Of a running Linux's ORC tables. */
+struct orc_place {
+	uint64_t ips, entries, count;
+};
+
 struct image {
 	enum image_kind kind;
 	char *name;
@@ -39,6 +44,11 @@ struct image {
 	const char *sysroot; /* Borrowed, or NULL. */
 	bool has_all_symbols;
 	bool was_hit;
+
+	/* Only while stacks are being recorded. */
+	struct orc_place orc;
+	GArray *rules; /* For unwinding; or NULL. */
+	uint64_t rules_base; /* The address of their offset 0. */
 
 	uint32_t id; /* In the session that it was last put into. */
 };

@@ -225,3 +225,10 @@ uint64_t image_bias(const struct image *image, const struct symbol_file *file,
 		return 0;
 	return image->kind == IMAGE_MODULE ? image->start : slide_of(file, facts);
 }
+
+void note_text_bounds(struct kernel_facts *facts, const struct symbol_file *file)
+{
+	facts->text_start = symbol_list_address(file->list, "_stext");
+	facts->text_end = symbol_list_address(file->list, "_etext");
+	facts->found_by = g_strdup(file->path);
+}

@@ -21,6 +21,9 @@ struct kernel_facts {
 
 void kernel_facts_clear(struct kernel_facts *facts);
 
+/* From the symbols of what is running. */
+void note_text_bounds(struct kernel_facts *facts, const struct symbol_file *file);
+
 /* Refuses a file that cannot be a hypervisor's, or cannot be a kernel's. */
 bool check_file_kind(const struct symbol_file *file, bool for_xen, GError **error);
 

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "agent/agent.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/file.h>
+
+#include "agent/follower.h"
+#include "agent/own_kernel.h"
+#include "util/file.h"
+
+/* The driver wakes us for an invitation.  This is for when it cannot, as across a migration. */
+#define IDLE_INTERVAL_MS 1000
+#define FULL_INTERVAL_MS 10
+
+struct agent {
+	struct sink sink;
+	int driver, stop_fd;
+	uint64_t invitation;
+	bool has_sent, has_failed;
+};
+
+/* Returns false if we are to stop.  @driver may be -1. */
+static bool wait_for(int stop_fd, int driver, int milliseconds)
+{
+	struct pollfd fds[] = { { .fd = stop_fd, .events = POLLIN },
+				{ .fd = driver, .events = POLLIN } };
+
+	poll(fds, G_N_ELEMENTS(fds), milliseconds);
+	return !fds[0].revents;
+}
+
+static void send_records(struct sink *sink, G_GNUC_UNUSED enum chunk_kind kind, GByteArray *records)
+{
+	struct agent *agent = (struct agent *)sink;
+
+	for (size_t sent = 0; sent < records->len && !agent->has_failed;) {
+		size_t size = MIN(records->len - sent, XENOPROF2_GUEST_MAX_BYTES);
+		int result = driver_send(agent->driver, agent->invitation,
+					 agent->has_sent ? 0 : XENOPROF2_MESSAGE_FIRST,
+					 records->data + sent, size);
+
+		if (result) {
+			agent->has_failed = result != -EAGAIN ||
+					    !wait_for(agent->stop_fd, -1, FULL_INTERVAL_MS);
+		} else {
+			agent->has_sent = true;
+			sent += size;
+		}
+	}
+	g_byte_array_unref(records);
+}
+
+static bool take_part(int driver, int stop_fd, const struct xenoprof2_guest_status *status,
+		      GError **error)
+{
+	struct agent agent = { .sink.submit = send_records,
+			       .driver = driver,
+			       .stop_fd = stop_fd,
+			       .invitation = status->invitation };
+	g_autoptr(Stream) stream = stream_create(&agent.sink);
+	const struct follower_options options = {
+		.driver = driver,
+		.stream = stream,
+		.epoch_ns = status->terms.epoch,
+		.with_rules = status->terms.flags & XENOPROF2_TERMS_STACKS,
+	};
+	g_autoptr(Follower) follower = follower_create(&options, error);
+	g_autoptr(OwnKernel) kernel = NULL;
+	struct progress progress = {};
+	bool is_leaving = false;
+
+	while (follower && !agent.has_failed && follower_step(follower, is_leaving, &progress)) {
+		is_leaving |= progress.flags & XENOPROF2_TERMS_STOPPED;
+		if (!kernel && progress.flags & XENOPROF2_TERMS_KERNEL)
+			kernel = own_kernel_create(&options);
+		if (kernel)
+			own_kernel_look(kernel, is_leaving);
+
+		put_progress(stream, progress.time_ns, is_leaving);
+		stream_flush(stream);
+		if (is_leaving)
+			break;
+		is_leaving = !wait_for(stop_fd, driver, FOLLOW_INTERVAL_MS);
+	}
+	return follower;
+}
+
+/* Each recording gets a descriptor of its own, since closing that is how to leave it. */
+static bool serve_invitations(int lock, int stop_fd, void (*tell)(const char *text), GError **error)
+{
+	uint64_t last_invitation = 0;
+
+	if (flock(lock, LOCK_EX | LOCK_NB))
+		return fail(error, "an agent is running here already; leave that one to it");
+	do {
+		struct xenoprof2_guest_status status;
+		g_autoptr(GError) trouble = NULL;
+		auto_fd int driver = -1;
+
+		if (driver_status(lock, &status) || status.invitation == last_invitation)
+			continue;
+		last_invitation = status.invitation;
+		driver = driver_open(&trouble);
+		if ((driver < 0 || !take_part(driver, stop_fd, &status, &trouble)) && tell)
+			tell(trouble->message);
+	} while (wait_for(stop_fd, lock, IDLE_INTERVAL_MS));
+	return true;
+}
+
+bool agent_run(int stop_fd, void (*tell)(const char *text), GError **error)
+{
+	auto_fd int driver = -1;
+
+	if (access(DRIVER_PATH, F_OK) && tell)
+		tell("waiting for the driver; run \"modprobe xenoprof\"");
+	while (access(DRIVER_PATH, F_OK))
+		if (!wait_for(stop_fd, -1, IDLE_INTERVAL_MS))
+			return true;
+	driver = driver_open(error);
+	return driver >= 0 && serve_invitations(driver, stop_fd, tell, error);
+}

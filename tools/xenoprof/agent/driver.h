@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The guest's driver, and through it Xen.  Each int result is 0 or -errno. */
+#ifndef XENOPROF_AGENT_DRIVER_H
+#define XENOPROF_AGENT_DRIVER_H
+
+#include <stdint.h>
+
+#include "util/error.h"
+#include "xenoprof2.h"
+
+#define DRIVER_PATH "/dev/xen/xenoprof"
+
+/* Returns a descriptor, or -1.  It is readable when the invitation may have changed. */
+int driver_open(GError **error);
+
+/* -EPERM if there is no invitation.  The texts in the terms are made to end. */
+int driver_status(int driver, struct xenoprof2_guest_status *status);
+
+/* Also gives what to add to local_clock_ns() to get Xen's time. */
+int driver_status_and_clock(int driver, struct xenoprof2_guest_status *status,
+			    uint64_t *offset_ret);
+uint64_t local_clock_ns(void);
+
+int driver_join(int driver);
+
+/* Appends all that are new to @samples, and moves @position on. */
+int driver_read(int driver, uint64_t invitation, uint32_t vcpu, uint64_t *position,
+		GArray *samples);
+
+/* At most XENOPROF2_GUEST_MAX_BYTES. */
+int driver_send(int driver, uint64_t invitation, uint32_t flags, const void *data, size_t size);
+
+#endif

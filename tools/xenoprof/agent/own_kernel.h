@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* This guest's kernel and modules, from /proc, into a follower's stream. */
+#ifndef XENOPROF_AGENT_OWN_KERNEL_H
+#define XENOPROF_AGENT_OWN_KERNEL_H
+
+#include "agent/follower.h"
+
+struct own_kernel *own_kernel_create(const struct follower_options *options);
+void own_kernel_destroy(struct own_kernel *kernel);
+
+typedef struct own_kernel OwnKernel;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OwnKernel, own_kernel_destroy)
+
+void own_kernel_look(struct own_kernel *kernel, bool is_urgent);
+
+#endif

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "agent/own_view.h"
+
+#include <errno.h>
+#include <poll.h>
+
+#include "agent/own_kernel.h"
+#include "util/file.h"
+
+#define FLUSH_INTERVAL_NS 750000000
+
+struct own_view {
+	struct follower_options options;
+	struct writer *writer;
+	struct domain *domain;
+	struct own_kernel *kernel;
+	struct follower *follower;
+	uint64_t samples;
+};
+
+static void store(void *context, const struct sample *sample)
+{
+	struct own_view *view = context;
+
+	put_sample(view->options.stream, view->domain, sample);
+	view->samples++;
+}
+
+static bool read_invitation(int driver, struct xenoprof2_guest_status *status, GError **error)
+{
+	int result = driver_status(driver, status);
+
+	if (result == -EPERM || status->terms.flags & XENOPROF2_TERMS_STOPPED)
+		return fail(
+			error,
+			"this guest is not invited to a recording; in dom0, run \"xenoprof start --active\" with its name");
+	return !result ||
+	       fail(error,
+		    "this Xen was built without the profiler; ask the host's operator for it");
+}
+
+/* All of the hypervisor's samples come with the address 0. */
+static void put_hypervisor(struct stream *stream)
+{
+	g_autoptr(Symtab) table = symtab_create();
+	g_autoptr(Image) image = NULL;
+
+	symtab_append(table, 0, 1, "[hypervisor]");
+	put_image(stream, XEN_KEY, image = image_create(IMAGE_MAIN, "[xen]", table, 0));
+}
+
+static void put_settings(struct own_view *view, struct xenoprof2_guest_status *status)
+{
+	g_auto(GStrv) events = g_strsplit(status->terms.events, "\n", MAX_EVENTS);
+	struct stream *stream = view->options.stream;
+
+	put_info(stream, &(struct session_info){ .source = status->terms.source,
+						 .host = (char *)g_get_host_name(),
+						 .rate = status->terms.rate,
+						 .started = g_get_real_time() / G_USEC_PER_SEC });
+	for (uint32_t i = 0; events[i]; i++)
+		put_event(stream, i, &(struct event){ events[i], events[i], 0 });
+
+	view->domain = domain_create(OWN_KEY, status->domid, g_get_host_name());
+	view->domain->vcpus = status->nr_vcpus;
+	put_domain(stream, view->domain);
+	put_hypervisor(stream);
+}
+
+struct own_view *own_view_start(struct session_name session, GError **error)
+{
+	g_autoptr(OwnView) view = g_new0(struct own_view, 1);
+	struct follower_options *options = &view->options;
+	struct xenoprof2_guest_status status;
+
+	*options = (struct follower_options){ .driver = driver_open(error),
+					      .visit = store,
+					      .context = view };
+	if (options->driver < 0 || !read_invitation(options->driver, &status, error) ||
+	    !(view->writer = writer_create(session, error)))
+		return NULL;
+	options->stream = stream_create(writer_sink(view->writer));
+	put_settings(view, &status);
+
+	/* The slow first look is over before the recording's time begins. */
+	options->epoch_ns = UINT64_MAX;
+	view->kernel = own_kernel_create(options);
+	own_kernel_look(view->kernel, true);
+	if (!read_invitation(options->driver, &status, error))
+		return NULL;
+	options->epoch_ns = status.now;
+
+	if (!(view->follower = follower_create(options, error)) ||
+	    !writer_publish(view->writer, error))
+		return NULL;
+	return g_steal_pointer(&view);
+}
+
+void own_view_destroy(struct own_view *view)
+{
+	if (!view)
+		return;
+	follower_destroy(view->follower);
+	g_clear_pointer(&view->kernel, own_kernel_destroy);
+	domain_destroy(view->domain);
+	stream_destroy(view->options.stream);
+	writer_destroy(view->writer);
+	close_fd(&view->options.driver);
+	g_free(view);
+}
+
+const struct draft *own_view_draft(const struct own_view *view)
+{
+	return writer_draft(view->writer);
+}
+
+static void flush(struct own_view *view, const struct progress *progress)
+{
+	view->domain->counts.lost = progress->missed;
+	put_counts(view->options.stream, view->domain);
+	put_clock(view->options.stream, progress->time_ns, 0);
+	stream_flush(view->options.stream);
+}
+
+bool own_view_run(struct own_view *view, int stop_fd, double seconds, struct own_totals *totals,
+		  GError **error)
+{
+	struct pollfd fds[] = { { .fd = stop_fd, .events = POLLIN },
+				{ .fd = view->options.driver, .events = POLLIN } };
+	struct progress progress = {};
+	bool is_last = false, was_ended = false;
+
+	for (uint64_t flushed_ns = 0; !is_last && !was_ended;) {
+		double left_ms = seconds ? seconds * 1e3 - progress.time_ns / 1e6 : INT_MAX;
+
+		poll(fds, G_N_ELEMENTS(fds), CLAMP(left_ms, 0, FOLLOW_INTERVAL_MS));
+		is_last = fds[0].revents || left_ms <= FOLLOW_INTERVAL_MS;
+		was_ended = !follower_step(view->follower, is_last, &progress) ||
+			    progress.flags & XENOPROF2_TERMS_STOPPED;
+		if (!was_ended)
+			own_kernel_look(view->kernel, is_last);
+		if (progress.time_ns - flushed_ns >= FLUSH_INTERVAL_NS) {
+			flush(view, &progress);
+			flushed_ns = progress.time_ns;
+		}
+		if (!writer_check(view->writer, error))
+			return false;
+	}
+
+	flush(view, &progress);
+	put_end(view->options.stream);
+	*totals =
+		(struct own_totals){ view->samples, progress.missed, progress.time_ns, was_ended };
+	return writer_sync(view->writer, error);
+}

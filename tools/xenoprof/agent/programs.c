@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "agent/programs.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+
+#include "symbols/elf_file.h"
+#include "util/file.h"
+#include "unwind/cfi.h"
+
+#define MAX_PROGRAMS 50000
+#define MAX_SEGMENTS 4
+#define PAGE_MASK 0xfffULL
+#define VDSO "[vdso]"
+#define DELETED " (deleted)"
+
+struct program {
+	struct image *image;
+	char *identity;
+	uint64_t inode;
+	GElf_Phdr code[MAX_SEGMENTS];
+	size_t nr_segments;
+	bool is_described;
+};
+
+struct programs {
+	struct stream *stream;
+	uint32_t domain;
+	bool with_rules;
+	GHashTable *by_identity, *by_image;
+	struct image *anonymous;
+};
+
+static void destroy_program(void *data)
+{
+	struct program *program = data;
+
+	image_destroy(program->image);
+	g_free(program->identity);
+	g_free(program);
+}
+
+struct programs *programs_create(struct stream *stream, uint32_t domain, bool with_rules)
+{
+	struct programs *programs = g_new(struct programs, 1);
+
+	*programs = (struct programs){
+		stream,
+		domain,
+		with_rules,
+		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, destroy_program),
+		g_hash_table_new(NULL, NULL),
+		program_create("[anon]"),
+	};
+	elf_version(EV_CURRENT);
+	put_image(stream, domain, programs->anonymous);
+	return programs;
+}
+
+void programs_destroy(struct programs *programs)
+{
+	if (!programs)
+		return;
+	g_hash_table_unref(programs->by_image);
+	g_hash_table_unref(programs->by_identity);
+	image_destroy(programs->anonymous);
+	g_free(programs);
+}
+
+bool is_anonymous(const struct programs *programs, const struct image *program)
+{
+	return program == programs->anonymous;
+}
+
+/* The path alone will not do: the file may be in a container, deleted, or replaced. */
+static char *locate_file(const char *path, uint64_t inode, const struct mapping *mapping,
+			 struct witnesses by, char **identity_ret)
+{
+	for (size_t way = 0; way < 2 + G_N_ELEMENTS(by.pids); way++) {
+		g_autofree char *place = NULL;
+		struct stat status;
+
+		if (way == 0)
+			place = g_strdup_printf("/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64,
+						by.pids[0], mapping->start, mapping->end);
+		else if (way <= G_N_ELEMENTS(by.pids))
+			place = g_strdup_printf("/proc/%" PRIu32 "/root%s", by.pids[way - 1], path);
+		else
+			place = g_strdup(path);
+		if (stat(place, &status) || !S_ISREG(status.st_mode) || status.st_ino != inode)
+			continue;
+
+		*identity_ret =
+			g_strdup_printf("%" PRIu64 " %ld.%ld %ld %s", inode, status.st_mtim.tv_sec,
+					status.st_mtim.tv_nsec, status.st_size, path);
+		return g_steal_pointer(&place);
+	}
+	return NULL;
+}
+
+/* Not mapped, since a file that shrank meanwhile would kill us.  The vDSO is the same for all. */
+static Elf *open_program(const char *place, int *fd_ret)
+{
+	const Elf64_Ehdr *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
+
+	if (!strcmp(place, VDSO))
+		return vdso ? elf_memory((char *)vdso,
+					 vdso->e_shoff + vdso->e_shnum * vdso->e_shentsize) :
+			      NULL;
+	*fd_ret = open(place, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	return *fd_ret < 0 ? NULL : elf_begin(*fd_ret, ELF_C_READ, NULL);
+}
+
+static struct program *add_program(struct programs *programs, const struct task_event *task,
+				   const char *identity, const char *place)
+{
+	struct program *program = g_new0(struct program, 1);
+	auto_fd int fd = -1;
+	g_autoptr(Elf) elf = place ? open_program(place, &fd) : NULL;
+	GElf_Phdr segment;
+
+	program->image = program_create(task->text);
+	program->identity = g_strdup(identity);
+	program->inode = task->inode;
+	for (int i = 0; program->nr_segments < MAX_SEGMENTS && gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+			program->code[program->nr_segments++] = segment;
+
+	/* Where it lay is then unknown too, so no copy of it in a sysroot may name its code. */
+	program->is_described = program->image->has_all_symbols = !program->nr_segments;
+	if (program->nr_segments)
+		program->image->build_id = elf_build_id(elf);
+	program->image->verified = true;
+	program->image->found_by = g_strdup(FOUND_LIVE);
+
+	put_image(programs->stream, programs->domain, program->image);
+	g_hash_table_insert(programs->by_identity, program->identity, program);
+	g_hash_table_insert(programs->by_image, program->image, program);
+	return program;
+}
+
+static uint64_t find_bias(const struct program *program, const struct task_event *task)
+{
+	const GElf_Phdr *segment = program->code;
+
+	for (const GElf_Phdr *other = segment; other < program->code + program->nr_segments;
+	     other++)
+		if ((other->p_offset & ~PAGE_MASK) <= task->file_offset)
+			segment = other;
+	return task->event.mapping.start - task->file_offset -
+	       (segment->p_vaddr - segment->p_offset);
+}
+
+void programs_identify(struct programs *programs, struct task_event *task, struct witnesses by)
+{
+	struct mapping *mapping = &task->event.mapping;
+	g_autofree char *identity = NULL, *place = NULL;
+	struct program *program;
+
+	if (g_str_has_suffix(task->text, DELETED))
+		task->text[strlen(task->text) - strlen(DELETED)] = '\0';
+
+	if (!strcmp(task->text, VDSO) && mapping->start > UINT32_MAX) {
+		place = g_strdup(VDSO);
+	} else if (task->inode && !g_str_has_prefix(task->text, "/memfd:") &&
+		   strcmp(task->text, "/dev/zero")) {
+		place = locate_file(task->text, task->inode, mapping, by, &identity);
+	} else {
+		mapping->program = programs->anonymous;
+		return;
+	}
+
+	identity = identity ?: g_strdup(task->text);
+	program = g_hash_table_lookup(programs->by_identity, identity);
+	if (!program && g_hash_table_size(programs->by_identity) < MAX_PROGRAMS)
+		program = add_program(programs, task, identity, place);
+	if (program) {
+		mapping->program = program->image;
+		mapping->bias = find_bias(program, task);
+	}
+}
+
+static bool read_symbols(struct image *image, Elf *elf)
+{
+	g_autoptr(SymbolList) list = symbol_list_create();
+	g_autoptr(Symtab) table = NULL;
+	uint64_t base;
+
+	if (!elf || !read_symbol_table(list, elf, NULL, NULL))
+		return false;
+	symbol_list_sort(list);
+	table = symtab_from_list(list, 0, list->symbols->len, NULL, &base);
+	program_set_symbols(image, table, base, has_symbol_table(elf));
+	return true;
+}
+
+static bool read_debug_file(struct image *image)
+{
+	const char *id = image->build_id;
+	g_autofree char *path =
+		id ? g_strdup_printf("/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2) : NULL;
+	auto_fd int fd = -1;
+	g_autoptr(Elf) elf = path ? open_program(path, &fd) : NULL;
+
+	return elf && has_symbol_table(elf) && read_symbols(image, elf);
+}
+
+void programs_describe(struct programs *programs, const struct mapping *mapping,
+		       struct witnesses by)
+{
+	struct program *program = g_hash_table_lookup(programs->by_image, mapping->program);
+	g_autofree char *identity = NULL, *place = NULL;
+	struct image *image = mapping->program;
+	auto_fd int fd = -1;
+	g_autoptr(Elf) elf = NULL;
+	g_autoptr(Symtab) none = NULL;
+
+	if (!program || program->is_described)
+		return;
+	place = program->inode ? locate_file(image->path, program->inode, mapping, by, &identity) :
+				 g_strdup(VDSO);
+	/* Another process that has it mapped may yet lead to it. */
+	if (!place || (identity && strcmp(identity, program->identity)) ||
+	    !(elf = open_program(place, &fd)))
+		return;
+
+	program->is_described = true;
+	if (has_symbol_table(elf) || !read_debug_file(image))
+		read_symbols(image, elf);
+	put_program_symbols(programs->stream, image);
+	if (programs->with_rules && rules_from_cfi(image, elf))
+		put_rules(programs->stream, image);
+
+	/* They have been sent, and the guest has better uses for the memory. */
+	program_set_symbols(image, none = symtab_create(), 0, false);
+	g_clear_pointer(&image->rules, g_array_unref);
+}

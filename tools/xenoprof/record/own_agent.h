@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* dom0's processes are followed as a guest's are, by an agent in a thread of the collector. */
+#ifndef XENOPROF_RECORD_OWN_AGENT_H
+#define XENOPROF_RECORD_OWN_AGENT_H
+
+struct own_agent *own_agent_start(void);
+void own_agent_stop(struct own_agent *agent);
+
+#endif

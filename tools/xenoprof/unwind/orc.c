@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "unwind/orc.h"
+
+#include "symbols/elf_file.h"
+#include "symbols/module_file.h"
+#include "unwind/rules.h"
+
+#define IP_SIZE 4
+#define ENTRY_SIZE 6
+#define LOOKED_AT 4096
+
+/* The format has no version that can be read in memory, so it is told by what is commonest. */
+struct dialect {
+	bool has_five_types; /* Since 6.4. */
+	uint8_t sp, previous_sp, sp_indirect, bp_indirect;
+};
+
+#define REGISTER_BP 4
+static const struct dialect first_numbers = {
+	.sp = 5, .previous_sp = 1, .sp_indirect = 9, .bp_indirect = 8
+};
+static const struct dialect later_numbers = {
+	.sp = 3, .previous_sp = 8, .sp_indirect = 9, .bp_indirect = 10
+};
+
+struct entry {
+	uint64_t address;
+	int16_t sp_offset, bp_offset;
+	uint8_t registers, flags;
+};
+
+static struct dialect find_dialect(const struct entry *entries, size_t count)
+{
+	size_t by_type[4] = {}, by_register[16] = {};
+	struct dialect dialect;
+
+	for (size_t i = 0; i < count; i += count / LOOKED_AT + 1) {
+		by_register[entries[i].registers & 15]++;
+		by_type[entries[i].flags & 3] += !!(entries[i].registers & 15);
+	}
+	dialect = by_register[later_numbers.sp] > by_register[first_numbers.sp] ? later_numbers :
+										  first_numbers;
+	dialect.has_five_types = by_type[2] > by_type[0];
+	return dialect;
+}
+
+static enum rule_kind kind_of(const struct entry *entry, const struct dialect *dialect)
+{
+	static const enum rule_kind kinds[8] = { RULE_UNUSABLE,	 RULE_OUTERMOST, RULE_CALL,
+						 RULE_REGISTERS, RULE_INTERRUPT, RULE_UNUSABLE,
+						 RULE_UNUSABLE,	 RULE_UNUSABLE };
+
+	if (dialect->has_five_types)
+		return kinds[entry->flags & 7];
+	if (entry->registers & 15)
+		return kinds[(entry->flags & 3) + 2];
+	/* The mark of the end is one bit higher in 6.3. */
+	return entry->flags & 0xc ? RULE_OUTERMOST : RULE_UNUSABLE;
+}
+
+static struct unwind_rule convert(const struct entry *entry, const struct dialect *dialect)
+{
+	unsigned int sp = entry->registers & 15, bp = entry->registers >> 4;
+	struct unwind_rule rule = { .kind = kind_of(entry, dialect) };
+
+	if (rule.kind < RULE_CALL)
+		return rule;
+
+	if (sp == REGISTER_BP)
+		rule.cfa_base = CFA_BP;
+	else if (sp == dialect->sp_indirect)
+		rule.cfa_base = CFA_AT_SP;
+	else if (sp == dialect->bp_indirect)
+		rule.cfa_base = CFA_AT_BP_OFFSET;
+	else if (sp != dialect->sp)
+		return (struct unwind_rule){ .kind = RULE_UNUSABLE };
+
+	rule.cfa_offset = entry->sp_offset;
+	rule.bp_offset = entry->bp_offset;
+	rule.bp_place = bp == dialect->previous_sp ? BP_BY_CFA :
+			bp == REGISTER_BP	   ? BP_BY_BP :
+						     BP_UNCHANGED;
+	return rule;
+}
+
+/* At one address, the entry that ends a section gives way to one that begins the next. */
+static int compare_entries(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+
+	return (a->address > b->address) - (a->address < b->address) ?:
+		       (a->registers || a->flags) - (b->registers || b->flags);
+}
+
+static bool adopt(struct image *image, GArray *array)
+{
+	const struct entry *entries = (const struct entry *)array->data;
+	const struct dialect dialect = find_dialect(entries, array->len);
+
+	if (!array->len)
+		return false;
+	for (size_t i = 1; i < array->len; i++) {
+		if (compare_entries(&entries[i - 1], &entries[i]) > 0) {
+			g_array_sort(array, compare_entries);
+			break;
+		}
+	}
+
+	g_clear_pointer(&image->rules, g_array_unref);
+	image->rules = rules_create();
+	image->rules_base = entries[0].address;
+	for (size_t i = 0; i < array->len && entries[i].address - image->rules_base <= UINT32_MAX;
+	     i++) {
+		struct unwind_rule rule = convert(&entries[i], &dialect);
+
+		rule.offset = entries[i].address - image->rules_base;
+		rules_append(image->rules, rule);
+	}
+	return true;
+}
+
+static struct entry read_entry(struct cursor *table, uint64_t address)
+{
+	uint64_t bits = cursor_uint(table, ENTRY_SIZE);
+
+	return (struct entry){ address, bits, bits >> 16, bits >> 32, bits >> 40 };
+}
+
+/* Each address counts from its own place in the table. */
+static bool adopt_linked(struct image *image, struct cursor ips, uint64_t ips_at,
+			 struct cursor table)
+{
+	size_t count = MIN(cursor_left(&ips) / IP_SIZE, MAX_RULES);
+	g_autoptr(GArray) entries = g_array_sized_new(false, false, sizeof(struct entry), count);
+
+	g_array_set_size(entries, count);
+	for (size_t i = 0; i < count; i++)
+		g_array_index(entries, struct entry, i) = read_entry(
+			&table, ips_at + i * IP_SIZE + (int32_t)cursor_uint(&ips, IP_SIZE));
+	return !table.failed && adopt(image, entries);
+}
+
+bool orc_from_memory(struct image *image, struct guest_memory *memory)
+{
+	const struct orc_place *place = &image->orc;
+	uint64_t count = place->count <= MAX_RULES ? place->count : 0;
+	g_autoptr(GBytes) ips = guest_read_bytes(memory, place->ips, count * IP_SIZE, SIZE_MAX);
+	g_autoptr(GBytes) table =
+		ips ? guest_read_bytes(memory, place->entries, count * ENTRY_SIZE, SIZE_MAX) : NULL;
+
+	return table &&
+	       adopt_linked(image, cursor_over_bytes(ips), place->ips, cursor_over_bytes(table));
+}
+
+static struct cursor section_bytes(Elf_Scn *section)
+{
+	Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+
+	return data ? cursor_over(data->d_buf, data->d_size) : cursor_over(NULL, 0);
+}
+
+/* In a module's file, the addresses are still relocations. */
+static bool adopt_relocatable(struct image *image, Elf *elf, uint64_t bias, struct cursor table)
+{
+	g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct entry));
+	Elf_Data *relocations = elf_getdata(find_named_section(elf, ".rela.orc_unwind_ip"), NULL);
+	Elf_Data *symbols = elf_getdata(find_named_section(elf, ".symtab"), NULL);
+	g_autoptr(GArray) offsets = lay_out_module(elf);
+	GElf_Rela relocation;
+	GElf_Sym symbol;
+
+	for (int i = 0; i < MAX_RULES && gelf_getrela(relocations, i, &relocation); i++) {
+		struct cursor at = cursor_at(table, relocation.r_offset / IP_SIZE * ENTRY_SIZE);
+		struct entry entry;
+		uint64_t offset;
+
+		if (!gelf_getsym(symbols, GELF_R_SYM(relocation.r_info), &symbol) ||
+		    symbol.st_shndx >= offsets->len)
+			return false;
+		offset = g_array_index(offsets, uint64_t, symbol.st_shndx);
+		entry = read_entry(&at, bias + offset + symbol.st_value + relocation.r_addend);
+		if (offset != NOT_LOADED && !at.failed)
+			g_array_append_val(entries, entry);
+	}
+	return adopt(image, entries);
+}
+
+bool orc_from_file(struct image *image, const struct symbol_file *file, uint64_t bias)
+{
+	g_autoptr(Elf) elf = file->elf ? open_elf(file->elf, NULL) : NULL;
+	Elf_Scn *ips = elf ? find_named_section(elf, ".orc_unwind_ip") : NULL;
+	struct cursor table;
+	GElf_Shdr header;
+
+	if (!ips || !gelf_getshdr(ips, &header))
+		return false;
+	table = section_bytes(find_named_section(elf, ".orc_unwind"));
+	if (file->kind == FILE_MODULE)
+		return adopt_relocatable(image, elf, bias, table);
+	return adopt_linked(image, section_bytes(ips), header.sh_addr + bias, table);
+}

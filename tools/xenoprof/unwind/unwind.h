@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From a copy of a 64-bit guest's stacks to its frames.  The guest chose every byte. */
+#ifndef XENOPROF_UNWIND_UNWIND_H
+#define XENOPROF_UNWIND_UNWIND_H
+
+#include "session/model.h"
+#include "unwind/rules.h"
+
+#define MAX_STACK_COPIES 4
+
+/* Linux and its modules lie above this. */
+#define KERNEL_CODE_START 0xffffffff80000000
+
+struct registers {
+	uint64_t ip, sp, bp;
+};
+
+struct stack_copy {
+	uint64_t address;
+	struct cursor bytes;
+};
+
+enum code_verdict {
+	CODE_KNOWN,
+	CODE_POSSIBLE, /* Nothing is known of the code in that half of the address space. */
+	CODE_NONE,
+};
+
+struct unwinding {
+	struct registers registers;
+	struct stack_copy copies[MAX_STACK_COPIES];
+	size_t nr_copies;
+
+	enum code_verdict (*find_rule)(void *context, uint64_t address,
+				       struct unwind_rule *rule_ret);
+	void *context;
+
+	/* Frames are added here, the interrupted one first. */
+	struct frame *frames;
+	unsigned int depth, max_depth;
+};
+
+static inline bool is_kernel_address(uint64_t address)
+{
+	return address >> 63;
+}
+
+/* Returns whether it reached the outermost frame. */
+bool unwind(struct unwinding *unwinding);
+
+#endif
