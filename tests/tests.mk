@@ -6,7 +6,9 @@ PYTEST = $(PYTHON) -m pytest -q $(PYTEST_FLAGS)
 
 LIBRARY_SOURCES := $(filter-out tools/xenoprof/cli/%,$(TOOL_SOURCES))
 UNIT_SOURCES := $(wildcard tests/unit/*.c) $(LIBRARY_SOURCES)
-PROBES := build/tests/abi_probe build/tests/pmu_probe
+PROBES := build/tests/abi_probe build/tests/pmu_probe build/tests/stack_probe
+
+include tests/lab/programs/programs.mk
 
 build/tests/unit: $(UNIT_SOURCES:%.c=build/sanitized/obj/%.o)
 	$(call link,$(SANITIZE) -lcriterion)
@@ -23,7 +25,8 @@ check-full: check
 
 check-programs:
 	@scripts/install-packages $(PACKAGES_CHECK)
-	@$(SUBMAKE) build/bin/xenoprof build/sanitized/xenoprof build/tests/unit $(PROBES)
+	@$(SUBMAKE) build/bin/xenoprof build/guest/xenoprof build/sanitized/xenoprof build/tests/unit \
+		$(PROBES) $(GUEST_PROGRAMS)
 
 check-unit: check-programs
 	build/tests/unit

@@ -35,6 +35,7 @@ add_xen_tools() {
 	for program in xl xenstored xenconsoled xen-init-dom0 xen-hptool; do
 		copy_program "$dir$lib/$program" "$root" "/bin/$program"
 	done
+	copy_program "$dir$lib/libxl-save-helper" "$root" "$lib/libxl-save-helper"
 	for program in "$dir"/usr/bin/xenstore-{read,write,ls}; do
 		copy_program "$program" "$root" "/bin/${program##*/}"
 	done

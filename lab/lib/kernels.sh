@@ -106,15 +106,54 @@ build_module() {
 	release=$(cat "$dir/release")
 	headers=$(cached "kernels/headers-$release" "fetching the headers of kernel $1" \
 		fetch_kernel_headers "$release" "$(cat "$dir/version")")
-	cached "modules/$release-$(cat "$2"/* | digest)" "building ${2##*/} for kernel $1" \
+	cached "modules/$release-$(find "$2" -type f | sort | xargs cat | digest)" "building ${2##*/} for kernel $1" \
 		compile_module "$headers" "$release" "$2"
 }
 
 # Debian's own wrapper Makefile names /usr/src, where nothing is installed.
 compile_module() {
-	cp "$3"/* .
+	cp -r "$3"/* .
 	make -C "$1/arch/" -f "$(realpath "$1/common")/Makefile" M="$PWD" KERNELRELEASE="$2" \
 		CONFIG_DEBUG_INFO_BTF_MODULES= modules
+}
+
+compile_in_tree() {
+	local patch
+	unpack "linux-source-$1" package
+	mkdir tree
+	tar -xf package/usr/src/linux-source-*.tar.xz -C tree --strip-components=1
+	"$top/linux-patches/assemble" series patches
+	for patch in patches/*.patch; do
+		patch -d tree -p1 --fuzz=0 <"$patch"
+	done
+	make -C tree tinyconfig
+	cat "$top/lab/guest.config" >>tree/.config
+	make -C tree olddefconfig
+	make -C tree -j"$(nproc)" vmlinux
+	strip -o boot.elf tree/vmlinux
+	mkdir scripts
+	cp tree/scripts/{checkpatch.pl,spelling.txt,const_structs.checkpatch} scripts/
+	rm -r package tree
+}
+
+# kernel_in_tree SERIES: print a directory with the boot.elf of a small kernel that has the driver.
+kernel_in_tree() {
+	local key
+	key=$(find "$top"/{linux-patches,lab/guest.config,xen/include} -type f | sort | xargs cat | digest)
+	cached "kernels/in-tree-$1-$key" "building Linux $1 with the driver (5 minutes)" compile_in_tree "$1"
+}
+
+# add_driver NAME ROOT: our driver for that kernel, where modprobe finds it.
+add_driver() {
+	local source dir target
+	source=$(mktemp -d)
+	"$top/linux-patches/assemble" module "$source/driver"
+	dir=$(build_module "$1" "$source/driver")
+	rm -r "$source"
+	target=$2/lib/modules/$(cat "$(kernel "$1")/release")
+	mkdir -p "$target"
+	objcopy --strip-debug "$dir/xenoprof.ko" "$target/xenoprof.ko"
+	echo xenoprof.ko: >"$target/modules.dep"
 }
 
 # copy_modules NAME ROOT MODULE...: with what they need, and a list in load order.

@@ -14,6 +14,7 @@ RESULTS = TOP / "build/lab"
 
 HOSTS = {
     "main": ["--debug-kernels"],
+    "slow": [],
     "stock": ["--xen", "stock"],
     "gated-pit": ["--xen-args", "hpet=legacy-replacement", "--qemu-args", "-global hpet.msi=off"],
     "no-legacy-ports": ["--qemu-args", "-machine pit=off"],
@@ -74,9 +75,15 @@ def boot(host, names):
     work = RESULTS / host
     shutil.rmtree(work, ignore_errors=True)
     shutil.copytree(HERE / "scenarios", work / "in/scenarios")
-    for probe in ("abi_probe", "pmu_probe"):
+    for probe in ("abi_probe", "pmu_probe", "stack_probe"):
         shutil.copy(TOP / "build/tests" / probe, work / "in")
-    if "linux_perf" in names:
+    copy_program("/bin/true", work / "in/bin")
+    shutil.copytree(TOP / "build/tests/programs", work / "in/bin", dirs_exist_ok=True)
+    run("strip", "-o", work / "in/bin/stripped", work / "in/bin/twin_b")
+    for kernel in ("6.1", "6.12") if "in_tree" in names else ():
+        (work / f"in/in-tree-{kernel}").mkdir()
+        shutil.copy(lab_build("kernel-in-tree", kernel) / "boot.elf", work / f"in/in-tree-{kernel}")
+    if {"linux_perf", "guest_perf"} & set(names):
         copy_program("/usr/bin/perf", work / "in/perf")
     for kernel in ("6.1", "6.12"):
         (work / "in" / kernel).mkdir()

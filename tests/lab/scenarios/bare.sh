@@ -6,7 +6,9 @@ guest-run db 'dd if=/dev/urandom of=/dev/null bs=64k &'
 guest-run cache 'insmod /in/6.12/split.ko own=1; dd if=/dev/zero of=/dev/null bs=1M &'
 keep stext guest-run cache 'grep -m 1 " _stext" /proc/kallsyms'
 
-record bare --duration 6
+start bare
+wait_for_samples bare 600 --mode kernel --domain web,db,cache
+xenoprof stop
 keep report xenoprof report --session-dir . --session bare --format json
 
 guest-run web 'rmmod split'

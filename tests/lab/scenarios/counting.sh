@@ -10,7 +10,7 @@ xenoprof stop
 need web
 guest-run web 'insmod /in/6.1/split.ko'
 start split -F 1999 -e cycles,instructions --passive web
-wait_for_kernel_samples split 14000
+wait_for_samples split 13000 --mode kernel
 xenoprof stop
 
 export discreet=--no-guest-memory

@@ -64,13 +64,25 @@ wait_for() {
 	return 1
 }
 
-# wait_for_kernel_samples SESSION COUNT
-wait_for_kernel_samples() {
-	sleep 4
-	until xenoprof report --session-dir . --session "$1" --by mode --format csv 2>/dev/null |
-		awk -F, -v count="$2" '$1 == "kernel" && $2 > count { enough = 1 } END { exit !enough }'; do
-		sleep 1
+has_samples() {
+	count=$2 session=$1
+	shift 2
+	xenoprof report --session-dir . --session "$session" --by domain --format csv "$@" |
+		awk -F, -v count="$count" 'NR > 1 && $3 < count { short = 1 } END { exit short || NR < 2 }'
+}
+
+# wait_for_samples SESSION COUNT FILTER...: until each domain that has any has that many.
+wait_for_samples() {
+	for _ in $(seq 60); do
+		sleep 2
+		has_samples "$@" 2>/dev/null && return
 	done
+	echo "gave up waiting for samples: $*"
+	return 1
+}
+
+stop_agent() {
+	guest-run "$1" 'killall xenoprof; while pidof xenoprof; do sleep 0.1; done'
 }
 
 is_gone() {

@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=sh
+export discreet=--no-guest-memory
+for kernel in 6.1 6.12; do
+	ln -s /in/in-tree-$kernel /kernels/
+	guest-start "own$kernel" pv in-tree-$kernel
+	keep "modules$kernel" guest-run "own$kernel" 'ls /proc/modules /dev/xen/xenoprof'
+	start "own$kernel" --active "own$kernel"
+	guest-run "own$kernel" '/in/bin/twin_a 1500'
+	xenoprof stop
+	xl destroy "own$kernel"
+done
