@@ -1,30 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "report/report.h"
-
-#include "cli/cli.h"
-#include "util/text.h"
+#include "cli/filter.h"
 
 #define DEFAULT_KEYS "domain,mode,image,symbol"
 #define KEYS_WITH_PROCESS "domain,mode,process,image,symbol"
 #define DEFAULT_TEXT_ROWS 40
+#define DEFAULT_TEXT_CALLS 6
 
 static char *by_text, *sort_text, *format_text, *threshold_text, *limit_text;
-static char **domain_lists, **mode_lists, **event_lists, **process_lists, **pid_lists;
-static int reverse, symbol_status;
+static int reverse, symbol_status, callgraph;
 
 static const struct poptOption options[] = {
 	{ "by", 0, POPT_ARG_STRING, &by_text, 0,
 	  "a row for each domain, vcpu, cpu, event, mode, process, pid, image, symbol, address or line (" DEFAULT_KEYS
 	  ")",
 	  "KEY,..." },
-	{ "domain", 0, POPT_ARG_ARGV, &domain_lists, 0,
-	  "only these domains, each a name, an id or a UUID", "DOMAIN,..." },
-	{ "mode", 0, POPT_ARG_ARGV, &mode_lists, 0, "only xen, kernel, user or idle", "MODE,..." },
-	{ "process", 0, POPT_ARG_ARGV, &process_lists, 0, "only processes of these names",
-	  "NAME,..." },
-	{ "pid", 0, POPT_ARG_ARGV, &pid_lists, 0, "only these processes", "PID,..." },
-	{ "event", 'e', POPT_ARG_ARGV, &event_lists, 0, "only these events, ranked by the first",
-	  "EVENT,..." },
+	{ "callgraph", 'g', POPT_ARG_NONE, &callgraph, 0,
+	  "show each function's callers and callees, with self and total time", NULL },
 	{ "sort", 0, POPT_ARG_STRING, &sort_text, 0, "by samples, or by keys of --by", "KEY,..." },
 	{ "reverse", 'r', POPT_ARG_NONE, &reverse, 0, "sort the other way", NULL },
 	{ "threshold", 't', POPT_ARG_STRING, &threshold_text, 0, "leave out rows below this share",
@@ -34,39 +25,11 @@ static const struct poptOption options[] = {
 	{ "format", 0, POPT_ARG_STRING, &format_text, 0, "text, json or csv", "FORMAT" },
 	{ "symbol-status", 0, POPT_ARG_NONE, &symbol_status, 0,
 	  "show where each domain's symbols came from", NULL },
+	FILTER_OPTIONS,
 	SYMBOL_OPTIONS,
 	SESSION_OPTIONS,
 	LAST_OPTIONS
 };
-
-static bool read_modes(struct report_options *settings, GError **error)
-{
-	g_auto(GStrv) words = split_lists(mode_lists);
-
-	for (char **word = words; word && *word; word++) {
-		int mode = find_name(mode_names, NR_MODES, *word);
-
-		if (mode < 0)
-			return fail_usage(error, "no mode \"%s\"; choose xen, kernel, user or idle",
-					  *word);
-		settings->modes |= 1 << mode;
-	}
-	return true;
-}
-
-static bool read_pids(GArray *pids, GError **error)
-{
-	g_auto(GStrv) words = split_lists(pid_lists);
-
-	for (char **word = words; word && *word; word++) {
-		double pid;
-
-		if (!parse_number("--pid", *word, 0, INT32_MAX, &pid, error))
-			return false;
-		g_array_append_vals(pids, &(uint32_t){ pid }, 1);
-	}
-	return true;
-}
 
 static bool read_order(struct report_options *settings, GError **error)
 {
@@ -83,13 +46,29 @@ static bool read_order(struct report_options *settings, GError **error)
 	return true;
 }
 
+static bool read_graph_options(struct report_options *settings, GError **error)
+{
+	static const enum key too_fine[] = { KEY_ADDRESS, KEY_LINE, KEY_INLINED, KEY_EVENT };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(too_fine); i++)
+		if (has_key(&settings->by, too_fine[i]))
+			return fail_usage(
+				error,
+				"a call graph is of functions and of one event; take %s out of --by",
+				key_names[too_fine[i]]);
+	settings->with_stacks = settings->with_callgraph = true;
+	settings->sorts_by_total = !sort_text;
+	settings->call_limit = settings->limit ? DEFAULT_TEXT_CALLS : 0;
+	return true;
+}
+
 static bool read_options(struct report_options *settings, enum format format, GError **error)
 {
 	bool is_overview = format == FORMAT_TEXT && !by_text;
 	double limit = is_overview && !threshold_text && !sort_text ? DEFAULT_TEXT_ROWS : 0;
 
 	if (!parse_keys(&settings->by, by_text ?: DEFAULT_KEYS, false, error) ||
-	    !read_order(settings, error) || !read_modes(settings, error) ||
+	    !read_order(settings, error) || !read_depth(&settings->depth, error) ||
 	    !parse_number("--threshold", threshold_text, 0, 100, &settings->threshold, error) ||
 	    !parse_number("--limit", limit_text, 0, UINT32_MAX, &limit, error))
 		return false;
@@ -97,18 +76,17 @@ static bool read_options(struct report_options *settings, enum format format, GE
 		return fail_usage(error, "--symbol-status has no CSV form; choose text or json");
 
 	settings->limit = limit;
-	settings->hide_idle = is_overview && !settings->modes;
-	return true;
+	settings->hide_idle = is_overview && !settings->filter->modes;
+	return !callgraph || read_graph_options(settings, error);
 }
 
 bool command_report(const char **argv, GError **error)
 {
-	struct report_options settings = {};
+	g_auto(Filter) filter = {};
+	struct report_options settings = { .filter = &filter };
 	g_autoptr(SymbolChoices) choices = NULL;
 	g_autoptr(Session) session = NULL;
 	g_autoptr(Report) report = NULL;
-	g_auto(GStrv) domains = NULL, events = NULL, processes = NULL;
-	g_autoptr(GArray) pids = g_array_new(false, false, sizeof(uint32_t));
 	enum format format;
 
 	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...]", 0, 0 }, NULL, error))
@@ -116,11 +94,7 @@ bool command_report(const char **argv, GError **error)
 	if (!parse_format(format_text, &format, error))
 		return false;
 
-	settings.events = events = split_lists(event_lists);
-	settings.domains = domains = split_lists(domain_lists);
-	settings.processes = processes = split_lists(process_lists);
-	settings.pids = pid_lists ? pids : NULL;
-	if (!read_options(&settings, format, error) || !read_pids(pids, error) ||
+	if (!read_filter(&filter, error) || !read_options(&settings, format, error) ||
 	    !(session = open_chosen_session(&choices, error)))
 		return false;
 	if (format == FORMAT_TEXT && !by_text && session_has_processes(session))
@@ -139,7 +113,6 @@ bool command_report(const char **argv, GError **error)
 	else
 		write_text(stdout, report, wants_colour());
 
-	for (size_t i = 0; i < report->warnings->len; i++)
-		print_message("warning: %s", (const char *)report->warnings->pdata[i]);
+	print_warnings(report);
 	return true;
 }

@@ -9,7 +9,9 @@ struct aggregation {
 	GArray *buckets;
 	uint32_t *slots; /* Open addressing; an index into buckets, plus 1. */
 	size_t slot_mask;
-	GPtrArray *changes; /* By domain key: the sorted times at which images came or went. */
+	GPtrArray *changes;
+	bucket_visitor *visit;
+	void *context;
 };
 
 static int compare_times(const void *a, const void *b)
@@ -34,11 +36,13 @@ static GArray *list_changes(const struct domain *domain)
 	return times;
 }
 
-static uint64_t last_change(const struct aggregation *a, const struct sample *sample)
+GPtrArray *list_image_changes(const struct session *session)
 {
-	uint32_t key = sample->mode == MODE_XEN ? XEN_KEY : sample->domain;
+	GPtrArray *changes = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 
-	return key < a->changes->len ? last_time_by(a->changes->pdata[key], sample->time_ns) : 0;
+	for (uint32_t key = 0; key < session->by_key->len; key++)
+		g_ptr_array_add(changes, list_changes(session_domain(session, key)));
+	return changes;
 }
 
 static size_t hash(const struct bucket_key *key)
@@ -90,6 +94,17 @@ static void add_process(const struct aggregation *a, const struct process *proce
 	}
 }
 
+static void count_stack(struct bucket *bucket, const struct sample *sample)
+{
+	enum mode last = sample->depth ? sample->stack[sample->depth - 1].mode : sample->mode;
+
+	bucket->has_stacks = true;
+	if (sample->flags & SAMPLE_CUT_SHORT) {
+		bucket->cut_short++;
+		bucket->cut_in_kernel += last != MODE_USER;
+	}
+}
+
 static void count(void *context, const struct domain *domain, const struct sample *sample)
 {
 	struct aggregation *a = context;
@@ -97,7 +112,7 @@ static void count(void *context, const struct domain *domain, const struct sampl
 	const struct process *process = sample_process(domain, sample);
 	struct bucket_key key = {
 		.ip = has_symbols || a->details & DETAIL_ANY_ADDRESS ? sample->ip : 0,
-		.time_ns = has_symbols ? last_change(a, sample) : 0,
+		.time_ns = has_symbols ? last_image_change(a->changes, sample, sample->mode) : 0,
 		.domain = sample->domain,
 		.vcpu = a->details & DETAIL_VCPU ? sample->vcpu : 0,
 		.cpu = a->details & DETAIL_CPU ? sample->cpu : 0,
@@ -119,24 +134,29 @@ static void count(void *context, const struct domain *domain, const struct sampl
 	bucket->samples++;
 	bucket->weight += sample->period ?: 1;
 	bucket->irqs_off += !!(sample->flags & SAMPLE_IRQS_OFF);
+	if (sample->depth || sample->flags & SAMPLE_CUT_SHORT)
+		count_stack(bucket, sample);
+	if (a->visit)
+		a->visit(a->context,
+			 &(struct counted){ sample, domain, process, &bucket->key, *slot - 1 });
 
 	if (a->buckets->len > a->slot_mask / 2)
 		resize(a, (a->slot_mask + 1) * 2);
 }
 
-GArray *aggregate(struct session *session, unsigned int details)
+GArray *aggregate(struct session *session, unsigned int details, bucket_visitor *visit,
+		  void *context)
 {
-	g_autoptr(GPtrArray) changes =
-		g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+	g_autoptr(GPtrArray) changes = list_image_changes(session);
 	struct aggregation a = {
 		.session = session,
 		.details = details,
 		.buckets = g_array_new(false, false, sizeof(struct bucket)),
 		.changes = changes,
+		.visit = visit,
+		.context = context,
 	};
 
-	for (uint32_t key = 0; key < session->by_key->len; key++)
-		g_ptr_array_add(changes, list_changes(session_domain(session, key)));
 	resize(&a, FIRST_SLOTS);
 	session_read_samples(session, count, &a);
 	g_free(a.slots);

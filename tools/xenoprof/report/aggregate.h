@@ -31,10 +31,37 @@ struct bucket {
 	uint64_t samples;
 	double weight; /* The sum of their periods. */
 	uint64_t irqs_off;
+	uint64_t cut_short, cut_in_kernel; /* Stacks; the latter end before user space. */
+	bool has_stacks;
+	bool is_selected; /* For the report to set. */
 };
 
-/* Reads the session's samples.  Returns an array of struct bucket. */
-GArray *aggregate(struct session *session, unsigned int details);
+/* A sample that has just been counted. */
+struct counted {
+	const struct sample *sample;
+	const struct domain *domain;
+	const struct process *process; /* Or NULL. */
+	const struct bucket_key *key;
+	uint32_t bucket; /* An index.  Every pass with the same details gives the same. */
+};
+
+typedef void bucket_visitor(void *context, const struct counted *counted);
+
+/* Reads the session's samples.  Returns an array of struct bucket.  @visit may be NULL. */
+GArray *aggregate(struct session *session, unsigned int details, bucket_visitor *visit,
+		  void *context);
+
+/* By domain key: the sorted times at which images came or went. */
+GPtrArray *list_image_changes(const struct session *session);
+
+/* Between two changes, an address in Xen or a kernel always has the same name. */
+static inline uint64_t last_image_change(const GPtrArray *changes, const struct sample *sample,
+					 enum mode mode)
+{
+	uint32_t key = mode == MODE_XEN ? XEN_KEY : sample->domain;
+
+	return key < changes->len ? last_time_by(changes->pdata[key], sample->time_ns) : 0;
+}
 
 struct location locate_bucket(const struct session *session, const struct bucket_key *key);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The rows for spreadsheets, under the names that JSON gives their fields. */
-#include "report/report.h"
+#include "report/callgraph.h"
 #include "util/text.h"
 
 static void write_cell(FILE *out, const struct cell *cell, enum key key)
@@ -40,13 +40,61 @@ static void write_event_cells(FILE *out, const struct event_columns *columns, co
 	}
 }
 
-void write_csv(FILE *out, const struct report *report)
+static void write_key_titles(FILE *out, const struct key_list *by, const char *prefix)
+{
+	for (size_t k = 0; k < by->count; k++) {
+		fprintf(out, "%s%s,", prefix, key_names[by->keys[k]]);
+		if (by->keys[k] == KEY_DOMAIN)
+			fprintf(out, "%sdomid,", prefix);
+	}
+}
+
+static void write_keys(FILE *out, const struct key_list *by, const struct row *row)
+{
+	for (size_t k = 0; k < by->count; k++)
+		write_cell(out, &row->cells[by->keys[k]], by->keys[k]);
+}
+
+static void write_relation(FILE *out, const struct report *report, const struct graph_node *node,
+			   const char *relation, const struct graph_node *other,
+			   struct amount amount)
+{
+	write_keys(out, &report->options->by, node->row);
+	fprintf(out, "%s,", relation);
+	write_keys(out, &report->options->by, other->row);
+	fprintf(out, "%" PRIu64 ",%.2f\n", amount.samples, graph_percent(report, amount));
+}
+
+static void write_node(FILE *out, const struct report *report, const struct graph_node *node)
+{
+	write_relation(out, report, node, "total", node, node->total);
+	write_relation(out, report, node, "self", node, node->row->amounts[0]);
+	for (enum direction direction = 0; direction < NR_DIRECTIONS; direction++) {
+		for (size_t i = 0; i < node->calls[direction]->len; i++) {
+			const struct call *call = node->calls[direction]->pdata[i];
+
+			write_relation(out, report, node,
+				       direction == CALLERS ? "caller" : "callee",
+				       call->ends[direction], call->amount);
+		}
+	}
+}
+
+static void write_graph(FILE *out, const struct report *report)
+{
+	write_key_titles(out, &report->options->by, "");
+	fputs("relation,", out);
+	write_key_titles(out, &report->options->by, "other_");
+	fputs("samples,percent\n", out);
+	for (size_t i = 0; i < report->graph->shown->len; i++)
+		write_node(out, report, report->graph->shown->pdata[i]);
+}
+
+static void write_rows(FILE *out, const struct report *report)
 {
 	const struct key_list *by = &report->options->by;
 
-	for (size_t k = 0; k < by->count; k++)
-		fprintf(out, "%s,%s", key_names[by->keys[k]],
-			by->keys[k] == KEY_DOMAIN ? "domid," : "");
+	write_key_titles(out, by, "");
 	fputs("samples,percent", out);
 	if (shows_events(report))
 		write_event_titles(out, report);
@@ -55,11 +103,18 @@ void write_csv(FILE *out, const struct report *report)
 	for (size_t i = 0; i < report->set.rows->len; i++) {
 		const struct row *row = report->set.rows->pdata[i];
 
-		for (size_t k = 0; k < by->count; k++)
-			write_cell(out, &row->cells[by->keys[k]], by->keys[k]);
+		write_keys(out, by, row);
 		fprintf(out, "%" PRIu64 ",%.2f", row->samples, row_percent(&report->set, row));
 		if (shows_events(report))
 			write_event_cells(out, &report->columns, row);
 		fputc('\n', out);
 	}
+}
+
+void write_csv(FILE *out, const struct report *report)
+{
+	if (report->graph)
+		write_graph(out, report);
+	else
+		write_rows(out, report);
 }

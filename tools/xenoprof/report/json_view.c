@@ -2,7 +2,7 @@
 /* The report for programs.  Its fields are a promise: add, but never change. */
 #include <math.h>
 
-#include "report/report.h"
+#include "report/callgraph.h"
 #include "util/text.h"
 
 #define JSON_STYLE (JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12) | JSON_ENCODE_ANY)
@@ -22,6 +22,20 @@ static void set_tally(json_t *object, const struct tally *tally)
 	json_set(object, "unresolved", json_integer(all_unresolved(tally)));
 	for (enum mode mode = 0; mode < NR_MODES; mode++)
 		json_set(object, mode_names[mode], json_integer(tally->modes[mode]));
+}
+
+static json_t *stacks_json(const struct report *report, const struct tally *tally)
+{
+	uint64_t busy = busy_samples(tally);
+	uint64_t whole = busy - tally->cut_short, kernel = busy - tally->cut_in_kernel;
+
+	if (!report->has_stacks)
+		return json_null();
+	return json_pack("{sI sI so sI so}", "samples", (json_int_t)busy, "complete",
+			 (json_int_t)whole, "complete_percent",
+			 busy ? rounded(percent(whole, busy), 100) : json_null(), "kernel_complete",
+			 (json_int_t)kernel, "kernel_complete_percent",
+			 busy ? rounded(percent(kernel, busy), 100) : json_null());
 }
 
 static json_t *amount_json(const struct amount *amount)
@@ -109,6 +123,7 @@ static json_t *account_json(const struct report *report, const struct account *a
 	json_set(object, "cpus", cpus < 0 ? json_null() : rounded(cpus, 10000));
 	json_set(object, "active", json_boolean(domain->processes));
 	set_tally(object, tally);
+	json_set(object, "stacks", stacks_json(report, tally));
 	set_events(object, report, account->amounts);
 	json_set(object, "symbols", symbols_json(domain, tally));
 	return object;
@@ -121,7 +136,7 @@ static json_t *cell_json(const struct cell *cell, enum key key)
 	return key == KEY_ADDRESS ? json_address(cell->number) : json_integer(cell->number);
 }
 
-static json_t *row_json(const struct report *report, const struct row *row)
+static json_t *keys_json(const struct report *report, const struct row *row)
 {
 	const struct key_list *by = &report->options->by;
 	json_t *object = json_object();
@@ -133,12 +148,49 @@ static json_t *row_json(const struct report *report, const struct row *row)
 		if (key == KEY_DOMAIN)
 			json_set(object, "domid", json_integer(row->cells[key].number));
 	}
+	return object;
+}
+
+static json_t *row_json(const struct report *report, const struct row *row)
+{
+	json_t *object = keys_json(report, row);
+
 	if (row->cells[KEY_ADDRESS].is_known && row->cells[KEY_SYMBOL].is_known)
 		json_set(object, "offset", json_integer(row->offset));
 	json_set(object, "samples", json_integer(row->samples));
 	json_set(object, "percent", rounded(row_percent(&report->set, row), 100));
 	json_set(object, "irqs_off", json_integer(row->irqs_off));
 	set_events(object, report, row->amounts);
+	return object;
+}
+
+static json_t *calls_json(const struct report *report, const struct graph_node *node,
+			  enum direction direction)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < node->calls[direction]->len; i++) {
+		const struct call *call = node->calls[direction]->pdata[i];
+		json_t *object = keys_json(report, call->ends[direction]->row);
+
+		json_set(object, "samples", json_integer(call->amount.samples));
+		json_set(object, "percent", rounded(graph_percent(report, call->amount), 100));
+		json_array_append_new(list, object);
+	}
+	return list;
+}
+
+static json_t *node_json(const struct report *report, const struct graph_node *node)
+{
+	json_t *object = keys_json(report, node->row);
+
+	json_set(object, "self", json_integer(node->row->samples));
+	json_set(object, "self_percent",
+		 rounded(graph_percent(report, node->row->amounts[0]), 100));
+	json_set(object, "total", json_integer(node->total.samples));
+	json_set(object, "total_percent", rounded(graph_percent(report, node->total), 100));
+	json_set(object, "callers", calls_json(report, node, CALLERS));
+	json_set(object, "callees", calls_json(report, node, CALLEES));
 	return object;
 }
 
@@ -149,6 +201,7 @@ static json_t *header_json(const struct report *report)
 
 	set_tally(object, &report->total);
 	json_set(object, "selected", json_integer(report->matched));
+	json_set(object, "stacks", stacks_json(report, &report->total));
 	json_set(object, "seconds", rounded(session->elapsed_ns / 1e9, 1e6));
 	json_set(object, "source", json_text(session->info.source));
 	json_set(object, "device", json_text(session->info.device));
@@ -191,5 +244,13 @@ void write_json(FILE *out, const struct report *report)
 	is_first = true;
 	for (size_t i = 0; i < report->set.rows->len; i++)
 		write_element(out, row_json(report, report->set.rows->pdata[i]), &is_first);
+
+	if (report->graph) {
+		fputs("],\n \"callgraph\": [", out);
+		is_first = true;
+		for (size_t i = 0; i < report->graph->shown->len; i++)
+			write_element(out, node_json(report, report->graph->shown->pdata[i]),
+				      &is_first);
+	}
 	fputs("]}\n", out);
 }

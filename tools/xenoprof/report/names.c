@@ -62,6 +62,26 @@ const char *function_name(struct names *names, struct location location)
 	return readable ?: name;
 }
 
+const char *image_name(struct location location, enum mode mode)
+{
+	static const char *const no_image[NR_MODES] = { "[xen]", "[kernel]", "[user]", "[idle]" };
+
+	return location.image ? location.image->name : no_image[mode];
+}
+
+const char *frame_name(struct names *names, struct location location, enum mode mode)
+{
+	const char *image = image_name(location, mode);
+	g_autofree char *bracketed = NULL;
+
+	if (location.symbol)
+		return function_name(names, location);
+	if (*image == '[')
+		return image;
+	bracketed = g_strconcat("[", image, "]", NULL);
+	return g_string_chunk_insert_const(names->strings, bracketed);
+}
+
 static struct image_lines *open_lines(struct names *names, const struct kernel_facts *facts,
 				      const struct image *image)
 {

@@ -3,6 +3,7 @@
 #ifndef XENOPROF_REPORT_NAMES_H
 #define XENOPROF_REPORT_NAMES_H
 
+#include "session/model.h"
 #include "symbols/choices.h"
 
 /* Results are valid for as long as this is. */
@@ -10,6 +11,12 @@ struct names *names_create(const struct symbol_choices *choices);
 void names_destroy(struct names *names);
 
 const char *function_name(struct names *names, struct location location);
+
+/* Where there is no image, its mode in brackets. */
+const char *image_name(struct location location, enum mode mode);
+
+/* The function, or else its image in brackets. */
+const char *frame_name(struct names *names, struct location location, enum mode mode);
 
 struct line_text {
 	const char *place, *inlined; /* As in struct source_line; NULL if unknown. */

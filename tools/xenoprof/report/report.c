@@ -1,32 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/report.h"
 
+#include "report/callgraph.h"
+
 static unsigned int needed_details(const struct report_options *options)
 {
 	const struct key_list *by = &options->by;
 
 	return (has_key(by, KEY_VCPU) ? DETAIL_VCPU : 0) | (has_key(by, KEY_CPU) ? DETAIL_CPU : 0) |
-	       (has_key(by, KEY_PID) || options->pids ? DETAIL_PID : 0) |
-	       (has_key(by, KEY_PROCESS) || options->processes ? DETAIL_PROCESS : 0) |
-	       (has_key(by, KEY_ADDRESS) ? DETAIL_ANY_ADDRESS : 0);
-}
-
-static bool is_chosen_process(const struct report_options *options, const struct bucket_key *key)
-{
-	bool has_pid = !options->pids;
-
-	for (size_t i = 0; !has_pid && i < options->pids->len; i++)
-		has_pid = g_array_index(options->pids, uint32_t, i) == key->pid;
-	return has_pid && (!options->processes ||
-			   (key->process && g_strv_contains((const char *const *)options->processes,
-							    key->process)));
+	       (has_key(by, KEY_PID) ? DETAIL_PID : 0) |
+	       (has_key(by, KEY_PROCESS) ? DETAIL_PROCESS : 0) |
+	       (has_key(by, KEY_ADDRESS) ? DETAIL_ANY_ADDRESS : 0) |
+	       filter_details(options->filter) | options->details;
 }
 
 /* While it is being filled, the array of accounts is indexed by key. */
 static bool open_accounts(struct report *report, GError **error)
 {
 	const struct session *session = report->session;
-	char *const *specs = report->options->domains;
+	char *const *specs = report->options->filter->domains;
 
 	g_array_set_size(report->accounts, session->by_key->len);
 	for (size_t key = 0; key < report->accounts->len; key++)
@@ -47,18 +39,22 @@ static bool open_accounts(struct report *report, GError **error)
 	return true;
 }
 
-static void add_bucket(struct report *report, const struct bucket *bucket)
+static void add_bucket(struct report *report, struct bucket *bucket)
 {
 	const struct bucket_key *key = &bucket->key;
 	struct account *account = report_account(report, key->domain);
 	struct location location = locate_bucket(report->session, key);
-	unsigned int modes = report->options->modes;
 	int column = report->columns.column_of[key->event];
 
 	account->tally.samples += bucket->samples;
 	account->tally.modes[key->mode] += bucket->samples;
 	if (!location.symbol && (key->mode == MODE_XEN || key->mode == MODE_KERNEL || key->program))
 		account->tally.unresolved[key->mode] += bucket->samples;
+	report->has_stacks |= bucket->has_stacks;
+	if (key->mode != MODE_IDLE) {
+		account->tally.cut_short += bucket->cut_short;
+		account->tally.cut_in_kernel += bucket->cut_in_kernel;
+	}
 
 	if (column < 0)
 		return;
@@ -69,11 +65,13 @@ static void add_bucket(struct report *report, const struct bucket *bucket)
 	if (!column)
 		account->tally.mode_weights[key->mode] += bucket->weight;
 
-	if (account->is_shown && (!modes || modes & 1 << key->mode) &&
-	    is_chosen_process(report->options, key)) {
-		report->matched += bucket->samples;
+	bucket->is_selected = account->is_shown && filter_passes(report->options->filter,
+								 report->set.names, key, location);
+	if (!bucket->is_selected)
+		return;
+	report->matched += bucket->samples;
+	if (report->options->by.count)
 		row_set_add(&report->set, bucket, location);
-	}
 }
 
 static void add_tally(struct tally *total, const struct tally *tally)
@@ -83,6 +81,8 @@ static void add_tally(struct tally *total, const struct tally *tally)
 	total->filtered += tally->filtered;
 	total->taken += tally->taken;
 	total->throttled += tally->throttled;
+	total->cut_short += tally->cut_short;
+	total->cut_in_kernel += tally->cut_in_kernel;
 	total->awake_ns += tally->awake_ns;
 	total->asleep_ns += tally->asleep_ns;
 	for (enum mode mode = 0; mode < NR_MODES; mode++) {
@@ -159,8 +159,8 @@ static void clear_account(void *account)
 struct report *report_create(struct session *session, const struct report_options *options,
 			     GError **error)
 {
-	g_autoptr(GArray) buckets = aggregate(session, needed_details(options));
 	g_autoptr(Report) report = g_new0(struct report, 1);
+	GArray *buckets;
 
 	report->session = session;
 	report->options = options;
@@ -168,8 +168,15 @@ struct report *report_create(struct session *session, const struct report_option
 	g_array_set_clear_func(report->accounts, clear_account);
 	report->warnings = g_ptr_array_new_with_free_func(g_free);
 	row_set_init(&report->set, session, &options->by, &report->columns, options->symbols);
+	report->has_stacks = session->info.stack_depth;
+	if (options->with_stacks)
+		report->stacks = stack_table_create(session, report->set.names, options->depth);
+
+	report->buckets = buckets =
+		aggregate(session, needed_details(options), report->stacks ? stack_table_add : NULL,
+			  report->stacks);
 	if (!open_accounts(report, error) ||
-	    !choose_events(&report->columns, session, buckets, options->events, error))
+	    !choose_events(&report->columns, session, buckets, options->filter->events, error))
 		return NULL;
 
 	for (size_t i = 0; i < buckets->len; i++)
@@ -177,6 +184,10 @@ struct report *report_create(struct session *session, const struct report_option
 	close_accounts(report);
 	row_set_sort(&report->set, &options->order, options->reverse);
 	trim_rows(report);
+	if (report->stacks)
+		stack_table_select(report->stacks, buckets);
+	if (options->with_callgraph)
+		report->graph = callgraph_create(report);
 	add_warnings(report);
 	return g_steal_pointer(&report);
 }
@@ -185,10 +196,34 @@ void report_destroy(struct report *report)
 {
 	if (!report)
 		return;
+	g_clear_pointer(&report->graph, callgraph_destroy);
+	g_clear_pointer(&report->stacks, stack_table_destroy);
+	g_array_unref(report->buckets);
 	row_set_deinit(&report->set);
 	g_ptr_array_unref(report->warnings);
 	g_array_unref(report->accounts);
 	g_free(report);
+}
+
+struct selection {
+	const GArray *buckets;
+	bucket_visitor *visit;
+	void *context;
+};
+
+static void visit_if_selected(void *context, const struct counted *counted)
+{
+	const struct selection *selection = context;
+
+	if (counted->bucket < selection->buckets->len &&
+	    g_array_index(selection->buckets, struct bucket, counted->bucket).is_selected)
+		selection->visit(selection->context, counted);
+}
+
+void visit_selected_samples(const struct report *report, bucket_visitor *visit, void *context)
+{
+	g_array_unref(aggregate(report->session, needed_details(report->options), visit_if_selected,
+				&(struct selection){ report->buckets, visit, context }));
 }
 
 double cpus_worth(const struct report *report, uint64_t samples)

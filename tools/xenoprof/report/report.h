@@ -5,20 +5,26 @@
 
 #include <stdio.h>
 
+#include "report/filter.h"
 #include "report/rows.h"
+#include "report/stacks.h"
 
 struct report_options {
-	struct key_list by, order;
+	struct key_list by, order; /* Without keys, it has no rows. */
 	bool reverse;
-	char **domains; /* NULL for all. */
-	char **events; /* Likewise. */
-	char **processes; /* Likewise, by name. */
-	GArray *pids; /* Likewise. */
-	unsigned int modes; /* A bit for each; 0 for all. */
+	const struct filter *filter;
 	double threshold; /* In percent. */
 	size_t limit; /* 0 for none. */
 	bool hide_idle;
 	const struct symbol_choices *symbols;
+
+	bool with_stacks; /* To fill the table of stacks. */
+	unsigned int details; /* What tells stacks apart, besides the keys. */
+	unsigned int depth; /* The innermost frames to keep; 0 for all. */
+
+	bool with_callgraph; /* It needs the stacks. */
+	bool sorts_by_total;
+	size_t call_limit; /* Of a function's callers, and its callees, in text; 0 for none. */
 };
 
 struct tally {
@@ -26,6 +32,7 @@ struct tally {
 	uint64_t taken; /* Xen's own count where the session has it, or else the sum. */
 	uint64_t modes[NR_MODES];
 	uint64_t unresolved[NR_MODES]; /* In user space, only in a known program. */
+	uint64_t cut_short, cut_in_kernel; /* Stacks, not counting idle CPUs'. */
 	double mode_weights[NR_MODES]; /* Of the first event that is shown. */
 	double awake_ns, asleep_ns;
 };
@@ -38,7 +45,7 @@ struct account {
 };
 
 struct report {
-	const struct session *session;
+	struct session *session;
 	const struct report_options *options;
 	struct tally total;
 	struct event_columns columns;
@@ -47,6 +54,11 @@ struct report {
 	uint64_t matched; /* The samples that the filters let through. */
 	size_t omitted_rows;
 	GPtrArray *warnings;
+
+	GArray *buckets;
+	bool has_stacks; /* Whether the session has. */
+	struct stack_table *stacks; /* Like the next, NULL unless it was asked for. */
+	struct callgraph *graph;
 };
 
 struct report *report_create(struct session *session, const struct report_options *options,
@@ -54,6 +66,15 @@ struct report *report_create(struct session *session, const struct report_option
 void report_destroy(struct report *report);
 typedef struct report Report;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_destroy)
+
+/* Reads the session again, for the samples that pass the filter. */
+void visit_selected_samples(const struct report *report, bucket_visitor *visit, void *context);
+
+/* Views that have room for one event show the first. */
+static inline bool is_of_first_event(const struct report *report, const struct stack *stack)
+{
+	return stack->leaf->key.event == report->columns.events[0];
+}
 
 static inline struct account *report_account(const struct report *report, size_t i)
 {
@@ -64,6 +85,11 @@ static inline uint64_t all_unresolved(const struct tally *tally)
 {
 	return tally->unresolved[MODE_XEN] + tally->unresolved[MODE_KERNEL] +
 	       tally->unresolved[MODE_USER];
+}
+
+static inline uint64_t busy_samples(const struct tally *tally)
+{
+	return tally->samples - tally->modes[MODE_IDLE];
 }
 
 static inline double percent(uint64_t part, uint64_t whole)

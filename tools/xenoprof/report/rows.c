@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/rows.h"
 
-/* What stands for the image where there is none. */
-static const char *const no_image[NR_MODES] = { "[xen]", "[kernel]", "[user]", "[idle]" };
+#include "report/functions.h"
 
 static unsigned int hash_row(const void *data)
 {
@@ -80,6 +79,10 @@ static struct cell make_cell(const struct row_set *set, enum key key, const stru
 {
 	const struct domain *domain = session_domain(set->session, from->domain);
 
+	if (from->mode == MODE_CUT_SHORT &&
+	    (key == KEY_MODE || key == KEY_IMAGE || key == KEY_SYMBOL))
+		return text_cell(key == KEY_MODE ? NULL : CUT_SHORT_NAME);
+
 	switch (key) {
 	case KEY_DOMAIN:
 		return (struct cell){ true, domain->name, domain->domid };
@@ -96,11 +99,11 @@ static struct cell make_cell(const struct row_set *set, enum key key, const stru
 	case KEY_MODE:
 		return text_cell(mode_names[from->mode]);
 	case KEY_IMAGE:
-		return text_cell(location.image ? location.image->name : no_image[from->mode]);
+		return text_cell(image_name(location, from->mode));
 	case KEY_SYMBOL:
 		if (location.symbol)
 			return text_cell(function_name(set->names, location));
-		return text_cell(from->mode == MODE_IDLE ? no_image[MODE_IDLE] : NULL);
+		return text_cell(from->mode == MODE_IDLE ? image_name(location, MODE_IDLE) : NULL);
 	case KEY_ADDRESS:
 		return (struct cell){ .is_known = true, .number = from->ip };
 	default:
@@ -121,19 +124,19 @@ static void set_line(const struct row_set *set, struct row *row, const struct bu
 	row->cells[KEY_INLINED] = text_cell(line.inlined);
 }
 
-void row_set_add(struct row_set *set, const struct bucket *bucket, struct location location)
+struct row *row_set_find(struct row_set *set, const struct bucket_key *key,
+			 struct location location)
 {
-	size_t column = set->columns->column_of[bucket->key.event];
+	size_t column = set->columns->column_of[key->event];
 	struct row wanted = { .is_idle = true, .column = has_key(set->by, KEY_EVENT) ? column : 0 },
 		   *row;
 
 	for (size_t i = 0; i < set->by->count; i++)
-		wanted.cells[set->by->keys[i]] =
-			make_cell(set, set->by->keys[i], &bucket->key, location);
+		wanted.cells[set->by->keys[i]] = make_cell(set, set->by->keys[i], key, location);
 	if (location.symbol)
 		wanted.offset = location.address - location.image->base - location.symbol->offset;
 	if (location.symbol && has_key(set->by, KEY_INLINED))
-		set_line(set, &wanted, &bucket->key, location);
+		set_line(set, &wanted, key, location);
 
 	row = g_hash_table_lookup(set->index, &wanted);
 	if (!row) {
@@ -142,11 +145,19 @@ void row_set_add(struct row_set *set, const struct bucket *bucket, struct locati
 		g_hash_table_add(set->index, row);
 		g_ptr_array_add(set->rows, row);
 	}
+	row->is_idle &= key->mode == MODE_IDLE;
+	return row;
+}
+
+void row_set_add(struct row_set *set, const struct bucket *bucket, struct location location)
+{
+	size_t column = set->columns->column_of[bucket->key.event];
+	struct row *row = row_set_find(set, &bucket->key, location);
+
 	row->samples += bucket->samples;
 	row->amounts[column].samples += bucket->samples;
 	row->amounts[column].weight += bucket->weight;
 	row->irqs_off += bucket->irqs_off;
-	row->is_idle &= bucket->key.mode == MODE_IDLE;
 }
 
 struct sorting {

@@ -37,6 +37,9 @@ void row_set_init(struct row_set *set, const struct session *session, const stru
 		  const struct event_columns *columns, const struct symbol_choices *choices);
 void row_set_deinit(struct row_set *set);
 
+/* It makes the row, if need be, and counts nothing. */
+struct row *row_set_find(struct row_set *set, const struct bucket_key *key,
+			 struct location location);
 void row_set_add(struct row_set *set, const struct bucket *bucket, struct location location);
 
 /* Samples sort downwards and all else upwards.  Ties go by the remaining keys. */

@@ -80,6 +80,8 @@ void table_style(struct table *table, const char *style)
 
 void table_write(const struct table *table, FILE *out, bool colour)
 {
+	int blanks = 0;
+
 	for (size_t i = 0; i < table->cells->len; i++) {
 		const struct table_cell *cell = &g_array_index(table->cells, struct table_cell, i);
 		const struct column *column = column_of(table, i);
@@ -87,8 +89,13 @@ void table_write(const struct table *table, FILE *out, bool colour)
 		int padding = column->width > width ? column->width - width : 0;
 		bool is_last = (i + 1) % table->columns->len == 0;
 
+		/* Blanks wait for some text, so that no line ends in them. */
 		if (column->align == ALIGN_RIGHT)
-			fprintf(out, "%*s", padding, "");
+			blanks += padding;
+		if (*cell->text) {
+			fprintf(out, "%*s", blanks, "");
+			blanks = 0;
+		}
 		if (colour && cell->style)
 			fprintf(out, "\033[%sm%s\033[0m", cell->style, cell->text);
 		else
@@ -96,7 +103,6 @@ void table_write(const struct table *table, FILE *out, bool colour)
 
 		if (is_last)
 			fputc('\n', out);
-		else
-			fprintf(out, "%*s", 2 + (column->align == ALIGN_LEFT ? padding : 0), "");
+		blanks = is_last ? 0 : blanks + 2 + (column->align == ALIGN_LEFT ? padding : 0);
 	}
 }

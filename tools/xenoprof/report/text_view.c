@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The report for people. */
+#include "report/callgraph.h"
 #include "report/event_cells.h"
+#include "report/key_cells.h"
 #include "util/text.h"
-
-#define HOT_PERCENT 5
-#define WARM_PERCENT 0.5
 
 static void write_event_line(FILE *out, const struct report *report)
 {
@@ -29,6 +28,7 @@ static void write_header(FILE *out, const struct report *report)
 	const struct session *session = report->session;
 	const struct session_info *info = &session->info;
 	const struct tally *total = &report->total;
+	uint64_t busy = busy_samples(total);
 	g_autoptr(GString) line = g_string_new(info->source ?: "unknown");
 	g_autofree char *source = NULL;
 
@@ -51,48 +51,14 @@ static void write_header(FILE *out, const struct report *report)
 		"Samples:  %" PRIu64 " stored (%" PRIu64 " unresolved), %" PRIu64 " lost, %" PRIu64
 		" filtered, of %" PRIu64 " taken\n",
 		total->samples, all_unresolved(total), total->lost, total->filtered, total->taken);
+	if (report->has_stacks && busy)
+		fprintf(out,
+			"Stacks:   %.1f%% complete, %.1f%% complete through Xen and the kernel\n",
+			percent(busy - total->cut_short, busy),
+			percent(busy - total->cut_in_kernel, busy));
 	if (report->matched != total->samples)
 		fprintf(out, "Selected: %" PRIu64 " of the %" PRIu64 " stored\n", report->matched,
 			total->samples);
-}
-
-static void key_column(struct table *table, enum key key)
-{
-	static const char *const titles[NR_KEYS] = {
-		[KEY_VCPU] = "vCPU", [KEY_CPU] = "CPU", [KEY_PID] = "PID"
-	};
-	g_autofree char *title = g_strdup(key_names[key]);
-
-	*title = g_ascii_toupper(*title);
-	table_column(table, titles[key] ?: title, titles[key] ? ALIGN_RIGHT : ALIGN_LEFT);
-}
-
-static void key_cell(struct table *table, const struct row *row, enum key key)
-{
-	const struct cell *cell = &row->cells[key];
-
-	if (!cell->is_known) {
-		table_cell(table, key == KEY_SYMBOL ? "(unresolved)" : "-");
-		table_style(table, STYLE_DIM);
-	} else if (key == KEY_DOMAIN && cell->number == IDLE_DOMID && !row->is_idle &&
-		   row->cells[KEY_MODE].is_known) {
-		table_cell(table, "(Xen itself)");
-	} else if (key == KEY_SYMBOL && row->cells[KEY_ADDRESS].is_known && !row->is_idle) {
-		table_cell(table, "%s+0x%" PRIx64, cell->text, row->offset);
-	} else if (cell->text) {
-		table_cell(table, "%s", cell->text);
-	} else {
-		table_cell(table, key == KEY_ADDRESS ? "%016" PRIx64 : "%" PRIu64, cell->number);
-	}
-}
-
-static void share_cell(struct table *table, const struct row *row, double share)
-{
-	table_cell(table, "%.2f%%", share);
-	table_style(table, row->is_idle		 ? STYLE_DIM :
-			   share >= HOT_PERCENT	 ? STYLE_RED :
-			   share >= WARM_PERCENT ? STYLE_GREEN :
-						   NULL);
 }
 
 static void write_rows(FILE *out, const struct report *report, bool colour)
@@ -112,22 +78,22 @@ static void write_rows(FILE *out, const struct report *report, bool colour)
 	}
 	table_column(table, "Samples", ALIGN_RIGHT);
 	for (size_t k = 0; k < by->count; k++)
-		key_column(table, by->keys[k]);
+		add_key_column(table, by->keys[k]);
 
 	for (size_t i = 0; i < rows->len; i++) {
 		const struct row *row = rows->pdata[i];
 
-		share_cell(table, row, row_percent(&report->set, row));
+		add_share_cell(table, row, row_percent(&report->set, row));
 		for (size_t column = 1; side_by_side && column < columns->count; column++)
-			share_cell(table, row, column_percent(columns, row->amounts, column));
+			add_share_cell(table, row, column_percent(columns, row->amounts, column));
 		if (side_by_side)
 			add_ratio_cells(table, columns, row->amounts);
 		table_cell(table, "%" PRIu64, row->samples);
 		for (size_t k = 0; k < by->count; k++)
-			key_cell(table, row, by->keys[k]);
+			add_key_cell(table, row, by->keys[k], "");
 	}
 
-	if (shows_events(report) || report->options->events)
+	if (shows_events(report) || report->options->filter->events)
 		fprintf(out,
 			"\n%s (100%% is all of an event that was stored; samples weigh by their period)\n",
 			title);
@@ -146,5 +112,8 @@ void write_text(FILE *out, const struct report *report, bool colour)
 	if (!report->total.taken && !is_metered(report))
 		return;
 	write_domains(out, report, colour);
-	write_rows(out, report, colour);
+	if (report->graph && report->has_stacks)
+		write_callgraph(out, report, colour);
+	else
+		write_rows(out, report, colour);
 }

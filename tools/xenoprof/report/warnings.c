@@ -155,7 +155,7 @@ static void check_symbols(struct report *report)
 	warn_of_names(report, &stripped, "most user samples lie in stripped programs in",
 		      "give --sysroot DOMAIN=DIR or --symbol-path, with their debug files");
 	if (!session_has_processes(report->session) &&
-	    (report->options->processes || has_key(&report->options->by, KEY_PROCESS)))
+	    (report->options->filter->processes || has_key(&report->options->by, KEY_PROCESS)))
 		warn(report, "the session knows no process; record with --active DOMAIN");
 	if (report->total.modes[MODE_XEN] && !main_image(report->session->xen->images))
 		warn(report, "no symbols for Xen; give --xen FILE");
@@ -165,6 +165,13 @@ static void check_symbols(struct report *report)
 		     images_without_lines(report->set.names));
 }
 
+static void check_stacks(struct report *report)
+{
+	if (report->graph && !report->has_stacks)
+		warn(report,
+		     "the session has no call stacks; record with -g to get callers and callees");
+}
+
 void add_warnings(struct report *report)
 {
 	for (size_t i = 0; i < report->session->warnings->len; i++)
@@ -172,4 +179,5 @@ void add_warnings(struct report *report)
 	check_file(report);
 	check_sampling(report);
 	check_symbols(report);
+	check_stacks(report);
 }

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "report/callgraph.h"
+
+/* The nodes of the stacks that agree in all keys but those of the function. */
+struct context {
+	uint32_t id;
+};
+
+struct builder {
+	const struct report *report;
+	struct callgraph *graph;
+	struct dictionary *contexts;
+	struct dictionary *known; /* Nodes, by context and function: finding a row is slow. */
+};
+
+static struct graph_node *node_of_row(struct callgraph *graph, struct row *row)
+{
+	struct graph_node *node = dictionary_get(graph->nodes, &row, sizeof(row));
+
+	node->row = row;
+	return node;
+}
+
+static uint32_t context_of(struct builder *builder, const struct leaf *leaf)
+{
+	struct bucket_key key = leaf->key;
+	struct context *context;
+
+	key.mode = 0;
+	key.program = NULL;
+	context = dictionary_get(builder->contexts, &key, sizeof(key));
+	return context->id = context->id ?: builder->contexts->values->len;
+}
+
+static struct graph_node *find_node(struct builder *builder, uint32_t context,
+				    const struct stack *stack, size_t i)
+{
+	const uint32_t key[] = { context, stack->frames[i] };
+	struct graph_node **known = dictionary_get(builder->known, key, sizeof(key));
+
+	if (!*known) {
+		const struct function *function = stack_function(builder->report->stacks, stack, i);
+		struct bucket_key from = stack->leaf->key;
+
+		from.mode = function->mode;
+		*known = node_of_row(builder->graph,
+				     row_set_find(&builder->graph->set, &from, function->location));
+	}
+	return *known;
+}
+
+static void add_amount(struct amount *amount, const struct stack *stack)
+{
+	amount->samples += stack->samples;
+	amount->weight += stack->weight;
+}
+
+static void add_once(struct amount *amount, const struct stack **last, const struct stack *stack)
+{
+	if (*last != stack)
+		add_amount(amount, stack);
+	*last = stack;
+}
+
+static void add_call(struct callgraph *graph, struct graph_node *caller, struct graph_node *callee,
+		     const struct stack *stack)
+{
+	struct graph_node *const ends[] = { [CALLERS] = caller, [CALLEES] = callee };
+	struct call *call = dictionary_get(graph->calls, ends, sizeof(ends));
+
+	memcpy(call->ends, ends, sizeof(ends));
+	add_once(&call->amount, &call->last_stack, stack);
+}
+
+static void add_stack(struct builder *builder, const struct stack *stack)
+{
+	uint32_t context = context_of(builder, stack->leaf);
+	struct graph_node *callee = NULL;
+
+	for (size_t i = 0; i < stack->depth; i++) {
+		struct graph_node *node = find_node(builder, context, stack, i);
+
+		add_once(&node->total, &node->last_stack, stack);
+		if (callee) {
+			add_call(builder->graph, node, callee, stack);
+		} else {
+			node->row->samples += stack->samples;
+			add_amount(&node->row->amounts[0], stack);
+		}
+		callee = node;
+	}
+}
+
+static int compare_amounts(struct amount a, struct amount b)
+{
+	return (a.weight < b.weight) - (a.weight > b.weight);
+}
+
+static int compare_totals(const void *left, const void *right, void *sign)
+{
+	const struct graph_node *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return GPOINTER_TO_INT(sign) * compare_amounts(a->total, b->total);
+}
+
+static int compare_calls(const void *left, const void *right, void *direction)
+{
+	const struct call *a = *(void *const *)left, *b = *(void *const *)right;
+	int end = GPOINTER_TO_INT(direction);
+
+	return compare_amounts(a->amount, b->amount) ?:
+						       (a->ends[end]->rank > b->ends[end]->rank) -
+			       (a->ends[end]->rank < b->ends[end]->rank);
+}
+
+static void choose_nodes(struct callgraph *graph, const struct report *report)
+{
+	const struct report_options *options = report->options;
+	g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+
+	row_set_sort(&graph->set, &options->order, options->reverse);
+	for (size_t i = 0; i < graph->set.rows->len; i++) {
+		struct graph_node *node = node_of_row(graph, graph->set.rows->pdata[i]);
+
+		node->rank = i;
+		g_ptr_array_add(nodes, node);
+	}
+	if (options->sorts_by_total)
+		g_ptr_array_sort_with_data(nodes, compare_totals,
+					   GINT_TO_POINTER(options->reverse ? -1 : 1));
+
+	for (size_t i = 0; i < nodes->len; i++) {
+		struct graph_node *node = nodes->pdata[i];
+
+		if (graph_percent(report, node->total) < options->threshold ||
+		    (options->limit && graph->shown->len == options->limit)) {
+			graph->omitted++;
+			continue;
+		}
+		for (enum direction direction = 0; direction < NR_DIRECTIONS; direction++)
+			node->calls[direction] = g_ptr_array_new();
+		g_ptr_array_add(graph->shown, node);
+	}
+}
+
+static void list_calls(struct callgraph *graph, enum direction direction)
+{
+	for (size_t i = 0; i < graph->calls->values->len; i++) {
+		struct call *call = graph->calls->values->pdata[i];
+		GPtrArray *list =
+			call->ends[direction == CALLERS ? CALLEES : CALLERS]->calls[direction];
+
+		if (list)
+			g_ptr_array_add(list, call);
+	}
+	for (size_t i = 0; i < graph->shown->len; i++)
+		g_ptr_array_sort_with_data(
+			((struct graph_node *)graph->shown->pdata[i])->calls[direction],
+			compare_calls, GINT_TO_POINTER(direction));
+}
+
+struct callgraph *callgraph_create(const struct report *report)
+{
+	g_autoptr(Dictionary) contexts = dictionary_create(sizeof(struct context));
+	g_autoptr(Dictionary) known = dictionary_create(sizeof(struct graph_node *));
+	struct callgraph *graph = g_new0(struct callgraph, 1);
+	struct builder builder = { report, graph, contexts, known };
+
+	graph->shown = g_ptr_array_new();
+	graph->nodes = dictionary_create(sizeof(struct graph_node));
+	graph->calls = dictionary_create(sizeof(struct call));
+	row_set_init(&graph->set, report->session, &report->options->by, &report->columns,
+		     report->options->symbols);
+
+	for (size_t i = 0; i < report->stacks->stacks->len; i++) {
+		const struct stack *stack = report->stacks->stacks->pdata[i];
+
+		if (is_of_first_event(report, stack) &&
+		    !(report->options->hide_idle && stack->leaf->key.mode == MODE_IDLE))
+			add_stack(&builder, stack);
+	}
+	choose_nodes(graph, report);
+	list_calls(graph, CALLERS);
+	list_calls(graph, CALLEES);
+	return graph;
+}
+
+void callgraph_destroy(struct callgraph *graph)
+{
+	for (size_t i = 0; i < graph->shown->len; i++) {
+		struct graph_node *node = graph->shown->pdata[i];
+
+		g_ptr_array_unref(node->calls[CALLERS]);
+		g_ptr_array_unref(node->calls[CALLEES]);
+	}
+	g_ptr_array_unref(graph->shown);
+	dictionary_destroy(graph->calls);
+	dictionary_destroy(graph->nodes);
+	row_set_deinit(&graph->set);
+	g_free(graph);
+}

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The call graph for people: each function, and under it its callers and its callees. */
+#include "report/callgraph.h"
+#include "report/key_cells.h"
+
+static void add_keys(struct table *table, const struct key_list *by, const struct row *row,
+		     const char *arrow)
+{
+	for (size_t k = 0; k < by->count; k++) {
+		add_key_cell(table, row, by->keys[k], k + 1 == by->count ? arrow : "");
+		if (!*arrow)
+			table_style(table, STYLE_BOLD);
+	}
+}
+
+static void add_empty_cells(struct table *table, size_t count)
+{
+	while (count--)
+		table_cell(table, "%s", "");
+}
+
+static void add_calls(struct table *table, const struct report *report,
+		      const struct graph_node *node, enum direction direction)
+{
+	const char *arrow = direction == CALLERS ? "  <- " : "  -> ";
+	const struct key_list *by = &report->options->by;
+	const GPtrArray *calls = node->calls[direction];
+	size_t count = MIN(calls->len, report->options->call_limit ?: SIZE_MAX);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct call *call = calls->pdata[i];
+
+		add_empty_cells(table, 2);
+		table_cell(table, "%.1f%%", 100 * call->amount.weight / node->total.weight);
+		table_cell(table, "%" PRIu64, call->amount.samples);
+		add_keys(table, by, call->ends[direction]->row, arrow);
+	}
+	if (count < calls->len) {
+		add_empty_cells(table, 3 + by->count);
+		table_cell(table, "%s%zu more", arrow, calls->len - count);
+		table_style(table, STYLE_DIM);
+	}
+}
+
+void write_callgraph(FILE *out, const struct report *report, bool colour)
+{
+	const struct key_list *by = &report->options->by;
+	const struct callgraph *graph = report->graph;
+	g_autoptr(Table) table = table_create();
+
+	table_column(table, "Total", ALIGN_RIGHT);
+	table_column(table, "Self", ALIGN_RIGHT);
+	table_column(table, "Share", ALIGN_RIGHT);
+	table_column(table, "Samples", ALIGN_RIGHT);
+	for (size_t k = 0; k < by->count; k++)
+		add_key_column(table, by->keys[k]);
+
+	for (size_t i = 0; i < graph->shown->len; i++) {
+		const struct graph_node *node = graph->shown->pdata[i];
+
+		if (i)
+			add_empty_cells(table, 4 + by->count);
+		add_share_cell(table, node->row, graph_percent(report, node->total));
+		add_share_cell(table, node->row, graph_percent(report, node->row->amounts[0]));
+		add_empty_cells(table, 1);
+		table_cell(table, "%" PRIu64, node->total.samples);
+		add_keys(table, by, node->row, "");
+		add_calls(table, report, node, CALLERS);
+		add_calls(table, report, node, CALLEES);
+	}
+
+	fprintf(out,
+		"\nCall graph (100%% is all %" PRIu64 " stored samples%s)\n"
+		"<- marks a caller and -> a callee, each with its share of the function's total\n",
+		report->columns.totals[0].samples,
+		shows_events(report) ? " of the first event" : ", idle included");
+	table_write(table, out, colour);
+	if (graph->omitted)
+		fprintf(out, "... and %zu more functions; see %s\n", graph->omitted,
+			report->options->threshold ? "--threshold and --limit" : "--limit 0");
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The columns that name a row, which the flat table and the call graph share. */
+#ifndef XENOPROF_REPORT_KEY_CELLS_H
+#define XENOPROF_REPORT_KEY_CELLS_H
+
+#include "report/rows.h"
+#include "report/table.h"
+
+void add_key_column(struct table *table, enum key key);
+void add_key_cell(struct table *table, const struct row *row, enum key key, const char *prefix);
+
+/* In percent, coloured by how hot it is. */
+void add_share_cell(struct table *table, const struct row *row, double share);
+
+#endif

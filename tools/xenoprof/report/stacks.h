@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Counting samples by stack, for the call graph and the exports.  The callers count
+ * by their raw addresses, and are resolved when a stack is first seen.  So two
+ * stacks can have the same functions, and a view that minds must merge them.
+ */
+#ifndef XENOPROF_REPORT_STACKS_H
+#define XENOPROF_REPORT_STACKS_H
+
+#include "report/aggregate.h"
+#include "report/functions.h"
+
+/* The buckets that differ only by their address in one function. */
+struct leaf {
+	struct bucket_key key; /* Without the address. */
+	const struct function *function;
+	uint32_t bucket; /* One of them.  No filter tells them apart. */
+};
+
+struct stack {
+	const struct leaf *leaf;
+	uint64_t samples;
+	double weight; /* The sum of their periods. */
+	uint32_t depth;
+	const uint32_t *frames; /* Function ids, innermost first, from the leaf's on. */
+};
+
+struct stack_table {
+	struct function_table functions;
+	GPtrArray *stacks; /* Filled by stack_table_select(). */
+
+	unsigned int max_depth;
+	GPtrArray *changes, *leaf_of_bucket;
+	struct dictionary *leaves, *by_key;
+	uint64_t *key;
+};
+
+/* It keeps the innermost @max_depth frames, or all for 0. */
+struct stack_table *stack_table_create(const struct session *session, struct names *names,
+				       unsigned int max_depth);
+void stack_table_destroy(struct stack_table *table);
+
+/* For aggregate(), with the table as its context. */
+bucket_visitor stack_table_add;
+
+/* Lists the stacks whose buckets are selected. */
+void stack_table_select(struct stack_table *table, const GArray *buckets);
+
+static inline const struct function *stack_function(const struct stack_table *table,
+						    const struct stack *stack, size_t i)
+{
+	return function_by_id(&table->functions, stack->frames[i]);
+}
+
+#endif
