@@ -39,3 +39,4 @@ PACKAGES_LAB := $(PACKAGES_TOOLS) $(PACKAGES_XEN) cpio kmod libdevmapper1.02.1 l
 PACKAGES_QEMU := dpkg-dev libfdt-dev libglib2.0-dev libpixman-1-dev meson ninja-build patch zlib1g-dev
 PACKAGES_CHECK := $(PACKAGES_LAB) $(PACKAGES_QEMU) bc bzip2 clang-format cppcheck flake8 g++ \
 	libcriterion-dev libdebuginfod1 linux-perf lzop mypy python3-pytest shellcheck
+PACKAGES_CHECK += chromium chromium-driver golang-go libdevel-nytprof-perl python3-selenium

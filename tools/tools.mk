@@ -31,6 +31,9 @@ build/obj/%.o: %.c Config.mk
 build/sanitized/obj/%.o: %.c Config.mk
 	$(call compile,-O1 $(SANITIZE))
 
+# The assembler embeds these, so the compiler does not list them.
+$(addsuffix /tools/xenoprof/export/html.o,build/obj build/sanitized/obj): $(wildcard tools/xenoprof/export/page/*)
+
 build/bin/xenoprof: $(TOOL_SOURCES:%.c=build/obj/%.o)
 	$(call link)
 

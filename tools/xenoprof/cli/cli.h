@@ -18,6 +18,7 @@ __attribute__((weak)) command_fn command_stat, command_list, command_doctor;
 
 command_fn command_agent, command_guest_record;
 command_fn command_report, command_script, command_import, command_symbols, command_archive;
+command_fn command_export;
 
 extern struct poptOption session_options[], symbol_options[];
 

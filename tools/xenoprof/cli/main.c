@@ -24,6 +24,7 @@ static const struct command {
 	{ "dump", command_dump, "write out all samples so far, and go on" },
 	{ "status", command_status, "show how the recording stands" },
 	{ "report", command_report, "show where the time went" },
+	{ "export", command_export, "write a flame graph page, folded stacks, pprof or perf.data" },
 	{ "stat", command_stat, "count events for each domain, exactly" },
 	{ "list", command_list, "show the events that this host can count" },
 	{ "doctor", command_doctor, "test this host's counters and timers" },

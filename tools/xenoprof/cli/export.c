@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/filter.h"
+#include "export/folded.h"
+#include "export/html.h"
+#include "export/perf.h"
+#include "export/pprof.h"
+#include "util/text.h"
+
+#define FORMAT_CHOICES "html, folded, pprof or perf"
+
+enum export_format { EXPORT_HTML, EXPORT_FOLDED, EXPORT_PPROF, EXPORT_PERF, NR_EXPORTS };
+
+static const char *const format_names[NR_EXPORTS] = { "html", "folded", "pprof", "perf" };
+
+static char *format_text, *path;
+static int with_processes;
+
+static const struct poptOption options[] = {
+	{ "format", 0, POPT_ARG_STRING, &format_text, 0, FORMAT_CHOICES, "FORMAT" },
+	{ "output", 'o', POPT_ARG_STRING, &path, 0,
+	  "the file to make; - is standard output, where folded stacks go by default", "FILE" },
+	{ "processes", 0, POPT_ARG_NONE, &with_processes, 0,
+	  "in folded stacks, put the process after the domain", NULL },
+	FILTER_OPTIONS,
+	SYMBOL_OPTIONS,
+	SESSION_OPTIONS,
+	LAST_OPTIONS
+};
+
+static bool is_to_stdout(void)
+{
+	return !path || !strcmp(path, "-");
+}
+
+static bool read_format(enum export_format *format_ret, GError **error)
+{
+	int format = format_text ? find_name(format_names, NR_EXPORTS, format_text) : -1;
+	struct stat status;
+
+	if (!format_text)
+		return fail_usage(error, "an export needs a format; give --format " FORMAT_CHOICES);
+	if (format < 0)
+		return fail_usage(error, "no format \"%s\"; choose " FORMAT_CHOICES, format_text);
+	if (path ? !*path : format != EXPORT_FOLDED)
+		return fail_usage(error, "this export needs a name; write -o FILE");
+	if (format == EXPORT_PERF &&
+	    (is_to_stdout() || (!stat(path, &status) && !S_ISREG(status.st_mode))))
+		return fail_usage(
+			error,
+			"perf.data has its symbols in a directory beside it; give -o a regular file");
+	if (format == EXPORT_PPROF && is_to_stdout() && isatty(STDOUT_FILENO))
+		return fail_usage(error, "pprof's format is not for a terminal; write -o FILE");
+	*format_ret = format;
+	return true;
+}
+
+static bool spares_session(const struct session *session, GError **error)
+{
+	struct stat ours, theirs;
+
+	if (stat(path, &ours) || stat(session->path, &theirs) || ours.st_dev != theirs.st_dev ||
+	    ours.st_ino != theirs.st_ino)
+		return true;
+	return fail_usage(error, "%s is the session itself; give -o another name", path);
+}
+
+static unsigned int needed_details(enum export_format format)
+{
+	if (format == EXPORT_PPROF)
+		return PPROF_DETAILS;
+	if (format == EXPORT_HTML)
+		return HTML_DETAILS;
+	return with_processes ? DETAIL_PROCESS : 0;
+}
+
+/* @output is NULL for standard output. */
+static bool write_export(struct output *output, enum export_format format,
+			 const struct report *report, GError **error)
+{
+	FILE *out = output ? output->stream : stdout;
+
+	if (format == EXPORT_PERF)
+		return publish_perf(output, report, error);
+	if (format == EXPORT_HTML)
+		write_html(out, report);
+	else if (format == EXPORT_PPROF)
+		write_pprof(out, report);
+	else
+		write_folded(out, report, with_processes);
+	return !output || output_publish(output, error);
+}
+
+bool command_export(const char **argv, GError **error)
+{
+	g_auto(Filter) filter = {};
+	struct report_options settings = { .filter = &filter };
+	g_autoptr(SymbolChoices) choices = NULL;
+	g_autoptr(Session) session = NULL;
+	g_autoptr(Output) output = NULL;
+	g_autoptr(Report) report = NULL;
+	enum export_format format;
+
+	if (!parse_arguments(
+		    argv, (struct syntax){ options, "--format FORMAT -o FILE [OPTION...]", 0, 0 },
+		    NULL, error) ||
+	    !read_format(&format, error) || !read_filter(&filter, error) ||
+	    !read_depth(&settings.depth, error) ||
+	    !(session = open_chosen_session(&choices, error)))
+		return false;
+	if (!is_to_stdout() &&
+	    (!spares_session(session, error) || !(output = output_create(path, error))))
+		return false;
+
+	settings.symbols = choices;
+	settings.with_stacks = format != EXPORT_PERF;
+	settings.details = needed_details(format);
+	if (!(report = report_create(session, &settings, error)) ||
+	    !write_export(output, format, report, error))
+		return false;
+
+	print_warnings(report);
+	if (report->columns.count > 1 && (format == EXPORT_FOLDED || format == EXPORT_HTML))
+		print_message(
+			"warning: this format holds one event, here %s; choose another with -e",
+			event_name(session, report->columns.events[0]));
+	return true;
+}

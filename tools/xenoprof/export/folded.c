@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "export/folded.h"
+
+#include "util/text.h"
+
+#define BUFFER_SIZE (256 << 10)
+
+/* The domain, the process, the sampled function, its callers and the mark. */
+#define MAX_WORDS (MAX_STACK_DEPTH + 4)
+
+/* A name as a line has it.  Lines with equal words are one line. */
+struct word {
+	uint32_t id, size;
+	const char *text; /* With its semicolon. */
+};
+
+struct line {
+	uint64_t samples;
+	size_t length; /* Its key is the ids of its words. */
+};
+
+struct folder {
+	const struct report *report;
+	bool with_processes;
+	struct dictionary *words, *lines;
+	uint32_t *word_of_function;
+};
+
+static GString *escape_word(const char *name)
+{
+	g_autofree char *safe = escape_for_terminal(name);
+	GString *text = g_string_new(safe);
+	const char *blank;
+
+	g_string_replace(text, ";", "\\x3b", 0);
+
+	/* Readers take a line that ends in two numbers for a comparison of two profiles. */
+	blank = strrchr(text->str, ' ');
+	if (blank && !blank[1 + strspn(blank + 1, "0123456789.")]) {
+		size_t at = blank - text->str;
+
+		g_string_insert(g_string_erase(text, at, 1), at, "\\x20");
+	}
+	return g_string_append_c(text, ';');
+}
+
+static uint32_t word_for(struct folder *folder, const char *name)
+{
+	struct word *word = dictionary_get(folder->words, name, strlen(name));
+
+	if (!word->text) {
+		g_autoptr(GString) text = escape_word(name);
+
+		word->id = folder->words->values->len - 1;
+		word->size = text->len;
+		word->text =
+			memcpy(dictionary_allocate(folder->words, text->len), text->str, text->len);
+	}
+	return word->id;
+}
+
+static void add_stack(struct folder *folder, const struct stack *stack)
+{
+	const struct leaf *leaf = stack->leaf;
+	uint32_t words[MAX_WORDS];
+	size_t length = 0;
+	struct line *line;
+
+	words[length++] =
+		word_for(folder, session_domain(folder->report->session, leaf->key.domain)->name);
+	if (folder->with_processes && leaf->key.process)
+		words[length++] = word_for(folder, leaf->key.process);
+	if (!folder->report->has_stacks)
+		words[length++] = word_for(folder, leaf->function->image);
+	for (size_t i = stack->depth; i--;)
+		words[length++] = folder->word_of_function[stack->frames[i]];
+
+	line = dictionary_get(folder->lines, words, length * sizeof(*words));
+	line->length = length;
+	line->samples += stack->samples;
+}
+
+static void append_line(GString *text, const struct folder *folder, const struct line *line)
+{
+	const uint32_t *ids = dictionary_key(folder->lines, line);
+	void *const *words = folder->words->values->pdata;
+	char count[sizeof("18446744073709551615\n")], *digit = count + sizeof(count);
+	size_t start = text->len, size = 0;
+	char *to;
+
+	*--digit = '\n';
+	for (uint64_t left = line->samples; left; left /= 10)
+		*--digit = '0' + left % 10;
+
+	for (size_t i = 0; i < line->length; i++)
+		size += ((const struct word *)words[ids[i]])->size;
+	to = g_string_set_size(text, start + size)->str + start;
+	for (size_t i = 0; i < line->length; i++) {
+		const struct word *word = words[ids[i]];
+
+		to = mempcpy(to, word->text, word->size);
+	}
+	to[-1] = ' ';
+	g_string_append_len(text, digit, count + sizeof(count) - digit);
+}
+
+void write_folded(FILE *out, const struct report *report, bool with_processes)
+{
+	const struct stack_table *table = report->stacks;
+	g_autoptr(Dictionary) words = dictionary_create(sizeof(struct word));
+	g_autoptr(Dictionary) lines = dictionary_create(sizeof(struct line));
+	g_autofree uint32_t *word_of_function = g_new(uint32_t, function_count(&table->functions));
+	struct folder folder = { report, with_processes, words, lines, word_of_function };
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (size_t id = 0; id < function_count(&table->functions); id++)
+		word_of_function[id] =
+			word_for(&folder, function_by_id(&table->functions, id)->name);
+	for (size_t i = 0; i < table->stacks->len; i++)
+		if (is_of_first_event(report, table->stacks->pdata[i]))
+			add_stack(&folder, table->stacks->pdata[i]);
+
+	for (size_t i = 0; i < lines->values->len; i++) {
+		append_line(text, &folder, lines->values->pdata[i]);
+		if (text->len >= BUFFER_SIZE || i + 1 == lines->values->len) {
+			fwrite(text->str, 1, text->len, out);
+			g_string_truncate(text, 0);
+		}
+	}
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Stacks as lines of "domain;outermost;...;innermost COUNT", for the report's first event. */
+#ifndef XENOPROF_EXPORT_FOLDED_H
+#define XENOPROF_EXPORT_FOLDED_H
+
+#include "report/report.h"
+
+/* @report has stacks; with DETAIL_PROCESS if @with_processes. */
+void write_folded(FILE *out, const struct report *report, bool with_processes);
+
+#endif

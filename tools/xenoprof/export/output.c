@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "export/output.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "util/file.h"
+
+#define OWN_FILES "/proc/self/fd"
+
+static char *draft_name(const struct output *output)
+{
+	g_autofree char *directory = g_path_get_dirname(output->path);
+
+	return g_strdup_printf("%s/.xenoprof-%08x%08x", directory, g_random_int(), g_random_int());
+}
+
+/* A file with no name vanishes even if we are killed.  Not all file systems have them. */
+static int open_draft(struct output *output)
+{
+	g_autofree char *directory = g_path_get_dirname(output->path);
+	int fd = access(OWN_FILES, F_OK) ? -1 :
+					   open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+
+	if (fd >= 0)
+		return fd;
+	output->draft = draft_name(output);
+	return open(output->draft, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+}
+
+struct output *output_create(const char *path, GError **error)
+{
+	g_autoptr(Output) output = g_new0(struct output, 1);
+	struct stat status;
+	int fd;
+
+	/* So that a link stays a link. */
+	output->path = realpath(path, NULL) ?: g_strdup(path);
+	output->is_direct = !stat(path, &status) && !S_ISREG(status.st_mode);
+	fd = output->is_direct ? open(path, O_WRONLY | O_CLOEXEC) : open_draft(output);
+	if (fd < 0 || !(output->stream = fdopen(fd, "w"))) {
+		set_file_error(error, "write", path);
+		close_fd(&fd);
+		return NULL;
+	}
+	return g_steal_pointer(&output);
+}
+
+void output_destroy(struct output *output)
+{
+	if (!output)
+		return;
+	if (output->stream)
+		fclose(output->stream);
+	if (output->draft)
+		unlink(output->draft);
+	g_free(output->draft);
+	g_free(output->path);
+	g_free(output);
+}
+
+/* linkat() cannot replace a file, so the draft gets a name of its own first. */
+static bool name_draft(struct output *output)
+{
+	g_autofree char *own = g_strdup_printf(OWN_FILES "/%d", fileno(output->stream));
+
+	output->draft = draft_name(output);
+	return !linkat(AT_FDCWD, own, AT_FDCWD, output->draft, AT_SYMLINK_FOLLOW);
+}
+
+bool output_publish(struct output *output, GError **error)
+{
+	if (fflush(output->stream) || ferror(output->stream))
+		return fail_file(error, "write", output->path);
+	if (output->is_direct)
+		return true;
+	if ((!output->draft && !name_draft(output)) || fclose(g_steal_pointer(&output->stream)) ||
+	    rename(output->draft, output->path))
+		return fail_file(error, "write", output->path);
+	g_clear_pointer(&output->draft, g_free);
+	return true;
+}

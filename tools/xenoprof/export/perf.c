@@ -1,0 +1,290 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The records of a perf.data. */
+#include "export/perf.h"
+
+#include <linux/perf_event.h>
+#include <sys/mman.h>
+
+#include "export/perf_header.h"
+#include "export/perf_spaces.h"
+#include "export/perf_symbols.h"
+#include "util/encode.h"
+#include "util/text.h"
+
+#define RECORD_FINISHED_ROUND 68
+#define ROUND_SAMPLES 4096
+
+/* The sampled address, its callers and the mark. */
+#define MAX_FRAMES (MAX_STACK_DEPTH + 2)
+
+/* Frames that stand for no code get an image of one symbol, at an address that x86 lacks. */
+enum { MARK_IDLE, MARK_CUT_SHORT, NR_MARKS };
+#define MARKS_START (1ULL << 59)
+
+/* A stretch of ROUND_SAMPLES samples. */
+struct stretch {
+	uint64_t earliest; /* Of it and all later ones. */
+	uint64_t latest; /* Of it and all earlier ones. */
+};
+
+struct perf {
+	FILE *out;
+	const struct report *report;
+	struct function_table functions;
+	GPtrArray *changes;
+	struct perf_symbols *symbols;
+	struct perf_spaces *spaces;
+	struct image *marks[NR_MARKS];
+	GByteArray *record;
+	GArray *stretches;
+	uint64_t samples;
+	uint64_t round_ns; /* The latest time before the last round ended. */
+	GError *error;
+};
+
+static void write_record(struct perf *perf, uint32_t type, uint16_t misc, const void *body,
+			 size_t size)
+{
+	const struct perf_event_header header = { type, misc, sizeof(header) + size };
+
+	fwrite_unlocked(&header, sizeof(header), 1, perf->out);
+	fwrite_unlocked(body, size, 1, perf->out);
+}
+
+static uint64_t pid_and_tid(uint32_t pid)
+{
+	return (uint64_t)pid << 32 | pid;
+}
+
+/* With time 0, perf applies a record at once, and so before any sample that follows it. */
+static void end_record(struct perf *perf, uint32_t type, uint16_t misc, uint32_t pid)
+{
+	put_uint(perf->record, pid_and_tid(pid), 8);
+	put_uint(perf->record, 0, 8); /* Time. */
+	put_uint(perf->record, 0, 8); /* CPU. */
+	put_uint(perf->record, perf_event_id(0), 8);
+	write_record(perf, type, misc, perf->record->data, perf->record->len);
+	g_byte_array_set_size(perf->record, 0);
+}
+
+static void write_process(void *context, uint32_t pid, const struct counted *counted)
+{
+	struct perf *perf = context;
+	g_autofree char *name = g_strjoin("/", counted->domain->name,
+					  counted->process ? counted->process->name : NULL, NULL);
+	g_autofree char *safe = escape_for_terminal(name);
+
+	put_uint(perf->record, pid_and_tid(pid), 8);
+	put_padded_string(perf->record, safe);
+	end_record(perf, PERF_RECORD_COMM, 0, pid);
+}
+
+static void write_region(void *context, uint32_t pid, const struct region *region)
+{
+	struct perf *perf = context;
+	const struct perf_file *file =
+		perf->error ? NULL : perf_file_of(perf->symbols, region->image, &perf->error);
+
+	if (!file)
+		return;
+	put_uint(perf->record, pid_and_tid(pid), 8);
+	put_uint(perf->record, region->first, 8);
+	put_uint(perf->record, region->last - region->first + 1, 8);
+	put_uint(perf->record, region->offset, 8);
+	put_uint(perf->record, sizeof(file->build_id), 4);
+	g_byte_array_append(perf->record, file->build_id, sizeof(file->build_id));
+	put_uint(perf->record, PROT_READ | PROT_EXEC, 4);
+	put_uint(perf->record, MAP_PRIVATE, 4);
+	put_padded_string(perf->record, file->path);
+	end_record(perf, PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_BUILD_ID,
+		   pid);
+}
+
+static struct perf_frame frame_in(const struct image *image, uint64_t ip)
+{
+	if (!image)
+		return (struct perf_frame){ ip, { .first = ip, .last = ip } };
+	return (struct perf_frame){ ip, { image->start, image->end - 1, image, 0 } };
+}
+
+static struct perf_frame mark_frame(const struct perf *perf, size_t mark)
+{
+	return frame_in(perf->marks[mark], perf->marks[mark]->start);
+}
+
+static struct perf_frame find_frame(struct perf *perf, const struct counted *counted,
+				    struct frame frame)
+{
+	const struct mapping *mapping;
+
+	if (frame.mode == MODE_IDLE)
+		return mark_frame(perf, MARK_IDLE);
+	if (frame.mode != MODE_USER) {
+		uint64_t epoch = last_image_change(perf->changes, counted->sample, frame.mode);
+
+		return frame_in(function_in_domain(&perf->functions, counted->domain, frame, epoch)
+					->location.image,
+				frame.ip);
+	}
+
+	mapping = find_mapping(counted->process, frame.ip, counted->sample->time_ns);
+	if (!mapping || !mapping->program)
+		return frame_in(NULL, frame.ip);
+	/* The first hit may bring the program's symbols. */
+	function_in_program(&perf->functions, mapping->program, frame.ip - mapping->bias);
+	return (struct perf_frame){ frame.ip,
+				    { mapping->start, mapping->end - 1, mapping->program,
+				      mapping->start - mapping->bias } };
+}
+
+static size_t find_frames(struct perf *perf, const struct counted *counted,
+			  struct perf_frame *frames)
+{
+	const struct sample *sample = counted->sample;
+	size_t count = 0, depth = perf->report->options->depth ?: MAX_FRAMES;
+
+	frames[count++] = find_frame(perf, counted, (struct frame){ sample->ip, sample->mode });
+	for (size_t i = 0; i < sample->depth && count < depth; i++)
+		frames[count++] = find_frame(perf, counted, sample->stack[i]);
+	if (sample->flags & SAMPLE_CUT_SHORT && count < depth)
+		frames[count++] = mark_frame(perf, MARK_CUT_SHORT);
+	return count;
+}
+
+static void note_time(void *context, const struct counted *counted)
+{
+	struct perf *perf = context;
+	uint64_t time_ns = counted->sample->time_ns;
+	struct stretch *stretch;
+
+	if (perf->samples++ % ROUND_SAMPLES == 0)
+		g_array_append_vals(perf->stretches, &(struct stretch){ time_ns, time_ns }, 1);
+	stretch = &g_array_index(perf->stretches, struct stretch, perf->stretches->len - 1);
+	stretch->earliest = MIN(stretch->earliest, time_ns);
+	stretch->latest = MAX(stretch->latest, time_ns);
+}
+
+static void plan_rounds(struct perf *perf)
+{
+	struct stretch *stretches;
+
+	visit_selected_samples(perf->report, note_time, perf);
+	perf->samples = 0;
+	stretches = (struct stretch *)perf->stretches->data;
+	for (size_t i = 1; i < perf->stretches->len; i++)
+		stretches[i].latest = MAX(stretches[i].latest, stretches[i - 1].latest);
+	for (size_t i = perf->stretches->len; i-- > 1;)
+		stretches[i - 1].earliest = MIN(stretches[i - 1].earliest, stretches[i].earliest);
+}
+
+/*
+ * At the end of a round, perf lets go of all that is as old as the round before it.
+ * That saves it memory, but is right only if nothing older is still to come.
+ */
+static void end_round_if_safe(struct perf *perf, size_t next)
+{
+	const struct stretch *stretches = (const struct stretch *)perf->stretches->data;
+
+	if (next >= perf->stretches->len || stretches[next].earliest < perf->round_ns)
+		return;
+	write_record(perf, RECORD_FINISHED_ROUND, 0, "", 0);
+	perf->round_ns = stretches[next - 1].latest;
+}
+
+static void write_sample(void *context, const struct counted *counted)
+{
+	struct perf *perf = context;
+	const struct sample *sample = counted->sample;
+	struct perf_frame frames[MAX_FRAMES];
+	uint64_t words[8 + MAX_FRAMES], *word = words;
+	size_t count = find_frames(perf, counted, frames);
+	uint32_t pid = place_frames(perf->spaces, counted, frames, count);
+
+	*word++ = perf_event_id(perf->report->columns.column_of[sample->event]);
+	*word++ = frames[0].ip;
+	*word++ = pid_and_tid(pid);
+	*word++ = sample->time_ns;
+	*word++ = sample->cpu;
+	*word++ = sample->period ?: 1;
+	if (perf->report->has_stacks) {
+		*word++ = 1 + count;
+		*word++ = PERF_CONTEXT_USER;
+		for (size_t i = 0; i < count; i++)
+			*word++ = frames[i].ip;
+	}
+	write_record(perf, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, words,
+		     (word - words) * sizeof(*word));
+	if (++perf->samples % ROUND_SAMPLES == 0)
+		end_round_if_safe(perf, perf->samples / ROUND_SAMPLES);
+}
+
+/* Losses are known only by domain, so they would overstate those of a part of one. */
+static void write_losses(struct perf *perf)
+{
+	uint64_t lost = 0, stored = 0;
+
+	for (size_t i = 0; i < perf->report->accounts->len; i++) {
+		const struct account *account = report_account(perf->report, i);
+
+		if (account->is_shown) {
+			lost += account->tally.lost;
+			stored += account->tally.samples;
+		}
+	}
+	if (lost && stored == perf->report->matched) {
+		put_uint(perf->record, lost, 8);
+		end_record(perf, PERF_RECORD_LOST_SAMPLES, 0, 0);
+	}
+}
+
+static struct image *create_mark(const char *name, size_t mark)
+{
+	g_autoptr(Symtab) table = symtab_create();
+
+	symtab_append(table, 0, 1, name);
+	return image_create(IMAGE_MAIN, name, table, MARKS_START + mark);
+}
+
+static bool write_file(struct perf *perf, const char *path, GError **error)
+{
+	if (!begin_perf_file(perf->out, perf->report))
+		return fail_file(error, "write", path);
+	plan_rounds(perf);
+	visit_selected_samples(perf->report, write_sample, perf);
+	write_losses(perf);
+	/* Also so that the data is never empty, which perf takes for a crash. */
+	write_record(perf, RECORD_FINISHED_ROUND, 0, "", 0);
+	if (perf->error)
+		return g_propagate_error(error, perf->error), false;
+	return end_perf_file(perf->out, perf->report) || fail_file(error, "write", path);
+}
+
+bool publish_perf(struct output *output, const struct report *report, GError **error)
+{
+	g_autofree char *path = g_canonicalize_filename(output->path, NULL);
+	g_autofree char *directory = g_strconcat(path, PERF_SYMBOLS_SUFFIX, NULL);
+	g_autoptr(GPtrArray) changes = list_image_changes(report->session);
+	g_autoptr(GByteArray) record = g_byte_array_new();
+	g_autoptr(GArray) stretches = g_array_new(false, false, sizeof(struct stretch));
+	g_autoptr(Image) idle = create_mark(image_name((struct location){}, MODE_IDLE), MARK_IDLE);
+	g_autoptr(Image) cut_short = create_mark(CUT_SHORT_NAME, MARK_CUT_SHORT);
+	struct perf perf = {
+		.out = output->stream,
+		.report = report,
+		.changes = changes,
+		.symbols = perf_symbols_create(directory, report->set.names),
+		.marks = { [MARK_IDLE] = idle, [MARK_CUT_SHORT] = cut_short },
+		.record = record,
+		.stretches = stretches,
+	};
+	bool ok;
+
+	function_table_init(&perf.functions, report->session, report->set.names);
+	perf.spaces =
+		perf_spaces_create((struct space_listener){ write_process, write_region, &perf });
+	ok = write_file(&perf, output->path, error) && output_publish(output, error);
+	perf_spaces_destroy(perf.spaces);
+	function_table_deinit(&perf.functions);
+	perf_symbols_destroy(perf.symbols, ok);
+	return ok;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A perf.data that an unmodified perf reads, with its symbols in a directory beside it. */
+#ifndef XENOPROF_EXPORT_PERF_H
+#define XENOPROF_EXPORT_PERF_H
+
+#include "export/output.h"
+#include "report/report.h"
+
+#define PERF_SYMBOLS_SUFFIX ".symbols"
+
+/* It publishes @output, since the file and its directory stand or fall together. */
+bool publish_perf(struct output *output, const struct report *report, GError **error);
+
+#endif

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "export/perf_header.h"
+
+#include <linux/perf_event.h>
+
+#include "util/encode.h"
+#include "util/text.h"
+
+#define MAGIC "PERFILE2"
+#define HEADER_SIZE 104
+#define SECTION_SIZE 16 /* An offset and a size. */
+#define ID_SIZE 8
+
+/* The oldest layout that has all we need, since perf refuses one that is newer than itself. */
+#define ATTR_SIZE PERF_ATTR_SIZE_VER5
+
+enum feature { FEATURE_HOSTNAME = 3, FEATURE_ARCH = 6, FEATURE_EVENT_NAMES = 12 };
+
+static const enum feature features[] = { FEATURE_HOSTNAME, FEATURE_ARCH, FEATURE_EVENT_NAMES };
+
+static size_t padded_size(const char *text)
+{
+	return (strlen(text) + 8) & ~7;
+}
+
+void put_padded_string(GByteArray *to, const char *text)
+{
+	g_byte_array_append(to, (const uint8_t *)text, strlen(text));
+	put_uint(to, 0, padded_size(text) - strlen(text));
+}
+
+static void put_sized_string(GByteArray *to, const char *text)
+{
+	g_autofree char *safe = escape_for_terminal(text);
+
+	put_uint(to, padded_size(safe), 4);
+	put_padded_string(to, safe);
+}
+
+static void put_section(GByteArray *to, uint64_t offset, uint64_t size)
+{
+	put_uint(to, offset, 8);
+	put_uint(to, size, 8);
+}
+
+static void put_attr(GByteArray *to, const struct report *report, size_t column)
+{
+	const struct event *event = &report->session->events[report->columns.events[column]];
+	uint64_t rate = report->session->info.rate;
+	const struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = ATTR_SIZE,
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = event->period ?:
+					 rate  ?:
+						 1,
+		.freq = !event->period && rate,
+		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+			       PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
+			       (report->has_stacks ? PERF_SAMPLE_CALLCHAIN : 0),
+		.sample_id_all = true,
+		/* To perf all is user code, so it need not ask about the local kernel. */
+		.exclude_kernel = true,
+	};
+
+	g_byte_array_append(to, (const uint8_t *)&attr, ATTR_SIZE);
+}
+
+static void put_event_names(GByteArray *to, const struct report *report)
+{
+	put_uint(to, report->columns.count, 4);
+	put_uint(to, ATTR_SIZE, 4);
+	for (size_t i = 0; i < report->columns.count; i++) {
+		put_attr(to, report, i);
+		put_uint(to, 1, 4);
+		put_sized_string(to, report->session->events[report->columns.events[i]].name ?:
+					     "cpu-clock");
+		put_uint(to, perf_event_id(i), ID_SIZE);
+	}
+}
+
+static void put_feature(GByteArray *to, const struct report *report, enum feature feature)
+{
+	if (feature == FEATURE_EVENT_NAMES)
+		put_event_names(to, report);
+	else if (feature == FEATURE_ARCH)
+		put_sized_string(to, "x86_64");
+	else
+		put_sized_string(to, report->session->info.host ?: "unknown");
+}
+
+static uint64_t data_offset(const struct report *report)
+{
+	return HEADER_SIZE + report->columns.count * (ATTR_SIZE + SECTION_SIZE + ID_SIZE);
+}
+
+bool begin_perf_file(FILE *out, const struct report *report)
+{
+	return !fseeko(out, data_offset(report), SEEK_SET);
+}
+
+static void write_features(FILE *out, const struct report *report, uint64_t offset)
+{
+	g_autoptr(GByteArray) table = g_byte_array_new(), bodies = g_byte_array_new();
+
+	offset += G_N_ELEMENTS(features) * SECTION_SIZE;
+	for (size_t i = 0; i < G_N_ELEMENTS(features); i++) {
+		size_t start = bodies->len;
+
+		put_feature(bodies, report, features[i]);
+		put_section(table, offset + start, bodies->len - start);
+	}
+	fwrite(table->data, 1, table->len, out);
+	fwrite(bodies->data, 1, bodies->len, out);
+}
+
+static void write_header(FILE *out, const struct report *report, uint64_t data_end)
+{
+	size_t events = report->columns.count, attrs_size = events * (ATTR_SIZE + SECTION_SIZE);
+	g_autoptr(GByteArray) header = g_byte_array_new();
+	uint64_t feature_bits = 0;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(features); i++)
+		feature_bits |= 1ULL << features[i];
+
+	g_byte_array_append(header, (const uint8_t *)MAGIC, strlen(MAGIC));
+	put_uint(header, HEADER_SIZE, 8);
+	put_uint(header, ATTR_SIZE + SECTION_SIZE, 8);
+	put_section(header, HEADER_SIZE, attrs_size);
+	put_section(header, data_offset(report), data_end - data_offset(report));
+	put_section(header, 0, 0); /* Event types, which are obsolete. */
+	put_uint(header, feature_bits, 8);
+	while (header->len < HEADER_SIZE)
+		put_uint(header, 0, 8);
+
+	for (size_t i = 0; i < events; i++) {
+		put_attr(header, report, i);
+		put_section(header, HEADER_SIZE + attrs_size + i * ID_SIZE, ID_SIZE);
+	}
+	for (size_t i = 0; i < events; i++)
+		put_uint(header, perf_event_id(i), ID_SIZE);
+	fwrite(header->data, 1, header->len, out);
+}
+
+bool end_perf_file(FILE *out, const struct report *report)
+{
+	off_t data_end = ftello(out);
+
+	write_features(out, report, data_end);
+	if (data_end < 0 || fseeko(out, 0, SEEK_SET))
+		return false;
+	write_header(out, report, data_end);
+	return true;
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What surrounds the records of a perf.data: its header, its events and its features. */
+#ifndef XENOPROF_EXPORT_PERF_HEADER_H
+#define XENOPROF_EXPORT_PERF_HEADER_H
+
+#include "report/report.h"
+
+/* By which a record names the event in that column of the report. */
+static inline uint64_t perf_event_id(size_t column)
+{
+	return column + 1;
+}
+
+/* With its NUL, and more of them up to a multiple of 8 bytes. */
+void put_padded_string(GByteArray *to, const char *text);
+
+/* The records go between these two.  Both set errno on failure. */
+bool begin_perf_file(FILE *out, const struct report *report);
+bool end_perf_file(FILE *out, const struct report *report);
+
+#endif

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A profile for pprof and the servers that read its format: symbolized, labelled and gzipped. */
+#ifndef XENOPROF_EXPORT_PPROF_H
+#define XENOPROF_EXPORT_PPROF_H
+
+#include "report/report.h"
+
+#define PPROF_DETAILS (DETAIL_VCPU | DETAIL_PROCESS)
+
+/* @report has stacks, with PPROF_DETAILS.  It never seeks, so any stream will do. */
+void write_pprof(FILE *out, const struct report *report);
+
+#endif
