@@ -2,6 +2,22 @@
 #include "report/aggregate.h"
 
 #define FIRST_SLOTS 4096
+#define BATCH_SAMPLES 32
+
+/* Samples are counted in batches, so that their cache misses overlap. */
+struct waiting {
+	struct bucket_key key;
+	size_t hash;
+	struct sample sample;
+	const struct domain *domain;
+	const struct process *process;
+};
+
+struct batch {
+	size_t count, used_frames;
+	struct waiting samples[BATCH_SAMPLES];
+	struct frame frames[2 * MAX_STACK_DEPTH];
+};
 
 struct aggregation {
 	const struct session *session;
@@ -12,6 +28,7 @@ struct aggregation {
 	GPtrArray *changes;
 	bucket_visitor *visit;
 	void *context;
+	struct batch *batch;
 };
 
 static int compare_times(const void *a, const void *b)
@@ -58,11 +75,11 @@ static size_t hash(const struct bucket_key *key)
 	return h >> 32;
 }
 
-static uint32_t *find_slot(const struct aggregation *a, const struct bucket_key *key)
+static uint32_t *find_slot(const struct aggregation *a, const struct bucket_key *key, size_t first)
 {
 	const struct bucket *buckets = (const struct bucket *)a->buckets->data;
 
-	for (size_t i = hash(key);; i++) {
+	for (size_t i = first;; i++) {
 		uint32_t *slot = &a->slots[i & a->slot_mask];
 
 		if (!*slot || !memcmp(&buckets[*slot - 1].key, key, sizeof(*key)))
@@ -75,8 +92,13 @@ static void resize(struct aggregation *a, size_t slots)
 	g_free(a->slots);
 	a->slots = g_new0(uint32_t, slots);
 	a->slot_mask = slots - 1;
-	for (uint32_t i = 0; i < a->buckets->len; i++)
-		*find_slot(a, &g_array_index(a->buckets, struct bucket, i).key) = i + 1;
+	for (uint32_t i = 0; i < a->buckets->len; i++) {
+		size_t slot = hash(&g_array_index(a->buckets, struct bucket, i).key);
+
+		while (a->slots[slot & a->slot_mask])
+			slot++;
+		a->slots[slot & a->slot_mask] = i + 1;
+	}
 }
 
 static void add_process(const struct aggregation *a, const struct process *process,
@@ -105,29 +127,14 @@ static void count_stack(struct bucket *bucket, const struct sample *sample)
 	}
 }
 
-static void count(void *context, const struct domain *domain, const struct sample *sample)
+static void count(struct aggregation *a, const struct waiting *next)
 {
-	struct aggregation *a = context;
-	bool has_symbols = sample->mode == MODE_XEN || sample->mode == MODE_KERNEL;
-	const struct process *process = sample_process(domain, sample);
-	struct bucket_key key = {
-		.ip = has_symbols || a->details & DETAIL_ANY_ADDRESS ? sample->ip : 0,
-		.time_ns = has_symbols ? last_image_change(a->changes, sample, sample->mode) : 0,
-		.domain = sample->domain,
-		.vcpu = a->details & DETAIL_VCPU ? sample->vcpu : 0,
-		.cpu = a->details & DETAIL_CPU ? sample->cpu : 0,
-		.pid = a->details & DETAIL_PID ? sample->pid : 0,
-		.mode = sample->mode,
-		.event = sample->event,
-	};
+	const struct sample *sample = &next->sample;
+	uint32_t *slot = find_slot(a, &next->key, next->hash);
 	struct bucket *bucket;
-	uint32_t *slot;
 
-	if (process)
-		add_process(a, process, sample, &key);
-	slot = find_slot(a, &key);
 	if (!*slot) {
-		g_array_append_vals(a->buckets, &(struct bucket){ .key = key }, 1);
+		g_array_append_vals(a->buckets, &(struct bucket){ .key = next->key }, 1);
 		*slot = a->buckets->len;
 	}
 	bucket = &g_array_index(a->buckets, struct bucket, *slot - 1);
@@ -137,11 +144,62 @@ static void count(void *context, const struct domain *domain, const struct sampl
 	if (sample->depth || sample->flags & SAMPLE_CUT_SHORT)
 		count_stack(bucket, sample);
 	if (a->visit)
-		a->visit(a->context,
-			 &(struct counted){ sample, domain, process, &bucket->key, *slot - 1 });
+		a->visit(a->context, &(struct counted){ sample, next->domain, next->process,
+							&bucket->key, *slot - 1 });
 
 	if (a->buckets->len > a->slot_mask / 2)
 		resize(a, (a->slot_mask + 1) * 2);
+}
+
+static void count_batch(struct aggregation *a)
+{
+	struct batch *batch = a->batch;
+
+	for (size_t i = 0; i < batch->count; i++) {
+		uint32_t slot = a->slots[batch->samples[i].hash & a->slot_mask];
+
+		if (slot) {
+			__builtin_prefetch(&g_array_index(a->buckets, struct bucket, slot - 1).key);
+			__builtin_prefetch(
+				&g_array_index(a->buckets, struct bucket, slot - 1).irqs_off);
+		}
+	}
+	for (size_t i = 0; i < batch->count; i++)
+		count(a, &batch->samples[i]);
+	batch->count = batch->used_frames = 0;
+}
+
+static void take(void *context, const struct domain *domain, const struct sample *sample)
+{
+	struct aggregation *a = context;
+	struct batch *batch = a->batch;
+	struct waiting *next = &batch->samples[batch->count++];
+	bool has_symbols = sample->mode == MODE_XEN || sample->mode == MODE_KERNEL;
+
+	next->domain = domain;
+	next->process = sample_process(domain, sample);
+	next->key = (struct bucket_key){
+		.ip = has_symbols || a->details & DETAIL_ANY_ADDRESS ? sample->ip : 0,
+		.time_ns = has_symbols ? last_image_change(a->changes, sample, sample->mode) : 0,
+		.domain = sample->domain,
+		.vcpu = a->details & DETAIL_VCPU ? sample->vcpu : 0,
+		.cpu = a->details & DETAIL_CPU ? sample->cpu : 0,
+		.pid = a->details & DETAIL_PID ? sample->pid : 0,
+		.mode = sample->mode,
+		.event = sample->event,
+	};
+	if (next->process)
+		add_process(a, next->process, sample, &next->key);
+	next->hash = hash(&next->key);
+	__builtin_prefetch(&a->slots[next->hash & a->slot_mask]);
+
+	next->sample = *sample;
+	if (sample->depth)
+		next->sample.stack = memcpy(batch->frames + batch->used_frames, sample->stack,
+					    sample->depth * sizeof(*sample->stack));
+	batch->used_frames += sample->depth;
+	if (batch->count == BATCH_SAMPLES || batch->used_frames > MAX_STACK_DEPTH)
+		count_batch(a);
 }
 
 GArray *aggregate(struct session *session, unsigned int details, bucket_visitor *visit,
@@ -155,10 +213,13 @@ GArray *aggregate(struct session *session, unsigned int details, bucket_visitor 
 		.changes = changes,
 		.visit = visit,
 		.context = context,
+		.batch = g_new0(struct batch, 1),
 	};
 
 	resize(&a, FIRST_SLOTS);
-	session_read_samples(session, count, &a);
+	session_read_samples(session, take, &a);
+	count_batch(&a);
+	g_free(a.batch);
 	g_free(a.slots);
 	return a.buckets;
 }

@@ -2,10 +2,13 @@
 #include "report/dictionary.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #define FIRST_SLOTS 256
 #define FIRST_BLOCK_SIZE (16 << 10)
-#define BLOCK_DOUBLINGS 8
+#define BLOCK_DOUBLINGS 10
+#define CACHE_LINE 64
+#define HUGE_PAGE (2 << 20)
 #define WORD sizeof(uint64_t)
 
 /* Open addressing.  With the hash at hand, only a likely match costs a second cache miss. */
@@ -17,6 +20,17 @@ struct dictionary_slot {
 static size_t aligned(size_t size)
 {
 	return (size + WORD - 1) & -WORD;
+}
+
+/* Look-ups land anywhere, so with small pages most would miss the TLB too. */
+static void *allocate_zeros(size_t size)
+{
+	uint8_t *memory = g_malloc0(size);
+	size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
+
+	if (size >= skipped + HUGE_PAGE)
+		madvise(memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+	return memory;
 }
 
 struct dictionary *dictionary_create(size_t value_size)
@@ -47,7 +61,7 @@ void *dictionary_allocate(struct dictionary *dictionary, size_t size)
 	if (size >= dictionary->spare_size) {
 		dictionary->spare_size =
 			size + (FIRST_BLOCK_SIZE << MIN(dictionary->blocks->len, BLOCK_DOUBLINGS));
-		dictionary->spare = g_malloc0(dictionary->spare_size);
+		dictionary->spare = allocate_zeros(dictionary->spare_size);
 		g_ptr_array_add(dictionary->blocks, dictionary->spare);
 	}
 	dictionary->spare += size;
@@ -79,7 +93,7 @@ static void grow(struct dictionary *dictionary)
 	g_autofree struct dictionary_slot *old = dictionary->slots;
 	size_t count = dictionary->slot_mask + 1, mask = 2 * count - 1;
 
-	dictionary->slots = g_new0(struct dictionary_slot, mask + 1);
+	dictionary->slots = allocate_zeros((mask + 1) * sizeof(*old));
 	dictionary->slot_mask = mask;
 	for (const struct dictionary_slot *slot = old; slot < old + count; slot++) {
 		size_t i = slot->hash & mask;
@@ -92,9 +106,8 @@ static void grow(struct dictionary *dictionary)
 	}
 }
 
-void *dictionary_get(struct dictionary *dictionary, const void *key, size_t size)
+static void *find_or_add(struct dictionary *dictionary, const void *key, size_t size, uint32_t hash)
 {
-	uint32_t hash = hash_key(key, size);
 	struct dictionary_slot *slot;
 	uint8_t *value;
 
@@ -110,4 +123,31 @@ void *dictionary_get(struct dictionary *dictionary, const void *key, size_t size
 	if (dictionary->values->len > dictionary->slot_mask / 4 * 3)
 		grow(dictionary);
 	return value;
+}
+
+void *dictionary_get(struct dictionary *dictionary, const void *key, size_t size)
+{
+	return find_or_add(dictionary, key, size, hash_key(key, size));
+}
+
+void dictionary_get_many(struct dictionary *dictionary, struct lookup *lookups, size_t count)
+{
+	const struct dictionary_slot *slots = dictionary->slots, *slot;
+	struct lookup *lookup, *end = lookups + count;
+
+	for (lookup = lookups; lookup < end; lookup++) {
+		lookup->hash = hash_key(lookup->key, lookup->size);
+		__builtin_prefetch(&slots[lookup->hash & dictionary->slot_mask]);
+	}
+	for (lookup = lookups; lookup < end; lookup++) {
+		size_t i = lookup->hash, size = dictionary->value_size + lookup->size;
+
+		do
+			slot = &slots[i++ & dictionary->slot_mask];
+		while (slot->value && slot->hash != lookup->hash);
+		for (size_t at = 0; slot->value && at < size + CACHE_LINE; at += CACHE_LINE)
+			__builtin_prefetch((const uint8_t *)slot->value + MIN(at, size - 1));
+	}
+	for (lookup = lookups; lookup < end; lookup++)
+		lookup->value = find_or_add(dictionary, lookup->key, lookup->size, lookup->hash);
 }

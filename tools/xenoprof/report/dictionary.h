@@ -28,6 +28,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dictionary, dictionary_destroy)
 /* The value of @key.  A new one is all zeros. */
 void *dictionary_get(struct dictionary *dictionary, const void *key, size_t size);
 
+struct lookup {
+	const void *key;
+	uint32_t size;
+	uint32_t hash; /* Set by the look-up, like the next. */
+	void *value;
+};
+
+/* The same as one after the other, but their cache misses overlap. */
+void dictionary_get_many(struct dictionary *dictionary, struct lookup *lookups, size_t count);
+
 /* Zeroed memory that lives as long as the dictionary. */
 void *dictionary_allocate(struct dictionary *dictionary, size_t size);
 

@@ -13,6 +13,16 @@ struct run {
 #define RUN_WORDS (sizeof(struct run) / sizeof(uint64_t))
 #define MAX_KEY_WORDS (1 + (MAX_STACK_DEPTH + 1) * (RUN_WORDS + 1))
 
+#define BATCH_STACKS 32
+
+/* Samples whose stacks are yet to be looked up, together. */
+struct stack_batch {
+	size_t count, used_words;
+	struct lookup lookups[BATCH_STACKS];
+	struct stack stacks[BATCH_STACKS]; /* Each is one sample, without its frames. */
+	uint64_t words[2 * MAX_KEY_WORDS];
+};
+
 struct stack_table *stack_table_create(const struct session *session, struct names *names,
 				       unsigned int max_depth)
 {
@@ -25,13 +35,13 @@ struct stack_table *stack_table_create(const struct session *session, struct nam
 	table->leaf_of_bucket = g_ptr_array_new();
 	table->leaves = dictionary_create(sizeof(struct leaf));
 	table->by_key = dictionary_create(sizeof(struct stack));
-	table->key = g_new(uint64_t, MAX_KEY_WORDS);
+	table->batch = g_new0(struct stack_batch, 1);
 	return table;
 }
 
 void stack_table_destroy(struct stack_table *table)
 {
-	g_free(table->key);
+	g_free(table->batch);
 	dictionary_destroy(table->by_key);
 	dictionary_destroy(table->leaves);
 	g_ptr_array_unref(table->leaf_of_bucket);
@@ -110,14 +120,15 @@ static const struct function *resolve(struct function_table *functions, const st
 	if (run.owner)
 		return function_in_program(functions, (struct image *)(uintptr_t)run.owner,
 					   address);
-	return function_of(functions, (struct location){}, run.mode);
+	return function_of(functions, (struct location){ .image = NULL }, run.mode);
 }
 
-static void resolve_stack(struct stack_table *table, struct stack *stack,
-			  const struct domain *domain)
+static void resolve_stack(struct stack_table *table, struct stack *stack)
 {
+	const struct domain *domain =
+		session_domain(table->functions.session, stack->leaf->key.domain);
 	uint32_t *frame = dictionary_allocate(table->by_key, stack->depth * sizeof(*frame));
-	const uint64_t *word = table->key + 1;
+	const uint64_t *word = (const uint64_t *)dictionary_key(table->by_key, stack) + 1;
 
 	stack->frames = frame;
 	*frame++ = stack->leaf->function->id;
@@ -130,6 +141,25 @@ static void resolve_stack(struct stack_table *table, struct stack *stack,
 	}
 }
 
+static void count_batch(struct stack_table *table)
+{
+	struct stack_batch *batch = table->batch;
+
+	dictionary_get_many(table->by_key, batch->lookups, batch->count);
+	for (size_t i = 0; i < batch->count; i++) {
+		struct stack *stack = batch->lookups[i].value;
+
+		if (stack->leaf) {
+			stack->samples++;
+			stack->weight += batch->stacks[i].weight;
+		} else {
+			*stack = batch->stacks[i];
+			resolve_stack(table, stack);
+		}
+	}
+	batch->count = batch->used_words = 0;
+}
+
 void stack_table_add(void *context, const struct counted *counted)
 {
 	struct stack_table *table = context;
@@ -137,31 +167,31 @@ void stack_table_add(void *context, const struct counted *counted)
 	unsigned int callers = MIN(sample->depth, table->max_depth - 1);
 	bool has_mark = sample->flags & SAMPLE_CUT_SHORT && callers + 1 < table->max_depth;
 	const struct leaf *leaf;
-	struct stack *stack;
-	uint64_t *end;
+	struct stack_batch *batch = table->batch;
+	uint64_t *key = batch->words + batch->used_words, *end;
 
 	if (counted->bucket == table->leaf_of_bucket->len)
 		g_ptr_array_add(table->leaf_of_bucket,
 				find_leaf(table, counted->key, counted->bucket));
 	leaf = table->leaf_of_bucket->pdata[counted->bucket];
 
-	table->key[0] = (uintptr_t)leaf;
-	end = put_callers(table, table->key + 1, counted, callers);
+	key[0] = (uintptr_t)leaf;
+	end = put_callers(table, key + 1, counted, callers);
 	if (has_mark)
 		end = put_user_frame(end, counted, (struct frame){ .mode = MODE_CUT_SHORT });
 
-	stack = dictionary_get(table->by_key, table->key, (end - table->key) * sizeof(*end));
-	if (!stack->leaf) {
-		stack->leaf = leaf;
-		stack->depth = 1 + callers + has_mark;
-		resolve_stack(table, stack, counted->domain);
-	}
-	stack->samples++;
-	stack->weight += sample->period ?: 1;
+	batch->stacks[batch->count] =
+		(struct stack){ leaf, 1, sample->period ?: 1, 1 + callers + has_mark, NULL };
+	batch->lookups[batch->count++] =
+		(struct lookup){ .key = key, .size = (end - key) * sizeof(*key) };
+	batch->used_words += end - key;
+	if (batch->count == BATCH_STACKS || batch->used_words > MAX_KEY_WORDS)
+		count_batch(table);
 }
 
 void stack_table_select(struct stack_table *table, const GArray *buckets)
 {
+	count_batch(table);
 	for (size_t i = 0; i < table->by_key->values->len; i++) {
 		struct stack *stack = table->by_key->values->pdata[i];
 

@@ -32,7 +32,7 @@ struct stack_table {
 	unsigned int max_depth;
 	GPtrArray *changes, *leaf_of_bucket;
 	struct dictionary *leaves, *by_key;
-	uint64_t *key;
+	struct stack_batch *batch;
 };
 
 /* It keeps the innermost @max_depth frames, or all for 0. */
