@@ -28,6 +28,7 @@ linux-patches:
 
 demo:
 	@lab/run --out build/demo lab/demo.sh
+	@echo "The flame graph is build/demo/profile.html." >&2
 
 install: tools
 	install -D build/bin/xenoprof $(DESTDIR)$(PREFIX)/bin/xenoprof

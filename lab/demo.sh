@@ -14,10 +14,12 @@ guest-start web pv 6.1 &
 guest-start db pvh 6.12
 wait $!
 
-guest-run web 'dd if=/dev/urandom of=/dev/null bs=64k &'
+guest-run web 'dd if=/dev/urandom bs=64k | gzip -1 >/dev/null &'
 guest-run db 'dd if=/dev/zero of=/dev/null bs=4k &'
 
-show xenoprof start --session-dir /out
+show xenoprof start --session-dir /out -g --active web
 show sleep 8
 show xenoprof stop
 show xenoprof report --session-dir /out --limit 25
+
+show xenoprof export --session-dir /out --format html -o /out/profile.html

@@ -22,6 +22,7 @@
 #define __read_mostly
 #define XEN_GUEST_HANDLE_PARAM(type) type *
 #define Test(suite, name) void suite##_##name(void)
+#define TestSuite(...) struct suite
 #define this_cpu(name) name
 #define per_cpu(name, cpu) name
 #define list_for_each_entry_reverse(entry, head, member) while ((entry = previous(head)))

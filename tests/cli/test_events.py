@@ -49,11 +49,13 @@ def test_text_and_csv_have_a_column_for_each_event(counted):
     assert "web 300.00K 600.00K 2.00" in lines and "75.00% 96.00% 2.00 170 web" in lines
 
     web, db = csv.DictReader(counted.run("report", "--by", "domain", "--format", "csv").stdout.splitlines())
-    assert (web["CPU_CLK_UNHALTED"], web["instructions"], web["ipc"], db["ipc"]) == ("300000", "600000", "2.0000", "")
+    assert (web["CPU_CLK_UNHALTED"], web["instructions"], web["ipc"], db["ipc"]) == (
+        "300000", "600000", "2.0000", "")
 
 
 def test_one_event_can_be_chosen_and_an_unknown_one_lists_them(counted):
-    assert [row["percent"] for row in counted.report("--by", "domain", "-e", "Instructions")["rows"]] == [96, 4]
+    rows = counted.report("--by", "domain", "-e", "Instructions")["rows"]
+    assert [row["percent"] for row in rows] == [96, 4]
     assert [row["percent"] for row in counted.report("--by", "event")["rows"]] == [100, 100]
     assert_refused(counted.run("report", "-e", "branches", check=False), "CPU_CLK_UNHALTED, instructions")
 

@@ -90,7 +90,8 @@ def test_a_stripped_program_is_named_from_a_copy_in_dom0(evidence, option, tmp_p
 @active
 def test_processes_that_live_50_ms_get_the_right_program(evidence):
     session, lives = evidence.session("churn"), pids(evidence.command("churn"))
-    counts = session.counts("pid,image", "--domain", "web", "--mode", "user", "--pid", ",".join(map(str, lives)))
+    counts = session.counts("pid,image", "--domain", "web", "--mode", "user",
+                            "--pid", ",".join(map(str, lives)))
     right = sum(count for (pid, image), count in counts.items()
                 if image in (lives[pid], "libc.so.6", "ld-linux-x86-64.so.2", "[vdso]"))
     print(f"=> {right} of {sum(counts.values())} samples in {len(lives)} short processes")

@@ -40,7 +40,7 @@ def names(sample):
 @stacks
 def test_one_stack_from_main_into_xen(evidence):
     in_xen = [s for s in samples_of(evidence, "web")
-              if s.get("process") == "chain" and "pv_hypercall" in names(s) and "__x64_sys_mprotect" in names(s)]
+              if s.get("process") == "chain" and {"pv_hypercall", "__x64_sys_mprotect"} <= set(names(s))]
     wanted = re.compile(r"^_start;.*;main;a;b;\w*mprotect;entry_SYSCALL_64\w*;do_syscall_64;.*"
                         r"__x64_sys_mprotect;.*;xen_\w+;lstar_enter;pv_hypercall")
     whole = [s for s in in_xen if wanted.search(";".join(names(s))) and not s.get("cut_short")]

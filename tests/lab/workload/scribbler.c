@@ -7,7 +7,7 @@
 
 #include <asm/xen/hypercall.h>
 
-enum { STATUS = 64, SHARE, LEAVE, READ, SEND };
+enum { STATUS = 64, SHARE, LEAVE, FETCH, SEND };
 
 static unsigned long shares, overwritten;
 module_param(shares, ulong, 0444);
@@ -41,7 +41,7 @@ static int run(void *unused)
 			memcpy(shared, page, PAGE_SIZE);
 			overwritten += !!memcmp(shared, page, PAGE_SIZE);
 		}
-		call(READ, invitation, noise, noise << 32 | (noise & 3));
+		call(FETCH, invitation, noise, noise << 32 | (noise & 3));
 		call(SEND, invitation, noise >> noise % 64, noise);
 		cond_resched();
 	}

@@ -80,7 +80,7 @@ bool command_status(const char **argv, GError **error)
 		putchar('\n');
 	} else if (status) {
 		print_status(status);
-		print_warnings(status);
+		print_status_warnings(status);
 	} else {
 		puts("Recording: none");
 	}

@@ -107,7 +107,7 @@ void print_totals(const json_t *status)
 		      number_of(status, "lost"), text_of(status, "file"));
 }
 
-void print_warnings(const json_t *status)
+void print_status_warnings(const json_t *status)
 {
 	const json_t *warnings = json_object_get(status, "warnings");
 
@@ -120,7 +120,7 @@ static void announce(const struct recorder *recorder)
 	json_auto_t *status = recorder_status(recorder);
 	g_autofree char *source = describe_source(status);
 
-	print_warnings(status);
+	print_status_warnings(status);
 	print_earlier_session(text_of(status, "earlier_session"));
 	print_message("sampling from %s", source);
 }

@@ -28,6 +28,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_destroy)
 /* These take what recorder_status() gives. */
 char *describe_source(const json_t *status);
 void print_totals(const json_t *status);
-void print_warnings(const json_t *status);
+void print_status_warnings(const json_t *status);
 
 #endif

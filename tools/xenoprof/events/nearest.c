@@ -19,7 +19,7 @@ static unsigned int edit_distance(const char *a, const char *b)
 
 	for (size_t j = 0; j <= length; j++)
 		row[j] = j;
-	for (size_t i = 0; a[i] && i < MAX_LENGTH; i++) {
+	for (size_t i = 0; i < MAX_LENGTH && a[i]; i++) {
 		unsigned int diagonal = row[0]++;
 
 		for (size_t j = 1; j <= length; j++) {

@@ -25,7 +25,7 @@
 	{                                                                                \
 		while (__builtin_ia32_rdtsc() < until)                                   \
 			for (int i = 0; i < SPINS; i++)                                  \
-				asm volatile("# " #name);                                \
+				asm volatile("" : : "r"(name));                          \
 	}
 
 DEFINE_WORKER(work_fifty)

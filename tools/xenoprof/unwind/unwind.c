@@ -157,10 +157,10 @@ bool unwind(struct unwinding *u)
 			(struct frame){ address, in_kernel ? MODE_KERNEL : MODE_USER };
 
 		is_guess = rule.kind == RULE_ABSENT;
-		if (is_guess)
-			rule = has_frame_pointers && !u->registers.bp ?
-				       (struct unwind_rule){ .kind = RULE_OUTERMOST } :
-				       by_frame_pointer(&u->registers);
+		if (is_guess && has_frame_pointers && !u->registers.bp)
+			rule.kind = RULE_OUTERMOST;
+		else if (is_guess)
+			rule = by_frame_pointer(&u->registers);
 		has_frame_pointers = is_guess;
 
 		if (follow_rule(u, rule)) {

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <criterion/criterion.h>
+
+#include "agent/jit.h"
+#include "session/processes.h"
+
+#define PIDS 6
+#define PAGES 8
+#define STEPS 3000
+
+/* The plain way: each process has a copy of all its pages' owners. */
+struct plain_process {
+	bool is_known;
+	uint64_t biases[PAGES];
+};
+
+static void apply_plainly(struct plain_process *all, const struct process_event *event)
+{
+	struct plain_process *process = &all[event->pid];
+
+	if (event->change == PROCESSES_UNKNOWN)
+		memset(all, 0, PIDS * sizeof(*all));
+	else if (event->change == PROCESS_FORKED)
+		*process = all[event->parent];
+	else if (event->change == PROCESS_BEGINS || event->change == PROCESS_GONE)
+		*process = (struct plain_process){};
+	for (uint64_t page = event->mapping.start;
+	     event->change == PROCESS_MAPS && page < MIN(event->mapping.end, PAGES); page++)
+		process->biases[page] = event->mapping.bias;
+	process->is_known = event->change < PROCESS_GONE;
+}
+
+static void assert_alike(const struct process_table *table, const struct plain_process *all,
+			 uint64_t time_ns)
+{
+	for (uint32_t pid = 0; pid < PIDS; pid++) {
+		const struct process *process = find_process(table, pid, time_ns);
+
+		cr_assert_eq(!!process, all[pid].is_known, "pid %u at %lu", pid, time_ns);
+		for (uint64_t page = 0; page < PAGES; page++) {
+			const struct mapping *mapping = find_mapping(process, page, time_ns);
+
+			if ((mapping ? mapping->bias : 0) != all[pid].biases[page])
+				cr_assert_fail("pid %u, page %lu at %lu", pid, page, time_ns);
+		}
+	}
+}
+
+Test(processes, every_moment_reads_as_it_was_whether_pruned_or_not)
+{
+	static struct plain_process history[STEPS][PIDS];
+	struct process_table *whole = process_table_create(), *pruned = process_table_create();
+	g_autoptr(GRand) random = g_rand_new_with_seed(6);
+
+	for (uint64_t now = 1; now < STEPS; now++) {
+		int dice = g_rand_int_range(random, 0, 100);
+		uint64_t start = g_rand_int_range(random, 0, PAGES);
+		const struct process_event event = {
+			.change = !dice	    ? PROCESSES_UNKNOWN :
+				  dice < 50 ? PROCESS_MAPS :
+					      dice % PROCESSES_UNKNOWN,
+			.pid = g_rand_int_range(random, 0, PIDS),
+			.parent = g_rand_int_range(random, 0, PIDS),
+			.time_ns = now,
+			.mapping = { start, start + 1 + dice % 3, now },
+		};
+
+		memcpy(history[now], history[now - 1], sizeof(history[now]));
+		apply_plainly(history[now], &event);
+		process_table_apply(whole, &event);
+		process_table_apply(pruned, &event);
+		process_table_prune(pruned, now - 1);
+		if (now % 10 == 0)
+			assert_alike(pruned, history[now - 1], now - 1);
+	}
+	for (uint64_t now = 0; now < STEPS; now += 3)
+		assert_alike(whole, history[now], now);
+	cr_assert_lt(process_table_size(pruned), process_table_size(whole) / 20);
+	process_table_destroy(whole);
+	process_table_destroy(pruned);
+}
+
+Test(processes, a_jit_map_as_runtimes_write_it)
+{
+	char text[] =
+		"A title\r\n\r\n0x3000 0x10 third\r\n1000 20 old name\n10F0 0 empty\n1010 20 Lnew;::name ()V \n2000 8";
+	g_autoptr(Symtab) table = parse_jit_map(text);
+
+	cr_assert_eq(table->symbols->len, 2);
+	cr_assert_str_eq(symtab_name(table, symtab_find(table, 0x102f)), "Lnew;::name ()V");
+	cr_assert_str_eq(symtab_name(table, symtab_find(table, 0x3000)), "third");
+	cr_assert_null(symtab_find(table, 0x1000));
+}
