@@ -32,9 +32,10 @@ HOSTS = {
 
 DRIVER = """
 for name in {names}; do
-    echo "scenario $name" >&2
+    echo "scenario $name, at $(cut -d. -f1 /proc/uptime) s" >&2
     mkdir /out/$name
-    (cd /out/$name && sh -exc ". /in/scenarios/lib.sh; . /in/scenarios/$name.sh") >/out/$name/log 2>&1
+    cd /out/$name
+    timeout 300 sh -exc ". /in/scenarios/lib.sh; . /in/scenarios/$name.sh" >log 2>&1
     echo $? >/out/$name/status
     xenoprof stop 2>/dev/null
 done

@@ -82,7 +82,7 @@ wait_for_samples() {
 }
 
 stop_agent() {
-	guest-run "$1" 'killall xenoprof; while pidof xenoprof; do sleep 0.1; done'
+	guest-run "$1" 'killall xenoprof; while grep -qs "(xenoprof) [^Z]" /proc/[0-9]*/stat; do sleep 0.1; done'
 }
 
 is_gone() {
