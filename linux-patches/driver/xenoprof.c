@@ -24,7 +24,7 @@
 #include <xen/page.h>
 #include <xen/xen-ops.h>
 #include <xen/xen.h>
-#include <xen/xenoprof.h>
+#include <xen/profiler.h>
 
 #include <asm/xen/hypercall.h>
 

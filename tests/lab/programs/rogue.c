@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <time.h>
 
-#include "xen/xenoprof.h"
+#include "xen/profiler.h"
 #include "xenoprof2.h"
 
 static int driver;

@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "xen/xenoprof.h"
+#include "xen/profiler.h"
 
 #define CLOCK_TRIES 4
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
 /* The interface of /dev/xen/xenoprof. */
-#ifndef _UAPI_XEN_XENOPROF_H
-#define _UAPI_XEN_XENOPROF_H
+#ifndef _UAPI_XEN_PROFILER_H
+#define _UAPI_XEN_PROFILER_H
 
 #include <linux/ioctl.h>
 #include <linux/types.h>
