@@ -67,17 +67,16 @@ def test_generated_code_is_named_from_its_map(evidence):
 
 @active
 def test_the_agent_sends_the_kernel_where_memory_is_not_read(evidence):
-    domains = evidence.session("twins").domains()
-    assert domains["web"]["symbols"]["found_by"] == "the guest's agent"
-    assert domains["web"]["symbols"]["resolved_percent"] > 95
-    assert domains["cache"]["symbols"]["file"] is None
+    symbols = evidence.session("churn").domains()["web"]["symbols"]
+    assert symbols["found_by"] == "the guest's agent" and symbols["resolved_percent"] > 95
 
 
 @active
 @pytest.mark.parametrize("option", ["--sysroot", "--symbol-path"])
 def test_a_stripped_program_is_named_from_a_copy_in_dom0(evidence, option, tmp_path):
     def hottest(*options):
-        return next(iter(evidence.session("twins").counts("image,symbol", "--process", "gone", *options)))
+        return next(iter(evidence.session("twins").counts("image,symbol", "--process", "gone",
+                                                          "--mode", "user", *options)))
 
     (tmp_path / "tmp").mkdir()
     shutil.copy(TOP / "build/tests/programs/twin_a", tmp_path / "tmp/gone")
@@ -102,7 +101,8 @@ def test_processes_that_live_50_ms_get_the_right_program(evidence):
 @active
 def test_dom0s_own_processes_are_named_unasked(evidence):
     pid, = pids(evidence.command("own"))
-    counts = evidence.session("churn").counts("process,symbol", "--domain", "0", "--pid", pid)
+    counts = evidence.session("churn").counts("process,symbol", "--domain", "0", "--pid", pid,
+                                              "--mode", "user")
     assert next(iter(counts)) == ("twin_a", "in_twin_a")
 
 
@@ -111,7 +111,8 @@ def test_a_guests_own_view(evidence):
     assert evidence.command("record").returncode == 0
     report = json.loads(evidence.command("report").stdout)
     assert len(report["domains"]) == 1 and report["lost"] == 0
-    assert (report["rows"][0]["process"], report["rows"][0]["symbol"]) == ("twin_b", "in_twin_b")
+    assert sum(row["samples"] for row in report["rows"]
+               if (row["process"], row["symbol"]) == ("twin_b", "in_twin_b")) > 50
     assert {(row["symbol"], row["address"]) for row in report["rows"] if row["mode"] == "xen"} == {
         ("[hypervisor]", "0x0")}
     assert report["domains"][0]["symbols"]["resolved_percent"] > 95

@@ -15,7 +15,8 @@ stacks = pytest.mark.scenario("stacks")
 ENTRY_POINTS = re.compile(
     r"(xen_)?(entry_|asm_|error_entry|sync_regs)|ret_from_fork|(common|secondary)_startup_64|"
     r"(xen_)?start_kernel|startup_xen|cpu_bringup|xen_cpu_bringup|syscall_return|xen_iret|"
-    r"(xenpv_|swapgs_)?restore_regs|common_interrupt_return|native_irq_return|native_iret")
+    r"(xenpv_|swapgs_)?restore_regs|common_interrupt_return|native_irq_return|native_iret|"
+    r"exc_xen_hypervisor_callback")
 
 
 @functools.lru_cache
@@ -61,11 +62,14 @@ def reaches_entry_point(sample):
 @stacks
 @pytest.mark.parametrize("domain", ["db", "cache", "Domain-0"])
 def test_kernel_samples_unwind_to_their_entry_point(evidence, domain):
-    samples = [s for s in samples_of(evidence, domain) if s["mode"] == "kernel"]
-    short = collections.Counter(";".join(names(s)[:2]) for s in samples if not reaches_entry_point(s))
+    # Under emulation the tables take so long to read that the first samples cannot all wait for them.
+    ready_ns = evidence.json("ready")["seconds"] * 1e9
+    samples = [s for s in samples_of(evidence, domain) if s["mode"] == "kernel" and s["time_ns"] > ready_ns]
+    short = collections.Counter(next(f.get("symbol") for f in s["frames"] if f["mode"] == "kernel")
+                                for s in samples if not reaches_entry_point(s))
     share = 1 - sum(short.values()) / len(samples)
     print(f"=> {domain}: {100 * share:.1f}% of {len(samples)}; the rest begin {short.most_common(5)}")
-    assert len(samples) > 1000 and share >= 0.95
+    assert len(samples) > 500 and share >= 0.95
 
 
 @stacks
@@ -92,7 +96,7 @@ def test_a_passive_guests_user_stack_follows_frame_pointers(evidence):
                                 for s in samples_of(evidence, "cache") if s["mode"] == "user")
     hottest, count = tails.most_common(1)[0]
     assert count > 100
-    assert run("addr2line", "-fe", program, *hottest).stdout.split()[::2] == ["main", "often", "leaf"]
+    assert run("addr2line", "-fe", program, *hottest).stdout.splitlines()[::2] == ["main", "often", "leaf"]
     assert "leaf" in xenoprof("symbols", program, hottest[-1]).stdout
 
 

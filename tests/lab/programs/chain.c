@@ -6,7 +6,13 @@
 
 #include "spin.h"
 
-DEFINE_SPINNER(leaf)
+#define TURNS 200000
+
+static __attribute__((noipa)) void leaf(long turns)
+{
+	while (turns--)
+		__asm__ volatile("");
+}
 
 #define DEFINE_CALLER(name, call)                     \
 	static __attribute__((noipa)) void name(void) \
@@ -21,8 +27,8 @@ static int protection;
 /* A PV guest changes its page tables by hypercall. */
 DEFINE_CALLER(b, mprotect(page, sizeof(page), PROT_READ | (protection ^= PROT_WRITE)))
 DEFINE_CALLER(a, b())
-DEFINE_CALLER(often, leaf(3 * SLICE_CYCLES))
-DEFINE_CALLER(seldom, leaf(SLICE_CYCLES))
+DEFINE_CALLER(often, leaf(3 * TURNS))
+DEFINE_CALLER(seldom, leaf(TURNS))
 
 int main(int argc, char **argv)
 {

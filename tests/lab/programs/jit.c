@@ -19,6 +19,7 @@ int main(void)
 		return 1;
 	fprintf(map, "%lx 10 LazyCompile:*hot <script>.js:1\n", (unsigned long)code);
 	fclose(map);
+	alarm(1);
 	((void (*)(void))memcpy(code, endless_loop, sizeof(endless_loop)))();
 	return 0;
 }

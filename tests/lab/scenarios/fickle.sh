@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=sh
-export discreet=--no-guest-memory
 need web db
 stop_agent db
 stop_agent web

@@ -92,6 +92,34 @@ static int compare_entries(const void *left, const void *right)
 		       (a->registers || a->flags) - (b->registers || b->flags);
 }
 
+/*
+ * ORC has nothing for Linux's retpolines, which are hot.  Each takes 32 bytes,
+ * and has one more word on the stack once it is past its own call.
+ */
+#define THUNK_SIZE 32
+#define THUNK_CALL_SIZE 5
+
+static bool add_thunk_rules(struct image *image, uint64_t start, uint64_t end)
+{
+	uint64_t address = start;
+
+	for (; address < end; address += THUNK_SIZE) {
+		const struct symbol *symbol = symtab_find(image->table, address - image->base);
+		struct unwind_rule rule = { .offset = address - image->rules_base,
+					    .kind = RULE_CALL,
+					    .cfa_offset = 8 };
+
+		if (!symbol || image->base + symbol->offset != address ||
+		    !g_str_has_prefix(symtab_name(image->table, symbol), "__x86_indirect_thunk_"))
+			break;
+		rules_append(image->rules, rule);
+		rule.offset += THUNK_CALL_SIZE;
+		rule.cfa_offset += 8;
+		rules_append(image->rules, rule);
+	}
+	return address != start;
+}
+
 static bool adopt(struct image *image, GArray *array)
 {
 	const struct entry *entries = (const struct entry *)array->data;
@@ -114,7 +142,9 @@ static bool adopt(struct image *image, GArray *array)
 		struct unwind_rule rule = convert(&entries[i], &dialect);
 
 		rule.offset = entries[i].address - image->rules_base;
-		rules_append(image->rules, rule);
+		if (rule.kind >= RULE_CALL || i + 1 == array->len ||
+		    !add_thunk_rules(image, entries[i].address, entries[i + 1].address))
+			rules_append(image->rules, rule);
 	}
 	return true;
 }
