@@ -60,7 +60,9 @@ static void print_status(json_t *status)
 		    &seconds, "samples", &samples, "lost", &lost, "filtered", &filtered,
 		    "xen_memory", &memory);
 	safe_file = escape_for_terminal(file);
-	printf("Recording: running for %.1f s, as process %lld\n", seconds, pid);
+	printf("Recording: %s %.1f s, as process %lld\n",
+	       json_is_true(json_object_get(status, "paused")) ? "paused after" : "running for",
+	       seconds, pid);
 	printf("Session:   %s\n", safe_file);
 	printf("Source:    %s\n", source);
 	printf("Samples:   %lld stored, %lld lost, %lld filtered\n", samples, lost, filtered);

@@ -9,7 +9,7 @@
 
 static char *rate_text, *source_name, *buffer_text, *period_text, **passive_lists, **event_lists;
 static char *depth_text, *stack_bytes_text, **active_lists;
-static int no_guest_memory, call_graph;
+static int no_guest_memory, call_graph, paused;
 
 struct poptOption recording_options[] = {
 	{ "frequency", 'F', POPT_ARG_STRING, &rate_text, 0,
@@ -34,6 +34,8 @@ struct poptOption recording_options[] = {
 	  "the size of each vCPU's ring (a second's worth)", "KIB" },
 	{ "no-guest-memory", 0, POPT_ARG_NONE, &no_guest_memory, 0,
 	  "do not read guests' symbols from their memory", NULL },
+	/* For opcontrol, which alone can resume. */
+	{ "paused", 0, POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &paused, 0, NULL, NULL },
 	POPT_TABLEEND
 };
 
@@ -64,6 +66,7 @@ static bool read_options(struct recorder_options *options, GError **error)
 		return false;
 
 	options->session = chosen_session();
+	options->begins_paused = paused;
 	options->source =
 		(struct source_options){ source_name ?: "auto", rate, event_lists, period };
 	options->domains = split_lists(passive_lists);
@@ -122,7 +125,7 @@ static void announce(const struct recorder *recorder)
 
 	print_status_warnings(status);
 	print_earlier_session(text_of(status, "earlier_session"));
-	print_message("sampling from %s", source);
+	print_message("%s from %s", paused ? "ready to sample" : "sampling", source);
 }
 
 struct recording *recording_start(double seconds, GError **error)

@@ -16,7 +16,8 @@
 #define MAX_MESSAGE 16384
 
 static const struct sockaddr_un address = { .sun_family = AF_UNIX, .sun_path = SOCKET_PATH };
-static const char *const request_names[NR_REQUESTS] = { "status", "dump", "stop" };
+static const char *const request_names[NR_REQUESTS] = { "status", "dump", "stop", "pause",
+							"resume" };
 
 static void set_timeout(int fd, struct timeval timeout)
 {

@@ -12,7 +12,14 @@
 
 #include "util/error.h"
 
-enum request { REQUEST_STATUS, REQUEST_DUMP, REQUEST_STOP, NR_REQUESTS };
+enum request {
+	REQUEST_STATUS,
+	REQUEST_DUMP,
+	REQUEST_STOP,
+	REQUEST_PAUSE,
+	REQUEST_RESUME,
+	NR_REQUESTS
+};
 
 /* The collector's side.  It must hold the profiler's VIRQ from listening to unlistening. */
 int control_listen(GError **error);

@@ -45,6 +45,8 @@ struct recorder {
 	struct feeds feeds;
 	uint64_t flushed_ns;
 	struct totals totals;
+	bool is_paused;
+	uint64_t paused_at_ns, paused_ns; /* The latter is of the pauses that have ended. */
 
 	int listener;
 	GArray *clients;
@@ -79,6 +81,16 @@ static uint32_t choose_ring_pages(const struct recorder *recorder, const GPtrArr
 	       rings * pages * 2 <= recorder->xen.pages_max / 2)
 		pages *= 2;
 	return pages;
+}
+
+/* In a session of Xen's that is thrown away, so that the proof leaves no sample. */
+static bool try_source(struct recorder *recorder, GError **error)
+{
+	bool works = open_all_buffers(recorder->host, NULL, 1, error) &&
+		     source_start(recorder->source, recorder->host, error);
+
+	profiler_close(recorder->host);
+	return works;
 }
 
 static bool open_buffers(struct recorder *recorder, GError **error)
@@ -150,7 +162,7 @@ static bool begin_sampling(struct recorder *recorder, GError **error)
 				(struct xenoprof2_stacks){ true, KERNEL_STACK_BYTES,
 							   recorder->options->stack_bytes, 0 }))
 		return fail(error, "this Xen cannot take stacks; record without -g");
-	if (!source_start(recorder->source, recorder->host, error))
+	if (!recorder->is_paused && !source_start(recorder->source, recorder->host, error))
 		return false;
 
 	put_info(recorder->stream, &(struct session_info){
@@ -184,6 +196,7 @@ struct recorder *recorder_start(const struct recorder_options *options, GError *
 	g_autoptr(Recorder) recorder = g_new0(struct recorder, 1);
 
 	recorder->options = options;
+	recorder->is_paused = options->begins_paused;
 	recorder->listener = -1;
 	recorder->clients = g_array_new(false, false, sizeof(struct client));
 	recorder->host = host_open(error);
@@ -191,6 +204,7 @@ struct recorder *recorder_start(const struct recorder_options *options, GError *
 	if (!recorder->host || !profiler_get_info(recorder->host, &recorder->xen, error) ||
 	    !claim_xen(recorder, error) ||
 	    !(recorder->source = source_create(recorder->host, &options->source, error)) ||
+	    (recorder->is_paused && !try_source(recorder, error)) ||
 	    !open_buffers(recorder, error) || !open_session(recorder, error) ||
 	    !begin_sampling(recorder, error))
 		return NULL;
@@ -228,6 +242,12 @@ static uint64_t elapsed_ns(const struct recorder *recorder)
 	return recorder->xen.now - recorder->feeds.epoch_ns;
 }
 
+static uint64_t sampled_ns(const struct recorder *recorder)
+{
+	return (recorder->is_paused ? recorder->paused_at_ns : elapsed_ns(recorder)) -
+	       recorder->paused_ns;
+}
+
 static json_t *event_names(const struct source *source)
 {
 	json_t *names = json_array();
@@ -255,6 +275,7 @@ json_t *recorder_status(const struct recorder *recorder)
 	json_t *status = json_object();
 
 	json_set(status, "running", json_boolean(recorder->holds_xen));
+	json_set(status, "paused", json_boolean(recorder->is_paused));
 	json_set(status, "pid", json_integer(getpid()));
 	json_set(status, "session", json_text(recorder->options->session.name));
 	json_set(status, "file", json_text(draft->path));
@@ -264,7 +285,7 @@ json_t *recorder_status(const struct recorder *recorder)
 	json_set(status, "rate", json_integer(recorder->source->rate));
 	json_set(status, "events", event_names(recorder->source));
 	json_set(status, "cpus", json_integer(recorder->xen.online_cpus));
-	json_set(status, "seconds", json_real(elapsed_ns(recorder) / 1e9));
+	json_set(status, "seconds", json_real(sampled_ns(recorder) / 1e9));
 	json_set(status, "taken", json_integer(totals->taken));
 	json_set(status, "samples", json_integer(totals->stored));
 	json_set(status, "lost", json_integer(totals->lost));
@@ -308,7 +329,7 @@ static bool has_caught_up(const struct recorder *recorder, uint64_t look, uint64
 /* It rests for a moment while a CPU goes offline, and may not fit one that comes online. */
 static void watch_source(struct recorder *recorder)
 {
-	if (recorder->xen.source != XENOPROF2_SOURCE_NONE)
+	if (recorder->xen.source != XENOPROF2_SOURCE_NONE || recorder->is_paused)
 		recorder->flushes_without_source = 0;
 	else if (++recorder->flushes_without_source == 3)
 		put_warning(recorder->stream,
@@ -321,19 +342,46 @@ static void flush(struct recorder *recorder, bool final)
 
 	watch_source(recorder);
 	feeds_put_counts(&recorder->feeds, final);
-	put_clock(recorder->stream, elapsed_ns(recorder), has_ticks ? recorder->xen.ticks : 0);
+	put_clock(recorder->stream, sampled_ns(recorder), has_ticks ? recorder->xen.ticks : 0);
 	stream_flush(recorder->stream);
 	recorder->flushed_ns = elapsed_ns(recorder);
 	recorder->totals = feeds_totals(&recorder->feeds);
 }
 
+static bool set_paused(struct recorder *recorder, bool is_paused, GError **error)
+{
+	if (is_paused == recorder->is_paused)
+		return true;
+	if (is_paused)
+		profiler_stop(recorder->host);
+	if (!profiler_get_info(recorder->host, &recorder->xen, error))
+		return false;
+
+	if (is_paused) {
+		recorder->paused_at_ns = elapsed_ns(recorder);
+	} else {
+		g_clear_pointer(&recorder->source->device, g_free);
+		if (!source_start(recorder->source, recorder->host, error))
+			return false;
+		recorder->paused_ns += elapsed_ns(recorder) - recorder->paused_at_ns;
+	}
+	recorder->is_paused = is_paused;
+	return true;
+}
+
 static void accept_client(struct recorder *recorder)
 {
+	g_autoptr(GError) failure = NULL;
 	struct client client = {};
 
 	client.fd = control_accept(recorder->listener, &client.request);
 	if (client.fd < 0)
 		return;
+	if ((client.request == REQUEST_PAUSE || client.request == REQUEST_RESUME) &&
+	    !set_paused(recorder, client.request == REQUEST_PAUSE, &failure)) {
+		control_answer(client.fd, NULL, failure);
+		return;
+	}
 	if (client.request == REQUEST_DUMP) {
 		client.look = symbol_watch_request(recorder->watch);
 		client.asked_ns = elapsed_ns(recorder);

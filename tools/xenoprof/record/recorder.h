@@ -18,6 +18,7 @@ struct recorder_options {
 	unsigned int stack_depth; /* 0 for no stacks. */
 	uint32_t stack_bytes; /* Of a user's stack. */
 	const struct symbol_choices *symbols;
+	bool begins_paused; /* Until REQUEST_RESUME. */
 };
 
 /* Returns once sampling runs.  If it fails, no session has been touched. */
