@@ -32,6 +32,7 @@ demo:
 
 install: tools
 	install -D build/bin/xenoprof $(DESTDIR)$(PREFIX)/bin/xenoprof
+	$(call link_aliases,$(DESTDIR)$(PREFIX)/bin)
 
 clean:
 	rm -rf build

@@ -34,15 +34,23 @@ build/sanitized/obj/%.o: %.c Config.mk
 # The assembler embeds these, so the compiler does not list them.
 $(addsuffix /tools/xenoprof/export/html.o,build/obj build/sanitized/obj): $(wildcard tools/xenoprof/export/page/*)
 
+# OProfile's commands are links to the one binary.
+ALIASES := opannotate oparchive opcontrol ophelp opreport
+link_aliases = for name in $(ALIASES); do ln -sf xenoprof $(1)/$$name || exit; done
+
 build/bin/xenoprof: $(TOOL_SOURCES:%.c=build/obj/%.o)
 	$(call link)
+	@$(call link_aliases,$(@D))
 
 build/sanitized/xenoprof: $(TOOL_SOURCES:%.c=build/sanitized/obj/%.o)
 	$(call link,$(SANITIZE))
+	@$(call link_aliases,$(@D))
 
 # For guests: the agent, a guest's own recording and the reports, with no library to install.
 HOST_SOURCES := $(wildcard $(addprefix tools/xenoprof/,host/* record/* events/* \
 	$(addprefix cli/,$(addsuffix .c,control doctor list record recording start stat))))
+HOST_SOURCES += $(wildcard tools/xenoprof/oprofile/*.c $(addprefix tools/xenoprof/cli/op,$(addsuffix *.c,\
+	annotate archive control daemon front help report spec)))
 GUEST_LIBRARIES := glib-2.0 jansson libarchive libdw libelf libzstd popt zlib
 
 build/guest/xenoprof: $(patsubst %.c,build/obj/%.o,$(filter-out $(HOST_SOURCES),$(TOOL_SOURCES)))

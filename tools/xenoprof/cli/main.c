@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "cli/aliases.h"
 #include "cli/cli.h"
 #include "util/machine.h"
 #include "util/text.h"
@@ -117,7 +118,8 @@ int main(int argc, char **argv)
 	/* Then a file that grows too large is an error that we can explain. */
 	signal(SIGXFSZ, SIG_IGN);
 
-	if (run(arguments, &error) && (fflush(stdout) || ferror(stdout)))
+	if ((is_alias(*argv) ? run_alias : run)(arguments, &error) &&
+	    (fflush(stdout) || ferror(stdout)))
 		set_file_error(&error, "write", "the output");
 	if (!error)
 		return 0;

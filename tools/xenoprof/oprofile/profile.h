@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The samples that specifications choose, under OProfile's names.  It holds on to
+ * nothing of a session, so that several can be added up, or two compared.
+ */
+#ifndef XENOPROF_OPROFILE_PROFILE_H
+#define XENOPROF_OPROFILE_PROFILE_H
+
+#include "oprofile/cpu.h"
+#include "oprofile/spec.h"
+#include "report/callgraph.h"
+
+#define OP_MAX_COLUMNS 512
+
+struct op_options {
+	unsigned int separation;
+	bool is_diff, with_symbols, with_addresses, with_lines, with_calls;
+	bool long_names, without_dependents;
+	char **symbols, **excluded_symbols; /* Patterns, or NULL. */
+};
+
+/* An event, on one CPU or in one thread if those are separated. */
+struct op_column {
+	struct op_event event; /* Its name is escaped, and the profile's. */
+	uint32_t cpu, tgid, tid; /* UNKNOWN_ID if not separated. */
+	uint32_t slot; /* In amounts, where the old profile of a diff has the next. */
+	struct amount all; /* Of both profiles. */
+};
+
+enum op_side { OP_NEW, OP_OLD };
+
+/* An array of struct amount by slot, which may be short or NULL. */
+typedef GArray op_amounts;
+
+static inline struct amount op_amount(const op_amounts *amounts, uint32_t slot)
+{
+	return amounts && slot < amounts->len ? g_array_index(amounts, struct amount, slot) :
+						(struct amount){};
+}
+
+void op_amounts_add(op_amounts **sum, const op_amounts *amounts);
+
+/* A symbol, or without symbols an image.  Its texts are escaped. */
+struct op_row {
+	const char *app, *image, *symbol, *line;
+	uint64_t address;
+	op_amounts *amounts;
+	bool is_chosen; /* Others are there only as callers and callees. */
+	GPtrArray *details; /* Rows for its addresses, or NULL. */
+	GPtrArray *calls[NR_DIRECTIONS]; /* Of struct op_call, or NULL. */
+};
+
+struct op_call {
+	struct op_row *ends[NR_DIRECTIONS];
+	op_amounts *amounts;
+	uint64_t last_sample;
+};
+
+struct op_profile {
+	const struct op_options *options;
+	char *cpu_line;
+	GPtrArray *columns; /* In the order in which they are shown. */
+	GPtrArray *rows; /* The chosen ones. */
+	op_amounts *total;
+	uint64_t samples[2]; /* By side. */
+	GPtrArray *warnings;
+
+	GStringChunk *texts;
+	struct dictionary *known_columns, *known_rows, *details, *calls;
+	uint64_t samples_seen;
+};
+
+struct op_profile *op_profile_create(const struct op_options *options);
+void op_profile_destroy(struct op_profile *profile);
+typedef struct op_profile OpProfile;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpProfile, op_profile_destroy)
+
+bool op_profile_add(struct op_profile *profile, enum op_side side, struct session *session,
+		    const struct symbol_choices *choices, const struct op_spec *spec,
+		    GError **error);
+
+#endif
