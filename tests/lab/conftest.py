@@ -84,6 +84,8 @@ def boot(host, names):
     for kernel in ("6.1", "6.12") if "in_tree" in names else ():
         (work / f"in/in-tree-{kernel}").mkdir()
         shutil.copy(lab_build("kernel-in-tree", kernel) / "boot.elf", work / f"in/in-tree-{kernel}")
+    if "oprofile_scripts" in names:
+        run("strip", "-g", "-o", work / "in/xen-syms", lab_build("xen", "y") / "xen-syms")
     if {"linux_perf", "guest_perf"} & set(names):
         copy_program("/usr/bin/perf", work / "in/perf")
     for kernel in ("6.1", "6.12"):
