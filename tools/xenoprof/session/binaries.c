@@ -65,7 +65,7 @@ struct symbol_file *supply_binary(void *context, const struct wanted_file *wante
 			continue;
 		bytes = read_binary(session, binary);
 		if (bytes)
-			return symbol_file_from_bytes(binary->path, bytes, NULL);
+			return symbol_file_from_found(binary->path, bytes);
 	}
 	return NULL;
 }

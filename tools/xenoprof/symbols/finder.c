@@ -133,6 +133,17 @@ static bool is_worth_opening(const char *path, const struct wanted_file *wanted)
 	return elf && (!wanted->build_id || !g_strcmp0(detail, wanted->build_id));
 }
 
+static struct symbol_file *open_found(struct finder *finder, const char *path)
+{
+	g_autoptr(GBytes) bytes = read_file(path, 1 << 16, NULL);
+	struct symbol_file *file = bytes ? symbol_file_from_found(path, bytes) : NULL;
+
+	g_hash_table_insert(finder->by_path, g_strdup(path), file);
+	if (file)
+		g_ptr_array_add(finder->files, file);
+	return file;
+}
+
 static const struct symbol_file *try_path(struct finder *finder, const char *path,
 					  const struct wanted_file *wanted)
 {
@@ -140,7 +151,7 @@ static const struct symbol_file *try_path(struct finder *finder, const char *pat
 
 	if (!g_hash_table_lookup_extended(finder->by_path, path, NULL, &file) &&
 	    is_worth_opening(path, wanted))
-		file = finder_open(finder, path, NULL);
+		file = open_found(finder, path);
 	return is_wanted(file, wanted) ? file : NULL;
 }
 
@@ -240,7 +251,7 @@ static const struct symbol_file *try_beneath(struct finder *finder, const char *
 		g_autoptr(GBytes) bytes = mapping ? g_mapped_file_get_bytes(mapping) : NULL;
 
 		/* Named for no file, or an archive would later open it without this care. */
-		if (bytes && is_elf(bytes) && (file = symbol_file_from_bytes(name, bytes, NULL))) {
+		if (bytes && is_elf(bytes) && (file = symbol_file_from_found(name, bytes))) {
 			g_free(file->path);
 			file->path = g_strdup_printf("%s in %s", path, wanted->sysroot);
 			g_ptr_array_add(finder->files, file);

@@ -223,7 +223,9 @@ uint64_t image_bias(const struct image *image, const struct symbol_file *file,
 {
 	if (image->kind == IMAGE_PROGRAM)
 		return 0;
-	return image->kind == IMAGE_MODULE ? image->start : slide_of(file, facts);
+	if (image->kind == IMAGE_MODULE)
+		return image->start;
+	return file->list->symbols->len ? slide_of(file, facts) : image->slide;
 }
 
 void note_text_bounds(struct kernel_facts *facts, const struct symbol_file *file)

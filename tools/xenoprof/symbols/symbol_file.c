@@ -40,12 +40,33 @@ static bool read_any_form(struct symbol_file *file, GBytes *bytes, GError **erro
 	return read_map_symbols(file, bytes, error);
 }
 
-struct symbol_file *symbol_file_from_bytes(const char *path, GBytes *bytes, GError **error)
+static struct symbol_file *create_empty(const char *path)
 {
-	g_autoptr(SymbolFile) file = g_new0(struct symbol_file, 1);
+	struct symbol_file *file = g_new0(struct symbol_file, 1);
 
 	file->path = g_canonicalize_filename(path, NULL);
 	file->list = symbol_list_create();
+	return file;
+}
+
+struct symbol_file *symbol_file_from_found(const char *path, GBytes *bytes)
+{
+	g_autoptr(SymbolFile) file = create_empty(path);
+
+	if (!read_any_form(file, bytes, NULL)) {
+		if (!file->has_code)
+			return NULL;
+		g_array_set_size(file->list->symbols, 0);
+		file->is_stripped = true;
+	}
+	finish(file);
+	return g_steal_pointer(&file);
+}
+
+struct symbol_file *symbol_file_from_bytes(const char *path, GBytes *bytes, GError **error)
+{
+	g_autoptr(SymbolFile) file = create_empty(path);
+
 	if (!read_any_form(file, bytes, error)) {
 		g_prefix_error(error, "%s: ", path);
 		return NULL;
