@@ -32,6 +32,7 @@ OTHER_KERNELS ?= 5.10=bullseye/linux-image-cloud-amd64 \
 PACKAGES_TOOLS := gcc libc6-dev pkg-config libdw-dev libelf-dev libglib2.0-dev \
 	libjansson-dev libpopt-dev libxen-dev libzstd-dev zlib1g-dev \
 	libarchive-dev libiberty-dev libpfm4-dev libacl1-dev libbz2-dev liblz4-dev liblzma-dev
+PACKAGES_TOOLS += libzycore-dev libzydis-dev
 PACKAGES_XEN := gcc libc6-dev bison dpkg-dev flex patch python3 xz-utils
 PACKAGES_LAB := $(PACKAGES_TOOLS) $(PACKAGES_XEN) cpio kmod libdevmapper1.02.1 libefiboot1 \
 	libyajl2 lz4 \

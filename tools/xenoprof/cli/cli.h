@@ -20,6 +20,10 @@ command_fn command_agent, command_guest_record;
 command_fn command_report, command_script, command_import, command_symbols, command_archive;
 command_fn command_export;
 
+/* It lacks Zydis too, which has no static archive. */
+__attribute__((weak)) command_fn command_annotate;
+command_fn command_diff;
+
 extern struct poptOption session_options[], symbol_options[];
 
 #define SESSION_OPTIONS                                                               \

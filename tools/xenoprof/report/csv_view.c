@@ -40,7 +40,7 @@ static void write_event_cells(FILE *out, const struct event_columns *columns, co
 	}
 }
 
-static void write_key_titles(FILE *out, const struct key_list *by, const char *prefix)
+void write_key_titles(FILE *out, const struct key_list *by, const char *prefix)
 {
 	for (size_t k = 0; k < by->count; k++) {
 		fprintf(out, "%s%s,", prefix, key_names[by->keys[k]]);
@@ -49,7 +49,7 @@ static void write_key_titles(FILE *out, const struct key_list *by, const char *p
 	}
 }
 
-static void write_keys(FILE *out, const struct key_list *by, const struct row *row)
+void write_keys(FILE *out, const struct key_list *by, const struct row *row)
 {
 	for (size_t k = 0; k < by->count; k++)
 		write_cell(out, &row->cells[by->keys[k]], by->keys[k]);

@@ -136,9 +136,8 @@ static json_t *cell_json(const struct cell *cell, enum key key)
 	return key == KEY_ADDRESS ? json_address(cell->number) : json_integer(cell->number);
 }
 
-static json_t *keys_json(const struct report *report, const struct row *row)
+json_t *keys_json(const struct key_list *by, const struct row *row)
 {
-	const struct key_list *by = &report->options->by;
 	json_t *object = json_object();
 
 	for (size_t k = 0; k < by->count; k++) {
@@ -153,7 +152,7 @@ static json_t *keys_json(const struct report *report, const struct row *row)
 
 static json_t *row_json(const struct report *report, const struct row *row)
 {
-	json_t *object = keys_json(report, row);
+	json_t *object = keys_json(&report->options->by, row);
 
 	if (row->cells[KEY_ADDRESS].is_known && row->cells[KEY_SYMBOL].is_known)
 		json_set(object, "offset", json_integer(row->offset));
@@ -171,7 +170,7 @@ static json_t *calls_json(const struct report *report, const struct graph_node *
 
 	for (size_t i = 0; i < node->calls[direction]->len; i++) {
 		const struct call *call = node->calls[direction]->pdata[i];
-		json_t *object = keys_json(report, call->ends[direction]->row);
+		json_t *object = keys_json(&report->options->by, call->ends[direction]->row);
 
 		json_set(object, "samples", json_integer(call->amount.samples));
 		json_set(object, "percent", rounded(graph_percent(report, call->amount), 100));
@@ -182,7 +181,7 @@ static json_t *calls_json(const struct report *report, const struct graph_node *
 
 static json_t *node_json(const struct report *report, const struct graph_node *node)
 {
-	json_t *object = keys_json(report, node->row);
+	json_t *object = keys_json(&report->options->by, node->row);
 
 	json_set(object, "self", json_integer(node->row->samples));
 	json_set(object, "self_percent",

@@ -3,15 +3,17 @@
 
 #include "report/callgraph.h"
 
-static unsigned int needed_details(const struct report_options *options)
+unsigned int key_details(const struct key_list *by)
 {
-	const struct key_list *by = &options->by;
-
 	return (has_key(by, KEY_VCPU) ? DETAIL_VCPU : 0) | (has_key(by, KEY_CPU) ? DETAIL_CPU : 0) |
 	       (has_key(by, KEY_PID) ? DETAIL_PID : 0) |
 	       (has_key(by, KEY_PROCESS) ? DETAIL_PROCESS : 0) |
-	       (has_key(by, KEY_ADDRESS) ? DETAIL_ANY_ADDRESS : 0) |
-	       filter_details(options->filter) | options->details;
+	       (has_key(by, KEY_ADDRESS) ? DETAIL_ANY_ADDRESS : 0);
+}
+
+static unsigned int needed_details(const struct report_options *options)
+{
+	return key_details(&options->by) | filter_details(options->filter) | options->details;
 }
 
 /* While it is being filled, the array of accounts is indexed by key. */

@@ -3,6 +3,7 @@
 #ifndef XENOPROF_REPORT_REPORT_H
 #define XENOPROF_REPORT_REPORT_H
 
+#include <jansson.h>
 #include <stdio.h>
 
 #include "report/filter.h"
@@ -67,6 +68,9 @@ void report_destroy(struct report *report);
 typedef struct report Report;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_destroy)
 
+/* What the buckets must keep apart, for rows with these keys. */
+unsigned int key_details(const struct key_list *by);
+
 /* Reads the session again, for the samples that pass the filter. */
 void visit_selected_samples(const struct report *report, bucket_visitor *visit, void *context);
 
@@ -128,5 +132,10 @@ void write_domains(FILE *out, const struct report *report, bool colour);
 void write_symbol_status(FILE *out, const struct report *report, bool colour);
 void write_json(FILE *out, const struct report *report);
 void write_csv(FILE *out, const struct report *report);
+
+/* What names a row, in JSON and in CSV.  Each field of CSV ends with a comma. */
+json_t *keys_json(const struct key_list *by, const struct row *row);
+void write_key_titles(FILE *out, const struct key_list *by, const char *prefix);
+void write_keys(FILE *out, const struct key_list *by, const struct row *row);
 
 #endif

@@ -99,6 +99,8 @@ static struct cell make_cell(const struct row_set *set, enum key key, const stru
 	case KEY_MODE:
 		return text_cell(mode_names[from->mode]);
 	case KEY_IMAGE:
+		if (set->hides_versions && location.image && location.image->kind == IMAGE_MAIN)
+			location.image = NULL;
 		return text_cell(image_name(location, from->mode));
 	case KEY_SYMBOL:
 		if (location.symbol)

@@ -31,6 +31,7 @@ struct row_set {
 	struct names *names;
 	GHashTable *index;
 	GPtrArray *rows;
+	bool hides_versions; /* Any kernel's image is "[kernel]", and any Xen's "[xen]". */
 };
 
 void row_set_init(struct row_set *set, const struct session *session, const struct key_list *by,

@@ -107,18 +107,15 @@ static bool descend(Dwarf_Die *parent, Dwarf_Addr pc, GString *chain, int depth)
 	return false;
 }
 
-bool find_source_line(struct line_table *table, uint64_t address, struct source_line *line_ret)
+bool find_source_place(struct line_table *table, uint64_t address, struct source_place *place_ret)
 {
 	Dwfl_Line *line = to_dwfl_address(table, &address) ?
 				  dwfl_module_getsrc(table->module, address) :
 				  NULL;
 	const char *path, *directory;
-	Dwarf_Addr bias;
-	Dwarf_Die *unit;
-	GString *chain;
 	int number;
 
-	*line_ret = (struct source_line){};
+	*place_ret = (struct source_place){};
 	path = line ? dwfl_lineinfo(line, NULL, &number, NULL, NULL, NULL) : NULL;
 	if (!path)
 		return false;
@@ -127,7 +124,21 @@ bool find_source_line(struct line_table *table, uint64_t address, struct source_
 	directory = dwfl_line_comp_dir(line);
 	if (directory && g_str_has_prefix(path, directory) && path[strlen(directory)] == '/')
 		path += strlen(directory) + 1;
-	line_ret->place = g_strdup_printf("%s:%d", path, number);
+	*place_ret = (struct source_place){ path, directory, number };
+	return true;
+}
+
+bool find_source_line(struct line_table *table, uint64_t address, struct source_line *line_ret)
+{
+	struct source_place place;
+	Dwarf_Addr bias;
+	Dwarf_Die *unit;
+	GString *chain;
+
+	*line_ret = (struct source_line){};
+	if (!find_source_place(table, address, &place) || !to_dwfl_address(table, &address))
+		return false;
+	line_ret->place = g_strdup_printf("%s:%d", place.name, place.number);
 
 	chain = g_string_new(NULL);
 	unit = dwfl_module_addrdie(table->module, address, &bias);

@@ -10,6 +10,13 @@ struct source_line {
 	char *inlined; /* The inlined functions, innermost first with " < " between; or NULL. */
 };
 
+/* The table owns the strings.  A file chose them, so open none without care. */
+struct source_place {
+	const char *name; /* Less the directory, if it lies in it. */
+	const char *directory; /* Where it was compiled, or NULL. */
+	int number;
+};
+
 /* NULL if the file has no DWARF.  The file must outlive the result. */
 struct line_table *line_table_open(const struct symbol_file *file);
 void line_table_close(struct line_table *table);
@@ -17,5 +24,8 @@ void line_table_close(struct line_table *table);
 /* @address is as the file has it; for a module, an offset in its code. */
 bool find_source_line(struct line_table *table, uint64_t address, struct source_line *line_ret);
 void source_line_clear(struct source_line *line);
+
+/* Far cheaper, as it leaves out the inlined functions. */
+bool find_source_place(struct line_table *table, uint64_t address, struct source_place *place_ret);
 
 #endif

@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The samples of a report's hottest functions, by instruction and by source line. */
+#ifndef XENOPROF_ANNOTATE_ANNOTATION_H
+#define XENOPROF_ANNOTATE_ANNOTATION_H
+
+#include "annotate/decoder.h"
+#include "annotate/sources.h"
+#include "report/report.h"
+
+#define MAX_FUNCTION_BYTES (1 << 20)
+#define MAX_CPU_COLUMNS 1024
+
+struct annotate_options {
+	bool with_code; /* Without it there are only lines. */
+	bool per_cpu; /* The report must have DETAIL_CPU. */
+	enum assembly_syntax syntax;
+	struct source_search search;
+	const char *search_option; /* What the user calls its directories. */
+	double threshold; /* In percent. */
+	size_t limit; /* Of functions; 0 for none. */
+};
+
+/* All amounts below are by column: the report's events, and then the first event on each CPU. */
+struct hit {
+	uint32_t offset; /* In its function. */
+	struct amount amounts[];
+};
+
+struct line {
+	const struct source_file *file; /* NULL if unknown. */
+	int number;
+	struct amount *amounts; /* NULL without samples. */
+};
+
+struct instruction {
+	uint32_t offset, size;
+	const uint8_t *bytes; /* Like the next, NULL if there is no file with the code. */
+	const char *text;
+	const char *target; /* The name of what it refers to, or NULL. */
+	const char *inlined; /* Only if it has samples; or NULL. */
+	bool is_jumped_to;
+	uint64_t inside; /* Its samples that were not at its first byte. */
+	struct line line; /* With the amounts of this instruction alone. */
+};
+
+struct annotated {
+	const struct domain *domain; /* NULL in Xen, whose code is the same for all. */
+	enum mode mode;
+	const struct image *image;
+	const struct symbol *symbol;
+	const char *name;
+	struct amount *amounts;
+	GPtrArray *hits; /* By rising offset. */
+
+	const struct symbol_file *code_file, *dwarf_file; /* Each may be NULL. */
+	uint64_t address, bias; /* As the files have it, and what the image adds to that. */
+	struct line first_line;
+	GArray *instructions;
+	GArray *lines; /* Those with samples: its own file's first, and the unknown one last. */
+};
+
+struct annotation {
+	const struct report *report;
+	const struct annotate_options *options;
+	size_t nr_columns;
+	GArray *cpus;
+	GPtrArray *functions; /* The hottest first. */
+	size_t omitted;
+	uint64_t unresolved; /* Selected samples in no function; idle ones are not. */
+	GPtrArray *warnings; /* The report's too. */
+
+	struct sources *sources;
+	GHashTable *codes, *line_tables; /* By file. */
+	GStringChunk *strings;
+};
+
+/* Fails if there is nothing to show.  @report needs no keys, and must outlive the result. */
+struct annotation *annotation_create(const struct report *report,
+				     const struct annotate_options *options, GError **error);
+void annotation_destroy(struct annotation *annotation);
+typedef struct annotation Annotation;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Annotation, annotation_destroy)
+
+/* The steps of the above. */
+void list_function(struct annotation *annotation, struct annotated *function);
+bool check_annotation(struct annotation *annotation, GError **error);
+
+/* Makes *@sum if it is NULL. */
+void add_amounts(const struct annotation *annotation, struct amount **sum,
+		 const struct amount *amounts);
+
+static inline struct instruction *instruction_at(const struct annotated *function, size_t i)
+{
+	return &g_array_index(function->instructions, struct instruction, i);
+}
+
+static inline struct line *line_at(const struct annotated *function, size_t i)
+{
+	return &g_array_index(function->lines, struct line, i);
+}
+
+static inline bool is_same_line(const struct line *a, const struct line *b)
+{
+	return a->file == b->file && a->number == b->number;
+}
+
+static inline uint64_t samples_in(const struct amount *amounts, size_t column)
+{
+	return amounts ? amounts[column].samples : 0;
+}
+
+static inline double function_percent(const struct annotated *function,
+				      const struct amount *amounts, size_t column)
+{
+	double total = function->amounts[column].weight;
+
+	return amounts && total ? 100 * amounts[column].weight / total : 0;
+}
+
+/* An event's name, or "cpuN". */
+char *column_name(const struct annotation *annotation, size_t column);
+
+struct text_style {
+	bool colour, with_bytes;
+	size_t context; /* Instructions or lines around those with samples; SIZE_MAX for all. */
+};
+
+void write_annotation_text(FILE *out, const struct annotation *annotation, struct text_style style);
+void write_annotation_json(FILE *out, const struct annotation *annotation);
+void write_annotation_csv(FILE *out, const struct annotation *annotation);
+
+#endif

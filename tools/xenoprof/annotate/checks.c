@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What an annotation lacks: an error if that leaves nothing to show, or else warnings. */
+#include "annotate/annotation.h"
+
+#define MAX_NAMES 5
+
+#define warn(annotation, ...) g_ptr_array_add((annotation)->warnings, g_strdup_printf(__VA_ARGS__))
+
+enum trouble { NO_CODE, NOT_IN_FILE, NO_LINES, NO_TEXT, NEWER_TEXT, PATCHED, NR_TROUBLES };
+
+static const struct {
+	const char *cause, *remedy;
+} troubles[NR_TROUBLES] = {
+	[NO_CODE] = { "no file with the code of",
+		      "name it with --symbol-path, --sysroot, --vmlinux or --xen" },
+	[NOT_IN_FILE] = { "the file lacks the code, or there is over 1 MiB of it, for",
+			  "check that it is the file that ran" },
+	[NO_LINES] = { "no source lines for",
+		       "name files with DWARF, with --symbol-path, --sysroot, --vmlinux or --xen" },
+	[NO_TEXT] = { "no source text for", "name the directory of the sources" },
+	[NEWER_TEXT] = { "the text may not be what was compiled, as it is newer, for",
+			 "compare it with the build's" },
+	[PATCHED] = { "samples lie inside instructions of",
+		      "the code that ran was patched, or is not the file's" },
+};
+
+static void note(GPtrArray *names, const char *name)
+{
+	if (names->len <= MAX_NAMES &&
+	    !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+		g_ptr_array_add(names, (void *)name);
+}
+
+static char *describe(enum trouble trouble, const GPtrArray *names)
+{
+	GString *text = g_string_new(troubles[trouble].cause);
+
+	for (size_t i = 0; i < MIN(names->len, MAX_NAMES); i++)
+		g_string_append_printf(text, "%s %s", i ? "," : "", (const char *)names->pdata[i]);
+	g_string_append_printf(text, "%s; %s", names->len > MAX_NAMES ? " and more" : "",
+			       troubles[trouble].remedy);
+	return g_string_free(text, false);
+}
+
+/* Returns whether it has what was asked for. */
+static bool inspect(const struct annotation *annotation, const struct annotated *function,
+		    GPtrArray **found)
+{
+	const struct annotate_options *options = annotation->options;
+	bool has_code = instruction_at(function, 0)->bytes, has_lines = line_at(function, 0)->file;
+
+	if (options->with_code && !has_code && function->code_file)
+		note(found[NOT_IN_FILE], function->name);
+	else if (options->with_code && !has_code)
+		note(found[NO_CODE], function->image->name);
+	if (!has_lines && !(options->with_code && (options->search.reads_nothing || !has_code)))
+		note(found[NO_LINES],
+		     function->dwarf_file ? function->name : function->image->name);
+
+	for (size_t i = 0; i < function->lines->len; i++) {
+		const struct source_file *file = line_at(function, i)->file;
+
+		if (file && !file->lines && !options->search.reads_nothing)
+			note(found[NO_TEXT], file->path);
+		else if (file && file->is_newer)
+			note(found[NEWER_TEXT], file->found_at);
+	}
+	for (size_t i = 0; i < function->instructions->len; i++)
+		if (instruction_at(function, i)->inside)
+			note(found[PATCHED], function->name);
+	return options->with_code ? has_code : has_lines;
+}
+
+static bool fail_without_functions(const struct annotation *annotation, GError **error)
+{
+	if (annotation->omitted)
+		return fail(error, "no function has %g%% of the samples; lower --threshold",
+			    annotation->options->threshold);
+	if (annotation->unresolved)
+		return fail(
+			error,
+			"none of the %" PRIu64
+			" samples is in a known function; see \"xenoprof report --symbol-status\" for what to supply",
+			annotation->unresolved);
+	return fail(error,
+		    "no function with samples matches; see the report for those that have some");
+}
+
+bool check_annotation(struct annotation *annotation, GError **error)
+{
+	const GPtrArray *inherited = annotation->report->warnings;
+	enum trouble fatal = NO_LINES;
+	GPtrArray *found[NR_TROUBLES];
+	bool has_any = false;
+
+	if (!annotation->functions->len)
+		return fail_without_functions(annotation, error);
+	for (size_t i = 0; i < inherited->len; i++)
+		warn(annotation, "%s", (const char *)inherited->pdata[i]);
+
+	for (enum trouble trouble = 0; trouble < NR_TROUBLES; trouble++)
+		found[trouble] = g_ptr_array_new();
+	for (size_t i = 0; i < annotation->functions->len; i++)
+		has_any |= inspect(annotation, annotation->functions->pdata[i], found);
+	if (annotation->options->with_code)
+		fatal = found[NO_CODE]->len ? NO_CODE : NOT_IN_FILE;
+
+	for (enum trouble trouble = 0; trouble < NR_TROUBLES; trouble++) {
+		g_autoptr(GPtrArray) names = found[trouble];
+		g_autofree char *text = names->len ? describe(trouble, names) : NULL;
+
+		if (text && !has_any && trouble == fatal)
+			set_error(error, ERROR_FAILED, "%s", text);
+		else if (text && trouble == NO_TEXT)
+			warn(annotation, "%s with %s", text, annotation->options->search_option);
+		else if (text)
+			warn(annotation, "%s", text);
+	}
+	return has_any;
+}

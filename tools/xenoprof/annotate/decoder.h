@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* x86 instructions as text, through Zydis. */
+#ifndef XENOPROF_ANNOTATE_DECODER_H
+#define XENOPROF_ANNOTATE_DECODER_H
+
+#include "util/cursor.h"
+
+enum assembly_syntax { SYNTAX_ATT, SYNTAX_INTEL, NR_SYNTAXES };
+
+extern const char *const syntax_names[NR_SYNTAXES];
+
+struct decoded {
+	size_t size;
+	char text[256];
+	bool is_branch, has_target; /* A branch's target ends the text. */
+	uint64_t target; /* Also of an operand that is relative to the instruction. */
+};
+
+struct decoder *decoder_create(enum assembly_syntax syntax, bool is_32bit);
+void decoder_destroy(struct decoder *decoder);
+typedef struct decoder Decoder;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decoder, decoder_destroy)
+
+/* @bytes is not empty.  What is no instruction is taken too, as "(bad)". */
+void decode_instruction(const struct decoder *decoder, struct cursor bytes, uint64_t address,
+			struct decoded *ret);
+
+#endif

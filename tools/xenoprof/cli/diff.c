@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "report/diff.h"
+
+#include "cli/filter.h"
+#include "report/overrides.h"
+#include "session/binaries.h"
+
+#define DEFAULT_KEYS "domain,mode,image,symbol"
+#define DEFAULT_TEXT_ROWS 40
+#define DEFAULT_ALPHA 0.01
+
+static char *by_text, *format_text, *threshold_text, *limit_text, *alpha_text;
+static int relative, only_significant;
+
+static const struct poptOption options[] = {
+	{ "by", 0, POPT_ARG_STRING, &by_text, 0,
+	  "what rows are matched by, as for report (" DEFAULT_KEYS ")", "KEY,..." },
+	{ "relative", 0, POPT_ARG_NONE, &relative, 0,
+	  "compare shares of the samples that pass the filters, not of all", NULL },
+	{ "alpha", 0, POPT_ARG_STRING, &alpha_text, 0,
+	  "the accepted chance of any false mark (" G_STRINGIFY(DEFAULT_ALPHA) ")", "CHANCE" },
+	{ "significant", 0, POPT_ARG_NONE, &only_significant, 0,
+	  "leave out changes that are within the noise", NULL },
+	{ "threshold", 't', POPT_ARG_STRING, &threshold_text, 0, "leave out smaller changes",
+	  "POINTS" },
+	{ "limit", 'n', POPT_ARG_STRING, &limit_text, 0, "at most this many rows; 0 for all",
+	  "ROWS" },
+	{ "format", 0, POPT_ARG_STRING, &format_text, 0, "text, json or csv", "FORMAT" },
+	FILTER_OPTIONS,
+	SYMBOL_OPTIONS,
+	SESSION_OPTIONS,
+	LAST_OPTIONS
+};
+
+/* Each has a finder of its own, since an archive supplies files only for itself. */
+typedef struct {
+	struct filter filter;
+	struct report_options options;
+	struct symbol_choices *choices;
+	struct session *session;
+	struct report *report;
+} Input;
+
+static void input_clear(Input *input)
+{
+	report_destroy(input->report);
+	session_destroy(input->session);
+	g_clear_pointer(&input->choices, symbol_choices_destroy);
+	filter_clear(&input->filter);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Input, input_clear)
+
+static bool read_options(struct diff_options *settings, enum format format, GError **error)
+{
+	double limit = format == FORMAT_TEXT && !threshold_text && !only_significant ?
+			       DEFAULT_TEXT_ROWS :
+			       0;
+	unsigned int depth;
+
+	if (!parse_keys(&settings->by, by_text ?: DEFAULT_KEYS, false, error) ||
+	    !parse_number("--alpha", alpha_text, 1e-12, 0.5, &settings->alpha, error) ||
+	    !parse_number("--threshold", threshold_text, 0, 100, &settings->threshold, error) ||
+	    !parse_number("--limit", limit_text, 0, UINT32_MAX, &limit, error) ||
+	    !read_depth(&depth, error))
+		return false;
+	if (has_key(&settings->by, KEY_EVENT))
+		return fail_usage(error,
+				  "diff compares one event; take event out of --by, and give -e");
+	settings->limit = limit;
+	settings->is_relative = relative;
+	settings->only_significant = only_significant;
+	return true;
+}
+
+/* @operand is NULL for the session that the options name. */
+static struct session_name name_of(const char *operand)
+{
+	struct session_name chosen = chosen_session(), named = { chosen.dir, operand };
+	g_autofree char *path = operand ? store_find(named, NULL) : NULL;
+
+	if (operand && !path && g_file_test(operand, G_FILE_TEST_IS_DIR))
+		return (struct session_name){ operand, chosen.name };
+	return operand ? named : chosen;
+}
+
+static bool open_input(Input *input, const char *operand, GError **error)
+{
+	if (!read_filter(&input->filter, error))
+		return false;
+	if (input->filter.events && input->filter.events[1])
+		return fail_usage(error, "diff compares one event; give -e only one");
+	return (input->session = session_open(name_of(operand), error)) &&
+	       (input->choices = load_symbol_choices(true, error));
+}
+
+static bool has_domain(const Input *input, const char *spec)
+{
+	g_autoptr(GPtrArray) found = find_domains(input->session->domains, spec, "", NULL);
+
+	return found;
+}
+
+/* A domain that came or went is a change to show, and no mistake. */
+static void drop_domains_of_other(Input *input, const Input *other)
+{
+	GArray *kernels = input->choices->kernels, *sysroots = input->choices->sysroots;
+	char **kept = input->filter.domains;
+
+	for (char **spec = kept; spec && *spec; spec++) {
+		char *name = g_steal_pointer(spec);
+
+		if (!has_domain(input, name) && has_domain(other, name))
+			g_free(name);
+		else
+			*kept++ = name;
+	}
+	for (size_t i = kernels->len; i--;) {
+		const char *spec = g_array_index(kernels, struct file_choice, i).domain;
+
+		if (!has_domain(input, spec) && has_domain(other, spec))
+			g_array_remove_index(kernels, i);
+	}
+	for (size_t i = sysroots->len; i--;) {
+		const char *spec = g_array_index(sysroots, struct sysroot_choice, i).domain;
+
+		if (!has_domain(input, spec) && has_domain(other, spec))
+			g_array_remove_index(sysroots, i);
+	}
+}
+
+static bool count_input(Input *input, const Input *other, const struct key_list *by, GError **error)
+{
+	drop_domains_of_other(input, other);
+	input->options = (struct report_options){ .filter = &input->filter,
+						  .symbols = input->choices,
+						  .details = key_details(by) };
+	finder_set_supplier(input->choices->finder, supply_binary, input->session);
+	if (apply_symbol_choices(input->session, input->choices, error) &&
+	    (input->report = report_create(input->session, &input->options, error)))
+		return true;
+	g_prefix_error(error, "%s: ", input->session->path);
+	return false;
+}
+
+bool command_diff(const char **argv, GError **error)
+{
+	struct diff_options settings = { .alpha = DEFAULT_ALPHA };
+	g_auto(GStrv) operands = NULL;
+	g_auto(Input) old = {}, new = {};
+	g_autoptr(Diff) diff = NULL;
+	enum format format;
+
+	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...] OLD [NEW]", 1, 2 },
+			     &operands, error) ||
+	    !parse_format(format_text, &format, error) || !read_options(&settings, format, error) ||
+	    !open_input(&old, operands[0], error) || !open_input(&new, operands[1], error) ||
+	    !count_input(&old, &new, &settings.by, error) ||
+	    !count_input(&new, &old, &settings.by, error) ||
+	    !(diff = diff_create(old.report, new.report, &settings, error)))
+		return false;
+
+	if (format == FORMAT_JSON)
+		write_diff_json(stdout, diff);
+	else if (format == FORMAT_CSV)
+		write_diff_csv(stdout, diff);
+	else
+		write_diff_text(stdout, diff, wants_colour());
+
+	for (size_t i = 0; i < diff->warnings->len; i++)
+		print_message("warning: %s", (const char *)diff->warnings->pdata[i]);
+	return true;
+}
