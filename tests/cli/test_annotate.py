@@ -4,66 +4,13 @@ import csv
 import os
 import re
 import shutil
-from collections import Counter
 
 import pytest
 
 from fixtures import TEXT, XEN_TEXT, compile_c, domain, link, map_text, samples, write
-from oracles import addr2line, annotate, assert_same_code, assert_same_lines, extent, objdump, sampled
-from stacks import BIAS
+from loop import LOOP, Loop
+from oracles import addr2line, annotate, assert_same_code, extent, objdump, sampled
 from support import Session, assert_refused, lab_build, run
-
-LOOP = """volatile long sink;
-static inline long mix(long x) { return x * 31 + (x >> 7); }
-__attribute__((noipa)) void other(void) { sink = 1; }
-void spin(long count, void (*done)(void))
-{
-\tother();
-\tfor (long i = 0; i < count; i++)
-\t\tsink += mix(i); /* the body */
-\tdone();
-\tsink = 0;
-}
-"""
-
-
-class Loop:
-    """A build of LOOP, with another number of samples on each instruction of its loop."""
-
-    def __init__(self, path, *flags, source=LOOP):
-        self.path = compile_c(path, source, *flags)
-        self.source = path.with_name(path.name + ".c")
-        self.start, size = extent(path, "spin")
-        code = objdump(path, self.start, size)
-        jumps = [(int(text.split()[1], 16), at) for at, (_, text) in code.items() if text.startswith("j")]
-        [(self.top, end)] = [(target, at) for target, at in jumps if target < at]
-        self.counts = {at: 20 + i for i, at in enumerate(code) if self.top <= at <= end}
-        self.option = f"--vmlinux=1={path}"
-
-    def samples(self, bias=0, domid=1, **more):
-        return [line for at, count in self.counts.items() for line in samples(count, domid, at + bias, **more)]
-
-    def as_process(self):
-        build_id = run("readelf", "-n", self.path).stdout.split("Build ID: ")[1].split()[0]
-        line = {"type": "process", "domid": 1, "pid": 7}
-        return [{"type": "program", "domid": 1, "program": 1, "path": "/bin/app", "build_id": build_id},
-                {**line, "change": "exec", "name": "app"},
-                {**line, "change": "map", "program": 1, "bias": hex(BIAS), "start": hex(BIAS),
-                 "end": hex(BIAS + (1 << 24))}, *self.samples(BIAS, mode="user", pid=7)]
-
-    def check(self, session, *options):
-        [function] = annotate(session, "spin", *options)["functions"]
-        assert_same_code(function, self.path)
-        assert_same_lines(function, self.path)
-        assert sampled(function) == self.counts
-
-        by_line = Counter()
-        for place, count in zip(addr2line(self.path, self.counts), self.counts.values()):
-            by_line[place] += count
-        assert {(row["file"], row["line"]): row["samples"] for row in function["lines"]} == by_line
-        assert {line for _, line in by_line} == {2, 7, 8}
-        assert annotate(session, "spin", "--lines", *options)["functions"][0]["lines"] == function["lines"]
-        return function
 
 
 @pytest.fixture(scope="module")
@@ -77,8 +24,10 @@ def test_a_slid_kernel(make_session, tmp_path):
     function = loop.check(session, loop.option)
     assert (function["domain"], function["bias"]) == ("web", "0x1e00000")
     assert [row["text"] for row in function["lines"]] == [LOOP.split("\n")[n - 1] for n in (2, 7, 8)]
-    assert {row["inlined"] for row in function["instructions"] if row["line"] == 2 and row["samples"]} == {"mix"}
-    assert {"other", f"spin+{loop.top - loop.start:#x}"} <= {row["target"] for row in function["instructions"]}
+    assert {row["inlined"] for row in function["instructions"] if row["line"] == 2 and row["samples"]} == \
+        {"mix"}
+    assert {"other", f"spin+{loop.top - loop.start:#x}"} <= {row["target"]
+                                                             for row in function["instructions"]}
 
 
 def test_xens_code_is_one_for_all_domains(make_session, tmp_path):
@@ -114,7 +63,8 @@ def test_a_32_bit_kernel(make_session, tmp_path):
 def test_a_module_names_what_its_loader_fills_in(make_session, tmp_path):
     source = LOOP.replace("__attribute__((noipa)) void other(void) { sink = 1; }", "void other(void);")
     source += '__attribute__((section(".text.late"))) void late(void) { spin(1, 0); other(); }\n'
-    loop = Loop(tmp_path / "m.ko", "-r", "-fno-pie", "-mcmodel=kernel", "-fno-inline-functions", source=source)
+    loop = Loop(tmp_path / "m.ko", "-r", "-fno-pie", "-mcmodel=kernel", "-fno-inline-functions",
+                source=source)
     base, late = 0xffffffffc0001000, (extent(loop.path, "spin")[1] + 15) // 16 * 16
     session = make_session(loop.samples(base), samples(1, 1, base + late))
     first, second = annotate(session, f"{loop.option}@{base:#x}")["functions"]
@@ -123,7 +73,8 @@ def test_a_module_names_what_its_loader_fills_in(make_session, tmp_path):
     assert [row["bytes"] for row in first["instructions"]] == \
         [data for data, _ in objdump(loop.path, 0, first["size"], "-j", ".text").values()]
     assert [row["line"] for row in first["instructions"]] == \
-        [line for _, line in addr2line(loop.path, [row["offset"] for row in first["instructions"]], "-j.text")]
+        [line for _, line in addr2line(loop.path, [row["offset"] for row in first["instructions"]],
+                                       "-j.text")]
     assert {"other", "sink"} <= {row["target"] for row in first["instructions"]}
     assert ("call", "spin") in {(row["text"], row["target"]) for row in second["instructions"]}
     assert second["lines"][0]["line"] == 12
@@ -178,7 +129,8 @@ def test_the_code_of_another_build_is_not_used(make_session, loop, tmp_path):
 def test_a_function_without_code_keeps_its_samples(make_session, loop, tmp_path):
     session = make_session(loop.samples(), samples(4, 2), samples(9, 3))
     result = annotate(session, loop.option, f"--vmlinux=2={write(tmp_path / 'map', map_text())}")
-    assert [(row["offset"], row["text"], row["samples"]) for row in result["functions"][1]["instructions"]] == \
+    assert [(row["offset"], row["text"], row["samples"])
+            for row in result["functions"][1]["instructions"]] == \
         [(0x10, None, 4)]
     assert result["unresolved"] == 9 and any("no file with the code" in text for text in result["warnings"])
 
@@ -189,7 +141,8 @@ def test_two_cpus_have_a_legend_and_a_choice_of_syntax(make_session, loop):
     text = session.run("annotate", loop.option, "--per-cpu").stdout
     legend, titles = text.split("\n\n")[0], re.search(r"^Percent +Samples.*", text, re.M)[0].split()
     assert titles == ["Percent", "Samples", "cpu0", "cpu5", "Address", "Code"]
-    assert [line.split()[0] for line in legend.splitlines()] == ["Percent", "Samples", "cpuN", "Address", "Code"]
+    assert [line.split()[0] for line in legend.splitlines()] == \
+        ["Percent", "Samples", "cpuN", "Address", "Code"]
     assert re.search(rf"^ *40.00% +40 +30 +10 +{loop.top:x} +> ", text, re.M)
     assert "call *%r" in text and "/* the body */" in text and "\033" not in text
 
@@ -201,7 +154,8 @@ def test_events_have_a_column_each(make_session, loop):
     session = make_session(samples(3, 1, loop.top, event="cycles", period=10),
                            samples(1, 1, loop.start, event="cycles", period=70),
                            samples(2, 1, loop.top, event="misses"))
-    assert re.search(rf"^ *30.00% +100.00% +3 +{loop.top:x} ", session.run("annotate", loop.option).stdout, re.M)
+    assert re.search(rf"^ *30.00% +100.00% +3 +{loop.top:x} ", session.run("annotate", loop.option).stdout,
+                     re.M)
     assert sampled(annotate(session, loop.option, "-e", "misses")["functions"][0]) == {loop.top: 2}
 
 
@@ -214,14 +168,16 @@ def test_context_and_csv(make_session, loop):
     text = session.run("annotate", loop.option, "--lines", "--context", "1").stdout
     assert re.findall(r"vmlinux.c:(\d+)", text) == list("1236789")
     rows = csv.DictReader(session.run("annotate", loop.option, "--format", "csv").stdout.splitlines())
-    assert {int(row["address"], 16): int(row["samples"]) for row in rows if row["samples"] != "0"} == loop.counts
+    assert {int(row["address"], 16): int(row["samples"]) for row in rows if row["samples"] != "0"} == \
+        loop.counts
 
 
 def test_unknown_and_patched_code_loses_no_sample(make_session, tmp_path):
     path = link(tmp_path / "vmlinux", ".type f, @function\nf: .byte 0x0f, 1, 0xc6, 6\n"
                                       "mov $1, %eax\n.byte 0x48, 0xb8\n.size f, . - f\n")
     result = annotate(make_session(samples(2, 1, TEXT + 4), samples(3, 1, TEXT + 6)), f"--vmlinux=1={path}")
-    assert [(row["bytes"], row["samples"], row["inside"]) for row in result["functions"][0]["instructions"]] == \
+    assert [(row["bytes"], row["samples"], row["inside"])
+            for row in result["functions"][0]["instructions"]] == \
         [("0f01c6", 0, 0), ("06", 0, 0), ("b801000000", 5, 3), ("48", 0, 0), ("b8", 0, 0)]
     assert any("patched" in text for text in result["warnings"])
 
@@ -246,7 +202,8 @@ def test_moved_sources_are_found_and_are_mere_text(make_session, loop, tmp_path)
     assert "\\x0d" not in result.stdout and "\\xef" not in result.stdout
 
 
-@pytest.mark.parametrize("claimed", ["{top}/secret.c", "../secret.c", "link.c", "up/secret.c", "token", "pipe.c"])
+@pytest.mark.parametrize("claimed",
+                         ["{top}/secret.c", "../secret.c", "link.c", "up/secret.c", "token", "pipe.c"])
 def test_dwarf_cannot_choose_what_is_read(make_session, tmp_path, claimed):
     build = tmp_path / "build"
     build.mkdir()
@@ -264,6 +221,7 @@ def test_what_cannot_be_annotated_is_explained(make_session, loop):
     session = make_session(loop.samples())
     for words, hint, status in (([], "--symbol-status", 1), ([loop.option, "spun"], "no function", 1),
                                 ([loop.option, "--per-cpu"], "CPU", 1), (["--syntax=arm"], "intel", 2),
-                                (["--source-path=/no/where"], "/no/where", 1), (["-l", "--bytes"], "--bytes", 2)):
+                                (["--source-path=/no/where"], "/no/where", 1),
+                                (["-l", "--bytes"], "--bytes", 2)):
         assert_refused(session.run("annotate", *words, check=False), hint, status=status)
     assert '"spun"' in session.run("annotate", loop.option, "sp?n", "spun").stderr

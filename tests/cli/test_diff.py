@@ -34,7 +34,8 @@ def test_runs_of_one_workload_differ_by_noise_and_a_planted_shift_is_found(make_
     shares = {"hot": 0.3, "warm": 0.2, **{f"f{i}": 0.5 / 200 for i in range(200)}}
 
     def draw(name, shares):
-        return make_session(host(Counter(rng.choices(list(shares), list(shares.values()), k=count))), name=name)
+        return make_session(host(Counter(rng.choices(list(shares), list(shares.values()), k=count))),
+                            name=name)
 
     runs = [draw(f"run{i}", shares) for i in range(4)]
     alike = [diff(old, new, "--alpha=0.05") for old, new in zip(runs, runs[1:])]
@@ -67,7 +68,8 @@ def test_a_few_heavy_samples_are_weak_evidence(make_session):
 
     few = diff(record("old", 1, 20000), record("new", 4, 20000))
     many = diff(record("old", 200, 100), record("new", 800, 100))
-    assert {row["change"] for row in few["rows"]} == {row["change"] for row in many["rows"]} == {19.48, -19.48}
+    assert {row["change"] for row in few["rows"]} == {row["change"] for row in many["rows"]} == \
+        {19.48, -19.48}
     assert (few["significant"], many["significant"]) == (0, 2)
 
 
@@ -75,7 +77,8 @@ def test_rows_match_by_name_across_boots_and_kernels(make_session):
     old = make_session(host({"a": 300, "b": 100}), host({"a": 400}, 2, "db"), name="old")
     new = make_session(host({"b": 200, "a": 600}, 2, "web", "vmlinux-6.12", 0xffffffff9a000000),
                        host({"a": 800}, 1, "db"))
-    assert {(row["domain"], row["image"], row["symbol"], row["old_samples"], row["new_samples"], row["change"])
+    assert {(row["domain"], row["image"], row["symbol"], row["old_samples"], row["new_samples"],
+             row["change"])
             for row in diff(old, new)["rows"]} == \
         {("web", "[kernel]", "a", 300, 600, 0), ("web", "[kernel]", "b", 100, 200, 0),
          ("db", "[kernel]", "a", 400, 800, 0)}
@@ -94,7 +97,8 @@ def test_filters(pair, tmp_path):
     assert marked(diff(*pair, "--domain", "db")) == {"c": "new"}
     assert list(marked(diff(*pair, "--exclude-symbol", "a,c"))) == ["b"]
     assert [row["change"] for row in diff(*pair, "--by", "mode")["rows"]] == [0]
-    assert marked(diff(*pair, "--domain=db", f"--vmlinux=db={write(tmp_path / 'map', map_text())}")) == {"_stext": "new"}
+    assert marked(diff(*pair, "--domain=db", f"--vmlinux=db={write(tmp_path / 'map', map_text())}")) == \
+        {"_stext": "new"}
 
     # What is hidden was still compared.
     whole, part = diff(*pair), diff(*pair, "--threshold", "20", "--limit", "1")
@@ -103,7 +107,8 @@ def test_filters(pair, tmp_path):
 
 def test_text_and_csv(pair):
     text = pair[1].run("diff", "old").stdout
-    assert "3 of 3 rows" in text and re.search(r"^75.00% +37.50% +-37.50 +less +300 +300 +web .* a$", text, re.M)
+    assert "3 of 3 rows" in text and \
+        re.search(r"^75.00% +37.50% +-37.50 +less +300 +300 +web .* a$", text, re.M)
     assert re.search(r"\+0.00 +noise", pair[1].run("diff", "current").stdout)
     assert "Verdict" not in pair[1].run("diff", "current", "--significant").stdout
     rows = csv.DictReader(pair[1].run("diff", "old", "current", "--format", "csv").stdout.splitlines())
