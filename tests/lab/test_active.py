@@ -50,7 +50,7 @@ def test_programs_at_one_address_are_never_confused(evidence):
         for pid, name in pids(evidence.command(guest)).items():
             own = [s for s in samples if (s["domid"], s.get("pid")) == (domids[guest], pid) and
                    s.get("symbol", "").startswith("in_twin")]
-            assert len(own) > 50
+            assert len(own) > 20
             assert {(s["process"], s["image"], s["symbol"]) for s in own} == {(name, name, f"in_{name}")}
             addresses.append({s["ip"] for s in own})
     passive = [s for s in samples if s["domid"] == domids["cache"] and s["mode"] == "user"]

@@ -13,9 +13,9 @@ done
 
 start twins --active web,db --passive cache
 xenoprof dump
-keep web guest-run web '/in/bin/twin_a 1000 & /in/bin/twin_b 1000; wait' &
-keep db guest-run db '/in/bin/twin_b 1000; /in/bin/jit; cp /in/bin/stripped /tmp/gone; /tmp/gone 700' &
-keep cache guest-run cache '/in/bin/twin_a 1000'
+keep web guest-run web '/in/bin/twin_a 1500 & /in/bin/twin_b 1500; wait' &
+keep db guest-run db '/in/bin/twin_b 1500; /in/bin/jit; cp /in/bin/stripped /tmp/gone; /tmp/gone 700' &
+keep cache guest-run cache '/in/bin/twin_a 1500'
 wait
 xenoprof stop
 

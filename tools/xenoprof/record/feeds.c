@@ -12,7 +12,7 @@ G_STATIC_ASSERT(SAMPLE_IRQS_OFF == XENOPROF2_SAMPLE_IRQS_OFF &&
 		SAMPLE_NESTED == XENOPROF2_SAMPLE_NESTED);
 G_STATIC_ASSERT(DOMAIN_PV == XENOPROF2_DOMAIN_PV && DOMAIN_HVM == XENOPROF2_DOMAIN_HVM);
 
-#define PRUNE_INTERVAL_NS 2000000000
+#define PRUNE_SLACK 4096
 
 struct feed {
 	struct feeds *feeds;
@@ -22,7 +22,8 @@ struct feed {
 	struct kernel_code *kernel; /* NULL unless its symbols are followed, like the next two. */
 	struct guest_link *link; /* If it is invited. */
 	struct stack_queue *stacks; /* With -g. */
-	uint64_t pruned_ns;
+	uint64_t drained_ns; /* All samples from before then have been drained. */
+	size_t pruned_size;
 
 	/* Xen gives rings to every new domain, as it does not know their names. */
 	bool wanted;
@@ -132,15 +133,16 @@ static void hear_agent(struct feed *feed)
 	struct side_band_state *agent = guest_link_state(feed->link);
 	uint64_t now_ns = feed->feeds->now_ns;
 
-	/* All samples from before the last time here have been drained since. */
-	if (agent->processes && now_ns > feed->pruned_ns + PRUNE_INTERVAL_NS) {
+	if (agent->processes &&
+	    process_table_size(agent->processes) > 2 * feed->pruned_size + PRUNE_SLACK) {
 		process_table_prune(
 			agent->processes,
-			MIN(MIN(agent->told_until_ns, feed->pruned_ns),
+			MIN(MIN(agent->told_until_ns, feed->drained_ns),
 			    feed->stacks ? stack_queue_oldest(feed->stacks) : TIME_FOREVER));
-		feed->pruned_ns = now_ns;
+		feed->pruned_size = process_table_size(agent->processes);
 	}
-	guest_link_drain(feed->link, now_ns);
+	feed->drained_ns = now_ns;
+	feed->feeds->has_backlog |= guest_link_drain(feed->link, now_ns);
 	if (agent->is_open && kernel_code_state(feed->kernel).lacks_symbols)
 		guest_link_want_kernel(feed->link);
 }
@@ -229,6 +231,7 @@ static void retire(struct feeds *feeds, size_t index)
 
 bool feeds_drain(struct feeds *feeds, GError **error)
 {
+	feeds->has_backlog = false;
 	if (!discover(feeds, error))
 		return false;
 

@@ -29,6 +29,7 @@ struct feeds {
 	uint32_t last_key;
 	struct totals retired; /* Of the domains that have gone. */
 	size_t waiting_bytes;
+	bool has_backlog; /* Of guests' messages, so the next drain should be soon. */
 	struct xenoprof2_terms terms; /* Their flags are 0 until guests are invited. */
 };
 

@@ -15,6 +15,7 @@
 /* The rate at which a guest's ring is emptied, once it has had its burst. */
 #define BURST_BYTES (2 * MAX_SIDE_BAND_BYTES)
 #define NS_FOR_A_BYTE 1000
+#define BYTES_AT_A_TIME 30000
 
 struct guest_link {
 	struct host *host;
@@ -99,26 +100,29 @@ static void receive(void *context, const struct xenoprof2_record *record)
 }
 
 /* A ring that is left full stops the guest from sending, and from waking us. */
-static void read_messages(struct guest_link *link)
+static bool read_messages(struct guest_link *link, uint32_t limit)
 {
 	struct xenoprof2_ring *ring = buffer_ring(&link->messages, 0);
 
-	if (!guest_link_state(link)->fault &&
-	    ring->tail < BURST_BYTES + link->now_ns / NS_FOR_A_BYTE)
-		drain_records(ring, buffer_data(&link->messages, 0),
-			      link->messages.layout.ring_bytes, receive, link);
+	return !guest_link_state(link)->fault &&
+	       ring->tail < BURST_BYTES + link->now_ns / NS_FOR_A_BYTE &&
+	       drain_records(ring, buffer_data(&link->messages, 0),
+			     link->messages.layout.ring_bytes, limit, receive, link) &&
+	       ring->tail != read_shared(ring->head);
 }
 
-void guest_link_drain(struct guest_link *link, uint64_t now_ns)
+bool guest_link_drain(struct guest_link *link, uint64_t now_ns)
 {
 	const struct side_band_state *state = guest_link_state(link);
 	bool is_gone;
 
 	if (!link->messages.memory)
-		return;
+		return false;
 	link->now_ns = now_ns;
 	is_gone = buffer_is_closed(&link->messages);
-	read_messages(link);
+	if (read_messages(link, is_gone ? UINT32_MAX : BYTES_AT_A_TIME))
+		return true;
+
 	if ((state->is_open || !state->has_spoken) && now_ns > link->heard_ns + ASK_AFTER_NS) {
 		link->heard_ns = now_ns;
 		invite(link);
@@ -126,6 +130,7 @@ void guest_link_drain(struct guest_link *link, uint64_t now_ns)
 	}
 	if (is_gone)
 		side_band_end(link->band);
+	return false;
 }
 
 void guest_link_end(struct guest_link *link)

@@ -17,7 +17,9 @@ void guest_link_offer(struct guest_link *link, const struct xenoprof2_terms *ter
 /* Asks the agent for its kernel's symbols. */
 void guest_link_want_kernel(struct guest_link *link);
 
-void guest_link_drain(struct guest_link *link, uint64_t now_ns);
+/* Does a bounded piece of work, so that no guest holds up the samples.  Returns whether more waits.
+ */
+bool guest_link_drain(struct guest_link *link, uint64_t now_ns);
 
 /* The recording is over, whatever its agent still has to say. */
 void guest_link_end(struct guest_link *link);

@@ -309,7 +309,7 @@ bool recorder_await_guests(struct recorder *recorder, double seconds, GError **e
 {
 	while (feeds_await_answer(&recorder->feeds) &&
 	       elapsed_ns(recorder) < 1e9 * MIN(seconds ?: INFINITY, ANSWER_WAIT_S)) {
-		g_usleep(DUMP_WAIT_MS * 1000);
+		g_usleep(recorder->feeds.has_backlog ? 0 : DUMP_WAIT_MS * 1000);
 		if (!collect(recorder, error))
 			return false;
 	}
@@ -415,6 +415,13 @@ static bool serve_clients(struct recorder *recorder, GError **error)
 	return true;
 }
 
+static int wait_ms(const struct recorder *recorder)
+{
+	return recorder->feeds.has_backlog ? 1 :
+	       recorder->clients->len	   ? DUMP_WAIT_MS :
+					     MAX_WAIT_MS;
+}
+
 static bool keep_collecting(struct recorder *recorder, int stop_fd, double seconds, GError **error)
 {
 	enum { WAKE, CONTROL, STOP };
@@ -437,9 +444,7 @@ static bool keep_collecting(struct recorder *recorder, int stop_fd, double secon
 		if (left_ms <= 0 || recorder->stop_requested || fds[STOP].revents)
 			return true;
 
-		if (poll(fds, G_N_ELEMENTS(fds),
-			 MIN(left_ms + 1, recorder->clients->len ? DUMP_WAIT_MS : MAX_WAIT_MS)) <=
-		    0)
+		if (poll(fds, G_N_ELEMENTS(fds), MIN(left_ms + 1, wait_ms(recorder))) <= 0)
 			continue;
 		if (fds[WAKE].revents)
 			profiler_acknowledge(recorder->host);
@@ -463,7 +468,7 @@ static bool complete(struct recorder *recorder, GError **error)
 	feeds_offer(&recorder->feeds, &terms);
 	while (!has_caught_up(recorder, look, at_stop.now - recorder->feeds.epoch_ns,
 			      TIME_FOREVER)) {
-		g_usleep(DUMP_WAIT_MS * 1000);
+		g_usleep(recorder->feeds.has_backlog ? 0 : DUMP_WAIT_MS * 1000);
 		if (!collect(recorder, error))
 			return false;
 	}

@@ -2,7 +2,7 @@
 #include "record/ring_reader.h"
 
 inline bool drain_records(struct xenoprof2_ring *ring, const uint8_t *data, uint32_t size,
-			  record_visitor *visit, void *context)
+			  uint32_t limit, record_visitor *visit, void *context)
 {
 	uint64_t head = __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE);
 	uint64_t tail = ring->tail;
@@ -12,7 +12,7 @@ inline bool drain_records(struct xenoprof2_ring *ring, const uint8_t *data, uint
 	if (head - tail > size || tail % 8)
 		return false;
 
-	while (tail != head) {
+	for (uint64_t first = tail; tail != head && tail - first < limit;) {
 		uint32_t offset = tail & (size - 1);
 		const struct xenoprof2_record *record = (const void *)(data + offset);
 		uint32_t length = record->size;
@@ -44,5 +44,6 @@ static void sift(void *context, const struct xenoprof2_record *record)
 bool drain_ring(struct xenoprof2_ring *ring, const uint8_t *data, uint32_t size,
 		ring_visitor *visit, void *context)
 {
-	return drain_records(ring, data, size, sift, &(struct sample_sieve){ visit, context });
+	return drain_records(ring, data, size, size, sift,
+			     &(struct sample_sieve){ visit, context });
 }

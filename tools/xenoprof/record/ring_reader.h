@@ -16,8 +16,8 @@ bool drain_ring(struct xenoprof2_ring *ring, const uint8_t *data, uint32_t size,
 
 typedef void record_visitor(void *context, const struct xenoprof2_record *record);
 
-/* The same, for records of every type. */
-bool drain_records(struct xenoprof2_ring *ring, const uint8_t *data, uint32_t size,
+/* The same, for records of every type, and up to about @limit bytes of them. */
+bool drain_records(struct xenoprof2_ring *ring, const uint8_t *data, uint32_t size, uint32_t limit,
 		   record_visitor *visit, void *context);
 
 #endif
