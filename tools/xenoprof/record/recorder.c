@@ -12,6 +12,7 @@
 #include "util/text.h"
 
 #define FLUSH_INTERVAL_NS 750000000 /* With Xen's four wake-ups, at least once a second. */
+#define LIVE_FLUSH_INTERVAL_NS 100000000
 #define MAX_WAIT_MS 250
 #define DUMP_WAIT_MS 20
 
@@ -38,7 +39,7 @@ struct recorder {
 	unsigned int flushes_without_source;
 
 	struct selection *selection;
-	struct writer *writer;
+	struct writer *writer; /* NULL if the records go to a live sink. */
 	struct stream *stream;
 	struct symbol_watch *watch;
 	struct own_agent *agent;
@@ -109,14 +110,18 @@ static bool open_buffers(struct recorder *recorder, GError **error)
 
 static bool open_session(struct recorder *recorder, GError **error)
 {
-	recorder->writer = writer_create(recorder->options->session, error);
-	if (!recorder->writer)
-		return false;
+	struct sink *sink = recorder->options->live;
 
-	recorder->stream = stream_create(writer_sink(recorder->writer));
-	recorder->watch =
-		symbol_watch_create(recorder->host, recorder->writer, recorder->options->symbols,
-				    recorder->options->stack_depth);
+	if (!sink) {
+		recorder->writer = writer_create(recorder->options->session, error);
+		if (!recorder->writer)
+			return false;
+		sink = writer_sink(recorder->writer);
+	}
+
+	recorder->stream = stream_create(sink);
+	recorder->watch = symbol_watch_create(recorder->host, sink, recorder->options->symbols,
+					      recorder->options->stack_depth);
 	recorder->feeds = (struct feeds){
 		.host = recorder->host,
 		.stream = recorder->stream,
@@ -183,7 +188,7 @@ static bool begin_sampling(struct recorder *recorder, GError **error)
 	for (size_t i = 0; i < source->warnings->len; i++)
 		put_warning(recorder->stream, source->warnings->pdata[i]);
 	stream_flush(recorder->stream);
-	if (!writer_publish(recorder->writer, error))
+	if (recorder->writer && !writer_publish(recorder->writer, error))
 		return false;
 
 	invite_guests(recorder);
@@ -270,7 +275,8 @@ static json_t *present_warnings(const struct recorder *recorder)
 
 json_t *recorder_status(const struct recorder *recorder)
 {
-	const struct draft *draft = writer_draft(recorder->writer);
+	static const struct draft none = { .path = "no file (xenoprof top)" };
+	const struct draft *draft = recorder->writer ? writer_draft(recorder->writer) : &none;
 	const struct totals *totals = &recorder->totals;
 	json_t *status = json_object();
 
@@ -408,7 +414,8 @@ static bool serve_clients(struct recorder *recorder, GError **error)
 		     !has_caught_up(recorder, client->look, client->asked_ns, client->asked_ns)))
 			continue;
 		flush(recorder, false);
-		if (client->request == REQUEST_DUMP && !writer_sync(recorder->writer, error))
+		if (client->request == REQUEST_DUMP && recorder->writer &&
+		    !writer_sync(recorder->writer, error))
 			return false;
 		answer(recorder, i, NULL);
 	}
@@ -434,10 +441,12 @@ static bool keep_collecting(struct recorder *recorder, int stop_fd, double secon
 	for (;;) {
 		double left_ms;
 
-		if (!collect(recorder, error) || !writer_check(recorder->writer, error) ||
+		if (!collect(recorder, error) ||
+		    (recorder->writer && !writer_check(recorder->writer, error)) ||
 		    !serve_clients(recorder, error))
 			return false;
-		if (elapsed_ns(recorder) - recorder->flushed_ns >= FLUSH_INTERVAL_NS)
+		if (elapsed_ns(recorder) - recorder->flushed_ns >=
+		    (recorder->writer ? FLUSH_INTERVAL_NS : LIVE_FLUSH_INTERVAL_NS))
 			flush(recorder, false);
 
 		left_ms = seconds ? seconds * 1e3 - elapsed_ns(recorder) / 1e6 : MAX_WAIT_MS;
@@ -487,7 +496,7 @@ bool recorder_run(struct recorder *recorder, int stop_fd, double seconds, GError
 
 	keep_collecting(recorder, stop_fd, seconds, &failure);
 	profiler_stop(recorder->host);
-	if (!failure)
+	if (!failure && recorder->writer)
 		complete(recorder, &failure);
 	if (failure && !recorder->stop_requested)
 		control_leave_failure(failure);

@@ -11,6 +11,7 @@
 
 struct recorder_options {
 	struct session_name session;
+	struct sink *live; /* If not NULL, it gets the records, and there is no session. */
 	struct source_options source;
 	uint32_t ring_pages; /* 0 to choose by the rate. */
 	char **domains; /* NULL for all. */

@@ -59,7 +59,7 @@ struct side_band_state *side_band_state(struct side_band *band)
 static void note_event(struct side_band *band, const struct process_event *event)
 {
 	process_table_apply(band->state.processes, event);
-	if (event->change != PROCESS_GONE)
+	if (event->change != PROCESS_GONE || stream_is_live(band->options.stream))
 		put_process_event(band->options.stream, band->options.domain->key, event);
 }
 
@@ -139,8 +139,9 @@ static void take_event(struct side_band *band, struct cursor *c)
 	cursor_varint(c); /* The domain is not the guest's to choose. */
 	if (!decode_process_event(c, &band->known, &event))
 		return;
-	if (++band->events > MIN(EVENT_BURST + band->now_ns / (1000000000 / EVENTS_A_SECOND),
-				 MAX_PROCESS_EVENTS) ||
+	if (++band->events >
+		    MIN(EVENT_BURST + band->now_ns / (1000000000 / EVENTS_A_SECOND),
+			stream_is_live(band->options.stream) ? UINT64_MAX : MAX_PROCESS_EVENTS) ||
 	    process_table_size(band->state.processes) > MAX_LIVE_ENTRIES)
 		give_up(band, "told of more processes than a session takes of one guest");
 	else

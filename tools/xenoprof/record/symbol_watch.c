@@ -48,7 +48,7 @@ static void add_code(void *code, const struct image *image)
 	kernel_code_add(code, image);
 }
 
-struct symbol_watch *symbol_watch_create(struct host *host, struct writer *writer,
+struct symbol_watch *symbol_watch_create(struct host *host, struct sink *sink,
 					 const struct symbol_choices *choices, bool wants_rules)
 {
 	struct symbol_watch *watch = g_new0(struct symbol_watch, 1);
@@ -57,7 +57,7 @@ struct symbol_watch *symbol_watch_create(struct host *host, struct writer *write
 	watch->host = host;
 	watch->context.read_clock = read_clock;
 	watch->context.on_image = wants_rules ? add_code : NULL;
-	watch->context.stream = stream_create(writer_sink(writer));
+	watch->context.stream = stream_create(sink);
 	watch->context.choices = choices;
 	g_mutex_init(&watch->lock);
 	g_cond_init(&watch->wake);

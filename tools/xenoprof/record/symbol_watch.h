@@ -11,7 +11,7 @@
 #include "session/writer.h"
 #include "symbols/choices.h"
 
-struct symbol_watch *symbol_watch_create(struct host *host, struct writer *writer,
+struct symbol_watch *symbol_watch_create(struct host *host, struct sink *sink,
 					 const struct symbol_choices *choices, bool wants_rules);
 
 /* Waits for one last look at every domain. */

@@ -276,6 +276,36 @@ static void read_metadata(struct session *session)
 				MAX_TABLE_BYTES >> 20));
 }
 
+void session_take_metadata(struct session *session, struct definitions *known, uint64_t type,
+			   struct cursor *body)
+{
+	struct pass pass = { .session = session, .known = *known };
+
+	read_metadata_record(&pass, type, body);
+	*known = pass.known;
+}
+
+void session_take_sample_record(struct session *session, uint64_t type, struct cursor *body,
+				sample_visitor *visit, void *context)
+{
+	read_sample_record(&(struct pass){ .session = session, .visit = visit, .context = context },
+			   type, body);
+}
+
+struct session *session_create(void)
+{
+	struct session *session = g_new0(struct session, 1);
+
+	session->xen = domain_create(XEN_KEY, UNKNOWN_ID, "Xen");
+	session->domains = domain_list_create();
+	session->warnings = g_ptr_array_new_with_free_func(g_free);
+	session->binaries = g_array_new(false, false, sizeof(struct binary));
+	g_array_set_clear_func(session->binaries, clear_binary);
+	session->by_key = g_ptr_array_new();
+	g_ptr_array_add(session->by_key, session->xen);
+	return session;
+}
+
 struct session *session_open(struct session_name name, GError **error)
 {
 	char *path = store_find(name, error);
@@ -284,16 +314,8 @@ struct session *session_open(struct session_name name, GError **error)
 	if (!path)
 		return NULL;
 
-	session = g_new0(struct session, 1);
+	session = session_create();
 	session->path = path;
-	session->xen = domain_create(XEN_KEY, UNKNOWN_ID, "Xen");
-	session->domains = domain_list_create();
-	session->warnings = g_ptr_array_new_with_free_func(g_free);
-	session->binaries = g_array_new(false, false, sizeof(struct binary));
-	g_array_set_clear_func(session->binaries, clear_binary);
-	session->by_key = g_ptr_array_new();
-	g_ptr_array_add(session->by_key, session->xen);
-
 	if (!chunk_reader_init(&session->chunks, path, error))
 		return NULL;
 	read_metadata(session);
@@ -304,7 +326,8 @@ void session_destroy(struct session *session)
 {
 	if (!session)
 		return;
-	chunk_reader_deinit(&session->chunks);
+	if (session->path)
+		chunk_reader_deinit(&session->chunks);
 	g_ptr_array_unref(session->by_key);
 	g_ptr_array_unref(session->warnings);
 	g_array_unref(session->binaries);
@@ -322,6 +345,10 @@ void session_read_samples(struct session *session, sample_visitor *visit, void *
 	struct pass pass = { .session = session, .visit = visit, .context = context };
 	struct cursor chunk;
 
+	if (session->live) {
+		session->read_live(session, visit, context);
+		return;
+	}
 	session->damaged_chunks = session->damaged_metadata;
 	chunk_reader_rewind(&session->chunks);
 	while (chunk_reader_next(&session->chunks, CHUNK_SAMPLES, &chunk))

@@ -10,6 +10,11 @@
 #include "session/model.h"
 #include "session/store.h"
 
+struct definitions;
+
+typedef void sample_visitor(void *context, const struct domain *domain,
+			    const struct sample *sample);
+
 struct session {
 	char *path;
 	struct session_info info;
@@ -32,6 +37,10 @@ struct session {
 	GPtrArray *by_key;
 	uint64_t damaged_metadata;
 	struct chunk_reader chunks;
+
+	/* In the place of a file. */
+	struct live *live;
+	void (*read_live)(struct session *session, sample_visitor *visit, void *context);
 };
 
 struct session *session_open(struct session_name name, GError **error);
@@ -39,10 +48,14 @@ void session_destroy(struct session *session);
 typedef struct session Session;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_destroy)
 
-typedef void sample_visitor(void *context, const struct domain *domain,
-			    const struct sample *sample);
-
 void session_read_samples(struct session *session, sample_visitor *visit, void *context);
+
+/* For session/live.c: a session without a file, which is given a record at a time. */
+struct session *session_create(void);
+void session_take_metadata(struct session *session, struct definitions *known, uint64_t type,
+			   struct cursor *body);
+void session_take_sample_record(struct session *session, uint64_t type, struct cursor *body,
+				sample_visitor *visit, void *context);
 
 /* The domain with @key, or NULL. */
 static inline struct domain *session_domain(const struct session *session, uint32_t key)

@@ -45,6 +45,11 @@ void stream_destroy(struct stream *stream)
 	g_free(stream);
 }
 
+bool stream_is_live(const struct stream *stream)
+{
+	return stream->sink->is_live;
+}
+
 static void append_record(GByteArray *chunk, enum record_type type, const void *body, size_t size)
 {
 	put_varint(chunk, type);

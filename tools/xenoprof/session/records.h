@@ -11,6 +11,8 @@ void stream_destroy(struct stream *stream);
 typedef struct stream Stream;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stream, stream_destroy)
 
+bool stream_is_live(const struct stream *stream);
+
 /* Submit all that has been put so far. */
 void stream_flush(struct stream *stream);
 

@@ -14,6 +14,7 @@
 struct sink {
 	void (*submit)(struct sink *sink, enum chunk_kind kind, GByteArray *records);
 	int last_id; /* Of tables and images, for all the streams that feed it. */
+	bool is_live; /* It keeps only the present, and so needs to hear what has gone. */
 };
 
 struct writer *writer_create(struct session_name session, GError **error);

@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "session/live.h"
+
+#include <sys/eventfd.h>
+
+#include "session/decode.h"
+#include "util/file.h"
+
+#define MAX_UNREAD_BYTES (16 << 20)
+
+/* Agents tell of a process, and send its symbols, a little after its first samples. */
+#define LAG_NS 500000000
+
+struct piece {
+	enum chunk_kind kind;
+	GByteArray *records;
+	uint64_t end_ns; /* Of the last clock among them, or 0. */
+};
+
+struct live {
+	struct sink sink;
+	int wake;
+
+	GMutex lock; /* Protects the next four. */
+	GCond emptied;
+	GQueue unread;
+	size_t unread_bytes;
+	bool is_closed;
+
+	struct session *session;
+	struct definitions known;
+	GQueue waiting, shown; /* Pieces with samples. */
+	uint64_t interval_ns, due_ns, newest_ns;
+	uint64_t end_ns, ticks; /* Up to the end of those that are shown, like the next. */
+	GHashTable *counts; /* By domain. */
+};
+
+static void destroy_piece(void *data)
+{
+	struct piece *piece = data;
+
+	g_byte_array_unref(piece->records);
+	g_free(piece);
+}
+
+static void submit(struct sink *sink, enum chunk_kind kind, GByteArray *records)
+{
+	struct live *live = (struct live *)sink;
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
+
+	while (live->unread_bytes > MAX_UNREAD_BYTES && !live->is_closed)
+		g_cond_wait(&live->emptied, &live->lock);
+	if (live->is_closed) {
+		g_byte_array_unref(records);
+		return;
+	}
+	g_queue_push_tail(&live->unread,
+			  g_memdup2(&(struct piece){ kind, records, 0 }, sizeof(struct piece)));
+	live->unread_bytes += records->len;
+	eventfd_write(live->wake, 1);
+}
+
+static bool next_record(struct cursor *chunk, uint64_t *type_ret, struct cursor *body_ret)
+{
+	*type_ret = cursor_varint(chunk);
+	*body_ret = cursor_take(chunk, cursor_varint(chunk));
+	return !body_ret->failed;
+}
+
+/* Reads those of the shown pieces' records that have this type. */
+static void read_shown(struct live *live, enum record_type wanted, sample_visitor *visit,
+		       void *context)
+{
+	for (const GList *link = live->shown.head; link; link = link->next) {
+		const GByteArray *records = ((const struct piece *)link->data)->records;
+		struct cursor chunk = cursor_over(records->data, records->len), body;
+		uint64_t type;
+
+		while (next_record(&chunk, &type, &body))
+			if (type == wanted)
+				session_take_sample_record(live->session, type, &body, visit,
+							   context);
+	}
+}
+
+static void read_samples(struct session *session, sample_visitor *visit, void *context)
+{
+	read_shown(session->live, RECORD_SAMPLES, visit, context);
+}
+
+struct live *live_create(uint64_t interval_ns)
+{
+	struct live *live = g_new0(struct live, 1);
+
+	live->sink = (struct sink){ .submit = submit, .is_live = true };
+	live->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	g_mutex_init(&live->lock);
+	g_cond_init(&live->emptied);
+	live->session = session_create();
+	live->session->is_complete = true;
+	live->session->live = live;
+	live->session->read_live = read_samples;
+	definitions_init(&live->known);
+	live->due_ns = live->interval_ns = interval_ns;
+	live->counts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	return live;
+}
+
+void live_destroy(struct live *live)
+{
+	g_queue_clear_full(&live->unread, destroy_piece);
+	g_queue_clear_full(&live->waiting, destroy_piece);
+	g_queue_clear_full(&live->shown, destroy_piece);
+	g_hash_table_unref(live->counts);
+	definitions_deinit(&live->known);
+	session_destroy(live->session);
+	g_cond_clear(&live->emptied);
+	g_mutex_clear(&live->lock);
+	close_fd(&live->wake);
+	g_free(live);
+}
+
+struct sink *live_sink(struct live *live)
+{
+	return &live->sink;
+}
+
+void live_close(struct live *live)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
+
+	live->is_closed = true;
+	g_cond_broadcast(&live->emptied);
+}
+
+int live_fd(const struct live *live)
+{
+	return live->wake;
+}
+
+struct session *live_session(const struct live *live)
+{
+	return live->session;
+}
+
+uint64_t live_time_ns(const struct live *live)
+{
+	return live->end_ns;
+}
+
+bool live_has_ended(const struct live *live, const struct domain *domain)
+{
+	const struct counts *counts = g_hash_table_lookup(live->counts, domain);
+
+	return counts && counts->is_final;
+}
+
+/* Only into the table, which can be pruned: a file's reader also keeps a list of them all. */
+static void take_process_event(struct live *live, struct cursor *c)
+{
+	struct domain *domain = session_domain(live->session, cursor_bounded(c, MAX_DOMAIN_KEY));
+	struct process_event event;
+
+	if (!domain || !decode_process_event(c, &live->known, &event))
+		return;
+	if (!domain->processes)
+		domain->processes = process_table_create();
+	process_table_apply(domain->processes, &event);
+}
+
+static void take_piece(struct live *live, struct piece *piece)
+{
+	struct cursor chunk = cursor_over(piece->records->data, piece->records->len), body;
+	uint64_t type;
+
+	while (next_record(&chunk, &type, &body))
+		if (type == RECORD_CLOCK)
+			live->newest_ns = piece->end_ns = cursor_varint(&body);
+		else if (type == RECORD_PROCESS)
+			take_process_event(live, &body);
+		else if (piece->kind == CHUNK_METADATA)
+			session_take_metadata(live->session, &live->known, type, &body);
+
+	if (piece->kind == CHUNK_SAMPLES)
+		g_queue_push_tail(&live->waiting, piece);
+	else
+		destroy_piece(piece);
+}
+
+static void take_unread(struct live *live)
+{
+	eventfd_t count;
+	GQueue pieces;
+
+	g_mutex_lock(&live->lock);
+	eventfd_read(live->wake, &count);
+	pieces = live->unread;
+	g_queue_init(&live->unread);
+	live->unread_bytes = 0;
+	g_cond_broadcast(&live->emptied);
+	g_mutex_unlock(&live->lock);
+
+	while (pieces.length)
+		take_piece(live, g_queue_pop_head(&pieces));
+}
+
+static gboolean is_among(G_GNUC_UNUSED void *id, void *image, void *images)
+{
+	return g_hash_table_contains(images, image);
+}
+
+/* Those that ended by @time_ns. */
+static void forget_images(GPtrArray *images, uint64_t time_ns, GHashTable *forgotten)
+{
+	for (size_t i = images->len; i--;) {
+		if (((const struct image *)images->pdata[i])->until_ns > time_ns)
+			continue;
+		g_hash_table_add(forgotten, images->pdata[i]);
+		g_ptr_array_remove_index(images, i);
+	}
+}
+
+/* A late word about a domain that was forgotten has made a stand-in for it. */
+static bool is_stand_in(const struct domain *domain)
+{
+	return domain->domid == UNATTACHED_DOMID && !strcmp(domain->name, "unknown");
+}
+
+static void forget_the_past(struct live *live)
+{
+	g_autoptr(GHashTable) forgotten = g_hash_table_new(NULL, NULL);
+	struct session *session = live->session;
+
+	/* A sample may be a little older than the clock before it. */
+	uint64_t time_ns = live->end_ns - MIN(live->end_ns, LAG_NS);
+
+	g_queue_clear_full(&live->shown, destroy_piece);
+	forget_images(session->xen->images, time_ns, forgotten);
+	for (size_t i = session->domains->len; i--;) {
+		struct domain *domain = session->domains->pdata[i];
+
+		if (live_has_ended(live, domain) || is_stand_in(domain)) {
+			forget_images(domain->images, TIME_FOREVER, forgotten);
+			forget_images(domain->programs, TIME_FOREVER, forgotten);
+			g_hash_table_remove(live->counts, domain);
+			session->by_key->pdata[domain->key] = NULL;
+			g_ptr_array_remove_index(session->domains, i);
+			continue;
+		}
+		forget_images(domain->images, time_ns, forgotten);
+		if (domain->processes)
+			process_table_prune(domain->processes, time_ns);
+		for (size_t j = 0; j < domain->programs->len; j++)
+			((struct image *)domain->programs->pdata[j])->sysroot = domain->sysroot;
+	}
+	if (g_hash_table_size(forgotten))
+		g_hash_table_foreach_remove(live->known.images, is_among, forgotten);
+}
+
+static struct counts *counts_so_far(struct live *live, struct domain *domain)
+{
+	if (!g_hash_table_contains(live->counts, domain))
+		g_hash_table_insert(live->counts, domain, g_new0(struct counts, 1));
+	return g_hash_table_lookup(live->counts, domain);
+}
+
+/* The records count from the start, and come only when something has changed. */
+static void count_interval(struct live *live)
+{
+	struct session *session = live->session;
+	struct domain **domains = (struct domain **)session->domains->pdata;
+
+	for (size_t i = 0; i < session->domains->len; i++)
+		domains[i]->counts = *counts_so_far(live, domains[i]);
+	read_shown(live, RECORD_COUNTS, NULL, NULL);
+	for (size_t i = 0; i < session->domains->len; i++) {
+		struct domain *domain = session->domains->pdata[i];
+		struct counts *before = counts_so_far(live, domain), now = domain->counts;
+
+		domain->counts = (struct counts){ .lost = now.lost - before->lost,
+						  .filtered = now.filtered - before->filtered,
+						  .throttled = now.throttled - before->throttled,
+						  .awake_ns = now.awake_ns - before->awake_ns,
+						  .asleep_ns = now.asleep_ns - before->asleep_ns };
+		*before = now;
+	}
+
+	read_shown(live, RECORD_CLOCK, NULL, NULL);
+	session->elapsed_ns -= live->end_ns;
+	live->end_ns += session->elapsed_ns;
+	session->ticks -= MIN(live->ticks, session->ticks);
+	live->ticks += session->ticks;
+}
+
+bool live_advance(struct live *live)
+{
+	const struct piece *last = NULL;
+
+	take_unread(live);
+	for (const GList *link = live->waiting.head; link; link = link->next) {
+		const struct piece *piece = link->data;
+
+		if (piece->end_ns >= live->due_ns && piece->end_ns + LAG_NS <= live->newest_ns)
+			last = piece;
+	}
+	if (!last)
+		return false;
+
+	forget_the_past(live);
+	while (g_queue_peek_tail(&live->shown) != last)
+		g_queue_push_tail(&live->shown, g_queue_pop_head(&live->waiting));
+	count_interval(live);
+
+	/* On a grid, so that intervals do not drift; but never less than half of one. */
+	live->due_ns =
+		(live->end_ns + live->interval_ns * 3 / 2) / live->interval_ns * live->interval_ns;
+	return true;
+}
