@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "exits/ledger.h"
+
+struct traced_cpu {
+	struct traced_vcpu *current; /* NULL if unknown. */
+	struct traced_vcpu *stranger; /* What ran meanwhile, until the scheduler names it. */
+	bool has_steps, has_switched;
+	bool is_lent; /* It is in the middle of another CPU's switch. */
+};
+
+static struct traced_vcpu *vcpu_create(uint32_t id)
+{
+	struct traced_vcpu *vcpu = g_new0(struct traced_vcpu, 1);
+
+	vcpu->id = id;
+	vcpu->entries = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	return vcpu;
+}
+
+static void vcpu_destroy(void *data)
+{
+	struct traced_vcpu *vcpu = data;
+
+	g_hash_table_unref(vcpu->entries);
+	g_free(vcpu);
+}
+
+static void cpu_destroy(void *data)
+{
+	struct traced_cpu *cpu = data;
+
+	if (cpu)
+		g_clear_pointer(&cpu->stranger, vcpu_destroy);
+	g_free(cpu);
+}
+
+struct ledger *ledger_create(void)
+{
+	struct ledger *ledger = g_new0(struct ledger, 1);
+
+	ledger->vcpus = g_hash_table_new_full(NULL, NULL, NULL, vcpu_destroy);
+	ledger->cpus = g_ptr_array_new_with_free_func(cpu_destroy);
+	return ledger;
+}
+
+void ledger_destroy(struct ledger *ledger)
+{
+	g_hash_table_unref(ledger->vcpus);
+	g_ptr_array_unref(ledger->cpus);
+	g_free(ledger);
+}
+
+static struct traced_vcpu *need_vcpu(struct ledger *ledger, uint32_t id)
+{
+	struct traced_vcpu *vcpu = g_hash_table_lookup(ledger->vcpus, GUINT_TO_POINTER(id));
+
+	if (vcpu)
+		return vcpu;
+	if (id != UNKNOWN_VCPU && g_hash_table_size(ledger->vcpus) >= MAX_TRACED_VCPUS)
+		return need_vcpu(ledger, UNKNOWN_VCPU);
+	vcpu = vcpu_create(id);
+	g_hash_table_insert(ledger->vcpus, GUINT_TO_POINTER(id), vcpu);
+	return vcpu;
+}
+
+static struct traced_cpu *need_cpu(struct ledger *ledger, uint32_t number)
+{
+	if (number >= ledger->cpus->len)
+		g_ptr_array_set_size(ledger->cpus, number + 1);
+	if (!ledger->cpus->pdata[number])
+		ledger->cpus->pdata[number] = g_new0(struct traced_cpu, 1);
+	return ledger->cpus->pdata[number];
+}
+
+static struct entry *need_entry(struct traced_vcpu *vcpu, struct reason reason)
+{
+	void *key = GUINT_TO_POINTER((uint32_t)reason.kind << 16 | reason.code);
+	struct entry *entry = g_hash_table_lookup(vcpu->entries, key);
+
+	if (!entry) {
+		entry = g_new0(struct entry, 1);
+		entry->reason = reason;
+		g_hash_table_insert(vcpu->entries, key, entry);
+	}
+	return entry;
+}
+
+static void name_stranger(struct ledger *ledger, struct traced_cpu *cpu, uint32_t id)
+{
+	const struct traced_vcpu *stranger = cpu->stranger;
+	struct traced_vcpu *vcpu;
+	GHashTableIter iterator;
+	void *value;
+
+	if (!stranger)
+		return;
+	vcpu = need_vcpu(ledger, id);
+	g_hash_table_iter_init(&iterator, stranger->entries);
+	while (g_hash_table_iter_next(&iterator, NULL, &value)) {
+		const struct entry *from = value;
+		struct entry *to = need_entry(vcpu, from->reason);
+
+		to->count += from->count;
+		moments_merge(&to->cycles, &from->cycles);
+	}
+	vcpu->open = stranger->open ? need_entry(vcpu, stranger->open->reason) : NULL;
+	vcpu->exit_tsc = stranger->exit_tsc;
+	vcpu->losses_at_exit = stranger->losses_at_exit;
+	g_clear_pointer(&cpu->stranger, vcpu_destroy);
+}
+
+static struct traced_vcpu *running_on(struct traced_cpu *cpu)
+{
+	if (!cpu->current && !cpu->stranger)
+		cpu->stranger = vcpu_create(UNKNOWN_VCPU);
+	return cpu->current ?: cpu->stranger;
+}
+
+static void set_current(struct ledger *ledger, struct traced_cpu *cpu, uint32_t id)
+{
+	cpu->current = need_vcpu(ledger, id);
+	cpu->current->cpu = cpu;
+	cpu->has_switched = true;
+}
+
+static void book_exit(struct ledger *ledger, struct traced_vcpu *vcpu, const struct step *step)
+{
+	struct entry *entry = need_entry(vcpu, step->reason);
+
+	entry->count++;
+	vcpu->open = step->reason.kind == EXIT_VM ? entry : NULL;
+	vcpu->exit_tsc = step->tsc;
+	vcpu->losses_at_exit = ledger->losses;
+	ledger->has_vm_exits |= step->reason.kind == EXIT_VM;
+	ledger->has_svm |= is_only_svm(step->reason);
+}
+
+/* Across a gap on any CPU, this entry may be that of a later exit. */
+static void book_entry(const struct ledger *ledger, struct traced_vcpu *vcpu, uint64_t tsc)
+{
+	if (vcpu->open && tsc >= vcpu->exit_tsc && vcpu->losses_at_exit == ledger->losses)
+		moments_add(&vcpu->open->cycles, tsc - vcpu->exit_tsc);
+	vcpu->open = NULL;
+}
+
+/*
+ * With core scheduling, one CPU traces the switches of its siblings too, and does
+ * not say whose they are.  Then neither is known to run what it ran before.
+ */
+static void deschedule(struct ledger *ledger, struct traced_cpu *cpu, uint32_t id)
+{
+	struct traced_vcpu *vcpu = need_vcpu(ledger, id);
+
+	cpu->is_lent = cpu->current && cpu->current != vcpu;
+	if (cpu->is_lent) {
+		ledger->foreign_switches++;
+		if (vcpu->cpu && vcpu->cpu->current == vcpu)
+			vcpu->cpu->current = NULL;
+	}
+	name_stranger(ledger, cpu, ledger->foreign_switches ? UNKNOWN_VCPU : id);
+	cpu->current = NULL;
+	cpu->has_switched = true;
+}
+
+void ledger_apply(struct ledger *ledger, const struct step *step)
+{
+	struct traced_cpu *cpu = need_cpu(ledger, step->cpu);
+
+	cpu->has_steps = true;
+	ledger->first_tsc = ledger->first_tsc ?: step->order;
+	ledger->last_tsc = MAX(ledger->last_tsc, step->order);
+
+	switch (step->type) {
+	case STEP_EXIT:
+		book_exit(ledger, running_on(cpu), step);
+		break;
+	case STEP_ENTRY:
+		book_entry(ledger, running_on(cpu), step->tsc);
+		break;
+	case STEP_DESCHEDULED:
+		deschedule(ledger, cpu, step->vcpu);
+		break;
+	case STEP_SCHEDULED:
+		name_stranger(ledger, cpu, UNKNOWN_VCPU);
+		if (!cpu->is_lent)
+			set_current(ledger, cpu, step->vcpu);
+		cpu->is_lent = false;
+		break;
+	case STEP_CONTINUED:
+		name_stranger(ledger, cpu, ledger->foreign_switches ? UNKNOWN_VCPU : step->vcpu);
+		set_current(ledger, cpu, step->vcpu);
+		break;
+	case STEP_LOST:
+		ledger->lost += step->lost;
+		ledger->losses++;
+		name_stranger(ledger, cpu, UNKNOWN_VCPU);
+		set_current(ledger, cpu, step->vcpu);
+		cpu->is_lent = false;
+		break;
+	}
+}
+
+bool ledger_assume(struct ledger *ledger, uint32_t number, uint32_t vcpu)
+{
+	struct traced_cpu *cpu = need_cpu(ledger, MIN(number, MAX_TRACED_CPUS));
+
+	if (!cpu->has_switched && !ledger->foreign_switches)
+		name_stranger(ledger, cpu, vcpu);
+	return cpu->has_steps;
+}
+
+void ledger_close(struct ledger *ledger)
+{
+	for (size_t i = 0; i < ledger->cpus->len; i++)
+		if (ledger->cpus->pdata[i])
+			name_stranger(ledger, ledger->cpus->pdata[i], UNKNOWN_VCPU);
+}
