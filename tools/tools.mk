@@ -11,7 +11,7 @@ library_flags = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$(shell pk
 TOOL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Itools/xenoprof \
 	-Ixen/include/public -Ilinux-patches/driver/include $(call library_flags,$(TOOL_LIBRARIES))
 TOOL_WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wvla
-TOOL_LIBS = $(shell pkg-config --libs $(TOOL_LIBRARIES)) -liberty -lpfm -lZydis -lm
+TOOL_LIBS = $(shell pkg-config --libs $(TOOL_LIBRARIES)) -liberty -lpfm -lZydis -lncursesw -lm
 
 define compile
 	@echo "  CC      $@"
@@ -52,6 +52,7 @@ HOST_SOURCES := $(wildcard $(addprefix tools/xenoprof/,host/* record/* events/* 
 HOST_SOURCES += $(wildcard tools/xenoprof/oprofile/*.c $(addprefix tools/xenoprof/cli/op,$(addsuffix *.c,\
 	annotate archive control daemon front help report spec)))
 HOST_SOURCES += $(wildcard tools/xenoprof/annotate/* tools/xenoprof/cli/annotate.c)
+HOST_SOURCES += $(wildcard $(addprefix tools/xenoprof/,exits/*.c top/*.c cli/exits.c cli/top.c))
 GUEST_LIBRARIES := glib-2.0 jansson libarchive libdw libelf libzstd popt zlib
 
 build/guest/xenoprof: $(patsubst %.c,build/obj/%.o,$(filter-out $(HOST_SOURCES),$(TOOL_SOURCES)))

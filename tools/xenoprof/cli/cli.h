@@ -15,6 +15,7 @@ typedef bool command_fn(const char **argv, GError **error);
 __attribute__((weak)) command_fn command_start, command_record, command_stop, command_dump,
 	command_status;
 __attribute__((weak)) command_fn command_stat, command_list, command_doctor;
+__attribute__((weak)) command_fn command_exits, command_top;
 
 command_fn command_agent, command_guest_record;
 command_fn command_report, command_script, command_import, command_symbols, command_archive;
@@ -54,6 +55,9 @@ bool parse_arguments(const char **argv, struct syntax syntax, char ***operands_r
 /* From what the shared options said. */
 struct session_name chosen_session(void);
 struct symbol_choices *load_symbol_choices(bool may_download, GError **error);
+
+/* Only where to look, without the files that were named. */
+struct symbol_choices *load_symbol_search(GError **error);
 
 /* With its symbols in place.  The caller owns @choices_ret, also on failure. */
 struct session *open_chosen_session(struct symbol_choices **choices_ret, GError **error);

@@ -105,6 +105,16 @@ struct symbol_choices *load_symbol_choices(bool may_download, GError **error)
 	return g_steal_pointer(&choices);
 }
 
+struct symbol_choices *load_symbol_search(GError **error)
+{
+	struct finder *finder = create_finder(false, error);
+	struct symbol_choices *choices = finder ? symbol_choices_create(finder) : NULL;
+
+	if (choices)
+		choices->no_demangle = no_demangle;
+	return choices;
+}
+
 struct session *open_chosen_session(struct symbol_choices **choices_ret, GError **error)
 {
 	struct symbol_choices *choices = *choices_ret = load_symbol_choices(true, error);

@@ -128,7 +128,7 @@ static void announce(const struct recorder *recorder)
 	print_message("%s from %s", paused ? "ready to sample" : "sampling", source);
 }
 
-struct recording *recording_start(double seconds, GError **error)
+static struct recording *start(struct sink *live, double seconds, GError **error)
 {
 	g_autoptr(Recording) recording = g_new0(struct recording, 1);
 
@@ -139,12 +139,28 @@ struct recording *recording_start(double seconds, GError **error)
 
 	recording->symbols->no_guest_memory = no_guest_memory;
 	recording->options.symbols = recording->symbols;
+	recording->options.live = live;
+	if (live)
+		recording->options.session = (struct session_name){};
 	recording->signals = catch_signals();
 	recording->recorder = recorder_start(&recording->options, error);
 	if (!recording->recorder || !recorder_await_guests(recording->recorder, seconds, error))
 		return NULL;
 	announce(recording->recorder);
 	return g_steal_pointer(&recording);
+}
+
+struct recording *recording_start(double seconds, GError **error)
+{
+	return start(NULL, seconds, error);
+}
+
+struct recording *recording_start_live(struct sink *sink, GError **error)
+{
+	if (!call_graph && !depth_text && !stack_bytes_text)
+		return start(sink, 0, error);
+	set_error(error, ERROR_USAGE, "top shows no stacks; take them with \"xenoprof record -g\"");
+	return NULL;
 }
 
 void recording_destroy(struct recording *recording)

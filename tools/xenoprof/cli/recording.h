@@ -21,6 +21,9 @@ struct recording {
 
 /* Starts sampling as the options say, and tells the user.  @seconds may be 0. */
 struct recording *recording_start(double seconds, GError **error);
+
+/* The same into @sink, with no session. */
+struct recording *recording_start_live(struct sink *sink, GError **error);
 void recording_destroy(struct recording *recording);
 typedef struct recording Recording;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_destroy)

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "top/snapshot.h"
+
+#include "report/report.h"
+#include "util/text.h"
+
+#define KEYS "domain,mode,process,pid,image,symbol"
+
+static bool is_being_read(const struct domain *domain)
+{
+	return !main_image(domain->images) && !domain->no_symbols_reason;
+}
+
+bool awaits_symbols(const struct report *report)
+{
+	for (size_t i = 0; i < report->accounts->len; i++) {
+		const struct account *account = report_account(report, i);
+
+		if (account->is_shown && account->tally.modes[MODE_KERNEL] &&
+		    is_being_read(account->domain))
+			return true;
+	}
+	return report->total.modes[MODE_XEN] && is_being_read(report->session->xen);
+}
+
+char *top_title(const struct live *live)
+{
+	uint64_t seconds = live_time_ns(live) / 1000000000;
+	g_autofree char *host = escape_for_terminal(live_session(live)->info.host ?: "");
+
+	return g_strdup_printf("xenoprof top on %s, after %" PRIu64 ":%02u:%02u", host,
+			       seconds / 3600, (unsigned int)(seconds / 60 % 60),
+			       (unsigned int)(seconds % 60));
+}
+
+static const char *keep(struct snapshot *snapshot, const char *text)
+{
+	return text ? g_string_chunk_insert_const(snapshot->texts, text) : NULL;
+}
+
+static const char *keep_domain_name(struct snapshot *snapshot, uint32_t domid, const char *name)
+{
+	return domid == IDLE_DOMID ? "(Xen itself)" : keep(snapshot, name);
+}
+
+static void add_domain(struct snapshot *snapshot, const struct live *live,
+		       const struct report *report, const struct account *account)
+{
+	const struct domain *domain = account->domain;
+	const struct tally *tally = &account->tally;
+	const double *weights = tally->mode_weights;
+	double work = weights[MODE_XEN] + weights[MODE_KERNEL] + weights[MODE_USER];
+	struct top_domain shown = {
+		.domid = domain->domid,
+		.name = keep_domain_name(snapshot, domain->domid, domain->name),
+		.type = domain_type_names[domain->type],
+		.samples = busy_samples(tally),
+		.lost = tally->lost,
+		.has_ended = live_has_ended(live, domain),
+		.has_processes = domain->processes,
+	};
+
+	/* Of the idle domain's lost samples, it is not known which were work. */
+	uint64_t busy = domain->domid == IDLE_DOMID ? tally->modes[MODE_XEN] :
+						      tally->taken - tally->modes[MODE_IDLE];
+
+	shown.cpus = is_metered(report) ? cpus_for(report, tally->awake_ns) :
+					  MAX(cpus_worth(report, busy), 0);
+	for (enum mode mode = 0; mode < MODE_IDLE && work; mode++)
+		shown.mode_cpus[mode] = shown.cpus * weights[mode] / work;
+	g_array_append_val(snapshot->domains, shown);
+}
+
+static void add_row(struct snapshot *snapshot, const struct report *report, const struct row *row)
+{
+	const struct cell *cells = row->cells;
+	struct top_row shown = {
+		.domid = cells[KEY_DOMAIN].number,
+		.pid = cells[KEY_PID].number,
+		.mode = find_name(mode_names, NR_MODES, cells[KEY_MODE].text),
+		.domain = keep_domain_name(snapshot, cells[KEY_DOMAIN].number,
+					   cells[KEY_DOMAIN].text),
+		.process = keep(snapshot, cells[KEY_PROCESS].text),
+		.image = keep(snapshot, cells[KEY_IMAGE].text),
+		.symbol = keep(snapshot, cells[KEY_SYMBOL].text),
+		.samples = row->amounts[0].samples,
+		.percent = row_percent(&report->set, row),
+	};
+
+	if (shown.samples)
+		g_array_append_val(snapshot->rows, shown);
+}
+
+static char *describe(const struct live *live, const struct report *report)
+{
+	const struct session_info *info = &report->session->info;
+	g_autofree char *title = top_title(live);
+	GString *text = g_string_new(title);
+
+	g_string_append_printf(text, ": %s", info->source);
+	if (is_metered(report))
+		g_string_append_printf(text, " for %s",
+				       event_name(report->session, report->columns.events[0]));
+	if (info->rate)
+		g_string_append_printf(text, " at %" PRIu64 " Hz", info->rate);
+	g_string_append_printf(text, " on %" PRIu64 " CPUs", info->cpus);
+	return g_string_free(text, false);
+}
+
+struct snapshot *snapshot_create(struct live *live, const struct symbol_choices *symbols)
+{
+	const struct filter everything = {};
+	struct report_options options = { .filter = &everything,
+					  .hide_idle = true,
+					  .symbols = symbols };
+	struct snapshot *snapshot = g_new0(struct snapshot, 1);
+	g_autoptr(Report) report = NULL;
+
+	parse_keys(&options.by,
+		   session_has_processes(live_session(live)) ? KEYS :
+							       "domain,mode,pid,image,symbol",
+		   false, NULL);
+	report = report_create(live_session(live), &options, NULL); /* Only a filter can fail it. */
+
+	snapshot->title = describe(live, report);
+	snapshot->seconds = report->session->elapsed_ns / 1e9;
+	snapshot->samples = report->total.samples;
+	snapshot->lost = report->total.lost;
+	snapshot->idle_cpus = is_metered(report) ?
+				      cpus_for(report, report->total.asleep_ns) :
+				      MAX(cpus_worth(report, report->total.modes[MODE_IDLE]), 0);
+	snapshot->texts = g_string_chunk_new(4096);
+	snapshot->domains = g_array_new(false, false, sizeof(struct top_domain));
+	snapshot->rows = g_array_new(false, false, sizeof(struct top_row));
+	snapshot->warnings = g_ptr_array_ref(report->warnings);
+	if (awaits_symbols(report)) {
+		g_ptr_array_set_size(snapshot->warnings, 0); /* They would ask for files. */
+		g_ptr_array_add(snapshot->warnings, g_strdup("symbols are still being read"));
+	}
+
+	for (size_t i = 0; i < report->accounts->len; i++)
+		add_domain(snapshot, live, report, report_account(report, i));
+	for (size_t i = 0; i < report->set.rows->len; i++)
+		add_row(snapshot, report, report->set.rows->pdata[i]);
+	return snapshot;
+}
+
+void snapshot_destroy(struct snapshot *snapshot)
+{
+	g_free(snapshot->title);
+	g_array_unref(snapshot->domains);
+	g_array_unref(snapshot->rows);
+	g_ptr_array_unref(snapshot->warnings);
+	g_string_chunk_free(snapshot->texts);
+	g_free(snapshot);
+}

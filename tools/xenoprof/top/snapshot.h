@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One interval as top shows it.  It borrows nothing, so it can stay while the session moves on. */
+#ifndef XENOPROF_TOP_SNAPSHOT_H
+#define XENOPROF_TOP_SNAPSHOT_H
+
+#include "session/live.h"
+#include "symbols/choices.h"
+
+struct report; /* Its header and ncurses' both have a has_key(). */
+
+struct top_domain {
+	uint32_t domid;
+	const char *name, *type;
+	uint64_t samples, lost;
+	double cpus, mode_cpus[MODE_IDLE];
+	bool has_ended, has_processes;
+};
+
+struct top_row {
+	uint32_t domid, pid; /* The pid may be UNKNOWN_ID, and the process and the symbol NULL. */
+	enum mode mode;
+	const char *domain, *process, *image, *symbol;
+	uint64_t samples;
+	double percent;
+};
+
+struct snapshot {
+	char *title;
+	double seconds, idle_cpus;
+	uint64_t samples, lost;
+	GArray *domains; /* The busiest first. */
+	GArray *rows; /* Of work, and of the first event. */
+	GPtrArray *warnings;
+	GStringChunk *texts;
+};
+
+struct snapshot *snapshot_create(struct live *live, const struct symbol_choices *symbols);
+void snapshot_destroy(struct snapshot *snapshot);
+
+/* Whether some of its samples wait for symbols that are still being read. */
+bool awaits_symbols(const struct report *report);
+
+/* Of the host, and the time since the start. */
+char *top_title(const struct live *live);
+
+#endif
