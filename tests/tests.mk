@@ -7,6 +7,7 @@ PYTEST = $(PYTHON) -m pytest -q $(PYTEST_FLAGS)
 LIBRARY_SOURCES := $(filter-out tools/xenoprof/cli/%,$(TOOL_SOURCES))
 UNIT_SOURCES := $(wildcard tests/unit/*.c) $(LIBRARY_SOURCES)
 PROBES := build/tests/abi_probe build/tests/pmu_probe build/tests/stack_probe
+PROBES += build/tests/trace_probe
 
 include tests/lab/programs/programs.mk
 

@@ -72,6 +72,13 @@ def copy_program(path, directory):
         shutil.copy(file, directory)
 
 
+def add_tmux(directory):
+    copy_program("/usr/bin/tmux", directory)
+    shutil.copytree("/usr/lib/locale/C.utf8", directory / "C.utf8")
+    (directory / "t").mkdir()
+    shutil.copy("/lib/terminfo/t/tmux-256color", directory / "t")
+
+
 def boot(host, names):
     work = RESULTS / host
     shutil.rmtree(work, ignore_errors=True)
@@ -88,6 +95,11 @@ def boot(host, names):
         run("strip", "-g", "-o", work / "in/xen-syms", lab_build("xen", "y") / "xen-syms")
     if {"linux_perf", "guest_perf"} & set(names):
         copy_program("/usr/bin/perf", work / "in/perf")
+    if any(name.startswith("top") for name in names):
+        add_tmux(work / "in/tmux")
+    if any(name.startswith("exits") for name in names):
+        shutil.copy(TOP / "build/tests/trace_probe", work / "in")
+        shutil.copy(next(lab_build("xen-tools").glob("usr/lib/xen-*/bin/xentrace")), work / "in")
     for kernel in ("6.1", "6.12"):
         (work / "in" / kernel).mkdir()
         for module in lab_build("module", kernel, HERE / "workload").glob("*.ko"):

@@ -1,0 +1,135 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""top, driven through tmux in dom0, and into pipes."""
+import json
+import re
+import signal
+from collections import Counter
+
+import pytest
+
+from checks import assert_split
+from support import assert_refused
+
+top = pytest.mark.scenario("top")
+ends = pytest.mark.scenario("top_ends", host="slow")
+batch = pytest.mark.scenario("top_batch", host="slow")
+
+# The main screen, a visible cursor, and the usual cursor keys.
+USUAL_MODES = "0 1 0\n"
+
+
+def read(evidence, name):
+    return (evidence.directory / name).read_text()
+
+
+def screen(evidence, name):
+    return read(evidence, f"{name}.screen")
+
+
+def symbols(text):
+    """The rows of the last table."""
+    return [line.split() for line in text.split("Symbol")[-1].splitlines() if re.match(r" +[\d.]+% ", line)]
+
+
+def assert_tidy(evidence, name, status):
+    assert int(read(evidence, f"{name}.status")) == status
+    assert read(evidence, f"{name}.before") == read(evidence, f"{name}.after") != ""
+    assert read(evidence, f"{name}.modes") == USUAL_MODES
+    assert "CPUs idle" not in screen(evidence, name)
+    assert "state 0\n" in read(evidence, f"{name}.xen")
+
+
+@top
+def test_keys_lead_from_the_host_to_a_process(evidence):
+    assert re.search(r"^. web +\d+ +pv +[1-9]\d+ ", screen(evidence, "host"), re.M)
+    assert re.search(r"^. brief +\d+ +hvm +0 +0\.00 ", screen(evidence, "host"), re.M)
+    assert "All domains > web\n" in screen(evidence, "domain")
+    assert "brief" not in screen(evidence, "domain")
+    assert {("user_fifty", "shares"), ("user_thirty", "libshares.so")} <= {
+        (row[3], row[4]) for row in symbols(screen(evidence, "process"))}
+    assert {row[2] for row in symbols(screen(evidence, "kernel"))} <= {"kernel"}
+    assert "user_fifty" not in screen(evidence, "kernel")
+
+
+@top
+def test_the_screen_follows_a_resize(evidence):
+    small = screen(evidence, "small").splitlines()
+    assert len(small) == 16 and small[0].startswith("xenoprof top") and small[-1].startswith("q quit")
+    assert small[1] == screen(evidence, "paused").splitlines()[1][:50].rstrip()
+    assert screen(evidence, "large").splitlines()[29].startswith("q quit")
+
+
+@top
+def test_a_pause_holds_the_picture(evidence):
+    assert screen(evidence, "paused").splitlines()[:2] == screen(evidence, "large").splitlines()[:2]
+
+
+@top
+def test_a_domain_vanishes_while_it_is_open(evidence):
+    assert "All domains\n" in screen(evidence, "gone")
+    assert re.search(r"^. web ", screen(evidence, "forgotten"), re.M)
+
+
+@top
+def test_quitting_leaves_nothing_behind(evidence):
+    assert_tidy(evidence, "quit", 0)
+    assert read(evidence, "sessions.before") == read(evidence, "sessions.after")
+    assert "xenoprof top" in evidence.command("status").stdout
+
+
+@pytest.mark.full
+@ends
+@pytest.mark.parametrize("name, status", [
+    ("interrupt", 0), ("stop", 0), ("TERM", 0), ("HUP", 0), ("count", 0), ("refused", 1),
+    ("QUIT", 128 + signal.SIGQUIT), ("SEGV", 128 + signal.SIGSEGV)])
+def test_any_end_restores_the_terminal_and_stops_sampling(evidence, name, status):
+    assert_tidy(evidence, name, status)
+
+
+@pytest.mark.full
+@ends
+def test_errors_and_the_shell_stay_readable(evidence):
+    assert 'no domain "nobody"' in screen(evidence, "refused")
+    assert read(evidence, "suspended.modes") == USUAL_MODES
+
+
+@pytest.mark.full
+@batch
+def test_each_interval_is_a_report_of_its_own(evidence):
+    reports = [json.loads(line) for line in evidence.command("json").stdout.splitlines()]
+    assert len(reports) == 5
+    counts = Counter()
+    for report in reports:
+        assert report["samples"] == sum(row["samples"] for row in report["rows"])
+        assert report["samples"] < 1.2 * report["seconds"] * report["rate"] * report["cpus"]
+        for row in report["rows"]:
+            if row["domain"] == "web" and row["mode"] == "user":
+                counts[row["process"], row["symbol"]] += row["samples"]
+    assert any(row["mode"] == "kernel" and row["symbol"] for row in reports[0]["rows"])
+    assert_split(dict(counts.most_common()),
+                 [("shares", name) for name in ("user_fifty", "user_thirty", "user_twenty")])
+
+
+@pytest.mark.full
+@batch
+def test_a_pipe_gets_plain_text(evidence):
+    text = evidence.command("text").stdout
+    assert text.count("xenoprof top on lab") == 2 and "\033" not in text
+    assert re.search(r"^web ", text, re.M) and "Domain-0" not in text
+    assert evidence.command("head").returncode == 0
+
+
+@pytest.mark.full
+@batch
+def test_sessions_and_recordings_are_left_alone(evidence):
+    assert read(evidence, "sessions.before") == read(evidence, "sessions.after") != ""
+    assert_refused(evidence.command("refused"), "already running")
+
+
+@pytest.mark.full
+@batch
+def test_memory_stays_flat_while_processes_come_and_go(evidence):
+    kib = [int(line) for line in read(evidence, "memory").split()]
+    assert kib[-1] - kib[1] < 1024, kib
+    last = json.loads(read(evidence, "long.out").splitlines()[110])
+    assert any(row["process"] == "twin_a" for row in last["rows"])

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The session behind top: each sample is in one interval, and what has gone is forgotten. */
+#include <criterion/criterion.h>
+
+#include "session/records.h"
+#include "top/view.h"
+
+#define SECOND 1000000000ULL
+#define STEPS 4 /* Flushes a second. */
+
+static struct live *live;
+static struct stream *stream;
+static struct symbol_choices *choices;
+static uint64_t now_ns;
+
+static void set_up(void)
+{
+	live = live_create(SECOND);
+	stream = stream_create(live_sink(live));
+	choices = symbol_choices_create(finder_create((char *[]){ NULL }, false));
+	put_info(stream, &(struct session_info){ .source = "nmi-timer", .rate = 100, .cpus = 1 });
+}
+
+static void tear_down(void)
+{
+	stream_destroy(stream);
+	live_destroy(live);
+	symbol_choices_destroy(choices);
+}
+
+TestSuite(live, .init = set_up, .fini = tear_down);
+
+static struct domain *add_domain(uint32_t key, const char *name)
+{
+	struct domain *domain = domain_create(key, key, name);
+	g_autoptr(Symtab) table = symtab_create();
+	g_autoptr(Image) image = NULL;
+
+	domain->type = DOMAIN_PV;
+	symtab_append(table, 0, 0x100, "alpha");
+	image = image_create(IMAGE_MAIN, "vmlinux", table, 0x1000);
+	put_domain(stream, domain);
+	put_image(stream, key, image);
+	return domain;
+}
+
+static void add_samples(const struct domain *domain, uint32_t pid, unsigned int count)
+{
+	const struct sample sample = { .time_ns = now_ns,
+				       .ip = 0x1010,
+				       .domain = domain->key,
+				       .pid = pid,
+				       .mode = MODE_KERNEL };
+
+	while (count--)
+		put_sample(stream, domain, &sample);
+}
+
+static void tell(const struct domain *domain, enum process_change change, uint32_t pid)
+{
+	put_process_event(stream, domain->key,
+			  &(struct process_event){
+				  .change = change, .pid = pid, .time_ns = now_ns, .name = "job" });
+}
+
+/* Returns the next interval, if it is ready. */
+static struct snapshot *step(void)
+{
+	now_ns += SECOND / STEPS;
+	put_clock(stream, now_ns, now_ns / (SECOND / 100));
+	stream_flush(stream);
+	return live_advance(live) ? snapshot_create(live, choices) : NULL;
+}
+
+Test(live, intervals_have_their_own_samples_and_counts)
+{
+	g_autoptr(Domain) web = add_domain(1, "web");
+	unsigned int intervals = 0;
+
+	for (unsigned int i = 0; i < 10 * STEPS; i++) {
+		struct snapshot *snapshot;
+
+		add_samples(web, UNKNOWN_ID, 1 + i / STEPS);
+		web->counts.lost += 2;
+		put_counts(stream, web);
+		snapshot = step();
+		if (!snapshot)
+			continue;
+		intervals++;
+		cr_assert_eq(snapshot->samples, STEPS * intervals);
+		cr_assert_eq(snapshot->lost, STEPS * 2);
+		cr_assert_float_eq(snapshot->seconds, 1, 1e-9);
+		cr_assert_float_eq(g_array_index(snapshot->domains, struct top_domain, 0).cpus,
+				   STEPS * (intervals + 2) / 100.0, 1e-9);
+		cr_assert_str_eq(g_array_index(snapshot->rows, struct top_row, 0).symbol, "alpha");
+		snapshot_destroy(snapshot);
+	}
+	cr_assert_eq(intervals, 9);
+}
+
+Test(live, domains_and_processes_are_named_to_their_end_and_then_forgotten)
+{
+	g_autoptr(Domain) web = add_domain(1, "web");
+	const struct session *session = live_session(live);
+
+	for (uint32_t i = 2; i < 500; i++) {
+		g_autoptr(Domain) brief = add_domain(i, "brief");
+		struct snapshot *snapshot;
+
+		add_samples(brief, UNKNOWN_ID, 1);
+		brief->counts.is_final = true;
+		put_counts(stream, brief);
+		put_no_symbols(stream, MAX(i, 40) - 39, NULL); /* Long after its end. */
+		tell(web, PROCESS_GONE, i - 1);
+		tell(web, PROCESS_BEGINS, i);
+		add_samples(web, i, 1);
+		snapshot = step();
+		if (!snapshot)
+			continue;
+
+		cr_assert_eq(snapshot->rows->len, 2 * STEPS);
+		for (size_t r = 0; r < snapshot->rows->len; r++) {
+			const struct top_row *row =
+				&g_array_index(snapshot->rows, struct top_row, r);
+
+			cr_assert_str_eq(row->symbol, "alpha");
+			cr_assert_eq(!!row->process, row->domid == web->domid);
+		}
+		cr_assert_lt(session->domains->len, 3 * STEPS);
+		cr_assert_lt(process_table_size(session_domain(session, 1)->processes), 10 * STEPS);
+		snapshot_destroy(snapshot);
+	}
+}
+
+Test(live, any_keys_on_any_screen_give_its_lines_as_mere_text)
+{
+	g_autoptr(Domain) web = add_domain(1, "web\033[2J\n\xff with a name that is long");
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	unsigned int levels = 0;
+	struct view view;
+
+	view_init(&view);
+	for (uint32_t i = 2; i < 2000; i++) {
+		g_autoptr(Domain) brief = add_domain(i, "brief");
+		size_t height = g_rand_int_range(random, 0, 40);
+		g_autoptr(GArray) lines = NULL;
+		struct snapshot *snapshot;
+
+		brief->counts.is_final = true;
+		put_counts(stream, brief);
+		tell(web, PROCESS_BEGINS, i);
+		add_samples(web, i, i % 3);
+		snapshot = step();
+		if (snapshot)
+			view_update(&view, snapshot);
+		view_act(&view, g_rand_int_range(random, 0, ACTION_QUIT));
+		levels |= 1 << view.level;
+
+		lines = view_lay_out(&view, height);
+		cr_assert_eq(lines->len, height);
+		for (size_t y = 0; y < height; y++)
+			if (strpbrk(g_array_index(lines, struct screen_line, y).text, "\033\n\xff"))
+				cr_assert_fail("line %zu has a control character", y);
+	}
+	cr_assert_eq(levels, (1 << (LEVEL_PROCESS + 1)) - 1);
+	view_deinit(&view);
+}
