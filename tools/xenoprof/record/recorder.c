@@ -358,6 +358,8 @@ static bool set_paused(struct recorder *recorder, bool is_paused, GError **error
 {
 	if (is_paused == recorder->is_paused)
 		return true;
+	if (!recorder->writer)
+		return fail(error, "\"xenoprof top\" has the profiler; end that first");
 	if (is_paused)
 		profiler_stop(recorder->host);
 	if (!profiler_get_info(recorder->host, &recorder->xen, error))
