@@ -1,0 +1,163 @@
+xenoprof(1)
+
+# NAME
+
+xenoprof - whole-system profiler for Xen hosts
+
+# SYNOPSIS
+
+*xenoprof* _command_ [_option_...]
+
+# DESCRIPTION
+
+*xenoprof* samples the hypervisor, dom0 and every guest of a Xen host, and shows
+in one report where the time went, each domain with its own symbols. Recording
+needs root in dom0. A session can be read on any Linux machine.
+
+A _domain_ is an id, a UUID or a name. Lists have commas between their items.
+*xenoprof* _command_ *--help* describes each option, and gives an example.
+
+# RECORDING
+
+*record* [*--duration* _seconds_ | *--* _command_...]
+	Record for that long, while the command runs, or until Ctrl-C. In an
+	invited guest, record that guest alone.
+
+*start*, *stop*, *dump*, *status* [*--format* text|json]
+	Record in the background; end it; write out all so far; show how it stands.
+
+*rotate* [*--every* _time_] [*--max-size* _size_] [*--max-age* _time_]
+	Record without end, into one session after another, and delete the oldest.
+
+*serve* [*--listen* _address_:_port_] [*--token-file* _file_]
+	Record whenever a client asks for /debug/pprof/profile.
+
+*top* [*--delay* _seconds_] [*--iterations* _count_] [*--batch*]
+	Show the domains and their hottest symbols, live.
+
+*agent*
+	In a guest: tell dom0 about processes whenever it invites this guest.
+
+## Options
+
+*-F*, *--frequency* _hz_
+	Samples a second on each CPU. The default is 997.
+
+*-e*, *--event* _events_, *-c*, *--count* _period_
+	What to sample on, and once in how many events.
+
+*--source* auto|counters|nmi-timer|hpet|pit|timer|classic|poll
+	What takes the samples. The last two need no special hypervisor.
+
+*--passive* _domains_
+	Profile only these, and those of *--active*.
+
+*--active* _domains_
+	Invite these guests to tell of their processes.
+
+*-g*, *--call-graph*, *--depth* _frames_, *--stack-bytes* _bytes_
+	Record stacks; of how many frames; from how much of a user's stack.
+
+*--buffer-size* _kib_
+	The size of each vCPU's ring.
+
+*--no-guest-memory*
+	Do not read guests' symbols from their memory.
+
+# READING A SESSION
+
+*report* [*--by* _keys_] [*--callgraph*] [*--symbol-status*]
+	Show where the time went. The keys are domain, vcpu, cpu, event, mode,
+	process, pid, image, symbol, address and line. *--sort*, *--reverse*,
+	*--threshold* and *--limit* order and trim the rows, and *--format* is text,
+	json or csv.
+
+*annotate* [*--lines*] [_function_...]
+	Show samples by instruction or source line. *--syntax*, *--bytes*,
+	*--per-cpu*, *--context*, *--source-path* and *--no-source* adjust the listing.
+
+*diff* [*--relative*] [*--alpha* _chance_] [*--significant*] _old_ [_new_]
+	Show what changed, and mark what is more than noise.
+
+*export* *--format* html|folded|pprof|perf *--output* _file_ [*--processes*]
+	Write a flame graph page, or a file for another program.
+
+*script*, *import* _file_
+	Print a session as JSON Lines; make one from them.
+
+*archive* *--output* _file_
+	Put a session and its binaries into one file.
+
+## Filters
+
+*--domain*, *--mode*, *--process*, *--pid*, *--event*, *--image*, *--symbol*
+	Only the samples that match one of the list.
+
+*--exclude-symbol* _names_
+	None in these functions.
+
+*--since* _moment_, *--until* _moment_
+	Only that time, of all the sessions that *rotate* has made.
+
+# COUNTING
+
+*stat* [*--event* _events_] [*--interval* _ms_]
+	Count events for each domain, exactly.
+
+*exits* [*--per-vcpu*] [*--vcpu* _n_]
+	Count and time VM exits, hypercalls and traps. *--input* reads a file of
+	*xentrace*(8), described by *--tsc-mhz* and *--extension*.
+
+*list* [_word_]
+	Show the events that this host can count.
+
+*doctor*
+	Test this host, and say how to get what it lacks.
+
+# SYMBOLS
+
+*symbols* [*--info*] [*--lines*] [*--demangle*] _file_ [_address_...]
+	List a file's symbols, or name addresses with it.
+
+These options work when recording and when reading. Usually none is needed.
+
+*--vmlinux* _domain_=_file_, *--xen* _file_
+	A vmlinux, vmlinuz, System.map, kallsyms or module; xen-syms or xen.gz.
+
+*--sysroot* _domain_=_dir_
+	A copy of an active guest's files.
+
+*--symbol-path* _dir_:...
+	More places to look for files by build-id.
+
+*--force-symbols*, *--no-demangle*
+	Use a file of another build; show C++ and Rust names as they are.
+
+# FILES
+
+_/var/lib/xenoprof/current.xenoprof_
+	The session. *--session-dir* and *--session* choose another.
+
+# ENVIRONMENT
+
+*DEBUGINFOD_URLS*
+	Servers to fetch debug files from, when reading.
+
+*NO_COLOR*
+	Turns colour off.
+
+# EXIT STATUS
+
+0 for done, 1 for failed, and 2 for a wrong call.
+
+# EXAMPLE
+
+```
+xenoprof record -g --active web --duration 10
+xenoprof report --domain web
+xenoprof export --format html -o profile.html
+```
+
+# SEE ALSO
+
+*opcontrol*(1), *xl*(1), *perf*(1)
