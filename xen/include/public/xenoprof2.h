@@ -245,6 +245,7 @@ struct xenoprof2_terms {
 #define XENOPROF2_GUEST_SILENT    0
 #define XENOPROF2_GUEST_LISTENING 1 /* It has bound the VIRQ. */
 #define XENOPROF2_GUEST_JOINED    2 /* It tells its tasks. */
+#define XENOPROF2_GUEST_CLASSIC   3 /* It takes samples as in xenoprof.h. */
 struct xenoprof2_invite {
     uint32_t state;      /* OUT: XENOPROF2_GUEST_* */
     uint32_t ring_pages; /* IN: for its copy of each vCPU's samples. */

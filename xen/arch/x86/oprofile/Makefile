@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 obj-y += buffer.o
+obj-$(CONFIG_XENOPROF2_CLASSIC) += classic.o
 obj-y += counters.o
 obj-y += guest.o
 obj-y += hpet.o

@@ -113,6 +113,33 @@ static inline const void *prof_p2m_table(mfn_t mfn)
     return prof_guest_frame(NULL, mfn);
 }
 
+/* They do not count against its memory, and are cleared before it can see them.
+ */
+static inline struct page_info *prof_lend_zeroed_pages(struct domain *d,
+                                                       unsigned int order)
+{
+    struct page_info *pages = alloc_domheap_pages(NULL, order, 0);
+    unsigned int i;
+
+    if ( !pages )
+        return NULL;
+
+    for ( i = 0; i < (1U << order); i++ )
+    {
+        clear_domain_page(page_to_mfn(&pages[i]));
+        pages[i].count_info |= PGC_extra;
+    }
+    if ( arch_mfns_in_directmap(mfn_x(page_to_mfn(pages)), i) &&
+         !assign_page(pages, order, d, MEMF_no_refcount) )
+        return pages;
+
+    while ( i-- )
+        pages[i].count_info &= ~PGC_extra;
+    free_domheap_pages(pages, order);
+
+    return NULL;
+}
+
 static inline struct page_info *prof_get_guest_page(struct domain *d,
                                                     uint64_t gfn)
 {

@@ -158,7 +158,8 @@ long do_xenoprof_op(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
 {
     int rc = -ERESTART;
 
-    if ( op >= XENOPROF2_guest_status && op <= XENOPROF2_guest_send )
+    if ( (op >= XENOPROF2_guest_status && op <= XENOPROF2_guest_send) ||
+         (op < XENOPROF2_get_info && !is_control_domain(current->domain)) )
         return prof_link_op(op, arg);
 
     if ( !is_control_domain(current->domain) )

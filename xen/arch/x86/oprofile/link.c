@@ -33,6 +33,7 @@ int prof_link_create(struct domain *d, struct prof_buffer *messages,
 
     link->invitation = NOW();
     link->messages = messages;
+    prof_classic_create(d, &link->classic);
     for ( i = 0; i < d->max_vcpus; i++ )
     {
         link->seats[i].samples = (void *)link->copies->rings[i].data;
@@ -58,14 +59,25 @@ void prof_link_update(struct domain *d, struct xenoprof2_invite *invite)
     link->terms = invite->terms;
     link->terms.flags |= XENOPROF2_TERMS_SET;
     invite->messages = link->messages->layout.id;
-    invite->state = link->has_joined       ? XENOPROF2_GUEST_JOINED
-                    : prof_is_listening(d) ? XENOPROF2_GUEST_LISTENING
-                                           : XENOPROF2_GUEST_SILENT;
+    invite->state = link->has_joined           ? XENOPROF2_GUEST_JOINED
+                    : link->classic.is_enabled ? XENOPROF2_GUEST_CLASSIC
+                    : prof_is_listening(d)     ? XENOPROF2_GUEST_LISTENING
+                                               : XENOPROF2_GUEST_SILENT;
     domain_unlock(d);
 
     /* In the control domain the VIRQ is the collector's. */
     if ( d != current->domain )
         send_guest_vcpu_virq(d->vcpu[0], VIRQ_XENOPROF);
+}
+
+void prof_link_remind(struct domain *d)
+{
+    const struct prof_link *link = prof_domain_buffer(d)->link;
+    struct vcpu *v;
+
+    if ( link && ACCESS_ONCE(link->classic.is_enabled) )
+        for_each_vcpu ( d, v )
+            send_guest_vcpu_virq(v, VIRQ_XENOPROF);
 }
 
 static void cf_check pass_by(void *unused) {}
@@ -112,6 +124,7 @@ void prof_link_detach(struct domain *d)
 
     leave(d, link);
     prof_buffer_close(link->messages);
+    prof_classic_destroy(&link->classic);
     prof_buffer_destroy(link->copies);
     xfree(link);
 
@@ -125,18 +138,20 @@ bool prof_seat_note(struct prof_seat *seat,
 {
     const struct xenoprof2_task *task = ACCESS_ONCE(seat->task);
     uint64_t ids = task ? read_atomic(&task->ids) : ~0UL;
+    struct xenoprof2_guest_sample *copy =
+        &seat->samples[seat->head & (seat->nr_samples - 1)];
     bool is_own = sample->mode == XENOPROF2_MODE_KERNEL ||
                   sample->mode == XENOPROF2_MODE_USER;
 
-    seat->samples[seat->head & (seat->nr_samples - 1)] =
-        (struct xenoprof2_guest_sample){
-            .time = sample->time,
-            .ip = is_own ? sample->ip : 0,
-            .period = sample->period,
-            .ids = ids,
-            .mode = sample->mode,
-            .event = sample->event,
-        };
+    *copy = (struct xenoprof2_guest_sample){
+        .time = sample->time,
+        .ip = is_own ? sample->ip : 0,
+        .period = sample->period,
+        .ids = ids,
+        .mode = sample->mode,
+        .event = sample->event,
+    };
+    prof_classic_put(&seat->classic, copy);
     smp_wmb();
     write_atomic(&seat->head, seat->head + 1);
     smp_wmb(); /* The head, then the next sample, which overwrites one. */
@@ -303,7 +318,7 @@ static int serve(struct domain *d, struct prof_link *link, int op,
                                                 : -EPERM;
     }
 
-    return -EOPNOTSUPP;
+    return prof_classic_op(d, link, op, arg);
 }
 
 int prof_link_op(int op, XEN_GUEST_HANDLE_PARAM(void) arg)

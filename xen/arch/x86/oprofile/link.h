@@ -10,6 +10,7 @@
 #define OPROFILE_LINK_H
 
 #include "buffer.h"
+#include "classic.h"
 
 /* One vCPU's part, which the NMI uses with no lock. */
 struct prof_seat {
@@ -20,6 +21,8 @@ struct prof_seat {
     struct xenoprof2_guest_sample *samples;
     unsigned int nr_samples; /* A power of 2. */
     uint64_t head;
+
+    struct prof_classic_ring classic;
 } __cacheline_aligned;
 
 struct prof_link {
@@ -28,6 +31,7 @@ struct prof_link {
     bool has_joined;
     struct prof_buffer *messages; /* The session owns it. */
     struct prof_buffer *copies;   /* Its rings hold the seats' samples. */
+    struct prof_classic classic;
     struct prof_seat seats[];
 };
 
@@ -35,6 +39,10 @@ struct prof_link {
 int prof_link_create(struct domain *d, struct prof_buffer *messages,
                      unsigned int ring_pages);
 void prof_link_update(struct domain *d, struct xenoprof2_invite *invite);
+
+/* A few times a second: a guest with the classic driver reads only when it is
+ * told. */
+void prof_link_remind(struct domain *d);
 
 /* Takes the domain's buffer from it.  No sample of it is being taken. */
 void prof_link_detach(struct domain *d);

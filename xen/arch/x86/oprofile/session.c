@@ -437,11 +437,16 @@ static DECLARE_SOFTIRQ_TASKLET(heartbeat_tasklet, heartbeat, NULL);
 
 static void cf_check heartbeat(void *unused)
 {
+    const struct prof_buffer *buffer;
+
     spin_lock(&prof_lock);
 
     if ( is_open() && prof_is_listening(owner) )
     {
         prof_session_watch();
+        list_for_each_entry ( buffer, &buffers, list )
+            if ( buffer->link )
+                prof_link_remind(buffer->domain);
         wake();
         set_timer(&heartbeat_timer, NOW() + HEARTBEAT);
     }
