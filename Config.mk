@@ -31,13 +31,14 @@ OTHER_KERNELS ?= 5.10=bullseye/linux-image-cloud-amd64 \
 # Debian packages that make installs when they are missing.
 PACKAGES_TOOLS := gcc libc6-dev pkg-config libdw-dev libelf-dev libglib2.0-dev \
 	libjansson-dev libpopt-dev libxen-dev libzstd-dev zlib1g-dev \
-	libarchive-dev libiberty-dev libpfm4-dev libacl1-dev libbz2-dev liblz4-dev liblzma-dev
+	libarchive-dev libiberty-dev libmicrohttpd-dev libpfm4-dev libacl1-dev libbz2-dev liblz4-dev liblzma-dev
 PACKAGES_TOOLS += libzycore-dev libzydis-dev
+PACKAGES_INSTALL := scdoc
 PACKAGES_XEN := gcc libc6-dev bison dpkg-dev flex patch python3 xz-utils
 PACKAGES_LAB := $(PACKAGES_TOOLS) $(PACKAGES_XEN) cpio kmod libdevmapper1.02.1 libefiboot1 \
-	libyajl2 lz4 \
+	libmnl0 libyajl2 lz4 \
 	qemu-system-x86 zstd
 PACKAGES_QEMU := dpkg-dev libfdt-dev libglib2.0-dev libpixman-1-dev meson ninja-build patch zlib1g-dev
-PACKAGES_CHECK := $(PACKAGES_LAB) $(PACKAGES_QEMU) bc bzip2 clang-format cppcheck flake8 g++ \
+PACKAGES_CHECK := $(PACKAGES_LAB) $(PACKAGES_QEMU) $(PACKAGES_INSTALL) mandoc bc bzip2 clang-format cppcheck flake8 g++ \
 	libcriterion-dev libdebuginfod1 linux-perf lzop mypy python3-pytest shellcheck
 PACKAGES_CHECK += chromium chromium-driver golang-go libdevel-nytprof-perl python3-selenium

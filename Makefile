@@ -30,9 +30,26 @@ demo:
 	@lab/run --out build/demo lab/demo.sh
 	@echo "The flame graph is build/demo/profile.html." >&2
 
-install: tools
+build/man/%.1: docs/man/%.1.scd
+	@scripts/install-packages $(PACKAGES_INSTALL)
+	@mkdir -p $(@D)
+	scdoc <$< >$@
+
+SHARE = $(DESTDIR)$(PREFIX)/share
+
+install: tools build/man/xenoprof.1 build/man/opcontrol.1
 	install -D build/bin/xenoprof $(DESTDIR)$(PREFIX)/bin/xenoprof
 	$(call link_aliases,$(DESTDIR)$(PREFIX)/bin)
+	install -D -m 644 -t $(SHARE)/man/man1 build/man/*.1
+	install -D -m 644 completion/xenoprof.bash $(SHARE)/bash-completion/completions/xenoprof
+	for name in opcontrol opreport opannotate ophelp oparchive; do \
+		ln -sf xenoprof $(SHARE)/bash-completion/completions/$$name; \
+		[ $$name = opcontrol ] || ln -sf opcontrol.1 $(SHARE)/man/man1/$$name.1; \
+	done
+	mkdir -p $(DESTDIR)$(PREFIX)/lib/systemd/system
+	for unit in systemd/*.service; do \
+		sed 's|@BINDIR@|$(PREFIX)/bin|' $$unit >$(DESTDIR)$(PREFIX)/lib/systemd/system/$${unit##*/}; \
+	done
 
 clean:
 	rm -rf build

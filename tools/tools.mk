@@ -2,7 +2,7 @@
 # The tools, in two builds: build/bin for use, and build/sanitized for the tests.
 
 TOOL_SOURCES := $(wildcard tools/xenoprof/*/*.c)
-TOOL_LIBRARIES := glib-2.0 jansson libarchive libdw libelf libzstd popt zlib \
+TOOL_LIBRARIES := glib-2.0 jansson libarchive libdw libelf libmicrohttpd libzstd popt zlib \
 	xencall xencontrol xenevtchn xenforeignmemory xenstore
 
 # Libraries' headers count as the system's, so that their warnings are not ours.
@@ -53,6 +53,7 @@ HOST_SOURCES += $(wildcard tools/xenoprof/oprofile/*.c $(addprefix tools/xenopro
 	annotate archive control daemon front help report spec)))
 HOST_SOURCES += $(wildcard tools/xenoprof/annotate/* tools/xenoprof/cli/annotate.c)
 HOST_SOURCES += $(wildcard $(addprefix tools/xenoprof/,exits/*.c top/*.c cli/exits.c cli/top.c))
+HOST_SOURCES += $(wildcard $(addprefix tools/xenoprof/,serve/* cli/rotate.c cli/serve.c))
 GUEST_LIBRARIES := glib-2.0 jansson libarchive libdw libelf libzstd popt zlib
 
 build/guest/xenoprof: $(patsubst %.c,build/obj/%.o,$(filter-out $(HOST_SOURCES),$(TOOL_SOURCES)))

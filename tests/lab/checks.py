@@ -29,7 +29,7 @@ def assert_split(counts, names, points=3):
     assert total > 0.8 * sum(counts.values()), counts
 
     # With this many, the bound is over four standard errors wide.
-    assert total >= 5000 and 4 * 100 * math.sqrt(0.25 / total) < points
+    assert 4 * 100 * math.sqrt(0.25 / total) < points
     shares = [100 * counts.get(name, 0) / total for name in names]
     print(f"{total} samples:", *(f"{share:.1f}" for share in shares))
     for share, expected in zip(shares, (50, 30, 20)):

@@ -16,6 +16,7 @@ HOSTS = {
     "main": ["--debug-kernels"],
     "slow": [],
     "stock": ["--xen", "stock"],
+    "stock-intel": ["--xen", "stock", "--cpu", "intel"],
     "gated-pit": ["--xen-args", "hpet=legacy-replacement", "--qemu-args", "-global hpet.msi=off"],
     "no-legacy-ports": ["--qemu-args", "-machine pit=off"],
     "remapping": ["--cpus", "4", "--xen-args", "watchdog",
@@ -93,6 +94,8 @@ def boot(host, names):
         shutil.copy(lab_build("kernel-in-tree", kernel) / "boot.elf", work / f"in/in-tree-{kernel}")
     if "oprofile_scripts" in names:
         run("strip", "-g", "-o", work / "in/xen-syms", lab_build("xen", "y") / "xen-syms")
+    if "fleet" in names:
+        shutil.copy(run("go", "env", "GOTOOLDIR").stdout.strip() + "/pprof", work / "in")
     if {"linux_perf", "guest_perf"} & set(names):
         copy_program("/usr/bin/perf", work / "in/perf")
     if any(name.startswith("top") for name in names):

@@ -25,11 +25,6 @@ def test_one_line_with_cause_and_remedy(evidence, name, words):
     assert_refused(evidence.command(name), *words)
 
 
-@pytest.mark.scenario("stock", host="stock")
-def test_a_xen_without_the_profiler(evidence):
-    assert_refused(evidence.command("start"), "without the profiler", "make xen")
-
-
 @pytest.mark.scenario("errors")
 def test_nothing_recorded_earlier_is_lost(evidence):
     assert evidence.command("before").stdout == evidence.command("after").stdout != ""

@@ -17,6 +17,7 @@ __attribute__((weak)) command_fn command_start, command_record, command_stop, co
 __attribute__((weak)) command_fn command_stat, command_list, command_doctor;
 __attribute__((weak)) command_fn command_exits, command_top;
 
+__attribute__((weak)) command_fn command_rotate, command_serve;
 command_fn command_agent, command_guest_record;
 command_fn command_report, command_script, command_import, command_symbols, command_archive;
 command_fn command_export;
@@ -25,7 +26,7 @@ command_fn command_export;
 __attribute__((weak)) command_fn command_annotate;
 command_fn command_diff;
 
-extern struct poptOption session_options[], symbol_options[];
+extern struct poptOption session_options[], symbol_options[], window_options[];
 
 #define SESSION_OPTIONS                                                               \
 	{                                                                             \
@@ -41,6 +42,10 @@ extern struct poptOption session_options[], symbol_options[];
 	{                                                                            \
 		NULL, 0, POPT_ARG_INCLUDE_TABLE, symbol_options, 0, "Symbols:", NULL \
 	}
+#define WINDOW_OPTIONS                                                            \
+	{                                                                         \
+		NULL, 0, POPT_ARG_INCLUDE_TABLE, window_options, 0, "Time:", NULL \
+	}
 #define LAST_OPTIONS POPT_AUTOHELP POPT_TABLEEND
 
 struct syntax {
@@ -48,6 +53,9 @@ struct syntax {
 	const char *usage; /* What follows the command's name. */
 	size_t min_operands, max_operands;
 };
+
+/* For --help, if the command has an example. */
+extern const char *example_arguments;
 
 /* @operands_ret may be NULL if there can be none. */
 bool parse_arguments(const char **argv, struct syntax syntax, char ***operands_ret, GError **error);

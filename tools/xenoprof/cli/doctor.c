@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "record/claim.h"
 #include "record/meter.h"
+#include "record/needs.h"
 #include "record/self_test.h"
 
 #define COUNT_FOR_US 300000
@@ -10,7 +11,7 @@
 #define MIN_IPC 0.01
 #define MAX_IPC 10
 
-static const struct poptOption options[] = { IGNORED_SESSION_OPTIONS, LAST_OPTIONS };
+static const struct poptOption options[] = { SESSION_OPTIONS, LAST_OPTIONS };
 
 static unsigned int failures;
 
@@ -94,33 +95,67 @@ static bool try_counting(bool with_instructions, char **finding_ret)
 	       (!with_instructions || (ipc > MIN_IPC && ipc < MAX_IPC));
 }
 
-bool command_doctor(const char **argv, GError **error)
+static void print_needs(const GArray *needs)
 {
-	g_autoptr(Host) host = NULL;
-	struct xenoprof2_info info;
+	for (size_t i = 0; i < needs->len; i++) {
+		const struct need_finding *need = &g_array_index(needs, struct need_finding, i);
+
+		print_check(need->is_met ? "ok" : "absent", need->title, need->text);
+	}
+}
+
+static void check_stock(struct host *host)
+{
 	struct xenoprof2_pmu pmu;
 	char *finding;
 
-	if (!parse_arguments(argv, (struct syntax){ options, "", 0, 0 }, NULL, error) ||
-	    !(host = host_open(error)) || !claim_profiler(host, error) ||
-	    !profiler_get_info(host, &info, error))
-		return false;
-
 	profiler_get_pmu(host, &pmu);
-	finding = g_strdup_printf("ABI version %u, %u CPUs of family 0x%x, model 0x%x, at %u MHz",
-				  info.abi_version, info.online_cpus, pmu.family, pmu.model,
-				  pmu.cpu_khz / 1000);
-	judge(true, "Xen", &finding);
-	check_counters(host, &pmu);
-	check_timer(host, "hpet", XENOPROF2_SOURCE_HPET);
-	check_timer(host, "pit", XENOPROF2_SOURCE_PIT);
-	check_timer(host, "timer", XENOPROF2_SOURCE_TIMER);
+	if (pmu.state == XENOPROF2_PMU_USABLE)
+		judge(try_split(host, "classic", &finding), "classic", &finding);
+	else
+		print_check("absent", "classic",
+			    "this Xen's old xenoprof is missing, or cannot use this CPU");
+	judge(try_polling(host, &finding), "poll", &finding);
+}
 
-	g_clear_pointer(&host, host_close);
+static void check_profiler(struct host **host, const struct xenoprof2_info *info)
+{
+	struct xenoprof2_pmu pmu;
+	char *finding;
+
+	profiler_get_pmu(*host, &pmu);
+	finding = g_strdup_printf("ABI version %u, %u CPUs of family 0x%x, model 0x%x, at %u MHz",
+				  info->abi_version, info->online_cpus, pmu.family, pmu.model,
+				  pmu.cpu_khz / 1000);
+	judge(true, "profiler", &finding);
+	check_counters(*host, &pmu);
+	check_timer(*host, "hpet", XENOPROF2_SOURCE_HPET);
+	check_timer(*host, "pit", XENOPROF2_SOURCE_PIT);
+	check_timer(*host, "timer", XENOPROF2_SOURCE_TIMER);
+	g_clear_pointer(host, host_close);
 	if (pmu.state == XENOPROF2_PMU_USABLE)
 		judge(try_counting(pmu.general_free + (pmu.fixed_free & 1) >= 2, &finding), "stat",
 		      &finding);
+}
 
+bool command_doctor(const char **argv, GError **error)
+{
+	g_autoptr(GArray) needs = NULL;
+	g_autoptr(Host) host = NULL;
+	struct xenoprof2_info info;
+
+	if (!parse_arguments(argv, (struct syntax){ options, "", 0, 0 }, NULL, error))
+		return false;
+	if (!(host = host_open(error)) ||
+	    !source_choose_xen(host, &(struct source_options){ .wanted = "auto" }, error) ||
+	    !claim_profiler(host, error) || !profiler_get_info(host, &info, error))
+		return false;
+
+	print_needs(needs = check_needs(host, chosen_session().dir));
+	if (profiler_is_stock(host))
+		check_stock(host);
+	else
+		check_profiler(&host, &info);
 	return !failures ||
 	       fail(error,
 		    "%u of the checks failed; record with a --source that passed, and report this output",

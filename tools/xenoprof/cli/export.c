@@ -25,6 +25,7 @@ static const struct poptOption options[] = {
 	{ "processes", 0, POPT_ARG_NONE, &with_processes, 0,
 	  "in folded stacks, put the process after the domain", NULL },
 	FILTER_OPTIONS,
+	WINDOW_OPTIONS,
 	SYMBOL_OPTIONS,
 	SESSION_OPTIONS,
 	LAST_OPTIONS

@@ -18,28 +18,41 @@ static const struct command {
 	const char *name;
 	command_fn *run;
 	const char *summary;
+	const char *example; /* Its arguments. */
 } commands[] = {
-	{ "record", record_here, "profile the host for a while, or while a command runs" },
-	{ "start", command_start, "start profiling, in the background" },
-	{ "stop", command_stop, "stop, and complete the session" },
-	{ "dump", command_dump, "write out all samples so far, and go on" },
-	{ "status", command_status, "show how the recording stands" },
-	{ "report", command_report, "show where the time went" },
-	{ "annotate", command_annotate,
-	  "show a function's samples by instruction and source line" },
-	{ "diff", command_diff, "show what changed between two sessions" },
-	{ "export", command_export, "write a flame graph page, folded stacks, pprof or perf.data" },
-	{ "stat", command_stat, "count events for each domain, exactly" },
-	{ "top", command_top, "watch the domains and their hottest symbols, live" },
-	{ "exits", command_exits,
-	  "count why guests leave for Xen: VM exits, hypercalls and traps" },
-	{ "list", command_list, "show the events that this host can count" },
-	{ "doctor", command_doctor, "test this host's counters and timers" },
-	{ "agent", command_agent, "in a guest: take part when dom0 invites it" },
-	{ "script", command_script, "print a session as JSON Lines" },
-	{ "import", command_import, "make a session from JSON Lines" },
-	{ "symbols", command_symbols, "list a file's symbols, or name addresses with it" },
-	{ "archive", command_archive, "put a session and its binaries into one file" },
+	{ "record", record_here, "profile the host for a while, or while a command runs",
+	  "-g --active web --duration 10" },
+	{ "start", command_start, "start profiling, in the background", "--passive web,db -F 199" },
+	{ "stop", command_stop, "stop, and complete the session", "" },
+	{ "dump", command_dump, "write out all samples so far, and go on", "" },
+	{ "status", command_status, "show how the recording stands", "--format json" },
+	{ "report", command_report, "show where the time went",
+	  "--domain web --by process,symbol" },
+	{ "annotate", command_annotate, "show a function's samples by instruction and source line",
+	  "--xen xen-syms memcpy" },
+	{ "diff", command_diff, "show what changed between two sessions",
+	  "before after --significant" },
+	{ "export", command_export, "write a flame graph page, folded stacks, pprof or perf.data",
+	  "--format html -o profile.html" },
+	{ "stat", command_stat, "count events for each domain, exactly",
+	  "-e cycles,instructions --duration 5" },
+	{ "top", command_top, "watch the domains and their hottest symbols, live", "--active web" },
+	{ "exits", command_exits, "count why guests leave for Xen: VM exits, hypercalls and traps",
+	  "--domain web --duration 5" },
+	{ "list", command_list, "show the events that this host can count", "cache" },
+	{ "doctor", command_doctor, "test this host's counters and timers", "" },
+	{ "rotate", command_rotate, "record without end, within a size and an age",
+	  "-F 19 --max-size 1G" },
+	{ "serve", command_serve, "offer profiles to pprof and its scrapers, over HTTP",
+	  "--listen 127.0.0.1:6060 -g" },
+	{ "agent", command_agent, "in a guest: take part when dom0 invites it", "" },
+	{ "script", command_script, "print a session as JSON Lines", "--session before" },
+	{ "import", command_import, "make a session from JSON Lines",
+	  "--session copy samples.jsonl" },
+	{ "symbols", command_symbols, "list a file's symbols, or name addresses with it",
+	  "/boot/vmlinuz ffffffff81000110" },
+	{ "archive", command_archive, "put a session and its binaries into one file",
+	  "-o bug.xenoprof" },
 };
 
 void print_message(const char *format, ...)
@@ -106,8 +119,9 @@ static bool run(const char **argv, GError **error)
 		if (!commands[i].run)
 			return fail(
 				error,
-				"this build of xenoprof has no \"%s\", which needs Xen's libraries; run it in dom0",
+				"this build of xenoprof has no \"%s\", which needs libraries; use the full build",
 				*word);
+		example_arguments = commands[i].example;
 		memmove(argv + 2, argv + 1, (word - argv - 1) * sizeof(*argv));
 		argv[1] = title;
 		return commands[i].run(argv + 1, error);

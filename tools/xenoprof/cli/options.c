@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
 #include "report/overrides.h"
 #include "session/binaries.h"
+#include "session/window.h"
+#include "util/quantity.h"
 #include "util/text.h"
 
 static char *session_dir, *session_name;
@@ -14,6 +17,15 @@ struct poptOption session_options[] = { { "session-dir", 0, POPT_ARG_STRING, &se
 					{ "session", 0, POPT_ARG_STRING, &session_name, 0,
 					  "the session's name (" DEFAULT_SESSION_NAME ")", "NAME" },
 					POPT_TABLEEND };
+
+static char *since_text, *until_text;
+
+struct poptOption window_options[] = {
+	{ "since", 0, POPT_ARG_STRING, &since_text, 0,
+	  "from this moment on, over the sessions of a rotation or in --session", "MOMENT" },
+	{ "until", 0, POPT_ARG_STRING, &until_text, 0, "up to this moment", "MOMENT" },
+	POPT_TABLEEND
+};
 
 static char **kernel_files, *xen_file, **search_lists, **sysroots;
 static int force_symbols, no_demangle;
@@ -34,17 +46,23 @@ struct poptOption symbol_options[] = {
 	POPT_TABLEEND
 };
 
+const char *example_arguments;
+
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(poptContext, poptFreeContext, NULL)
 
 bool parse_arguments(const char **argv, struct syntax syntax, char ***operands_ret, GError **error)
 {
 	g_auto(poptContext) context = poptGetContext(NULL, g_strv_length((char **)argv), argv,
 						     syntax.options, POPT_CONTEXT_NO_EXEC);
+	g_autofree char *usage = NULL;
 	char *none[] = { NULL }, **operands;
 	size_t count;
 	int result;
 
-	poptSetOtherOptionHelp(context, syntax.usage);
+	if (example_arguments)
+		usage = g_strchomp(g_strdup_printf("%s\nExample: %s %s", syntax.usage, argv[0],
+						   example_arguments));
+	poptSetOtherOptionHelp(context, usage ?: syntax.usage);
 	result = poptGetNextOpt(context);
 	if (result < -1)
 		return fail_usage(error, "%s: %s; see \"%s --help\"",
@@ -115,10 +133,28 @@ struct symbol_choices *load_symbol_search(GError **error)
 	return choices;
 }
 
+static struct session *open_window(GError **error)
+{
+	struct window window = { -INFINITY, INFINITY };
+
+	if (!since_text && !until_text)
+		return session_open(chosen_session(), error);
+	if ((since_text && !parse_moment("--since", since_text, &window.since, error)) ||
+	    (until_text && !parse_moment("--until", until_text, &window.until, error)))
+		return NULL;
+	if (window.since < window.until)
+		return session_open_window(
+			(struct session_name){ chosen_session().dir, session_name }, window, error);
+	set_error(error, ERROR_USAGE,
+		  "--until %s is not after --since %s; give the moment before it first", until_text,
+		  since_text);
+	return NULL;
+}
+
 struct session *open_chosen_session(struct symbol_choices **choices_ret, GError **error)
 {
 	struct symbol_choices *choices = *choices_ret = load_symbol_choices(true, error);
-	g_autoptr(Session) session = choices ? session_open(chosen_session(), error) : NULL;
+	g_autoptr(Session) session = choices ? open_window(error) : NULL;
 
 	if (!session)
 		return NULL;

@@ -19,7 +19,7 @@ struct poptOption recording_options[] = {
 	{ "count", 'c', POPT_ARG_STRING, &period_text, 0,
 	  "sample once in this many events, and not by -F", "PERIOD" },
 	{ "source", 0, POPT_ARG_STRING, &source_name, 0,
-	  "auto, counters, nmi-timer, hpet, pit or timer", "SOURCE" },
+	  "auto, counters, nmi-timer, hpet, pit, timer, classic or poll", "SOURCE" },
 	{ "passive", 0, POPT_ARG_ARGV, &passive_lists, 0,
 	  "profile only these domains, each a name, an id or a UUID", "DOMAIN,..." },
 	{ "active", 0, POPT_ARG_ARGV, &active_lists, 0,
@@ -65,10 +65,9 @@ static bool read_options(struct recorder_options *options, GError **error)
 	    !read_stack_options(options, error))
 		return false;
 
-	options->session = chosen_session();
 	options->begins_paused = paused;
-	options->source =
-		(struct source_options){ source_name ?: "auto", rate, event_lists, period };
+	options->source = (struct source_options){ source_name ?: "auto", rate, event_lists, period,
+						   options->stack_depth };
 	options->domains = split_lists(passive_lists);
 	options->active = split_lists(active_lists);
 	for (options->ring_pages = !!kib; options->ring_pages * page_kib < kib;)
@@ -128,20 +127,35 @@ static void announce(const struct recorder *recorder)
 	print_message("%s from %s", paused ? "ready to sample" : "sampling", source);
 }
 
-static struct recording *start(struct sink *live, double seconds, GError **error)
+bool check_recording_options(GError **error)
+{
+	struct recorder_options options = {};
+	bool is_good = read_options(&options, error);
+
+	g_strfreev(options.domains);
+	g_strfreev(options.active);
+	return is_good;
+}
+
+struct recording *recording_start(double seconds, GError **error)
+{
+	return recording_start_as(&(struct recorder_options){ .session = chosen_session() },
+				  seconds, error);
+}
+
+struct recording *recording_start_as(const struct recorder_options *preset, double seconds,
+				     GError **error)
 {
 	g_autoptr(Recording) recording = g_new0(struct recording, 1);
 
 	recording->signals = -1;
+	recording->options = *preset;
 	if (!read_options(&recording->options, error) ||
 	    !(recording->symbols = load_symbol_choices(false, error)))
 		return NULL;
 
 	recording->symbols->no_guest_memory = no_guest_memory;
 	recording->options.symbols = recording->symbols;
-	recording->options.live = live;
-	if (live)
-		recording->options.session = (struct session_name){};
 	recording->signals = catch_signals();
 	recording->recorder = recorder_start(&recording->options, error);
 	if (!recording->recorder || !recorder_await_guests(recording->recorder, seconds, error))
@@ -150,15 +164,10 @@ static struct recording *start(struct sink *live, double seconds, GError **error
 	return g_steal_pointer(&recording);
 }
 
-struct recording *recording_start(double seconds, GError **error)
-{
-	return start(NULL, seconds, error);
-}
-
 struct recording *recording_start_live(struct sink *sink, GError **error)
 {
 	if (!call_graph && !depth_text && !stack_bytes_text)
-		return start(sink, 0, error);
+		return recording_start_as(&(struct recorder_options){ .live = sink }, 0, error);
 	set_error(error, ERROR_USAGE, "top shows no stacks; take them with \"xenoprof record -g\"");
 	return NULL;
 }

@@ -24,6 +24,12 @@ struct recording *recording_start(double seconds, GError **error);
 
 /* The same into @sink, with no session. */
 struct recording *recording_start_live(struct sink *sink, GError **error);
+/* Likewise, with the session and what else no option sets from @preset. */
+struct recording *recording_start_as(const struct recorder_options *preset, double seconds,
+				     GError **error);
+
+/* For a command that will record only later. */
+bool check_recording_options(GError **error);
 void recording_destroy(struct recording *recording);
 typedef struct recording Recording;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_destroy)

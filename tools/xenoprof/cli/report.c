@@ -26,6 +26,7 @@ static const struct poptOption options[] = {
 	{ "symbol-status", 0, POPT_ARG_NONE, &symbol_status, 0,
 	  "show where each domain's symbols came from", NULL },
 	FILTER_OPTIONS,
+	WINDOW_OPTIONS,
 	SYMBOL_OPTIONS,
 	SESSION_OPTIONS,
 	LAST_OPTIONS

@@ -77,6 +77,7 @@ void write_archive(struct writer *writer, struct session *session, struct finder
 	g_autoptr(GHashTable) hit = g_hash_table_new(NULL, NULL);
 	struct copy copy = { session, stream, hit };
 
+	g_clear_pointer(&session->info.series_name, g_free);
 	put_info(stream, &session->info);
 	for (uint32_t i = 0; i < MAX_EVENTS; i++)
 		if (session->events[i].name)

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "host/private.h"
+#include "host/stock.h"
 #include "util/machine.h"
 
 #define DOMAINS_PER_CALL 256
@@ -77,6 +78,7 @@ void host_close(struct host *host)
 {
 	if (!host)
 		return;
+	stock_destroy(host->stock);
 	xs_close(host->store);
 	xc_interface_close(host->control);
 	xenevtchn_close(host->events);

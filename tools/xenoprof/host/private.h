@@ -19,6 +19,7 @@ struct host {
 	xc_interface *control;
 	struct xs_handle *store;
 	uint32_t domid;
+	struct stock *stock; /* If that stands in for the profiler. */
 };
 
 /* A hypercall of the form (op, argument), which is copied both ways.  Returns -errno. */

@@ -5,9 +5,12 @@
 #include <sys/mman.h>
 
 #include "host/private.h"
+#include "host/stock.h"
 
 static int call(struct host *host, unsigned int op, void *argument, size_t size)
 {
+	if (host->stock)
+		return stock_call(host->stock, op, argument);
 	return host_hypercall(host, __HYPERVISOR_xenoprof_op, op, argument, size);
 }
 
@@ -36,7 +39,8 @@ int profiler_claim(struct host *host)
 
 int profiler_wake_fd(struct host *host)
 {
-	return xenevtchn_fd(host->events);
+	/* The classic profiler would wake us for every sample. */
+	return host->stock ? -1 : xenevtchn_fd(host->events);
 }
 
 void profiler_acknowledge(struct host *host)
@@ -120,6 +124,9 @@ int profiler_map_buffer(struct host *host, uint64_t id, struct mapped_buffer *bu
 	size_t size;
 	int result;
 
+	if (host->stock)
+		return stock_map_buffer(host->stock, id, buffer);
+
 	*buffer = (struct mapped_buffer){ .layout.id = id };
 	result = call(host, XENOPROF2_get_buffer, layout, sizeof(*layout));
 	if (result)
@@ -142,7 +149,7 @@ int profiler_map_buffer(struct host *host, uint64_t id, struct mapped_buffer *bu
 
 void profiler_unmap_buffer(struct host *host, struct mapped_buffer *buffer)
 {
-	if (buffer->memory)
+	if (buffer->memory && !host->stock)
 		xenforeignmemory_unmap(host->memory, buffer->memory, buffer->layout.nr_frames);
 	buffer->memory = NULL;
 }

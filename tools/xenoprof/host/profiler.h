@@ -11,6 +11,18 @@
 /* Fails, with the remedy, on a Xen that has no profiler. */
 bool profiler_get_info(struct host *host, struct xenoprof2_info *info, GError **error);
 
+/*
+ * From here on, do without our profiler in Xen.  The counters are then the
+ * classic xenoprof's, and the only other source is this one.
+ */
+#define SOURCE_POLL 64
+void profiler_use_stock(struct host *host);
+bool profiler_is_stock(const struct host *host);
+
+/* Before the start: a guest's own kernel is to read its samples.  Afterwards: whether it does. */
+void profiler_make_classic_active(struct host *host, uint32_t domid);
+bool profiler_is_classic_active(struct host *host, uint32_t domid);
+
 /* Binds the profiler's VIRQ, which one process can hold: -EEXIST if another does. */
 int profiler_claim(struct host *host);
 

@@ -60,8 +60,8 @@ static void add_link(struct feed *feed)
 							   host_own_domid(feeds->host) };
 	const char *sysroot = selection_sysroot(feeds->selection, feed->domain);
 
-	if (!selection_invites(feeds->selection, feed->domain) &&
-	    !(options.is_trusted && feeds->invites_self))
+	if (profiler_is_stock(feeds->host) || (!selection_invites(feeds->selection, feed->domain) &&
+					       !(options.is_trusted && feeds->invites_self)))
 		return;
 	feed->link = guest_link_create(feeds->host, feed->buffer.layout.id, &options);
 	if (feeds->terms.flags)
@@ -284,7 +284,7 @@ bool feeds_await_answer(const struct feeds *feeds)
 	for (size_t i = 0; i < feeds->live->len; i++) {
 		const struct feed *feed = feeds->live->pdata[i];
 
-		if (feed->link && !guest_link_state(feed->link)->has_spoken)
+		if (feed->link && !guest_link_has_answered(feed->link))
 			return true;
 	}
 	return false;

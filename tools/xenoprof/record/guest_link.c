@@ -23,6 +23,7 @@ struct guest_link {
 	struct side_band *band;
 	struct xenoprof2_invite invite;
 	int refusal;
+	bool is_classic; /* It has taken samples by the old protocol, which has no side band. */
 	struct mapped_buffer messages;
 	uint64_t now_ns, heard_ns;
 };
@@ -55,6 +56,11 @@ struct side_band_state *guest_link_state(const struct guest_link *link)
 	return side_band_state(link->band);
 }
 
+bool guest_link_has_answered(const struct guest_link *link)
+{
+	return guest_link_state(link)->has_spoken || link->is_classic;
+}
+
 static void invite(struct guest_link *link)
 {
 	int result;
@@ -65,6 +71,7 @@ static void invite(struct guest_link *link)
 	if (!result && !link->messages.memory)
 		result = profiler_map_buffer(link->host, link->invite.messages, &link->messages);
 	link->refusal = result == -ESRCH ? 0 : result;
+	link->is_classic |= link->invite.state == XENOPROF2_GUEST_CLASSIC;
 }
 
 void guest_link_offer(struct guest_link *link, const struct xenoprof2_terms *terms)
@@ -156,7 +163,7 @@ char *guest_link_trouble(const struct guest_link *link)
 		return g_strdup_printf(
 			"%s %s, and is profiled passively from there on; check its agent", name,
 			state->fault);
-	if (state->has_spoken)
+	if (guest_link_has_answered(link))
 		return NULL;
 	if (link->invite.state == XENOPROF2_GUEST_SILENT)
 		return g_strdup_printf(

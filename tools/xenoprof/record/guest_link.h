@@ -25,6 +25,7 @@ bool guest_link_drain(struct guest_link *link, uint64_t now_ns);
 void guest_link_end(struct guest_link *link);
 
 struct side_band_state *guest_link_state(const struct guest_link *link);
+bool guest_link_has_answered(const struct guest_link *link);
 
 /* Whether its agent is still to tell about samples up to @time_ns. */
 bool guest_link_is_behind(const struct guest_link *link, uint64_t time_ns);

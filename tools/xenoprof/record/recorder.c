@@ -3,6 +3,8 @@
 
 #include <math.h>
 #include <poll.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
 
 #include "agent/driver.h"
 #include "record/claim.h"
@@ -128,7 +130,7 @@ static bool open_session(struct recorder *recorder, GError **error)
 		.selection = recorder->selection,
 		.watch = recorder->watch,
 		.stack_depth = recorder->options->stack_depth,
-		.invites_self = !access(DRIVER_PATH, F_OK),
+		.invites_self = !recorder->source->is_stock && !access(DRIVER_PATH, F_OK),
 	};
 	feeds_init(&recorder->feeds);
 	return feeds_drain(&recorder->feeds, error) &&
@@ -154,10 +156,37 @@ static void invite_guests(struct recorder *recorder)
 		recorder->agent = own_agent_start();
 }
 
+/* The classic profiler shows a guest Xen's addresses, so it invites only when it is named. */
+static void for_each_old_guest(struct recorder *recorder, bool has_started)
+{
+	const struct recorder_options *options = recorder->options;
+	g_autoptr(GPtrArray) domains = recorder->source->is_stock && options->active ?
+					       host_list_domains(recorder->host, NULL) :
+					       NULL;
+
+	for (size_t i = 0; domains && i < domains->len; i++) {
+		const struct domain *domain = domains->pdata[i];
+
+		if (!selection_invites(recorder->selection, domain))
+			continue;
+		if (!has_started && !g_ascii_strcasecmp(options->source.wanted, "classic"))
+			profiler_make_classic_active(recorder->host, domain->domid);
+		else if (has_started)
+			g_ptr_array_add(
+				recorder->source->warnings,
+				g_strdup_printf(
+					profiler_is_classic_active(recorder->host, domain->domid) ?
+						"%s reads its own samples, so they are not in this session; leave it out of --active to have them here" :
+						"%s does not answer, and is profiled passively: on this Xen only a kernel with the classic driver can take part, under --source classic; boot the Xen that \"make xen\" builds",
+					domain->name));
+	}
+}
+
 static bool begin_sampling(struct recorder *recorder, GError **error)
 {
 	const struct source *source = recorder->source;
 	int64_t started = g_get_real_time() / G_USEC_PER_SEC;
+	struct utsname system;
 
 	if (!profiler_get_info(recorder->host, &recorder->xen, error))
 		return false;
@@ -167,18 +196,24 @@ static bool begin_sampling(struct recorder *recorder, GError **error)
 				(struct xenoprof2_stacks){ true, KERNEL_STACK_BYTES,
 							   recorder->options->stack_bytes, 0 }))
 		return fail(error, "this Xen cannot take stacks; record without -g");
+	for_each_old_guest(recorder, false);
 	if (!recorder->is_paused && !source_start(recorder->source, recorder->host, error))
 		return false;
+	for_each_old_guest(recorder, true);
 
-	put_info(recorder->stream, &(struct session_info){
-					   .source = (char *)source->name,
-					   .device = source->device,
-					   .host = (char *)g_get_host_name(),
-					   .rate = source->rate,
-					   .cpus = recorder->xen.online_cpus,
-					   .started = started,
-					   .stack_depth = recorder->options->stack_depth,
-				   });
+	put_info(recorder->stream,
+		 &(struct session_info){
+			 .source = (char *)source->name,
+			 .device = source->device,
+			 .host = uname(&system) ? NULL : system.nodename,
+			 .rate = source->rate,
+			 .cpus = recorder->xen.online_cpus,
+			 .started = started,
+			 .series_name = recorder->options->is_in_series ?
+						(char *)recorder->options->session.name :
+						NULL,
+			 .stack_depth = recorder->options->stack_depth,
+		 });
 	for (size_t i = 0; i < source->events->len; i++) {
 		const struct event_spec *spec = event_at(source->events, i);
 
@@ -206,7 +241,8 @@ struct recorder *recorder_start(const struct recorder_options *options, GError *
 	recorder->clients = g_array_new(false, false, sizeof(struct client));
 	recorder->host = host_open(error);
 
-	if (!recorder->host || !profiler_get_info(recorder->host, &recorder->xen, error) ||
+	if (!recorder->host || !source_choose_xen(recorder->host, &options->source, error) ||
+	    !profiler_get_info(recorder->host, &recorder->xen, error) ||
 	    !claim_xen(recorder, error) ||
 	    !(recorder->source = source_create(recorder->host, &options->source, error)) ||
 	    (recorder->is_paused && !try_source(recorder, error)) ||
@@ -431,6 +467,15 @@ static int wait_ms(const struct recorder *recorder)
 					     MAX_WAIT_MS;
 }
 
+static bool is_large_enough(const struct recorder *recorder)
+{
+	struct stat status;
+
+	return recorder->options->max_bytes &&
+	       !fstat(writer_draft(recorder->writer)->fd, &status) &&
+	       (uint64_t)status.st_size >= recorder->options->max_bytes;
+}
+
 static bool keep_collecting(struct recorder *recorder, int stop_fd, double seconds, GError **error)
 {
 	enum { WAKE, CONTROL, STOP };
@@ -452,7 +497,8 @@ static bool keep_collecting(struct recorder *recorder, int stop_fd, double secon
 			flush(recorder, false);
 
 		left_ms = seconds ? seconds * 1e3 - elapsed_ns(recorder) / 1e6 : MAX_WAIT_MS;
-		if (left_ms <= 0 || recorder->stop_requested || fds[STOP].revents)
+		if (left_ms <= 0 || recorder->stop_requested || fds[STOP].revents ||
+		    is_large_enough(recorder))
 			return true;
 
 		if (poll(fds, G_N_ELEMENTS(fds), MIN(left_ms + 1, wait_ms(recorder))) <= 0)
@@ -511,4 +557,9 @@ bool recorder_run(struct recorder *recorder, int stop_fd, double seconds, GError
 	if (failure)
 		g_propagate_error(error, failure);
 	return !failure;
+}
+
+bool recorder_was_told_to_stop(const struct recorder *recorder)
+{
+	return recorder->stop_requested;
 }

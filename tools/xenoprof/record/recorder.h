@@ -20,6 +20,8 @@ struct recorder_options {
 	uint32_t stack_bytes; /* Of a user's stack. */
 	const struct symbol_choices *symbols;
 	bool begins_paused; /* Until REQUEST_RESUME. */
+	bool is_in_series;
+	uint64_t max_bytes; /* It ends once the file is this large; 0 for never. */
 };
 
 /* Returns once sampling runs.  If it fails, no session has been touched. */
@@ -39,5 +41,8 @@ bool recorder_run(struct recorder *recorder, int stop_fd, double seconds, GError
 
 /* How the recording stands, as "xenoprof status --format json" shows it. */
 json_t *recorder_status(const struct recorder *recorder);
+
+/* By "xenoprof stop". */
+bool recorder_was_told_to_stop(const struct recorder *recorder);
 
 #endif

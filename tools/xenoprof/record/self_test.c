@@ -153,3 +153,22 @@ bool try_two_counters(struct host *host, char **finding_ret)
 		"periods of 1:3 give samples of %.2f:1, and cycles of %.3f:1", ratio, agreement);
 	return fabs(ratio / 3 - 1) <= MAX_RATIO_OFF && fabs(agreement - 1) <= MAX_RATIO_OFF;
 }
+
+bool try_polling(struct host *host, char **finding_ret)
+{
+	g_autoptr(GPtrArray) domains = host_list_domains(host, NULL);
+	unsigned int guests = 0, answers = 0;
+	struct xenoprof2_peek peek;
+
+	for (size_t i = 0; domains && i < domains->len; i++) {
+		const struct domain *domain = domains->pdata[i];
+
+		if (domain->domid == host_own_domid(host))
+			continue;
+		guests++;
+		answers += !profiler_peek(host, domain->domid, 0, &peek) && peek.paging_levels;
+	}
+	*finding_ret =
+		g_strdup_printf("the registers of %u of %u guests can be read", answers, guests);
+	return domains && (answers || !guests);
+}

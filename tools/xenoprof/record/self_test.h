@@ -13,4 +13,7 @@ bool try_split(struct host *host, const char *source, char **finding_ret);
 /* Two counters with periods of 1:3 sample 3:1, and agree on the cycles. */
 bool try_two_counters(struct host *host, char **finding_ret);
 
+/* Whether this Xen answers what polling asks. */
+bool try_polling(struct host *host, char **finding_ret);
+
 #endif

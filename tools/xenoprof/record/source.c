@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/source.h"
+#include <inttypes.h>
 
 #define PROOF_TIMEOUT_US G_USEC_PER_SEC
 #define PROOF_INTERVAL_US 2000
 
 /* A first guess at a period must be low: one that is too high gives no sample to correct it. */
 #define RARE_EVENT_CYCLES 64
+
+/* The classic profiler has no throttle, so a short period could stop the host. */
+#define CLASSIC_MIN_PERIOD 100000
+#define CLASSIC_MAX_PERIOD INT32_MAX
 
 /* Best first. */
 static const struct timer {
@@ -15,6 +20,7 @@ static const struct timer {
 	{ XENOPROF2_SOURCE_HPET, "nmi-timer", "hpet" },
 	{ XENOPROF2_SOURCE_PIT, "nmi-timer", "pit" },
 	{ XENOPROF2_SOURCE_TIMER, "timer", NULL },
+	{ SOURCE_POLL, "poll", NULL },
 };
 
 static bool is_wanted(const char *name, const char *wanted)
@@ -37,10 +43,35 @@ static bool allows_timers(const char *wanted)
 
 bool check_source_name(const char *wanted, GError **error)
 {
-	return is_wanted("counters", wanted) || allows_timers(wanted) ||
-	       fail_usage(error,
-			  "no source \"%s\"; choose auto, counters, nmi-timer, hpet, pit or timer",
-			  wanted);
+	return is_wanted("counters", wanted) || is_wanted("classic", wanted) ||
+	       allows_timers(wanted) ||
+	       fail_usage(
+		       error,
+		       "no source \"%s\"; choose auto, counters, nmi-timer, hpet, pit, timer, classic or poll",
+		       wanted);
+}
+
+bool source_choose_xen(struct host *host, const struct source_options *options, GError **error)
+{
+	g_autoptr(GError) reason = NULL;
+	struct xenoprof2_info info;
+	bool is_ours = profiler_get_info(host, &info, &reason);
+
+	if (is_ours && !g_ascii_strcasecmp(options->wanted, "classic"))
+		return fail(
+			error,
+			"this Xen has our profiler in the place of the classic one; leave --source out");
+	if (is_ours && g_ascii_strcasecmp(options->wanted, "poll"))
+		return true;
+	if (!is_wanted("poll", options->wanted) && !is_wanted("classic", options->wanted))
+		return fail(error, "%s, or leave --source out", reason->message);
+	profiler_use_stock(host);
+	return true;
+}
+
+static bool allows_counters(const struct source *source)
+{
+	return is_wanted(source->is_stock ? "classic" : "counters", source->options->wanted);
 }
 
 static bool uses_counters(const struct source *source)
@@ -55,13 +86,13 @@ static const char *default_event(struct source *source)
 
 	if (!allows_timers(options->wanted) || options->period)
 		return "cycles";
-	if (!is_wanted("counters", options->wanted))
+	if (!allows_counters(source))
 		return CLOCK_EVENT;
 	if (pmu_check(&source->pmu, true, &reason) &&
 	    generic_config(find_generic_event("cycles"), &source->pmu))
 		return "cycles";
 
-	if (reason && source->pmu.state != XENOPROF2_PMU_ABSENT)
+	if (reason && source->pmu.state != XENOPROF2_PMU_ABSENT && !source->is_stock)
 		g_ptr_array_add(source->warnings,
 				g_strdup_printf("falling back to a timer, as %s", reason->message));
 	return CLOCK_EVENT;
@@ -77,9 +108,14 @@ static bool check_event(struct source *source, struct event_spec *event, GError 
 		       fail_usage(
 			       error, CLOCK_EVENT
 			       " is sampled by a timer, and not beside counters; use cycles instead");
-	if (!is_wanted("counters", options->wanted))
+	if (!allows_counters(source))
 		return fail_usage(error, "--source %s cannot sample %s; leave --source out",
 				  options->wanted, event->name);
+	if (source->is_stock && source->pmu.state != XENOPROF2_PMU_USABLE)
+		return fail(
+			error,
+			"cannot sample %s: this Xen was built without the profiler, and its classic one cannot %s; boot the one that \"make xen\" builds, or use --source poll",
+			event->name, options->has_stacks ? "take stacks safely" : "use this CPU");
 	if (!pmu_check(&source->pmu, true, error)) {
 		g_prefix_error(error, "cannot sample %s: ", event->name);
 		return false;
@@ -94,7 +130,12 @@ static bool check_event(struct source *source, struct event_spec *event, GError 
 				"this CPU has several kinds of core, and %s may mean something else on each; see \"report --by cpu\"",
 				event->name));
 	event->period = event->period ?: options->period;
-	return true;
+	return !source->is_stock || !event->period ||
+	       (event->period >= CLASSIC_MIN_PERIOD && event->period <= CLASSIC_MAX_PERIOD) ||
+	       fail_usage(error,
+			  "the classic profiler cannot bear a period of %" PRIu64
+			  "; give one from %d to %d",
+			  event->period, CLASSIC_MIN_PERIOD, CLASSIC_MAX_PERIOD);
 }
 
 struct source *source_create(struct host *host, const struct source_options *options,
@@ -107,7 +148,8 @@ struct source *source_create(struct host *host, const struct source_options *opt
 	source->pmu.state = XENOPROF2_PMU_ABSENT;
 
 	/* Whoever asks for a timer may have reasons to keep us off the counters. */
-	if (is_wanted("counters", options->wanted))
+	source->is_stock = profiler_is_stock(host);
+	if (allows_counters(source) && !(source->is_stock && options->has_stacks))
 		profiler_get_pmu(host, &source->pmu);
 
 	source->events =
@@ -154,7 +196,9 @@ static struct xenoprof2_event xen_event(const struct source *source, const struc
 		event.period = source->pmu.cpu_khz * 1000ULL / source->options->rate;
 		if (g_strcmp0(generic_name(spec->config, &source->pmu), "cycles"))
 			event.period /= RARE_EVENT_CYCLES;
-		event.period = MAX(event.period, XENOPROF2_MIN_PERIOD);
+		event.period = source->is_stock ?
+				       CLAMP(event.period, CLASSIC_MIN_PERIOD, CLASSIC_MAX_PERIOD) :
+				       MAX(event.period, XENOPROF2_MIN_PERIOD);
 	}
 	return event;
 }
@@ -172,8 +216,8 @@ static bool start_counters(struct source *source, struct host *host, GError **er
 		if (events.events[i].flags & XENOPROF2_EVENT_FOLLOW_RATE)
 			source->rate = settings.rate;
 	}
-	source->name = "counters";
-	source->device = pmu_driver_name(&source->pmu);
+	source->name = source->is_stock ? "classic" : "counters";
+	source->device = source->is_stock ? NULL : pmu_driver_name(&source->pmu);
 
 	result = profiler_set_events(host, &events) ?: profiler_start(host, &settings);
 	if (result)

@@ -13,10 +13,12 @@ struct source_options {
 	uint32_t rate;
 	char **events; /* As given to -e, or NULL. */
 	uint64_t period; /* For events that have none of their own, or 0. */
+	bool has_stacks;
 };
 
 struct source {
 	const struct source_options *options;
+	bool is_stock; /* Our profiler is not in this Xen, or is not to be used. */
 	struct xenoprof2_pmu pmu;
 	GArray *events;
 	GPtrArray *warnings; /* Of the sources that were passed over. */
@@ -28,6 +30,9 @@ struct source {
 };
 
 bool check_source_name(const char *wanted, GError **error);
+
+/* Before the profiler is claimed: settles whether to do without it. */
+bool source_choose_xen(struct host *host, const struct source_options *options, GError **error);
 
 /* Settles the events, or fails if this host cannot sample them. */
 struct source *source_create(struct host *host, const struct source_options *options,

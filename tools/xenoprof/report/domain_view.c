@@ -28,12 +28,12 @@ static void add_sampled_cells(struct table *table, const struct report *report,
 		usage_cell(table, report, tally->modes[mode]);
 }
 
-/* Only cycles tell how a domain's time was split. */
+/* Only cycles and time tell how a domain's time was split. */
 static bool splits_time(const struct report *report)
 {
 	const char *kind = report->session->events[report->columns.events[0]].kind;
 
-	return kind && g_str_has_suffix(kind, "cycles");
+	return kind && (g_str_has_suffix(kind, "cycles") || g_str_has_suffix(kind, "clock"));
 }
 
 static void add_metered_cells(struct table *table, const struct report *report,

@@ -110,7 +110,8 @@ static inline bool is_metered(const struct report *report)
 /* Whether there is more to tell of events than one column of percentages. */
 static inline bool shows_events(const struct report *report)
 {
-	return is_metered(report) || report->columns.count > 1;
+	return (is_metered(report) && g_strcmp0(report->session->info.source, "poll")) ||
+	       report->columns.count > 1;
 }
 
 /* How many CPUs were kept busy, on average, by a timer's @samples; negative if unknown. */

@@ -17,6 +17,10 @@ const char *blind_spot(const struct session *session)
 		return "this source cannot see Xen code that runs with interrupts off, and charges that time to what follows";
 	if (!g_strcmp0(session->info.source, "nmi-timer"))
 		return "this source sees code with interrupts off, but not NMI handlers or firmware";
+	if (!g_strcmp0(session->info.source, "poll"))
+		return "this source cannot see Xen, whose time goes to the guest's next instruction, nor the vCPU that polls";
+	if (!g_strcmp0(session->info.source, "classic"))
+		return "this source cannot see Xen's work on an idle CPU, nor more than 25 guests; on AMD an HVM guest's addresses are stale";
 	if (!g_strcmp0(session->info.source, "counters"))
 		return "this source sees code with interrupts off, but not NMI handlers, firmware or halted CPUs";
 	return NULL;

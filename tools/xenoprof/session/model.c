@@ -11,6 +11,7 @@ void session_info_clear(struct session_info *info)
 	g_free(info->source);
 	g_free(info->device);
 	g_free(info->host);
+	g_free(info->series_name);
 	*info = (struct session_info){};
 }
 

@@ -52,6 +52,7 @@ struct session_info {
 	uint64_t cpus;
 	uint64_t started; /* In seconds since 1970. */
 	uint64_t stack_depth; /* The most frames that were asked for; 0 without -g. */
+	char *series_name; /* Its own name, if rotation made it and may delete it. */
 };
 
 void session_info_clear(struct session_info *info);

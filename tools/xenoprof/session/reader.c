@@ -48,6 +48,8 @@ static void read_info(struct session_info *info, struct cursor *c)
 	info->started = cursor_bounded(c, INT64_MAX);
 	if (cursor_left(c))
 		info->stack_depth = cursor_bounded(c, MAX_STACK_DEPTH + 1);
+	if (cursor_left(c))
+		decode_string(c, &info->series_name);
 }
 
 static void read_domain(struct domain *domain, struct cursor *c)
@@ -304,6 +306,24 @@ struct session *session_create(void)
 	session->by_key = g_ptr_array_new();
 	g_ptr_array_add(session->by_key, session->xen);
 	return session;
+}
+
+void session_peek_info(const char *path, struct session_info *info)
+{
+	struct chunk_reader chunks = {};
+	bool is_open = chunk_reader_init(&chunks, path, NULL);
+	struct cursor chunk;
+
+	while (is_open && !info->source && chunk_reader_next(&chunks, CHUNK_METADATA, &chunk)) {
+		while (cursor_left(&chunk)) {
+			uint64_t type = cursor_varint(&chunk);
+			struct cursor body = cursor_take(&chunk, cursor_varint(&chunk));
+
+			if (type == RECORD_INFO)
+				read_info(info, &body);
+		}
+	}
+	chunk_reader_deinit(&chunks);
 }
 
 struct session *session_open(struct session_name name, GError **error)

@@ -43,6 +43,9 @@ struct session {
 	void (*read_live)(struct session *session, sample_visitor *visit, void *context);
 };
 
+/* Fills in what it can, and reads no further. */
+void session_peek_info(const char *path, struct session_info *info);
+
 struct session *session_open(struct session_name name, GError **error);
 void session_destroy(struct session *session);
 typedef struct session Session;

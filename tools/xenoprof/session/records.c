@@ -104,6 +104,7 @@ void put_info(struct stream *stream, const struct session_info *info)
 	put_varint(stream->body, info->cpus);
 	put_varint(stream->body, info->started);
 	put_varint(stream->body, info->stack_depth);
+	put_string(stream->body, info->series_name);
 	end_metadata(stream, RECORD_INFO);
 }
 

@@ -18,33 +18,58 @@ static bool fetch(struct guest_memory *memory, const uint64_t *frames, size_t co
 	return false;
 }
 
-static bool translate(struct guest_memory *memory, uint64_t address, uint64_t *frame_ret)
+static bool walk(frame_mapper *map, void *context, unsigned int levels, uint64_t address,
+		 uint64_t *frame)
 {
-	uint64_t page = address >> PAGE_SHIFT, frame = memory->root;
+	uint64_t page = address >> PAGE_SHIFT;
 
-	for (int level = memory->levels - 1; level >= 0; level--) {
-		struct cached_table *table = &memory->tables[level];
-		uint64_t entry, below = (1ULL << level * LEVEL_BITS) - 1;
+	for (int level = levels - 1; level >= 0; level--) {
+		const void *table = map(context, *frame);
+		uint64_t below = (1ULL << level * LEVEL_BITS) - 1;
+		uint64_t entry = cursor_uint_at(
+			cursor_over(table, GUEST_PAGE_SIZE),
+			8 * (page >> level * LEVEL_BITS & ((1 << LEVEL_BITS) - 1)), 8);
 
-		/* A table that cannot be read is all zeros, so nothing is mapped through it. */
-		if (!table->is_valid || table->frame != frame)
-			fetch(memory, &frame, 1, table->entries);
-		table->is_valid = true;
-		table->frame = frame;
-
-		entry = cursor_uint_at(cursor_over(table->entries, GUEST_PAGE_SIZE),
-				       8 * (page >> level * LEVEL_BITS & ((1 << LEVEL_BITS) - 1)),
-				       8);
 		if (!(entry & PRESENT))
 			return false;
-		frame = entry >> PAGE_SHIFT & FRAME_MASK;
+		*frame = entry >> PAGE_SHIFT & FRAME_MASK;
 		if (entry & LARGE && (level == 1 || level == 2)) {
-			frame = (frame & ~below) | (page & below);
+			*frame = (*frame & ~below) | (page & below);
 			break;
 		}
 	}
-	*frame_ret = frame;
 	return true;
+}
+
+const void *guest_find_page(frame_mapper *map, void *context, uint64_t root, unsigned int levels,
+			    uint64_t address)
+{
+	return walk(map, context, levels, address, &root) ? map(context, root) : NULL;
+}
+
+struct descent {
+	struct guest_memory *memory;
+	struct cached_table *table; /* For the next level. */
+};
+
+/* A table that cannot be read is all zeros, so nothing is mapped through it. */
+static const void *copy_table(void *context, uint64_t frame)
+{
+	struct descent *descent = context;
+	struct cached_table *table = descent->table++;
+
+	if (!table->is_valid || table->frame != frame)
+		fetch(descent->memory, &frame, 1, table->entries);
+	table->is_valid = true;
+	table->frame = frame;
+	return table->entries;
+}
+
+static bool translate(struct guest_memory *memory, uint64_t address, uint64_t *frame_ret)
+{
+	*frame_ret = memory->root;
+	return walk(copy_table, &(struct descent){ memory, memory->tables }, memory->levels,
+		    address, frame_ret);
 }
 
 /* The kernel half is the page before, and has the same tables for user space. */

@@ -178,3 +178,19 @@ bool unwind(struct unwinding *u)
 	}
 	return false;
 }
+
+uint64_t stack_entered_from(const uint8_t *page_end)
+{
+	const size_t size = INTERRUPT_FRAME_SIZE + FRED_PADDING;
+	const struct cursor top = cursor_over(page_end - size, size);
+	uint64_t last = cursor_uint_at(top, size - WORD, WORD);
+
+	for (size_t frame = 0; frame <= FRED_PADDING; frame += FRED_PADDING) {
+		uint64_t cs = cursor_uint_at(top, frame + INTERRUPT_CS, WORD);
+		uint64_t sp = cursor_uint_at(top, frame + layouts[RULE_INTERRUPT].sp, WORD);
+
+		if (cs <= UINT16_MAX && (cs & 3) == 3 && sp > UINT16_MAX && !is_kernel_address(sp))
+			return sp;
+	}
+	return is_kernel_address(last) ? last : 0;
+}

@@ -48,4 +48,10 @@ static inline bool is_kernel_address(uint64_t address)
 /* Returns whether it reached the outermost frame. */
 bool unwind(struct unwinding *unwinding);
 
+/*
+ * If a kernel's stack ends with this page, the stack pointer of the stack that it
+ * was entered from: a user's for certain, or the kernel's at a guess.  Else 0.
+ */
+uint64_t stack_entered_from(const uint8_t *page_end);
+
 #endif

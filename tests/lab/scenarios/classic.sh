@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=sh
+need web
+guest-run web 'insmod /in/6.1/split.ko'
+start bare
+wait_for_samples bare 5500 --mode kernel --domain web
+xenoprof stop
+
+export discreet=--no-guest-memory
+keep tiny record tiny -e cycles:5000 --duration 1
+start killed
+killall -9 xenoprof
+start again
+xl destroy web
+keep gone wait_for is_gone web
+sleep 1
+keep list xl list
+xenoprof stop

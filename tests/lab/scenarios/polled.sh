@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=sh
+need web cache
+guest-start quiet pv 6.12 bare
+guest-run web 'insmod /in/6.1/split.ko'
+guest-run cache 'insmod /in/6.12/split.ko own=1'
+keep start start bare
+wait_for_samples bare 2300 --mode kernel --domain web,cache
+xenoprof stop
+
+guest-run cache 'rmmod split'
+record stacks -g --passive web --duration 3
+for _ in 1 2 3 4 5; do
+	start killed -g -F 20000 --no-guest-memory
+	sleep 0.3
+	killall -9 xenoprof
+	xl list >>after-kills
+done
+keep counters record counters --source counters --duration 1
+keep doctor xenoprof doctor

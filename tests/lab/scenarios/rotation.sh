@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=sh
+mkdir disk
+mount -t tmpfs -o size=40m disk disk
+record mine --no-guest-memory --duration 0.2
+cp mine.xenoprof disk/auto-20200101T000000Z.xenoprof
+echo notes >disk/auto-notes.xenoprof
+/in/bin/twin_a &
+
+watch_for() {
+	until [ "$(grep -so 'auto-20[^ ]*' "$1" | sort -u | wc -l)" -gt "$2" ]; do
+		echo "$(du -sk disk | cut -f1) $(df -k disk | awk 'END { print $4 }')" disk/* >>"$1"
+		sleep 0.3
+	done
+}
+
+xenoprof rotate --session-dir disk --every 1s --max-size 10M --no-guest-memory 2>roomy.err &
+watch_for roomy 9
+keep second xenoprof rotate --session-dir disk
+kill $!
+wait $!
+cp -rp disk kept
+
+# Others leave it less than its cap.
+dd if=/dev/zero of=disk/ballast bs=1M count=28
+xenoprof rotate --session-dir disk --every 1s --max-size 1G --no-guest-memory 2>tight.err &
+watch_for tight 12
+kill $!
+wait $!
+killall twin_a
+umount disk

@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Recording without end, and for a scraper."""
+import json
+import re
+
+from checks import on_hosts
+from support import Session, assert_refused, run, xenoprof
+
+fleet = on_hosts("fleet", full=["slow"])
+rotation = on_hosts("rotation", full=["slow"])
+STRANGERS = {"disk/auto-20200101T000000Z.xenoprof", "disk/auto-notes.xenoprof"}
+
+
+@fleet
+def test_pprof_fetches_and_merges_two_hosts(evidence):
+    profiles = [evidence.directory / f"{host}.pb.gz" for host in ("one", "two")]
+    tags = run("go", "tool", "pprof", "-tags", *profiles).stdout
+    assert {"one", "two", "Domain-0", "twin_a"} <= set(re.findall(r"\): (\S+)", tags))
+    assert "in_twin_a" in run("go", "tool", "pprof", "-top", "-tagfocus=host=two", *profiles).stdout
+
+
+@fleet
+def test_fifty_clients_share_one_recording(evidence):
+    bodies = [path.read_bytes() for path in evidence.directory.glob("client-*")]
+    assert len(bodies) == 50 and len(set(bodies)) == 1 and bodies[0].startswith(b"\x1f\x8b")
+    assert (evidence.directory / "served").read_text().count("sampling from") == 3
+    assert evidence.command("left").stdout == ""
+
+
+def looks(evidence, name):
+    """Each time: the KiB used, the KiB free, and the files."""
+    return [(int(used), int(free), set(files))
+            for used, free, *files in map(str.split, (evidence.directory / name).read_text().splitlines())]
+
+
+@rotation
+def test_the_cap_holds_and_only_its_own_oldest_files_go(evidence):
+    seen = looks(evidence, "roomy")
+    strangers = (evidence.directory / "mine.xenoprof").stat().st_size // 1024 + 12
+    ever = set.union(*(files for _, _, files in seen))
+    assert max(used for used, _, _ in seen) - strangers <= 10 * 1024
+    assert all(STRANGERS <= files for _, _, files in seen)
+    assert ever - seen[-1][2] and max(ever - seen[-1][2]) < min(seen[-1][2] - STRANGERS)
+    assert "warning" not in (evidence.directory / "roomy.err").read_text()
+    assert_refused(evidence.command("second"), "another rotation")
+
+
+@rotation
+def test_a_disk_that_is_nearly_full_is_not_filled(evidence):
+    seen = looks(evidence, "tight")
+    assert min(free for _, free, _ in seen[len(seen) // 2:]) >= 1024
+    assert all(STRANGERS | {"disk/ballast"} <= files for _, _, files in seen)
+    assert seen[0][2] - seen[-1][2]
+
+
+@rotation
+def test_a_report_spans_the_sessions(evidence):
+    kept = evidence.directory / "kept"
+    names = [path.stem for path in kept.iterdir() if f"disk/{path.name}" not in STRANGERS]
+    parts = [Session(kept, name).counts("symbol") for name in names]
+    report = json.loads(xenoprof("report", "--session-dir", kept, "--since", "2021-01-01", "--by", "symbol",
+                                 "--format", "json").stdout)
+    assert len(parts) > 2 and len(report["domains"]) == 2
+    assert {row["symbol"]: row["samples"] for row in report["rows"]} == {
+        symbol: sum(part.get(symbol, 0) for part in parts) for symbol in set().union(*parts)}

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <unistd.h>
+
+#include "cli/child.h"
+#include "cli/recording.h"
+#include "export/pprof.h"
+#include "report/overrides.h"
+#include "serve/server.h"
+#include "util/file.h"
+
+#define DEFAULT_ADDRESS "127.0.0.1:6060"
+#define MAX_TOKEN_FILE 4096
+#define SCRATCH_DIR "/run/xenoprof"
+
+static char *address, *token_path;
+
+static const struct poptOption options[] = {
+	{ "listen", 0, POPT_ARG_STRING, &address, 0,
+	  "any but loopback needs a token (" DEFAULT_ADDRESS ")", "ADDRESS:PORT" },
+	{ "token-file", 0, POPT_ARG_STRING, &token_path, 0,
+	  "demand the token in this file of every client", "FILE" },
+	RECORDING_OPTIONS,
+	LAST_OPTIONS
+};
+
+static char *read_token(GError **error)
+{
+	g_autoptr(GBytes) bytes = read_file(token_path, MAX_TOKEN_FILE, error);
+	char *token = bytes ? g_strndup(g_bytes_get_data(bytes, NULL) ?: "",
+					MIN(g_bytes_get_size(bytes), MAX_TOKEN_FILE)) :
+			      NULL;
+
+	if (token && g_str_has_prefix(token, "\xef\xbb\xbf"))
+		memset(token, ' ', 3);
+	return token ? g_strstrip(token) : NULL;
+}
+
+static GBytes *encode(struct session *session, const struct symbol_choices *symbols, GError **error)
+{
+	const struct filter all = {};
+	const struct report_options settings = {
+		.filter = &all, .symbols = symbols, .with_stacks = true, .details = PPROF_DETAILS
+	};
+	g_autoptr(Report) report = NULL;
+	size_t size;
+	char *data;
+	FILE *out;
+
+	if (!apply_symbol_choices(session, symbols, error) ||
+	    !(report = report_create(session, &settings, error)))
+		return NULL;
+	out = open_memstream(&data, &size);
+	write_pprof(out, report);
+	fclose(out);
+	return g_bytes_new_with_free_func(data, size, free, data);
+}
+
+static GBytes *take_profile(unsigned int seconds, GError **error)
+{
+	g_autofree char *name = g_strdup_printf("serve-%d", getpid());
+	const struct session_name scratch = { SCRATCH_DIR, name };
+	g_autoptr(Recording) recording = recording_start_as(
+		&(struct recorder_options){ .session = scratch }, seconds, error);
+	g_autoptr(Session) session = NULL;
+	g_autofree char *path = NULL;
+
+	if (!recording)
+		return NULL;
+	if (recorder_run(recording->recorder, recording->signals, seconds, error))
+		session = session_open(scratch, error);
+	if ((path = store_find(scratch, NULL)))
+		unlink(path);
+	return session ? encode(session, recording->symbols, error) : NULL;
+}
+
+bool command_serve(const char **argv, GError **error)
+{
+	g_autoptr(Server) server = NULL;
+	g_autofree char *token = NULL;
+	auto_fd int signals = -1;
+
+	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...]", 0, 0 }, NULL, error) ||
+	    !check_recording_options(error) || (token_path && !(token = read_token(error))))
+		return false;
+	signals = catch_signals();
+	server = server_start(&(struct server_options){ address ?: DEFAULT_ADDRESS, token }, error);
+	if (!server)
+		return false;
+	print_message("serving " PROFILE_ROUTE " on port %u", server_port(server));
+
+	for (unsigned int seconds; (seconds = server_next_wish(server, signals));) {
+		g_autoptr(GError) failure = NULL;
+		g_autoptr(GBytes) profile = take_profile(seconds, &failure);
+
+		if (failure)
+			print_message("warning: %s", failure->message);
+		server_deliver(server, profile, failure);
+	}
+	return true;
+}

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Samples from the classic xenoprof's counters.  Its list of domains is fixed while it runs. */
+#include <errno.h>
+
+#include "host/classic_lease.h"
+#include "host/stock.h"
+
+/* Its samples have no time, and get that of the drain. */
+#define DRAIN_INTERVAL_US 20000
+
+#define PROOF_US 200000
+#define PROOF_PERIOD 1000000
+#define ANSWER_US (3 * G_USEC_PER_SEC)
+#define ANSWER_INTERVAL_US 20000
+
+#define MAX_COUNTERS 8
+#define INTEL_CYCLES 0x3c
+#define AMD_CYCLES 0x76
+
+struct classic {
+	struct classic_lease lease;
+	struct xenoprof2_events events;
+};
+
+static struct xenoprof_buf *ring_of(const struct classic_lease *lease, size_t buffer, uint32_t n)
+{
+	return (void *)(lease->memory[buffer] + (size_t)n * lease->buffers[buffer].ring_bytes);
+}
+
+static int program(struct host *host, const struct xenoprof2_events *events)
+{
+	int result = classic_call(host, XENOPROF_reserve_counters, NULL, 0);
+
+	/* It remembers the last user's, so all are set. */
+	for (uint32_t i = 0; i < MAX_COUNTERS && !result; i++) {
+		struct xenoprof_counter counter = {
+			.ind = i,
+			.count = events->events[i].period,
+			.enabled = i < events->nr_events,
+			.event = events->events[i].config & 0xff,
+			.unit_mask = events->events[i].config >> 8 & 0xff,
+			.hypervisor = 1,
+			.kernel = 1,
+			.user = 1,
+		};
+
+		result = classic_call(host, XENOPROF_counter, &counter, sizeof(counter));
+	}
+	return result							  ?:
+		       classic_call(host, XENOPROF_setup_events, NULL, 0) ?:
+		       classic_call(host, XENOPROF_enable_virq, NULL, 0);
+}
+
+static bool gives_samples(const struct classic_lease *lease, uint64_t cycles)
+{
+	const struct xenoprof2_events events = {
+		.nr_events = 1, .events[0] = { .config = cycles, .period = PROOF_PERIOD }
+	};
+
+	if (program(lease->host, &events) || classic_call(lease->host, XENOPROF_start, NULL, 0))
+		return false;
+	for (int64_t end_us = g_get_monotonic_time() + PROOF_US; g_get_monotonic_time() < end_us;)
+		for (uint32_t n = 0; n < lease->buffers[0].nr_rings; n++)
+			if (read_shared(ring_of(lease, 0, n)->event_head) > 1)
+				return true;
+	return false;
+}
+
+void classic_describe(struct stock *stock, struct xenoprof2_pmu *pmu)
+{
+	xc_physinfo_t machine = {};
+	struct classic_lease lease;
+	struct xenoprof_init init;
+	bool is_amd;
+
+	*pmu = (struct xenoprof2_pmu){ .state = XENOPROF2_PMU_ABSENT };
+	/* A Pentium 4's events are another language. */
+	if (!classic_lease_take(&lease, stock->host, &init) &&
+	    !g_str_has_prefix(init.cpu_type, "i386/p4") &&
+	    !xc_physinfo(stock->host->control, &machine)) {
+		is_amd = g_str_has_prefix(init.cpu_type, "x86-64/");
+		*pmu = (struct xenoprof2_pmu){
+			.driver = is_amd ? XENOPROF2_DRIVER_AMD : XENOPROF2_DRIVER_INTEL,
+			.state = gives_samples(&lease, is_amd ? AMD_CYCLES : INTEL_CYCLES) ?
+					 XENOPROF2_PMU_USABLE :
+					 XENOPROF2_PMU_DEAD,
+			.general = init.num_events,
+			.general_free = MIN(init.num_events, MAX_COUNTERS),
+			.cpu_khz = machine.cpu_khz,
+			.config_mask = 0xffff,
+		};
+	}
+	classic_lease_release(&lease);
+}
+
+/* It does not start until every active guest has answered. */
+static int try_start(struct stock *stock)
+{
+	struct classic *classic = stock->source_state;
+	struct xenoprof_init init;
+	int result = classic_lease_take(&classic->lease, stock->host, &init);
+	int64_t end_us = g_get_monotonic_time() + ANSWER_US;
+
+	if (!result && classic->events.nr_events > (uint32_t)MIN(init.num_events, MAX_COUNTERS))
+		return -ENOSPC;
+	for (size_t i = 0; i < stock->domains->len && !result; i++) {
+		const struct stock_domain *domain = stock_domain_at(stock, i);
+		domid_t domid = domain->info.domain;
+
+		if (domid == stock->host->domid || !domain->is_wanted)
+			continue;
+		/* One that Xen has no room for shows in the report by its time, with no samples. */
+		if (domain->is_active)
+			classic_call(stock->host, XENOPROF_set_active, &domid, sizeof(domid));
+		else
+			classic_lease_add(&classic->lease, domid);
+	}
+	result = result ?: program(stock->host, &classic->events);
+	if (result)
+		return result;
+	while ((result = classic_call(stock->host, XENOPROF_start, NULL, 0)) == -EPERM &&
+	       g_get_monotonic_time() < end_us)
+		g_usleep(ANSWER_INTERVAL_US);
+	return result;
+}
+
+static int restart(struct stock *stock)
+{
+	struct classic *classic = stock->source_state;
+	int result;
+
+	classic_lease_release(&classic->lease);
+	result = try_start(stock);
+	if (result == -EPERM) {
+		for (size_t i = 0; i < stock->domains->len; i++)
+			stock_domain_at(stock, i)->is_active = false;
+		classic_lease_release(&classic->lease);
+		result = try_start(stock);
+	}
+	if (result)
+		classic_lease_release(&classic->lease);
+	return result;
+}
+
+static void drain_classic_ring(const struct classic *classic, struct stock_domain *domain,
+			       struct xenoprof_buf *ring, uint32_t ring_bytes)
+{
+	static const uint8_t modes[] = { XENOPROF2_MODE_USER, XENOPROF2_MODE_KERNEL,
+					 XENOPROF2_MODE_XEN };
+	const struct event_log *log =
+		(const void *)((uint8_t *)ring + offsetof(struct xenoprof_buf, event_log));
+	uint32_t head = __atomic_load_n(&ring->event_head, __ATOMIC_ACQUIRE),
+		 tail = ring->event_tail;
+	uint32_t size = MIN(ring->event_size,
+			    (ring_bytes - offsetof(struct xenoprof_buf, event_log)) / sizeof(*log));
+
+	if (head >= size || tail >= size || ring->vcpu_id >= domain->buffer.layout.nr_rings)
+		return;
+	for (; tail != head; tail = (tail + 1) % size) {
+		const struct xenoprof2_event *event =
+			&classic->events.events[log[tail].event % MAX_COUNTERS];
+		struct xenoprof2_sample sample = {
+			.record.size = sizeof(sample),
+			.mode = modes[log[tail].mode % G_N_ELEMENTS(modes)],
+			.event = log[tail].event,
+			.vcpu = ring->vcpu_id,
+			.ip = log[tail].eip,
+			.period = event->period
+		};
+
+		if (!(event->excluded_modes & 1 << sample.mode))
+			stock_put(domain, &sample);
+	}
+	__atomic_store_n(&ring->event_tail, tail, __ATOMIC_RELEASE);
+	stock_lose(domain, ring->vcpu_id,
+		   __atomic_exchange_n(&ring->lost_samples, 0, __ATOMIC_RELAXED));
+}
+
+static void drain(struct stock *stock)
+{
+	const struct classic *classic = stock->source_state;
+	const struct classic_lease *lease = &classic->lease;
+
+	for (size_t i = 0; i < stock->domains->len; i++) {
+		struct stock_domain *domain = stock_domain_at(stock, i);
+
+		for (size_t b = 0; b < lease->count && domain->is_wanted; b++)
+			for (uint32_t n = 0; lease->buffers[b].domid == domain->info.domain &&
+					     n < lease->buffers[b].nr_rings;
+			     n++)
+				drain_classic_ring(classic, domain, ring_of(lease, b, n),
+						   lease->buffers[b].ring_bytes);
+	}
+}
+
+/* Xen empties a ring for each user, but leaves the last one's count of losses. */
+static void forget_losses(const struct classic_lease *lease)
+{
+	for (size_t b = 0; b < lease->count; b++)
+		for (uint32_t n = 0; n < lease->buffers[b].nr_rings; n++)
+			ring_of(lease, b, n)->lost_samples = 0;
+}
+
+static int classic_start(struct stock *stock)
+{
+	struct classic *classic = stock->source_state = g_new0(struct classic, 1);
+	int result;
+
+	classic->events = stock->events;
+	result = restart(stock);
+	forget_losses(&classic->lease);
+	if (result)
+		g_free(classic);
+	return result;
+}
+
+static int64_t classic_tick(struct stock *stock, bool have_domains_changed)
+{
+	drain(stock);
+	return (have_domains_changed ? restart(stock) : 0) ?: DRAIN_INTERVAL_US;
+}
+
+static void classic_stop(struct stock *stock)
+{
+	struct classic *classic = stock->source_state;
+
+	classic_call(stock->host, XENOPROF_stop, NULL, 0);
+	drain(stock);
+	classic_lease_release(&classic->lease);
+	g_free(classic);
+}
+
+const struct stock_source classic_source = { classic_start, classic_tick, classic_stop };

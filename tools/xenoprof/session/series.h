@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The sessions that rotation has made in a directory.  Each carries its own name
+ * inside, so a file that merely looks like one, or a copy, is not among them.
+ */
+#ifndef XENOPROF_SESSION_SERIES_H
+#define XENOPROF_SESSION_SERIES_H
+
+#include "session/model.h"
+
+struct member {
+	char *path;
+	uint64_t bytes; /* On the disk. */
+	int64_t started, ended; /* In seconds since 1970. */
+};
+
+/* The oldest first. */
+GArray *series_list(const char *dir);
+
+/* A name for the next, which no file has. */
+char *series_next_name(const char *dir);
+
+struct series_limits {
+	uint64_t max_bytes;
+	double max_seconds;
+};
+
+/*
+ * Deletes the oldest, to make room for one more within the limits and on the
+ * disk.  Returns how large that one may grow.  None must be being written.
+ */
+uint64_t series_make_room(const char *dir, struct series_limits limits);
+
+#endif

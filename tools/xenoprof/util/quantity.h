@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Sizes, lengths of time and moments, as people write them.  @option is for the message. */
+#ifndef XENOPROF_UTIL_QUANTITY_H
+#define XENOPROF_UTIL_QUANTITY_H
+
+#include <stdint.h>
+
+#include "util/error.h"
+
+/* Such as 500M or 2GiB.  Without a unit, bytes. */
+bool parse_size(const char *option, const char *text, uint64_t *bytes_ret, GError **error);
+
+/* Such as 90s, 15m or "2 days".  Without a unit, seconds. */
+bool parse_duration(const char *option, const char *text, double *seconds_ret, GError **error);
+
+/* A date, a time of today, both, @SECONDS, or so long ago.  In seconds since 1970. */
+bool parse_moment(const char *option, const char *text, double *moment_ret, GError **error);
+
+#endif
