@@ -8,7 +8,7 @@ include tools/tools.mk
 include tests/tests.mk
 
 # A second make finds the libraries that the first has only just installed.
-SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
+SUBMAKE = $(MAKE) -s $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 
 .PHONY: tools xen linux-patches demo install clean packages-lab packages-qemu print-config
 

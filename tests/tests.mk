@@ -26,7 +26,7 @@ check-full: check
 
 check-programs:
 	@scripts/install-packages $(PACKAGES_CHECK)
-	@$(SUBMAKE) build/bin/xenoprof build/guest/xenoprof build/sanitized/xenoprof build/tests/unit \
+	+@$(SUBMAKE) build/bin/xenoprof build/guest/xenoprof build/sanitized/xenoprof build/tests/unit \
 		$(PROBES) $(GUEST_PROGRAMS)
 
 check-unit: check-programs

@@ -56,10 +56,11 @@ HOST_SOURCES += $(wildcard $(addprefix tools/xenoprof/,exits/*.c top/*.c cli/exi
 HOST_SOURCES += $(wildcard $(addprefix tools/xenoprof/,serve/* cli/rotate.c cli/serve.c))
 GUEST_LIBRARIES := glib-2.0 jansson libarchive libdw libelf libzstd popt zlib
 
+# The linker warns of dlopen() and getpwuid(), which nothing in a guest needs.
 build/guest/xenoprof: $(patsubst %.c,build/obj/%.o,$(filter-out $(HOST_SOURCES),$(TOOL_SOURCES)))
 	@echo "  LD      $@"
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections -o $@ $^ \
-		$(shell pkg-config --static --libs $(GUEST_LIBRARIES)) -liberty -lm
+		$(shell pkg-config --static --libs $(GUEST_LIBRARIES)) -liberty -lm 2>$@.log || { cat $@.log; false; }
 
 -include $(shell find build -name '*.d' 2>/dev/null)

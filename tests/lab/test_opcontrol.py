@@ -6,7 +6,7 @@ import pytest
 
 from checks import assert_exact, on_hosts
 from oprofile import image_rows, op, symbol_rows
-from support import assert_refused
+from support import TOP, assert_refused
 
 pausing = pytest.mark.scenario("opcontrol")
 scripts = on_hosts("oprofile_scripts", full=["slow", "intel"])
@@ -19,7 +19,8 @@ def output(evidence, name):
 
 
 def opreport(evidence, *words):
-    return op("opreport", "--session-dir", evidence.directory, *words, home=evidence.directory).stdout
+    return op("opreport", "--session-dir", evidence.directory, "-p", TOP / "build/tests/programs", *words,
+              home=evidence.directory).stdout
 
 
 @pausing
@@ -101,9 +102,15 @@ def test_save_and_reset_leave_the_daemon_as_it_was(evidence):
 
     symbols = {row["symbol name"] for row in symbol_rows(opreport(evidence, "-l", "session:a"))}
     assert {"in_twin_a", "user_fifty"} <= symbols and "in_twin_b" not in symbols
-    assert re.search(r"^  \d+ .* main\n\d+ .* in_twin_a$", opreport(evidence, "-c", "session:a"), re.M)
     assert_exact(evidence.session("a").report())
     assert output(evidence, "deinit").endswith("Killing daemon.\n")
+
+
+@scripts
+def test_late_settings_apply_to_the_next_daemon(evidence):
+    assert evidence.session("a").report()["stacks"] is None
+    graph = opreport(evidence, "-c", "session:stacks")
+    assert re.search(r"^  \d+ .* main\n\d+ .* in_twin_a$", graph, re.M)
 
 
 @scripts

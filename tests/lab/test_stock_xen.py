@@ -48,7 +48,7 @@ def test_what_needs_our_xen_says_so(evidence):
     assert_refused(evidence.command("counters"), "without the profiler", "make xen")
     doctor = evidence.command("doctor")
     assert doctor.returncode == 0 and re.search(r"^ok +poll", doctor.stdout, re.M)
-    assert re.search(r"^absent +profiler .*make (xen|deb)", doctor.stdout, re.M)
+    assert re.search(r"^absent +profiler .*make xen", doctor.stdout, re.M)
 
 
 @classic

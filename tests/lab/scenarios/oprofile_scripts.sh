@@ -36,11 +36,11 @@ opcontrol --shutdown
 opcontrol --reset
 
 opcontrol --start-daemon --event=CPU_CLK_UNHALTED:1000000 --xen=/in/xen-syms --no-vmlinux \
-	--active-domains="$web" --callgraph=16
+	--active-domains="$web"
 opcontrol --start
 /in/bin/twin_b 500
 keep reset opcontrol --reset
-keep late opcontrol --start --callgraph=4
+keep late opcontrol --start --callgraph=16 --event=CPU_CLK_UNHALTED:8000000
 /in/bin/twin_a 1000
 opcontrol --dump
 keep live opreport --session-dir="$PWD" -l /in/bin/twin_a --symbols
@@ -49,6 +49,11 @@ opcontrol --save=a
 keep deinit opcontrol --deinit
 wait_for xen_is_closed
 guest-run web 'killall shares dd'
+
+opcontrol --start --passive-domains=0
+/in/bin/twin_a 2000
+opcontrol --shutdown
+opcontrol --save=stacks
 
 keep both opcontrol --start --active-domains="$web" --passive-domains=web
 keep absent opcontrol --start --passive-domains=999
