@@ -43,7 +43,8 @@ def test_a_moment_may_be_so_long_ago(session):
     hours = (time.time() - START) / 3600
     assert session.counts("symbol", "--since", f"{hours + 1} Hours ago", "--until", "now") == {
         "early": 1800, "late": 1800}
-    assert session.run("export", "--format", "folded", "--until", f"@{START + 5}").stdout == "web;early;early 5\n"
+    folded = session.run("export", "--format", "folded", "--until", f"@{START + 5}")
+    assert folded.stdout == "web;early;early 5\n"
 
 
 def test_a_window_that_cannot_be_had_is_refused(session):

@@ -31,6 +31,10 @@ HOSTS = {
     **{f"linux-{model}": ["--cpu", model, "--xen", "none"] for model in ("intel", "amd", "amd-v2")},
 }
 
+# The rest is left to "make check-full".
+QUICK_HOSTS = {"main", "intel"}
+SLOW_SCENARIOS = {"fickle", "modules", "vandals", "hidden", "hotplug"}
+
 DRIVER = """
 for name in {names}; do
     echo "scenario $name, at $(cut -d. -f1 /proc/uptime) s" >&2
@@ -65,6 +69,14 @@ class Evidence:
 def scenario_of(item):
     mark = item.get_closest_marker("scenario")
     return mark and (mark.kwargs.get("host", "main"), mark.args[0])
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in filter(scenario_of, items):
+        host, name = scenario_of(item)
+        if host not in QUICK_HOSTS or name in SLOW_SCENARIOS:
+            item.add_marker(pytest.mark.full)
 
 
 def copy_program(path, directory):

@@ -187,7 +187,8 @@ def test_a_cpu_that_comes_back_counts_again_and_long_periods_work(evidence):
     assert {s["period"] for s in samples if s["event"] == "cycles"} == {3000000000}
 
 
-@pytest.mark.parametrize("cpu", ["intel", pytest.param("amd", marks=pytest.mark.full)])
+@pytest.mark.full
+@pytest.mark.parametrize("cpu", ["intel", "amd"])
 def test_the_watchdog_still_catches_a_hung_cpu(cpu, tmp_path):
     (tmp_path / "pmu_probe").write_bytes((TOP / "build/tests/pmu_probe").read_bytes())
     (tmp_path / "script").write_text("""

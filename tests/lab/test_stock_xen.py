@@ -32,7 +32,8 @@ def test_a_blocked_vcpu_is_not_busy(evidence):
 @polled
 def test_polled_samples_have_stacks(evidence):
     samples = [s for s in evidence.session("stacks").lines("sample") if s.get("symbol") == "memchr"]
-    whole = [s for s in samples if [frame.get("symbol") for frame in s.get("stack", [])][:2] == ["run", "kthread"]]
+    whole = [s for s in samples
+             if [frame.get("symbol") for frame in s.get("stack", [])][:2] == ["run", "kthread"]]
     print(f"=> {len(whole)} of {len(samples)} have their stack")
     assert len(whole) > 50 and all(s.get("cut_short") for s in samples if s not in whole)
 
@@ -56,7 +57,8 @@ def test_a_bare_recording_uses_the_classic_profiler(evidence):
     session = evidence.session("bare")
     report = session.report()
     assert report["source"] == "classic" and report["xen"] > 0
-    assert_split(session.counts("symbol", "--domain", "web", "--mode", "kernel"), ["memchr", "strnlen", "memscan"])
+    assert_split(session.counts("symbol", "--domain", "web", "--mode", "kernel"),
+                 ["memchr", "strnlen", "memscan"])
     assert_exact(report)
     assert_refused(evidence.command("tiny"), "5000", "100000", status=2)
 

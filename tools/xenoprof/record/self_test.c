@@ -19,13 +19,13 @@
 #define MAX_RATIO_OFF 0.05
 
 /* The linker gives the bounds of a section whose name is an identifier. */
-#define DEFINE_WORKER(name)                                                              \
-	extern const char __start_in_##name[], __stop_in_##name[];                       \
-	static __attribute__((noinline, section("in_" #name))) void name(uint64_t until) \
-	{                                                                                \
-		while (__builtin_ia32_rdtsc() < until)                                   \
-			for (int i = 0; i < SPINS; i++)                                  \
-				asm volatile("" : : "r"(name));                          \
+#define DEFINE_WORKER(name)                                                                  \
+	extern const char __start_in_##name[], __stop_in_##name[];                           \
+	static __attribute__((__noinline__, section("in_" #name))) void name(uint64_t until) \
+	{                                                                                    \
+		while (__builtin_ia32_rdtsc() < until)                                       \
+			for (int i = 0; i < SPINS; i++)                                      \
+				asm volatile("" : : "r"(name));                              \
 	}
 
 DEFINE_WORKER(work_fifty)
