@@ -29,16 +29,17 @@ OTHER_KERNELS ?= 5.10=bullseye/linux-image-cloud-amd64 \
 	7=sid/linux-image-cloud-amd64
 
 # Debian packages that make installs when they are missing.
-PACKAGES_TOOLS := gcc libc6-dev pkg-config libdw-dev libelf-dev libglib2.0-dev \
-	libjansson-dev libpopt-dev libxen-dev libzstd-dev zlib1g-dev \
-	libarchive-dev libiberty-dev libmicrohttpd-dev libpfm4-dev libacl1-dev libbz2-dev liblz4-dev liblzma-dev
-PACKAGES_TOOLS += libzycore-dev libzydis-dev
+PACKAGES_TOOLS := gcc libc6-dev pkg-config libacl1-dev libarchive-dev libbz2-dev libdw-dev \
+	libelf-dev libglib2.0-dev libiberty-dev libjansson-dev liblz4-dev liblzma-dev \
+	libmicrohttpd-dev libncurses-dev libpfm4-dev libpopt-dev libxen-dev libzstd-dev \
+	libzycore-dev libzydis-dev zlib1g-dev
 PACKAGES_INSTALL := scdoc
 PACKAGES_XEN := gcc libc6-dev bison dpkg-dev flex patch python3 xz-utils
 PACKAGES_LAB := $(PACKAGES_TOOLS) $(PACKAGES_XEN) cpio kmod libdevmapper1.02.1 libefiboot1 \
 	libmnl0 libyajl2 lz4 \
 	qemu-system-x86 zstd
 PACKAGES_QEMU := dpkg-dev libfdt-dev libglib2.0-dev libpixman-1-dev meson ninja-build patch zlib1g-dev
-PACKAGES_CHECK := $(PACKAGES_LAB) $(PACKAGES_QEMU) $(PACKAGES_INSTALL) mandoc bc bzip2 clang-format cppcheck flake8 g++ \
-	libcriterion-dev libdebuginfod1 linux-perf lzop mypy python3-pytest shellcheck
-PACKAGES_CHECK += chromium chromium-driver golang-go libdevel-nytprof-perl python3-selenium
+PACKAGES_CHECK := $(PACKAGES_LAB) $(PACKAGES_QEMU) $(PACKAGES_INSTALL) bc bzip2 chromium \
+	chromium-driver clang-format cppcheck flake8 g++ golang-go libcriterion-dev libdebuginfod1 \
+	libdevel-nytprof-perl linux-perf lzop mandoc mypy python3-pytest \
+	python3-selenium shellcheck tmux
