@@ -107,8 +107,10 @@ static bool write_out(struct top *top, const char *text, size_t size, GError **e
 }
 
 /* Each kind once, whatever its figures. */
-static void print_new_warnings(struct top *top, const GPtrArray *warnings)
+static void print_new_warnings(struct top *top, const struct report *report)
 {
+	g_autoptr(GPtrArray) warnings = top_warnings(report);
+
 	for (size_t i = 0; i < warnings->len; i++) {
 		const char *warning = warnings->pdata[i];
 		GString *kind = g_string_new(NULL);
@@ -168,7 +170,7 @@ static bool print_interval(struct top *top, GError **error)
 	top->shown++;
 	if (!write_out(top, text, size, error))
 		return false;
-	print_new_warnings(top, report->warnings);
+	print_new_warnings(top, report);
 	return true;
 }
 

@@ -85,7 +85,10 @@ static void add_domain_row(struct table *table, const struct top_domain *domain)
 	table_cell(table, "%" PRIu64, domain->samples);
 	table_cell(table, "%.2f", domain->cpus);
 	for (enum mode mode = 0; mode < MODE_IDLE; mode++)
-		table_cell(table, "%.2f", domain->mode_cpus[mode]);
+		if (domain->samples)
+			table_cell(table, "%.2f", domain->mode_cpus[mode]);
+		else
+			table_cell(table, "-");
 	table_cell(table, "%" PRIu64, domain->lost);
 }
 

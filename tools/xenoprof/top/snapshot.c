@@ -23,6 +23,17 @@ bool awaits_symbols(const struct report *report)
 	return report->total.modes[MODE_XEN] && is_being_read(report->session->xen);
 }
 
+GPtrArray *top_warnings(const struct report *report)
+{
+	GPtrArray *warnings;
+
+	if (!awaits_symbols(report))
+		return g_ptr_array_ref(report->warnings);
+	warnings = g_ptr_array_new();
+	g_ptr_array_add(warnings, "symbols are still being read; later intervals will have them");
+	return warnings;
+}
+
 char *top_title(const struct live *live)
 {
 	uint64_t seconds = live_time_ns(live) / 1000000000;
@@ -132,11 +143,7 @@ struct snapshot *snapshot_create(struct live *live, const struct symbol_choices 
 	snapshot->texts = g_string_chunk_new(4096);
 	snapshot->domains = g_array_new(false, false, sizeof(struct top_domain));
 	snapshot->rows = g_array_new(false, false, sizeof(struct top_row));
-	snapshot->warnings = g_ptr_array_ref(report->warnings);
-	if (awaits_symbols(report)) {
-		g_ptr_array_set_size(snapshot->warnings, 0); /* They would ask for files. */
-		g_ptr_array_add(snapshot->warnings, g_strdup("symbols are still being read"));
-	}
+	snapshot->warnings = top_warnings(report);
 
 	for (size_t i = 0; i < report->accounts->len; i++)
 		add_domain(snapshot, live, report, report_account(report, i));

@@ -40,6 +40,9 @@ void snapshot_destroy(struct snapshot *snapshot);
 /* Whether some of its samples wait for symbols that are still being read. */
 bool awaits_symbols(const struct report *report);
 
+/* The report's own, unless they would ask for files that are not needed.  A new reference. */
+GPtrArray *top_warnings(const struct report *report);
+
 /* Of the host, and the time since the start. */
 char *top_title(const struct live *live);
 
