@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """top, driven through tmux in dom0, and into pipes."""
 import json
+import math
 import re
 import signal
 from collections import Counter
 
 import pytest
 
-from checks import assert_split
 from support import assert_refused
 
 top = pytest.mark.scenario("top")
@@ -43,7 +43,7 @@ def assert_tidy(evidence, name, status):
 def test_keys_lead_from_the_host_to_a_process(evidence):
     assert re.search(r"^. web +\d+ +pv +[1-9]\d+ ", screen(evidence, "host"), re.M)
     assert re.search(r"^. brief +\d+ +hvm +0 +0\.00 ", screen(evidence, "host"), re.M)
-    assert "All domains > web\n" in screen(evidence, "domain")
+    assert "All domains > web (paused)\n" in screen(evidence, "domain")
     assert "brief" not in screen(evidence, "domain")
     assert {("user_fifty", "shares"), ("user_thirty", "libshares.so")} <= {
         (row[3], row[4]) for row in symbols(screen(evidence, "process"))}
@@ -106,8 +106,11 @@ def test_each_interval_is_a_report_of_its_own(evidence):
             if row["domain"] == "web" and row["mode"] == "user":
                 counts[row["process"], row["symbol"]] += row["samples"]
     assert any(row["mode"] == "kernel" and row["symbol"] for row in reports[0]["rows"])
-    assert_split(dict(counts.most_common()),
-                 [("shares", name) for name in ("user_fifty", "user_thirty", "user_twenty")])
+    shares = {"user_fifty": 0.5, "user_thirty": 0.3, "user_twenty": 0.2}
+    total = sum(counts["shares", name] for name in shares)
+    assert total >= 500
+    for name, share in shares.items():
+        assert abs(counts["shares", name] / total - share) < 4.5 * math.sqrt(0.25 / total), counts
 
 
 @pytest.mark.full
@@ -128,8 +131,11 @@ def test_sessions_and_recordings_are_left_alone(evidence):
 
 @pytest.mark.full
 @batch
-def test_memory_stays_flat_while_processes_come_and_go(evidence):
-    kib = [int(line) for line in read(evidence, "memory").split()]
-    assert kib[-1] - kib[1] < 1024, kib
-    last = json.loads(read(evidence, "long.out").splitlines()[110])
-    assert any(row["process"] == "twin_a" for row in last["rows"])
+def test_brief_processes_are_named_although_they_are_soon_forgotten(evidence):
+    reports = map(json.loads, evidence.command("churn").stdout.splitlines()[5:])
+    counts = Counter()
+    for row in (row for report in reports for row in report["rows"]):
+        if row["domain"] == "web" and row["mode"] == "user":
+            counts[row["process"]] += row["samples"]
+    print(counts)
+    assert counts["twin_a"] > 100 and counts[None] < 0.1 * counts["twin_a"], counts

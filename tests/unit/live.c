@@ -2,8 +2,11 @@
 /* The session behind top: each sample is in one interval, and what has gone is forgotten. */
 #include <criterion/criterion.h>
 
+#include "record/side_band.h"
 #include "session/records.h"
 #include "top/view.h"
+
+size_t __sanitizer_get_current_allocated_bytes(void);
 
 #define SECOND 1000000000ULL
 #define STEPS 4 /* Flushes a second. */
@@ -130,6 +133,59 @@ Test(live, domains_and_processes_are_named_to_their_end_and_then_forgotten)
 		cr_assert_lt(process_table_size(session_domain(session, 1)->processes), 10 * STEPS);
 		snapshot_destroy(snapshot);
 	}
+}
+
+/* An agent's records, on their way through the collector. */
+struct agent {
+	struct sink sink;
+	struct side_band *band;
+	bool has_spoken;
+};
+
+static void send_to_dom0(struct sink *sink, G_GNUC_UNUSED enum chunk_kind kind, GByteArray *records)
+{
+	struct agent *agent = (struct agent *)sink;
+
+	side_band_receive(agent->band, cursor_over(records->data, records->len), !agent->has_spoken,
+			  now_ns);
+	agent->has_spoken = true;
+	g_byte_array_unref(records);
+}
+
+Test(live, memory_does_not_grow_while_an_agents_processes_come_and_go)
+{
+	const uint32_t last = 20000;
+	g_autoptr(Domain) web = add_domain(1, "web");
+	const struct side_band_options options = { .stream = stream, .domain = web };
+	struct agent agent = { { .submit = send_to_dom0 }, .band = side_band_create(&options) };
+	g_autoptr(Stream) from_agent = stream_create(&agent.sink);
+	size_t early = 0;
+
+	for (uint32_t pid = 1; pid <= last; pid++) {
+		struct process_event event = { PROCESS_BEGINS, pid, .time_ns = now_ns,
+					       .name = "job" };
+		struct snapshot *snapshot;
+
+		put_process_event(from_agent, 1, &event);
+		event.change = PROCESS_GONE;
+		event.time_ns++;
+		put_process_event(from_agent, 1, &event);
+		stream_flush(from_agent);
+		process_table_prune(side_band_state(agent.band)->processes, now_ns);
+		add_samples(web, pid, 10);
+		snapshot = step();
+		if (snapshot) {
+			cr_assert_str_eq(g_array_index(snapshot->rows, struct top_row, 0).process,
+					 "job");
+			snapshot_destroy(snapshot);
+		}
+		if (pid == last / 10)
+			early = __sanitizer_get_current_allocated_bytes();
+	}
+
+	/* Less than a byte for each process, in over an hour of the session's time. */
+	cr_assert_lt(__sanitizer_get_current_allocated_bytes(), early + last * 9 / 10);
+	side_band_destroy(agent.band);
 }
 
 Test(live, any_keys_on_any_screen_give_its_lines_as_mere_text)

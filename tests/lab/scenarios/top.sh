@@ -7,13 +7,13 @@ line_of() {
 	tmux capture-pane -p | grep -n -m 1 "$1" | cut -d : -f 1
 }
 
-# While it is paused, the domains keep their places.
+# choose PATTERN: the first row that has it.  While top is paused, rows keep their places.
 choose() {
-	steps=$(($(line_of "^. $1 ") - $(line_of '^>')))
+	steps=$(($(line_of "$1") - $(line_of '^>')))
 	key=Down
 	[ $steps -ge 0 ] || key=Up steps=$((-steps))
 	[ $steps = 0 ] || tmux send-keys -N $steps $key
-	see chosen "^> $1 "
+	see chosen "^>.*$1"
 }
 
 is_small() {
@@ -34,8 +34,9 @@ open_terminal
 begin quit --delay 1 --active web --passive brief --no-guest-memory
 see host 'web +user +shares +user_thirty'
 see paused paused Space
-choose web
-see domain '^> .* shares$' Enter
+choose ' web '
+see domain 'PID +Process' Enter
+choose ' shares$'
 see process 'web > pid' Enter
 see kernel 'only kernel' m m
 see help 'scroll the symbols' m m '?'
@@ -46,7 +47,7 @@ wait_for is_small
 tmux resize-window -x 100 -y 30
 see large 'Space pause'
 
-choose brief
+choose ' brief '
 see brief '^All domains > brief$' Enter Space
 xl destroy brief
 see gone 'brief has gone'

@@ -2,10 +2,14 @@
 # shellcheck shell=sh
 # shellcheck source=tests/lab/scenarios/tmux.sh
 . /in/scenarios/tmux.sh
+need web
 open_terminal
 
+# Under emulation, reading dom0's symbols takes long.
+quick="--delay 0.5 --passive web --no-guest-memory"
+
 running() {
-	begin "$1" --delay 0.5 --no-guest-memory
+	begin "$1" "$quick"
 	see "$1" 'CPUs idle'
 }
 
@@ -20,12 +24,12 @@ for signal in TERM HUP QUIT SEGV; do
 	ended $signal
 done
 
-begin count --delay 0.5 --no-guest-memory -n 2 --domain dom0
+begin count "$quick" -n 2 --domain web
 ended count
-begin refused --domain nobody
+begin refused "$quick" --domain nobody
 ended refused
 
-see suspended 'CPUs idle' 'clear; xenoprof top --no-guest-memory' Enter
+see suspended 'CPUs idle' "clear; xenoprof top $quick" Enter
 see suspended Stopped C-z
 tmux display-message -p '#{alternate_on} #{cursor_flag} #{keypad_cursor_flag}' >suspended.modes
 see resumed 'CPUs idle' fg Enter
