@@ -19,6 +19,9 @@ QEMU_SERIES ?= 7.2
 # Whether "make xen" turns on Xen's assertions.  The lab always does.
 XEN_DEBUG ?= n
 
+# A source tree of your own for "make xen", in the place of Debian's.
+XEN_SRC ?=
+
 # The lab's kernels, as NAME=META-PACKAGE.
 LAB_KERNELS ?= dom0=linux-image-amd64 \
 	6.1=linux-image-cloud-amd64 \
@@ -29,10 +32,12 @@ OTHER_KERNELS ?= 5.10=bullseye/linux-image-cloud-amd64 \
 	7=sid/linux-image-cloud-amd64
 
 # Debian packages that make installs when they are missing.
-PACKAGES_TOOLS := gcc libc6-dev pkg-config libacl1-dev libarchive-dev libbz2-dev libdw-dev \
-	libelf-dev libglib2.0-dev libiberty-dev libjansson-dev liblz4-dev liblzma-dev \
-	libmicrohttpd-dev libncurses-dev libpfm4-dev libpopt-dev libxen-dev libzstd-dev \
-	libzycore-dev libzydis-dev zlib1g-dev
+PACKAGES_REPORTS := gcc libc6-dev pkg-config libarchive-dev libdw-dev libelf-dev libglib2.0-dev \
+	libiberty-dev libjansson-dev libpfm4-dev libpopt-dev libzstd-dev libzycore-dev libzydis-dev \
+	zlib1g-dev
+PACKAGES_TOOLS := $(PACKAGES_REPORTS) libacl1-dev libbz2-dev liblz4-dev liblzma-dev \
+	libmicrohttpd-dev libncurses-dev libxen-dev
+PACKAGES_DEB := debhelper dh-dkms
 PACKAGES_INSTALL := scdoc
 PACKAGES_XEN := gcc libc6-dev bison dpkg-dev flex patch python3 xz-utils
 PACKAGES_LAB := $(PACKAGES_TOOLS) $(PACKAGES_XEN) cpio kmod libdevmapper1.02.1 libefiboot1 \
@@ -43,3 +48,4 @@ PACKAGES_CHECK := $(PACKAGES_LAB) $(PACKAGES_QEMU) $(PACKAGES_INSTALL) bc bzip2 
 	chromium-driver clang-format cppcheck flake8 g++ golang-go libcriterion-dev libdebuginfod1 \
 	libdevel-nytprof-perl linux-perf lzop mandoc mypy python3-pytest \
 	python3-selenium shellcheck tmux
+PACKAGES_FULL := e2fsprogs fakeroot git lintian mmdebstrap

@@ -10,16 +10,27 @@ include tests/tests.mk
 # A second make finds the libraries that the first has only just installed.
 SUBMAKE = $(MAKE) -s $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: tools xen linux-patches demo install clean packages-lab packages-qemu print-config
+.PHONY: tools reports deb xen linux-patches demo install clean packages-lab packages-qemu \
+	print-config
 
 tools:
 	@scripts/install-packages $(PACKAGES_TOOLS)
 	+@$(SUBMAKE) build/bin/xenoprof build/guest/xenoprof
 
+reports:
+	@scripts/install-packages $(PACKAGES_REPORTS)
+	+@$(SUBMAKE) build/reports/xenoprof
+
+deb:
+	@scripts/install-packages $(PACKAGES_DEB)
+	dh_clean
+	DEB_RULES_REQUIRES_ROOT=no debian/rules binary
+	dh_clean
+
 xen:
 	@scripts/install-packages $(PACKAGES_XEN)
 	@mkdir -p build/xen
-	@dir=$$(lab/build xen $(XEN_DEBUG)) && cp "$$dir"/xen.gz "$$dir"/xen-syms* build/xen/
+	@dir=$$(lab/build xen $(XEN_DEBUG) $(XEN_SRC)) && cp "$$dir"/xen.gz "$$dir"/xen-syms* build/xen/
 	@echo "The hypervisor is build/xen/xen.gz, and its symbols are build/xen/xen-syms."
 
 linux-patches:

@@ -22,6 +22,7 @@ $(PROBES): build/tests/%: build/obj/tests/lab/%.o $(LIBRARY_SOURCES:%.c=build/ob
 check: lint check-unit check-cli check-lab
 
 check-full: check
+	@scripts/install-packages $(PACKAGES_FULL)
 	$(PYTEST) -m full tests
 
 check-programs:

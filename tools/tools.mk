@@ -2,8 +2,10 @@
 # The tools, in two builds: build/bin for use, and build/sanitized for the tests.
 
 TOOL_SOURCES := $(wildcard tools/xenoprof/*/*.c)
-TOOL_LIBRARIES := glib-2.0 jansson libarchive libdw libelf libmicrohttpd libzstd popt zlib \
+BASE_LIBRARIES := glib-2.0 jansson libarchive libdw libelf libzstd popt zlib
+TOOL_LIBRARIES := $(BASE_LIBRARIES) libmicrohttpd \
 	xencall xencontrol xenevtchn xenforeignmemory xenstore
+CURSES := -lncursesw
 
 # Libraries' headers count as the system's, so that their warnings are not ours.
 library_flags = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$(shell pkg-config --cflags $(1))))
@@ -11,7 +13,7 @@ library_flags = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$(shell pk
 TOOL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Itools/xenoprof \
 	-Ixen/include/public -Ilinux-patches/driver/include $(call library_flags,$(TOOL_LIBRARIES))
 TOOL_WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wvla
-TOOL_LIBS = $(shell pkg-config --libs $(TOOL_LIBRARIES)) -liberty -lpfm -lZydis -lncursesw -lm
+TOOL_LIBS = $(shell pkg-config --libs $(TOOL_LIBRARIES)) -liberty -lpfm -lZydis $(CURSES) -lm
 
 define compile
 	@echo "  CC      $@"
@@ -46,21 +48,27 @@ build/sanitized/xenoprof: $(TOOL_SOURCES:%.c=build/sanitized/obj/%.o)
 	$(call link,$(SANITIZE))
 	@$(call link_aliases,$(@D))
 
+# For a laptop: all that reads sessions, with none of Xen's libraries.
+XEN_SOURCES := $(wildcard $(addprefix tools/xenoprof/,host/* record/* exits/* serve/* top/* \
+	$(patsubst %,cli/%.c,control doctor exits list opcontrol opcontrol_settings opdaemon ophelp \
+	record recording rotate serve start stat top)))
+
+build/reports/xenoprof: TOOL_LIBRARIES := $(BASE_LIBRARIES)
+build/reports/xenoprof: CURSES :=
+build/reports/xenoprof: $(patsubst %.c,build/obj/%.o,$(filter-out $(XEN_SOURCES),$(TOOL_SOURCES)))
+	$(call link,-Xlinker --gc-sections)
+	@$(call link_aliases,$(@D))
+
 # For guests: the agent, a guest's own recording and the reports, with no library to install.
-HOST_SOURCES := $(wildcard $(addprefix tools/xenoprof/,host/* record/* events/* \
-	$(addprefix cli/,$(addsuffix .c,control doctor list record recording start stat))))
-HOST_SOURCES += $(wildcard tools/xenoprof/oprofile/*.c $(addprefix tools/xenoprof/cli/op,$(addsuffix *.c,\
-	annotate archive control daemon front help report spec)))
-HOST_SOURCES += $(wildcard tools/xenoprof/annotate/* tools/xenoprof/cli/annotate.c)
-HOST_SOURCES += $(wildcard $(addprefix tools/xenoprof/,exits/*.c top/*.c cli/exits.c cli/top.c))
-HOST_SOURCES += $(wildcard $(addprefix tools/xenoprof/,serve/* cli/rotate.c cli/serve.c))
-GUEST_LIBRARIES := glib-2.0 jansson libarchive libdw libelf libzstd popt zlib
+HOST_SOURCES := $(XEN_SOURCES) \
+	$(wildcard $(addprefix tools/xenoprof/,annotate/* events/* oprofile/* cli/annotate.c \
+	$(patsubst %,cli/op%.c,annotate archive front report spec)))
 
 # The linker warns of dlopen() and getpwuid(), which nothing in a guest needs.
 build/guest/xenoprof: $(patsubst %.c,build/obj/%.o,$(filter-out $(HOST_SOURCES),$(TOOL_SOURCES)))
 	@echo "  LD      $@"
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections -o $@ $^ \
-		$(shell pkg-config --static --libs $(GUEST_LIBRARIES)) -liberty -lm 2>$@.log || { cat $@.log; false; }
+		$(shell pkg-config --static --libs $(BASE_LIBRARIES)) -liberty -lm 2>$@.log || { cat $@.log; false; }
 
 -include $(shell find build -name '*.d' 2>/dev/null)

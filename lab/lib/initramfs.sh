@@ -64,6 +64,7 @@ fill_base() {
 	add_grub dom0
 	cp -r "$top"/lab/dom0/* dom0/
 	copy_modules dom0 dom0 xen-evtchn xen-gntdev xen-privcmd xenfs virtio_pci virtio_console
+	copy_modules dom0 dom0/disk virtio_blk crc32c_generic ext4
 
 	add_busybox guest
 	cp -r "$top"/lab/guest/* guest/

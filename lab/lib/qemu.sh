@@ -67,7 +67,5 @@ emulator() {
 		dir=$(our_qemu)
 		command+=("$dir/qemu-system-x86_64" -L /usr/share/qemu -L /usr/share/seabios)
 	fi
-	# shellcheck disable=SC2054
-	command+=(-nodefaults -display none -no-reboot -accel tcg,thread=multi -machine q35
-		-cpu "$(cpu_model "$1")")
+	command+=(-nodefaults -display none -no-reboot -machine q35 -cpu "$(cpu_model "$1")")
 }

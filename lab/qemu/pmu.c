@@ -96,6 +96,9 @@ static bool begin_access(X86PMU *pmu)
 
 	if (take_lock)
 		qemu_mutex_lock_iothread();
+
+	/* Under -icount, only an instruction that may do I/O may read the clock. */
+	CPU(pmu->cpu)->can_do_io = 1;
 	catch_up(pmu);
 	return take_lock;
 }

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+import from_a_clone
 from support import TOP, Session, lab_build, run
 
 HERE = TOP / "tests/lab"
@@ -15,6 +16,7 @@ RESULTS = TOP / "build/lab"
 HOSTS = {
     "main": ["--debug-kernels"],
     "slow": [],
+    "debian": [],
     "stock": ["--xen", "stock"],
     "stock-intel": ["--xen", "stock", "--cpu", "intel"],
     "gated-pit": ["--xen-args", "hpet=legacy-replacement", "--qemu-args", "-global hpet.msi=off"],
@@ -122,8 +124,9 @@ def boot(host, names):
     for module in lab_build("module", "dom0", HERE / "workload").glob("split.ko"):
         shutil.copy(module, work / "in")
     (work / "script").write_text(DRIVER.format(names=" ".join(names)))
+    options = from_a_clone.prepare_host(work / "in") if host == "debian" else HOSTS[host]
 
-    return subprocess.run([TOP / "lab/run", *HOSTS[host], "--timeout", "1200", "--in", work / "in",
+    return subprocess.run([TOP / "lab/run", *options, "--timeout", "1200", "--in", work / "in",
                            "--out", work / "out", "--console", work / "console",
                            work / "script"]).returncode
 
