@@ -6,6 +6,7 @@ include Config.mk
 
 include tools/tools.mk
 include tests/tests.mk
+include bench/bench.mk
 
 # A second make finds the libraries that the first has only just installed.
 SUBMAKE = $(MAKE) -s $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))

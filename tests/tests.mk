@@ -17,7 +17,7 @@ build/tests/unit: $(UNIT_SOURCES:%.c=build/sanitized/obj/%.o)
 $(PROBES): build/tests/%: build/obj/tests/lab/%.o $(LIBRARY_SOURCES:%.c=build/obj/%.o)
 	$(call link,-s)
 
-.PHONY: bench check check-full check-unit check-cli check-lab check-programs lint format
+.PHONY: check check-full check-unit check-cli check-lab check-programs lint format
 
 check: lint check-unit check-cli check-lab
 
@@ -28,7 +28,7 @@ check-full: check
 check-programs:
 	@scripts/install-packages $(PACKAGES_CHECK)
 	+@$(SUBMAKE) build/bin/xenoprof build/guest/xenoprof build/sanitized/xenoprof build/tests/unit \
-		$(PROBES) $(GUEST_PROGRAMS)
+		$(PROBES) $(GUEST_PROGRAMS) $(BENCH_PROGRAMS)
 
 check-unit: check-programs
 	build/tests/unit
@@ -38,9 +38,6 @@ check-cli: check-programs
 
 check-lab: check-programs
 	$(PYTEST) -m 'not full' tests/lab
-
-bench: check-programs
-	$(PYTHON) bench/run.py
 
 lint:
 	@scripts/install-packages $(PACKAGES_CHECK)

@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The sources of samples, on each kind of host that the lab can be."""
+from collections import Counter
+
 import pytest
 
-from checks import assert_exact
+from checks import assert_exact, assert_split, on_hosts
 from support import assert_refused
 
 
@@ -92,3 +94,17 @@ def test_pit_serves_beside_interrupt_remapping_and_the_watchdog(evidence):
     assert session.report()["device"] == "pit"
     assert set(session.counts("cpu")) == {0, 1, 2, 3}
     assert_refused(evidence.command("hpet"), "--source auto")
+
+
+@on_hosts("in_step", "main", full=["intel"])
+def test_work_that_is_in_step_with_the_period_is_split_rightly(evidence, host):
+    session, functions = evidence.session("in-step"), ["memchr", "strnlen", "memscan"]
+    assert session.report()["source"] == {"main": "nmi-timer", "intel": "counters"}[host]
+    assert_split(session.counts("symbol", "--mode", "kernel"), functions)
+
+    # It really was in step: the phase of a sample tells its function.
+    by_phase = [Counter() for _ in range(20)]
+    for sample in session.lines("sample"):
+        if sample.get("symbol") in functions:
+            by_phase[sample["time_ns"] % 10**6 // 50000][sample["symbol"]] += 1
+    assert sum(max(counts.values()) for counts in by_phase) > 0.75 * sum(by_phase, Counter()).total()

@@ -151,6 +151,7 @@ struct fake_guest *fake_guest_create(void)
 			frame << 12 | LARGE | PRESENT;
 
 	write_kallsyms(guest, write_btf(guest));
+	g_strlcpy(fake_at(guest, FAKE_BANNER), "Linux version 6.1.0 (a test)", 64);
 	*(uint64_t *)fake_at(guest, FAKE_MODULE_LIST) = FAKE_MODULE_LIST;
 	return guest;
 }

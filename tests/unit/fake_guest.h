@@ -10,6 +10,7 @@
 
 /* Guest frame 512, and all after it, are mapped here: the kernel has a slide. */
 #define FAKE_TEXT 0xffffffff82e00000
+#define FAKE_BANNER (FAKE_TEXT + 0x1ff000)
 #define FAKE_TABLES (FAKE_TEXT + 0x200000)
 #define FAKE_BTF (FAKE_TEXT + 0x300000)
 #define FAKE_MODULE_LIST (FAKE_TEXT + 0x310000)

@@ -6,6 +6,7 @@
 #include "fake_guest.h"
 
 static struct fake_guest *guest;
+static GQueue known_kernels;
 static struct guest_kernel kernel;
 static struct kernel_facts facts;
 static GHashTable *loaded;
@@ -24,6 +25,7 @@ static void tear_down(void)
 	g_hash_table_unref(loaded);
 	kernel_facts_clear(&facts);
 	fake_guest_destroy(guest);
+	known_kernels_clear(&known_kernels);
 }
 
 TestSuite(guest, .init = set_up, .fini = tear_down);
@@ -34,7 +36,7 @@ static bool find_kernel_in(struct guest_memory *memory)
 
 	g_clear_error(&error);
 	kernel_facts_clear(&facts);
-	file = find_guest_kernel(memory, &kernel, &facts, &error);
+	file = find_guest_kernel(&known_kernels, memory, &kernel, &facts, &error);
 	cr_assert_leq(guest->frames_read, GUEST_KERNEL_MAX_PAGES);
 	return file;
 }
@@ -81,6 +83,60 @@ Test(guest, a_slid_kernel_and_its_modules_are_found)
 	cr_assert_eq(g_hash_table_size(loaded), 2);
 	cr_assert_str_eq(name_at(0xffffffffc000100f), "poll");
 	cr_assert_str_eq(name_at(0xffffffffc0001010), "");
+}
+
+static struct symbol_file *look(void)
+{
+	kernel_facts_clear(&facts);
+	return find_guest_kernel(&known_kernels, fake_guest_memory(guest, GUEST_KERNEL_MAX_PAGES),
+				 &kernel, &facts, NULL);
+}
+
+static void *in_tables(const void *pattern, size_t size)
+{
+	return memmem(fake_at(guest, FAKE_TABLES), GUEST_PAGE_SIZE, pattern, size);
+}
+
+/* As KASLR would, but the pointers in its data stay behind. */
+static void slide_by_a_large_page(uint64_t *base)
+{
+	uint64_t *entries = fake_table(guest, 5);
+
+	memmove(entries + 1, entries, 511 * sizeof(*entries));
+	*base += 2 << 20;
+}
+
+Test(guest, one_kernel_in_many_guests_is_decoded_once_whatever_their_slides)
+{
+	uint64_t *base = in_tables(&(uint64_t){ FAKE_TEXT }, 8);
+	g_autoptr(SymbolFile) first = look();
+	uint64_t frames_at_first = guest->frames_read;
+
+	for (uint64_t slide = 0; slide < 64 << 20; slide += 2 << 20) {
+		g_autoptr(SymbolFile) file = look();
+		g_autoptr(Image) image = place_file(file, &facts, (struct placement){}, NULL);
+
+		cr_assert_eq(file, first);
+		cr_assert_lt(guest->frames_read, frames_at_first / 10);
+		cr_assert_eq(image->table, first->table);
+		cr_assert_eq(image->base, FAKE_TEXT + slide);
+		cr_assert_eq(image->slide, FAKE_TEXT + slide - 0xffffffff81000000);
+		cr_assert_eq(kernel.modules, FAKE_MODULE_LIST + slide);
+		cr_assert(guest_kernel_is_there(&guest->memory, &kernel));
+		slide_by_a_large_page(base);
+	}
+}
+
+Test(guest, a_guest_cannot_plant_names_for_another)
+{
+	char *name = in_tables("alpha", 5);
+
+	for (char letter = 'z'; letter >= 'a'; letter--) {
+		g_autoptr(SymbolFile) file = (*name = letter, look());
+
+		cr_assert_eq(*symbol_list_at(file->list, 1)->name, letter);
+		cr_assert_leq(known_kernels.length, 8);
+	}
 }
 
 Test(guest, a_kernel_that_has_been_replaced_is_noticed)

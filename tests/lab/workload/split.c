@@ -3,6 +3,7 @@
  * A kernel thread that spends 50, 30 and 20% of its time in three functions:
  * the kernel's memchr(), strnlen() and memscan(), or with own=1 three of this
  * module's.  They take turns in slices of equal time, whatever their speeds.
+ * With in_step=1, each has the same part of every millisecond of the clock.
  */
 #include <linux/kthread.h>
 #include <linux/module.h>
@@ -17,6 +18,8 @@
 
 static bool own;
 module_param(own, bool, 0444);
+static bool in_step;
+module_param(in_step, bool, 0444);
 
 static char text[LENGTH];
 static struct task_struct *thread;
@@ -38,16 +41,16 @@ static void *(*volatile call_memchr)(const void *, int, size_t) = memchr;
 static size_t (*volatile call_strnlen)(const char *, size_t) = strnlen;
 static void *(*volatile call_memscan)(void *, int, size_t) = memscan;
 
-static void work(int part)
+static void work(int part, size_t length)
 {
 	if (own)
 		spinners[part]();
 	else if (part == 0)
-		call_memchr(text, 0, LENGTH);
+		call_memchr(text, 0, length);
 	else if (part == 1)
-		call_strnlen(text, LENGTH);
+		call_strnlen(text, length);
 	else
-		call_memscan(text, 0, LENGTH);
+		call_memscan(text, 0, length);
 }
 
 static int run(void *unused)
@@ -58,7 +61,20 @@ static int run(void *unused)
 		u64 end = get_cycles() + (u64)tsc_khz * SLICE_US / 1000;
 
 		while (get_cycles() < end)
-			work(turns[slice % ARRAY_SIZE(turns)]);
+			work(turns[slice % ARRAY_SIZE(turns)], LENGTH);
+		cond_resched();
+	}
+	return 0;
+}
+
+static int run_in_step(void *unused)
+{
+	while (!kthread_should_stop()) {
+		for (int i = 0; i < 1000; i++) {
+			unsigned int tenth = get_cycles() % tsc_khz * 10 / tsc_khz;
+
+			work((tenth >= 5) + (tenth >= 8), LENGTH / 8);
+		}
 		cond_resched();
 	}
 	return 0;
@@ -67,7 +83,7 @@ static int run(void *unused)
 static int __init split_init(void)
 {
 	memset(text, 'x', sizeof(text));
-	thread = kthread_run(run, NULL, "split");
+	thread = kthread_run(in_step ? run_in_step : run, NULL, "split");
 	return PTR_ERR_OR_ZERO(thread);
 }
 

@@ -2,6 +2,7 @@
 #include "annotate/annotation.h"
 #include "cli/filter.h"
 #include "util/text.h"
+#include "cli/patience.h"
 
 #define DEFAULT_FUNCTIONS 5
 #define DEFAULT_LINE_CONTEXT 3
@@ -118,6 +119,7 @@ bool command_annotate(const char **argv, GError **error)
 	struct text_style style;
 	enum format format;
 
+	attend_to_user(true);
 	if (!parse_arguments(argv, syntax, &names, error) ||
 	    !parse_format(format_text, &format, error) || !read_filter(&filter, error))
 		return false;

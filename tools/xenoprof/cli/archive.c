@@ -2,6 +2,7 @@
 #include "export/archive.h"
 
 #include "cli/cli.h"
+#include "cli/patience.h"
 
 static char *output;
 
@@ -38,6 +39,7 @@ bool command_archive(const char **argv, GError **error)
 	g_auto(GStrv) operands = NULL;
 	const char *path;
 
+	attend_to_user(true);
 	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...] -o FILE", 0, 1 },
 			     &operands, error))
 		return false;

@@ -5,6 +5,7 @@
 #include "cli/recording.h"
 #include "host/host.h"
 #include "util/text.h"
+#include "cli/patience.h"
 
 static char *format;
 
@@ -31,6 +32,7 @@ static bool write_out(const char **argv, enum request request, GError **error)
 {
 	json_auto_t *status = NULL;
 
+	attend_to_user(true);
 	if (!ask(argv, request, &status, error))
 		return false;
 	if (!status)

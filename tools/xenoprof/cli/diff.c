@@ -4,6 +4,7 @@
 #include "cli/filter.h"
 #include "report/overrides.h"
 #include "session/binaries.h"
+#include "cli/patience.h"
 
 #define DEFAULT_KEYS "domain,mode,image,symbol"
 #define DEFAULT_TEXT_ROWS 40
@@ -151,6 +152,7 @@ bool command_diff(const char **argv, GError **error)
 	g_autoptr(Diff) diff = NULL;
 	enum format format;
 
+	attend_to_user(true);
 	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...] OLD [NEW]", 1, 2 },
 			     &operands, error) ||
 	    !parse_format(format_text, &format, error) || !read_options(&settings, format, error) ||

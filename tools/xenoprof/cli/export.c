@@ -8,6 +8,8 @@
 #include "export/perf.h"
 #include "export/pprof.h"
 #include "util/text.h"
+#include "cli/patience.h"
+#include "util/progress.h"
 
 #define FORMAT_CHOICES "html, folded, pprof or perf"
 
@@ -81,6 +83,7 @@ static unsigned int needed_details(enum export_format format)
 static bool write_export(struct output *output, enum export_format format,
 			 const struct report *report, GError **error)
 {
+	STEP(output || output_is_out_of_sight() ? "writing" : NULL, 0);
 	FILE *out = output ? output->stream : stdout;
 
 	if (format == EXPORT_PERF)
@@ -104,6 +107,7 @@ bool command_export(const char **argv, GError **error)
 	g_autoptr(Report) report = NULL;
 	enum export_format format;
 
+	attend_to_user(true);
 	if (!parse_arguments(
 		    argv, (struct syntax){ options, "--format FORMAT -o FILE [OPTION...]", 0, 0 },
 		    NULL, error) ||

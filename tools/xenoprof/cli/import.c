@@ -2,6 +2,7 @@
 #include "session/import.h"
 
 #include "cli/cli.h"
+#include "cli/patience.h"
 
 static const struct poptOption options[] = { SESSION_OPTIONS, LAST_OPTIONS };
 
@@ -13,6 +14,7 @@ bool command_import(const char **argv, GError **error)
 	struct import_result result;
 	bool is_file;
 
+	attend_to_user(true);
 	if (!parse_arguments(argv, syntax, &operands, error))
 		return false;
 	is_file = strcmp(*operands, "-");

@@ -40,7 +40,8 @@ static const struct command {
 	{ "exits", command_exits, "count why guests leave for Xen: VM exits, hypercalls and traps",
 	  "--domain web --duration 5" },
 	{ "list", command_list, "show the events that this host can count", "cache" },
-	{ "doctor", command_doctor, "test this host's counters and timers", "" },
+	{ "doctor", command_doctor, "say what this host can do, and how to mend what it lacks",
+	  "" },
 	{ "rotate", command_rotate, "record without end, within a size and an age",
 	  "-F 19 --max-size 1G" },
 	{ "serve", command_serve, "offer profiles to pprof and its scrapers, over HTTP",
@@ -119,7 +120,7 @@ static bool run(const char **argv, GError **error)
 		if (!commands[i].run)
 			return fail(
 				error,
-				"this build of xenoprof has no \"%s\", which needs libraries; use the full build",
+				"this build of xenoprof has no \"%s\", which needs more libraries; use the one for dom0",
 				*word);
 		example_arguments = commands[i].example;
 		memmove(argv + 2, argv + 1, (word - argv - 1) * sizeof(*argv));

@@ -2,6 +2,7 @@
 #include "annotate/oprofile_view.h"
 #include "cli/opspec.h"
 #include "util/text.h"
+#include "cli/patience.h"
 
 static int source, assembly, exclude_dependent;
 static char *output_dir, *threshold, *demangling;
@@ -246,6 +247,7 @@ bool command_opannotate(const char **argv, GError **error)
 	g_auto(OpSpecs) specs = {};
 	struct request request;
 
+	attend_to_user(true);
 	if (!op_parse_arguments(argv, options, false, &specs, error) || !check_combination(error))
 		return false;
 	request = (struct request){

@@ -2,6 +2,7 @@
 #include "cli/opspec.h"
 #include "export/archive.h"
 #include "util/text.h"
+#include "cli/patience.h"
 
 static char *directory;
 static int list_files, exclude_dependent;
@@ -71,6 +72,7 @@ bool command_oparchive(const char **argv, GError **error)
 	const char *reason = "an archive holds its sessions whole, with every domain's samples";
 	g_auto(OpSpecs) specs = {};
 
+	attend_to_user(true);
 	if (!op_parse_arguments(argv, options, false, &specs, error) || !check_directory(error))
 		return false;
 	op_note_no_effect(exclude_dependent, "--exclude-dependent", reason);

@@ -4,6 +4,7 @@
 #include "oprofile/settings.h"
 #include "oprofile/view.h"
 #include "util/text.h"
+#include "cli/patience.h"
 
 static int symbols, details, callgraph, debug_info, show_address, accumulated, global_percent;
 static int reverse, exclude_dependent, long_filenames, no_header, xml;
@@ -213,6 +214,7 @@ bool command_opreport(const char **argv, GError **error)
 	struct op_view view = {};
 	unsigned int separation = 0;
 
+	attend_to_user(true);
 	if (!op_parse_arguments(argv, options, true, &specs, error))
 		return false;
 	symbols |= details || callgraph;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/filter.h"
 
+#include "cli/patience.h"
+
 #define DEFAULT_KEYS "domain,mode,image,symbol"
 #define KEYS_WITH_PROCESS "domain,mode,process,image,symbol"
 #define DEFAULT_TEXT_ROWS 40
@@ -90,6 +92,7 @@ bool command_report(const char **argv, GError **error)
 	g_autoptr(Report) report = NULL;
 	enum format format;
 
+	attend_to_user(true);
 	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...]", 0, 0 }, NULL, error))
 		return false;
 	if (!parse_format(format_text, &format, error))

@@ -2,6 +2,7 @@
 #include "export/script.h"
 
 #include "cli/cli.h"
+#include "cli/patience.h"
 
 static const struct poptOption options[] = { SYMBOL_OPTIONS, SESSION_OPTIONS, LAST_OPTIONS };
 
@@ -10,6 +11,7 @@ bool command_script(const char **argv, GError **error)
 	g_autoptr(SymbolChoices) choices = NULL;
 	g_autoptr(Session) session = NULL;
 
+	attend_to_user(output_is_out_of_sight());
 	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...]", 0, 0 }, NULL, error) ||
 	    !(session = open_chosen_session(&choices, error)))
 		return false;

@@ -4,6 +4,7 @@
 #include "symbols/lines.h"
 #include "symbols/module_file.h"
 #include "util/text.h"
+#include "cli/patience.h"
 
 static int show_info, show_lines, demangle_list, no_demangle;
 
@@ -121,6 +122,7 @@ bool command_symbols(const char **argv, GError **error)
 	g_auto(GStrv) operands = NULL;
 	uint64_t address;
 
+	attend_to_user(true);
 	if (!parse_arguments(argv, syntax, &operands, error))
 		return false;
 	for (char **text = operands + 1; *text; text++)

@@ -2,6 +2,7 @@
 #include "export/archive.h"
 
 #include "session/binaries.h"
+#include "util/progress.h"
 
 struct copy {
 	const struct session *session;
@@ -73,6 +74,7 @@ static void copy_domain(struct copy *copy, const struct domain *domain, struct f
 void write_archive(struct writer *writer, struct session *session, struct finder *finder,
 		   struct archive_result *result)
 {
+	STEP("writing the archive", 0);
 	g_autoptr(Stream) stream = stream_create(writer_sink(writer));
 	g_autoptr(GHashTable) hit = g_hash_table_new(NULL, NULL);
 	struct copy copy = { session, stream, hit };

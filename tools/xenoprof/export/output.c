@@ -6,14 +6,17 @@
 #include <sys/stat.h>
 
 #include "util/file.h"
+#include "util/leftovers.h"
 
 #define OWN_FILES "/proc/self/fd"
 
-static char *draft_name(const struct output *output)
+static void choose_draft_name(struct output *output)
 {
 	g_autofree char *directory = g_path_get_dirname(output->path);
 
-	return g_strdup_printf("%s/.xenoprof-%08x%08x", directory, g_random_int(), g_random_int());
+	output->draft =
+		g_strdup_printf("%s/.xenoprof-%08x%08x", directory, g_random_int(), g_random_int());
+	leftover_add(output->draft);
 }
 
 /* A file with no name vanishes even if we are killed.  Not all file systems have them. */
@@ -25,7 +28,7 @@ static int open_draft(struct output *output)
 
 	if (fd >= 0)
 		return fd;
-	output->draft = draft_name(output);
+	choose_draft_name(output);
 	return open(output->draft, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
 }
 
@@ -55,6 +58,7 @@ void output_destroy(struct output *output)
 		fclose(output->stream);
 	if (output->draft)
 		unlink(output->draft);
+	leftover_forget(output->draft);
 	g_free(output->draft);
 	g_free(output->path);
 	g_free(output);
@@ -65,7 +69,7 @@ static bool name_draft(struct output *output)
 {
 	g_autofree char *own = g_strdup_printf(OWN_FILES "/%d", fileno(output->stream));
 
-	output->draft = draft_name(output);
+	choose_draft_name(output);
 	return !linkat(AT_FDCWD, own, AT_FDCWD, output->draft, AT_SYMLINK_FOLLOW);
 }
 
@@ -78,6 +82,7 @@ bool output_publish(struct output *output, GError **error)
 	if ((!output->draft && !name_draft(output)) || fclose(g_steal_pointer(&output->stream)) ||
 	    rename(output->draft, output->path))
 		return fail_file(error, "write", output->path);
+	leftover_forget(output->draft);
 	g_clear_pointer(&output->draft, g_free);
 	return true;
 }

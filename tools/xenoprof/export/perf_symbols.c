@@ -7,6 +7,7 @@
 
 #include "export/output.h"
 #include "util/text.h"
+#include "util/leftovers.h"
 
 #define MAX_FILE_NAME 200
 
@@ -55,8 +56,11 @@ struct perf_symbols *perf_symbols_create(const char *directory, struct names *na
 
 void perf_symbols_destroy(struct perf_symbols *symbols, bool kept)
 {
-	for (size_t i = symbols->added->len; !kept && i--;)
-		remove(symbols->added->pdata[i]);
+	for (size_t i = symbols->added->len; i--;) {
+		if (!kept)
+			remove(symbols->added->pdata[i]);
+		leftover_forget(symbols->added->pdata[i]);
+	}
 	g_ptr_array_unref(symbols->added);
 	g_hash_table_unref(symbols->name_uses);
 	g_hash_table_unref(symbols->by_table);
@@ -166,11 +170,19 @@ static bool write_elf(Elf *elf, struct content *content)
 	return elf_update(elf, ELF_C_WRITE) >= 0;
 }
 
+static void note_added(struct perf_symbols *symbols, const char *path)
+{
+	char *copy = g_strdup(path);
+
+	g_ptr_array_add(symbols->added, copy);
+	leftover_add(copy);
+}
+
 static bool make_directory(struct perf_symbols *symbols, const char *path, GError **error)
 {
 	if (mkdir(path, 0700))
 		return errno == EEXIST || fail_file(error, "make", path);
-	g_ptr_array_add(symbols->added, g_strdup(path));
+	note_added(symbols, path);
 	return true;
 }
 
@@ -186,7 +198,7 @@ static bool write_file(struct perf_symbols *symbols, const char *path, struct co
 	    !make_directory(symbols, directory, error) || !(output = output_create(path, error)))
 		return false;
 	if (!g_file_test(path, G_FILE_TEST_EXISTS))
-		g_ptr_array_add(symbols->added, g_strdup(path));
+		note_added(symbols, path);
 
 	elf_version(EV_CURRENT);
 	elf = elf_begin(fileno(output->stream), ELF_C_WRITE, NULL);

@@ -12,6 +12,7 @@ struct observer {
 	bool is_pv;
 	bool wants_rules;
 	void (*peek)(const struct observer *observer, struct kernel_facts *facts); /* Or NULL. */
+	GQueue *known_kernels; /* For guests; shared by all. */
 
 	/* For guests, once the kernel has been found. */
 	struct guest_kernel kernel;

@@ -55,7 +55,7 @@ static struct symbol_file *identify_own_kernel(struct observer *observer,
 
 	/* Only the kernel's memory has the ORC tables. */
 	if (observer->wants_rules && !observer->kcore && (observer->kcore = kcore_open())) {
-		observer->kernel = kernel_landmarks(file->list);
+		observer->kernel = kernel_landmarks(file->list, 0);
 		observer->modules = guest_modules_create(&observer->kernel);
 	}
 	return file;
@@ -102,7 +102,7 @@ static void list_from_proc(struct observer *observer, GHashTable *known, GHashTa
 					    image_list_create());
 		} else if (!strcmp(state, "Live")) {
 			if (!is_fresh)
-				symbol_file_destroy(read_kallsyms(observer, NULL));
+				symbol_file_unref(read_kallsyms(observer, NULL));
 			is_fresh = true;
 			g_hash_table_insert(loaded, g_steal_pointer(&identity),
 					    take_images(observer->listed, name, build_id));

@@ -7,6 +7,7 @@
 
 #include "util/file.h"
 #include "util/text.h"
+#include "util/progress.h"
 
 #define RUN_DIR "/run/xenoprof"
 #define SOCKET_PATH RUN_DIR "/control"
@@ -132,6 +133,7 @@ static bool check_last_collector(enum request request, GError **error)
 
 bool control_ask(enum request request, json_t **answer_ret, GError **error)
 {
+	STEP("waiting for the collector", 0);
 	g_autofree char *acknowledgement = NULL, *text = NULL;
 	json_auto_t *answer = NULL;
 	const char *failure;

@@ -53,11 +53,11 @@ GArray *check_needs(struct host *host, const char *session_dir)
 	g_array_set_clear_func(needs, clear_finding);
 	if (profiler_is_stock(host))
 		add(needs, "profiler", false, NULL,
-		    "so no active guests, and no stacks in Xen; run \"make xen && cp build/xen/xen.gz /boot/xen-4.17-xenoprof.gz && update-grub\", and reboot into it");
+		    "so no active guests, and no stacks in Xen; run \"make xen && cp build/xen/xen.gz /boot/xen-4.17~xenoprof.gz && update-grub\", or install xenoprof-hypervisor, and reboot into it");
 	else
 		add(needs, "dom0's driver", !access(DRIVER_PATH, F_OK),
 		    "dom0's processes are named",
-		    "dom0's user space is one row; run \"make linux-patches && make -C build/driver && insmod build/driver/xenoprof.ko\"");
+		    "dom0's user space is one row; run \"modprobe xenoprof\" with xenoprof-dkms installed, or \"make linux-patches && make -C build/driver && insmod build/driver/xenoprof.ko\"");
 	add(needs, "Xen's symbols", xen_symbols, "read by hypercall",
 	    "Xen does not tell them; record with --xen /usr/lib/debug/boot/xen-syms-*");
 	add(needs, "dom0's symbols", kallsyms, "read from /proc/kallsyms",

@@ -60,8 +60,9 @@ static struct symbol_file *identify(struct observer *observer, struct kernel_fac
 {
 	g_autofree struct guest_memory *memory =
 		open_memory(observer, facts, GUEST_KERNEL_MAX_PAGES, error);
-	struct symbol_file *file =
-		memory ? find_guest_kernel(memory, &observer->kernel, facts, error) : NULL;
+	struct symbol_file *file = memory ? find_guest_kernel(observer->known_kernels, memory,
+							      &observer->kernel, facts, error) :
+					    NULL;
 
 	g_clear_pointer(&observer->modules, guest_modules_destroy);
 	if (file)

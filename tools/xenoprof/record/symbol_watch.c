@@ -13,6 +13,7 @@ struct watched {
 
 struct symbol_watch {
 	struct tracker_context context; /* The thread's, once it runs. */
+	GQueue known_kernels; /* Likewise. */
 	struct host *host;
 	uint64_t epoch_ns;
 	GThread *thread;
@@ -80,17 +81,18 @@ void symbol_watch_destroy(struct symbol_watch *watch)
 	}
 	g_hash_table_unref(watch->gone);
 	g_ptr_array_unref(watch->trackers);
+	known_kernels_clear(&watch->known_kernels);
 	g_cond_clear(&watch->wake);
 	g_mutex_clear(&watch->lock);
 	stream_destroy(watch->context.stream);
 	g_free(watch);
 }
 
-static struct observer choose_observer(const struct symbol_watch *watch,
-				       const struct domain *domain)
+static struct observer choose_observer(struct symbol_watch *watch, const struct domain *domain)
 {
 	struct observer observer = { .ops = &guest_observer,
 				     .host = watch->host,
+				     .known_kernels = &watch->known_kernels,
 				     .domid = domain->domid,
 				     .is_pv = domain->type == DOMAIN_PV,
 				     .peek = peek_at_entry };

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/callgraph.h"
 
+#include "util/progress.h"
+
 /* The nodes of the stacks that agree in all keys but those of the function. */
 struct context {
 	uint32_t id;
@@ -161,6 +163,7 @@ static void list_calls(struct callgraph *graph, enum direction direction)
 
 struct callgraph *callgraph_create(const struct report *report)
 {
+	STEP("building the call graph", 0);
 	g_autoptr(Dictionary) contexts = dictionary_create(sizeof(struct context));
 	g_autoptr(Dictionary) known = dictionary_create(sizeof(struct graph_node *));
 	struct callgraph *graph = g_new0(struct callgraph, 1);

@@ -127,14 +127,14 @@ static void find_program_symbols(const struct session *session, struct image *pr
 {
 	const struct wanted_file wanted =
 		image_file(program, &(struct kernel_facts){}, NEED_SYMBOLS);
-	g_autoptr(Symtab) table = NULL;
+	struct symtab *table;
 	const struct symbol_file *file;
 	const char *found_by;
 	uint64_t base;
 
 	if (program->has_all_symbols || !(file = finder_find(session->finder, &wanted, &found_by)))
 		return;
-	table = symtab_from_list(file->list, 0, file->list->symbols->len, NULL, &base);
+	table = symbol_file_table(file, &base);
 	program_set_symbols(program, table, base, true);
 	g_free(program->file);
 	g_free(program->found_by);

@@ -2,6 +2,7 @@
 #include "report/report.h"
 
 #include "report/callgraph.h"
+#include "util/progress.h"
 
 unsigned int key_details(const struct key_list *by)
 {
@@ -161,6 +162,7 @@ static void clear_account(void *account)
 struct report *report_create(struct session *session, const struct report_options *options,
 			     GError **error)
 {
+	STEP("naming addresses", 0);
 	g_autoptr(Report) report = g_new0(struct report, 1);
 	GArray *buckets;
 

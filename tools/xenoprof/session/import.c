@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "session/import.h"
 
+#include <sys/stat.h>
 #include <errno.h>
 
 #include "session/fields.h"
 #include "session/import_code.h"
 #include "session/records.h"
 #include "util/text.h"
+#include "util/progress.h"
 
+#define LINES_A_STEP 4096
 #define MAX_LINE (16 << 20)
 #define MAX_TITLE_LINES 20
 
@@ -350,6 +353,8 @@ static void finish(struct import *import)
 
 static bool read_all(struct import *import, FILE *in, struct writer *writer, GError **error)
 {
+	struct stat status;
+	STEP("importing", fstat(fileno(in), &status) ? 0 : status.st_size);
 	g_autoptr(GString) line = g_string_new(NULL);
 	g_autoptr(GError) problem = NULL;
 
@@ -359,6 +364,8 @@ static bool read_all(struct import *import, FILE *in, struct writer *writer, GEr
 				    problem->message);
 		if (!writer_check(writer, error))
 			return false;
+		if (number % LINES_A_STEP == 0)
+			step_advance(ftello(in));
 	}
 	if (ferror(in))
 		return fail_file(error, "read", "the input");

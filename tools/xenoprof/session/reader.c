@@ -3,6 +3,7 @@
 
 #include "session/decode.h"
 #include "session/sample_codec.h"
+#include "util/progress.h"
 
 /* A small file must not unpack into more symbols than fit in memory. */
 #define MAX_TABLE_BYTES (512 << 20)
@@ -262,6 +263,7 @@ static bool read_records(struct pass *pass, struct cursor chunk,
 
 static void read_metadata(struct session *session)
 {
+	STEP("reading the session", 0);
 	struct pass pass = { .session = session };
 	struct cursor chunk;
 
@@ -362,6 +364,7 @@ void session_destroy(struct session *session)
 
 void session_read_samples(struct session *session, sample_visitor *visit, void *context)
 {
+	STEP("reading samples", session->chunks.size);
 	struct pass pass = { .session = session, .visit = visit, .context = context };
 	struct cursor chunk;
 
@@ -371,8 +374,10 @@ void session_read_samples(struct session *session, sample_visitor *visit, void *
 	}
 	session->damaged_chunks = session->damaged_metadata;
 	chunk_reader_rewind(&session->chunks);
-	while (chunk_reader_next(&session->chunks, CHUNK_SAMPLES, &chunk))
+	while (chunk_reader_next(&session->chunks, CHUNK_SAMPLES, &chunk)) {
 		session->damaged_chunks += !read_records(&pass, chunk, read_sample_record);
+		step_advance(session->chunks.offset);
+	}
 	session->damaged_chunks += session->chunks.damaged_chunks;
 }
 

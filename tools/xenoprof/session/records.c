@@ -247,16 +247,11 @@ static uint32_t next_id(struct stream *stream)
 	return g_atomic_int_add(&stream->sink->last_id, 1) + 1;
 }
 
-/* Tables are matched by content: a build-id is only a guest's word. */
-static uint64_t put_table(struct stream *stream, const struct symtab *table)
+static GByteArray *encode_table(const struct symtab *table)
 {
-	g_autoptr(GByteArray) symbols = g_byte_array_new();
-	g_autofree char *digest = NULL;
+	GByteArray *symbols = g_byte_array_new();
 	uint64_t end = 0;
-	size_t id;
 
-	if (!table->symbols->len)
-		return 0;
 	put_varint(symbols, table->symbols->len);
 	for (size_t i = 0; i < table->symbols->len; i++) {
 		const struct symbol *symbol = symtab_at(table, i);
@@ -266,14 +261,30 @@ static uint64_t put_table(struct stream *stream, const struct symtab *table)
 		put_string(symbols, symtab_name(table, symbol));
 		end = symbol->offset + symbol->size;
 	}
+	return symbols;
+}
 
-	digest = g_compute_checksum_for_data(G_CHECKSUM_SHA256, symbols->data, symbols->len);
-	id = GPOINTER_TO_SIZE(g_hash_table_lookup(stream->table_ids, digest));
+/* Tables are matched by content: a build-id is only a guest's word. */
+static uint64_t put_table(struct stream *stream, struct symtab *table)
+{
+	g_autoptr(GByteArray) symbols = NULL;
+	size_t id;
+
+	if (!table->symbols->len)
+		return 0;
+	if (g_once_init_enter(&table->digest)) {
+		symbols = encode_table(table);
+		g_once_init_leave(&table->digest,
+				  g_compute_checksum_for_data(G_CHECKSUM_SHA256, symbols->data,
+							      symbols->len));
+	}
+	id = GPOINTER_TO_SIZE(g_hash_table_lookup(stream->table_ids, table->digest));
 	if (id)
 		return id;
 
 	id = next_id(stream);
-	g_hash_table_insert(stream->table_ids, g_steal_pointer(&digest), GSIZE_TO_POINTER(id));
+	symbols = symbols ?: encode_table(table);
+	g_hash_table_insert(stream->table_ids, g_strdup(table->digest), GSIZE_TO_POINTER(id));
 	put_varint(stream->body, id);
 	g_byte_array_append(stream->body, symbols->data, symbols->len);
 	end_metadata(stream, RECORD_TABLE);

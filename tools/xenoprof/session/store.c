@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "util/file.h"
+#include "util/leftovers.h"
 
 #define MAX_NAME_LENGTH 200
 #define MAX_NAMES_IN_ERROR 20
@@ -82,6 +83,7 @@ static bool open_draft(struct draft *draft, GError **error)
 	if (draft->fd < 0)
 		return fail_file(error, "write in", dir);
 	draft->temporary_path = g_steal_pointer(&temporary);
+	leftover_add(draft->temporary_path);
 	return true;
 }
 
@@ -139,6 +141,7 @@ bool draft_publish(struct draft *draft, GError **error)
 		return fail_file(error, "create", draft->path);
 	fsync(dir);
 
+	leftover_forget(draft->temporary_path);
 	g_clear_pointer(&draft->temporary_path, g_free);
 	return true;
 }
@@ -147,6 +150,7 @@ void draft_deinit(struct draft *draft)
 {
 	if (draft->temporary_path)
 		unlink(draft->temporary_path);
+	leftover_forget(draft->temporary_path);
 	close_fd(&draft->fd);
 	g_free(draft->temporary_path);
 	g_free(draft->path);

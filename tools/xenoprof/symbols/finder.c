@@ -9,6 +9,7 @@
 #include "symbols/unpack.h"
 #include "util/beneath.h"
 #include "util/file.h"
+#include "util/progress.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 #define MAX_ENTRIES 500000
@@ -34,7 +35,7 @@ struct finder {
 
 static void destroy_file(void *file)
 {
-	symbol_file_destroy(file);
+	symbol_file_unref(file);
 }
 
 static void destroy_shelf(void *data)
@@ -358,6 +359,7 @@ static const struct symbol_file *try_at_hand(struct finder *finder,
 const struct symbol_file *finder_find(struct finder *finder, const struct wanted_file *wanted,
 				      const char **found_by_ret)
 {
+	STEP("looking for symbols", 0);
 	const struct symbol_file *file =
 		wanted->sysroot && wanted->path ? try_sysroot(finder, wanted) : NULL;
 	const char *found_by = file ? "--sysroot" : "its build-id";

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/guest_kernel.h"
 
-#include "symbols/kallsyms.h"
 #include "symbols/notes.h"
 
 /* Where x86-64 Linux puts its image, with or without KASLR. */
@@ -48,54 +47,61 @@ static void read_up_to_tables(struct guest_memory *memory, uint64_t start, GByte
 	}
 }
 
-static void note_facts(struct guest_memory *memory, const struct symbol_list *list,
-		       struct kernel_facts *facts)
+static uint64_t slid_address(const struct symbol_list *list, const char *name, uint64_t slide)
 {
-	uint64_t start = symbol_list_address(list, "__start_notes");
+	uint64_t address = symbol_list_address(list, name);
+
+	return address >= WINDOW_START ? address + slide : address;
+}
+
+static void note_facts(struct guest_memory *memory, const struct known_kernel *known,
+		       uint64_t slide, struct kernel_facts *facts)
+{
+	const struct symbol_list *list = known->file->list;
+	uint64_t start = slid_address(list, "__start_notes", slide);
 	g_autoptr(GBytes) notes =
 		start ? guest_read_bytes(memory, start,
-					 symbol_list_address(list, "__stop_notes") - start,
+					 slid_address(list, "__stop_notes", slide) - start,
 					 MAX_NOTES) :
 			NULL;
 
 	if (notes)
 		facts->build_id = find_build_id(cursor_over_bytes(notes));
-	facts->text_start = symbol_list_address(list, "_stext");
-	facts->text_end = symbol_list_address(list, "_etext");
+	facts->release = known_kernel_release(known, memory, known->address + slide);
+	facts->text_start = slid_address(list, "_stext", slide);
+	facts->text_end = slid_address(list, "_etext", slide);
 	facts->found_by = g_strdup("guest memory");
 }
 
-struct guest_kernel kernel_landmarks(const struct symbol_list *list)
+struct guest_kernel kernel_landmarks(const struct symbol_list *list, uint64_t slide)
 {
-	uint64_t ips = symbol_list_address(list, "__start_orc_unwind_ip");
+	uint64_t ips = slid_address(list, "__start_orc_unwind_ip", slide);
 
 	return (struct guest_kernel){
-		.modules = symbol_list_address(list, "modules"),
-		.btf_start = symbol_list_address(list, "__start_BTF"),
-		.btf_end = symbol_list_address(list, "__stop_BTF"),
-		.orc = { ips, symbol_list_address(list, "__start_orc_unwind"),
-			 (symbol_list_address(list, "__stop_orc_unwind_ip") - ips) /
+		.modules = slid_address(list, "modules", slide),
+		.btf_start = slid_address(list, "__start_BTF", slide),
+		.btf_end = slid_address(list, "__stop_BTF", slide),
+		.orc = { ips, slid_address(list, "__start_orc_unwind", slide),
+			 (slid_address(list, "__stop_orc_unwind_ip", slide) - ips) /
 				 sizeof(int32_t) },
 	};
 }
 
-struct symbol_file *find_guest_kernel(struct guest_memory *memory, struct guest_kernel *kernel,
-				      struct kernel_facts *facts, GError **error)
+static const struct known_kernel *decode_kernel(GQueue *known, struct guest_memory *memory,
+						uint64_t address, GError **error)
 {
-	struct kernel_bytes bytes = { .address = find_start(memory, facts->syscall_entry),
-				      .pointer_size = 8 };
+	struct kernel_bytes bytes = { .address = address,
+				      .pointer_size = 8,
+				      .text_low = WINDOW_START,
+				      .text_high = address + STEP };
 	g_autoptr(GByteArray) image = g_byte_array_new();
+	struct kallsyms_place place;
 	struct symbol_list *list;
-	uint64_t tokens_at;
 
-	if (!bytes.address)
-		return fail_null(error, "nothing is mapped where Linux would be");
-	read_up_to_tables(memory, bytes.address, image);
+	read_up_to_tables(memory, address, image);
 	bytes.bytes = cursor_over(image->data, image->len);
-	bytes.text_low = WINDOW_START;
-	bytes.text_high = bytes.address + STEP;
 
-	switch (decode_kallsyms(&bytes, &list, &tokens_at)) {
+	switch (decode_kallsyms(&bytes, &list, &place)) {
 	case KALLSYMS_ABSENT:
 		return fail_null(error, "its memory has no kallsyms tables");
 	case KALLSYMS_UNKNOWN_LAYOUT:
@@ -105,13 +111,29 @@ struct symbol_file *find_guest_kernel(struct guest_memory *memory, struct guest_
 	case KALLSYMS_FOUND:
 		break;
 	}
+	return known_kernels_add(known, symbol_file_from_list("guest memory", list), &bytes, place);
+}
 
-	note_facts(memory, list, facts);
-	facts->release = find_release(bytes.bytes);
-	*kernel = kernel_landmarks(list);
-	kernel->signature_at = bytes.address + tokens_at;
-	memcpy(kernel->signature, image->data + tokens_at, sizeof(kernel->signature));
-	return symbol_file_from_list("guest memory", list);
+struct symbol_file *find_guest_kernel(GQueue *known_kernels, struct guest_memory *memory,
+				      struct guest_kernel *kernel, struct kernel_facts *facts,
+				      GError **error)
+{
+	uint64_t address = find_start(memory, facts->syscall_entry);
+	const struct known_kernel *known;
+
+	if (!address)
+		return fail_null(error, "nothing is mapped where Linux would be");
+	known = known_kernels_find(known_kernels, memory, address) ?:
+			decode_kernel(known_kernels, memory, address, error);
+	if (!known)
+		return NULL;
+
+	note_facts(memory, known, address - known->address, facts);
+	*kernel = kernel_landmarks(known->file->list, address - known->address);
+	kernel->signature_at = address + known->place.tokens_at;
+	memcpy(kernel->signature, known->tables + (known->place.tokens_at - known->place.start),
+	       sizeof(kernel->signature));
+	return symbol_file_ref(known->file);
 }
 
 bool guest_kernel_is_there(struct guest_memory *memory, const struct guest_kernel *kernel)

@@ -3,7 +3,7 @@
 #ifndef XENOPROF_SYMBOLS_GUEST_KERNEL_H
 #define XENOPROF_SYMBOLS_GUEST_KERNEL_H
 
-#include "symbols/guest_memory.h"
+#include "symbols/known_kernels.h"
 #include "symbols/placement.h"
 
 /* What finding it may cost. */
@@ -18,14 +18,18 @@ struct guest_kernel {
 	uint8_t signature[64];
 };
 
-/* facts->syscall_entry, if it is known, shortens the search.  The error has no remedy. */
-struct symbol_file *find_guest_kernel(struct guest_memory *memory, struct guest_kernel *kernel,
-				      struct kernel_facts *facts, GError **error);
+/*
+ * facts->syscall_entry, if it is known, shortens the search.  The file may have
+ * another guest's slide.  The error has no remedy.
+ */
+struct symbol_file *find_guest_kernel(GQueue *known_kernels, struct guest_memory *memory,
+				      struct guest_kernel *kernel, struct kernel_facts *facts,
+				      GError **error);
 
 /* False once the guest has gone on to another kernel, as by kexec. */
 bool guest_kernel_is_there(struct guest_memory *memory, const struct guest_kernel *kernel);
 
 /* All but the signature. */
-struct guest_kernel kernel_landmarks(const struct symbol_list *list);
+struct guest_kernel kernel_landmarks(const struct symbol_list *list, uint64_t slide);
 
 #endif

@@ -3,6 +3,7 @@
 
 #define MAX_TOKEN_TABLES 4
 #define MAX_RELEASE 64
+#define BANNER "Linux version "
 
 /* Xen's image lies in one aligned GiB of this range. */
 #define XEN_REGION_MASK ((1ULL << 30) - 1)
@@ -33,7 +34,8 @@ static bool any_negative(struct cursor offsets, uint32_t count)
 
 /* Returns whether the addresses rise, as the real ones do. */
 static bool read_addresses(const struct kernel_bytes *kernel, const struct packed_names *names,
-			   struct layout layout, uint64_t *addresses)
+			   struct layout layout, uint64_t *addresses,
+			   struct kallsyms_place *place_ret)
 {
 	size_t pointer = kernel->pointer_size, width = layout.encoding == ABSOLUTE ? pointer : 4;
 	uint64_t size = ((uint64_t)names->count * width + pointer - 1) & -pointer;
@@ -46,6 +48,14 @@ static bool read_addresses(const struct kernel_bytes *kernel, const struct packe
 	/* Up to 6.14, per-CPU variables were absolute, and all else was told by its sign. */
 	bool has_absolute_percpu = layout.encoding == FROM_BASE && any_negative(c, names->count);
 
+	*place_ret = (struct kallsyms_place){
+		.start = MIN(at, names->count_at),
+		.end = MAX(at + size + (layout.encoding == FROM_BASE ? pointer : 0),
+			   names->index_end),
+		.tokens_at = names->tokens_at,
+		.base_at = layout.encoding == FROM_BASE ? at + size : 0,
+		.can_slide = layout.encoding != ABSOLUTE,
+	};
 	for (uint32_t i = 0; i < names->count; i++) {
 		uint64_t value = cursor_uint(&c, width);
 
@@ -64,7 +74,8 @@ static bool read_addresses(const struct kernel_bytes *kernel, const struct packe
 }
 
 static struct symbol_list *try_layouts(const struct kernel_bytes *kernel,
-				       const struct packed_names *names)
+				       const struct packed_names *names,
+				       struct kallsyms_place *place_ret)
 {
 	g_autofree uint64_t *addresses = g_new(uint64_t, names->count);
 
@@ -72,7 +83,7 @@ static struct symbol_list *try_layouts(const struct kernel_bytes *kernel,
 		g_autoptr(SymbolList) list = NULL;
 		uint64_t start;
 
-		if (!read_addresses(kernel, names, layouts[i], addresses))
+		if (!read_addresses(kernel, names, layouts[i], addresses, place_ret))
 			continue;
 		list = expand_names(names, addresses);
 		if (!list)
@@ -86,19 +97,20 @@ static struct symbol_list *try_layouts(const struct kernel_bytes *kernel,
 }
 
 enum kallsyms_result decode_kallsyms(const struct kernel_bytes *kernel,
-				     struct symbol_list **list_ret, uint64_t *tokens_at_ret)
+				     struct symbol_list **list_ret,
+				     struct kallsyms_place *place_ret)
 {
+	struct kallsyms_place unwanted;
 	struct packed_names names = {};
 	int tables = 0;
 
 	for (; tables < MAX_TOKEN_TABLES && find_tokens(&names, kernel->bytes, names.index_end);
 	     tables++) {
-		*list_ret = find_names(&names) ? try_layouts(kernel, &names) : NULL;
-		if (!*list_ret)
-			continue;
-		if (tokens_at_ret)
-			*tokens_at_ret = names.tokens_at;
-		return KALLSYMS_FOUND;
+		*list_ret = find_names(&names) ?
+				    try_layouts(kernel, &names, place_ret ?: &unwanted) :
+				    NULL;
+		if (*list_ret)
+			return KALLSYMS_FOUND;
 	}
 	return tables ? KALLSYMS_UNKNOWN_LAYOUT : KALLSYMS_ABSENT;
 }
@@ -154,18 +166,30 @@ struct symbol_list *decode_xen_symbols(struct cursor image)
 	return origin ? expand_names(&names, addresses) : NULL;
 }
 
+static size_t release_length(struct cursor banner)
+{
+	size_t length = 0;
+
+	if (!cursor_starts_with(banner, BANNER, strlen(BANNER)) ||
+	    !g_ascii_isdigit(cursor_uint_at(banner, strlen(BANNER), 1)))
+		return 0;
+	while (length < MAX_RELEASE &&
+	       g_ascii_isgraph(cursor_uint_at(banner, strlen(BANNER) + length, 1)))
+		length++;
+	return length;
+}
+
+struct cursor find_banner(struct cursor kernel)
+{
+	while (cursor_seek(&kernel, BANNER, strlen(BANNER)) && !release_length(kernel))
+		cursor_bytes(&kernel, strlen(BANNER));
+	return kernel;
+}
+
 char *find_release(struct cursor kernel)
 {
-	static const char banner[] = "Linux version ";
+	struct cursor banner = find_banner(kernel);
+	size_t length = release_length(banner);
 
-	while (cursor_seek(&kernel, banner, strlen(banner))) {
-		size_t length = 0;
-
-		cursor_bytes(&kernel, strlen(banner));
-		while (length < MAX_RELEASE && g_ascii_isgraph(cursor_uint_at(kernel, length, 1)))
-			length++;
-		if (length && g_ascii_isdigit(*kernel.next))
-			return g_strndup((const char *)kernel.next, length);
-	}
-	return NULL;
+	return length ? g_strndup((const char *)banner.next + strlen(BANNER), length) : NULL;
 }

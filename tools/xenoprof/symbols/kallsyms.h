@@ -18,12 +18,23 @@ enum kallsyms_result {
 	KALLSYMS_UNKNOWN_LAYOUT,
 };
 
-/* @tokens_at_ret may be NULL. */
+/* Where the tables were, as offsets in the bytes. */
+struct kallsyms_place {
+	uint64_t start, end, tokens_at;
+	uint64_t base_at; /* The one word that a slide changes, or 0. */
+	bool can_slide; /* Without a change to any other. */
+};
+
+/* @place_ret may be NULL. */
 enum kallsyms_result decode_kallsyms(const struct kernel_bytes *kernel,
-				     struct symbol_list **list_ret, uint64_t *tokens_at_ret);
+				     struct symbol_list **list_ret,
+				     struct kallsyms_place *place_ret);
 
 /* NULL unless @image is the body of a xen.gz. */
 struct symbol_list *decode_xen_symbols(struct cursor image);
+
+/* The bytes from a kernel's banner on, if it has one. */
+struct cursor find_banner(struct cursor kernel);
 
 /* The release in a kernel's banner, or NULL. */
 char *find_release(struct cursor kernel);

@@ -112,13 +112,13 @@ struct image *place_file(const struct symbol_file *file, const struct kernel_fac
 	uint64_t slide, base, listed_start = symbol_list_address(file->list, "_stext");
 	g_autofree char *slide_found_by = measure_slide(file->list, facts, &slide);
 	g_autofree char *name = image_name(file, facts);
-	g_autoptr(Symtab) table = NULL;
+	struct symtab *table;
 	struct image *image;
 
 	if (!how.force && !check_identity(file, facts, slide, error))
 		return NULL;
 
-	table = symtab_from_list(file->list, 0, file->list->symbols->len, NULL, &base);
+	table = symbol_file_table(file, &base);
 	image = create_image(IMAGE_MAIN, name, table, base + slide, file, facts->build_id, how);
 	image->slide = slide;
 	image->slide_found_by = g_steal_pointer(&slide_found_by);
@@ -165,7 +165,7 @@ GPtrArray *listed_modules(const struct symbol_file *file, struct placement how)
 	const struct symbol_list *list = file->list;
 	GPtrArray *images = image_list_create();
 
-	for (size_t first = 0, end; first < list->symbols->len; first = end) {
+	for (size_t first = 0, end; list->has_modules && first < list->symbols->len; first = end) {
 		const char *module = symbol_list_at(list, first)->module;
 		g_autoptr(Symtab) table = NULL;
 		struct image *image;

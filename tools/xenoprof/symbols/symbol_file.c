@@ -5,6 +5,7 @@
 #include "symbols/map_file.h"
 #include "symbols/unpack.h"
 #include "util/file.h"
+#include "util/progress.h"
 
 #define MAX_STREAM (256 << 20)
 
@@ -42,7 +43,7 @@ static bool read_any_form(struct symbol_file *file, GBytes *bytes, GError **erro
 
 static struct symbol_file *create_empty(const char *path)
 {
-	struct symbol_file *file = g_new0(struct symbol_file, 1);
+	struct symbol_file *file = g_rc_box_new0(struct symbol_file);
 
 	file->path = g_canonicalize_filename(path, NULL);
 	file->list = symbol_list_create();
@@ -77,6 +78,7 @@ struct symbol_file *symbol_file_from_bytes(const char *path, GBytes *bytes, GErr
 
 struct symbol_file *symbol_file_open(const char *path, GError **error)
 {
+	STEP("loading symbols", 0);
 	g_autoptr(GBytes) bytes = read_file(path, MAX_STREAM, error);
 
 	return bytes ? symbol_file_from_bytes(path, bytes, error) : NULL;
@@ -84,7 +86,7 @@ struct symbol_file *symbol_file_open(const char *path, GError **error)
 
 struct symbol_file *symbol_file_from_list(const char *description, struct symbol_list *list)
 {
-	struct symbol_file *file = g_new0(struct symbol_file, 1);
+	struct symbol_file *file = g_rc_box_new0(struct symbol_file);
 
 	file->path = g_strdup(description);
 	file->is_map = true;
@@ -93,14 +95,36 @@ struct symbol_file *symbol_file_from_list(const char *description, struct symbol
 	return file;
 }
 
-void symbol_file_destroy(struct symbol_file *file)
+struct symtab *symbol_file_table(const struct symbol_file *file, uint64_t *base_ret)
 {
-	if (!file)
-		return;
+	struct symbol_file *memo = (struct symbol_file *)file;
+
+	if (!file->table)
+		memo->table = symtab_from_list(file->list, 0, file->list->symbols->len, NULL,
+					       &memo->table_base);
+	*base_ret = file->table_base;
+	return file->table;
+}
+
+static void clear_file(void *data)
+{
+	struct symbol_file *file = data;
+
+	symtab_unref(file->table);
 	g_free(file->path);
 	g_free(file->build_id);
 	g_free(file->module);
 	g_bytes_unref(file->elf);
 	symbol_list_destroy(file->list);
-	g_free(file);
+}
+
+struct symbol_file *symbol_file_ref(struct symbol_file *file)
+{
+	return g_rc_box_acquire(file);
+}
+
+void symbol_file_unref(struct symbol_file *file)
+{
+	if (file)
+		g_rc_box_release_full(file, clear_file);
 }

@@ -3,7 +3,7 @@
 #ifndef XENOPROF_SYMBOLS_SYMBOL_FILE_H
 #define XENOPROF_SYMBOLS_SYMBOL_FILE_H
 
-#include "symbols/symbol_list.h"
+#include "symbols/symtab.h"
 
 enum file_kind {
 	FILE_OTHER, /* A unikernel, say. */
@@ -25,6 +25,9 @@ struct symbol_file {
 	bool has_code, has_dwarf;
 	bool is_stripped; /* A program that has only the symbols which it exports. */
 	char *module; /* Its name, if it is one. */
+
+	struct symtab *table; /* Made when it is first needed. */
+	uint64_t table_base;
 };
 
 struct symbol_file *symbol_file_open(const char *path, GError **error);
@@ -37,8 +40,12 @@ struct symbol_file *symbol_file_from_found(const char *path, GBytes *bytes);
 /* Takes @list, for symbols that came from a running system. */
 struct symbol_file *symbol_file_from_list(const char *description, struct symbol_list *list);
 
-void symbol_file_destroy(struct symbol_file *file);
+/* The functions of its main image, borrowed.  All domains that use the file share them. */
+struct symtab *symbol_file_table(const struct symbol_file *file, uint64_t *base_ret);
+
+struct symbol_file *symbol_file_ref(struct symbol_file *file);
+void symbol_file_unref(struct symbol_file *file);
 typedef struct symbol_file SymbolFile;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(SymbolFile, symbol_file_destroy)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SymbolFile, symbol_file_unref)
 
 #endif

@@ -3,10 +3,11 @@
 
 struct symbol_list *symbol_list_create(void)
 {
-	struct symbol_list *list = g_new(struct symbol_list, 1);
+	struct symbol_list *list = g_new0(struct symbol_list, 1);
 
 	list->symbols = g_array_new(false, false, sizeof(struct listed_symbol));
 	list->strings = g_string_chunk_new(1 << 16);
+	list->addresses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	return list;
 }
 
@@ -14,6 +15,7 @@ void symbol_list_destroy(struct symbol_list *list)
 {
 	if (!list)
 		return;
+	g_hash_table_unref(list->addresses);
 	g_array_unref(list->symbols);
 	g_string_chunk_free(list->strings);
 	g_free(list);
@@ -28,6 +30,7 @@ bool symbol_list_add(struct symbol_list *list, struct listed_symbol symbol)
 	if (symbol.module)
 		symbol.module = g_string_chunk_insert_const(list->strings, symbol.module);
 	g_array_append_val(list->symbols, symbol);
+	list->has_modules |= !!symbol.module;
 	return true;
 }
 
@@ -62,7 +65,7 @@ void symbol_list_sort(struct symbol_list *list)
 	}
 }
 
-uint64_t symbol_list_address(const struct symbol_list *list, const char *name)
+static uint64_t search(const struct symbol_list *list, const char *name)
 {
 	for (size_t i = 0; i < list->symbols->len; i++) {
 		const struct listed_symbol *symbol = symbol_list_at(list, i);
@@ -71,6 +74,18 @@ uint64_t symbol_list_address(const struct symbol_list *list, const char *name)
 			return symbol->address;
 	}
 	return 0;
+}
+
+uint64_t symbol_list_address(const struct symbol_list *list, const char *name)
+{
+	uint64_t *address = g_hash_table_lookup(list->addresses, name);
+
+	if (!address) {
+		address = g_new(uint64_t, 1);
+		*address = search(list, name);
+		g_hash_table_insert(list->addresses, g_strdup(name), address);
+	}
+	return *address;
 }
 
 uint64_t symbol_list_first_code(const struct symbol_list *list)

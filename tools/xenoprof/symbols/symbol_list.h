@@ -21,6 +21,8 @@ struct listed_symbol {
 struct symbol_list {
 	GArray *symbols;
 	GStringChunk *strings;
+	bool has_modules;
+	GHashTable *addresses; /* By name: those that were asked for. */
 };
 
 struct symbol_list *symbol_list_create(void);
@@ -39,7 +41,7 @@ static inline const struct listed_symbol *symbol_list_at(const struct symbol_lis
 	return &g_array_index(list->symbols, struct listed_symbol, i);
 }
 
-/* The address of a symbol of the main image, or 0. */
+/* The address of a symbol of the main image, or 0.  It is remembered, so the list must be whole. */
 uint64_t symbol_list_address(const struct symbol_list *list, const char *name);
 
 /* Where the main image's code starts, or 0 if it has none. */

@@ -10,7 +10,7 @@
 
 struct symtab *symtab_create(void)
 {
-	struct symtab *table = g_atomic_rc_box_new(struct symtab);
+	struct symtab *table = g_atomic_rc_box_new0(struct symtab);
 
 	table->symbols = g_array_new(false, false, sizeof(struct symbol));
 	table->names = g_string_new(NULL);
@@ -28,6 +28,7 @@ static void symtab_clear(void *data)
 
 	g_array_unref(table->symbols);
 	g_string_free(table->names, true);
+	g_free(table->digest);
 }
 
 void symtab_unref(struct symtab *table)
@@ -56,6 +57,7 @@ bool symtab_append(struct symtab *table, uint64_t offset, uint64_t size, const c
 	g_string_append_len(table->names, name, strnlen(name, SYMBOL_NAME_MAX));
 	g_string_append_c(table->names, '\0');
 	g_array_append_val(table->symbols, symbol);
+	g_clear_pointer(&table->digest, g_free);
 	return true;
 }
 

@@ -18,6 +18,7 @@ struct symbol {
 struct symtab {
 	GArray *symbols;
 	GString *names;
+	char *digest; /* Of its stored form, once a session has taken it. */
 };
 
 struct symtab *symtab_create(void);

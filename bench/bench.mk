@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# "make bench BENCH=reports" runs one part.
+
+BENCH_PROGRAMS := $(addprefix build/bench/,collector synthesize fixed_work host_probe)
+
+build/bench/collector build/bench/synthesize: build/bench/%: build/obj/bench/%.o \
+		build/obj/bench/population.o $(LIBRARY_SOURCES:%.c=build/obj/%.o)
+	$(call link,)
+
+build/bench/host_probe: build/obj/bench/lab/host_probe.o
+	$(call link,-s)
+
+build/bench/fixed_work: TOOL_LIBS :=
+build/bench/fixed_work: build/obj/bench/lab/fixed_work.o
+	$(call link,-s -static)
+
+.PHONY: bench
+
+bench:
+	@scripts/install-packages $(PACKAGES_CHECK)
+	+@$(SUBMAKE) build/bin/xenoprof $(BENCH_PROGRAMS) >&2
+	@$(PYTHON) bench/run.py $(BENCH)

@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What the host pays, in instructions that QEMU counts."""
+from pathlib import Path
+
+from in_the_lab import boot, samples_of
+from measure import lab_build, print_ratio, print_row
+
+
+class Host:
+    """What costs.sh measured.  A nanosecond is an instruction."""
+
+    def __init__(self, name: str, xen: str | Path, runs: str) -> None:
+        self.out = boot(name, f"costs.sh {runs}", "--icount", "--cpu", "intel", "--xen", xen)
+
+    def __getitem__(self, name: str) -> int:
+        return int((self.out / name).read_text())
+
+    def added(self, run: str, clock: str) -> int:
+        return self[f"{run}.{clock}"] - self[f"none.{clock}"]
+
+    def per_sample(self, run: str) -> float:
+        return self.added(run, "elapsed") / samples_of(self.out / f"{run}.xenoprof", "--domain", "web")
+
+    def slowdown(self, run: str, clock: str) -> float:
+        return 100 * self.added(run, clock) / self[f"none.{clock}"]
+
+
+def print_stopped(ours: Host, other: Host, peer: str, has_target: bool) -> None:
+    for name, what in (("switch", "context switch"), ("hypercall", "hypercall")):
+        more = ours[name] - other[name]
+        print_row(f"Stopped: instructions per {what}", f"{ours[name]:,}", f"{peer}: {other[name]:,}",
+                  f"{more:+}", "+5" if has_target else "", more <= 5)
+
+
+def main() -> None:
+    ours = Host("ours", lab_build("xen", "n") / "xen.gz", "none again counters flat stacks")
+    unpatched = Host("unpatched", lab_build("xen-unpatched") / "xen.gz", "")
+    stock = Host("stock", "stock", "none classic poll")
+
+    for run, peer, limit in (("classic", "classic xenoprof", 1), ("poll", "`poll`", 1 / 20)):
+        print_ratio("Instructions per flat sample", "{:,.0f}", ours.per_sample("counters"),
+                    stock.per_sample(run), peer, limit)
+    for run, what, limit in (("flat", "at 997 Hz", 0.2), ("stacks", "at 997 Hz with `-g`", 1),
+                             ("again", "with no profiler: the noise", 0)):
+        for clock, place in (("cpu", "on a CPU of its own"), ("elapsed", "sharing one CPU with dom0")):
+            slowdown = ours.slowdown(run, clock)
+            print_row(f"Guest slowdown {what}, {place}", "", "no profiling", f"{slowdown:.3f}%",
+                      f"{limit}%" if limit else "", slowdown <= limit)
+
+    print_stopped(ours, unpatched, "the same Xen, unpatched", True)
+    print_stopped(ours, stock, "Debian's, without frame pointers", False)
+    more = ours["memory"] - unpatched["memory"]
+    print_row("Stopped: memory per domain", f"{ours['memory']:,} KiB",
+              f"the same Xen, unpatched: {unpatched['memory']:,} KiB", f"{more:+}", "+0", more <= 0)

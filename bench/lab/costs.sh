@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=sh
+# Under --icount: what a stopped profiler costs, and then fixed work under each run that is named.
+
+free_kib() {
+	xl debug-keys m
+	xl dmesg -c | sed -n 's/.*heap: \([0-9]*\)kB free.*/\1/p' | awk '{ sum += $1 } END { print sum }'
+}
+
+measure() {
+	run=$1
+	shift
+	if [ $# -gt 0 ]; then
+		xenoprof start --session-dir . --session "$run" "$@"
+		xenoprof dump
+	fi
+
+	# dom0 does nothing of its own meanwhile.  Idle time passes at no cost.
+	guest-run web '(sleep 3; /in/fixed_work >/run/elapsed) &'
+	before=$(/in/host_probe cpu-time "$domid")
+	sleep 9
+	echo $(($(/in/host_probe cpu-time "$domid") - before)) >"$run.cpu"
+	[ $# = 0 ] || xenoprof stop
+	guest-run web 'cat /run/elapsed && rm /run/elapsed' >"$run.elapsed"
+}
+
+/in/host_probe hypercall >hypercall
+/in/host_probe switch >switch
+
+# The second, since the first also fills Xen's pools.
+for name in first second; do
+	before=$(free_kib)
+	xl create -q -p /dev/null "name='$name'; type='pv'; kernel='/kernels/6.1/boot.elf'; memory=128"
+	echo $((before - $(free_kib) - 128 * 1024)) >memory
+done
+xl destroy first
+xl destroy second
+
+[ $# -gt 0 ] || exit 0
+guest-start web pv 6.1 bare
+domid=$(xl domid web)
+for run; do
+	case $run in
+	none | again) measure "$run" ;;
+	counters | classic) measure "$run" --source "$run" -e cycles:2000000 ;;
+	poll) measure "$run" --source poll -F 997 ;;
+	flat) measure "$run" --source nmi-timer -F 997 ;;
+	stacks) measure "$run" --source nmi-timer -F 997 -g ;;
+	esac
+done
