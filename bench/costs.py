@@ -26,7 +26,7 @@ class Host:
 
 
 def print_stopped(ours: Host, other: Host, peer: str, has_target: bool) -> None:
-    for name, what in (("switch", "context switch"), ("hypercall", "hypercall")):
+    for name, what in (("switch.ticks", "context switch"), ("hypercall.ticks", "hypercall")):
         more = ours[name] - other[name]
         print_row(f"Stopped: instructions per {what}", f"{ours[name]:,}", f"{peer}: {other[name]:,}",
                   f"{more:+}", "+5" if has_target else "", more <= 5)

@@ -55,7 +55,8 @@ def collector() -> None:
 
 def reports() -> None:
     with made_up("flat", 64, 10 * MILLION) as session:
-        mine, other = in_turns(ROUNDS, ours("report", session, "--limit", "0"), perf("report", session, "--stdio"))
+        mine, other = in_turns(ROUNDS, ours("report", session, "--limit", "0"),
+                               perf("report", session, "--stdio"))
         what = f"Flat report of 10 million samples at {count_addresses(session):,} addresses"
         print_ratio(what, "{:.2f} s", mine.seconds, other.seconds, "`perf report`", 1 / 10)
         print_ratio("Its memory", "{:.0f} MiB", mine.mib, other.mib, "`perf report`", 1 / 2)
@@ -73,17 +74,19 @@ def reports() -> None:
 def growth() -> None:
     with made_up("flat", 64, 10 * MILLION) as small, made_up("flat", 64, 100 * MILLION) as large, \
             made_up("flat", 64, 10 * MILLION, repeats=10) as repeated:
-        ten, hundred, same = in_turns(ROUNDS, *(ours("report", session) for session in (small, large, repeated)))
-        print_ratio("Report of 100 million samples", "{:.2f} s", hundred.seconds, ten.seconds, "10 million", 10)
+        ten, hundred, same = in_turns(ROUNDS, *(ours("report", each) for each in (small, large, repeated)))
+        print_ratio("Report of 100 million samples", "{:.2f} s", hundred.seconds, ten.seconds,
+                    "10 million", 10)
         print_ratio("Its memory, per address", "{:.0f} bytes", hundred.mib * 2**20 / count_addresses(large),
                     ten.mib * 2**20 / count_addresses(small), "10 million", 1.1)
-        print_ratio("Its memory, if the addresses are the same", "{:.0f} MiB", same.mib, ten.mib, "10 million",
-                    1.1)
+        print_ratio("Its memory, if the addresses are the same", "{:.0f} MiB", same.mib, ten.mib,
+                    "10 million", 1.1)
 
     vmlinuz = lab_build("kernel", "6.1") / "vmlinuz"
     with made_up("flat", 1024, MILLION) as session:
         many, one = in_turns(ROUNDS, *(
-            ours("report", session, "--force-symbols", *(f"--vmlinux={i}={vmlinuz}" for i in range(1, count + 1)))
+            ours("report", session, "--force-symbols",
+                 *(f"--vmlinux={i}={vmlinuz}" for i in range(1, count + 1)))
             for count in (1024, 1)))
         print_ratio("Report with one vmlinuz for 1,024 domains", "{:.2f} s", many.seconds, one.seconds,
                     "for one", None)

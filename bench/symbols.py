@@ -12,7 +12,8 @@ ROUNDS = 11
 DECOMPRESSORS = {b"\xfd7": "xz", b"\x02\x21": "lz4", b"\x28\xb5": "zstd"}
 
 
-def compare(what: str, path: Path, peer: str, theirs: Command, limit: float, output: str = os.devnull) -> None:
+def compare(what: str, path: Path, peer: str, theirs: Command, limit: float,
+            output: str = os.devnull) -> None:
     mine, other = in_turns(ROUNDS, [XENOPROF, "symbols", path, "ffffffff81000110"], theirs, output=output)
     print_ratio(f"Symbols of {what}", "{:.0f} ms", mine.seconds * 1000, other.seconds * 1000, peer, limit)
 

@@ -24,8 +24,8 @@ measure() {
 	guest-run web 'cat /run/elapsed && rm /run/elapsed' >"$run.elapsed"
 }
 
-/in/host_probe hypercall >hypercall
-/in/host_probe switch >switch
+/in/host_probe hypercall >hypercall.ticks
+/in/host_probe switch >switch.ticks
 
 # The second, since the first also fills Xen's pools.
 for name in first second; do

@@ -19,7 +19,8 @@ class OnTerminal:
         self.screen, terminal = pty.openpty()
         self.process = subprocess.Popen(
             [XENOPROF, *arguments], stdin=subprocess.PIPE, stdout=terminal, stderr=terminal,
-            env={**os.environ, "TERM": "xterm"}, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+            env={**os.environ, "TERM": "xterm"},
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         os.close(terminal)
         self.shown = b""
 
