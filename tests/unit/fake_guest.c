@@ -64,9 +64,13 @@ static void write_kallsyms(struct fake_guest *guest, uint64_t btf_end)
 		uint64_t address;
 		const char *name;
 	} symbols[] = {
-		{ FAKE_TEXT, "T_stext" },	  { FAKE_TEXT + 0x100, "Talpha" },
-		{ FAKE_TEXT + 0x200, "T_etext" }, { FAKE_BTF, "R__start_BTF" },
-		{ btf_end, "R__stop_BTF" },	  { FAKE_MODULE_LIST, "dmodules" },
+		{ FAKE_TEXT, "T_stext" },
+		{ FAKE_TEXT + 0x100, "Talpha" },
+		{ FAKE_TEXT + 0x1f0, "Tstart_kernel" },
+		{ FAKE_TEXT + 0x200, "T_etext" },
+		{ FAKE_BTF, "R__start_BTF" },
+		{ btf_end, "R__stop_BTF" },
+		{ FAKE_MODULE_LIST, "dmodules" },
 	};
 	g_autoptr(GByteArray) out = g_byte_array_new();
 
