@@ -47,5 +47,5 @@ PACKAGES_QEMU := dpkg-dev libfdt-dev libglib2.0-dev libpixman-1-dev meson ninja-
 PACKAGES_CHECK := $(PACKAGES_LAB) $(PACKAGES_QEMU) $(PACKAGES_INSTALL) bc bzip2 chromium \
 	chromium-driver clang-format cppcheck flake8 g++ golang-go libcriterion-dev libdebuginfod1 \
 	libdevel-nytprof-perl linux-perf lzop mandoc mypy python3-pytest \
-	python3-selenium shellcheck tmux
+	python3-pytest-xdist python3-selenium shellcheck tmux
 PACKAGES_FULL := e2fsprogs fakeroot git lintian mmdebstrap

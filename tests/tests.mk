@@ -34,7 +34,7 @@ check-unit: check-programs
 	build/tests/unit
 
 check-cli: check-programs
-	$(PYTEST) -m 'not full' tests/cli
+	$(PYTEST) -n auto --maxprocesses 4 --dist loadfile -m 'not full' tests/cli
 
 check-lab: check-programs
 	$(PYTEST) -m 'not full' tests/lab

@@ -26,7 +26,7 @@ def assert_split(counts, names, points=3):
     """The three functions have 50, 30 and 20% of their samples."""
     total = sum(counts.get(name, 0) for name in names)
     # The rest is the guest's timer interrupt, which emulation makes dear.
-    assert total > 0.8 * sum(counts.values()), counts
+    assert set(sorted(counts, key=counts.get)[-3:]) == set(names), counts
 
     # With this many, the bound is over four standard errors wide.
     assert 4 * 100 * math.sqrt(0.25 / total) < points

@@ -14,7 +14,7 @@ HERE = TOP / "tests/lab"
 RESULTS = TOP / "build/lab"
 
 HOSTS = {
-    "main": ["--debug-kernels"],
+    "main": [],
     "slow": [],
     "debian": [],
     "stock": ["--xen", "stock"],
@@ -34,15 +34,18 @@ HOSTS = {
 }
 
 # The rest is left to "make check-full".
-QUICK_HOSTS = {"main", "intel"}
-SLOW_SCENARIOS = {"fickle", "modules", "vandals", "hidden", "hotplug"}
+QUICK_SCENARIOS = {
+    "main": {"abi", "unprivileged", "active", "split", "bare", "stacks", "exits", "frozen", "killed"},
+    "intel": {"counting"},
+}
+SCENARIO_SECONDS = 400
 
 DRIVER = """
 for name in {names}; do
     echo "scenario $name, at $(cut -d. -f1 /proc/uptime) s" >&2
     mkdir /out/$name
     cd /out/$name
-    timeout 300 sh -exc ". /in/scenarios/lib.sh; . /in/scenarios/$name.sh" >log 2>&1
+    timeout {seconds} sh -exc ". /in/scenarios/lib.sh; . /in/scenarios/$name.sh" >log 2>&1
     echo $? >/out/$name/status
     xenoprof stop 2>/dev/null
 done
@@ -77,7 +80,7 @@ def scenario_of(item):
 def pytest_collection_modifyitems(items):
     for item in filter(scenario_of, items):
         host, name = scenario_of(item)
-        if host not in QUICK_HOSTS or name in SLOW_SCENARIOS:
+        if name not in QUICK_SCENARIOS.get(host, ()):
             item.add_marker(pytest.mark.full)
 
 
@@ -123,10 +126,13 @@ def boot(host, names):
             shutil.copy(module, work / "in" / kernel)
     for module in lab_build("module", "dom0", HERE / "workload").glob("split.ko"):
         shutil.copy(module, work / "in")
-    (work / "script").write_text(DRIVER.format(names=" ".join(names)))
+    (work / "script").write_text(DRIVER.format(names=" ".join(names), seconds=SCENARIO_SECONDS))
     options = from_a_clone.prepare_host(work / "in") if host == "debian" else HOSTS[host]
+    if host == "main" and set(names) - QUICK_SCENARIOS[host]:
+        options = [*options, "--debug-kernels"]
 
-    return subprocess.run([TOP / "lab/run", *options, "--timeout", "1200", "--in", work / "in",
+    timeout = str(SCENARIO_SECONDS * (len(names) + 1))
+    return subprocess.run([TOP / "lab/run", *options, "--timeout", timeout, "--in", work / "in",
                            "--out", work / "out", "--console", work / "console",
                            work / "script"]).returncode
 

@@ -11,6 +11,7 @@ from checks import assert_exact, assert_split, on_hosts
 from support import TOP, assert_refused, lab_build, run
 
 active = pytest.mark.scenario("active")
+twins = pytest.mark.scenario("twins")
 fickle = pytest.mark.scenario("fickle")
 SHARES = ["user_fifty", "user_thirty", "user_twenty"]
 XEN = range(0xffff800000000000, 0xffff880000000000)
@@ -18,7 +19,8 @@ XEN = range(0xffff800000000000, 0xffff880000000000)
 
 def pids(result):
     """What the twins printed: their programs' names, by pid."""
-    return {int(pid): path.rsplit("/")[-1] for pid, path in map(str.split, result.stdout.splitlines())}
+    return {int(pid): path.rsplit("/")[-1] for pid, path in map(str.split, result.stdout.splitlines())
+            if "twin" in path}
 
 
 @active
@@ -38,10 +40,9 @@ def test_a_guest_that_is_not_invited_stays_one_row(evidence):
     assert list(session.counts("process,image,symbol", "--domain", "cache", "--mode", "user")) == [
         (None, "[user]", None)]
     assert not session.domains()["cache"]["active"]
-    assert_refused(evidence.command("uninvited"), "not invited", "--active")
 
 
-@active
+@twins
 def test_programs_at_one_address_are_never_confused(evidence):
     samples = evidence.session("twins").lines("sample")
     domids = {name: entry["domid"] for name, entry in evidence.session("twins").domains().items()}
@@ -58,20 +59,20 @@ def test_programs_at_one_address_are_never_confused(evidence):
     assert not any("symbol" in s for s in passive)
 
 
-@active
+@twins
 def test_generated_code_is_named_from_its_map(evidence):
     counts = evidence.session("twins").counts("image,symbol", "--process", "jit", "--mode", "user")
     image, symbol = next(iter(counts))
     assert re.fullmatch(r"perf-\d+\.map", image) and symbol == "LazyCompile:*hot <script>.js:1"
 
 
-@active
+@twins
 def test_the_agent_sends_the_kernel_where_memory_is_not_read(evidence):
     symbols = evidence.session("churn").domains()["web"]["symbols"]
     assert symbols["found_by"] == "the guest's agent" and symbols["resolved_percent"] > 95
 
 
-@active
+@twins
 @pytest.mark.parametrize("option", ["--sysroot", "--symbol-path"])
 def test_a_stripped_program_is_named_from_a_copy_in_dom0(evidence, option, tmp_path):
     def hottest(*options):
@@ -86,7 +87,7 @@ def test_a_stripped_program_is_named_from_a_copy_in_dom0(evidence, option, tmp_p
     assert hottest(option, place) == ("gone", "in_twin_b")
 
 
-@active
+@twins
 def test_processes_that_live_50_ms_get_the_right_program(evidence):
     session, lives = evidence.session("churn"), pids(evidence.command("churn"))
     counts = session.counts("pid,image", "--domain", "web", "--mode", "user",
@@ -98,7 +99,7 @@ def test_processes_that_live_50_ms_get_the_right_program(evidence):
     assert not any(image.startswith("twin") and image != lives[pid] for pid, image in counts)
 
 
-@active
+@twins
 def test_dom0s_own_processes_are_named_unasked(evidence):
     pid, = pids(evidence.command("own"))
     counts = evidence.session("churn").counts("process,symbol", "--domain", "0", "--pid", pid,
@@ -106,8 +107,9 @@ def test_dom0s_own_processes_are_named_unasked(evidence):
     assert next(iter(counts)) == ("twin_a", "in_twin_a")
 
 
-@active
+@twins
 def test_a_guests_own_view(evidence):
+    assert_refused(evidence.command("uninvited"), "not invited", "--active")
     assert evidence.command("record").returncode == 0
     report = json.loads(evidence.command("report").stdout)
     assert len(report["domains"]) == 1 and report["lost"] == 0
@@ -118,7 +120,7 @@ def test_a_guests_own_view(evidence):
     assert report["domains"][0]["symbols"]["resolved_percent"] > 95
 
 
-@active
+@twins
 def test_all_that_a_guest_can_read_is_its_own(evidence):
     mappable, *lines = evidence.command("read").stdout.splitlines()
     session = evidence.session("churn")

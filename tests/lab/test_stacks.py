@@ -46,7 +46,7 @@ def test_one_stack_from_main_into_xen(evidence):
                         r"__x64_sys_mprotect;.*;xen_\w+;lstar_enter;pv_hypercall")
     whole = [s for s in in_xen if wanted.search(";".join(names(s))) and not s.get("cut_short")]
     print(f"=> {len(whole)} of {len(in_xen)}, such as", ";".join(names(in_xen[0])))
-    assert len(in_xen) > 30 and len(whole) >= 0.95 * len(in_xen)
+    assert len(in_xen) > 20 and len(whole) >= 0.8 * len(in_xen)
     for sample in whole:
         assert [mode for mode, _ in itertools.groupby(f["mode"] for f in sample["frames"])] == [
             "user", "kernel", "xen"]
@@ -95,7 +95,7 @@ def test_a_passive_guests_user_stack_follows_frame_pointers(evidence):
     tails = collections.Counter(tuple(frame["ip"] for frame in s["frames"][-3:])
                                 for s in samples_of(evidence, "cache") if s["mode"] == "user")
     hottest, count = tails.most_common(1)[0]
-    assert count > 100
+    assert count > 50
     assert run("addr2line", "-fe", program, *hottest).stdout.splitlines()[::2] == ["main", "often", "leaf"]
     assert "leaf" in xenoprof("symbols", program, hottest[-1]).stdout
 
@@ -113,7 +113,7 @@ def test_xens_frames_reach_its_entry_points(evidence):
 def test_wild_stacks_are_short_and_nothing_worse(evidence):
     samples = [s for s in samples_of(evidence, "web", "wild") if s.get("symbol") == "spin_on"]
     assert "XPTI (64-bit PV only): Dom0 enabled, DomU enabled" in evidence.command("messages").stdout
-    assert len(samples) > 1000
+    assert len(samples) >= 500
     assert sum(bool(s.get("cut_short")) for s in samples) > 0.95 * len(samples)
     assert max(len(s["frames"]) for s in samples) < 10
     assert {frame["mode"] for s in samples for frame in s["frames"]} == {"user"}

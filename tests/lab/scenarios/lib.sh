@@ -64,21 +64,41 @@ wait_for() {
 	return 1
 }
 
-has_samples() {
-	count=$2 session=$1
-	shift 2
-	xenoprof report --session-dir . --session "$session" --by domain --format csv "$@" |
-		awk -F, -v count="$count" 'NR > 1 && $3 < count { short = 1 } END { exit short || NR < 2 }'
+# fewest_samples SESSION FILTER...: of the domains that have any.
+fewest_samples() {
+	xenoprof report --session-dir . --by domain --format csv --session "$@" 2>/dev/null |
+		awk -F, 'NR == 2 || NR > 2 && $3 < fewest { fewest = $3 } END { print fewest + 0 }'
 }
 
 # wait_for_samples SESSION COUNT FILTER...: until each domain that has any has that many.
+# A report takes CPU time from the workload, so the next is made when it should succeed.
 wait_for_samples() {
-	for _ in $(seq 60); do
-		sleep 2
-		has_samples "$@" 2>/dev/null && return
+	session=$1 count=$2 pause=4 began=$(date +%s)
+	shift 2
+	for _ in $(seq 20); do
+		sleep $pause
+		waited=$(($(date +%s) - began))
+		have=$(fewest_samples "$session" "$@")
+		[ "$have" -lt "$count" ] || return 0
+		pause=$((waited * (count - have) / (have + 1)))
+		pause=$((pause < 1 ? 1 : pause > 12 ? 12 : pause))
 	done
 	echo "gave up waiting for samples: $*"
 	return 1
+}
+
+# settle SESSION OPTION...: start, and keep the shared guests off the CPUs until the symbols are read.
+settle() {
+	each_guest pause
+	start "$@"
+	xenoprof dump
+	each_guest unpause
+}
+
+each_guest() {
+	for guest in web db cache; do
+		xl "$1" $guest
+	done
 }
 
 stop_agent() {

@@ -2,8 +2,8 @@
 # shellcheck shell=sh
 need web
 guest-run web '/in/bin/wild &'
-start wild -g -F 20000 --no-guest-memory --active web --passive web
-sleep 2
+start wild -g -F 20000 --active web --passive web
+wait_for_samples wild 500 --symbol spin_on
 xenoprof stop
 guest-run web 'killall wild'
 keep foreign /in/stack_probe
