@@ -14,12 +14,16 @@ guest-start web pv 6.1 &
 guest-start db pvh 6.12
 wait $!
 
+# Under emulation the symbols take half a minute to read, so the guests' work begins after that.
+show xenoprof start --session-dir /out -g -F 199 --active web
+show xenoprof dump
 guest-run web 'dd if=/dev/urandom bs=64k | gzip -1 >/dev/null &'
-guest-run db 'dd if=/dev/zero of=/dev/null bs=4k &'
-
-show xenoprof start --session-dir /out -g --active web
-show sleep 8
+guest-run db 'dd if=/dev/zero of=/dev/null bs=1M &'
+began=$(date +%T)
+show sleep 20
 show xenoprof stop
-show xenoprof report --session-dir /out --limit 25
+guest-run web 'killall dd'
+guest-run db 'killall dd'
 
-show xenoprof export --session-dir /out --format html -o /out/profile.html
+show xenoprof report --session-dir /out --session current --since "$began" --limit 25
+show xenoprof export --session-dir /out --session current --since "$began" --format html -o /out/profile.html

@@ -5,9 +5,8 @@ guest-run web 'dd if=/dev/urandom of=/dev/null bs=64k &'
 guest-run db 'insmod /in/6.12/split.ko'
 guest-run cache 'dd if=/dev/zero of=/dev/null bs=1M &'
 
-start files --vmlinux web=/kernels/6.1/vmlinux --vmlinux "$(xl domid db)=/kernels/6.12/vmlinux" \
+settle files --vmlinux web=/kernels/6.1/vmlinux --vmlinux "$(xl domid db)=/kernels/6.12/vmlinux" \
 	--vmlinux cache=/kernels/6.12/vmlinux
-xenoprof dump
 keep list-before xl list
 keep before xenoprof status --format json
 sleep 12
@@ -15,11 +14,18 @@ keep list-after xl list
 keep after xenoprof status --format json
 xenoprof stop
 
-record one-file --no-guest-memory --duration 2 --vmlinux db=/kernels/6.12/vmlinux
-record by-timer --duration 2 --source timer --no-guest-memory --vmlinux cache=/kernels/6.12/vmlinuz
+# The guests rest while dom0 reads the files.
+brief() {
+	settle "$@"
+	sleep 2
+	xenoprof stop
+}
+
+brief one-file --no-guest-memory --vmlinux db=/kernels/6.12/vmlinux
+brief by-timer --source timer --no-guest-memory --vmlinux cache=/kernels/6.12/vmlinuz
 record chosen --duration 2 --no-guest-memory --passive "web,$(xl list -v db | awk 'NR == 2 { print $7 }')"
-keep wrong-kernel start wrong --vmlinux web=/kernels/6.12/vmlinux
 
 guest-run web 'killall dd'
 guest-run db 'rmmod split'
 guest-run cache 'killall dd'
+keep wrong-kernel start wrong --vmlinux web=/kernels/6.12/vmlinux

@@ -497,8 +497,7 @@ static bool keep_collecting(struct recorder *recorder, int stop_fd, double secon
 			flush(recorder, false);
 
 		left_ms = seconds ? seconds * 1e3 - elapsed_ns(recorder) / 1e6 : MAX_WAIT_MS;
-		if (left_ms <= 0 || recorder->stop_requested || fds[STOP].revents ||
-		    is_large_enough(recorder))
+		if (left_ms <= 0 || is_large_enough(recorder))
 			return true;
 
 		if (poll(fds, G_N_ELEMENTS(fds), MIN(left_ms + 1, wait_ms(recorder))) <= 0)
@@ -507,6 +506,10 @@ static bool keep_collecting(struct recorder *recorder, int stop_fd, double secon
 			profiler_acknowledge(recorder->host);
 		if (fds[CONTROL].revents)
 			accept_client(recorder);
+
+		/* Before the next drain, which is long if the collector is behind. */
+		if (recorder->stop_requested || fds[STOP].revents)
+			return true;
 	}
 }
 
