@@ -87,6 +87,7 @@ static void write_kallsyms(struct fake_guest *guest, uint64_t btf_end)
 		put_uint(out, 2 * token, 2);
 	for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++)
 		put_uint(out, symbols[i].address - FAKE_TEXT, 4);
+	align(out);
 	put_uint(out, FAKE_TEXT, 8);
 	place(guest, FAKE_TABLES, out);
 }
