@@ -35,7 +35,7 @@ HOSTS = {
 
 # The rest is left to "make check-full".
 QUICK_SCENARIOS = {
-    "main": {"abi", "unprivileged", "active", "split", "bare", "stacks", "exits", "frozen", "killed"},
+    "main": {"abi", "unprivileged", "active", "bare", "stacks", "exits", "frozen", "killed"},
     "intel": {"counting"},
 }
 SCENARIO_SECONDS = 400
