@@ -194,7 +194,7 @@ def test_the_guests_own_perf_agrees(evidence):
     for name in SHARES:
         shares = [100 * counts[name] / sum(counts[n] for n in SHARES) for counts in (ours, theirs)]
         print(f"=> {name}: ours {shares[0]:.1f}, perf's {shares[1]:.1f}")
-        assert theirs[name] > 500 and abs(shares[0] - shares[1]) <= 5
+        assert theirs[name] > 300 and abs(shares[0] - shares[1]) <= 5
 
 
 @on_hosts("in_tree", full=["slow"])

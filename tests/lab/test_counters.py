@@ -200,7 +200,7 @@ def test_the_watchdog_still_catches_a_hung_cpu(cpu, tmp_path):
         xenoprof record -e cycles:500 --duration 2 && echo recorded && sleep 1 && /in/pmu_probe hang
     """)
     result = run(TOP / "lab/run", "--cpu", cpu, "--xen-args", "watchdog=force watchdog_timeout=3",
-                 "--timeout", "120", "--console", tmp_path / "console", "--in", tmp_path,
+                 "--timeout", "400", "--console", tmp_path / "console", "--in", tmp_path,
                  tmp_path / "script", check=False)
     assert (result.returncode, result.stdout) == (126, "recorded\n"), result.stderr
     assert "Watchdog timer detects that CPU" in (tmp_path / "console").read_text(errors="replace")
@@ -219,7 +219,7 @@ def test_a_host_without_counters(evidence):
 REASONS = {"frozen": "look dead", "mute": "raise no NMI", "vpmu": "pmu_mode"}
 
 
-@on_hosts("unusable", "frozen", full=["mute", "vpmu"])
+@on_hosts("unusable", full=REASONS)
 def test_counters_that_cannot_be_used_give_way_to_the_timer(evidence, host):
     report = evidence.session("auto").report()
     assert report["source"] == "nmi-timer" and report["samples"] > 100

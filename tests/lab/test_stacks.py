@@ -109,7 +109,7 @@ def test_xens_frames_reach_its_entry_points(evidence):
     assert len(in_guest) > 0.8 * len(samples)
 
 
-@on_hosts("wild", "intel")
+@on_hosts("wild", full=["intel"])
 def test_wild_stacks_are_short_and_nothing_worse(evidence):
     samples = [s for s in samples_of(evidence, "web", "wild") if s.get("symbol") == "spin_on"]
     assert "XPTI (64-bit PV only): Dom0 enabled, DomU enabled" in evidence.command("messages").stdout
@@ -120,7 +120,7 @@ def test_wild_stacks_are_short_and_nothing_worse(evidence):
     assert_exact(evidence.session("wild").report())
 
 
-@on_hosts("wild", "intel")
+@on_hosts("wild", full=["intel"])
 def test_a_stack_on_a_foreign_page_is_not_read(evidence):
     copied = {name: (int(samples), int(size))
               for name, samples, size in map(str.split, evidence.command("foreign").stdout.splitlines())}

@@ -9,7 +9,7 @@ keep silent start fickle --active web,db --passive web
 # The agent first, which then waits for the driver.
 guest-run web 'xenoprof agent 2>/dev/null & modprobe xenoprof'
 wait_for_samples fickle 300 --mode user --process twin_a
-guest-run web 'killall -9 xenoprof; killall twin_a; sleep 0.2; rmmod xenoprof; /in/bin/twin_b 500'
+guest-run web 'killall -9 xenoprof; killall twin_a; sleep 0.2; rmmod xenoprof; /in/bin/twin_b 1500'
 guest-run web 'modprobe xenoprof; /in/bin/shares & xenoprof agent &'
 wait_for_samples fickle 300 --mode user --process shares
 keep second guest-run web 'xenoprof agent'

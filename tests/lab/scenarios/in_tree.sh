@@ -6,7 +6,8 @@ for kernel in 6.1 6.12; do
 	guest-start "own$kernel" pv in-tree-$kernel
 	keep "modules$kernel" guest-run "own$kernel" 'ls /proc/modules /dev/xen/xenoprof'
 	start "own$kernel" --active "own$kernel"
-	guest-run "own$kernel" '/in/bin/twin_a 1500'
+	guest-run "own$kernel" '/in/bin/twin_a &'
+	wait_for_samples "own$kernel" 300 --symbol in_twin_a
 	xenoprof stop
 	xl destroy "own$kernel"
 done

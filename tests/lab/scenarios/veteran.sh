@@ -7,7 +7,7 @@ keep uninvited guest-run old 'cat /sys/module/veteran/parameters/counts'
 source=classic
 grep -q xenoprof /sys/hypervisor/version/extra && source=auto
 keep start start old --source $source --active old
-sleep 2
+sleep 5
 xenoprof stop
 keep counts guest-run old 'cat /sys/module/veteran/parameters/counts'
 xl destroy old
