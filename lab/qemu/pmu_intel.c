@@ -124,7 +124,9 @@ static PMUAccess global_msr(X86PMU *pmu, uint32_t msr, uint64_t *value, bool wri
 	uint64_t scratch = 0;
 	PMUAccess result;
 
-	if (pmu->version < (msr >= MSR_GLOBAL_STATUS_SET ? 4 : 2))
+	/* Xen 4.17 reads the global control as it boots, even on version 1, which lacks it. */
+	if (pmu->version < (msr >= MSR_GLOBAL_STATUS_SET ? 4 : 2) &&
+	    (write || msr != MSR_CORE_PERF_GLOBAL_CTRL))
 		return PMU_FAULT;
 
 	switch (msr) {
