@@ -38,7 +38,7 @@ def test_the_cap_holds_and_only_its_own_oldest_files_go(evidence):
     seen = looks(evidence, "roomy")
     strangers = (evidence.directory / "mine.xenoprof").stat().st_size // 1024 + 12
     ever = set.union(*(files for _, _, files in seen))
-    assert max(used for used, _, _ in seen) - strangers <= 10 * 1024
+    assert max(used for used, _, _ in seen) - strangers <= 8 * 1024
     assert all(STRANGERS <= files for _, _, files in seen)
     assert ever - seen[-1][2] and max(ever - seen[-1][2]) < min(seen[-1][2] - STRANGERS)
     assert "warning" not in (evidence.directory / "roomy.err").read_text()

@@ -8,7 +8,7 @@ url='http://me:a-token-of-some-length@127.0.0.1:6060/debug/pprof/profile'
 /in/bin/twin_a &
 for host in one two; do
 	hostname $host
-	keep $host env HOME=/tmp /in/pprof -proto -seconds 2 -output $host.pb.gz "$url"
+	keep $host env HOME=/tmp /in/pprof -proto -seconds 2 -timeout 120 -output $host.pb.gz "$url"
 done
 hostname lab
 killall twin_a

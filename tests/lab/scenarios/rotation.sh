@@ -5,17 +5,19 @@ mount -t tmpfs -o size=40m disk disk
 record mine --no-guest-memory --duration 0.2
 cp mine.xenoprof disk/auto-20200101T000000Z.xenoprof
 echo notes >disk/auto-notes.xenoprof
-/in/bin/twin_a &
 
-watch_for() {
-	until [ "$(grep -so 'auto-20[^ ]*' "$1" | sort -u | wc -l)" -gt "$2" ]; do
+# watch FILE: note the disk's state there, until two sessions have been deleted.
+watch() {
+	: >"$1"
+	until [ $(($(grep -o 'disk/[^ ]*' "$1" | sort -u | wc -l) - $(tail -n 1 "$1" | wc -w) + 2)) -ge 2 ] &&
+		[ -s "$1" ]; do
 		echo "$(du -sk disk | cut -f1) $(df -k disk | awk 'END { print $4 }')" disk/* >>"$1"
-		sleep 0.3
+		sleep 1
 	done
 }
 
-xenoprof rotate --session-dir disk --every 1s --max-size 10M --no-guest-memory 2>roomy.err &
-watch_for roomy 9
+xenoprof rotate --session-dir disk --every 1s --max-size 8M --no-guest-memory 2>roomy.err &
+watch roomy
 keep second xenoprof rotate --session-dir disk
 kill $!
 wait $!
@@ -24,8 +26,7 @@ cp -rp disk kept
 # Others leave it less than its cap.
 dd if=/dev/zero of=disk/ballast bs=1M count=28
 xenoprof rotate --session-dir disk --every 1s --max-size 1G --no-guest-memory 2>tight.err &
-watch_for tight 12
+watch tight
 kill $!
 wait $!
-killall twin_a
 umount disk

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Recording without end, into one session after another. */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <sys/file.h>
 #include <sys/resource.h>
 
 #include "cli/child.h"
@@ -69,6 +69,15 @@ static bool record_one(const char *dir, double seconds, uint64_t room, bool *is_
 	return is_good;
 }
 
+/* Not with flock(), which whoever names a session there takes.  A directory has only read locks. */
+static bool is_only_rotation(int dir)
+{
+	struct flock ours = { .l_type = F_RDLCK }, other = { .l_type = F_WRLCK };
+
+	return fcntl(dir, F_OFD_SETLK, &ours) || fcntl(dir, F_OFD_GETLK, &other) ||
+	       other.l_type == F_UNLCK;
+}
+
 bool command_rotate(const char **argv, GError **error)
 {
 	auto_fd int signals = -1, lock = -1;
@@ -85,7 +94,7 @@ bool command_rotate(const char **argv, GError **error)
 	lock = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (lock < 0)
 		return fail_file(error, "open", dir);
-	if (flock(lock, LOCK_EX | LOCK_NB))
+	if (!is_only_rotation(lock))
 		return fail(error,
 			    "another rotation is writing in %s; end it with \"xenoprof stop\"",
 			    dir);
