@@ -9,7 +9,7 @@ wait_for_samples bare 2300 --mode kernel --domain web,cache
 xenoprof stop
 
 guest-run cache 'rmmod split'
-record stacks -g --passive web --duration 3
+record stacks -g --passive web --duration 12
 for _ in 1 2 3 4 5; do
 	start killed -g -F 20000 --no-guest-memory
 	sleep 0.3

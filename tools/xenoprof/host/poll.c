@@ -42,11 +42,12 @@ int poll_peek(struct host *host, struct xenoprof2_peek *peek)
 	unsigned int width;
 
 	if (xc_domain_getinfolist(host->control, peek->domid, 1, &info) != 1 ||
-	    info.domain != peek->domid || peek->vcpu > info.max_vcpu_id ||
-	    xc_domain_get_guest_width(host->control, peek->domid, &width))
+	    info.domain != peek->domid || peek->vcpu > info.max_vcpu_id)
 		return -ESRCH;
 	if (is_hvm(&info))
 		return peek_hvm(host, peek);
+	if (xc_domain_get_guest_width(host->control, peek->domid, &width))
+		return -ESRCH;
 
 	/* It fails for a vCPU that is down, and for the one that asks. */
 	if (xc_vcpu_getcontext(host->control, peek->domid, peek->vcpu, &context))
