@@ -105,7 +105,10 @@ def test_each_interval_is_a_report_of_its_own(evidence):
         for row in report["rows"]:
             if row["domain"] == "web" and row["mode"] == "user":
                 counts[row["process"], row["symbol"]] += row["samples"]
-    assert any(row["mode"] == "kernel" and row["symbol"] for row in reports[0]["rows"])
+
+    # The first waits for Xen's symbols, but not for those that the agent sends.
+    for report, mode in ((reports[0], "xen"), (reports[-1], "kernel")):
+        assert any(row["mode"] == mode and row["symbol"] for row in report["rows"])
     shares = {"user_fifty": 0.5, "user_thirty": 0.3, "user_twenty": 0.2}
     total = sum(counts["shares", name] for name in shares)
     assert total >= 500
