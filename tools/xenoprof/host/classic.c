@@ -13,6 +13,10 @@
 #define ANSWER_US (3 * G_USEC_PER_SEC)
 #define ANSWER_INTERVAL_US 20000
 
+/* Once the domains have run this long, their samples should stand for this share of it. */
+#define CHECK_NS 1000000000
+#define MIN_SAMPLED_SHARE 0.7
+
 #define MAX_COUNTERS 8
 #define INTEL_CYCLES 0x3c
 #define AMD_CYCLES 0x76
@@ -20,6 +24,8 @@
 struct classic {
 	struct classic_lease lease;
 	struct xenoprof2_events events;
+	uint32_t cpu_khz;
+	uint64_t checked_ns, sampled_cycles; /* The latter since the former, of busy_ns(). */
 };
 
 static struct xenoprof_buf *ring_of(const struct classic_lease *lease, size_t buffer, uint32_t n)
@@ -142,7 +148,7 @@ static int restart(struct stock *stock)
 	return result;
 }
 
-static void drain_classic_ring(const struct classic *classic, struct stock_domain *domain,
+static void drain_classic_ring(struct classic *classic, struct stock_domain *domain,
 			       struct xenoprof_buf *ring, uint32_t ring_bytes)
 {
 	static const uint8_t modes[] = { XENOPROF2_MODE_USER, XENOPROF2_MODE_KERNEL,
@@ -168,6 +174,8 @@ static void drain_classic_ring(const struct classic *classic, struct stock_domai
 			.period = event->period
 		};
 
+		if (!sample.event)
+			classic->sampled_cycles += sample.period;
 		if (!(event->excluded_modes & 1 << sample.mode))
 			stock_put(domain, &sample);
 	}
@@ -178,7 +186,7 @@ static void drain_classic_ring(const struct classic *classic, struct stock_domai
 
 static void drain(struct stock *stock)
 {
-	const struct classic *classic = stock->source_state;
+	struct classic *classic = stock->source_state;
 	const struct classic_lease *lease = &classic->lease;
 
 	for (size_t i = 0; i < stock->domains->len; i++) {
@@ -201,11 +209,47 @@ static void forget_losses(const struct classic_lease *lease)
 			ring_of(lease, b, n)->lost_samples = 0;
 }
 
+static uint64_t busy_ns(const struct stock *stock)
+{
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < stock->domains->len; i++)
+		if (stock_domain_at(stock, i)->is_wanted)
+			total += stock_domain_at(stock, i)->info.cpu_time;
+	return total;
+}
+
+/* A counter that overflows again before Xen has unmasked its NMI never raises another. */
+static bool has_stalled(const struct stock *stock)
+{
+	struct classic *classic = stock->source_state;
+	uint64_t config = classic->events.events[0].config, now_ns = busy_ns(stock);
+	int64_t ran_ns = now_ns - classic->checked_ns;
+	double sampled_ns = classic->sampled_cycles * 1e6 / MAX(classic->cpu_khz, 1);
+
+	if (ran_ns >= 0 && ran_ns < CHECK_NS)
+		return false;
+	classic->checked_ns = now_ns;
+	classic->sampled_cycles = 0;
+
+	/* An active guest's samples do not come here, and a long period gives too few to tell. */
+	for (size_t i = 0; i < stock->domains->len; i++)
+		if (stock_domain_at(stock, i)->is_active)
+			return false;
+	return (config == INTEL_CYCLES || config == AMD_CYCLES) &&
+	       classic->events.events[0].period < classic->cpu_khz * 100ULL &&
+	       sampled_ns < MIN_SAMPLED_SHARE * ran_ns;
+}
+
 static int classic_start(struct stock *stock)
 {
 	struct classic *classic = stock->source_state = g_new0(struct classic, 1);
+	xc_physinfo_t machine = {};
 	int result;
 
+	xc_physinfo(stock->host->control, &machine);
+	classic->cpu_khz = machine.cpu_khz;
+	classic->checked_ns = busy_ns(stock);
 	classic->events = stock->events;
 	result = restart(stock);
 	forget_losses(&classic->lease);
@@ -217,7 +261,9 @@ static int classic_start(struct stock *stock)
 static int64_t classic_tick(struct stock *stock, bool have_domains_changed)
 {
 	drain(stock);
-	return (have_domains_changed ? restart(stock) : 0) ?: DRAIN_INTERVAL_US;
+	if (has_stalled(stock) || have_domains_changed)
+		return restart(stock) ?: DRAIN_INTERVAL_US;
+	return DRAIN_INTERVAL_US;
 }
 
 static void classic_stop(struct stock *stock)
