@@ -8,8 +8,8 @@ import scale
 import symbols
 from measure import WORK, print_heading
 
-PARTS = {"costs": costs.main, "recordings": recordings.main, "collector": scale.collector,
-         "reports": scale.reports, "growth": scale.growth, "symbols": symbols.main}
+PARTS = {"symbols": symbols.main, "costs": costs.main, "recordings": recordings.main,
+         "collector": scale.collector, "reports": scale.reports, "growth": scale.growth}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):
