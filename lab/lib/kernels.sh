@@ -129,6 +129,8 @@ compile_in_tree() {
 	make -C tree tinyconfig
 	cat "$top/lab/guest.config" >>tree/.config
 	make -C tree olddefconfig
+	grep -x CONFIG_XEN_PROFILER=y tree/.config
+	make -C tree -j"$(nproc)" drivers/xen/xenoprof.o
 	make -C tree -j"$(nproc)" vmlinux
 	strip -o boot.elf tree/vmlinux
 	mkdir scripts
