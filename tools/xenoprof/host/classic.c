@@ -24,7 +24,6 @@
 struct classic {
 	struct classic_lease lease;
 	struct xenoprof2_events events;
-	uint32_t cpu_khz;
 	uint64_t checked_ns, sampled_cycles; /* The latter since the former, of busy_ns(). */
 };
 
@@ -84,6 +83,7 @@ void classic_describe(struct stock *stock, struct xenoprof2_pmu *pmu)
 	if (!classic_lease_take(&lease, stock->host, &init) &&
 	    !g_str_has_prefix(init.cpu_type, "i386/p4") &&
 	    !xc_physinfo(stock->host->control, &machine)) {
+		stock->cpu_khz = machine.cpu_khz;
 		is_amd = g_str_has_prefix(init.cpu_type, "x86-64/");
 		*pmu = (struct xenoprof2_pmu){
 			.driver = is_amd ? XENOPROF2_DRIVER_AMD : XENOPROF2_DRIVER_INTEL,
@@ -225,7 +225,7 @@ static bool has_stalled(const struct stock *stock)
 	struct classic *classic = stock->source_state;
 	uint64_t config = classic->events.events[0].config, now_ns = busy_ns(stock);
 	int64_t ran_ns = now_ns - classic->checked_ns;
-	double sampled_ns = classic->sampled_cycles * 1e6 / MAX(classic->cpu_khz, 1);
+	double sampled_ns = classic->sampled_cycles * 1e6 / MAX(stock->cpu_khz, 1);
 
 	if (ran_ns >= 0 && ran_ns < CHECK_NS)
 		return false;
@@ -237,18 +237,15 @@ static bool has_stalled(const struct stock *stock)
 		if (stock_domain_at(stock, i)->is_active)
 			return false;
 	return (config == INTEL_CYCLES || config == AMD_CYCLES) &&
-	       classic->events.events[0].period < classic->cpu_khz * 100ULL &&
+	       classic->events.events[0].period < stock->cpu_khz * 100ULL &&
 	       sampled_ns < MIN_SAMPLED_SHARE * ran_ns;
 }
 
 static int classic_start(struct stock *stock)
 {
 	struct classic *classic = stock->source_state = g_new0(struct classic, 1);
-	xc_physinfo_t machine = {};
 	int result;
 
-	xc_physinfo(stock->host->control, &machine);
-	classic->cpu_khz = machine.cpu_khz;
 	classic->checked_ns = busy_ns(stock);
 	classic->events = stock->events;
 	result = restart(stock);
@@ -258,12 +255,16 @@ static int classic_start(struct stock *stock)
 	return result;
 }
 
-static int64_t classic_tick(struct stock *stock, bool have_domains_changed)
+static int64_t classic_tick(struct stock *stock)
 {
 	drain(stock);
-	if (has_stalled(stock) || have_domains_changed)
-		return restart(stock) ?: DRAIN_INTERVAL_US;
 	return DRAIN_INTERVAL_US;
+}
+
+static int classic_follow(struct stock *stock, bool have_domains_changed)
+{
+	drain(stock);
+	return has_stalled(stock) || have_domains_changed ? restart(stock) : 0;
 }
 
 static void classic_stop(struct stock *stock)
@@ -276,4 +277,5 @@ static void classic_stop(struct stock *stock)
 	g_free(classic);
 }
 
-const struct stock_source classic_source = { classic_start, classic_tick, classic_stop };
+const struct stock_source classic_source = { classic_start, classic_tick, classic_stop,
+					     classic_follow };

@@ -157,7 +157,7 @@ static void poll_vcpu(const struct stock *stock, struct stock_domain *domain, ui
 	*sampled_ns = info.cpu_time;
 }
 
-static int64_t poll_tick(struct stock *stock, G_GNUC_UNUSED bool have_domains_changed)
+static int64_t poll_tick(struct stock *stock)
 {
 	int64_t began_us = g_get_monotonic_time(), period_us = G_USEC_PER_SEC / stock->rate,
 		spent_us;
@@ -200,4 +200,4 @@ static void poll_stop(struct stock *stock)
 	g_free(poller);
 }
 
-const struct stock_source poll_source = { poll_start, poll_tick, poll_stop };
+const struct stock_source poll_source = { poll_start, poll_tick, poll_stop, NULL };

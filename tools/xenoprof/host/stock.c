@@ -28,6 +28,13 @@ bool profiler_is_stock(const struct host *host)
 	return host->stock;
 }
 
+static int follow(struct stock *stock)
+{
+	bool have_changed = stock_follow_domains(stock);
+
+	return stock->source->follow ? stock->source->follow(stock, have_changed) : 0;
+}
+
 static void *run(void *data)
 {
 	struct stock *stock = data;
@@ -39,7 +46,7 @@ static void *run(void *data)
 
 		if (is_due)
 			followed_us = now_us;
-		wait_us = stock->source->tick(stock, is_due && stock_follow_domains(stock));
+		wait_us = (is_due ? follow(stock) : 0) ?: stock->source->tick(stock);
 		stock->has_lapsed = wait_us < 0;
 		if (stock->has_lapsed)
 			break;

@@ -23,6 +23,7 @@ struct stock {
 	struct xenoprof2_stacks stacks;
 	struct xenoprof2_events events;
 	uint32_t rate;
+	uint32_t cpu_khz; /* Once the counters have been described. */
 
 	GMutex lock; /* Protects all below.  The thread holds it but while it sleeps. */
 	GPtrArray *domains; /* Those that live. */
@@ -43,8 +44,10 @@ struct stock {
 struct stock_source {
 	int (*start)(struct stock *stock);
 	/* Returns the microseconds until the next, or -errno. */
-	int64_t (*tick)(struct stock *stock, bool have_domains_changed);
+	int64_t (*tick)(struct stock *stock);
 	void (*stop)(struct stock *stock);
+	/* If not NULL, it is called after each look at the domains and their times. */
+	int (*follow)(struct stock *stock, bool have_domains_changed);
 };
 
 extern const struct stock_source poll_source, classic_source;
