@@ -19,7 +19,7 @@ show xenoprof start --session-dir /out -g -F 199 --active web
 show xenoprof dump
 guest-run web 'dd if=/dev/urandom bs=64k | gzip -1 >/dev/null &'
 guest-run db 'dd if=/dev/zero of=/dev/null bs=1M &'
-began=$(date +%T)
+began=@$(date +%s)
 show sleep 20
 show xenoprof stop
 guest-run web 'killall dd'

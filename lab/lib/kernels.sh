@@ -130,7 +130,6 @@ compile_in_tree() {
 	cat "$top/lab/guest.config" >>tree/.config
 	make -C tree olddefconfig
 	grep -x CONFIG_XEN_PROFILER=y tree/.config
-	make -C tree -j"$(nproc)" drivers/xen/xenoprof.o
 	make -C tree -j"$(nproc)" vmlinux
 	strip -o boot.elf tree/vmlinux
 	mkdir scripts

@@ -128,7 +128,7 @@ def boot(host, names):
         shutil.copy(module, work / "in")
     (work / "script").write_text(DRIVER.format(names=" ".join(names), seconds=SCENARIO_SECONDS))
     options = from_a_clone.prepare_host(work / "in") if host == "debian" else HOSTS[host]
-    if host == "main" and set(names) - QUICK_SCENARIOS[host]:
+    if {"errors", "kernels"} & set(names):
         options = [*options, "--debug-kernels"]
 
     timeout = str(SCENARIO_SECONDS * (len(names) + 1))

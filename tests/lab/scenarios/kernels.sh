@@ -5,8 +5,8 @@ guest-run web 'dd if=/dev/urandom of=/dev/null bs=64k &'
 guest-run db 'insmod /in/6.12/split.ko'
 guest-run cache 'dd if=/dev/zero of=/dev/null bs=1M &'
 
-settle files --vmlinux web=/kernels/6.1/vmlinux --vmlinux "$(xl domid db)=/kernels/6.12/vmlinux" \
-	--vmlinux cache=/kernels/6.12/vmlinux
+settle 'web db cache' files --vmlinux web=/kernels/6.1/vmlinux \
+	--vmlinux "$(xl domid db)=/kernels/6.12/vmlinux" --vmlinux cache=/kernels/6.12/vmlinux
 keep list-before xl list
 keep before xenoprof status --format json
 sleep 12
@@ -16,7 +16,7 @@ xenoprof stop
 
 # The guests rest while dom0 reads the files.
 brief() {
-	settle "$@"
+	settle 'web db cache' "$@"
 	sleep 2
 	xenoprof stop
 }

@@ -87,17 +87,17 @@ wait_for_samples() {
 	return 1
 }
 
-# settle SESSION OPTION...: start, and keep the shared guests off the CPUs until the symbols are read.
+# settle 'GUEST...' SESSION OPTION...: start, and keep them off the CPUs until the symbols are read.
 settle() {
-	each_guest pause
+	resting=$1
+	shift
+	for guest in $resting; do
+		xl pause "$guest"
+	done
 	start "$@"
 	xenoprof dump
-	each_guest unpause
-}
-
-each_guest() {
-	for guest in web db cache; do
-		xl "$1" $guest
+	for guest in $resting; do
+		xl unpause "$guest"
 	done
 }
 

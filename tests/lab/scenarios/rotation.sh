@@ -6,13 +6,21 @@ record mine --no-guest-memory --duration 0.2
 cp mine.xenoprof disk/auto-20200101T000000Z.xenoprof
 echo notes >disk/auto-notes.xenoprof
 
+# count_deleted FILE: of the files that it names.
+count_deleted() {
+	grep -o 'disk/[^ ]*' "$1" | sort -u | while read -r path; do
+		[ -e "$path" ] || echo "$path"
+	done | wc -l
+}
+
 # watch FILE: note the disk's state there, until two sessions have been deleted.
 watch() {
 	: >"$1"
-	until [ $(($(grep -o 'disk/[^ ]*' "$1" | sort -u | wc -l) - $(tail -n 1 "$1" | wc -w) + 2)) -ge 2 ] &&
-		[ -s "$1" ]; do
-		echo "$(du -sk disk | cut -f1) $(df -k disk | awk 'END { print $4 }')" disk/* >>"$1"
+	deleted=0
+	while [ "$deleted" -lt 2 ]; do
 		sleep 1
+		deleted=$(count_deleted "$1")
+		echo "$(du -sk disk | cut -f1) $(df -k disk | awk 'END { print $4 }')" disk/* >>"$1"
 	done
 }
 

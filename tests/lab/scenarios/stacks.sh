@@ -3,10 +3,7 @@
 need web db cache
 mixed='while :; do dd if=/dev/urandom of=/tmp/f bs=4k count=200; cat /tmp/f /proc/stat; ls -lR /sys/kernel; done >/dev/null 2>&1'
 guest-run cache 'insmod /in/6.12/split.ko own=1'
-xl pause cache
-start stacks -g -F 499 --active web
-xenoprof dump
-xl unpause cache
+settle cache stacks -g -F 499 --active web
 keep ready xenoprof status --format json
 guest-run cache 'sleep 0.5; rmmod split'
 
