@@ -5,7 +5,7 @@ guest-start quiet pv 6.12 bare
 guest-run web 'insmod /in/6.1/split.ko'
 guest-run cache 'insmod /in/6.12/split.ko own=1'
 keep start start bare
-wait_for_samples bare 2300 --mode kernel --domain web,cache
+wait_for_samples bare 1700 --domain web,cache --symbol memchr,strnlen,memscan,split_fifty,split_thirty,split_twenty
 xenoprof stop
 
 guest-run cache 'rmmod split'
