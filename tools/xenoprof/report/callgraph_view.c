@@ -16,7 +16,7 @@ static void add_keys(struct table *table, const struct key_list *by, const struc
 static void add_empty_cells(struct table *table, size_t count)
 {
 	while (count--)
-		table_cell(table, "%s", "");
+		table_text(table, "");
 }
 
 static void add_calls(struct table *table, const struct report *report,

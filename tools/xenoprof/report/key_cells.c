@@ -27,6 +27,8 @@ void add_key_cell(struct table *table, const struct row *row, enum key key, cons
 		table_cell(table, "%s(Xen itself)", prefix);
 	} else if (key == KEY_SYMBOL && row->cells[KEY_ADDRESS].is_known && !row->is_idle) {
 		table_cell(table, "%s%s+0x%" PRIx64, prefix, cell->text, row->offset);
+	} else if (cell->text && !*prefix) {
+		table_text(table, cell->text);
 	} else if (cell->text) {
 		table_cell(table, "%s%s", prefix, cell->text);
 	} else {

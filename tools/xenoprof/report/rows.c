@@ -20,9 +20,12 @@ static int compare_numbers(uint64_t a, uint64_t b)
 
 static int compare_by(const struct row *a, const struct row *b, enum key key)
 {
-	return b->cells[key].is_known - a->cells[key].is_known		 ?:
-		       g_strcmp0(a->cells[key].text, b->cells[key].text) ?:
-		       compare_numbers(a->cells[key].number, b->cells[key].number);
+	const struct cell *left = &a->cells[key], *right = &b->cells[key];
+
+	if (left->is_known != right->is_known)
+		return right->is_known - left->is_known;
+	return (left->text == right->text ? 0 : g_strcmp0(left->text, right->text)) ?:
+		       compare_numbers(left->number, right->number);
 }
 
 static int compare_cells(const struct row *a, const struct row *b)

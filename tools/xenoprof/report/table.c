@@ -12,18 +12,14 @@ struct column {
 };
 
 struct table_cell {
-	char *text;
+	const char *text;
 	const char *style;
 };
 
 struct table {
 	GArray *columns, *cells;
+	GStringChunk *texts;
 };
-
-static void clear_cell(void *cell)
-{
-	g_free(((struct table_cell *)cell)->text);
-}
 
 struct table *table_create(void)
 {
@@ -31,7 +27,7 @@ struct table *table_create(void)
 
 	table->columns = g_array_new(false, false, sizeof(struct column));
 	table->cells = g_array_new(false, false, sizeof(struct table_cell));
-	g_array_set_clear_func(table->cells, clear_cell);
+	table->texts = g_string_chunk_new(1 << 16);
 	return table;
 }
 
@@ -39,6 +35,7 @@ void table_destroy(struct table *table)
 {
 	g_array_unref(table->columns);
 	g_array_unref(table->cells);
+	g_string_chunk_free(table->texts);
 	g_free(table);
 }
 
@@ -50,27 +47,44 @@ static struct column *column_of(const struct table *table, size_t cell)
 void table_column(struct table *table, const char *title, enum align align)
 {
 	g_array_append_vals(table->columns, &(struct column){ .align = align }, 1);
-	table_cell(table, "%s", title);
+	table_text(table, title);
 	table_style(table, STYLE_BOLD);
+}
+
+static size_t width_of(const char *text)
+{
+	size_t length = plain_length(text);
+
+	return length + display_width(text + length);
+}
+
+void table_text(struct table *table, const char *text)
+{
+	struct column *column = column_of(table, table->cells->len);
+	g_autofree char *escaped = text[plain_length(text)] ? escape_for_terminal(text) : NULL;
+	struct table_cell cell = {
+		.text = *text ? g_string_chunk_insert(table->texts, escaped ?: text) : ""
+	};
+	size_t width = width_of(cell.text);
+
+	if (width <= MAX_PADDED_WIDTH)
+		column->width = MAX(column->width, width);
+	g_array_append_val(table->cells, cell);
 }
 
 void table_cell(struct table *table, const char *format, ...)
 {
-	struct column *column = column_of(table, table->cells->len);
-	struct table_cell cell = {};
-	g_autofree char *text = NULL;
-	size_t width;
-	va_list args;
+	g_autofree char *long_text = NULL;
+	char text[256];
+	va_list args, again;
 
 	va_start(args, format);
-	text = g_strdup_vprintf(format, args);
+	va_copy(again, args);
+	if (vsnprintf(text, sizeof(text), format, args) >= (int)sizeof(text))
+		long_text = g_strdup_vprintf(format, again);
+	va_end(again);
 	va_end(args);
-
-	cell.text = escape_for_terminal(text);
-	width = display_width(cell.text);
-	if (width <= MAX_PADDED_WIDTH)
-		column->width = MAX(column->width, width);
-	g_array_append_val(table->cells, cell);
+	table_text(table, long_text ?: text);
 }
 
 void table_style(struct table *table, const char *style)
@@ -85,24 +99,22 @@ void table_write(const struct table *table, FILE *out, bool colour)
 	for (size_t i = 0; i < table->cells->len; i++) {
 		const struct table_cell *cell = &g_array_index(table->cells, struct table_cell, i);
 		const struct column *column = column_of(table, i);
-		size_t width = display_width(cell->text);
+		size_t width = width_of(cell->text);
 		int padding = column->width > width ? column->width - width : 0;
 		bool is_last = (i + 1) % table->columns->len == 0;
 
 		/* Blanks wait for some text, so that no line ends in them. */
 		if (column->align == ALIGN_RIGHT)
 			blanks += padding;
-		if (*cell->text) {
-			fprintf(out, "%*s", blanks, "");
-			blanks = 0;
-		}
+		for (; *cell->text && blanks; blanks--)
+			putc_unlocked(' ', out);
 		if (colour && cell->style)
 			fprintf(out, "\033[%sm%s\033[0m", cell->style, cell->text);
 		else
-			fputs(cell->text, out);
+			fputs_unlocked(cell->text, out);
 
 		if (is_last)
-			fputc('\n', out);
+			putc_unlocked('\n', out);
 		blanks = is_last ? 0 : blanks + 2 + (column->align == ALIGN_LEFT ? padding : 0);
 	}
 }

@@ -24,6 +24,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_destroy)
 /* All columns come first, and then the cells, row by row. */
 void table_column(struct table *table, const char *title, enum align align);
 void table_cell(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void table_text(struct table *table, const char *text);
 
 /* Of the last cell.  NULL for none. */
 void table_style(struct table *table, const char *style);

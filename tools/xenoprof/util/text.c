@@ -3,10 +3,20 @@
 
 #include <inttypes.h>
 
+size_t plain_length(const char *text)
+{
+	size_t length = 0;
+
+	while (text[length] >= ' ' && text[length] <= '~')
+		length++;
+	return length;
+}
+
 char *escape_for_terminal(const char *text)
 {
-	GString *out = g_string_new(NULL);
+	GString *out = g_string_new_len(text, plain_length(text));
 
+	text += out->len;
 	while (*text) {
 		gunichar c = g_utf8_get_char_validated(text, -1);
 

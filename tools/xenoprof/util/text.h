@@ -25,6 +25,9 @@ static inline void json_set(json_t *object, const char *name, json_t *value)
 	json_object_set_new_nocheck(object, name, value);
 }
 
+/* How many bytes at its start are printable ASCII. */
+size_t plain_length(const char *text);
+
 /* The columns that escaped text takes on a terminal. */
 size_t display_width(const char *text);
 
