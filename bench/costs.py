@@ -18,8 +18,8 @@ class Host:
     def added(self, run: str, clock: str) -> int:
         return self[f"{run}.{clock}"] - self[f"none.{clock}"]
 
-    def per_sample(self, run: str) -> float:
-        return self.added(run, "elapsed") / samples_of(self.out / f"{run}.xenoprof", "--domain", "web")
+    def per_sample(self, run: str, clock: str = "elapsed") -> float:
+        return self.added(run, clock) / samples_of(self.out / f"{run}.xenoprof", "--domain", "web")
 
     def slowdown(self, run: str, clock: str) -> float:
         return 100 * self.added(run, clock) / self[f"none.{clock}"]
@@ -40,6 +40,8 @@ def main() -> None:
     for run, peer, limit in (("classic", "classic xenoprof", 1), ("poll", "`poll`", 1 / 20)):
         print_ratio("Instructions per flat sample", "{:,.0f}", ours.per_sample("counters"),
                     stock.per_sample(run), peer, limit)
+    print_ratio("Of these, on the guest's own CPU time", "{:,.0f}", ours.per_sample("counters", "cpu"),
+                stock.per_sample("classic", "cpu"), "classic xenoprof", None)
     for run, what, limit in (("flat", "at 997 Hz", 0.2), ("stacks", "at 997 Hz with `-g`", 1),
                              ("again", "with no profiler: the noise", 0)):
         for clock, place in (("cpu", "on a CPU of its own"), ("elapsed", "sharing one CPU with dom0")):

@@ -5,17 +5,21 @@ import struct
 from pathlib import Path
 
 from in_the_lab import boot, samples_of
-from measure import WORK, XENOPROF, output_of, print_ratio, print_row
+from measure import WORK, XENOPROF, lab_build, output_of, print_ratio, print_row
 
 RUNSTATE_CHANGE, OFFLINE = 0x21001, 3
 SAMPLE_CHUNK = 1
+
+
+def record() -> Path:
+    return boot("recordings", "recordings.sh", "--xen", lab_build("xen", "n") / "xen.gz")
 
 
 def recording(name: str) -> Path:
     """The last run's will do."""
     path = WORK / f"recordings/out/{name}.xenoprof"
     if not path.exists():
-        boot("recordings", "recordings.sh")
+        record()
     return path
 
 
@@ -43,13 +47,13 @@ def print_size(name: str, what: str) -> None:
     count = samples_of(session)
     print_ratio(f"Bytes per sample, {what}", "{:.1f}", sample_bytes(session) / count,
                 export.stat().st_size / count, "perf.data", 1 / 5)
-    print_row(f"Bytes per session besides, {what}: the symbols of Xen and four kernels",
+    print_row(f"Bytes per session besides, {what}: the symbols of Xen and three kernels",
               f"{session.stat().st_size - sample_bytes(session):,}", "", f"{count:,} samples")
 
 
 def print_start(out: Path) -> None:
     called, started, named = (float((out / name).read_text()) for name in ("called", "started", "named"))
-    lines = map(json.loads, output_of(XENOPROF, "script", "--session", out / "flat.xenoprof").splitlines())
+    lines = map(json.loads, output_of(XENOPROF, "script", "--session", out / "start.xenoprof").splitlines())
     first = started - called + min(line["time_ns"] for line in lines if line["type"] == "sample") / 1e9
     pauses, control = count_pauses(out / "start.trace"), count_pauses(out / "paused.trace")
     print_row("`start` to first sample, with 3 guests", f"at most {first:.1f} s",
@@ -59,7 +63,7 @@ def print_start(out: Path) -> None:
 
 
 def main() -> None:
-    out = boot("recordings", "recordings.sh")
+    out = record()
     print_size("flat", "flat")
     print_size("stacks", "with stacks")
     print_start(out)
