@@ -29,7 +29,9 @@ def test_what_was_installed_does_the_main_job(evidence, name):
     assert session.report()["source"] == "nmi-timer"
     for domain, symbol in (("web", "in_twin_a"), ("Domain-0", "in_twin_b")):
         assert session.counts("symbol", "--domain", domain, "--mode", "user")[symbol] > 100
-    assert all(entry["unresolved"] <= 0.02 * entry["samples"] for entry in session.domains().values())
+    for mode in ("xen", "kernel"):
+        counts = session.counts("symbol", "--mode", mode)
+        assert counts.get(None, 0) < 0.01 * sum(counts.values())
 
 
 @packaged
