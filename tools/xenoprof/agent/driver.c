@@ -11,6 +11,9 @@
 
 #define CLOCK_TRIES 4
 
+/* The driver copies the whole request in and out, and most vCPUs are idle. */
+#define FEW_SAMPLES 8
+
 int driver_open(GError **error)
 {
 	int driver = open(DRIVER_PATH, O_RDWR | O_CLOEXEC);
@@ -83,20 +86,21 @@ int driver_read(int driver, uint64_t invitation, uint32_t vcpu, uint64_t *positi
 	struct {
 		struct xenoprof2_guest_read head;
 		struct xenoprof2_guest_sample samples[XENOPROF2_GUEST_MAX_SAMPLES];
-	} request = {};
+	} request;
 
-	do {
+	for (uint32_t room = FEW_SAMPLES;; room = XENOPROF2_GUEST_MAX_SAMPLES) {
 		int result;
 
-		request.head = (struct xenoprof2_guest_read){ invitation, *position, vcpu,
-							      XENOPROF2_GUEST_MAX_SAMPLES };
-		result = call(driver, XENOPROF2_guest_read, &request, sizeof(request));
+		request.head = (struct xenoprof2_guest_read){ invitation, *position, vcpu, room };
+		result = call(driver, XENOPROF2_guest_read, &request,
+			      sizeof(request.head) + room * sizeof(*request.samples));
 		if (result)
 			return result;
 		g_array_append_vals(samples, request.samples, request.head.count);
 		*position = request.head.position;
-	} while (request.head.count > XENOPROF2_GUEST_MAX_SAMPLES / 2);
-	return 0;
+		if (request.head.count <= room / 2)
+			return 0;
+	}
 }
 
 int driver_send(int driver, uint64_t invitation, uint32_t flags, const void *data, size_t size)

@@ -53,5 +53,6 @@ void own_kernel_destroy(struct own_kernel *kernel)
 
 void own_kernel_look(struct own_kernel *kernel, bool is_urgent)
 {
+	tracker_expect_modules(kernel->tracker);
 	tracker_look(kernel->tracker, is_urgent);
 }

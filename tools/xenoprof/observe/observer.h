@@ -21,6 +21,7 @@ struct observer {
 	/* For our own: the modules in the last /proc/kallsyms, and /proc/modules just before. */
 	GPtrArray *listed;
 	char *listed_when;
+	uint64_t uevents; /* How many there had been before the last look at /proc/modules. */
 	struct guest_memory *kcore;
 };
 

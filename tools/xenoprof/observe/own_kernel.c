@@ -111,15 +111,42 @@ static void list_from_proc(struct observer *observer, GHashTable *known, GHashTa
 	g_clear_pointer(&observer->listed_when, g_free);
 }
 
+/* Each module that comes or goes makes one.  Returns 0 if it cannot tell. */
+static uint64_t count_uevents(void)
+{
+	g_autofree char *text = NULL;
+
+	return g_file_get_contents("/sys/kernel/uevent_seqnum", &text, NULL, NULL) ?
+		       g_ascii_strtoull(text, NULL, 10) :
+		       0;
+}
+
+static void list_again(GHashTable *known, GHashTable *loaded)
+{
+	GHashTableIter iterator;
+
+	g_hash_table_iter_init(&iterator, known);
+	for (void *identity; g_hash_table_iter_next(&iterator, &identity, NULL);)
+		g_hash_table_insert(loaded, g_strdup(identity), image_list_create());
+}
+
 static bool list_own_modules(struct observer *observer, GHashTable *known, GHashTable *loaded,
 			     G_GNUC_UNUSED bool *is_gone, G_GNUC_UNUSED GError **error)
 {
+	uint64_t uevents;
+
 	if (observer->modules &&
 	    guest_modules_read(observer->modules, observer->kcore, known, loaded, NULL))
 		return true;
 	g_clear_pointer(&observer->modules, guest_modules_destroy);
 	g_hash_table_remove_all(loaded);
-	list_from_proc(observer, known, loaded);
+
+	uevents = count_uevents();
+	if (uevents && uevents == observer->uevents)
+		list_again(known, loaded);
+	else
+		list_from_proc(observer, known, loaded);
+	observer->uevents = uevents;
 	return true;
 }
 

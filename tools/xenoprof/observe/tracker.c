@@ -9,6 +9,7 @@
 #define PATIENCE 20
 #define FEW_DOMAINS 4 /* More than these share their shares. */
 #define MAX_WAIT_US (60 * G_USEC_PER_SEC)
+#define QUIET_WAIT_US (10 * G_USEC_PER_SEC)
 
 /* One failure can be bad luck: the guest does not stand still while it is read. */
 #define FAILURES_BELIEVED 2
@@ -22,7 +23,8 @@ struct tracker {
 	uint32_t key;
 	char *name;
 	const struct symbol_file *file;
-	int64_t next_look_us;
+	int64_t last_look_us, next_look_us;
+	bool expects_modules;
 	uint64_t seen_ns;
 
 	struct kernel_facts facts;
@@ -70,6 +72,16 @@ void tracker_destroy(struct tracker *tracker)
 	g_free(tracker->note);
 	g_free(tracker->name);
 	g_free(tracker);
+}
+
+void tracker_expect_modules(struct tracker *tracker)
+{
+	tracker->expects_modules = true;
+}
+
+const struct kernel_facts *tracker_facts(const struct tracker *tracker)
+{
+	return &tracker->facts;
 }
 
 uint32_t tracker_key(const struct tracker *tracker)
@@ -310,9 +322,16 @@ static int64_t thread_time_us(void)
 	return time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
 }
 
+static bool is_due(const struct tracker *tracker, int64_t now_us)
+{
+	return now_us >= tracker->next_look_us &&
+	       (!tracker->is_identified || tracker->failures || tracker->expects_modules ||
+		now_us >= tracker->last_look_us + QUIET_WAIT_US);
+}
+
 void tracker_look(struct tracker *tracker, bool is_urgent)
 {
-	int64_t began_us = g_get_monotonic_time(), began_cpu_us = thread_time_us(), cost_us;
+	int64_t began_us = g_get_monotonic_time(), began_cpu_us, cost_us;
 	bool was_fruitful = false;
 	uint64_t began_ns;
 
@@ -320,9 +339,12 @@ void tracker_look(struct tracker *tracker, bool is_urgent)
 		give_up(tracker);
 		return;
 	}
-	if (began_us < tracker->next_look_us && !is_urgent)
+	if (!is_urgent && !is_due(tracker, began_us))
 		return;
 
+	tracker->last_look_us = began_us;
+	tracker->expects_modules = false;
+	began_cpu_us = thread_time_us();
 	began_ns = now_ns(tracker);
 	if (!tracker->is_identified) {
 		identify(tracker, NULL);

@@ -36,6 +36,11 @@ bool tracker_check_file(struct tracker *tracker, GError **error);
 /* Puts into the session whatever is new.  Unless it is urgent, a costly look is put off. */
 void tracker_look(struct tracker *tracker, bool is_urgent);
 
+/* Without this before each, looks at a kernel that has been identified are rare. */
+void tracker_expect_modules(struct tracker *tracker);
+
+const struct kernel_facts *tracker_facts(const struct tracker *tracker);
+
 /* When the last look that was finished began, plus 1; 0 if there has been none. */
 uint64_t tracker_seen_ns(const struct tracker *tracker);
 

@@ -22,6 +22,7 @@ struct feed {
 	struct kernel_code *kernel; /* NULL unless its symbols are followed, like the next two. */
 	struct guest_link *link; /* If it is invited. */
 	struct stack_queue *stacks; /* With -g. */
+	struct kernel_state kernel_state; /* As this drain began. */
 	uint64_t drained_ns; /* All samples from before then have been drained. */
 	size_t pruned_size;
 
@@ -121,6 +122,9 @@ static void store(void *context, const struct xenoprof2_sample *from)
 		feed->dropped++;
 		return;
 	}
+	if (sample.mode == MODE_KERNEL && feed->kernel &&
+	    (sample.ip < feed->kernel_state.text_start || sample.ip >= feed->kernel_state.text_end))
+		kernel_code_note_stray(feed->kernel);
 	if (feed->stacks && sample.mode != MODE_IDLE)
 		stack_queue_add(feed->stacks, &sample, from);
 	else
@@ -143,7 +147,7 @@ static void hear_agent(struct feed *feed)
 	}
 	feed->drained_ns = now_ns;
 	feed->feeds->has_backlog |= guest_link_drain(feed->link, now_ns);
-	if (agent->is_open && kernel_code_state(feed->kernel).lacks_symbols)
+	if (agent->is_open && feed->kernel_state.lacks_symbols)
 		guest_link_want_kernel(feed->link);
 }
 
@@ -151,6 +155,8 @@ static bool drain(struct feed *feed, GError **error)
 {
 	const struct mapped_buffer *buffer = &feed->buffer;
 
+	if (feed->kernel)
+		feed->kernel_state = kernel_code_state(feed->kernel);
 	if (feed->link)
 		hear_agent(feed);
 	if (feed->stacks)

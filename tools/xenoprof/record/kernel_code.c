@@ -12,6 +12,7 @@ struct kernel_code {
 	GMutex lock;
 	GArray *ranges;
 	struct kernel_state state;
+	bool has_stray; /* Needs no lock. */
 };
 
 static void clear_range(void *range)
@@ -93,6 +94,16 @@ struct kernel_state kernel_code_state(struct kernel_code *code)
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&code->lock);
 
 	return code->state;
+}
+
+void kernel_code_note_stray(struct kernel_code *code)
+{
+	__atomic_store_n(&code->has_stray, true, __ATOMIC_RELAXED);
+}
+
+bool kernel_code_take_stray(struct kernel_code *code)
+{
+	return __atomic_exchange_n(&code->has_stray, false, __ATOMIC_RELAXED);
 }
 
 enum code_verdict kernel_code_find(struct kernel_code *code, uint64_t address,

@@ -19,10 +19,17 @@ void kernel_code_add(struct kernel_code *code, const struct image *image);
 struct kernel_state {
 	uint64_t seen_ns; /* When the last look at it began, plus 1; 0 before the first. */
 	bool lacks_symbols;
+	uint64_t text_start, text_end; /* Without its modules; 0 if unknown. */
 };
 
 void kernel_code_set_state(struct kernel_code *code, struct kernel_state state);
 struct kernel_state kernel_code_state(struct kernel_code *code);
+
+/* A sample has fallen outside its text, so its modules are worth a look. */
+void kernel_code_note_stray(struct kernel_code *code);
+
+/* Whether one has since the last call. */
+bool kernel_code_take_stray(struct kernel_code *code);
 
 enum code_verdict kernel_code_find(struct kernel_code *code, uint64_t address,
 				   struct unwind_rule *rule_ret);

@@ -134,6 +134,22 @@ bool symbol_watch_check_files(struct symbol_watch *watch, GError **error)
 	return true;
 }
 
+static void look_at(struct symbol_watch *watch, const struct watched *watched, bool is_urgent)
+{
+	struct tracker *tracker = watched->tracker;
+
+	/* Any sample's callers can be in a module. */
+	if (kernel_code_take_stray(watched->code) || watch->context.on_image)
+		tracker_expect_modules(tracker);
+	tracker_look(tracker, is_urgent);
+	stream_flush(watch->context.stream);
+	kernel_code_set_state(watched->code,
+			      (struct kernel_state){ tracker_seen_ns(tracker),
+						     tracker_lacks_symbols(tracker),
+						     tracker_facts(tracker)->text_start,
+						     tracker_facts(tracker)->text_end });
+}
+
 /* The lock is held, except while a domain is being looked at. */
 static void look_at_all(struct symbol_watch *watch, bool guests, bool is_urgent)
 {
@@ -146,12 +162,7 @@ static void look_at_all(struct symbol_watch *watch, bool guests, bool is_urgent)
 		} else if (tracker_is_guest(tracker) == guests) {
 			watch->context.crowding = watch->trackers->len;
 			g_mutex_unlock(&watch->lock);
-			tracker_look(tracker, is_urgent);
-			stream_flush(watch->context.stream);
-			kernel_code_set_state(
-				watched->code,
-				(struct kernel_state){ tracker_seen_ns(tracker),
-						       tracker_lacks_symbols(tracker) });
+			look_at(watch, watched, is_urgent);
 			g_mutex_lock(&watch->lock);
 		}
 	}
