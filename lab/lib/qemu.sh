@@ -41,7 +41,9 @@ our_qemu() {
 # cpu_model NAME[,PROPERTY...]: print QEMU's -cpu for it, or fail.
 cpu_model() {
 	# With SMAP a PV dom0 crashes under emulation, and with MONITOR Xen does.
-	local intel=Skylake-Client,-smap,check=off amd=EPYC,-smap,-monitor,check=off name=${1%%,*} model
+	# With ERMS, memory is copied a byte at a time.
+	local intel=Skylake-Client,-smap,-erms,check=off amd=EPYC,-smap,-monitor,check=off
+	local name=${1%%,*} model
 
 	case $name in
 	plain) model=qemu64,+svm,+npt,+rdrand ;;
