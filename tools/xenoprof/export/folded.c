@@ -4,9 +4,10 @@
 #include "util/text.h"
 
 #define BUFFER_SIZE (256 << 10)
+#define BATCH_STACKS 32
 
-/* The domain, the process, the sampled function, its callers and the mark. */
-#define MAX_WORDS (MAX_STACK_DEPTH + 4)
+/* With the domain and the process. */
+#define MAX_WORDS (MAX_STACK_FRAMES + 2)
 
 /* A name as a line has it.  Lines with equal words are one line. */
 struct word {
@@ -59,25 +60,48 @@ static uint32_t word_for(struct folder *folder, const char *name)
 	return word->id;
 }
 
-static void add_stack(struct folder *folder, const struct stack *stack)
+static uint32_t *put_words(struct folder *folder, uint32_t *to, const struct stack *stack)
 {
 	const struct leaf *leaf = stack->leaf;
-	uint32_t words[MAX_WORDS];
-	size_t length = 0;
-	struct line *line;
 
-	words[length++] =
-		word_for(folder, session_domain(folder->report->session, leaf->key.domain)->name);
+	*to++ = word_for(folder, session_domain(folder->report->session, leaf->key.domain)->name);
 	if (folder->with_processes && leaf->key.process)
-		words[length++] = word_for(folder, leaf->key.process);
+		*to++ = word_for(folder, leaf->key.process);
 	if (!folder->report->has_stacks)
-		words[length++] = word_for(folder, leaf->function->image);
+		*to++ = word_for(folder, leaf->function->image);
 	for (size_t i = stack->depth; i--;)
-		words[length++] = folder->word_of_function[stack->frames[i]];
+		*to++ = folder->word_of_function[stack->frames[i]];
+	return to;
+}
 
-	line = dictionary_get(folder->lines, words, length * sizeof(*words));
-	line->length = length;
-	line->samples += stack->samples;
+/* Takes as many as fit a batch, and returns the next. */
+static void *const *add_stacks(struct folder *folder, void *const *next, void *const *end)
+{
+	uint32_t words[2 * MAX_WORDS], *to = words;
+	struct lookup lookups[BATCH_STACKS];
+	uint64_t samples[BATCH_STACKS];
+	size_t count = 0;
+
+	for (; next < end && count < BATCH_STACKS && to <= words + MAX_WORDS; next++) {
+		const struct stack *stack = *next;
+		const uint32_t *first = to;
+
+		if (!is_of_first_event(folder->report, stack))
+			continue;
+		to = put_words(folder, to, stack);
+		samples[count] = stack->samples;
+		lookups[count++] =
+			(struct lookup){ .key = first, .size = (to - first) * sizeof(*to) };
+	}
+
+	dictionary_get_many(folder->lines, lookups, count);
+	for (size_t i = 0; i < count; i++) {
+		struct line *line = lookups[i].value;
+
+		line->length = lookups[i].size / sizeof(*words);
+		line->samples += samples[i];
+	}
+	return next;
 }
 
 static void append_line(GString *text, const struct folder *folder, const struct line *line)
@@ -116,9 +140,9 @@ void write_folded(FILE *out, const struct report *report, bool with_processes)
 	for (size_t id = 0; id < function_count(&table->functions); id++)
 		word_of_function[id] =
 			word_for(&folder, function_by_id(&table->functions, id)->name);
-	for (size_t i = 0; i < table->stacks->len; i++)
-		if (is_of_first_event(report, table->stacks->pdata[i]))
-			add_stack(&folder, table->stacks->pdata[i]);
+	for (void *const *next = table->stacks->pdata, *const *end = next + table->stacks->len;
+	     next != end;)
+		next = add_stacks(&folder, next, end);
 
 	for (size_t i = 0; i < lines->values->len; i++) {
 		append_line(text, &folder, lines->values->pdata[i]);

@@ -8,11 +8,17 @@ struct context {
 	uint32_t id;
 };
 
+struct last_node {
+	uint32_t context;
+	struct graph_node *node;
+};
+
 struct builder {
 	const struct report *report;
 	struct callgraph *graph;
 	struct dictionary *contexts;
 	struct dictionary *known; /* Nodes, by context and function: finding a row is slow. */
+	struct last_node *last_nodes; /* By function.  Most are only ever in one context. */
 };
 
 static struct graph_node *node_of_row(struct callgraph *graph, struct row *row)
@@ -34,8 +40,8 @@ static uint32_t context_of(struct builder *builder, const struct leaf *leaf)
 	return context->id = context->id ?: builder->contexts->values->len;
 }
 
-static struct graph_node *find_node(struct builder *builder, uint32_t context,
-				    const struct stack *stack, size_t i)
+static struct graph_node *look_up_node(struct builder *builder, uint32_t context,
+				       const struct stack *stack, size_t i)
 {
 	const uint32_t key[] = { context, stack->frames[i] };
 	struct graph_node **known = dictionary_get(builder->known, key, sizeof(key));
@@ -51,6 +57,16 @@ static struct graph_node *find_node(struct builder *builder, uint32_t context,
 	return *known;
 }
 
+static struct graph_node *find_node(struct builder *builder, uint32_t context,
+				    const struct stack *stack, size_t i)
+{
+	struct last_node *last = &builder->last_nodes[stack->frames[i]];
+
+	if (last->context != context)
+		*last = (struct last_node){ context, look_up_node(builder, context, stack, i) };
+	return last->node;
+}
+
 static void add_amount(struct amount *amount, const struct stack *stack)
 {
 	amount->samples += stack->samples;
@@ -64,33 +80,32 @@ static void add_once(struct amount *amount, const struct stack **last, const str
 	*last = stack;
 }
 
-static void add_call(struct callgraph *graph, struct graph_node *caller, struct graph_node *callee,
-		     const struct stack *stack)
-{
-	struct graph_node *const ends[] = { [CALLERS] = caller, [CALLEES] = callee };
-	struct call *call = dictionary_get(graph->calls, ends, sizeof(ends));
-
-	memcpy(call->ends, ends, sizeof(ends));
-	add_once(&call->amount, &call->last_stack, stack);
-}
-
 static void add_stack(struct builder *builder, const struct stack *stack)
 {
 	uint32_t context = context_of(builder, stack->leaf);
-	struct graph_node *callee = NULL;
+	struct graph_node
+		*nodes[MAX_STACK_FRAMES]; /* Outermost first, so each pair is a call's key. */
+	struct lookup calls[MAX_STACK_FRAMES];
+	size_t last = stack->depth - 1;
 
-	for (size_t i = 0; i < stack->depth; i++) {
-		struct graph_node *node = find_node(builder, context, stack, i);
-
-		add_once(&node->total, &node->last_stack, stack);
-		if (callee) {
-			add_call(builder->graph, node, callee, stack);
-		} else {
-			node->row->samples += stack->samples;
-			add_amount(&node->row->amounts[0], stack);
-		}
-		callee = node;
+	G_STATIC_ASSERT(CALLERS == 0 && CALLEES == 1);
+	for (size_t i = 0; i <= last; i++) {
+		__builtin_prefetch(nodes[last - i] = find_node(builder, context, stack, i));
+		calls[i] =
+			(struct lookup){ .key = &nodes[i], .size = NR_DIRECTIONS * sizeof(*nodes) };
 	}
+	dictionary_get_many(builder->graph->calls, calls, last);
+
+	for (size_t i = 0; i < last; i++) {
+		struct call *call = calls[i].value;
+
+		memcpy(call->ends, &nodes[i], sizeof(call->ends));
+		add_once(&call->amount, &call->last_stack, stack);
+	}
+	for (size_t i = 0; i <= last; i++)
+		add_once(&nodes[i]->total, &nodes[i]->last_stack, stack);
+	nodes[last]->row->samples += stack->samples;
+	add_amount(&nodes[last]->row->amounts[0], stack);
 }
 
 static int compare_amounts(struct amount a, struct amount b)
@@ -167,7 +182,9 @@ struct callgraph *callgraph_create(const struct report *report)
 	g_autoptr(Dictionary) contexts = dictionary_create(sizeof(struct context));
 	g_autoptr(Dictionary) known = dictionary_create(sizeof(struct graph_node *));
 	struct callgraph *graph = g_new0(struct callgraph, 1);
-	struct builder builder = { report, graph, contexts, known };
+	g_autofree struct last_node *last_nodes =
+		g_new0(struct last_node, function_count(&report->stacks->functions));
+	struct builder builder = { report, graph, contexts, known, last_nodes };
 
 	graph->shown = g_ptr_array_new();
 	graph->nodes = dictionary_create(sizeof(struct graph_node));

@@ -22,8 +22,7 @@ static size_t aligned(size_t size)
 	return (size + WORD - 1) & -WORD;
 }
 
-/* Look-ups land anywhere, so with small pages most would miss the TLB too. */
-static void *allocate_zeros(size_t size)
+void *allocate_table(size_t size)
 {
 	uint8_t *memory = g_malloc0(size);
 	size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
@@ -61,7 +60,7 @@ void *dictionary_allocate(struct dictionary *dictionary, size_t size)
 	if (size >= dictionary->spare_size) {
 		dictionary->spare_size =
 			size + (FIRST_BLOCK_SIZE << MIN(dictionary->blocks->len, BLOCK_DOUBLINGS));
-		dictionary->spare = allocate_zeros(dictionary->spare_size);
+		dictionary->spare = allocate_table(dictionary->spare_size);
 		g_ptr_array_add(dictionary->blocks, dictionary->spare);
 	}
 	dictionary->spare += size;
@@ -93,7 +92,7 @@ static void grow(struct dictionary *dictionary)
 	g_autofree struct dictionary_slot *old = dictionary->slots;
 	size_t count = dictionary->slot_mask + 1, mask = 2 * count - 1;
 
-	dictionary->slots = allocate_zeros((mask + 1) * sizeof(*old));
+	dictionary->slots = allocate_table((mask + 1) * sizeof(*old));
 	dictionary->slot_mask = mask;
 	for (const struct dictionary_slot *slot = old; slot < old + count; slot++) {
 		size_t i = slot->hash & mask;

@@ -20,6 +20,10 @@ struct dictionary {
 	size_t spare_size;
 };
 
+/* Zeroed, for g_free().  Look-ups land anywhere, so with small pages most would miss the TLB too.
+ */
+void *allocate_table(size_t size);
+
 struct dictionary *dictionary_create(size_t value_size);
 void dictionary_destroy(struct dictionary *dictionary);
 typedef struct dictionary Dictionary;

@@ -19,10 +19,20 @@ struct function {
 	const char *name, *image; /* Never NULL, and not escaped. */
 };
 
+/* An address, among those that one set of images names. */
+struct place {
+	uint64_t address;
+	uint32_t space;
+	uint32_t function; /* Its id, once it has been found. */
+};
+
 struct function_table {
 	const struct session *session;
 	struct names *names; /* Borrowed. */
-	struct dictionary *functions, *addresses;
+	struct dictionary *functions, *spaces;
+	const struct space *last_spaces[MODE_CUT_SHORT + 1];
+	struct place *known; /* Open addressing. */
+	size_t known_count, known_mask;
 };
 
 void function_table_init(struct function_table *table, const struct session *session,
@@ -42,7 +52,17 @@ static inline const struct function *function_by_id(const struct function_table 
 const struct function *function_of(struct function_table *table, struct location location,
 				   enum mode mode);
 
-/* In Xen or a kernel.  @epoch is the last change of that domain's images. */
+/* Of Xen or a kernel.  @epoch is the last change of that domain's images. */
+uint32_t space_of_domain(struct function_table *table, const struct domain *domain, enum mode mode,
+			 uint64_t epoch);
+
+/* With no @program, nothing has a name. */
+uint32_t space_of_program(struct function_table *table, struct image *program, enum mode mode);
+
+/* The more at once, the more their cache misses overlap. */
+void find_functions(struct function_table *table, struct place *places, size_t count);
+
+/* The same for one address. */
 const struct function *function_in_domain(struct function_table *table, const struct domain *domain,
 					  struct frame frame, uint64_t epoch);
 const struct function *function_in_program(struct function_table *table, struct image *program,

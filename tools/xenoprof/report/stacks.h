@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Counting samples by stack, for the call graph and the exports.  The callers count
- * by their raw addresses, and are resolved when a stack is first seen.  So two
- * stacks can have the same functions, and a view that minds must merge them.
+ * Counting samples by stack, for the call graph and the exports.  Two functions
+ * can have one name, so a view that minds must merge their stacks.
  */
 #ifndef XENOPROF_REPORT_STACKS_H
 #define XENOPROF_REPORT_STACKS_H
@@ -10,11 +9,16 @@
 #include "report/aggregate.h"
 #include "report/functions.h"
 
+/* The sampled function, its callers and the mark. */
+#define MAX_STACK_FRAMES (MAX_STACK_DEPTH + 2)
+
 /* The buckets that differ only by their address in one function. */
 struct leaf {
 	struct bucket_key key; /* Without the address. */
 	const struct function *function;
 	uint32_t bucket; /* One of them.  No filter tells them apart. */
+	uint32_t function_id;
+	bool is_selected;
 };
 
 struct stack {
