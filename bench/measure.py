@@ -42,11 +42,19 @@ def use(command: Command, output: str = os.devnull) -> Usage:
     return Usage(seconds, resources.ru_maxrss / 1024)
 
 
+def median(runs: Sequence[Usage]) -> Usage:
+    return Usage(statistics.median(run.seconds for run in runs), statistics.median(run.mib for run in runs))
+
+
 def in_turns(rounds: int, *commands: Command, output: str = os.devnull) -> list[Usage]:
-    """The median of each."""
     runs = [[use(command, output) for command in commands] for _ in range(rounds)]
-    return [Usage(statistics.median(run.seconds for run in own), statistics.median(run.mib for run in own))
-            for own in zip(*runs)]
+    return [median(own) for own in zip(*runs)]
+
+
+def around(quick: Command, slow: Command) -> tuple[Usage, Usage]:
+    """For a program that takes minutes, and so runs once."""
+    *own, other = [use(quick), use(quick), use(slow)]
+    return median([*own, use(quick), use(quick)]), other
 
 
 def print_heading() -> None:

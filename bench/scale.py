@@ -7,8 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Iterator
 
-from measure import (PROGRAMS, WORK, XENOPROF, Command, in_turns, lab_build, output_of, print_ratio,
-                     print_row)
+from measure import (PROGRAMS, WORK, XENOPROF, Command, around, in_turns, lab_build, output_of,
+                     print_ratio, print_row)
 from recordings import recording
 
 ROUNDS = 3
@@ -55,16 +55,15 @@ def collector() -> None:
 
 def reports() -> None:
     with made_up("flat", 64, 10 * MILLION) as session:
-        mine, other = in_turns(ROUNDS, ours("report", session, "--limit", "0"),
-                               perf("report", session, "--stdio"))
+        mine, other = around(ours("report", session, "--limit", "0"), perf("report", session, "--stdio"))
         what = f"Flat report of 10 million samples at {count_addresses(session):,} addresses"
         print_ratio(what, "{:.2f} s", mine.seconds, other.seconds, "`perf report`", 1 / 10)
         print_ratio("Its memory", "{:.0f} MiB", mine.mib, other.mib, "`perf report`", 1 / 2)
 
     with made_up("stacks", 64, MILLION) as session:
         folded = ours("export", session, "--format", "folded")
-        mine, other = in_turns(ROUNDS, ours("report", session, "--callgraph", "--limit", "0"),
-                               perf("report", session, "--stdio", "-g"))
+        mine, other = around(ours("report", session, "--callgraph", "--limit", "0"),
+                             perf("report", session, "--stdio", "-g"))
         print_ratio(f"Call graph of 1 million stacks, {count_lines(folded):,} distinct by name", "{:.2f} s",
                     mine.seconds, other.seconds, "`perf report -g`", 1 / 30)
         mine, other = in_turns(ROUNDS, folded, perf("script", session))

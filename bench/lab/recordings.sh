@@ -25,7 +25,7 @@ each_guest() {
 
 # work GUEST COMMANDS: again and again, once it is unpaused.
 work() {
-	guest-run "$1" "(sleep 2; while :; do $2; done) >/dev/null 2>&1 &"
+	guest-run "$1" ": >/run/enough; (sleep 2; while :; do $2; done) >/dev/null 2>&1 &"
 	xl pause "$1"
 }
 
@@ -45,6 +45,10 @@ GUEST_VCPUS=2 guest-start db pv 6.12 bare &
 GUEST_KASLR=1 guest-start cache pvh 6.12 bare
 wait
 
+# Only a vCPU that has work shows that it is being paused.
+for guest in web db cache; do
+	guest-run $guest 'until [ -e /run/enough ]; do :; done &'
+done
 trace start.trace
 seconds >called
 xenoprof start --session-dir . --session start
