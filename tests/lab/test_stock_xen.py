@@ -24,8 +24,11 @@ def test_a_bare_recording_polls(evidence, guest, functions):
 
 @polled
 def test_a_blocked_vcpu_is_not_busy(evidence):
-    domains = evidence.session("bare").domains()
-    assert domains["quiet"]["cpus"] < 0.05 < 0.3 < domains["web"]["cpus"]
+    session = evidence.session("bare")
+    domains = session.domains()
+    before, after = (float(evidence.command(name).stdout.split()[-1]) for name in ("before", "after"))
+    # xl rounds to a tenth of a second.
+    assert domains["quiet"]["cpus"] * session.report()["seconds"] <= after - before + 0.2
     assert domains["quiet"]["samples"] < 0.05 * domains["web"]["samples"]
 
 

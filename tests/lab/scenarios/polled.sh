@@ -4,9 +4,11 @@ need web cache
 guest-start quiet pv 6.12 bare
 guest-run web 'insmod /in/6.1/split.ko'
 guest-run cache 'insmod /in/6.12/split.ko own=1'
+keep before xl list quiet
 keep start start bare
 wait_for_samples bare 1700 --domain web,cache --symbol memchr,strnlen,memscan,split_fifty,split_thirty,split_twenty
 xenoprof stop
+keep after xl list quiet
 
 guest-run cache 'rmmod split'
 record stacks -g --passive web --duration 12
