@@ -17,6 +17,6 @@ build/bench/fixed_work: build/obj/bench/lab/fixed_work.o
 .PHONY: bench
 
 bench:
-	@scripts/install-packages $(PACKAGES_CHECK)
+	@scripts/install-packages $(PACKAGES_CHECK) time
 	+@$(SUBMAKE) build/bin/xenoprof $(BENCH_PROGRAMS) >&2
 	@$(PYTHON) bench/run.py $(BENCH)

@@ -31,15 +31,14 @@ def lab_build(*arguments: str) -> Path:
 
 
 def use(command: Command, output: str = os.devnull) -> Usage:
+    # A child of ours would start out with our own peak of memory.
+    measured = ["/usr/bin/time", "--format=%M", f"--output={WORK}/kib", *map(str, command)]
     with open(output, "wb") as stream:
         start = time.perf_counter()
-        process = subprocess.Popen([str(word) for word in command], stdout=stream, stderr=subprocess.DEVNULL,
-                                   env={"LC_ALL": "C", "PATH": os.defpath, "HOME": str(WORK)})
-        _, process.returncode, resources = os.wait4(process.pid, 0)
+        subprocess.run(measured, stdout=stream, stderr=subprocess.DEVNULL, check=True,
+                       env={"LC_ALL": "C", "PATH": os.defpath, "HOME": str(WORK)})
         seconds = time.perf_counter() - start
-    if process.returncode:
-        raise SystemExit(f"failed: {' '.join(map(str, command))}")
-    return Usage(seconds, resources.ru_maxrss / 1024)
+    return Usage(seconds, int((WORK / "kib").read_text()) / 1024)
 
 
 def median(runs: Sequence[Usage]) -> Usage:
