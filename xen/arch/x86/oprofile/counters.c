@@ -272,6 +272,7 @@ static void cf_check stop_all(void)
     unsigned int cpu;
 
     on_each_cpu(stop_cpu, NULL, 1);
+    profiler_has_meters = false;
 
     for ( cpu = 0; cpu < nr_cpu_ids; cpu++ )
         XFREE(states[cpu]);
@@ -301,6 +302,7 @@ static int start_all(void)
 
     if ( !rc )
     {
+        profiler_has_meters = true;
         on_each_cpu(start_cpu, NULL, 1);
         for_each_online_cpu ( cpu )
             rc = rc ?: states[cpu]->error;

@@ -4,7 +4,10 @@
 #include "ring.h"
 #include "sample.h"
 
-DEFINE_PER_CPU(struct prof_meter *, profiler_meter);
+/* For the context switch, since per-CPU data take longer to reach. */
+bool __read_mostly profiler_has_meters;
+
+static DEFINE_PER_CPU(struct prof_meter *, profiler_meter);
 
 /* The consumer can spoil these sums, and so harm only itself. */
 #define add_shared(field, amount)                                              \

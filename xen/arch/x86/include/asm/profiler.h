@@ -11,7 +11,6 @@
 
 struct cpu_user_regs;
 struct domain;
-struct prof_meter;
 
 #ifdef CONFIG_XENOPROF2
 
@@ -26,13 +25,13 @@ void profiler_timer_interrupt(const struct cpu_user_regs *regs);
 void profiler_domain_starting(struct domain *d);
 void profiler_domain_dying(struct domain *d);
 
-DECLARE_PER_CPU(struct prof_meter *, profiler_meter);
+extern bool profiler_has_meters;
 void profiler_read_meter(void);
 
 /* What is current is about to stop running. */
 static inline void profiler_switch_from(void)
 {
-    if ( unlikely(this_cpu(profiler_meter)) )
+    if ( unlikely(profiler_has_meters) )
         profiler_read_meter();
 }
 
