@@ -27,6 +27,15 @@ static void add_calls(struct table *table, const struct report *report,
 	const GPtrArray *calls = node->calls[direction];
 	size_t count = MIN(calls->len, report->options->call_limit ?: SIZE_MAX);
 
+	/* Each step to a row is a cache miss, and those of one step can overlap. */
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(calls->pdata[i]);
+	for (size_t i = 0; i < count; i++)
+		for (size_t k = 0; k < by->count; k++)
+			__builtin_prefetch(&((struct call *)calls->pdata[i])
+						    ->ends[direction]
+						    ->row->cells[by->keys[k]]);
+
 	for (size_t i = 0; i < count; i++) {
 		const struct call *call = calls->pdata[i];
 

@@ -166,33 +166,47 @@ void row_set_add(struct row_set *set, const struct bucket *bucket, struct locati
 }
 
 struct sorting {
-	const struct row_set *set;
 	const struct key_list *order;
 	int sign;
 };
 
-static int compare_shares(const struct row_set *set, const struct row *a, const struct row *b)
-{
-	double share_a = row_percent(set, a), share_b = row_percent(set, b);
+/* Most comparisons need only this, which spares them the row. */
+struct ranked {
+	double share;
+	uint64_t samples;
+	struct row *row;
+};
 
-	return (share_a < share_b) - (share_a > share_b) ?: compare_numbers(b->samples, a->samples);
+static int compare_shares(const struct ranked *a, const struct ranked *b)
+{
+	return (a->share < b->share) - (a->share > b->share) ?:
+		       compare_numbers(b->samples, a->samples);
 }
 
 static int compare_rows(const void *left, const void *right, void *data)
 {
-	const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
+	const struct ranked *a = left, *b = right;
 	const struct sorting *sorting = data;
 	int order = 0;
 
 	for (size_t i = 0; i < sorting->order->count && !order; i++)
 		order = sorting->order->keys[i] == KEY_SAMPLES ?
-				compare_shares(sorting->set, a, b) :
-				compare_by(a, b, sorting->order->keys[i]);
-	return sorting->sign * (order ?: compare_shares(sorting->set, a, b) ?: compare_cells(a, b));
+				compare_shares(a, b) :
+				compare_by(a->row, b->row, sorting->order->keys[i]);
+	return sorting->sign * (order ?: compare_shares(a, b) ?: compare_cells(a->row, b->row));
 }
 
 void row_set_sort(struct row_set *set, const struct key_list *order, bool reverse)
 {
-	g_ptr_array_sort_with_data(set->rows, compare_rows,
-				   &(struct sorting){ set, order, reverse ? -1 : 1 });
+	g_autofree struct ranked *ranks = g_new(struct ranked, set->rows->len);
+
+	for (size_t i = 0; i < set->rows->len; i++) {
+		struct row *row = set->rows->pdata[i];
+
+		ranks[i] = (struct ranked){ row_percent(set, row), row->samples, row };
+	}
+	g_qsort_with_data(ranks, set->rows->len, sizeof(*ranks), compare_rows,
+			  &(struct sorting){ order, reverse ? -1 : 1 });
+	for (size_t i = 0; i < set->rows->len; i++)
+		set->rows->pdata[i] = ranks[i].row;
 }
