@@ -5,7 +5,6 @@
  */
 #include <err.h>
 #include <stdio.h>
-#include <sys/resource.h>
 
 #include "../tests/unit/xen_shim.h"
 #include "population.h"
@@ -38,12 +37,14 @@ static double seconds(clockid_t clock)
 	return time.tv_sec + time.tv_nsec / 1e9;
 }
 
+/* Not getrusage(), which starts out with the peak of our parent. */
 static long peak_kib(void)
 {
-	struct rusage usage;
+	g_autofree char *status = NULL;
 
-	getrusage(RUSAGE_SELF, &usage);
-	return usage.ru_maxrss;
+	if (!g_file_get_contents("/proc/self/status", &status, NULL, NULL))
+		errx(1, "/proc is not mounted");
+	return atol(strstr(status, "VmHWM:") + strlen("VmHWM:"));
 }
 
 static void fill(struct population *population, unsigned int index, unsigned int drain)

@@ -7,10 +7,10 @@ from measure import lab_build, print_ratio, print_row
 
 
 class Host:
-    """What costs.sh measured.  A nanosecond is an instruction."""
+    """What a script measured.  A nanosecond is an instruction."""
 
-    def __init__(self, name: str, xen: str | Path, runs: str) -> None:
-        self.out = boot(name, f"costs.sh {runs}", "--icount", "--cpu", "intel", "--xen", xen)
+    def __init__(self, name: str, xen: str | Path, script: str, cpu: str = "intel") -> None:
+        self.out = boot(name, script, "--icount", "--cpu", cpu, "--xen", xen)
 
     def __getitem__(self, name: str) -> int:
         return int((self.out / name).read_text())
@@ -25,17 +25,20 @@ class Host:
         return 100 * self.added(run, clock) / self[f"none.{clock}"]
 
 
-def print_stopped(ours: Host, other: Host, peer: str, has_target: bool) -> None:
-    for name, what in (("switch.ticks", "context switch"), ("hypercall.ticks", "hypercall")):
-        more = ours[name] - other[name]
-        print_row(f"Stopped: instructions per {what}", f"{ours[name]:,}", f"{peer}: {other[name]:,}",
-                  f"{more:+}", "+5" if has_target else "", more <= 5)
+def stopped() -> None:
+    ours, unpatched = (Host(name, lab_build(*build) / "xen.gz", "stopped.sh", "plain")
+                       for name, build in (("stopped", ["xen", "n"]), ("unpatched", ["xen-unpatched"])))
+    for name, what, limit in (("switch.ticks", "instructions per context switch", 5),
+                              ("hypercall.ticks", "instructions per hypercall", 5),
+                              ("memory", "KiB per domain", 0)):
+        more = ours[name] - unpatched[name]
+        print_row(f"Stopped: {what}", f"{ours[name]:,}", f"the same Xen, unpatched: {unpatched[name]:,}",
+                  f"{more:+}", f"{limit:+}", more <= limit)
 
 
-def main() -> None:
-    ours = Host("ours", lab_build("xen", "n") / "xen.gz", "none again counters flat stacks")
-    unpatched = Host("unpatched", lab_build("xen-unpatched") / "xen.gz", "")
-    stock = Host("stock", "stock", "none classic poll")
+def sampling() -> None:
+    ours = Host("ours", lab_build("xen", "n") / "xen.gz", "costs.sh none again counters flat stacks")
+    stock = Host("stock", "stock", "costs.sh none classic poll")
 
     for run, peer, limit in (("classic", "classic xenoprof", 1), ("poll", "`poll`", 1 / 20)):
         print_ratio("Instructions per flat sample", "{:,.0f}", ours.per_sample("counters"),
@@ -48,9 +51,3 @@ def main() -> None:
             slowdown = ours.slowdown(run, clock)
             print_row(f"Guest slowdown {what}, {place}", "", "no profiling", f"{slowdown:.3f}%",
                       f"{limit}%" if limit else "", slowdown <= limit)
-
-    print_stopped(ours, unpatched, "the same Xen, unpatched", True)
-    print_stopped(ours, stock, "Debian's, without frame pointers", False)
-    more = ours["memory"] - unpatched["memory"]
-    print_row("Stopped: memory per domain", f"{ours['memory']:,} KiB",
-              f"the same Xen, unpatched: {unpatched['memory']:,} KiB", f"{more:+}", "+0", more <= 0)

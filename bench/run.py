@@ -8,8 +8,9 @@ import scale
 import symbols
 from measure import WORK, print_heading
 
-PARTS = {"symbols": symbols.main, "costs": costs.main, "recordings": recordings.main,
-         "collector": scale.collector, "reports": scale.reports, "growth": scale.growth}
+PARTS = {"symbols": symbols.main, "sampling": costs.sampling, "stopped": costs.stopped,
+         "recordings": recordings.main, "collector": scale.collector,
+         "reports": scale.reports, "growth": scale.growth}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):

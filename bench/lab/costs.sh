@@ -1,11 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=sh
-# Under --icount: what a stopped profiler costs, and then fixed work under each run that is named.
-
-free_kib() {
-	xl debug-keys m
-	xl dmesg -c | sed -n 's/.*heap: \([0-9]*\)kB free.*/\1/p' | awk '{ sum += $1 } END { print sum }'
-}
+# Under --icount: fixed work under each run that is named.
 
 measure() {
 	run=$1
@@ -24,19 +19,6 @@ measure() {
 	guest-run web 'cat /run/elapsed && rm /run/elapsed' >"$run.elapsed"
 }
 
-/in/host_probe hypercall >hypercall.ticks
-/in/host_probe switch >switch.ticks
-
-# The second, since the first also fills Xen's pools.
-for name in first second; do
-	before=$(free_kib)
-	xl create -q -p /dev/null "name='$name'; type='pv'; kernel='/kernels/6.1/boot.elf'; memory=128"
-	echo $((before - $(free_kib) - 128 * 1024)) >memory
-done
-xl destroy first
-xl destroy second
-
-[ $# -gt 0 ] || exit 0
 guest-start web pv 6.1 bare
 domid=$(xl domid web)
 for run; do

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* In dom0: the ticks that a hypercall or a context switch takes, or a domain's CPU time. */
 #include <err.h>
+#include <limits.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,29 +10,25 @@
 #include <xencall.h>
 #include <xenctrl.h>
 
-#define ROUNDS 2001
+#define ROUNDS 10000
 
 static xencall_handle *xen;
 static int there[2], back[2];
 
-static int compare(const void *a, const void *b)
+/* Other rounds had an interrupt, or a longer way through a scheduler. */
+static int fewest_ticks(void (*work)(void))
 {
-	return *(const int *)a - *(const int *)b;
-}
-
-/* The rounds that an interrupt falls into do not count. */
-static int median_ticks(void (*work)(void))
-{
-	int ticks[ROUNDS];
+	int fewest = INT_MAX;
 
 	for (int i = 0; i < ROUNDS; i++) {
 		uint64_t start = __builtin_ia32_rdtsc();
+		int ticks;
 
 		work();
-		ticks[i] = __builtin_ia32_rdtsc() - start;
+		ticks = __builtin_ia32_rdtsc() - start;
+		fewest = ticks < fewest ? ticks : fewest;
 	}
-	qsort(ticks, ROUNDS, sizeof(*ticks), compare);
-	return ticks[ROUNDS / 2];
+	return fewest;
 }
 
 static void call_xen(void)
@@ -73,7 +70,7 @@ static int switch_ticks(void)
 		_exit(0);
 	}
 	stay_on(0);
-	return median_ticks(go_there_and_back) / 2;
+	return fewest_ticks(go_there_and_back) / 2;
 }
 
 static uint64_t cpu_time(uint32_t domid)
@@ -91,7 +88,7 @@ int main(int argc, char **argv)
 	if (!(xen = xencall_open(NULL, 0)))
 		err(1, "privcmd");
 	if (argc == 2 && !strcmp(argv[1], "hypercall"))
-		printf("%d\n", median_ticks(call_xen));
+		printf("%d\n", fewest_ticks(call_xen));
 	else if (argc == 2 && !strcmp(argv[1], "switch"))
 		printf("%d\n", switch_ticks());
 	else if (argc == 3 && !strcmp(argv[1], "cpu-time"))
