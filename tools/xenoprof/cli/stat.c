@@ -3,6 +3,7 @@
 
 #include "cli/child.h"
 #include "record/meter.h"
+#include "report/stat_view.h"
 #include "util/file.h"
 
 #define FOLLOW_INTERVAL_US 250000

@@ -5,7 +5,7 @@
 
 #include "events/spec.h"
 #include "host/profiler.h"
-#include "report/stat_view.h"
+#include "session/reading.h"
 
 /*
  * Returns once Xen counts.  With no @events it counts the usual ones, as many as

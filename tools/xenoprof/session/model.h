@@ -5,8 +5,7 @@
 
 #include "session/processes.h"
 #include "symbols/placement.h"
-
-enum mode { MODE_XEN, MODE_KERNEL, MODE_USER, MODE_IDLE, NR_MODES };
+#include "unwind/frame.h"
 
 extern const char *const mode_names[NR_MODES];
 
@@ -23,11 +22,6 @@ enum sample_flag {
 	SAMPLE_NESTED = 1 << 1,
 	SAMPLE_UNTIMED = 1 << 2,
 	SAMPLE_CUT_SHORT = 1 << 3, /* Its stack does not reach the outermost caller. */
-};
-
-struct frame {
-	uint64_t ip;
-	enum mode mode;
 };
 
 struct sample {

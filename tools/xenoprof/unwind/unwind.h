@@ -3,7 +3,7 @@
 #ifndef XENOPROF_UNWIND_UNWIND_H
 #define XENOPROF_UNWIND_UNWIND_H
 
-#include "session/model.h"
+#include "unwind/frame.h"
 #include "unwind/rules.h"
 
 #define MAX_STACK_COPIES 4

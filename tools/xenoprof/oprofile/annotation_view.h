@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* opannotate's layouts. */
-#ifndef XENOPROF_ANNOTATE_OPROFILE_VIEW_H
-#define XENOPROF_ANNOTATE_OPROFILE_VIEW_H
+#ifndef XENOPROF_OPROFILE_ANNOTATION_VIEW_H
+#define XENOPROF_OPROFILE_ANNOTATION_VIEW_H
 
 #include "annotate/annotation.h"
 #include "oprofile/profile.h"

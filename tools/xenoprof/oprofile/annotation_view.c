@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "annotate/oprofile_view.h"
+#include "oprofile/annotation_view.h"
 
 #include "export/output.h"
 #include "oprofile/view.h"
