@@ -2,13 +2,12 @@
 """Stripped kernels and vmlinuz files: generated ones for every layout, and Debian's."""
 import random
 import re
-import resource
 
 import pytest
 
 from fixtures import make_elf, write
 from kallsyms import COMPRESSORS, LAYOUTS, Layout, compress, make_stripped, make_vmlinuz
-from support import TOP, assert_refused, lab_build, run, xenoprof
+from support import assert_refused, lab_build, run, xenoprof
 
 
 @pytest.mark.parametrize("count", [30, 509, 1501])
@@ -47,23 +46,6 @@ def test_an_image_that_is_cut_short(tmp_path, kernel, method):
         result = xenoprof("symbols", write(tmp_path / "vmlinuz", content), check=False)
         result.stderr = re.sub(r"^lzop: .*\n", "", result.stderr.lstrip())  # libarchive runs that program.
         assert_refused(result, "vmlinuz", "cut short", "copy it again")
-
-
-def limit_memory():
-    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
-
-
-@pytest.mark.parametrize("make, word", [
-    (lambda: compress(bytes(1 << 20), "gzip") * 8192, "filler"),
-    (lambda: compress(b"\x7fELF", "zstd") + compress(bytes(16 << 20), "zstd") * 4096, "256 MiB"),
-    (lambda: make_vmlinuz(b"\x7fELF" + bytes(1 << 20), "xz", size=2**32 - 1), "256 MiB"),
-    (lambda: make_vmlinuz(b"\x7fELF" + bytes(1 << 20), "zstd", size=1000, spoil=lambda p: p * 65536),
-     "stated size"),
-])
-def test_a_decompression_bomb(tmp_path, make, word):
-    # The plain build: the sanitizers reserve far more address space than this.
-    assert_refused(run(TOP / "build/bin/xenoprof", "symbols", write(tmp_path / "bomb", make()),
-                       check=False, preexec_fn=limit_memory), word)
 
 
 def test_damage_anywhere_never_crashes(tmp_path, kernel):

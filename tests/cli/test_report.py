@@ -2,6 +2,7 @@
 """Reports of sessions whose content is known."""
 import csv
 import io
+import json
 import os
 import pty
 import random
@@ -10,7 +11,7 @@ from collections import Counter
 import pytest
 
 from fixtures import P, TEXT, XEN_TEXT, domain, make_elf, samples
-from support import XENOPROF, assert_refused, xenoprof
+from support import XENOPROF, Session, assert_refused, xenoprof
 
 UUID = "0a1b2c3d-0000-4000-8000-00000000abcd"
 
@@ -106,6 +107,19 @@ def test_any_grouping_equals_a_naive_count(make_session):
     for keys in ("cpu,vcpu", "mode,event,pid", "address,cpu,mode"):
         fields = keys.replace("address", "ip").split(",")
         assert session.counts(keys) == Counter(tuple(line[field] for field in fields) for line in lines)
+
+
+def test_each_directory_reports_its_own_source_and_what_that_cannot_see(tmp_path):
+    for source, slash, count in (("timer", "/", 180), ("poll", "", 50)):
+        lines = [{"type": "session", "source": source, "rate": 100}, *samples(count, 1),
+                 {"type": "end", "elapsed_ns": 10**10}]
+        xenoprof("import", "--session-dir", f"{tmp_path / source}{slash}", "-",
+                 input="\n".join(map(json.dumps, lines)))
+    for source, words, cpus in (("timer", "interrupts off", 0.18), ("poll", "cannot see Xen,", 0.05)):
+        session = Session(tmp_path / source)
+        header = session.run("report").stdout.splitlines()[:2]
+        assert source in header[0] and words in header[1]
+        assert [entry["cpus"] for entry in session.domains().values()] == [cpus]
 
 
 def test_too_few_samples_are_called_so(make_session):

@@ -2,12 +2,11 @@
 """Sessions as files: import, script, names, damage and versions."""
 import json
 import resource
-import struct
-import zlib
 
 import pytest
 
 from fixtures import P, XEN_TEXT, domain, make_elf, samples, write
+from session_bytes import chunk, file_header, record, varint
 from support import XENOPROF, Session, assert_refused, run, xenoprof
 
 SAMPLE = json.dumps(samples(1, 1)[0])
@@ -106,34 +105,15 @@ def test_damage_is_reported(make_session):
 
 def test_other_files_and_later_versions_are_refused(tmp_path):
     session = Session(tmp_path)
-    header = b"XENOPROF" + struct.pack("<I", 2)
-    write(session.path, header + struct.pack("<I", zlib.crc32(header)))
+    write(session.path, file_header(2))
     assert_refused(session.run("report", check=False), "version 2", "upgrade")
     for junk in (b"", b"PERFILE2" * 100):
         write(session.path, junk)
         assert_refused(session.run("report", check=False), "not a xenoprof session")
 
 
-def varint(value):
-    return bytes([value & 0x7f | 0x80]) + varint(value >> 7) if value > 0x7f else bytes([value])
-
-
-def record(kind, *fields):
-    body = b"".join(varint(f) if isinstance(f, int) else f if isinstance(f, bytes) else f.encode() + b"\0"
-                    for f in fields)
-    return varint(kind) + varint(len(body)) + body
-
-
-def chunk(kind, sequence, records):
-    # A zstd frame of one raw block.
-    stored = b"\x28\xb5\x2f\xfd\x00\x58" + (len(records) << 3 | 1).to_bytes(3, "little") + records
-    header = b"\xc7XPC" + struct.pack("<5I", kind, sequence, len(records), len(stored), zlib.crc32(stored))
-    return header + struct.pack("<I", zlib.crc32(header)) + stored
-
-
 def test_version_1_as_its_document_describes_it_stays_readable(tmp_path):
     """Written with none of our code.  Released sessions look like this, so it must not change."""
-    header = b"XENOPROF" + struct.pack("<I", 1)
     start = P - 0x10
     metadata = b"".join([
         record(1, "nmi-timer", "pit", "host", 997, 2, 1700000000), record(7, 0, "cpu-clock"),
@@ -148,7 +128,7 @@ def test_version_1_as_its_document_describes_it_stays_readable(tmp_path):
     sample_records = record(3, first + second) + record(4, 1, 3, 4, 1, 9) + record(5, 10**9, 4)
 
     session = Session(tmp_path)
-    write(session.path, header + struct.pack("<I", zlib.crc32(header)) + chunk(2, 0, metadata)
+    write(session.path, file_header(1) + chunk(2, 0, metadata)
           + chunk(1, 1, sample_records) + chunk(77, 2, b"?") + chunk(2, 3, record(6)))
     report = session.report()
     assert [report[key] for key in ("device", "seconds", "samples", "lost", "filtered", "taken", "complete")

@@ -13,6 +13,10 @@
 #define COMPRESSION_LEVEL 1
 #define CRC_SIZE 4
 
+/* Metadata take memory once they are read, so a small file must not unpack into many. */
+#define SUSPECT_RATIO 100
+#define MAX_SUSPECT_BYTES (16 << 20)
+
 struct chunk_header {
 	uint32_t kind, sequence, size, stored_size, crc;
 };
@@ -38,6 +42,18 @@ GByteArray *encode_file_header(void)
 	return out;
 }
 
+/* A guest's symbols may shrink without bound, and others' records share their chunk. */
+static size_t pad(uint8_t *stored, size_t size, size_t wanted)
+{
+	const uint32_t frame[] = { GUINT32_TO_LE(ZSTD_MAGIC_SKIPPABLE_START),
+				   GUINT32_TO_LE(wanted) };
+
+	if (size >= wanted)
+		return size;
+	memset(mempcpy(stored + size, frame, sizeof(frame)), 0, wanted);
+	return size + sizeof(frame) + wanted;
+}
+
 GByteArray *encode_chunk(enum chunk_kind kind, uint32_t sequence, const GByteArray *records)
 {
 	size_t size = ZSTD_compressBound(records->len);
@@ -47,6 +63,8 @@ GByteArray *encode_chunk(enum chunk_kind kind, uint32_t sequence, const GByteArr
 	size = ZSTD_compress(stored, size, records->data, records->len, COMPRESSION_LEVEL);
 	if (ZSTD_isError(size)) /* With room for the worst case, only for lack of memory. */
 		g_error("%s", ZSTD_getErrorName(size));
+	if (kind == CHUNK_METADATA)
+		size = pad(stored, size, records->len / SUSPECT_RATIO);
 
 	g_byte_array_append(out, (const uint8_t *)CHUNK_MAGIC, strlen(CHUNK_MAGIC));
 	put_uint(out, kind, 4);
@@ -138,6 +156,7 @@ void chunk_reader_rewind(struct chunk_reader *reader)
 	reader->offset = SESSION_HEADER_SIZE;
 	reader->next_sequence = 0;
 	reader->damaged_chunks = 0;
+	reader->suspect_bytes = 0;
 }
 
 /* Move on to the next place where a chunk may begin. */
@@ -159,6 +178,14 @@ static void resynchronize(struct chunk_reader *reader)
 		reader->offset += size - magic_size + 1;
 	}
 	reader->offset = reader->size;
+}
+
+static bool is_bomb(struct chunk_reader *reader, const struct chunk_header *header)
+{
+	if (header->kind != CHUNK_METADATA || header->size / SUSPECT_RATIO <= header->stored_size)
+		return false;
+	reader->suspect_bytes += header->size;
+	return reader->suspect_bytes > MAX_SUSPECT_BYTES;
 }
 
 static bool read_payload(struct chunk_reader *reader, uint64_t offset,
@@ -195,7 +222,7 @@ bool chunk_reader_next(struct chunk_reader *reader, enum chunk_kind kind,
 
 		if (header.kind != kind)
 			continue;
-		if (read_payload(reader, payload, &header)) {
+		if (!is_bomb(reader, &header) && read_payload(reader, payload, &header)) {
 			*records_ret = cursor_over(reader->records->data, header.size);
 			return true;
 		}

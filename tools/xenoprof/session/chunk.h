@@ -19,6 +19,7 @@ struct chunk_reader {
 	/* What this pass has found so far. */
 	uint32_t next_sequence;
 	uint64_t damaged_chunks;
+	uint64_t suspect_bytes;
 };
 
 bool chunk_reader_init(struct chunk_reader *reader, const char *path, GError **error);

@@ -12,6 +12,7 @@
 
 #define LINES_A_STEP 4096
 #define MAX_LINE (16 << 20)
+#define MAX_PUNCTUATION (2 << 20)
 #define MAX_TITLE_LINES 20
 
 struct import {
@@ -295,6 +296,16 @@ static bool read_object(struct import *import, const char *text, size_t size, GE
 	return !fields_failed(&line);
 }
 
+/* What a line costs to parse goes by this, and not by its length. */
+static size_t count_punctuation(const GString *line)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < line->len; i++)
+		count += line->str[i] == ',' || line->str[i] == '{' || line->str[i] == '[';
+	return count;
+}
+
 static bool read_line(struct import *import, const GString *line, GError **error)
 {
 	const char *text = line->str + (g_str_has_prefix(line->str, "\xef\xbb\xbf") ? 3 : 0);
@@ -302,6 +313,9 @@ static bool read_line(struct import *import, const GString *line, GError **error
 
 	if (line->len > MAX_LINE)
 		return fail(error, "it is longer than %d MiB", MAX_LINE >> 20);
+	if (line->len > MAX_PUNCTUATION && count_punctuation(line) > MAX_PUNCTUATION)
+		return fail(error, "it has more than %d commas and opening brackets",
+			    MAX_PUNCTUATION);
 	if (g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff"))
 		return fail(error, "it is in UTF-16, and JSON Lines are UTF-8");
 	if (!import->records && g_str_has_prefix(text, SESSION_MAGIC "\1"))

@@ -12,6 +12,8 @@
 #define NOT_SYMBOLS \
 	"no symbols found; name a vmlinux, vmlinuz, System.map or copy of /proc/kallsyms"
 
+#define TOO_MANY "it has more than %d symbols; name a kernel's file"
+
 static char *next_word(char **line)
 {
 	char *word = *line + strspn(*line, BLANKS);
@@ -78,6 +80,16 @@ static char *next_line(char **text)
 	return line;
 }
 
+/* To count them is far quicker than to read them. */
+static bool has_too_many_lines(const char *text)
+{
+	size_t count = 0;
+
+	for (const char *end; (end = strchr(text, '\n')); text = end + 1)
+		count += end - text > MIN_ADDRESS_DIGITS;
+	return count > SYMBOL_LIST_MAX;
+}
+
 bool read_map_symbols(struct symbol_file *file, GBytes *bytes, GError **error)
 {
 	g_autofree char *text = NULL;
@@ -90,6 +102,8 @@ bool read_map_symbols(struct symbol_file *file, GBytes *bytes, GError **error)
 	text = decode_text(bytes);
 	if (!text)
 		return fail(error, NOT_SYMBOLS);
+	if (has_too_many_lines(text))
+		return fail(error, TOO_MANY, SYMBOL_LIST_MAX);
 
 	file->is_map = true;
 	for (char *rest = text; *rest;) {
@@ -115,8 +129,7 @@ bool read_map_symbols(struct symbol_file *file, GBytes *bytes, GError **error)
 				error,
 				"this is Debian's stub of a System.map; name the kernel's vmlinuz, or the map in its -dbg package");
 		if (!symbol_list_add(file->list, symbol))
-			return fail(error, "it has more than %d symbols; name a kernel's file",
-				    SYMBOL_LIST_MAX);
+			return fail(error, TOO_MANY, SYMBOL_LIST_MAX);
 		if (symbol.is_code) {
 			has_code = true;
 			has_address |= symbol.address != 0;

@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Input past each stated limit, with 1 GiB of address space and a second of CPU time."""
+import json
+import resource
+import struct
+
+import pytest
+
+from fixtures import TEXT, make_elf, map_text, samples, write
+from kallsyms import compress, make_vmlinuz
+from session_bytes import chunk, file_header, record, stored_chunk, varint
+from support import TOP, assert_refused, run
+from traces import arrive, window
+
+MIB = 1 << 20
+SAMPLES, METADATA = 1, 2
+
+
+def confine():
+    resource.setrlimit(resource.RLIMIT_AS, (1024 * MIB, 1024 * MIB))
+    resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
+
+
+def confined(*arguments):
+    # The plain build: the sanitizers reserve far more address space than this.
+    return run(TOP / "build/bin/xenoprof", *arguments, check=False, preexec_fn=confine)
+
+
+def sparse(path, start, size):
+    with open(write(path, start), "r+b") as file:
+        file.truncate(size)
+    return path
+
+
+@pytest.mark.parametrize("make, word", [
+    (lambda: compress(bytes(MIB), "gzip") * 8192, "filler"),
+    (lambda: compress(b"\x7fELF", "zstd") + compress(bytes(16 * MIB), "zstd") * 4096, "256 MiB"),
+    (lambda: make_vmlinuz(b"\x7fELF" + bytes(MIB), "xz", size=2**32 - 1), "256 MiB"),
+    (lambda: make_vmlinuz(b"\x7fELF" + bytes(MIB), "zstd", size=1000, spoil=lambda p: p * 65536),
+     "stated size"),
+    (lambda: f"{TEXT:x} T a\n" * (4 * MIB + 1), "4194304 symbols"),
+])
+def test_a_symbol_file(tmp_path, make, word):
+    assert_refused(confined("symbols", write(tmp_path / "file", make())), word)
+
+
+@pytest.mark.parametrize("size", [257 * MIB, 4096 * MIB])
+def test_a_huge_map(tmp_path, size):
+    assert_refused(confined("symbols", sparse(tmp_path / "map", map_text(), size)), "map")
+
+
+def test_a_stream_without_end():
+    assert_refused(confined("symbols", "/dev/zero"), "/dev/zero")
+
+
+def test_a_name_is_cut(tmp_path):
+    for path in (write(tmp_path / "map", map_text("a" * MIB)), make_elf(tmp_path / "elf", "a" * 5000)):
+        listing = confined("symbols", path).stdout
+        assert "beta" in listing and "a" * 4097 not in listing
+
+
+def line(**more):
+    return json.dumps(samples(1, 1, **more)[0]) + "\n"
+
+
+@pytest.mark.parametrize("make, word", [
+    (lambda: line(note="x" * 16 * MIB), "16 MiB"),
+    (lambda: line(stack=[{"mode": "user", "ip": "0x1"}] * 1025), "1024"),
+    (lambda: line(stack=[{}] * 3 * MIB), "brackets"),
+    (lambda: line(event="x" * 1025), "1024"),
+    (lambda: "".join(line(event=str(n)) for n in range(65)), "64"),
+])
+def test_lines_to_import(tmp_path, make, word):
+    assert_refused(confined("import", "--session-dir", tmp_path, write(tmp_path / "lines", make())), word)
+
+
+def packed_chunks(kind, records, count=1):
+    stored = compress(records, "zstd")
+    return b"".join(stored_chunk(kind, n, len(records), stored) for n in range(count))
+
+
+def one_sample(changes, *fields, first=0x81):
+    return record(3, bytes([first, changes]) + b"".join(map(varint, fields)))
+
+
+@pytest.mark.parametrize("make, word", [
+    (lambda: packed_chunks(METADATA, bytes(64 * MIB + 1)) + chunk(METADATA, 1, record(6)), "damaged"),
+    (lambda: chunk(SAMPLES, 0, one_sample(0x80, 2**20 + 1, 0, 0)), "damaged"),
+    (lambda: chunk(SAMPLES, 0, one_sample(0x88, 64, 1, 0, 0)), "damaged"),
+    (lambda: chunk(SAMPLES, 0, one_sample(0x80, 1, 0, 0, 1025, *[0] * 2050, first=0xc1)), "damaged"),
+    (lambda: packed_chunks(METADATA, record(10, 1, 10**6, b"\0\1a\0" * 10**6) * 16, 200), "damaged"),
+    (lambda: packed_chunks(METADATA, record(10, 1, 10**4, (b"\0\1" + b"a" * 999 + b"\0") * 10**4) * 6, 200),
+     "damaged"),
+], ids=["chunk", "domains", "events", "frames", "many symbols", "long symbols"])
+def test_a_session_gives_the_rest_and_a_warning(tmp_path, make, word):
+    session = write(tmp_path / "session", file_header(1) + make())
+    result = confined("report", "--format", "json", "--session", session)
+    assert result.returncode == 0, result.stderr
+    assert word in " ".join(json.loads(result.stdout)["warnings"])
+
+
+@pytest.mark.parametrize("start", [
+    window(16384, arrive(1, 3)),
+    struct.pack("<III", 0x2001f003, 0, 256 * MIB + 4),
+], ids=["cpus", "window"])
+def test_a_trace(tmp_path, start):
+    assert_refused(confined("exits", "-i", sparse(tmp_path / "trace", start, 2048 * MIB)), "trace")
+
+
+def test_what_we_write_never_counts_as_a_bomb(make_session):
+    symbols = [[hex(TEXT + n), 1, "a" * 1000] for n in range(10000)]
+    session = make_session(*({"type": "image", "domid": n, "name": "vmlinux", "start": hex(TEXT),
+                              "symbols": symbols[:-n]} for n in (1, 2, 3)), samples(100, 3))
+    assert session.report()["warnings"] == [] and list(session.counts("symbol")) == ["a" * 1000]
