@@ -3,6 +3,7 @@
 #include <criterion/criterion.h>
 
 #include "record/side_band.h"
+#include "record/stacks.h"
 #include "session/decode.h"
 #include "util/encode.h"
 
@@ -147,4 +148,20 @@ Test(side_band, one_table_named_again_and_again_runs_out_of_allowance)
 	for (int i = 0; i < 1000; i++)
 		side_band_receive(band, cursor_over(agent.bytes->data, agent.bytes->len), false, 0);
 	cr_assert_not_null(strstr(side_band_state(band)->fault, "more symbols"));
+}
+
+Test(side_band, no_sample_is_left_waiting_at_the_end_whatever_its_time)
+{
+	const struct xenoprof2_sample record = { .record.size = sizeof(record),
+						 .time = UINT64_MAX };
+	const struct sample sample = convert_sample(&record, options.domain->key, 0);
+	size_t waiting_bytes = 0;
+	struct stack_queue *queue = stack_queue_create(&(struct stack_options){
+		options.stream, options.domain, options.kernel, NULL, 8, &waiting_bytes });
+
+	stack_queue_add(queue, &sample, &record);
+	cr_assert_gt(waiting_bytes, 0);
+	stack_queue_work(queue, TIME_FOREVER);
+	cr_assert_eq(waiting_bytes, 0);
+	stack_queue_destroy(queue);
 }

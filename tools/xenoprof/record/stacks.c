@@ -192,19 +192,24 @@ void stack_queue_add(struct stack_queue *queue, const struct sample *sample,
 	queue->oldest_ns = MIN(queue->oldest_ns, sample->time_ns);
 }
 
+static uint64_t age_of(uint64_t time_ns, uint64_t now_ns)
+{
+	return now_ns == TIME_FOREVER ? TIME_FOREVER : now_ns - MIN(now_ns, time_ns);
+}
+
 void stack_queue_work(struct stack_queue *queue, uint64_t now_ns)
 {
 	const struct stack_options *options = &queue->options;
 
 	if (options->kernel && !kernel_code_state(options->kernel).seen_ns &&
-	    now_ns - MIN(now_ns, queue->oldest_ns) < MAX_WAIT_NS)
+	    age_of(queue->oldest_ns, now_ns) < MAX_WAIT_NS)
 		return;
 
 	queue->oldest_ns = TIME_FOREVER;
 	for (size_t left = queue->waiting.length; left; left--) {
 		GList *link = g_queue_pop_head_link(&queue->waiting);
 		struct waiting *waiting = link->data;
-		uint64_t age_ns = now_ns - MIN(now_ns, waiting->sample.time_ns);
+		uint64_t age_ns = age_of(waiting->sample.time_ns, now_ns);
 
 		if ((age_ns >= MAX_WAIT_NS || is_ready(options, &waiting->sample)) &&
 		    put_unwound(options, waiting->sample,
