@@ -5,6 +5,7 @@ obj-y += counters.o
 obj-y += guest.o
 obj-y += hpet.o
 obj-y += hypercall.o
+obj-$(CONFIG_DEBUG) += inject.o
 obj-y += link.o
 obj-y += meter.o
 obj-y += nmi_relay.o

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 
 #include "buffer.h"
+#include "inject.h"
 
 static unsigned long __read_mostly opt_max_mem = MB(256);
 size_param("xenoprof-max-mem", opt_max_mem);
@@ -30,7 +31,8 @@ struct prof_buffer *prof_buffer_create(unsigned int nr_rings,
     BUILD_BUG_ON(PAGE_SIZE != XENOPROF2_PAGE_SIZE);
     BUILD_BUG_ON(sizeof(struct xenoprof2_header) != 128);
 
-    buffer = xzalloc_flex_struct(struct prof_buffer, rings, nr_rings);
+    buffer =
+        prof_or_null(xzalloc_flex_struct(struct prof_buffer, rings, nr_rings));
     if ( !buffer )
         return NULL;
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 #include <xen/guest_access.h>
 
+#include "inject.h"
 #include "link.h"
 
 #define ORDER     5
@@ -19,7 +20,7 @@ void prof_classic_create(struct domain *d, struct prof_classic *classic)
          room < LOG_START + 2 * sizeof(struct event_log) )
         return;
 
-    pages = prof_lend_zeroed_pages(d, ORDER);
+    pages = prof_or_null(prof_lend_zeroed_pages(d, ORDER));
     if ( !pages )
         return;
 

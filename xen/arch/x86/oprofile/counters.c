@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 
 #include "counters.h"
+#include "inject.h"
 #include "meter.h"
 #include "probe.h"
 #include "rhythm.h"
@@ -297,7 +298,7 @@ static int start_all(void)
     }
 
     for_each_online_cpu ( cpu )
-        if ( !(states[cpu] = xzalloc(struct cpu_state)) )
+        if ( !(states[cpu] = prof_or_null(xzalloc(struct cpu_state))) )
             rc = -ENOMEM;
 
     if ( !rc )

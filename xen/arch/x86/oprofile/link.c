@@ -2,6 +2,7 @@
 #include <xen/event.h>
 #include <xen/guest_access.h>
 
+#include "inject.h"
 #include "link.h"
 #include "session.h"
 
@@ -12,8 +13,8 @@ int prof_link_create(struct domain *d, struct prof_buffer *messages,
                      unsigned int ring_pages)
 {
     struct prof_buffer *buffer = prof_domain_buffer(d);
-    struct prof_link *link =
-        xzalloc_flex_struct(struct prof_link, seats, d->max_vcpus);
+    struct prof_link *link = prof_or_null(
+        xzalloc_flex_struct(struct prof_link, seats, d->max_vcpus));
     unsigned int i;
 
     BUILD_BUG_ON(sizeof(struct xenoprof2_guest_sample) > SAMPLE_ROOM);

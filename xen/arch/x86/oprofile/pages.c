@@ -2,15 +2,19 @@
 
 #include <xen/vmap.h>
 
+#include "inject.h"
 #include "pages.h"
 
 int prof_pages_alloc(struct prof_pages *pages, unsigned int nr)
 {
-    *pages = (struct prof_pages){ .mfns = xmalloc_array(mfn_t, nr) };
+    unsigned int available = prof_fails_now() ? nr / 2 : nr;
+
+    *pages = (struct prof_pages){};
+    pages->mfns = prof_or_null(xmalloc_array(mfn_t, nr));
     if ( !pages->mfns )
         return -ENOMEM;
 
-    while ( pages->nr < nr )
+    while ( pages->nr < available )
     {
         struct page_info *page = alloc_domheap_page(dom_xen, MEMF_no_refcount);
 
@@ -28,7 +32,7 @@ int prof_pages_alloc(struct prof_pages *pages, unsigned int nr)
     }
 
     if ( pages->nr == nr )
-        pages->va = prof_vmap(pages->mfns, nr);
+        pages->va = prof_or_null(prof_vmap(pages->mfns, nr));
 
     if ( !pages->va )
     {
