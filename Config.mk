@@ -6,6 +6,7 @@ VERSION := 0.1.0
 PREFIX ?= /usr/local
 
 CFLAGS ?= -O2 -g
+SANITIZED_CC ?= clang
 SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # Downloads and upstream builds, shared by all checkouts.  Safe to delete.
@@ -44,8 +45,10 @@ PACKAGES_LAB := $(PACKAGES_TOOLS) $(PACKAGES_XEN) cpio kmod libdevmapper1.02.1 l
 	libmnl0 libyajl2 lz4 \
 	qemu-system-x86 zstd
 PACKAGES_QEMU := dpkg-dev libfdt-dev libglib2.0-dev libpixman-1-dev meson ninja-build patch zlib1g-dev
+PACKAGES_BOCHS := bochs bochs-term bochsbios vgabios xorriso
+PACKAGES_HVM := qemu-system-xen
 PACKAGES_CHECK := $(PACKAGES_LAB) $(PACKAGES_QEMU) $(PACKAGES_INSTALL) bc bzip2 chromium \
-	chromium-driver clang-format cppcheck flake8 g++ golang-go libcriterion-dev libdebuginfod1 \
-	libdevel-nytprof-perl linux-perf lzop mandoc mypy python3-pytest \
-	python3-pytest-xdist python3-selenium shellcheck tmux
+	chromium-driver clang clang-format cppcheck flake8 g++ golang-go libclang-rt-dev libcriterion-dev \
+	libdebuginfod1 libdevel-nytprof-perl linux-perf lzop mandoc mypy python3-pytest \
+	python3-pytest-xdist python3-selenium shellcheck spin tmux
 PACKAGES_FULL := e2fsprogs fakeroot git lintian mmdebstrap

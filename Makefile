@@ -6,13 +6,14 @@ include Config.mk
 
 include tools/tools.mk
 include tests/tests.mk
+include tests/fuzz/fuzz.mk
 include bench/bench.mk
 
 # A second make finds the libraries that the first has only just installed.
 SUBMAKE = $(MAKE) -s $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: tools reports deb xen linux-patches demo install clean packages-lab packages-qemu \
-	print-config
+.PHONY: tools reports deb xen linux-patches demo install clean packages-lab packages-bochs \
+	packages-hvm packages-qemu print-config
 
 tools:
 	@scripts/install-packages $(PACKAGES_TOOLS)
@@ -69,6 +70,12 @@ clean:
 # For the lab's scripts.
 packages-lab:
 	@scripts/install-packages $(PACKAGES_LAB)
+
+packages-bochs:
+	@scripts/install-packages $(PACKAGES_BOCHS)
+
+packages-hvm:
+	@scripts/install-packages $(PACKAGES_HVM)
 
 packages-qemu:
 	@scripts/install-packages $(PACKAGES_QEMU)

@@ -11,15 +11,25 @@ PROBES += build/tests/trace_probe
 
 include tests/lab/programs/programs.mk
 
-build/tests/unit: $(UNIT_SOURCES:%.c=build/sanitized/obj/%.o)
+build/sanitized/unit: $(UNIT_SOURCES:%.c=build/sanitized/obj/%.o)
 	$(call link,$(SANITIZE) -lcriterion)
 
 $(PROBES): build/tests/%: build/obj/tests/lab/%.o $(LIBRARY_SOURCES:%.c=build/obj/%.o)
 	$(call link,-s)
 
+THREADED := build/tests/threads build/tests/threads_without_ordering
+
+build/tests/threads_without_ordering: FAULT := -DWITHOUT_ORDERING
+$(THREADED): tests/concurrency/threads.c tools/xenoprof/record/ring_reader.c \
+		xen/arch/x86/oprofile/ring.c tests/unit/xen_shim.h
+	@echo "  CC      $@"
+	@mkdir -p $(@D)
+	@$(CC) $(TOOL_CPPFLAGS) $(TOOL_WARNINGS) -Wno-tsan -O1 -g -fsanitize=thread $(FAULT) -o $@ \
+		$(wordlist 1,2,$^) -lglib-2.0
+
 .PHONY: check check-full check-unit check-cli check-lab check-programs lint format
 
-check: lint check-unit check-cli check-lab
+check: lint check-unit check-cli check-fuzz check-lab
 
 check-full: check
 	@scripts/install-packages $(PACKAGES_FULL)
@@ -27,14 +37,14 @@ check-full: check
 
 check-programs:
 	@scripts/install-packages $(PACKAGES_CHECK)
-	+@$(SUBMAKE) build/bin/xenoprof build/guest/xenoprof build/sanitized/xenoprof build/tests/unit \
-		$(PROBES) $(GUEST_PROGRAMS) $(BENCH_PROGRAMS)
+	+@$(SUBMAKE) build/bin/xenoprof build/guest/xenoprof build/sanitized/xenoprof build/sanitized/unit \
+		$(THREADED) $(PROBES) $(GUEST_PROGRAMS) $(BENCH_PROGRAMS)
 
 check-unit: check-programs
-	build/tests/unit
+	build/sanitized/unit
 
 check-cli: check-programs
-	$(PYTEST) -n auto --maxprocesses 4 --dist loadfile -m 'not full' tests/cli
+	$(PYTEST) -n auto --maxprocesses 4 --dist loadfile -m 'not full' tests/cli tests/concurrency
 
 check-lab: check-programs
 	$(PYTEST) -m 'not full' tests/lab

@@ -30,8 +30,12 @@ endef
 build/obj/%.o: %.c Config.mk
 	$(call compile)
 
+# The fuzzers link the same objects.
+build/sanitized/%: override CC := $(SANITIZED_CC)
+build/sanitized/%: TOOL_WARNINGS := -w
+
 build/sanitized/obj/%.o: %.c Config.mk
-	$(call compile,-O1 $(SANITIZE))
+	$(call compile,-O1 $(SANITIZE) -fsanitize=fuzzer-no-link $(SHIM_FLAGS))
 
 # The assembler embeds these, so the compiler does not list them.
 $(addsuffix /tools/xenoprof/export/html.o,build/obj build/sanitized/obj): $(wildcard tools/xenoprof/export/page/*)

@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""For each fuzz target, a function that yields sound inputs.  It gets a directory to work in."""
+import json
+import struct
+import subprocess
+
+import stacks
+from fixtures import compile_c, make_elf, make_module, map_text
+from kallsyms import LAYOUTS, make_stripped, make_vmlinuz
+from support import Session
+from traces import SVM_CPUID, arrive, depart, exits_of, record, window
+
+MAGIC = b"\xc7XPC"
+
+
+def json_lines():
+    """One of each run of equal samples."""
+    for host in (stacks.small_host(), stacks.hostile_host()):
+        lines = [item for line in host for item in (line if isinstance(line, list) else [line])]
+        distinct = {json.dumps({**line, "time_ns": 0}): line for line in lines}
+        yield "".join(json.dumps(line) + "\n" for line in distinct.values())
+
+
+def imported(directory):
+    """The file, and its records by kind of chunk."""
+    for number, lines in enumerate(json_lines()):
+        made = Session(directory, str(number))
+        made.run("import", "-", input=lines)
+        data, offset, records = made.path.read_bytes(), 16, {1: b"", 2: b""}
+        while offset < len(data):
+            kind, _, _, size = struct.unpack_from("<4I", data, offset + 4)
+            offset += 28 + size
+            records[kind] += subprocess.check_output(["zstd", "-dc"], input=data[offset - size:offset])
+        yield data, records
+
+
+def session(directory):
+    for data, records in imported(directory):
+        yield from (data, records[2] + MAGIC + records[1])
+
+
+def text(directory):
+    yield from (b"i" + lines.encode() for lines in json_lines())
+    yield b"ecycles:u,CPU_CLK_UNHALTED:100000:0:1:1\ncpu/event=0x1c0,umask=3,inv,period=9000/\nr01c2"
+    yield b"eskl::br_misp_retired.near_call:7000"
+    yield b"pimage:*.so,a\\,b\ncpu:1,2\n{\nsession:a\n}\n{\nevent:x\ntid:all\n}"
+    yield b"sSESSION_DIR=/a\nCHOSEN_EVENTS_0=cycles:9000\nNR_CHOSEN=1\nSEPARATE_CPU=1\nCALLGRAPH=5\n"
+    yield from (b"q2026-03-01 14:30", b"q2h ago", b"q1.5GiB")
+
+
+def symbol_file(directory):
+    yield map_text().encode() + b"ffffffffc0001000 t poll\t[m1]\n"
+    yield make_elf(directory / "elf").read_bytes()
+    yield make_module(directory / "module").read_bytes()
+    yield compile_c(directory / "program", "int f(int (*g)(int), int n) { return g(n) + g(n + 1); }",
+                    "-shared", "-fpic", "-g0").read_bytes()
+    for layout in LAYOUTS.values():
+        make_stripped(directory / "kernel", layout, 30)
+        yield (directory / "kernel").read_bytes()
+    yield make_vmlinuz((directory / "kernel").read_bytes(), "gzip")
+
+
+def guest_memory(directory):
+    for page in range(6):
+        yield struct.pack("<BHBQ", page, 8, 8, 0xffffffff83200008)
+
+
+def side_band(directory):
+    def part(kind, body):
+        return struct.pack("<HHI", kind, 8 + len(body), 0) + body
+
+    sp = 0x7ffc00001000
+    sample = (bytes(48) + part(1, struct.pack("<II", 7, 7)) + part(2, struct.pack("<Q", 1 << 63)) +
+              part(3, struct.pack("<3Q", stacks.BIAS + 0x1008, sp, sp + 16)) +
+              part(4, struct.pack("<5Q", sp, 0, 0, sp + 32, stacks.BIAS + 0x1048)))
+    rules, progress = bytes([19, 6, 2, 0, 0, 3, 16, 0]), bytes([20, 2, 100, 1])
+    for _, records in imported(directory):
+        yield struct.pack("<H", len(sample)) + sample + records[2] + rules + progress
+
+
+def trace(directory):
+    yield (window(0, arrive(1, 3), exits_of(SVM_CPUID, 10, 20), depart(10**7, 3)) +
+           window(1, arrive(2, 4), record(0x20100d, 5, 17, 1), record(0x201103, 6, 1, 2, 14),
+                  record(0x1f001, 7, 9, 4, 6, 0)))
+
+
+def hypercalls(directory):
+    def call(who, op, form="", *fields):
+        argument = struct.pack(f"<{form}", *fields)
+        return b"c" + bytes([who, op, 16, len(argument)]) + argument
+
+    begin = call(0, 33, "II", 1, 1) + b"".join(call(0, 34, "HHI", domid, 0, 1) for domid in (0, 1, 2, 0x7fff))
+    for guest in (1, 2):
+        invite = call(0, 44, "IIQ", 0, 1, guest + 1) + call(0, 45, "I", guest - 1) + call(0, 37, "II", 1, 997)
+        join = call(guest, 64) + call(guest, 65, "QQI", 0, 1, 0)
+        join += b"".join(call(guest, op) for op in (0, 5, 14))
+        work = b"".join(b"s" + bytes([guest, mode, 90]) for mode in range(3)) + b"w\1\5\0\0\0\0\0t\0"
+        talk = call(guest, 67, "QQII", 0, 0, 0, 9) + call(guest, 68, "QII", 0, 500, 1) + call(guest, 66)
+        end = b"h\0h\2d" + bytes([guest]) + call(0, 36, "Q", guest + 1) + call(0, 38) + call(0, 39)
+        yield begin + invite + join + work + talk + end

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Map files, ELF, kernel images with kallsyms, modules, and their ORC and CFI. */
+#include "../fuzz.h"
+#include "symbols/elf_file.h"
+#include "symbols/placement.h"
+#include "unwind/cfi.h"
+#include "unwind/orc.h"
+
+static void check_table(const struct symtab *table)
+{
+	for (size_t i = 0; i < table->symbols->len; i++)
+		g_assert(symtab_find(table, symtab_at(table, i)->offset) == symtab_at(table, i));
+}
+
+void fuzz(struct cursor input)
+{
+	g_autoptr(GBytes) bytes = g_bytes_new(input.next, cursor_left(&input));
+	g_autoptr(SymbolFile) file = symbol_file_from_found("input", bytes);
+	const struct placement how = { .force = true };
+	g_autoptr(Image) image = NULL;
+	g_autoptr(Elf) elf = NULL;
+
+	if (!file)
+		return;
+	image = file->kind == FILE_MODULE ?
+			place_module(file, 0xffffffffc0000000, NULL, how, NULL) :
+			place_file(file, &(struct kernel_facts){}, how, NULL);
+	check_table(image->table);
+	g_ptr_array_unref(listed_modules(file, how));
+
+	if (file->elf && !orc_from_file(image, file, image->start) &&
+	    (elf = open_elf(file->elf, NULL)))
+		rules_from_cfi(image, elf);
+}
