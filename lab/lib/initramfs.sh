@@ -56,6 +56,17 @@ add_grub() {
 	cp -r "$dir/usr/lib/grub/i386-xen_pvh" "$1/usr/lib/grub/"
 }
 
+# What a full HVM guest needs: a device model, and firmware.
+add_hvm() {
+	local dir
+
+	make -s -C "$top" packages-hvm
+	dir=$(packages xen-tools "xen-utils-$XEN_SERIES" xenstore-utils)
+	copy_program /usr/libexec/xen-qemu-system-i386 "$1" /hvm/qemu
+	cp "$dir/usr/lib/xen-$XEN_SERIES/boot/hvmloader" /usr/share/seabios/bios-256k.bin \
+		/usr/share/qemu/{kvmvapic,linuxboot,linuxboot_dma}.bin "$1/hvm/"
+}
+
 fill_base() {
 	local entry name dir
 

@@ -71,3 +71,47 @@ emulator() {
 	fi
 	command+=(-nodefaults -display none -no-reboot -machine q35 -cpu "$(cpu_model "$1")")
 }
+
+# A port of dom0's that ends in a file or pipe of the same name.
+port() {
+	command+=(-chardev "file,id=$1,path=$work/$1" -device "virtserialport,chardev=$1,nr=$2")
+}
+
+# Set $command, from the options of lab/run.
+qemu_command() {
+	local more
+
+	read -ra more <<<"$qemu_args"
+	emulator "$cpu"
+
+	# QEMU's XSAVE ignores CR0.TS, so Xen's lazy switching would mix up vCPUs' vector registers.
+	[[ $cpu != amd* ]] || xen_args="spec-ctrl=eager-fpu $xen_args"
+	if $icount; then
+		command+=(-accel tcg -icount "shift=0,sleep=off")
+	else
+		command+=(-accel "tcg,thread=multi")
+	fi
+	[ -z "$disk" ] || command+=(-drive "file=$disk,format=raw,if=virtio,snapshot=on")
+	command+=(-global hpet.msi=on -smp "$cpus" -m 4096)
+	if [ "$xen" = none ]; then
+		command+=(-kernel "$dom0_dir/boot.elf" -append "${dom0_args/hvc0/ttyS0}" -initrd "$work/initramfs")
+	else
+		command+=(-kernel "$xen_dir/xen" -append "dom0_mem=1536M,max:1536M dom0_max_vcpus=2 $xen_args"
+			-initrd "$dom0_dir/boot.elf $dom0_args,$work/initramfs")
+	fi
+
+	if $shell; then
+		command+=(-serial mon:stdio)
+	else
+		command+=(-serial "file:$work/console")
+	fi
+	if $has_virtio; then
+		command+=(-device virtio-serial-pci)
+		port stdout 1
+		port stderr 2
+		port result 3
+	else
+		command+=(-serial "file:$work/result")
+	fi
+	command+=("${more[@]}")
+}

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Boots each kind of lab host once, for all the scenarios that the selected tests need."""
+import collections
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -30,6 +32,11 @@ HOSTS = {
     "frozen": ["--cpu", "intel,pmu-frozen=on"],
     "mute": ["--cpu", "amd,pmu-mute=on"],
     "vpmu": ["--cpu", "amd", "--xen-args", "vpmu=1"],
+    "vmx": ["--cpu", "bochs"],
+    "hvm": ["--hvm"],
+    "pvh-dom0": ["--pvh-dom0"],
+    "large": ["--cpus", "8", "--qemu-args", "-m 8192"],
+    "soak": ["--cpu", "amd", "--cpus", "3", "--xen-args", "xenoprof-fail-one-in=60"],
     **{f"linux-{model}": ["--cpu", model, "--xen", "none"] for model in ("intel", "amd", "amd-v2")},
 }
 
@@ -38,7 +45,10 @@ QUICK_SCENARIOS = {
     "main": {"abi", "unprivileged", "active", "bare", "stacks", "exits", "frozen", "killed"},
     "intel": {"counting"},
 }
-SCENARIO_SECONDS = 400
+SOAK_SECONDS = int(os.environ.get("SOAK_SECONDS", 1800))
+
+# For each scenario.
+SECONDS = collections.defaultdict(lambda: 400, vmx=1200, large=1200, soak=SOAK_SECONDS + 600)
 
 DRIVER = """
 for name in {names}; do
@@ -126,12 +136,13 @@ def boot(host, names):
             shutil.copy(module, work / "in" / kernel)
     for module in lab_build("module", "dom0", HERE / "workload").glob("split.ko"):
         shutil.copy(module, work / "in")
-    (work / "script").write_text(DRIVER.format(names=" ".join(names), seconds=SCENARIO_SECONDS))
+    (work / "in/soak-seconds").write_text(str(SOAK_SECONDS))
+    (work / "script").write_text(DRIVER.format(names=" ".join(names), seconds=SECONDS[host]))
     options = from_a_clone.prepare_host(work / "in") if host == "debian" else HOSTS[host]
     if {"errors", "kernels"} & set(names):
         options = [*options, "--debug-kernels"]
 
-    timeout = str(SCENARIO_SECONDS * (len(names) + 1))
+    timeout = str(SECONDS[host] * (len(names) + 1))
     return subprocess.run([TOP / "lab/run", *options, "--timeout", timeout, "--in", work / "in",
                            "--out", work / "out", "--console", work / "console",
                            work / "script"]).returncode

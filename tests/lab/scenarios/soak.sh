@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=sh
+# Three loops do things at random, and note each in "deeds".  Xen fails some allocations.
+end=$(($(date +%s) + $(cat /in/soak-seconds)))
+
+goes_on() {
+	[ "$(date +%s)" -lt $end ]
+}
+
+below() {
+	echo $(($(od -An -N2 -tu2 /dev/urandom) % $1))
+}
+
+one_of() {
+	shift "$(below $#)"
+	echo "$1"
+}
+
+# deed NAME ARGUMENT...
+deed() {
+	outcome=ok
+	"$@" || outcome=failed
+	echo "$1 $outcome" >>deeds
+	[ $outcome = ok ]
+}
+
+boots() {
+	grep -c '^@ready' "/var/log/xen/console/guest-$1.log"
+}
+
+has_booted_since() {
+	[ "$(boots "$1")" -gt "$2" ]
+}
+
+set_to_work() {
+	timeout 120 guest-run "$1" 'while :; do timeout 1 /in/bin/chain calls; sleep 3; done >/dev/null 2>&1 &'
+}
+
+create_guest() {
+	GUEST_CONFIG='maxvcpus = 2' guest-start "$1" "$1" 6.12 && set_to_work "$1"
+}
+
+pause_guest() {
+	xl pause "$1" && sleep 2 && xl unpause "$1"
+}
+
+save_and_restore_guest() {
+	timeout 300 xl save "$1" "/tmp/$1" && xl restore "/tmp/$1" && rm "/tmp/$1"
+}
+
+reboot_guest() {
+	before=$(boots "$1")
+	xl reboot "$1" && wait_for has_booted_since "$1" "$before" && set_to_work "$1"
+}
+
+cycle_vcpu() {
+	online=/sys/devices/system/cpu/cpu1/online
+	xl vcpu-set "$1" 2 &&
+		timeout 120 guest-run "$1" "until [ -e $online ]; do sleep 1; done
+			echo 1 >$online && taskset 2 /in/bin/twin_a 500 && echo 0 >$online"
+}
+
+destroy_guest() {
+	xl destroy "$1"
+}
+
+# churn pv|pvh
+churn() {
+	while goes_on; do
+		if deed create_guest "$1"; then
+			for action in $(printf '%s\n' pause_guest save_and_restore_guest reboot_guest cycle_vcpu | shuf); do
+				{ goes_on && deed "$action" "$1"; } || break
+			done
+		fi
+		deed destroy_guest "$1" || true
+	done
+}
+
+cycle_cpu() {
+	xen-hptool cpu-offline 2 && sleep "$(below 3)" && xen-hptool cpu-online 2
+}
+
+begin() {
+	start soak -g -F 20000 --active pv,pvh --source "$(one_of hpet pit timer counters)" 2>>refusals ||
+		start soak -g -F 20000 --source "$(one_of hpet pit timer counters)" 2>>refusals
+}
+
+stop_collector() {
+	xenoprof stop 2>>refusals &&
+		xenoprof report --session-dir . --session soak --by domain --format json >"report-$1.json"
+}
+
+kill_collector() {
+	kill -9 "$(collector_pid)"
+}
+
+profile() {
+	round=0
+	while goes_on; do
+		round=$((round + 1))
+		if deed begin; then
+			sleep "$(below 8)"
+			[ "$(below 3)" != 0 ] || deed cycle_cpu || true
+			deed "$(one_of stop_collector stop_collector kill_collector)" $round || true
+		fi
+		rm -f ./*.xenoprof
+		sleep "$(below 8)"
+	done
+}
+
+free_kib() {
+	wait_for xen_is_closed
+	sleep 5
+	xl debug-keys m
+	xl dmesg | sed -n 's/.*heap: \([0-9]*\)kB free.*/\1/p' | tail -n 1
+}
+
+keep before free_kib
+churn pv &
+churn pvh &
+profile
+wait
+keep after free_kib
+keep list xl list
+keep state /in/abi_probe state
