@@ -29,7 +29,7 @@ $(THREADED): tests/concurrency/threads.c tools/xenoprof/record/ring_reader.c \
 
 .PHONY: check check-full check-unit check-cli check-lab check-programs lint format
 
-check: lint check-unit check-cli check-fuzz check-lab
+check: lint check-unit check-cli check-lab
 
 check-full: check
 	@scripts/install-packages $(PACKAGES_FULL)
@@ -43,8 +43,8 @@ check-programs:
 check-unit: check-programs
 	build/sanitized/unit
 
-check-cli: check-programs
-	$(PYTEST) -n auto --maxprocesses 4 --dist loadfile -m 'not full' tests/cli tests/concurrency
+check-cli: check-programs fuzzers
+	$(PYTEST) -n auto --maxprocesses 4 --dist loadfile -m 'not full' tests/cli tests/concurrency tests/fuzz
 
 check-lab: check-programs
 	$(PYTEST) -m 'not full' tests/lab

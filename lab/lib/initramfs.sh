@@ -65,6 +65,7 @@ add_hvm() {
 	copy_program /usr/libexec/xen-qemu-system-i386 "$1" /hvm/qemu
 	cp "$dir/usr/lib/xen-$XEN_SERIES/boot/hvmloader" /usr/share/seabios/bios-256k.bin \
 		/usr/share/qemu/{kvmvapic,linuxboot,linuxboot_dma}.bin "$1/hvm/"
+	install -D -t "$1/hvm/keymaps" /usr/share/qemu/keymaps/en-us
 }
 
 fill_base() {

@@ -23,13 +23,10 @@ $(XEN_OBJECTS) build/sanitized/obj/tests/fuzz/targets/hypercalls.o: \
 	SHIM_FLAGS := -Ibuild/sanitized/include -include tests/fuzz/xen/shim.h
 build/sanitized/fuzz/hypercalls: $(XEN_OBJECTS)
 
-.PHONY: fuzz check-fuzz fuzzers
+.PHONY: fuzz fuzzers
 
 fuzzers: check-programs
 	+@$(SUBMAKE) $(FUZZERS)
-
-check-fuzz: fuzzers
-	$(PYTEST) tests/fuzz
 
 fuzz: fuzzers
 	PYTHONPATH=tests:tests/cli $(PYTHON) tests/fuzz/fuzzing.py $(FUZZ_SECONDS) $(FUZZ)

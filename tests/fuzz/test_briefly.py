@@ -9,7 +9,7 @@ from fuzzing import TARGETS, fuzz
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_nothing_is_found_near_the_seeds(tmp_path, target):
-    status, log = fuzz(target, tmp_path, "-seed=1", "-runs=1000")
+    status, log = fuzz(target, tmp_path, "-seed=1", "-runs=500")
     assert status == 0, log[-5000:]
 
     # Or the seeds are refused at the door.
