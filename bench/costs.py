@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What the host pays, in instructions that QEMU counts."""
+import re
 from pathlib import Path
 
 from in_the_lab import boot, samples_of
-from measure import lab_build, print_ratio, print_row
+from measure import lab_build, output_of, print_ratio, print_row
 
 
 class Host:
@@ -25,15 +26,28 @@ class Host:
         return 100 * self.added(run, clock) / self[f"none.{clock}"]
 
 
+def count_hook_instructions(function: str) -> int:
+    """Those that the compiler made of our inline functions in it, whether they run or not."""
+    listing = output_of("objdump", "--line-numbers", "--no-show-raw-insn", f"--disassemble={function}",
+                        lab_build("xen", "n") / "xen-syms")
+    return sum(len(re.findall(r"^ffff\w+:", lines, re.M))
+               for lines in re.findall(r"asm/profiler\.h:.*\n((?:ffff.*\n)+)", listing))
+
+
 def stopped() -> None:
+    count = count_hook_instructions("context_switch")
+    print_row("Stopped: our instructions in the context switch", str(count), "", f"at most +{count}", "+5",
+              0 < count <= 5)
+
     ours, unpatched = (Host(name, lab_build(*build) / "xen.gz", "stopped.sh", "plain")
                        for name, build in (("stopped", ["xen", "n"]), ("unpatched", ["xen-unpatched"])))
-    for name, what, limit in (("switch.ticks", "instructions per context switch", 5),
+    # A whole switch varies by more than its target, with the schedulers' state.
+    for name, what, limit in (("switch.ticks", "instructions of a whole context switch", None),
                               ("hypercall.ticks", "instructions per hypercall", 5),
                               ("memory", "KiB per domain", 0)):
         more = ours[name] - unpatched[name]
         print_row(f"Stopped: {what}", f"{ours[name]:,}", f"the same Xen, unpatched: {unpatched[name]:,}",
-                  f"{more:+}", f"{limit:+}", more <= limit)
+                  f"{more:+}", "" if limit is None else f"{limit:+}", more <= (limit or 0))
 
 
 def sampling() -> None:
