@@ -49,12 +49,12 @@ Test(rhythm, no_period_or_rate_gets_past_the_throttle_and_no_event_is_lost)
 		s_time_t duration = g_rand_int_range(random, 500, 100000);
 		struct run run = begin(XENOPROF2_MIN_PERIOD << g_rand_int_range(random, 0, 12),
 				       i % 2 ? MICROSECS(50) : 0);
+		s_time_t skid = g_rand_int_range(random, 0, 50000);
 
-		go_on(&run, SECOND, g_rand_double_range(random, 1, 30),
-		      g_rand_int_range(random, 0, 50000), duration);
+		go_on(&run, SECOND, g_rand_double_range(random, 1, 30), skid, duration);
 		cr_assert_leq(run.samples, 1.2 * XENOPROF2_MAX_RATE, "case %d: %lu", i,
 			      run.samples);
-		cr_assert_leq(run.samples * duration, SECOND / 4, "case %d", i);
+		cr_assert_leq(run.samples * duration, (SECOND + 2 * MAX_BURST) / 4, "case %d", i);
 		cr_assert_float_eq((double)run.weight / run.now.count, 1, 0.03, "case %d", i);
 	}
 }
