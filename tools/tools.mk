@@ -75,4 +75,4 @@ build/guest/xenoprof: $(patsubst %.c,build/obj/%.o,$(filter-out $(HOST_SOURCES),
 	@$(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections -o $@ $^ \
 		$(shell pkg-config --static --libs $(BASE_LIBRARIES)) -liberty -lm 2>$@.log || { cat $@.log; false; }
 
--include $(shell find build -name '*.d' 2>/dev/null)
+-include $(shell find build/obj build/sanitized -name '*.d' 2>/dev/null)
