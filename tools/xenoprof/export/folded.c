@@ -75,15 +75,15 @@ static uint32_t *put_words(struct folder *folder, uint32_t *to, const struct sta
 }
 
 /* Takes as many as fit a batch, and returns the next. */
-static void *const *add_stacks(struct folder *folder, void *const *next, void *const *end)
+static size_t add_stacks(struct folder *folder, const GPtrArray *stacks, size_t next)
 {
 	uint32_t words[2 * MAX_WORDS], *to = words;
 	struct lookup lookups[BATCH_STACKS];
 	uint64_t samples[BATCH_STACKS];
 	size_t count = 0;
 
-	for (; next < end && count < BATCH_STACKS && to <= words + MAX_WORDS; next++) {
-		const struct stack *stack = *next;
+	for (; next < stacks->len && count < BATCH_STACKS && to <= words + MAX_WORDS; next++) {
+		const struct stack *stack = stacks->pdata[next];
 		const uint32_t *first = to;
 
 		if (!is_of_first_event(folder->report, stack))
@@ -140,9 +140,8 @@ void write_folded(FILE *out, const struct report *report, bool with_processes)
 	for (size_t id = 0; id < function_count(&table->functions); id++)
 		word_of_function[id] =
 			word_for(&folder, function_by_id(&table->functions, id)->name);
-	for (void *const *next = table->stacks->pdata, *const *end = next + table->stacks->len;
-	     next != end;)
-		next = add_stacks(&folder, next, end);
+	for (size_t next = 0; next < table->stacks->len;)
+		next = add_stacks(&folder, table->stacks, next);
 
 	for (size_t i = 0; i < lines->values->len; i++) {
 		append_line(text, &folder, lines->values->pdata[i]);
