@@ -34,11 +34,16 @@ ata0-master: type=cdrom, path=$work/cd.iso, status=inserted
 boot: cdrom
 com1: enabled=1, mode=file, dev=$work/console
 com2: enabled=1, mode=file, dev=$work/result
-display_library: nogui
+display_library: term
 sound: driver=dummy
 speaker: enabled=0
 log: /dev/null
 panic: action=fatal
 END
-	command=(setpriv --pdeathsig KILL sh -c "exec bochs -q -f $work/bochsrc -rc $work/debugger >$work/log 2>&1")
+	# Its display is a pseudo-terminal, which stops it when it is full.
+	cat >"$work/start" <<END
+(sleep 5 && cat "\$(grep -aom 1 '/dev/pts/[0-9]*' $work/log)") >/dev/null 2>&1 &
+TERM=vt100 exec stdbuf -oL bochs -q -f $work/bochsrc -rc $work/debugger >$work/log 2>&1
+END
+	command=(setpriv --pdeathsig KILL sh "$work/start")
 }
