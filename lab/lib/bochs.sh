@@ -14,7 +14,7 @@ make_boot_cd() {
 		"module /boot.elf linux $dom0_args" "module /initramfs" boot >"$work/grub.cfg"
 	"$dir/usr/bin/grub-mkimage" -d "$modules" -O i386-pc-eltorito -p / -c "$work/grub.cfg" \
 		-o "$cd/grub" biosdisk iso9660 multiboot boot
-	xorrisofs -quiet -R -b grub -no-emul-boot -boot-load-size 4 -boot-info-table -o "$work/cd.iso" "$cd"
+	xorrisofs -quiet -R -b grub -no-emul-boot -boot-load-size 4 -boot-info-table -o "$work/cd.iso" "$cd" 2>/dev/null
 	rm -r "$cd"
 }
 

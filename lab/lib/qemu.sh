@@ -105,13 +105,9 @@ qemu_command() {
 	else
 		command+=(-serial "file:$work/console")
 	fi
-	if $has_virtio; then
-		command+=(-device virtio-serial-pci)
-		port stdout 1
-		port stderr 2
-		port result 3
-	else
-		command+=(-serial "file:$work/result")
-	fi
+	command+=(-device virtio-serial-pci)
+	port stdout 1
+	port stderr 2
+	port result 3
 	command+=("${more[@]}")
 }

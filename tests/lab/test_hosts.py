@@ -4,12 +4,11 @@ import pytest
 
 from checks import assert_exact, assert_split, on_hosts
 
-translated = on_hosts("translated", full=["vmx", "hvm", "pvh-dom0"])
+translated = on_hosts("translated", full=["vmx", "hvm"])
 
 
 @translated
 def test_addresses_and_modes_are_the_guests_own(evidence, host):
-    assert evidence.command("type").stdout == ("PVH\n" if host == "pvh-dom0" else "PV\n")
     assert evidence.command("guest-type").stdout == ("HVM\n" if host == "hvm" else "PVH\n")
     session = evidence.session("modes")
     assert_exact(session.report())

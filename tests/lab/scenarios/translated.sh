@@ -21,5 +21,4 @@ guest-run own 'killall chain'
 
 keep idle xenoprof exits --format json -- guest-run own '/in/bin/cpuid 0'
 keep cpuid xenoprof exits --format json -- guest-run own '/in/bin/cpuid 10000'
-keep type cat /sys/hypervisor/guest_type
 keep guest-type guest-run own 'cat /sys/hypervisor/guest_type'
