@@ -29,6 +29,7 @@ def test_a_blocked_vcpu_is_not_busy(evidence):
     before, after = (float(evidence.command(name).stdout.split()[-1]) for name in ("before", "after"))
     # xl rounds to a tenth of a second.
     assert domains["quiet"]["cpus"] * session.report()["seconds"] <= after - before + 0.2
+    assert domains["web"]["cpus"] > 0.3
     assert domains["quiet"]["samples"] < 0.05 * domains["web"]["samples"]
 
 
