@@ -41,13 +41,13 @@ PACKAGES_TOOLS := $(PACKAGES_REPORTS) libacl1-dev libbz2-dev liblz4-dev liblzma-
 PACKAGES_DEB := debhelper dh-dkms
 PACKAGES_INSTALL := scdoc
 PACKAGES_XEN := gcc libc6-dev bison dpkg-dev flex patch python3 xz-utils
-PACKAGES_LAB := $(PACKAGES_TOOLS) $(PACKAGES_XEN) cpio kmod libdevmapper1.02.1 libefiboot1 \
-	libmnl0 libyajl2 lz4 \
-	qemu-system-x86 zstd
-PACKAGES_QEMU := dpkg-dev libfdt-dev libglib2.0-dev libpixman-1-dev meson ninja-build patch zlib1g-dev
+PACKAGES_QEMU := libfdt-dev libglib2.0-dev libpixman-1-dev meson ninja-build qemu-system-data seabios \
+	zlib1g-dev
+PACKAGES_LAB := $(PACKAGES_TOOLS) $(PACKAGES_XEN) $(PACKAGES_QEMU) cpio kmod libdevmapper1.02.1 \
+	libefiboot1 libmnl0 libyajl2 lz4 zstd
 PACKAGES_BOCHS := bochs bochs-term bochsbios vgabios xorriso
 PACKAGES_HVM := qemu-system-xen
-PACKAGES_CHECK := $(PACKAGES_LAB) $(PACKAGES_QEMU) $(PACKAGES_INSTALL) bc bzip2 chromium \
+PACKAGES_CHECK := $(PACKAGES_LAB) $(PACKAGES_INSTALL) bc bzip2 chromium \
 	chromium-driver clang clang-format cppcheck flake8 g++ golang-go libclang-rt-dev libcriterion-dev \
 	libdebuginfod1 libdevel-nytprof-perl linux-perf lzop mandoc mypy python3-pytest \
 	python3-pytest-xdist python3-selenium shellcheck spin tmux

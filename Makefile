@@ -13,7 +13,7 @@ include bench/bench.mk
 SUBMAKE = $(MAKE) -s $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 
 .PHONY: tools reports deb xen linux-patches demo install clean packages-lab packages-bochs \
-	packages-hvm packages-qemu print-config
+	packages-hvm print-config
 
 tools:
 	@scripts/install-packages $(PACKAGES_TOOLS)
@@ -76,9 +76,6 @@ packages-bochs:
 
 packages-hvm:
 	@scripts/install-packages $(PACKAGES_HVM)
-
-packages-qemu:
-	@scripts/install-packages $(PACKAGES_QEMU)
 
 print-config:
 	@$(foreach name,XENOPROF_CACHE XEN_SERIES QEMU_SERIES DEBIAN_SUITE LAB_KERNELS OTHER_KERNELS,echo "$(name)='$($(name))'";)

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# Debian's QEMU with our model of the performance counters, and the lab's CPUs.
+# Debian's QEMU with our model of the performance counters and our fixes, and the lab's CPUs.
 
 prepare_qemu_tree() {
 	dpkg-source --no-copy -x "$1" tree
-	patch -d tree -p1 <"$top/lab/qemu/hooks.patch"
+	cat "$top"/lab/qemu/patches/* | patch -d tree -p1
 	cp "$top"/lab/qemu/*.[ch] tree/target/i386/tcg/sysemu/
 	mkdir build
 }
@@ -30,11 +30,11 @@ compile_qemu() {
 our_qemu() {
 	local dsc base_key base
 
-	make -s -C "$top" packages-qemu >&2
+	make -s -C "$top" packages-lab >&2
 	dsc=$(source_package qemu "$QEMU_SERIES")
-	base_key=$(cat "$dsc" "$top"/lab/qemu/{hooks.patch,pmu.h} <(declare -f prepare_qemu_tree) | digest)
+	base_key=$(cat "$dsc" "$top"/lab/qemu/{patches/*,pmu.h} <(declare -f prepare_qemu_tree) | digest)
 	base=$(cached "qemu/tree-$base_key" "unpacking and patching QEMU" prepare_qemu_tree "$dsc")
-	cached "qemu/build-$base_key-$(cat "$top"/lab/qemu/* | digest)" \
+	cached "qemu/build-$base_key-$(cat "$top"/lab/qemu/*.[ch] | digest)" \
 		"building QEMU (5 minutes, the first time)" compile_qemu "$base"
 }
 
@@ -61,15 +61,10 @@ cpu_model() {
 emulator() {
 	local dir
 
+	dir=$(our_qemu)
 	# With the death signal, not even SIGKILL leaves a QEMU behind.
-	command=(setpriv --pdeathsig KILL)
-	if [ "${1%%,*}" = plain ]; then
-		command+=(qemu-system-x86_64)
-	else
-		dir=$(our_qemu)
-		command+=("$dir/qemu-system-x86_64" -L /usr/share/qemu -L /usr/share/seabios)
-	fi
-	command+=(-nodefaults -display none -no-reboot -machine q35 -cpu "$(cpu_model "$1")")
+	command=(setpriv --pdeathsig KILL "$dir/qemu-system-x86_64" -L /usr/share/qemu -L /usr/share/seabios
+		-nodefaults -display none -no-reboot -machine q35 -cpu "$(cpu_model "$1")")
 }
 
 # A port of dom0's that ends in a file or pipe of the same name.
