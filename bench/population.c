@@ -90,7 +90,7 @@ static void move(struct population *population, const struct guest *guest, struc
 	index = at.symbol - symtab_at(table, 0);
 	if (g_rand_double(random) < CHANCE_OF_ANOTHER_FUNCTION)
 		index += 1 / g_rand_double_range(random, 1e-9, 1);
-	symbol = symtab_at(table, index % table->symbols->len);
+	symbol = symtab_at(table, index % table->count);
 	sample->ip = at.image->base + symbol->offset + g_rand_int(random) % symbol->size;
 }
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Input past each stated limit, with 1 GiB of address space and a second of CPU time."""
 import json
+import random
 import resource
 import struct
 
@@ -16,12 +17,11 @@ MIB = 1 << 20
 SAMPLES, METADATA = 1, 2
 
 
-def confine():
-    resource.setrlimit(resource.RLIMIT_AS, (1024 * MIB, 1024 * MIB))
-    resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
+def confined(*arguments, seconds=1):
+    def confine():
+        resource.setrlimit(resource.RLIMIT_AS, (1024 * MIB, 1024 * MIB))
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
 
-
-def confined(*arguments):
     # The plain build: the sanitizers reserve far more address space than this.
     return run(TOP / "build/bin/xenoprof", *arguments, check=False, preexec_fn=confine)
 
@@ -97,6 +97,22 @@ def test_a_session_gives_the_rest_and_a_warning(tmp_path, make, word):
     result = confined("report", "--format", "json", "--session", session)
     assert result.returncode == 0, result.stderr
     assert word in " ".join(json.loads(result.stdout)["warnings"])
+
+
+@pytest.mark.parametrize("count, length", [(2**19 + 1, 1), (2**13 + 1, 1023)], ids=["many", "long"])
+def test_symbols_up_to_the_limit_fit_and_the_rest_are_left_out(tmp_path, count, length):
+    # Just past a power of two, where a growing array wastes most; noisy, so that it is no bomb.
+    noise = random.Random(0).randbytes(MIB // 8)
+    symbols = (b"\0\1" + b"a" * length + b"\0") * count
+    chunks = (compress(record(10, n, count, symbols) + record(99, noise), "zstd") for n in range(1, 100))
+    size = len(record(10, 1, count, symbols) + record(99, noise))
+    session = write(tmp_path / "session", file_header(1) + b"".join(
+        stored_chunk(METADATA, n, size, stored) for n, stored in enumerate(chunks)))
+
+    # This is no refusal: all up to the limit is read, which takes longer.
+    result = confined("report", "--format", "json", "--session", session, seconds=60)
+    assert result.returncode == 0, result.stderr
+    assert "first 512 MiB" in " ".join(json.loads(result.stdout)["warnings"])
 
 
 @pytest.mark.parametrize("start", [

@@ -86,7 +86,7 @@ Test(processes, a_jit_map_as_runtimes_write_it)
 		"A title\r\n\r\n0x3000 0x10 third\r\n1000 20 old name\n10F0 0 empty\n1010 20 Lnew;::name ()V \n2000 8";
 	g_autoptr(Symtab) table = parse_jit_map(text);
 
-	cr_assert_eq(table->symbols->len, 2);
+	cr_assert_eq(table->count, 2);
 	cr_assert_str_eq(symtab_name(table, symtab_find(table, 0x102f)), "Lnew;::name ()V");
 	cr_assert_str_eq(symtab_name(table, symtab_find(table, 0x3000)), "third");
 	cr_assert_null(symtab_find(table, 0x1000));

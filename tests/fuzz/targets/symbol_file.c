@@ -8,7 +8,7 @@
 
 static void check_table(const struct symtab *table)
 {
-	for (size_t i = 0; i < table->symbols->len; i++)
+	for (size_t i = 0; i < table->count; i++)
 		g_assert(symtab_find(table, symtab_at(table, i)->offset) == symtab_at(table, i));
 }
 

@@ -83,7 +83,7 @@ static void list_symbols(struct content *content, struct names *names, const str
 
 	g_array_set_size(content->symbols, 1);
 	add_string(content->strings, "");
-	for (size_t i = 0; i < image->table->symbols->len; i++) {
+	for (size_t i = 0; i < image->table->count; i++) {
 		const struct symbol *symbol = symtab_at(image->table, i);
 		g_autofree char *name = escape_for_terminal(
 			function_name(names, (struct location){ image, symbol, 0 }));

@@ -159,7 +159,7 @@ static json_t *hit_symbols(const struct script *script, const struct image *imag
 {
 	json_t *symbols = json_array();
 
-	for (size_t i = 0; i < image->table->symbols->len; i++) {
+	for (size_t i = 0; i < image->table->count; i++) {
 		const struct symbol *symbol = symtab_at(image->table, i);
 
 		if (g_hash_table_contains(script->hit, symbol))

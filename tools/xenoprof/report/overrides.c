@@ -114,7 +114,7 @@ static void find_what_is_missing(struct domain *domain, struct finder *finder)
 		const struct symbol_file *file;
 		struct placement how = {};
 
-		if (old->kind != IMAGE_MODULE || old->table->symbols->len)
+		if (old->kind != IMAGE_MODULE || old->table->count)
 			continue;
 		file = finder_find(finder, &wanted, &how.found_by);
 		if (file && file->kind == FILE_MODULE)

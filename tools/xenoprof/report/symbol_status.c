@@ -45,7 +45,7 @@ static void add_modules(struct table *table, const struct domain *domain)
 			continue;
 		count++;
 		unverified += !image->verified;
-		bare += !image->table->symbols->len;
+		bare += !image->table->count;
 	}
 	if (!count)
 		return;

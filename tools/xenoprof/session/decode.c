@@ -58,6 +58,7 @@ void decode_table(struct cursor *c, struct definitions *known)
 		if (!name || !symtab_append(table, offset, size, name))
 			cursor_fail(c);
 	}
+	symtab_trim(table);
 	known->table_bytes += symtab_bytes(table);
 	if (!c->failed && g_hash_table_size(known->tables) < MAX_IMAGES)
 		g_hash_table_insert(known->tables, id, g_steal_pointer(&table));

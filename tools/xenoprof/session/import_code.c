@@ -101,8 +101,7 @@ void import_program(struct imported_code *code, const struct domain *domain,
 	field_take_text(&program->found_by, line, "found_by");
 	field_take_text(&program->build_id, line, "build_id");
 	program->verified = field_flag(line, "verified");
-	program_set_symbols(program, table, 0,
-			    table->symbols->len && !field_flag(line, "stripped"));
+	program_set_symbols(program, table, 0, table->count && !field_flag(line, "stripped"));
 	put_image(code->stream, domain->key, program);
 	g_hash_table_insert(code->programs, program_key(domain, line), program);
 }

@@ -252,8 +252,8 @@ static GByteArray *encode_table(const struct symtab *table)
 	GByteArray *symbols = g_byte_array_new();
 	uint64_t end = 0;
 
-	put_varint(symbols, table->symbols->len);
-	for (size_t i = 0; i < table->symbols->len; i++) {
+	put_varint(symbols, table->count);
+	for (size_t i = 0; i < table->count; i++) {
 		const struct symbol *symbol = symtab_at(table, i);
 
 		put_varint(symbols, symbol->offset - end);
@@ -270,7 +270,7 @@ static uint64_t put_table(struct stream *stream, struct symtab *table)
 	g_autoptr(GByteArray) symbols = NULL;
 	size_t id;
 
-	if (!table->symbols->len)
+	if (!table->count)
 		return 0;
 	if (g_once_init_enter(&table->digest)) {
 		symbols = encode_table(table);

@@ -178,7 +178,7 @@ GPtrArray *listed_modules(const struct symbol_file *file, struct placement how)
 			continue;
 
 		table = symtab_from_list(list, first, end, module, &base);
-		if (!table->symbols->len)
+		if (!table->count)
 			continue;
 		image = create_image(IMAGE_MODULE, module, table, base, file, NULL, how);
 		image->start &= -(uint64_t)MODULE_ALIGNMENT;

@@ -12,7 +12,6 @@ struct symtab *symtab_create(void)
 {
 	struct symtab *table = g_atomic_rc_box_new0(struct symtab);
 
-	table->symbols = g_array_new(false, false, sizeof(struct symbol));
 	table->names = g_string_new(NULL);
 	return table;
 }
@@ -26,7 +25,7 @@ static void symtab_clear(void *data)
 {
 	struct symtab *table = data;
 
-	g_array_unref(table->symbols);
+	g_free(table->symbols);
 	g_string_free(table->names, true);
 	g_free(table->digest);
 }
@@ -41,10 +40,23 @@ uint64_t symtab_span(const struct symtab *table)
 {
 	const struct symbol *last;
 
-	if (!table->symbols->len)
+	if (!table->count)
 		return 0;
-	last = symtab_at(table, table->symbols->len - 1);
+	last = symtab_at(table, table->count - 1);
 	return last->offset + last->size;
+}
+
+static void set_capacity(struct symtab *table, size_t capacity)
+{
+	table->symbols = g_renew(struct symbol, table->symbols, capacity);
+	table->capacity = capacity;
+}
+
+void symtab_trim(struct symtab *table)
+{
+	set_capacity(table, table->count);
+	table->names->allocated_len = table->names->len + 1;
+	table->names->str = g_realloc(table->names->str, table->names->allocated_len);
 }
 
 bool symtab_append(struct symtab *table, uint64_t offset, uint64_t size, const char *name)
@@ -52,11 +64,13 @@ bool symtab_append(struct symtab *table, uint64_t offset, uint64_t size, const c
 	struct symbol symbol = { .offset = offset, .size = size, .name = table->names->len };
 
 	if (offset < symtab_span(table) || !size || size > UINT32_MAX || offset + size < offset ||
-	    table->symbols->len >= SYMBOL_LIST_MAX / 4 || table->names->len > MAX_NAME_BYTES)
+	    table->count >= SYMBOL_LIST_MAX / 4 || table->names->len > MAX_NAME_BYTES)
 		return false;
 	g_string_append_len(table->names, name, strnlen(name, SYMBOL_NAME_MAX));
 	g_string_append_c(table->names, '\0');
-	g_array_append_val(table->symbols, symbol);
+	if (table->count == table->capacity)
+		set_capacity(table, 2 * table->count + 1);
+	table->symbols[table->count++] = symbol;
 	g_clear_pointer(&table->digest, g_free);
 	return true;
 }
@@ -173,18 +187,19 @@ struct symtab *symtab_from_list(const struct symbol_list *list, size_t first, si
 			      enclosing_end);
 		if (aliases.size)
 			enclosing_end = MAX(enclosing_end, address + aliases.size);
-		if (!table->symbols->len)
+		if (!table->count)
 			*base_ret = address;
 
 		/* A symbol that does not fit is left out, and its code stays unresolved. */
 		symtab_append(table, address - *base_ret, size, plain_name(aliases.best->name));
 	}
+	symtab_trim(table);
 	return table;
 }
 
 const struct symbol *symtab_find(const struct symtab *table, uint64_t offset)
 {
-	size_t low = 0, high = table->symbols->len;
+	size_t low = 0, high = table->count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;

@@ -16,7 +16,8 @@ struct symbol {
 };
 
 struct symtab {
-	GArray *symbols;
+	struct symbol *symbols;
+	size_t count, capacity;
 	GString *names;
 	char *digest; /* Of its stored form, once a session has taken it. */
 };
@@ -29,6 +30,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symtab, symtab_unref)
 
 /* Returns false unless the symbol lies after all before it, and there is room. */
 bool symtab_append(struct symtab *table, uint64_t offset, uint64_t size, const char *name);
+
+/* Give back the room to grow, which can be half of its memory. */
+void symtab_trim(struct symtab *table);
 
 /*
  * The code among the symbols of @list from @first up to @end that belong to
@@ -45,12 +49,12 @@ uint64_t symtab_span(const struct symtab *table);
 /* About what it takes in memory, or in a session before compression. */
 static inline size_t symtab_bytes(const struct symtab *table)
 {
-	return table->symbols->len * sizeof(struct symbol) + table->names->len;
+	return table->count * sizeof(struct symbol) + table->names->len;
 }
 
 static inline const struct symbol *symtab_at(const struct symtab *table, size_t i)
 {
-	return &g_array_index(table->symbols, struct symbol, i);
+	return &table->symbols[i];
 }
 
 static inline const char *symtab_name(const struct symtab *table, const struct symbol *symbol)
