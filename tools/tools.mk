@@ -32,7 +32,9 @@ build/obj/%.o: %.c Config.mk
 
 # The fuzzers link the same objects.
 build/sanitized/%: override CC := $(SANITIZED_CC)
-build/sanitized/%: TOOL_WARNINGS := -w
+
+# Unlike gcc, clang 14 minds variables that only clean up, and fields that are left to be zero.
+build/sanitized/%: TOOL_WARNINGS := -Wall -Wextra -Werror -Wno-unused-variable -Wno-missing-field-initializers
 
 build/sanitized/obj/%.o: %.c Config.mk
 	$(call compile,-O1 $(SANITIZE) -fsanitize=fuzzer-no-link $(SHIM_FLAGS))

@@ -3,6 +3,7 @@
 import pytest
 
 from checks import assert_exact, assert_split, on_hosts
+from support import TOP
 
 translated = on_hosts("translated", full=["vmx", "hvm"])
 
@@ -40,6 +41,22 @@ def test_its_exits_are_counted_exactly(evidence, host):
 
     assert evidence.json("cpuid")["extension"] == ("vmx" if host == "vmx" else "svm")
     assert cpuids(evidence.json("cpuid")) - cpuids(evidence.json("idle")) == 10000
+
+
+@pytest.mark.scenario("narrow")
+@pytest.mark.parametrize("source", ["auto", "timer", "poll"])
+def test_a_32_bit_guest_is_sampled_and_needs_its_file(evidence, source):
+    session = evidence.session(source)
+    assert "32-bit guest" in session.run("report", "--domain", "narrow", "--symbol-status").stdout
+    assert list(session.counts("symbol", "--domain", "narrow", "--mode", "kernel")) == [None]
+    assert list(session.counts("symbol", "--domain", "narrow", "--mode", "kernel", "--vmlinux",
+                               f"narrow={TOP}/build/tests/programs/narrow")) == ["narrow_spin"]
+    assert not session.counts("symbol", "--domain", "narrow", "--mode", "user")
+
+
+@pytest.mark.scenario("patching")
+def test_the_lab_survives_live_patching(evidence):
+    assert (evidence.directory / "states").read_text().split() == ["1", "0"] * 200
 
 
 @pytest.mark.scenario("crowd", host="large")

@@ -15,5 +15,4 @@ for n in $(seq 0 15); do
 	guest-run "guest$n" 'dd if=/dev/urandom of=/dev/null bs=64k count=600' &
 done
 wait
-keep list xl list
 xenoprof stop
