@@ -13,14 +13,14 @@ $(FUZZERS): build/sanitized/fuzz/%: build/sanitized/obj/tests/fuzz/targets/%.o $
 XEN_HEADERS := $(addprefix build/sanitized/include/,asm/nmi.h public/xenoprof.h \
 	$(patsubst %,xen/%.h,cpu event guest_access hypercall tasklet timer))
 XEN_OBJECTS := build/sanitized/obj/tests/fuzz/xen/machine.o \
-	$(patsubst %,build/sanitized/obj/xen/arch/x86/oprofile/%.o,buffer classic hypercall link ring sample session)
+	$(patsubst %,build/sanitized/obj/xen/arch/x86/oprofile/%.o,buffer classic hypercall link ring sample session wake)
 
 $(XEN_HEADERS):
 	@install -D -m 644 /dev/null $@
 
 $(XEN_OBJECTS) build/sanitized/obj/tests/fuzz/targets/hypercalls.o: $(XEN_HEADERS)
 $(XEN_OBJECTS) build/sanitized/obj/tests/fuzz/targets/hypercalls.o: \
-	SHIM_FLAGS := -Ibuild/sanitized/include -include tests/fuzz/xen/shim.h
+	SHIM_FLAGS := -Wno-unused-parameter -Ibuild/sanitized/include -include tests/fuzz/xen/shim.h
 build/sanitized/fuzz/hypercalls: $(XEN_OBJECTS)
 
 .PHONY: fuzz fuzzers

@@ -17,7 +17,15 @@ static void prof_send_nmi(unsigned int cpu)
 }
 
 #include "../../xen/arch/x86/oprofile/nmi_relay.c"
-#include "../../xen/arch/x86/oprofile/source.h"
+#include "../../xen/arch/x86/oprofile/pace.h"
+
+static bool take_tick(unsigned int cpu)
+{
+	bool is_due = prof_relay_is_due(cpu);
+
+	prof_relay_finish(cpu);
+	return is_due;
+}
 
 /* Children have higher numbers than their parents, so one sweep delivers all. */
 static unsigned int spread_tick(s_time_t now)
@@ -27,7 +35,7 @@ static unsigned int spread_tick(s_time_t now)
 	memset(received, 0, sizeof(received));
 	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++) {
 		sent = 0;
-		if (!cpu || prof_relay_claim(cpu))
+		if (!cpu || take_tick(cpu))
 			prof_relay_send(cpu, now);
 		most_sent = MAX(most_sent, sent);
 	}
@@ -60,7 +68,7 @@ Test(relay, a_tick_is_claimed_once_and_sent_again_only_when_overdue)
 {
 	nr_cpu_ids = 2;
 	online[1] = true;
-	cr_assert_not(prof_relay_claim(1));
+	cr_assert_not(take_tick(1));
 
 	prof_relay_send(0, MILLISECS(1));
 	prof_relay_send(0, MILLISECS(2));
@@ -68,8 +76,8 @@ Test(relay, a_tick_is_claimed_once_and_sent_again_only_when_overdue)
 	prof_relay_send(0, MILLISECS(1000));
 	cr_assert_eq(received[1], 2);
 
-	cr_assert(prof_relay_claim(1));
-	cr_assert_not(prof_relay_claim(1));
+	cr_assert(take_tick(1));
+	cr_assert_not(take_tick(1));
 }
 
 Test(pace, intervals_vary_but_keep_the_mean)

@@ -59,8 +59,8 @@ static void scribble(const struct domain *d, struct cursor *input)
 	size_t offset = cursor_uint(input, 2);
 	uint32_t value = cursor_uint(input, 4) | 1;
 
-	if (offset % 2 && machine.lent->is_allocated)
-		memcpy(machine.lent->bytes + offset - 1, &value, sizeof(value));
+	if (offset % 2 && machine.lent)
+		memcpy(machine.lent + offset - 1, &value, sizeof(value));
 	else if (d->buffer)
 		d->buffer->rings[current->vcpu_id].shared->tail += (int32_t)value - 1;
 }
@@ -75,8 +75,7 @@ static void check_accounts(void)
 			g_assert(ring->taken == ring->stored + ring->lost + ring->filtered);
 		}
 	}
-	g_assert(!machine.lent->is_allocated ||
-		 !has_secret(machine.lent->bytes, LENT_PAGES * PAGE_SIZE));
+	g_assert(!machine.lent || !has_secret(machine.lent, LENT_PAGES * PAGE_SIZE));
 }
 
 static void die_or_start(struct domain *d)

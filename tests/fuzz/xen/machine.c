@@ -18,7 +18,6 @@ struct timer *the_timer;
 s_time_t clock_ns;
 
 static unsigned long pages_used;
-static uint8_t lent_bytes[LENT_PAGES * PAGE_SIZE];
 static uint8_t own_bytes[OWN_PAGES][PAGE_SIZE];
 
 void machine_boot(void)
@@ -46,11 +45,11 @@ void machine_boot(void)
 
 void machine_halt(void)
 {
-	g_assert(!pages_used && !machine.is_sampling);
-	for (unsigned int i = 0; i < NR_DOMAINS; i++)
+	for (unsigned int i = 0; i < NR_DOMAINS; i++) {
 		g_assert(!machine.domains[i].references && !machine.domains[i].buffer);
-	for (unsigned int i = 0; i < LENT_PAGES; i++)
-		g_assert(!machine.lent[i].references && !machine.lent[i].is_allocated);
+		profiler_domain_destroyed(&machine.domains[i]);
+	}
+	g_assert(!pages_used && !machine.is_sampling && !machine.lent);
 	for (unsigned int i = 0; i < OWN_PAGES; i++)
 		g_assert(!machine.own[i].references);
 }
@@ -65,13 +64,17 @@ struct domain *rcu_lock_domain_by_id(domid_t domid)
 	return domid < NR_DOMAINS - 1 ? &machine.domains[domid] : NULL;
 }
 
-struct page_info *prof_lend_zeroed_pages(struct domain *d, unsigned int order)
+/* Only one domain here can take part by the classic protocol, and it gets its pages once. */
+void *alloc_xenheap_pages(unsigned int order, unsigned int flags)
 {
-	g_assert(d->domain_id == 1 && 1 << order == LENT_PAGES && !machine.lent->is_allocated);
-	memset(lent_bytes, 0, sizeof(lent_bytes));
-	for (unsigned int i = 0; i < LENT_PAGES; i++)
-		machine.lent[i] = (struct page_info){ lent_bytes + i * PAGE_SIZE, 0, true };
-	return machine.lent;
+	g_assert(1 << order == LENT_PAGES && !machine.lent);
+	return machine.lent = g_malloc(LENT_PAGES * PAGE_SIZE);
+}
+
+void free_xenheap_pages(void *pages, unsigned int order)
+{
+	g_assert(pages == machine.lent && !memchr_inv(pages, 0, PAGE_SIZE << order));
+	g_clear_pointer(&machine.lent, g_free);
 }
 
 struct page_info *prof_get_guest_page(struct domain *d, uint64_t gfn)

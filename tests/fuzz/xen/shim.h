@@ -83,9 +83,9 @@ typedef bool cpumask_t;
 #define cpumask_set_cpu(cpu, mask) (*(mask) = true)
 #define cpumask_clear(mask) (*(mask) = false)
 #define cpumask_and(to, a, b) (*(to) = true)
+#define cpumask_or(to, a, b) (*(to) = true)
 #define DEFINE_PER_CPU(type, name) type name
 #define this_cpu(name) (name)
-#define on_each_cpu(function, data, wait) function(data)
 #define on_selected_cpus(mask, function, data, wait) function(data)
 #define local_irq_count(cpu) 0
 #define local_irq_is_enabled() false
@@ -119,6 +119,7 @@ struct vcpu {
 	struct domain *domain;
 	unsigned int vcpu_id;
 	uint32_t virq_to_evtchn[NR_VIRQS];
+	bool is_running;
 };
 
 struct domain {
@@ -130,6 +131,7 @@ struct domain {
 	uint8_t handle[16];
 	struct vcpu *vcpu[MAX_VCPUS];
 	struct prof_buffer *buffer;
+	void *classic_pages;
 };
 
 extern struct vcpu *current, *idle_vcpu[1];
@@ -155,19 +157,17 @@ bool prof_fails_now(void);
 struct page_info {
 	uint8_t *bytes;
 	int references;
-	bool is_allocated;
 };
 
-struct page_info *prof_lend_zeroed_pages(struct domain *d, unsigned int order);
+void *alloc_xenheap_pages(unsigned int order, unsigned int flags);
+void free_xenheap_pages(void *pages, unsigned int order);
 struct page_info *prof_get_guest_page(struct domain *d, uint64_t gfn);
 #define page_to_mfn(page) (page)
-#define page_to_virt(page) ((page)->bytes)
-#define page_to_maddr(page) 0x1000
+#define virt_to_maddr(pages) 0x1000
+#define prof_classic_pages(d) (&(d)->classic_pages)
+#define share_xen_page_with_guest(page, d, flags) g_assert(!(d)->is_hvm)
 #define prof_guest_frame(d, page) (prof_fails_now() ? NULL : (void *)(page)->bytes)
-#define get_page_and_type(page, d, type) (++(page)->references)
 #define put_page(page) g_assert((page)->references-- > 0)
-#define put_page_and_type put_page
-#define put_page_alloc_ref(page) g_assert(xchg(&(page)->is_allocated, false))
 
 /* Hypercalls.  A copy faults where it passes the end of the caller's buffer. */
 struct argument_buffer {
@@ -197,5 +197,6 @@ static inline bool copy_out_fails(struct argument_buffer arg, size_t offset, con
 long do_xenoprof_op(int op, struct argument_buffer arg);
 void profiler_domain_starting(struct domain *d);
 void profiler_domain_dying(struct domain *d);
+void profiler_domain_destroyed(struct domain *d);
 
 #endif

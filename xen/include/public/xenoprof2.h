@@ -52,7 +52,7 @@ struct xenoprof2_info {
     uint32_t abi_version;
     uint32_t state;    /* XENOPROF2_STATE_* */
     uint32_t sources;  /* Bit n: source n is worth trying. */
-    uint32_t source;   /* The one that is sampling. */
+    uint32_t source;   /* The one that is sampling now, or NONE. */
     uint32_t max_cpus; /* Above the highest possible CPU number. */
     uint32_t online_cpus;
     uint32_t ticking_cpus; /* Online CPUs sampled since the last start. */
@@ -134,7 +134,7 @@ struct xenoprof2_start {
     uint64_t reserved[3];
 };
 
-/* Stop sampling.  On return no ring or count changes.  No argument. */
+/* Stop sampling.  On return only rings of messages change.  No argument. */
 #define XENOPROF2_stop 38
 
 /* Stop, and free all buffers.  Valid in every state.  No argument. */

@@ -22,4 +22,5 @@ obj-y += sample.o
 obj-y += session.o
 obj-y += stack.o
 obj-y += timer.o
+obj-y += wake.o
 obj-y += xen_stack.o

@@ -5,53 +5,59 @@
 #include "link.h"
 
 #define ORDER     5
-#define NR_PAGES  (1U << ORDER)
+#define BYTES     (PAGE_SIZE << ORDER)
 #define LOG_START offsetof(struct xenoprof_buf, event_log)
 
 enum { CLASSIC_USER, CLASSIC_KERNEL, CLASSIC_XEN };
 
-/* The guest maps them by machine address, so they must be its own. */
-void prof_classic_create(struct domain *d, struct prof_classic *classic)
+static bool can_take_part(const struct domain *d)
 {
-    unsigned int i, room = NR_PAGES * PAGE_SIZE / d->max_vcpus;
-    struct page_info *pages;
-
-    if ( !is_pv_64bit_domain(d) || is_control_domain(d) ||
-         room < LOG_START + 2 * sizeof(struct event_log) )
-        return;
-
-    pages = prof_or_null(prof_lend_zeroed_pages(d, ORDER));
-    if ( !pages )
-        return;
-
-    /* This fails only if the guest guessed a frame, and is misusing it. */
-    for ( i = 0; i < NR_PAGES; i++ )
-        if ( !get_page_and_type(&pages[i], d, PGT_writable_page) )
-            break;
-
-    if ( i < NR_PAGES )
-    {
-        while ( i-- )
-            put_page_and_type(&pages[i]);
-        return;
-    }
-
-    classic->pages = pages;
-    classic->ring_size = (room - LOG_START) / sizeof(struct event_log);
-    classic->ring_bytes =
-        LOG_START + classic->ring_size * sizeof(struct event_log);
+    return is_pv_64bit_domain(d) && !is_control_domain(d) &&
+           BYTES / d->max_vcpus >= LOG_START + 2 * sizeof(struct event_log);
 }
 
-/* They go once the guest has unmapped them, or with the guest. */
-void prof_classic_destroy(struct prof_classic *classic)
+/*
+ * The guest maps them by machine address, and nothing can make it let go.  So
+ * it gets them once, when it first asks, and keeps them as it does its shared
+ * info page.
+ */
+static int prepare_rings(struct domain *d, struct prof_classic *classic)
 {
+    void **kept = prof_classic_pages(d);
     unsigned int i;
 
-    for ( i = 0; classic->pages && i < NR_PAGES; i++ )
-    {
-        put_page_alloc_ref(&classic->pages[i]);
-        put_page_and_type(&classic->pages[i]);
-    }
+    if ( classic->rings )
+        return 0;
+
+    classic->rings = *kept ?: prof_or_null(alloc_xenheap_pages(ORDER, 0));
+    if ( !classic->rings )
+        return -ENOMEM;
+
+    memset(classic->rings, 0, BYTES);
+    for ( i = 0; !*kept && i < (1U << ORDER); i++ )
+        share_xen_page_with_guest(virt_to_page(classic->rings + i * PAGE_SIZE),
+                                  d, SHARE_rw);
+    *kept = classic->rings;
+
+    classic->ring_size =
+        (BYTES / d->max_vcpus - LOG_START) / sizeof(struct event_log);
+    classic->ring_bytes =
+        LOG_START + classic->ring_size * sizeof(struct event_log);
+
+    return 0;
+}
+
+void prof_classic_free(struct domain *d)
+{
+    void **kept = prof_classic_pages(d);
+
+    if ( !*kept )
+        return;
+
+    /* The heap does not scrub them. */
+    memset(*kept, 0, BYTES);
+    free_xenheap_pages(*kept, ORDER);
+    *kept = NULL;
 }
 
 void prof_classic_put(struct prof_classic_ring *ring,
@@ -98,8 +104,7 @@ void prof_classic_put(struct prof_classic_ring *ring,
 static struct xenoprof_buf *shared_ring(const struct prof_classic *classic,
                                         unsigned int vcpu)
 {
-    return (void *)((char *)page_to_virt(classic->pages) +
-                    vcpu * classic->ring_bytes);
+    return (void *)(classic->rings + vcpu * classic->ring_bytes);
 }
 
 /* The guest's wish for a size has no effect, and the classic reply says so. */
@@ -120,7 +125,7 @@ static int get_buffer(const struct domain *d,
     reply.max_samples = classic->ring_size;
     reply.nbuf = d->max_vcpus;
     reply.bufsize = classic->ring_bytes;
-    reply.buf_gmaddr = page_to_maddr(classic->pages);
+    reply.buf_gmaddr = virt_to_maddr(classic->rings);
 
     return copy_to_guest(arg, &reply, 1) ? -EFAULT : 0;
 }
@@ -149,7 +154,7 @@ int prof_classic_op(struct domain *d, struct prof_link *link, int op,
     /* OProfile takes this type to mean that it has no counter to program. */
     static const struct xenoprof_init init = { .cpu_type = "timer" };
 
-    if ( !link->classic.pages )
+    if ( !can_take_part(d) )
         return -EPERM;
 
     switch ( op )
@@ -158,11 +163,14 @@ int prof_classic_op(struct domain *d, struct prof_link *link, int op,
         return copy_to_guest(arg, &init, 1) ? -EFAULT : 0;
 
     case XENOPROF_get_buffer:
-        return get_buffer(d, &link->classic, arg);
+        return prepare_rings(d, &link->classic)
+                   ?: get_buffer(d, &link->classic, arg);
 
     case XENOPROF_enable_virq:
+        return prepare_rings(d, &link->classic) ?: enable(d, link, true);
+
     case XENOPROF_disable_virq:
-        return enable(d, link, op == XENOPROF_enable_virq);
+        return enable(d, link, false);
     }
 
     return -EPERM;

@@ -18,7 +18,7 @@ struct prof_classic_ring {
 };
 
 struct prof_classic {
-    struct page_info *pages; /* NULL if it has none. */
+    char *rings; /* NULL until the guest has asked for them. */
     unsigned int ring_bytes, ring_size;
     bool is_enabled;
 };
@@ -27,11 +27,8 @@ struct prof_link;
 
 #ifdef CONFIG_XENOPROF2_CLASSIC
 
-/* A guest that gets no pages can still use the present interface. */
-void prof_classic_create(struct domain *d, struct prof_classic *classic);
-
-/* No sample of the domain is being taken. */
-void prof_classic_destroy(struct prof_classic *classic);
+/* Nothing refers to the domain any more. */
+void prof_classic_free(struct domain *d);
 
 int prof_classic_op(struct domain *d, struct prof_link *link, int op,
                     XEN_GUEST_HANDLE_PARAM(void) arg);
@@ -42,11 +39,7 @@ void prof_classic_put(struct prof_classic_ring *ring,
 
 #else
 
-static inline void prof_classic_create(struct domain *d,
-                                       struct prof_classic *classic)
-{
-}
-static inline void prof_classic_destroy(struct prof_classic *classic) {}
+static inline void prof_classic_free(struct domain *d) {}
 static inline void prof_classic_put(struct prof_classic_ring *ring,
                                     const struct xenoprof2_guest_sample *sample)
 {

@@ -54,6 +54,21 @@ static inline void prof_set_domain_buffer(struct domain *d,
     ACCESS_ONCE(d->xenoprof) = (struct xenoprof *)buffer;
 }
 
+static inline void **prof_classic_pages(struct domain *d)
+{
+    return &d->arch.classic_profiler_pages;
+}
+
+/* Whether VMREAD gives this vCPU's state.  Xen's own note of that can lag. */
+static inline bool prof_vmcs_is_loaded(const struct vcpu *v)
+{
+    paddr_t loaded;
+
+    asm volatile("vmptrst %0" : "=m"(loaded) : : "cc");
+
+    return loaded == v->arch.hvm.vmx.vmcs_pa;
+}
+
 static inline void *prof_vmap(const mfn_t *mfns, unsigned int nr)
 {
     return __vmap(mfns, 1, nr, 1, PAGE_HYPERVISOR | MAP_SMALL_PAGES,
@@ -111,33 +126,6 @@ static inline unsigned long prof_p2m_root(const struct domain *d)
 static inline const void *prof_p2m_table(mfn_t mfn)
 {
     return prof_guest_frame(NULL, mfn);
-}
-
-/* They do not count against its memory, and are cleared before it can see them.
- */
-static inline struct page_info *prof_lend_zeroed_pages(struct domain *d,
-                                                       unsigned int order)
-{
-    struct page_info *pages = alloc_domheap_pages(NULL, order, 0);
-    unsigned int i;
-
-    if ( !pages )
-        return NULL;
-
-    for ( i = 0; i < (1U << order); i++ )
-    {
-        clear_domain_page(page_to_mfn(&pages[i]));
-        pages[i].count_info |= PGC_extra;
-    }
-    if ( arch_mfns_in_directmap(mfn_x(page_to_mfn(pages)), i) &&
-         !assign_page(pages, order, d, MEMF_no_refcount) )
-        return pages;
-
-    while ( i-- )
-        pages[i].count_info &= ~PGC_extra;
-    free_domheap_pages(pages, order);
-
-    return NULL;
 }
 
 static inline struct page_info *prof_get_guest_page(struct domain *d,

@@ -133,6 +133,17 @@ bool prof_find_guest_state(const struct cpu_user_regs *regs, bool in_guest,
         if ( paging_mode_hap(curr->domain) )
             state->page_table = cr3_frame(vmcb_get_cr3(vmcb));
     }
+    else if ( !in_guest && prof_vmcs_is_loaded(curr) )
+    {
+        unsigned long cr3;
+
+        /* Early in an exit, Xen's copies are still those of the last one. */
+        __vmread(GUEST_RIP, &state->ip);
+        __vmread(GUEST_RSP, &state->sp);
+        __vmread(GUEST_CR3, &cr3);
+        if ( paging_mode_hap(curr->domain) )
+            state->page_table = cr3_frame(cr3);
+    }
 
     return true;
 }
@@ -174,6 +185,8 @@ int prof_peek_vcpu(struct xenoprof2_peek *peek)
         rc = -ESRCH;
     else if ( !v )
         rc = -ENOENT;
+    else if ( v->pause_flags & VPF_down )
+        peek->paging_levels = 0;
     else if ( is_hvm_domain(d) )
         peek_hvm(v, peek);
     else if ( v->is_initialised )

@@ -4,7 +4,7 @@
 
 #include "inject.h"
 #include "link.h"
-#include "session.h"
+#include "wake.h"
 
 #define TASKS_PER_PAGE (PAGE_SIZE / sizeof(struct xenoprof2_task))
 #define SAMPLE_ROOM    64
@@ -34,7 +34,6 @@ int prof_link_create(struct domain *d, struct prof_buffer *messages,
 
     link->invitation = NOW();
     link->messages = messages;
-    prof_classic_create(d, &link->classic);
     for ( i = 0; i < d->max_vcpus; i++ )
     {
         link->seats[i].samples = (void *)link->copies->rings[i].data;
@@ -81,10 +80,9 @@ void prof_link_remind(struct domain *d)
             send_guest_vcpu_virq(v, VIRQ_XENOPROF);
 }
 
-static void cf_check pass_by(void *unused) {}
-
 static int leave(struct domain *d, struct prof_link *link)
 {
+    const struct vcpu *v;
     cpumask_t cpus;
     unsigned int i;
 
@@ -94,10 +92,18 @@ static int leave(struct domain *d, struct prof_link *link)
     for ( i = 0; i < d->max_vcpus; i++ )
         ACCESS_ONCE(link->seats[i].task) = NULL;
 
-    /* Only the CPUs that it could reach with a TLB flush anyway. */
+    /*
+     * Only the CPUs that it could reach with a TLB flush anyway.  A vCPU is
+     * current a moment before its CPU is dirty.
+     */
     smp_mb();
-    cpumask_and(&cpus, d->dirty_cpumask, &cpu_online_map);
-    on_selected_cpus(&cpus, pass_by, NULL, 1);
+    cpumask_clear(&cpus);
+    for_each_vcpu ( d, v )
+        if ( ACCESS_ONCE(v->is_running) )
+            cpumask_set_cpu(ACCESS_ONCE(v->processor), &cpus);
+    cpumask_or(&cpus, &cpus, d->dirty_cpumask);
+    cpumask_and(&cpus, &cpus, &cpu_online_map);
+    prof_synchronize_with(&cpus);
 
     for ( i = 0; i < d->max_vcpus; i++ )
     {
@@ -110,7 +116,7 @@ static int leave(struct domain *d, struct prof_link *link)
     return 0;
 }
 
-void prof_link_detach(struct domain *d)
+void prof_detach_domain(struct domain *d)
 {
     struct prof_buffer *buffer = prof_domain_buffer(d);
     struct prof_link *link = buffer->link;
@@ -125,7 +131,6 @@ void prof_link_detach(struct domain *d)
 
     leave(d, link);
     prof_buffer_close(link->messages);
-    prof_classic_destroy(&link->classic);
     prof_buffer_destroy(link->copies);
     xfree(link);
 
@@ -267,7 +272,7 @@ static int send(struct prof_link *link,
         return -EFAULT;
 
     if ( prof_ring_commit(ring, size) )
-        prof_session_wake_later();
+        prof_wake_later();
 
     return 0;
 }

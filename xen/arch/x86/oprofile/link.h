@@ -2,6 +2,7 @@
 /*
  * An invited guest's link to the session.  The guest maps nothing of Xen's:
  * it lends pages that Xen only reads, and all else is copied by hypercall.
+ * Only the classic protocol (classic.h) has a shared ring.
  *
  * The domain's own lock protects its link and the buffer that leads to it, so
  * a guest never takes the session's lock, and cannot hold up another domain.
@@ -44,8 +45,8 @@ void prof_link_update(struct domain *d, struct xenoprof2_invite *invite);
  * told. */
 void prof_link_remind(struct domain *d);
 
-/* Takes the domain's buffer from it.  No sample of it is being taken. */
-void prof_link_detach(struct domain *d);
+/* Takes its buffer from it, and any link.  No sample of it is being taken. */
+void prof_detach_domain(struct domain *d);
 
 /* Fills in the task, if the guest tells it, and keeps a copy for the guest. */
 bool prof_seat_note(struct prof_seat *seat,

@@ -51,7 +51,12 @@ void prof_relay_send(unsigned int cpu, s_time_t now)
     }
 }
 
-bool prof_relay_claim(unsigned int cpu)
+bool prof_relay_is_due(unsigned int cpu)
 {
-    return read_atomic(&mailbox[cpu].sent_at) && xchg(&mailbox[cpu].sent_at, 0);
+    return read_atomic(&mailbox[cpu].sent_at);
+}
+
+void prof_relay_finish(unsigned int cpu)
+{
+    write_atomic(&mailbox[cpu].sent_at, 0);
 }

@@ -14,7 +14,11 @@
 /* Pass the tick on to the CPUs below @cpu. */
 void prof_relay_send(unsigned int cpu, s_time_t now);
 
-/* Whether a tick was on its way to @cpu.  True once for each. */
-bool prof_relay_claim(unsigned int cpu);
+/* Whether a tick was on its way to @cpu. */
+bool prof_relay_is_due(unsigned int cpu);
+
+/* It gets no further one until then, so a slow sample cannot keep it in NMIs.
+ */
+void prof_relay_finish(unsigned int cpu);
 
 #endif /* OPROFILE_NMI_RELAY_H */

@@ -6,10 +6,15 @@
 
 #include "nmi_relay.h"
 #include "nmi_timer.h"
+#include "pace.h"
 #include "sample.h"
+#include "wake.h"
 
 /* Leaves CPU 0 some time between two ticks, however slow the handler is. */
 #define MIN_DELAY MICROSECS(20)
+
+/* A shot that is no earlier than this is the tick.  It is not made up for. */
+#define MAX_EARLINESS MICROSECS(100)
 
 #define NMI_STATUS_PORT   0x61
 #define NMI_STATUS_ERRORS 0xc0
@@ -68,9 +73,13 @@ static bool device_nmi(const struct cpu_user_regs *regs, bool rendezvous)
     if ( system_state != SYS_STATE_active )
         return true;
 
-    /* A period beyond the device's reach takes several shots. */
+    /* This NMI or the last may have read Xen's clock while it was being set. */
     now = NOW();
-    if ( pace.deadline - now < pace.period / 8 )
+    if ( pace.deadline - now > 2 * pace.period )
+        pace.deadline = now;
+
+    /* A period beyond the device's reach takes several shots. */
+    if ( pace.deadline - now < min(pace.period / 8, MAX_EARLINESS) )
     {
         tick(regs, rendezvous);
         prof_pace_advance(&pace, now);
@@ -88,11 +97,12 @@ bool prof_nmi_timer_nmi(const struct cpu_user_regs *regs, bool rendezvous)
     if ( !cpu )
         return device_nmi(regs, rendezvous);
 
-    if ( !prof_relay_claim(cpu) )
+    if ( !prof_relay_is_due(cpu) )
         return false;
 
     if ( ACCESS_ONCE(device) )
         tick(regs, rendezvous);
+    prof_relay_finish(cpu);
 
     return true;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 
+#include "pace.h"
 #include "rhythm.h"
-#include "source.h"
 
 /* NMIs may come at the highest rate, if that takes at most 1/4 of the CPU. */
 #define MIN_COST    (MILLISECS(1000) / XENOPROF2_MAX_RATE)

@@ -4,10 +4,11 @@
 #include "guest.h"
 #include "link.h"
 #include "sample.h"
-#include "session.h"
 #include "stack.h"
+#include "wake.h"
 
 DEFINE_PER_CPU(bool, profiler_asleep);
+struct prof_buffer *__read_mostly prof_unattached;
 
 static cpumask_t ticking_cpus;
 static uint64_t cpu0_ticks;
@@ -91,7 +92,7 @@ static void store(struct whole_sample *whole, const struct prof_cause *cause,
     if ( prof_stack_room && regs && sample->mode != XENOPROF2_MODE_IDLE
              ? put_with_stack(ring, sample, regs)
              : prof_ring_put(ring, &sample->record) )
-        prof_session_wake_later();
+        prof_wake_later();
 }
 
 static void take(const struct cpu_user_regs *regs, enum prof_trigger trigger,

@@ -29,6 +29,9 @@ struct prof_cause {
 void prof_sample_event(const struct cpu_user_regs *regs,
                        const struct prof_cause *cause);
 
+/* For domains that have no buffer.  The session sets it. */
+extern struct prof_buffer *prof_unattached;
+
 /* Where what this CPU is doing is accounted for. */
 struct prof_ring *prof_current_ring(void);
 

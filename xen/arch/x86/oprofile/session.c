@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 
 #include <xen/cpu.h>
-#include <xen/event.h>
 #include <xen/tasklet.h>
 #include <xen/timer.h>
-
-#include <asm/nmi.h>
 
 #include "counters.h"
 #include "link.h"
@@ -14,6 +11,7 @@
 #include "sample.h"
 #include "session.h"
 #include "stack.h"
+#include "wake.h"
 
 #define HEARTBEAT     MILLISECS(250)
 #define MESSAGE_PAGES 64
@@ -27,11 +25,9 @@ static const struct prof_source *const sources[] = {
 };
 
 DEFINE_SPINLOCK(prof_lock);
-struct prof_buffer *__read_mostly prof_unattached;
 
 static unsigned int state = XENOPROF2_STATE_CLOSED;
-static struct domain *owner; /* Holds a reference. */
-static LIST_HEAD(buffers);   /* In order of id. */
+static LIST_HEAD(buffers); /* In order of id. */
 static uint64_t last_id;
 static unsigned int new_domain_ring_pages;
 
@@ -40,32 +36,10 @@ static s_time_t period;
 static bool source_running; /* It rests while a CPU goes offline. */
 
 static struct timer heartbeat_timer;
-static DEFINE_PER_CPU(bool, wake_pending);
 
 static bool is_open(void)
 {
     return state == XENOPROF2_STATE_OPEN || state == XENOPROF2_STATE_SAMPLING;
-}
-
-bool prof_is_listening(const struct domain *d)
-{
-    return d->vcpu[0] &&
-           read_atomic(&d->vcpu[0]->virq_to_evtchn[VIRQ_XENOPROF]);
-}
-
-static void wake(void)
-{
-    const struct domain *d = ACCESS_ONCE(owner);
-
-    if ( d )
-        send_guest_vcpu_virq(d->vcpu[0], VIRQ_XENOPROF);
-}
-
-/* Sending an event takes locks, so it waits until the NMI is over. */
-void prof_session_wake_later(void)
-{
-    if ( !test_and_set_bool(this_cpu(wake_pending)) )
-        trigger_nmi_continuation();
 }
 
 bool profiler_nmi(const struct cpu_user_regs *regs, bool rendezvous)
@@ -74,23 +48,6 @@ bool profiler_nmi(const struct cpu_user_regs *regs, bool rendezvous)
 
     return prof_pmu_absorb_nmi(prof_nmi_timer_nmi(regs, rendezvous) ||
                                overflow);
-}
-
-bool profiler_nmi_continuation(void)
-{
-    if ( !test_and_clear_bool(this_cpu(wake_pending)) )
-        return false;
-
-    wake();
-
-    return true;
-}
-
-static void cf_check do_nothing(void *unused) {}
-
-void prof_synchronize(void)
-{
-    on_each_cpu(do_nothing, NULL, 1);
 }
 
 static struct prof_buffer *add_buffer(domid_t domid, unsigned int nr_rings,
@@ -112,7 +69,7 @@ static struct prof_buffer *add_buffer(domid_t domid, unsigned int nr_rings,
 static void remove_buffer(struct prof_buffer *buffer)
 {
     if ( buffer->domain )
-        prof_link_detach(buffer->domain);
+        prof_detach_domain(buffer->domain);
     if ( buffer == prof_unattached )
         prof_unattached = NULL;
 
@@ -177,7 +134,7 @@ void profiler_domain_starting(struct domain *d)
 
     /* A domain that gets no buffer runs all the same. */
     if ( is_open() && !attach(d, new_domain_ring_pages) )
-        wake();
+        prof_wake();
 
     spin_unlock(&prof_lock);
 }
@@ -192,13 +149,18 @@ void profiler_domain_dying(struct domain *d)
     buffer = prof_domain_buffer(d);
     if ( buffer )
     {
-        prof_link_detach(d);
+        prof_detach_domain(d);
         buffer->domain = NULL;
         prof_buffer_close(buffer);
-        wake();
+        prof_wake();
     }
 
     spin_unlock(&prof_lock);
+}
+
+void profiler_domain_destroyed(struct domain *d)
+{
+    prof_classic_free(d);
 }
 
 struct prof_buffer *prof_session_find(uint64_t id)
@@ -370,8 +332,7 @@ int prof_session_open(unsigned int ring_pages)
     if ( !prof_unattached )
         return -ENOMEM;
 
-    get_knownalive_domain(currd);
-    owner = currd;
+    prof_set_collector(currd);
     new_domain_ring_pages = ring_pages;
     state = XENOPROF2_STATE_OPEN;
     prof_reset_ticks();
@@ -386,14 +347,9 @@ int prof_session_close(void)
 {
     if ( is_open() )
     {
-        struct domain *d = owner;
-
         rest_source();
         state = XENOPROF2_STATE_CLOSING;
-
-        ACCESS_ONCE(owner) = NULL;
-        prof_synchronize();
-        put_domain(d);
+        prof_forget_collector();
     }
 
     if ( !list_empty(&buffers) )
@@ -441,13 +397,13 @@ static void cf_check heartbeat(void *unused)
 
     spin_lock(&prof_lock);
 
-    if ( is_open() && prof_is_listening(owner) )
+    if ( is_open() && prof_has_collector() )
     {
         prof_session_watch();
         list_for_each_entry ( buffer, &buffers, list )
             if ( buffer->link )
                 prof_link_remind(buffer->domain);
-        wake();
+        prof_wake();
         set_timer(&heartbeat_timer, NOW() + HEARTBEAT);
     }
     else if ( prof_session_close() )

@@ -39,11 +39,4 @@ int prof_session_close(void);
 /* The first buffer whose id is at least @id, or NULL. */
 struct prof_buffer *prof_session_find(uint64_t id);
 
-/* Whether it has bound VIRQ_XENOPROF. */
-bool prof_is_listening(const struct domain *d);
-
-/* For sampling, with no lock. */
-extern struct prof_buffer *prof_unattached;
-void prof_session_wake_later(void);
-
 #endif /* OPROFILE_SESSION_H */

@@ -7,8 +7,10 @@
 
 #include <xen/timer.h>
 
+#include "pace.h"
 #include "sample.h"
 #include "source.h"
+#include "wake.h"
 
 /* The APIC's timer can come a little early, and is then set again. */
 #define EARLY MICROSECS(5)

@@ -24,6 +24,7 @@ void profiler_timer_interrupt(const struct cpu_user_regs *regs);
 
 void profiler_domain_starting(struct domain *d);
 void profiler_domain_dying(struct domain *d);
+void profiler_domain_destroyed(struct domain *d);
 
 extern bool profiler_has_meters;
 void profiler_read_meter(void);
@@ -60,6 +61,7 @@ static inline bool profiler_nmi_continuation(void)
 static inline void profiler_timer_interrupt(const struct cpu_user_regs *regs) {}
 static inline void profiler_domain_starting(struct domain *d) {}
 static inline void profiler_domain_dying(struct domain *d) {}
+static inline void profiler_domain_destroyed(struct domain *d) {}
 static inline void profiler_switch_from(void) {}
 static inline void profiler_set_asleep(bool asleep) {}
 

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Waking the collector, and waiting for the other CPUs. */
+
+#ifndef OPROFILE_WAKE_H
+#define OPROFILE_WAKE_H
+
+#include "compat.h"
+
+/* Whether it has bound VIRQ_XENOPROF. */
+bool prof_is_listening(const struct domain *d);
+
+/* With the session's lock held. */
+void prof_set_collector(struct domain *d);
+void prof_forget_collector(void);
+bool prof_has_collector(void);
+void prof_wake(void);
+
+/* From any context, with no lock. */
+void prof_wake_later(void);
+
+/* Wait for every NMI and interrupt handler that is running to return. */
+void prof_synchronize_with(const cpumask_t *cpus);
+void prof_synchronize(void);
+
+#endif /* OPROFILE_WAKE_H */
