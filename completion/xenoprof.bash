@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# Commands and options are read from --help, so this never falls behind.
+# Commands and options are read from --help.  Only their values are listed here.
 
 _xenoprof_sessions() {
 	local i dir=/var/lib/xenoprof file
@@ -21,7 +21,12 @@ _xenoprof_values() {
 	*/--format) printf '%s\n' text json csv ;;
 	*/--source) printf '%s\n' auto counters nmi-timer hpet pit timer classic poll ;;
 	*/--mode) printf '%s\n' xen kernel user idle ;;
+	diff/--by) printf '%s\n' domain vcpu cpu mode process pid image symbol address line ;;
 	*/--by) printf '%s\n' domain vcpu cpu event mode process pid image symbol address line ;;
+	exits/--sort) printf '%s\n' count time mean ;;
+	*/--syntax) printf '%s\n' att intel ;;
+	*/--extension) printf '%s\n' svm vmx ;;
+	/-e) return 1 ;; # To opreport and opannotate, it excludes symbols.
 	*/--event | */-e) printf '%s\n' cpu-clock cycles instructions cache-{references,misses} branch{es,-misses} ;;
 	*/--domain | */--active | */--passive) xl list 2>/dev/null | awk 'NR > 1 { print $1 }' ;;
 	*/--session) _xenoprof_sessions ;;
@@ -30,18 +35,24 @@ _xenoprof_values() {
 }
 
 _xenoprof() {
-	local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} command=() choices choice head
+	local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} command=() at=1
+	local choices choice head
 	# Bash splits --option=value at the sign.
 	[ "$word" != = ] || word=
 	[ "$before" != = ] || before=${COMP_WORDS[COMP_CWORD - 2]}
-	[ "${1##*/}" != xenoprof ] || command=("${COMP_WORDS[1]}")
+	# The session's options may come before the command.
+	while [[ ${COMP_WORDS[at]} == --session* ]] && ((at < COMP_CWORD)); do
+		[ "${COMP_WORDS[at + 1]}" != = ] || at=$((at + 1))
+		at=$((at + 2))
+	done
+	[ "${1##*/}" != xenoprof ] || command=("${COMP_WORDS[at]}")
 
-	if ((${#command[@]} && COMP_CWORD == 1)); then
+	if ((${#command[@]} && COMP_CWORD == at)); then
 		choices=$("$1" --help | awk '/^  [a-z]/ { print $1 }')
 	elif [[ $word == -* ]]; then
 		choices=$("$1" "${command[@]}" --help 2>/dev/null | sed -nE 's/^ +(-., )?(--[a-z-]+).*/\2/p')
 	elif ! choices=$(_xenoprof_values "${command[*]}" "$before"); then
-		[ "${command[*]}" != diff ] || choices=$(_xenoprof_sessions)
+		[[ ${command[*]} != diff || $before == -* ]] || choices=$(_xenoprof_sessions)
 	fi
 
 	# Not by compgen -W, which would expand whatever a domain is called.

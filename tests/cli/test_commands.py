@@ -32,6 +32,8 @@ def test_recording_needs_root_on_xen(command, tmp_path):
     (["record", "--source", "magic"], "nmi-timer"), (["record", "--duration", "-1"], "--duration"),
     (["record", "--duration", "1", "--", "true"], "give one"), (["import"], "FILE"),
     (["start", "--buffer-size", "1e9"], "4096"), (["status", "--format", "xml"], "json"),
+    (["record", "--depth", "1025"], "1024"), (["record", "--stack-bytes", "30721"], "30720"),
+    (["rotate", "--max-size", "7M"], "8M"),
 ])
 def test_a_wrong_call_has_status_2(words, hint):
     assert_refused(xenoprof(*words, check=False), hint, status=2)

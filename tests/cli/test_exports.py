@@ -10,7 +10,7 @@ import pytest
 
 from fixtures import TEXT, XEN_TEXT, domain, samples
 from stacks import HOSTILE, escaped, folded, hostile_host, kernel, random_host, small_host, stack, totals, xen
-from support import assert_refused, run
+from support import XENOPROF, assert_refused, run
 
 FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
 FORMATS = ["folded", "pprof", "perf", "html"]
@@ -213,3 +213,11 @@ def test_wrong_calls(host, tmp_path):
             (["--format=folded", "--domain=x"], 1, "web"),
             (["--format=html", "-o", tmp_path / "no/page"], 1, "check the path")]:
         assert_refused(host.run("export", *options, check=False), word, status=status)
+
+
+def test_an_export_to_standard_output_by_name_adds_to_a_log(make_session, tmp_path):
+    session, log = make_session(samples(1, 1)), tmp_path / "log"
+    log.write_text("before\n")
+    run("sh", "-c", f'"$@" >>{log}', "sh", XENOPROF, "export", *session.options, "--format", "folded",
+        "-o", "/dev/stdout")
+    assert log.read_text() == "before\n" + session.run("export", "--format", "folded").stdout

@@ -39,6 +39,8 @@ def sparse(path, start, size):
     (lambda: make_vmlinuz(b"\x7fELF" + bytes(MIB), "zstd", size=1000, spoil=lambda p: p * 65536),
      "stated size"),
     (lambda: f"{TEXT:x} T a\n" * (4 * MIB + 1), "4194304 symbols"),
+    (lambda: f"{TEXT:x} T a\n" * (MIB + 1), "1048576 functions"),
+    (lambda: f"{TEXT:x} T {'a' * 4000}\n" * 13000, "48 MiB"),
 ])
 def test_a_symbol_file(tmp_path, make, word):
     assert_refused(confined("symbols", write(tmp_path / "file", make())), word)
@@ -68,6 +70,7 @@ def line(**more):
     (lambda: line(stack=[{"mode": "user", "ip": "0x1"}] * 1025), "1024"),
     (lambda: line(stack=[{}] * 3 * MIB), "brackets"),
     (lambda: line(event="x" * 1025), "1024"),
+    (lambda: "a title\n" * 21 + line(), "21"),
     (lambda: "".join(line(event=str(n)) for n in range(65)), "64"),
 ])
 def test_lines_to_import(tmp_path, make, word):
@@ -97,6 +100,13 @@ def test_a_session_gives_the_rest_and_a_warning(tmp_path, make, word):
     result = confined("report", "--format", "json", "--session", session)
     assert result.returncode == 0, result.stderr
     assert word in " ".join(json.loads(result.stdout)["warnings"])
+
+
+def test_a_small_session_cannot_have_addresses_without_end(tmp_path):
+    records = record(3, b"\x81\x80\1\0\2" + b"\1\0\2" * 8 * MIB)
+    session = write(tmp_path / "session", file_header(1) + packed_chunks(SAMPLES, records))
+    result = confined("report", "--session", session, seconds=60)
+    assert result.returncode == 0 and "more addresses than its size allows" in result.stderr
 
 
 @pytest.mark.parametrize("count, length", [(2**19 + 1, 1), (2**13 + 1, 1023)], ids=["many", "long"])

@@ -49,6 +49,7 @@ def test_completion(tmp_path):
     for name in ("monday", "$(touch x)"):
         (tmp_path / f"{name}.xenoprof").touch()
     assert complete(XENOPROF, "sta") == ["start", "status", "stat"]
+    assert complete(XENOPROF, "--session-dir", tmp_path, "rep") == ["report"]
     assert complete(XENOPROF, "report", "--call") == ["--callgraph"]
     assert complete(XENOPROF, "export", "--format", "=", "p") == ["pprof", "perf"]
     assert complete(XENOPROF, "report", "--by", "domain,sy") == ["domain,symbol"]

@@ -2,9 +2,10 @@
 """Module files, and modules that come and go."""
 import pytest
 
-from fixtures import domain, make_module, samples, write
+from fixtures import TEXT, domain, make_module, samples, write
 from kallsyms import compress
-from support import assert_refused
+from session_bytes import chunk, file_header, record
+from support import Session, assert_refused
 
 BASE = 0xffffffffc0001000
 EXPECTED = {("m1", "poll"): 3, ("m1", "seldom"): 2, ("m1", None): 1}
@@ -46,3 +47,26 @@ def test_one_address_has_the_name_of_its_time_and_none_while_in_doubt(make_sessi
                            *(samples(count, 1, BASE, time_ns=time)
                              for count, time in ((1, 999), (2, 1000), (4, 1999), (8, 2000), (16, 3000))))
     assert session.counts("symbol") == {"first": 1, "second": 8, None: 22}
+
+
+def test_a_hundred_modules_without_symbols_get_one_warning(make_session):
+    starts = range(0xffffffffc0000000, 0xffffffffc0064000, 0x1000)
+    session = make_session(
+        {"type": "image", "domid": 1, "name": "vmlinux", "start": hex(TEXT),
+         "symbols": [[hex(TEXT), 16, "alpha"]]},
+        [{"type": "image", "domid": 1, "name": hex(start), "module": True, "start": hex(start),
+          "end": hex(start + 0x1000)} for start in starts],
+        *(samples(2, 1, start) for start in starts))
+    warning, = session.report()["warnings"]
+    assert "modules without symbols" in warning and "--symbol-path" in warning
+
+
+def test_an_archives_module_that_is_not_what_it_is_listed_as_is_not_used(tmp_path):
+    content, listed = make_module(tmp_path / "m1.ko").read_bytes(), "44" * 20
+    metadata = (record(2, 1, 1, "web", "", 1, 1)
+                + record(11, 1, 1, 0, 1, "m1", 4096, 4096, 8192, 0, 2**64 - 1, "/m1.ko", "", listed, 0, 0, "")
+                + record(14, 1, len(content), "/m1.ko", listed, 1, 0) + record(6))
+    session = Session(tmp_path)
+    write(session.path, file_header(1) + chunk(2, 0, metadata)
+          + chunk(1, 1, record(3, b"\x81\x80", 1, 0, 2 * 4100)) + chunk(3, 2, record(15, 1, 0, content)))
+    assert session.counts("image,symbol") == {("m1", None): 1}

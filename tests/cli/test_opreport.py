@@ -240,6 +240,12 @@ def test_an_archive_reports_without_its_files(make_session, opreport, tmp_path):
     assert_refused(opreport("-o", "/", command="oparchive", check=False), "-o DIR", status=2)
 
 
+def test_one_sample_is_all_and_too_few(make_session, opreport):
+    make_session(samples(1, 1))
+    result = opreport()
+    assert "100.000" in result.stdout and "too few samples" in result.stderr
+
+
 def test_no_samples(host, opreport):
     assert_refused(opreport("nothing", check=False),
                    "error: no sample files found: profile specification too strict ?")

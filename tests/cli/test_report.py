@@ -6,6 +6,7 @@ import json
 import os
 import pty
 import random
+import re
 from collections import Counter
 
 import pytest
@@ -56,6 +57,7 @@ def test_text_has_the_header_the_domains_and_the_symbols_with_idle_apart(mixed):
     assert "6.02% 120 web kernel vmlinux-a alpha" in lines
     assert "\033" not in result.stdout
     assert "no kernel symbols for db" in result.stderr and "were lost" in result.stderr
+    assert "--vmlinux DOMAIN=FILE" in result.stderr
 
 
 @pytest.mark.parametrize("spec", ["web", "1", UUID, UUID.upper()])
@@ -77,6 +79,7 @@ def test_sorting_threshold_and_limit(mixed):
 def test_addresses_show_with_symbol_and_offset(mixed):
     text = mixed.run("report", "--by", "address,image,symbol").stdout
     assert f"{P:016x}  vmlinux-a  alpha+0x10" in text
+    assert mixed.domains("--by", "address")["web"]["symbols"]["build_id"] == "11" * 20
     assert mixed.counts("address", "--domain", "db") == {hex(P): 60}
 
 
@@ -122,6 +125,27 @@ def test_each_directory_reports_its_own_source_and_what_that_cannot_see(tmp_path
         assert [entry["cpus"] for entry in session.domains().values()] == [cpus]
 
 
+@pytest.mark.parametrize("source, words", [("counters", "halted CPUs"), ("nmi-timer", "NMI handlers"),
+                                           ("classic", "idle CPU")])
+def test_the_other_sources_name_their_blind_spots(make_session, source, words):
+    session = make_session({"type": "session", "source": source}, samples(1, 1))
+    assert words in session.run("report").stdout.splitlines()[1]
+
+
+def test_counters_that_give_nothing_while_vcpus_run_look_dead(make_session):
+    session = make_session({"type": "session", "source": "counters", "rate": 997},
+                           {"type": "awake_ns", "domid": 1, "count": 10**10})
+    warning, = session.report()["warnings"]
+    assert "look dead" in warning and "--source nmi-timer" in warning
+
+
+def test_a_count_of_those_taken_that_is_too_low_gives_no_absurd_share(make_session):
+    session = make_session({"type": "session", "rate": 10}, samples(2, 1, mode="idle"),
+                           {"type": "taken", "domid": 1, "count": 1}, {"type": "end", "elapsed_ns": 10**9})
+    result = session.run("report")
+    assert "Xen took 1" in result.stderr and not re.search(r"\d{9}", result.stdout)
+
+
 def test_too_few_samples_are_called_so(make_session):
     result = make_session(samples(1, 1)).run("report")
     assert "100.00%" in result.stdout and "too few samples" in result.stderr
@@ -131,6 +155,9 @@ def test_too_few_samples_are_called_so(make_session):
 def test_an_empty_session_is_not_a_missing_one(make_session, tmp_path):
     session = make_session({"type": "session", "rate": 10}, {"type": "end", "elapsed_ns": 10**6})
     assert "session found, 0 samples in 0.001 s at 10 Hz" in session.run("report").stderr
+    by_count = make_session({"type": "event", "event": "cycles", "period": 10**6},
+                            {"type": "end", "elapsed_ns": 10**6}, name="by-count")
+    assert "0 samples in 0.001 s at a period of 1000000" in by_count.run("report").stderr
     assert_refused(xenoprof("report", "--session-dir", tmp_path / "no", check=False), "no session")
 
 

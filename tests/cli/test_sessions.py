@@ -101,6 +101,7 @@ def test_damage_is_reported(make_session):
     data[50] ^= 1
     session.path.write_bytes(data)
     assert any("damaged: 1 of" in warning for warning in session.report()["warnings"])
+    assert any("damaged" in line["text"] for line in session.lines("warning"))
 
 
 def test_other_files_and_later_versions_are_refused(tmp_path):

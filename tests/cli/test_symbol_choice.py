@@ -29,6 +29,7 @@ def test_a_symbol_ends_where_its_size_says(make_session, tmp_path):
     ("--vmlinux=1=", lambda path: path.parent, "name a file"),
     ("--vmlinux=1=", lambda path: write(path, ""), "no symbols"),
     ("--vmlinux=1=", lambda path: write(path, "a bad day\n"), "no symbols"),
+    ("--vmlinux=1=", lambda path: write(path, f"{0:016x} T alpha\n" * 5), "kptr_restrict"),
     ("--vmlinux=1=", lambda path: write(path, make_elf(path).read_bytes()[:-200]), "cut short"),
     ("--vmlinux=1=", lambda path: make_elf(path, flags=["-s"]), "no kallsyms"),
     ("--vmlinux=1=", lambda path: XENOPROF, "ordinary program"),
@@ -39,6 +40,7 @@ def test_a_symbol_ends_where_its_size_says(make_session, tmp_path):
 def test_a_wrong_file_is_refused(make_session, tmp_path, option, make, word):
     session = make_session(domain(1, "web"), samples(1, 1))
     assert_refused(session.run("report", f"{option}{make(tmp_path / 'file')}", check=False), word)
+    assert session.counts("symbol") == {None: 1}
 
 
 def test_another_build_is_refused_with_both_ids_unless_forced(make_session, tmp_path):

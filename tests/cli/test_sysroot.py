@@ -17,15 +17,15 @@ def program(tmp_path):
     return tmp_path / "outside"
 
 
-def record(directory, program, path):
+def record(directory, program, path, count=1, **more):
     address = re.search(r"(\w+) T work", run("nm", program).stdout)[1]
     lines = [
-        {"type": "sample", "domid": 1, "mode": "user", "ip": hex(0x550000 + int(address, 16)), "pid": 9,
-         "time_ns": 5},
+        *[{"type": "sample", "domid": 1, "mode": "user", "ip": hex(0x550000 + int(address, 16)), "pid": 9,
+           "time_ns": 5}] * count,
         {"type": "process", "domid": 1, "change": "map", "pid": 9, "time_ns": 2, "program": 1,
          "start": "0x550000", "end": "0x560000", "bias": "0x550000"},
         {"type": "process", "domid": 1, "change": "exec", "pid": 9, "time_ns": 1, "name": "job"},
-        {"type": "program", "domid": 1, "program": 1, "path": path,
+        {"type": "program", "domid": 1, "program": 1, "path": path, **more,
          "build_id": re.search(r"Build ID: (\w+)", run("readelf", "-n", program).stdout)[1]},
         {"type": "domain", "domid": 1, "name": "web"}]
     session = Session(directory)
@@ -53,6 +53,22 @@ def test_links_are_followed_inside_the_sysroot(tmp_path, program):
     copy.run("import", "-", input=session.run("script", "--sysroot", f"web={root}").stdout)
     (root / "bin/real").unlink()
     assert symbol(Session(tmp_path, "all")) == symbol(copy) == "work"
+
+
+def test_a_stripped_program_in_an_archive_neither_adds_samples_nor_hides_its_debug_file(tmp_path, program):
+    stripped = tmp_path / "root/bin/job"
+    run("strip", "-o", stripped, program)
+    session = record(tmp_path, program, "/bin/job", count=1000, file=str(stripped), stripped=True)
+    archive = Session(tmp_path, "all")
+    session.run("archive", "-o", archive.path)
+    stripped.unlink()
+    assert archive.path.stat().st_size > session.path.stat().st_size + 1000
+
+    report = archive.report("--callgraph")
+    assert report["samples"] == len(archive.lines("sample")) == 1000
+    assert "damaged" not in str(report["warnings"])
+    assert symbol(archive) is None
+    assert symbol(archive, "--symbol-path", tmp_path) == "work"
 
 
 @pytest.mark.parametrize("path", ["{}", "/../outside", "../outside", "/bin/../../outside", "/absolute",

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""--since and --until, on one session.  The lab has those of a rotation."""
+"""--since and --until.  The lab has those of a real rotation."""
 import json
 import os
 import time
 
 import pytest
 
-from support import Session, assert_refused
+from fixtures import P, TEXT, domain, map_text, samples, write
+from session_bytes import chunk, file_header, record
+from support import Session, assert_refused, xenoprof
 
 START = 1772375400  # 2026-03-01 14:30:00 UTC
 
@@ -51,3 +53,53 @@ def test_a_window_that_cannot_be_had_is_refused(session):
     assert_refused(session.run("report", "--since", "teatime", check=False), "14:30", status=2)
     assert_refused(session.run("report", "--until", "2020-01-01", check=False), "nothing was recorded")
     assert_refused(session.run("report", "--since", "1h", "--until", "2h", check=False), "before", status=2)
+
+
+def test_a_window_keeps_warnings_and_events_apart(make_session):
+    session = make_session({"type": "session", "started": START}, {"type": "warning", "text": "mind this"},
+                           samples(1, 1), samples(2, 1, event="cycles"), samples(3, 1, event="instructions"),
+                           {"type": "end", "elapsed_ns": 10**9, "complete": False})
+    assert session.counts("event", "--since", "@1") == session.counts("event")
+    report = session.report("--since", "@1")
+    assert "mind this" in report["warnings"] and not report["complete"]
+
+
+def test_a_child_that_forked_before_the_window_has_no_later_mapping_of_its_parent(make_session):
+    def maps(program, time_ns):
+        return {"type": "process", "domid": 1, "change": "map", "pid": 5, "time_ns": time_ns,
+                "program": program, "start": "0x1000", "end": "0x2000", "bias": "0x0"}
+
+    session = make_session(
+        {"type": "session", "started": START}, domain(1, "web"),
+        {"type": "program", "domid": 1, "program": 1, "path": "/old"},
+        {"type": "program", "domid": 1, "program": 2, "path": "/new"},
+        maps(1, 1), {"type": "process", "domid": 1, "change": "fork", "pid": 6, "parent": 5, "time_ns": 2},
+        maps(2, 3), [samples(1, 1, 0x1800, "user", pid=pid, time_ns=3 * 10**9)[0] for pid in (5, 6)])
+    assert session.counts("pid,image", "--since", f"@{START + 2}") == {(5, "new"): 1, (6, "old"): 1}
+
+
+def write_member(directory, number, text=TEXT, from_ns=0):
+    """Ten seconds of a rotation, with one sample in a kernel that lies at this address."""
+    name = f"auto-{number:04}"
+    metadata = (record(1, "poll", "", "", 100, 1, START + 10 * number, 0, name)
+                + record(2, 1, 0, "Domain-0", "", 1, 1) + record(9, 1, "", "", "", text, 0, 0, 1)
+                + record(10, 1, 1, 0, 0x300, "recorded")
+                + record(11, 2, 1, 1, 0, "k", text, text, text + 0x300, from_ns, 2**64 - 1,
+                         "", "", "", 0, 0, "") + record(6))
+    sample = record(3, b"\x81\x80", 1, 2 * 10**9, 2 * (2**64 - (P - TEXT + text)) - 1)
+    write(directory / f"{name}.xenoprof",
+          file_header(1) + chunk(2, 0, metadata) + chunk(1, 1, sample + record(5, 10**10, 1000)))
+
+
+def test_a_file_names_each_session_and_each_boot_of_a_rotation(tmp_path):
+    def counts(*options):
+        report = json.loads(xenoprof("report", "--session-dir", tmp_path, "--since", "@1", "--by", "symbol",
+                                     "--format", "json", *options).stdout)
+        return {row["symbol"]: row["samples"] for row in report["rows"]}
+
+    write_member(tmp_path, 0)
+    write_member(tmp_path, 1)
+    write_member(tmp_path, 2, from_ns=5)
+    write_member(tmp_path, 3, text=TEXT + 0x200000)
+    assert counts() == {"recorded": 4}
+    assert counts("--vmlinux", f"Domain-0={write(tmp_path / 'map', map_text())}") == {"alpha": 4}

@@ -89,7 +89,7 @@ static bool take_part(int driver, int stop_fd, const struct xenoprof2_guest_stat
 /* Each recording gets a descriptor of its own, since closing that is how to leave it. */
 static bool serve_invitations(int lock, int stop_fd, void (*tell)(const char *text), GError **error)
 {
-	uint64_t last_invitation = 0;
+	uint64_t last_invitation = 0, last_failed = 0;
 
 	if (flock(lock, LOCK_EX | LOCK_NB))
 		return fail(error, "an agent is running here already; leave that one to it");
@@ -100,10 +100,18 @@ static bool serve_invitations(int lock, int stop_fd, void (*tell)(const char *te
 
 		if (driver_status(lock, &status) || status.invitation == last_invitation)
 			continue;
-		last_invitation = status.invitation;
 		driver = driver_open(&trouble);
-		if ((driver < 0 || !take_part(driver, stop_fd, &status, &trouble)) && tell)
+		if (driver >= 0 && take_part(driver, stop_fd, &status, &trouble)) {
+			last_invitation = status.invitation;
+			continue;
+		}
+
+		/* Xen may have memory again in a moment. */
+		if (tell && status.invitation != last_failed)
 			tell(trouble->message);
+		last_failed = status.invitation;
+		close_fd(&driver);
+		wait_for(stop_fd, -1, IDLE_INTERVAL_MS);
 	} while (wait_for(stop_fd, lock, IDLE_INTERVAL_MS));
 	return true;
 }

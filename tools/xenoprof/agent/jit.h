@@ -14,7 +14,7 @@ struct image *jit_maps_find(struct jit_maps *maps, uint32_t pid);
 /* Puts the maps that have grown enough; with @is_urgent, all that have. */
 void jit_maps_refresh(struct jit_maps *maps, bool is_urgent);
 
-/* The pid has ended, or runs another program. */
+/* The pid has ended, or is used again. */
 void jit_maps_forget(struct jit_maps *maps, uint32_t pid);
 
 /* Lines of "START SIZE NAME", in hex.  Where two overlap, the later one counts. */

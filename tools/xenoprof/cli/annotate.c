@@ -144,7 +144,6 @@ bool command_annotate(const char **argv, GError **error)
 	else
 		write_annotation_text(stdout, annotation, style);
 
-	for (size_t i = 0; i < annotation->warnings->len; i++)
-		print_message("warning: %s", (const char *)annotation->warnings->pdata[i]);
+	print_warnings(annotation->warnings);
 	return true;
 }

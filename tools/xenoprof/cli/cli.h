@@ -87,5 +87,6 @@ bool wants_colour(void);
 /* A line on standard error, escaped. */
 void print_message(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void print_earlier_session(const char *name);
+void print_warnings(const GPtrArray *warnings);
 
 #endif

@@ -10,10 +10,10 @@
 static char *format;
 
 /* A host has one recording, so the session's options are accepted and not needed. */
-static const struct poptOption plain_options[] = { SESSION_OPTIONS, LAST_OPTIONS };
+static const struct poptOption plain_options[] = { IGNORED_SESSION_OPTIONS, LAST_OPTIONS };
 static const struct poptOption status_options[] = { { "format", 0, POPT_ARG_STRING, &format, 0,
 						      "text or json", "FORMAT" },
-						    SESSION_OPTIONS,
+						    IGNORED_SESSION_OPTIONS,
 						    LAST_OPTIONS };
 
 static bool ask(const char **argv, enum request request, json_t **status_ret, GError **error)

@@ -6,7 +6,6 @@
 #include "session/binaries.h"
 #include "cli/patience.h"
 
-#define DEFAULT_KEYS "domain,mode,image,symbol"
 #define DEFAULT_TEXT_ROWS 40
 #define DEFAULT_ALPHA 0.01
 
@@ -169,7 +168,6 @@ bool command_diff(const char **argv, GError **error)
 	else
 		write_diff_text(stdout, diff, wants_colour());
 
-	for (size_t i = 0; i < diff->warnings->len; i++)
-		print_message("warning: %s", (const char *)diff->warnings->pdata[i]);
+	print_warnings(diff->warnings);
 	return true;
 }

@@ -118,7 +118,6 @@ bool command_exits(const char **argv, GError **error)
 		write_exits_csv(stdout, summary);
 	else
 		write_exits_text(stdout, summary, wants_colour());
-	for (size_t i = 0; i < trace->warnings->len; i++)
-		print_message("warning: %s", (const char *)trace->warnings->pdata[i]);
+	print_warnings(trace->warnings);
 	return true;
 }

@@ -126,7 +126,7 @@ bool command_export(const char **argv, GError **error)
 	    !write_export(output, format, report, error))
 		return false;
 
-	print_warnings(report);
+	print_warnings(report->warnings);
 	if (report->columns.count > 1 && (format == EXPORT_FOLDED || format == EXPORT_HTML))
 		print_message(
 			"warning: this format holds one event, here %s; choose another with -e",

@@ -85,9 +85,3 @@ bool read_depth(unsigned int *depth_ret, GError **error)
 	*depth_ret = depth;
 	return true;
 }
-
-void print_warnings(const struct report *report)
-{
-	for (size_t i = 0; i < report->warnings->len; i++)
-		print_message("warning: %s", (const char *)report->warnings->pdata[i]);
-}

@@ -19,6 +19,4 @@ bool read_filter(struct filter *filter, GError **error);
 /* Of --depth; 0 without it. */
 bool read_depth(unsigned int *depth_ret, GError **error);
 
-void print_warnings(const struct report *report);
-
 #endif

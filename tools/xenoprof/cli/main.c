@@ -75,6 +75,12 @@ void print_earlier_session(const char *name)
 		print_message("the earlier session of that name is now --session %s", name);
 }
 
+void print_warnings(const GPtrArray *warnings)
+{
+	for (size_t i = 0; i < warnings->len; i++)
+		print_message("warning: %s", (const char *)warnings->pdata[i]);
+}
+
 static void print_help(FILE *out)
 {
 	fputs("Usage: xenoprof COMMAND [OPTION...]\n"
@@ -84,7 +90,7 @@ static void print_help(FILE *out)
 		if (commands[i].run)
 			fprintf(out, "  %-8s  %s\n", commands[i].name, commands[i].summary);
 	fputs("\nIn dom0:  xenoprof record --duration 10 && xenoprof report\n"
-	      "Options:  xenoprof COMMAND --help\n",
+	      "Options:  xenoprof COMMAND --help, or xenoprof --version\n",
 	      out);
 }
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "oprofile/annotation_view.h"
 #include "cli/opspec.h"
-#include "util/text.h"
 #include "cli/patience.h"
+#include "oprofile/annotation_view.h"
+#include "oprofile/narrow.h"
+#include "util/text.h"
 
 static int source, assembly, exclude_dependent;
 static char *output_dir, *threshold, *demangling;
@@ -128,80 +129,6 @@ static bool read_options(struct request *request, GError **error)
 	       check_one_session(request->spec, error);
 }
 
-static bool is_chosen(const struct request *request, const struct report *report,
-		      const struct bucket_key *key)
-{
-	struct location location = locate_bucket(report->session, key);
-	const char *name = location.symbol	  ? function_name(report->set.names, location) :
-			   key->mode == MODE_IDLE ? image_name(location, MODE_IDLE) :
-						    "(no symbols)";
-	g_auto(OpImage) image =
-		op_image_of(report->session, session_domain(report->session, key->domain), NULL,
-			    key->mode, location, 0);
-
-	return op_spec_has_image(request->spec, &image) &&
-	       (!request->profile.symbols || op_matches(request->profile.symbols, name)) &&
-	       !op_matches(request->profile.excluded_symbols, name);
-}
-
-struct recount {
-	const struct op_spec *spec;
-	GArray *buckets;
-};
-
-static void recount_sample(void *context, const struct counted *counted)
-{
-	const struct recount *recount = context;
-	struct bucket *bucket = &g_array_index(recount->buckets, struct bucket, counted->bucket);
-
-	if (op_spec_has_sample(recount->spec, counted->sample)) {
-		bucket->samples++;
-		bucket->weight += counted->sample->period ?: 1;
-	}
-}
-
-static bool has_event(const struct op_profile *profile, const struct report *report, uint32_t index)
-{
-	struct op_event event = op_event_of(report, index);
-	g_autofree char *name = event.name, *safe = escape_for_terminal(name);
-
-	for (size_t i = 0; i < profile->columns->len; i++) {
-		const struct op_event *other =
-			&((struct op_column *)profile->columns->pdata[i])->event;
-
-		if (!strcmp(safe, other->name) && event.period == other->period &&
-		    event.unit_mask == other->unit_mask)
-			return true;
-	}
-	return false;
-}
-
-/* Leaves only the profile's samples and events, so that the shares are those of opreport. */
-static bool narrow_report(struct report *report, const struct request *request, GError **error)
-{
-	struct bucket *buckets = (struct bucket *)report->buckets->data;
-	const char *events[MAX_EVENTS + 1] = {};
-
-	for (size_t i = 0, count = 0; i < report->columns.count; i++)
-		if (has_event(request->listing.profile, report, report->columns.events[i]))
-			events[count++] = event_name(report->session, report->columns.events[i]);
-	for (size_t i = 0; i < report->buckets->len; i++) {
-		buckets[i].is_selected &= is_chosen(request, report, &buckets[i].key);
-		buckets[i].weight = buckets[i].samples = 0;
-	}
-	visit_selected_samples(report, recount_sample,
-			       &(struct recount){ request->spec, report->buckets });
-
-	report->columns = (struct event_columns){};
-	if (!choose_events(&report->columns, report->session, report->buckets, (char **)events,
-			   error))
-		return false;
-	for (size_t i = 0; i < report->buckets->len; i++)
-		buckets[i].is_selected =
-			buckets[i].samples && report->columns.column_of[buckets[i].key.event] >= 0;
-	return true;
-}
-
 static bool annotate_session(void *context, struct session *session, struct symbol_choices *choices,
 			     GError **error)
 {
@@ -218,7 +145,7 @@ static bool annotate_session(void *context, struct session *session, struct symb
 	if (!profile->samples[OP_NEW])
 		return op_fail_no_samples(error);
 	if (!(report = report_create(session, &selection, error)) ||
-	    !narrow_report(report, &request, error) ||
+	    !op_narrow_report(report, profile, request.spec, error) ||
 	    !(annotation = annotation_create(report, &request.annotation, error)))
 		return false;
 
@@ -226,17 +153,14 @@ static bool annotate_session(void *context, struct session *session, struct symb
 	if (!(assembly ? op_write_assembly(stdout, &request.listing, error) :
 			 op_write_sources(stdout, output_dir, &request.listing, error)))
 		return false;
-	for (size_t i = 0; i < annotation->warnings->len; i++)
-		print_message("warning: %s", (const char *)annotation->warnings->pdata[i]);
+	print_warnings(annotation->warnings);
 	return true;
 }
 
 /* The result belongs to @lists. */
 static char **read_list(GPtrArray *lists, char **arguments)
 {
-	g_autofree char *joined = arguments ? g_strjoinv(",", arguments) : NULL;
-
-	g_ptr_array_add(lists, joined ? op_split_list(joined) : NULL);
+	g_ptr_array_add(lists, op_split_lists(arguments));
 	return lists->pdata[lists->len - 1];
 }
 

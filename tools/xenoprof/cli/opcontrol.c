@@ -214,8 +214,9 @@ static bool check_saving(const char *from, const char *to, GError **error)
 	if (access(from, F_OK))
 		return fail(error, "there is no %s to save; record one with \"opcontrol --start\"",
 			    from);
-	return access(to, F_OK) ||
-	       fail(error, "the session %s exists already; choose another name", to);
+	if (!access(to, F_OK))
+		return fail(error, "the session %s exists already; choose another name", to);
+	return errno == ENOENT || fail_file(error, "create", to);
 }
 
 /* A session has its own symbols and processes, so a daemon goes on by beginning anew. */
@@ -237,10 +238,13 @@ static bool reset_or_save(const struct op_daemon *daemon, const char *dir, GErro
 
 	is_done = to ? !rename(from, to) : !unlink(from) || errno == ENOENT;
 	if (!is_done)
-		return fail_file(error, to ? "rename" : "delete", from);
+		set_file_error(error, to ? "rename" : "delete", from);
 	if (!is_in_use)
-		return true;
-	if (!op_daemon_start(&daemon->settings, daemon->is_paused, true, error))
+		return is_done;
+
+	/* Profiling goes on whatever became of the file. */
+	if (!op_daemon_start(&daemon->settings, daemon->is_paused, true, is_done ? error : NULL) ||
+	    !is_done)
 		return false;
 	puts("Signalling daemon... done");
 	return true;

@@ -138,13 +138,6 @@ static bool read_separation(struct op_specs *specs, unsigned int *separation, GE
 	return true;
 }
 
-static char **read_patterns(char **lists)
-{
-	g_autofree char *joined = lists ? g_strjoinv(",", lists) : NULL;
-
-	return joined ? op_split_list(joined) : NULL;
-}
-
 struct adding {
 	struct op_profile *profile;
 	enum op_side side;
@@ -159,12 +152,6 @@ static bool add_session(void *context, struct session *session, struct symbol_ch
 	return op_profile_add(adding->profile, adding->side, session, choices, adding->spec, error);
 }
 
-static void print_profile_warnings(const struct op_profile *profile)
-{
-	for (size_t i = 0; i < profile->warnings->len; i++)
-		print_message("warning: %s", (const char *)profile->warnings->pdata[i]);
-}
-
 static bool fill_profile(struct op_profile *profile, struct op_specs *specs, GError **error)
 {
 	/* The new profile first, so that the header and the addresses are its own. */
@@ -175,7 +162,7 @@ static bool fill_profile(struct op_profile *profile, struct op_specs *specs, GEr
 				       error))
 			return false;
 		if (!profile->samples[side] && !(callgraph && profile->rows->len)) {
-			print_profile_warnings(profile);
+			print_warnings(profile->warnings);
 			return op_fail_no_samples(error);
 		}
 	}
@@ -201,7 +188,7 @@ static bool write_report(struct op_view *view, GError **error)
 		op_write_symbols(view);
 	else
 		op_write_images(view);
-	print_profile_warnings(view->profile);
+	print_warnings(view->profile->warnings);
 	return !output || output_publish(output, error);
 }
 
@@ -225,8 +212,8 @@ bool command_opreport(const char **argv, GError **error)
 	    !op_set_demangling(demangling, error) || !read_separation(&specs, &separation, error))
 		return false;
 
-	included = read_patterns(included_lists);
-	excluded = read_patterns(excluded_lists);
+	included = op_split_lists(included_lists);
+	excluded = op_split_lists(excluded_lists);
 	settings = (struct op_options){
 		.separation = separation,
 		.is_diff = specs.count > 1,

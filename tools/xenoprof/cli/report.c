@@ -3,8 +3,6 @@
 
 #include "cli/patience.h"
 
-#define DEFAULT_KEYS "domain,mode,image,symbol"
-#define KEYS_WITH_PROCESS "domain,mode,process,image,symbol"
 #define DEFAULT_TEXT_ROWS 40
 #define DEFAULT_TEXT_CALLS 6
 
@@ -117,6 +115,6 @@ bool command_report(const char **argv, GError **error)
 	else
 		write_text(stdout, report, wants_colour());
 
-	print_warnings(report);
+	print_warnings(report->warnings);
 	return true;
 }

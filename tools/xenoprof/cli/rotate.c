@@ -44,8 +44,8 @@ static bool read_options(double *every, struct series_limits *limits, GError **e
 }
 
 /* The session ends at half of its room, and the limit on files stops whatever goes on growing. */
-static bool record_one(const char *dir, double seconds, uint64_t room, bool *is_stopped,
-		       GError **error)
+static bool record_one(const char *dir, double seconds, uint64_t room, bool is_first,
+		       bool *is_stopped, GError **error)
 {
 	g_autofree char *name = series_next_name(dir);
 	g_autoptr(Recording) recording = NULL;
@@ -60,6 +60,7 @@ static bool record_one(const char *dir, double seconds, uint64_t room, bool *is_
 
 	recording = recording_start_as(&(struct recorder_options){ .session = { dir, name },
 								   .is_in_series = true,
+								   .awaits_domains = !is_first,
 								   .max_bytes = room / 2 },
 				       seconds, error);
 	if (!recording)
@@ -95,18 +96,19 @@ bool command_rotate(const char **argv, GError **error)
 	if (lock < 0)
 		return fail_file(error, "open", dir);
 	if (!is_only_rotation(lock))
-		return fail(error,
-			    "another rotation is writing in %s; end it with \"xenoprof stop\"",
-			    dir);
+		return fail(
+			error,
+			"another rotation is writing in %s; end it with \"xenoprof stop\", or kill it",
+			dir);
 
 	signals = catch_signals();
 	for (bool is_first = true; !is_stopped; is_first = false) {
 		uint64_t room = series_make_room(dir, limits);
 		g_autoptr(GError) trouble = NULL;
 
-		/* Once it has worked, a full disk or a guest that has gone is waited out. */
-		if (!record_one(dir, every, room, &is_stopped, &trouble) && is_first &&
-		    room >= MIN_ROOM && !g_str_has_prefix(trouble->message, "cannot write")) {
+		/* Once it has worked, any trouble is waited out; a full disk always is. */
+		if (!record_one(dir, every, room, is_first, &is_stopped, &trouble) && is_first &&
+		    room >= MIN_ROOM && !is_lack_of_room(trouble)) {
 			g_propagate_error(error, g_steal_pointer(&trouble));
 			return false;
 		}

@@ -10,7 +10,6 @@
 
 #define DEFAULT_ADDRESS "127.0.0.1:6060"
 #define MAX_TOKEN_FILE 4096
-#define SCRATCH_DIR "/run/xenoprof"
 
 static char *address, *token_path;
 
@@ -58,9 +57,10 @@ static GBytes *encode(struct session *session, const struct symbol_choices *symb
 static GBytes *take_profile(unsigned int seconds, GError **error)
 {
 	g_autofree char *name = g_strdup_printf("serve-%d", getpid());
-	const struct session_name scratch = { SCRATCH_DIR, name };
+	const struct session_name scratch = { RUN_DIR, name };
 	g_autoptr(Recording) recording = recording_start_as(
-		&(struct recorder_options){ .session = scratch }, seconds, error);
+		&(struct recorder_options){ .session = scratch, .awaits_domains = true }, seconds,
+		error);
 	g_autoptr(Session) session = NULL;
 	g_autofree char *path = NULL;
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/select.h>
 #include <sys/wait.h>
 
 #include "cli/recording.h"
@@ -8,11 +9,25 @@
 
 static const struct poptOption options[] = { RECORDING_OPTIONS, LAST_OPTIONS };
 
-/* Hold on to nothing of the caller's: a pipe that stayed open would block its reader. */
-static void detach(void)
+static fd_set list_inherited(int ready)
+{
+	fd_set inherited;
+
+	FD_ZERO(&inherited);
+	for (int fd = STDERR_FILENO + 1; fd < FD_SETSIZE; fd++)
+		if (fd != ready && !fcntl(fd, F_GETFD))
+			FD_SET(fd, &inherited);
+	return inherited;
+}
+
+/* Hold on to nothing of the caller's: a pipe or a lock that stayed open would block others. */
+static void detach(const fd_set *inherited)
 {
 	auto_fd int null = open("/dev/null", O_RDWR);
 
+	for (int fd = 0; fd < FD_SETSIZE; fd++)
+		if (FD_ISSET(fd, inherited))
+			close(fd);
 	setsid();
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		dup2(null, fd);
@@ -23,11 +38,14 @@ static void detach(void)
 /* Until sampling runs, the collector reports its own errors, to the caller's terminal. */
 static bool be_collector(int ready, GError **error)
 {
-	g_autoptr(Recording) recording = recording_start(0, error);
+	const fd_set inherited = list_inherited(ready);
+	g_autoptr(Recording) recording = recording_start_as(
+		&(struct recorder_options){ .session = chosen_session(), .is_in_background = true },
+		0, error);
 
 	if (!recording)
 		return false;
-	detach();
+	detach(&inherited);
 	write_all(ready, "", 1);
 	close(ready);
 	return recorder_run(recording->recorder, recording->signals, 0, error);

@@ -16,7 +16,7 @@ static const struct poptOption options[] = { { "info", 0, POPT_ARG_NONE, &show_i
 					       "demangle the names in the list", NULL },
 					     { "no-demangle", 0, POPT_ARG_NONE, &no_demangle, 0,
 					       "do not demangle the names of addresses", NULL },
-					     SESSION_OPTIONS,
+					     IGNORED_SESSION_OPTIONS,
 					     LAST_OPTIONS };
 
 static void print_text(const char *before, const char *text, const char *after)

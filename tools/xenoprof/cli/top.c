@@ -157,9 +157,8 @@ static bool print_interval(struct top *top, GError **error)
 	settings.symbols = top->symbols;
 	if (!by_text)
 		parse_keys(&settings.by,
-			   session_has_processes(session) ? "domain,mode,process,image,symbol" :
-							    "domain,mode,image,symbol",
-			   false, NULL);
+			   session_has_processes(session) ? KEYS_WITH_PROCESS : DEFAULT_KEYS, false,
+			   NULL);
 	report = report_create(session, &settings, error);
 	if (!report)
 		return false;

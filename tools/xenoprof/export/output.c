@@ -32,6 +32,15 @@ static int open_draft(struct output *output)
 	return open(output->draft, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
 }
 
+/* Where /dev/stdout leads to a log, that is appended to, and not replaced. */
+static bool is_standard_output(const char *path)
+{
+	struct stat named, ours;
+
+	return !stat(path, &named) && !fstat(STDOUT_FILENO, &ours) && named.st_dev == ours.st_dev &&
+	       named.st_ino == ours.st_ino;
+}
+
 struct output *output_create(const char *path, GError **error)
 {
 	g_autoptr(Output) output = g_new0(struct output, 1);
@@ -40,8 +49,15 @@ struct output *output_create(const char *path, GError **error)
 
 	/* So that a link stays a link. */
 	output->path = realpath(path, NULL) ?: g_strdup(path);
-	output->is_direct = !stat(path, &status) && !S_ISREG(status.st_mode);
-	fd = output->is_direct ? open(path, O_WRONLY | O_CLOEXEC) : open_draft(output);
+	output->is_direct = true;
+	if (is_standard_output(path)) {
+		fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	} else if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
+		fd = open(path, O_WRONLY | O_CLOEXEC);
+	} else {
+		output->is_direct = false;
+		fd = open_draft(output);
+	}
 	if (fd < 0 || !(output->stream = fdopen(fd, "w"))) {
 		set_file_error(error, "write", path);
 		close_fd(&fd);

@@ -68,7 +68,7 @@ static uint32_t function_frame(struct page *page, const struct function *functio
 
 static const char *shown_name(const struct domain *domain)
 {
-	return domain->domid == IDLE_DOMID ? "(Xen itself)" : domain->name;
+	return domain_title(domain->domid, domain->name);
 }
 
 static struct node *child_of(struct page *page, const struct node *parent, uint32_t frame)

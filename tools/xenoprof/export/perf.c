@@ -14,9 +14,6 @@
 #define RECORD_FINISHED_ROUND 68
 #define ROUND_SAMPLES 4096
 
-/* The sampled address, its callers and the mark. */
-#define MAX_FRAMES (MAX_STACK_DEPTH + 2)
-
 /* Frames that stand for no code get an image of one symbol, at an address that x86 lacks. */
 enum { MARK_IDLE, MARK_CUT_SHORT, NR_MARKS };
 #define MARKS_START (1ULL << 59)
@@ -127,8 +124,8 @@ static struct perf_frame find_frame(struct perf *perf, const struct counted *cou
 				frame.ip);
 	}
 
-	mapping = find_mapping(counted->process, frame.ip, counted->sample->time_ns);
-	if (!mapping || !mapping->program)
+	mapping = program_mapping(counted->process, frame, counted->sample->time_ns);
+	if (!mapping)
 		return frame_in(NULL, frame.ip);
 	/* The first hit may bring the program's symbols. */
 	function_in_program(&perf->functions, mapping->program, frame.ip - mapping->bias);
@@ -141,7 +138,7 @@ static size_t find_frames(struct perf *perf, const struct counted *counted,
 			  struct perf_frame *frames)
 {
 	const struct sample *sample = counted->sample;
-	size_t count = 0, depth = perf->report->options->depth ?: MAX_FRAMES;
+	size_t count = 0, depth = perf->report->options->depth ?: MAX_STACK_FRAMES;
 
 	frames[count++] = find_frame(perf, counted, (struct frame){ sample->ip, sample->mode });
 	for (size_t i = 0; i < sample->depth && count < depth; i++)
@@ -195,8 +192,8 @@ static void write_sample(void *context, const struct counted *counted)
 {
 	struct perf *perf = context;
 	const struct sample *sample = counted->sample;
-	struct perf_frame frames[MAX_FRAMES];
-	uint64_t words[8 + MAX_FRAMES], *word = words;
+	struct perf_frame frames[MAX_STACK_FRAMES];
+	uint64_t words[8 + MAX_STACK_FRAMES], *word = words;
 	size_t count = find_frames(perf, counted, frames);
 	uint32_t pid = place_frames(perf->spaces, counted, frames, count);
 

@@ -271,6 +271,11 @@ static json_t *event_line(const struct event *event)
 	return line;
 }
 
+static void write_warning(struct script *script, const char *text)
+{
+	write_line(script, json_pack("{ss so}", "type", "warning", "text", json_text(text)));
+}
+
 void write_script(FILE *out, struct session *session, const struct symbol_choices *choices)
 {
 	g_autoptr(GHashTable) generations = g_hash_table_new(NULL, NULL);
@@ -283,13 +288,13 @@ void write_script(FILE *out, struct session *session, const struct symbol_choice
 		if (session->events[i].name)
 			write_line(&script, event_line(&session->events[i]));
 	for (size_t i = 0; i < session->warnings->len; i++)
-		write_line(&script, json_pack("{ss so}", "type", "warning", "text",
-					      json_text(session->warnings->pdata[i])));
+		write_warning(&script, session->warnings->pdata[i]);
 	for (size_t i = 0; i < session->domains->len; i++)
 		write_domain(&script, session->domains->pdata[i]);
 
 	session_read_samples(session, write_sample, &script);
-
+	if (session->damaged_chunks)
+		write_warning(&script, "the session was damaged before it was written as lines");
 	names_destroy(script.names);
 
 	write_rest_of_domain(&script, session->xen);

@@ -183,6 +183,10 @@ static int poll_start(struct stock *stock)
 {
 	struct poller *poller = stock->source_state = g_new0(struct poller, 1);
 
+	/* What they ran during a pause is for no sample. */
+	for (size_t i = 0; i < stock->domains->len; i++)
+		memset(stock_domain_at(stock, i)->vcpu_times, 0,
+		       stock_domain_at(stock, i)->buffer.layout.nr_rings * sizeof(uint64_t));
 	poller->narrow = g_hash_table_new(NULL, NULL);
 	poller->random = g_rand_new();
 	if (stock->stacks.is_on)

@@ -19,6 +19,9 @@ bool profiler_get_info(struct host *host, struct xenoprof2_info *info, GError **
 void profiler_use_stock(struct host *host);
 bool profiler_is_stock(const struct host *host);
 
+/* A buffer's samples are not wanted, so a source that stops vCPUs leaves its domain alone. */
+void profiler_spare(struct host *host, uint64_t id);
+
 /* Before the start: a guest's own kernel is to read its samples.  Afterwards: whether it does. */
 void profiler_make_classic_active(struct host *host, uint32_t domid);
 bool profiler_is_classic_active(struct host *host, uint32_t domid);

@@ -28,11 +28,13 @@ bool profiler_is_stock(const struct host *host)
 	return host->stock;
 }
 
-static int follow(struct stock *stock)
+/* A source that could not follow tries again the next time. */
+static void follow(struct stock *stock)
 {
 	bool have_changed = stock_follow_domains(stock);
 
-	return stock->source->follow ? stock->source->follow(stock, have_changed) : 0;
+	if (stock->source->follow)
+		stock->has_lapsed = stock->source->follow(stock, have_changed || stock->has_lapsed);
 }
 
 static void *run(void *data)
@@ -42,14 +44,12 @@ static void *run(void *data)
 
 	for (int64_t followed_us = g_get_monotonic_time(); stock->source_id;) {
 		int64_t now_us = g_get_monotonic_time(), wait_us;
-		bool is_due = now_us >= followed_us + FOLLOW_INTERVAL_US;
 
-		if (is_due)
+		if (now_us >= followed_us + FOLLOW_INTERVAL_US) {
 			followed_us = now_us;
-		wait_us = (is_due ? follow(stock) : 0) ?: stock->source->tick(stock);
-		stock->has_lapsed = wait_us < 0;
-		if (stock->has_lapsed)
-			break;
+			follow(stock);
+		}
+		wait_us = stock->source->tick(stock);
 		g_cond_wait_until(&stock->wake, &stock->lock, g_get_monotonic_time() + wait_us);
 	}
 	return NULL;
@@ -66,10 +66,11 @@ static int start(struct stock *stock, const struct xenoprof2_start *settings)
 	if (!source)
 		return -EOPNOTSUPP;
 	stock->rate = settings->rate;
+	stock->has_lapsed = false;
+	stock_follow_domains(stock);
 	result = source->start(stock);
 	if (result)
 		return result;
-	stock->idle_ns = 0;
 	stock_follow_domains(stock);
 	stock->source = source;
 	stock->source_id = settings->source;
@@ -109,6 +110,7 @@ void stock_destroy(struct stock *stock)
 	g_mutex_unlock(&stock->lock);
 	g_ptr_array_unref(stock->domains);
 	g_ptr_array_unref(stock->buffers);
+	g_free(stock->idle_times);
 	g_cond_clear(&stock->wake);
 	g_mutex_clear(&stock->lock);
 	g_free(stock);
@@ -165,6 +167,15 @@ int stock_map_buffer(struct stock *stock, uint64_t id, struct mapped_buffer *buf
 
 	*buffer = domain ? domain->buffer : (struct mapped_buffer){};
 	return domain ? 0 : -ENOENT;
+}
+
+void profiler_spare(struct host *host, uint64_t id)
+{
+	if (!host->stock)
+		return;
+	g_mutex_lock(&host->stock->lock);
+	find_buffer(host->stock, id)->is_wanted = false;
+	g_mutex_unlock(&host->stock->lock);
 }
 
 void profiler_make_classic_active(struct host *host, uint32_t domid)

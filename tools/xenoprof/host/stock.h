@@ -29,7 +29,8 @@ struct stock {
 	GPtrArray *domains; /* Those that live. */
 	GPtrArray *buffers; /* In order of id; of dead domains too. */
 	struct stock_domain *idle;
-	uint64_t last_id, idle_ns;
+	uint64_t last_id;
+	uint64_t *idle_times; /* Of each CPU, as last seen. */
 	uint32_t ring_pages;
 
 	const struct stock_source *source;
@@ -43,7 +44,7 @@ struct stock {
 /* Each int result is 0 or -errno. */
 struct stock_source {
 	int (*start)(struct stock *stock);
-	/* Returns the microseconds until the next, or -errno. */
+	/* Returns the microseconds until the next. */
 	int64_t (*tick)(struct stock *stock);
 	void (*stop)(struct stock *stock);
 	/* If not NULL, it is called after each look at the domains and their times. */

@@ -46,18 +46,20 @@ void stock_domain_destroy(void *data)
 static void add_idle_time(struct stock *stock)
 {
 	g_autofree xc_cpuinfo_t *cpus = NULL;
-	uint64_t idle_ns = 0;
 	int count = MIN(xc_get_max_cpus(stock->host->control), MAX_CPUS);
 
 	cpus = g_new(xc_cpuinfo_t, MAX(count, 1));
 	if (count <= 0 || xc_getcpuinfo(stock->host->control, count, cpus, &count))
 		return;
-	while (count--)
-		idle_ns += cpus[count].idletime;
-	if (stock->idle && stock->idle_ns && idle_ns > stock->idle_ns)
-		add_shared(buffer_ring(&stock->idle->buffer, 0)->asleep_ns,
-			   idle_ns - stock->idle_ns);
-	stock->idle_ns = idle_ns;
+	stock->idle_times = stock->idle_times ?: g_new0(uint64_t, MAX_CPUS);
+	while (count--) {
+		uint64_t before = stock->idle_times[count], now = cpus[count].idletime;
+
+		/* An offline CPU's is 0. */
+		if (stock->source && stock->idle && before && now > before)
+			add_shared(buffer_ring(&stock->idle->buffer, 0)->asleep_ns, now - before);
+		stock->idle_times[count] = now;
+	}
 }
 
 /* One that is still being built has neither its vCPUs nor its name. */

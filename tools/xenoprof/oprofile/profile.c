@@ -149,7 +149,7 @@ static const char *find_line(struct pass *pass, const struct domain *domain, enu
 static const char *symbol_of(const struct function *function)
 {
 	return function->location.symbol || function->mode == MODE_IDLE ? function->name :
-									  "(no symbols)";
+									  OP_NO_SYMBOLS;
 }
 
 static struct op_row *find_named_row(struct pass *pass, const struct domain *domain,
@@ -187,11 +187,10 @@ static struct op_row *find_named_row(struct pass *pass, const struct domain *dom
 	return row;
 }
 
-static bool is_chosen(const struct pass *pass, const struct op_image *image, const char *symbol)
+bool op_is_chosen(const struct op_options *options, const struct op_spec *spec,
+		  const struct op_image *image, const char *symbol)
 {
-	const struct op_options *options = pass->profile->options;
-
-	return op_spec_has_image(pass->spec, image) &&
+	return op_spec_has_image(spec, image) &&
 	       !(options->without_dependents && image->is_dependent) &&
 	       (!options->symbols || op_matches(options->symbols, symbol)) &&
 	       !op_matches(options->excluded_symbols, symbol);
@@ -208,10 +207,8 @@ static const struct function *find_function(struct pass *pass, const struct coun
 			&pass->functions, counted->domain, *frame,
 			last_image_change(pass->changes, counted->sample, frame->mode));
 
-	mapping = frame->mode == MODE_USER ?
-			  find_mapping(counted->process, frame->ip, counted->sample->time_ns) :
-			  NULL;
-	if (!mapping || !mapping->program)
+	mapping = program_mapping(counted->process, *frame, counted->sample->time_ns);
+	if (!mapping)
 		return function_of(&pass->functions, (struct location){ .image = NULL },
 				   frame->mode);
 	frame->ip -= mapping->bias;
@@ -239,7 +236,8 @@ static const struct cached_row *find_row(struct pass *pass, const struct counted
 	image = op_image_of(pass->report->session, counted->domain, process, function->mode,
 			    location, separation);
 	cached->row = find_named_row(pass, counted->domain, function, &image);
-	cached->is_chosen = is_chosen(pass, &image, symbol_of(function));
+	cached->is_chosen =
+		op_is_chosen(pass->profile->options, pass->spec, &image, symbol_of(function));
 	if (cached->is_chosen && !cached->row->is_chosen) {
 		cached->row->is_chosen = true;
 		g_ptr_array_add(pass->profile->rows, cached->row);

@@ -11,6 +11,7 @@
 #include "report/callgraph.h"
 
 #define OP_MAX_COLUMNS 512
+#define OP_NO_SYMBOLS "(no symbols)"
 
 struct op_options {
 	unsigned int separation;
@@ -18,6 +19,9 @@ struct op_options {
 	bool long_names, without_dependents;
 	char **symbols, **excluded_symbols; /* Patterns, or NULL. */
 };
+
+bool op_is_chosen(const struct op_options *options, const struct op_spec *spec,
+		  const struct op_image *image, const char *symbol);
 
 /* An event, on one CPU or in one thread if those are separated. */
 struct op_column {

@@ -4,9 +4,10 @@
 #define XENOPROF_OPROFILE_SETTINGS_H
 
 #include "oprofile/images.h"
+#include "util/file.h"
 
 /* Those that the daemon was started with. */
-#define OP_DAEMON_SETTINGS "/run/xenoprof/daemonrc"
+#define OP_DAEMON_SETTINGS RUN_DIR "/daemonrc"
 
 /* Each is NULL or 0 if it was not set.  Paths are absolute. */
 struct op_settings {

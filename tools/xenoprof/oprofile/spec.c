@@ -30,6 +30,13 @@ char **op_split_list(const char *list)
 	return (char **)g_ptr_array_free(values, false);
 }
 
+char **op_split_lists(char **lists)
+{
+	g_autofree char *joined = lists ? g_strjoinv(",", lists) : NULL;
+
+	return joined ? op_split_list(joined) : NULL;
+}
+
 bool op_matches(char *const *patterns, const char *text)
 {
 	for (; text && patterns && *patterns; patterns++)

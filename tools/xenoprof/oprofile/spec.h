@@ -69,6 +69,9 @@ bool op_spec_has_image(const struct op_spec *spec, const struct op_image *image)
 /* The values of a list with commas, as op_spec_add() reads it. */
 char **op_split_list(const char *list);
 
+/* Those of an option that can be repeated.  NULL stays NULL. */
+char **op_split_lists(char **lists);
+
 /* As the shell would, or else letter by letter.  @patterns and @text may be NULL. */
 bool op_matches(char *const *patterns, const char *text);
 

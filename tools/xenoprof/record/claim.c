@@ -23,7 +23,7 @@ bool claim_profiler(struct host *host, GError **error)
 		result = profiler_claim(host);
 		if (result != -EEXIST)
 			break;
-		other = control_collector_pid();
+		other = control_live_collector_pid();
 		if (other)
 			return fail(
 				error,
@@ -48,7 +48,7 @@ static bool fail_in_xen(GError **error, int result)
 	if (result == -ENOMEM)
 		return fail(
 			error,
-			"Xen has no memory for the buffers; free some, or raise xenoprof-max-mem on its command line");
+			"Xen has no memory for the buffers; free some, lower --buffer-size, or raise xenoprof-max-mem on its command line");
 	return fail(error, "Xen refuses to set up the buffers: %s; see \"xl dmesg\"",
 		    g_strerror(-result));
 }

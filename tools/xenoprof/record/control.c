@@ -9,11 +9,11 @@
 #include "util/text.h"
 #include "util/progress.h"
 
-#define RUN_DIR "/run/xenoprof"
 #define SOCKET_PATH RUN_DIR "/control"
 #define FAILURE_PATH RUN_DIR "/failure"
 
 #define ACKNOWLEDGE_TIMEOUT_S 10
+#define DYING_TIMEOUT_S 3
 #define MAX_MESSAGE 16384
 
 static const struct sockaddr_un address = { .sun_family = AF_UNIX, .sun_path = SOCKET_PATH };
@@ -118,6 +118,21 @@ pid_t control_collector_pid(void)
 
 	close_fd(&fd);
 	return pid;
+}
+
+pid_t control_live_collector_pid(void)
+{
+	g_autofree char *acknowledgement = NULL;
+	pid_t pid;
+	auto_fd int fd = connect_to_collector(&pid);
+
+	if (fd < 0)
+		return 0;
+	set_timeout(fd, (struct timeval){ .tv_sec = DYING_TIMEOUT_S });
+	errno = 0;
+	if (send_text(fd, request_names[REQUEST_STATUS]))
+		acknowledgement = receive_text(fd);
+	return acknowledgement || errno == EAGAIN ? pid : 0;
 }
 
 static bool check_last_collector(enum request request, GError **error)

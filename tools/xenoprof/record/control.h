@@ -37,6 +37,9 @@ void control_leave_failure(const GError *failure);
 /* The clients' side.  The result is 0 if no collector runs. */
 pid_t control_collector_pid(void);
 
+/* Likewise, but not of one that was just killed, which listens until its memory is freed. */
+pid_t control_live_collector_pid(void);
+
 /* @answer_ret is NULL if no collector runs, and the last one did not fail. */
 bool control_ask(enum request request, json_t **answer_ret, GError **error);
 

@@ -81,6 +81,8 @@ static void add_feed(struct feeds *feeds, const struct mapped_buffer *buffer)
 	feed->domain = domain;
 	feed->wanted = selection_wants(feeds->selection, domain);
 	g_ptr_array_add(feeds->live, feed);
+	if (!feed->wanted)
+		profiler_spare(feeds->host, buffer->layout.id);
 
 	put_domain(feeds->stream, domain);
 	if (domain->type != DOMAIN_UNKNOWN && feed->wanted) {
@@ -202,7 +204,7 @@ static void update_counts(struct feed *feed, bool final)
 	struct counts *counts = &feed->domain->counts, now = read_counts(feed);
 
 	if (!final && now.lost == counts->lost && now.filtered == counts->filtered &&
-	    now.awake_ns == counts->awake_ns)
+	    now.awake_ns == counts->awake_ns && now.asleep_ns == counts->asleep_ns)
 		return;
 	*counts = now;
 	counts->is_final = final;
@@ -237,22 +239,21 @@ static void retire(struct feeds *feeds, size_t index)
 
 bool feeds_drain(struct feeds *feeds, GError **error)
 {
-	feeds->has_backlog = false;
-	if (!discover(feeds, error))
-		return false;
+	bool is_good = discover(feeds, error);
 
+	feeds->has_backlog = false;
 	for (size_t i = feeds->live->len; i--;) {
 		struct feed *feed = feeds->live->pdata[i];
 
 		/* Read first: only what was closed before the drain is certain to be empty. */
 		bool closed = buffer_is_closed(&feed->buffer);
 
-		if (!drain(feed, error))
-			return false;
-		if (closed)
+		if (!drain(feed, is_good ? error : NULL))
+			is_good = false;
+		else if (closed)
 			retire(feeds, i);
 	}
-	return true;
+	return is_good;
 }
 
 void feeds_put_counts(struct feeds *feeds, bool final)

@@ -37,7 +37,8 @@ struct feeds {
 void feeds_init(struct feeds *feeds);
 void feeds_deinit(struct feeds *feeds);
 
-/* Takes on new domains, drains all rings, and lets go of domains that have died. */
+/* Takes on new domains, drains all rings, and lets go of domains that have died.
+ * A failure in one does not keep it from the others. */
 bool feeds_drain(struct feeds *feeds, GError **error);
 
 /* With @final, sampling has stopped and the rings are drained. */

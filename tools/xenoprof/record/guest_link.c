@@ -65,6 +65,9 @@ static void invite(struct guest_link *link)
 {
 	int result;
 
+	/* It would be too late, and the warning is to give the reason. */
+	if (!link->messages.memory && link->invite.terms.flags & XENOPROF2_TERMS_STOPPED)
+		return;
 	if (guest_link_state(link)->wants_kernel)
 		link->invite.terms.flags |= XENOPROF2_TERMS_KERNEL;
 	result = profiler_invite(link->host, &link->invite);
@@ -123,6 +126,10 @@ bool guest_link_drain(struct guest_link *link, uint64_t now_ns)
 	const struct side_band_state *state = guest_link_state(link);
 	bool is_gone;
 
+	if (link->refusal && now_ns > link->heard_ns + ASK_AFTER_NS) {
+		link->heard_ns = now_ns;
+		invite(link);
+	}
 	if (!link->messages.memory)
 		return false;
 	link->now_ns = now_ns;

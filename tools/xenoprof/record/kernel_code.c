@@ -49,11 +49,18 @@ void kernel_code_unref(struct kernel_code *code)
 }
 
 /* A kernel's rules take megabytes, and many domains run the same one. */
+static GArray *tables[MAX_SHARED_TABLES];
+static GMutex tables_lock;
+
+void kernel_code_forget_shared(void)
+{
+	for (size_t i = 0; i < MAX_SHARED_TABLES; i++)
+		g_clear_pointer(&tables[i], g_array_unref);
+}
+
 static GArray *share(GArray *rules)
 {
-	static GArray *tables[MAX_SHARED_TABLES];
-	static GMutex lock;
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tables_lock);
 
 	for (GArray **table = tables; table < tables + MAX_SHARED_TABLES; table++) {
 		if (!*table)

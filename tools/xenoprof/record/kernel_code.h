@@ -13,6 +13,9 @@ struct kernel_code *kernel_code_create(void);
 struct kernel_code *kernel_code_ref(struct kernel_code *code);
 void kernel_code_unref(struct kernel_code *code);
 
+/* When a recording has ended, and no thread adds any more. */
+void kernel_code_forget_shared(void);
+
 /* It takes the place of any that it overlaps. */
 void kernel_code_add(struct kernel_code *code, const struct image *image);
 

@@ -13,6 +13,7 @@
 struct gauge {
 	struct mapped_buffer buffer; /* Its memory is NULL once the domain has gone. */
 	struct domain *domain;
+	bool had_last_row;
 	uint64_t now[XENOPROF2_MAX_EVENTS], before[XENOPROF2_MAX_EVENTS];
 };
 
@@ -112,7 +113,7 @@ struct meter *meter_start(char *const *events, char *const *domains, GError **er
 	meter->host = host_open(error);
 	if (!meter->host || !(meter->holds_xen = claim_profiler(meter->host, error)) ||
 	    !(alive = host_list_domains(meter->host, error)) ||
-	    !(meter->selection = selection_create(alive, domains, NULL, NULL, error)) ||
+	    !(meter->selection = selection_create(alive, domains, NULL, NULL, NULL, error)) ||
 	    !start_counting(meter, events, error))
 		return NULL;
 	return g_steal_pointer(&meter);
@@ -201,6 +202,7 @@ static void add_row(struct meter *meter, struct gauge *gauge)
 		meter->reading.total.counts[i] += row.counts[i];
 		is_there |= row.counts[i] != 0;
 	}
+	gauge->had_last_row = !gauge->buffer.memory;
 	if (is_there && selection_wants(meter->selection, gauge->domain))
 		g_array_append_val(meter->reading.domains, row);
 }
@@ -210,6 +212,12 @@ const struct reading *meter_read(struct meter *meter, GError **error)
 	struct reading *reading = &meter->reading;
 	struct xenoprof2_info info;
 
+	for (size_t i = meter->gauges->len; i--;) {
+		if (gauge_at(meter, i)->had_last_row) {
+			domain_destroy(gauge_at(meter, i)->domain);
+			g_array_remove_index(meter->gauges, i);
+		}
+	}
 	profiler_read_meters(meter->host);
 	if (!profiler_get_info(meter->host, &info, error) || !meter_follow_domains(meter, error))
 		return NULL;

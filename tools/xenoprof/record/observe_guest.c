@@ -42,7 +42,7 @@ static struct guest_memory *open_memory(struct observer *observer, struct kernel
 	struct xenoprof2_peek peek;
 
 	if (!peek_at_kernel(observer, facts, &peek))
-		return fail_null(error, "it had not begun to use paging");
+		return fail_null(error, "it had not begun to use paging, or had gone");
 	if (peek.paging_levels < 4)
 		return fail_null(error, "it is a 32-bit guest, whose memory is not read");
 

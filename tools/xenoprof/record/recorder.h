@@ -21,6 +21,9 @@ struct recorder_options {
 	const struct symbol_choices *symbols;
 	bool begins_paused; /* Until REQUEST_RESUME. */
 	bool is_in_series;
+	bool awaits_domains; /* Those that are named need not be there yet. */
+	bool is_in_background; /* Nobody hears of its failure, so that is left for the next client.
+				*/
 	uint64_t max_bytes; /* It ends once the file is this large; 0 for never. */
 };
 

@@ -14,14 +14,38 @@ struct selection {
 	GPtrArray *wanted; /* NULL for all. */
 	GPtrArray *invited;
 	GArray *files;
+	GPtrArray *absences; /* Borrowed; NULL if a domain that was named must be there. */
+	GPtrArray *awaited; /* Stand-ins for those that are not. */
 };
+
+static GPtrArray *find_named(struct selection *selection, const char *spec, const char *where,
+			     GError **error)
+{
+	GPtrArray *found =
+		find_domains(selection->present, spec, where, selection->absences ? NULL : error);
+	struct domain *awaited;
+
+	if (found || !selection->absences)
+		return found;
+	awaited = domain_create(0, UNKNOWN_ID, spec);
+	awaited->uuid = g_ascii_strdown(spec, -1);
+	g_ptr_array_add(selection->awaited, awaited);
+	g_ptr_array_add(
+		selection->absences,
+		g_strdup_printf(
+			"no domain %s is on this host now; it is recorded once one has that name or UUID",
+			spec));
+	found = g_ptr_array_new();
+	g_ptr_array_add(found, awaited);
+	return found;
+}
 
 static bool select_domains(struct selection *selection, char *const *specs, GPtrArray **chosen,
 			   GError **error)
 {
 	*chosen = g_ptr_array_new();
 	for (; specs && *specs; specs++) {
-		GPtrArray *found = find_domains(selection->present, *specs, "on this host", error);
+		GPtrArray *found = find_named(selection, *specs, "on this host", error);
 
 		if (!found)
 			return false;
@@ -34,8 +58,8 @@ static bool select_files(struct selection *selection, const GArray *choices, GEr
 {
 	for (size_t i = 0; i < choices->len; i++) {
 		const struct file_choice *choice = &g_array_index(choices, struct file_choice, i);
-		g_autoptr(GPtrArray) found = find_domains(
-			selection->present, choice->domain,
+		g_autoptr(GPtrArray) found = find_named(
+			selection, choice->domain,
 			"on this host (for one that boots later, give --vmlinux to report)", error);
 
 		if (!found)
@@ -60,7 +84,7 @@ static bool select_sysroots(struct selection *selection, const GArray *choices, 
 		const struct sysroot_choice *choice =
 			&g_array_index(choices, struct sysroot_choice, i);
 		g_autoptr(GPtrArray) found =
-			find_domains(selection->present, choice->domain, "on this host", error);
+			find_named(selection, choice->domain, "on this host", error);
 
 		if (!found)
 			return false;
@@ -72,11 +96,14 @@ static bool select_sysroots(struct selection *selection, const GArray *choices, 
 }
 
 struct selection *selection_create(GPtrArray *present, char *const *specs, char *const *active,
-				   const struct symbol_choices *choices, GError **error)
+				   const struct symbol_choices *choices, GPtrArray *absences,
+				   GError **error)
 {
 	struct selection *selection = g_new0(struct selection, 1);
 
 	selection->present = g_ptr_array_ref(present);
+	selection->absences = absences;
+	selection->awaited = domain_list_create();
 	selection->files = g_array_new(false, false, sizeof(struct chosen_file));
 	if ((specs && !select_domains(selection, specs, &selection->wanted, error)) ||
 	    !select_domains(selection, active, &selection->invited, error) ||
@@ -93,6 +120,7 @@ void selection_destroy(struct selection *selection)
 	g_clear_pointer(&selection->wanted, g_ptr_array_unref);
 	g_clear_pointer(&selection->invited, g_ptr_array_unref);
 	g_array_unref(selection->files);
+	g_ptr_array_unref(selection->awaited);
 	g_ptr_array_unref(selection->present);
 	g_free(selection);
 }

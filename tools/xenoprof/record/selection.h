@@ -9,10 +9,13 @@
 #include "session/model.h"
 #include "symbols/choices.h"
 
-/* @specs is NULL for all, and @active for none.  Takes a reference to @present, the domains there
- * are now. */
+/*
+ * @specs is NULL for all, and @active for none.  Takes a reference to @present, the domains there
+ * are now.  With @absences, one that is named and not there adds a warning, and is no error.
+ */
 struct selection *selection_create(GPtrArray *present, char *const *specs, char *const *active,
-				   const struct symbol_choices *choices, GError **error);
+				   const struct symbol_choices *choices, GPtrArray *absences,
+				   GError **error);
 void selection_destroy(struct selection *selection);
 
 bool selection_wants(const struct selection *selection, const struct domain *domain);

@@ -4,6 +4,9 @@
 #define FIRST_SLOTS 4096
 #define BATCH_SAMPLES 32
 
+/* A small file must not unpack into more than fits in memory, so each further one needs a byte. */
+#define FREE_BUCKETS (1 << 21)
+
 /* Samples are counted in batches, so that their cache misses overlap. */
 struct waiting {
 	struct bucket_key key;
@@ -20,7 +23,7 @@ struct batch {
 };
 
 struct aggregation {
-	const struct session *session;
+	struct session *session;
 	unsigned int details;
 	GArray *buckets;
 	uint32_t *slots; /* Open addressing; an index into buckets, plus 1. */
@@ -104,13 +107,12 @@ static void resize(struct aggregation *a, size_t slots)
 static void add_process(const struct aggregation *a, const struct process *process,
 			const struct sample *sample, struct bucket_key *key)
 {
-	const struct mapping *mapping = sample->mode == MODE_USER ?
-						find_mapping(process, sample->ip, sample->time_ns) :
-						NULL;
+	const struct mapping *mapping = program_mapping(
+		process, (struct frame){ sample->ip, sample->mode }, sample->time_ns);
 
 	if (a->details & DETAIL_PROCESS)
 		key->process = process->name;
-	if (mapping && mapping->program) {
+	if (mapping) {
 		key->program = mapping->program;
 		key->address = sample->ip - mapping->bias;
 	}
@@ -134,6 +136,10 @@ static void count(struct aggregation *a, const struct waiting *next)
 	struct bucket *bucket;
 
 	if (!*slot) {
+		if (a->buckets->len >= FREE_BUCKETS + a->session->chunks.size) {
+			a->session->has_too_many_addresses = true;
+			return;
+		}
 		g_array_append_vals(a->buckets, &(struct bucket){ .key = next->key }, 1);
 		*slot = a->buckets->len;
 	}

@@ -23,7 +23,7 @@ static void add_sampled_cells(struct table *table, const struct report *report,
 	/* Of the idle domain's lost samples, it is not known which were work. */
 	usage_cell(table, report,
 		   account->domain->domid == IDLE_DOMID ? tally->modes[MODE_XEN] :
-							  tally->taken - tally->modes[MODE_IDLE]);
+							  busy_taken(tally));
 	for (enum mode mode = 0; mode < MODE_IDLE; mode++)
 		usage_cell(table, report, tally->modes[mode]);
 }
@@ -57,7 +57,7 @@ static void add_metered_cells(struct table *table, const struct report *report,
 
 static void name_cell(struct table *table, const struct domain *domain)
 {
-	table_cell(table, "%s", domain->domid == IDLE_DOMID ? "(Xen itself)" : domain->name);
+	table_cell(table, "%s", domain_title(domain->domid, domain->name));
 }
 
 static void add_account(struct table *table, const struct report *report,

@@ -24,7 +24,7 @@ void add_key_cell(struct table *table, const struct row *row, enum key key, cons
 		table_style(table, STYLE_DIM);
 	} else if (key == KEY_DOMAIN && cell->number == IDLE_DOMID && !row->is_idle &&
 		   row->cells[KEY_MODE].is_known) {
-		table_cell(table, "%s(Xen itself)", prefix);
+		table_cell(table, "%s%s", prefix, domain_title(IDLE_DOMID, NULL));
 	} else if (key == KEY_SYMBOL && row->cells[KEY_ADDRESS].is_known && !row->is_idle) {
 		table_cell(table, "%s%s+0x%" PRIx64, prefix, cell->text, row->offset);
 	} else if (cell->text && !*prefix) {

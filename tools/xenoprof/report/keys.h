@@ -22,6 +22,9 @@ enum key {
 	KEY_SAMPLES = NR_KEYS, /* Only for sorting. */
 };
 
+#define DEFAULT_KEYS "domain,mode,image,symbol"
+#define KEYS_WITH_PROCESS "domain,mode,process,image,symbol"
+
 extern const char *const key_names[NR_KEYS + 1];
 
 struct key_list {

@@ -22,11 +22,21 @@ static void replace_image(struct domain *domain, const struct image *old, struct
 static bool use_kernel_file(struct domain *domain, const struct symbol_file *file,
 			    struct placement how, GError **error)
 {
+	const struct image *last = main_image(domain->images);
 	struct image *image = place_file(file, &domain->facts, how, error);
 
 	if (!image)
 		return false;
-	replace_image(domain, main_image(domain->images), image);
+
+	/* A window has the same kernel again after each gap in its symbols. */
+	for (size_t i = domain->images->len; i--;) {
+		const struct image *old = domain->images->pdata[i];
+
+		if (old != last && old->kind == IMAGE_MAIN && old->start == last->start &&
+		    !g_strcmp0(old->build_id, last->build_id))
+			replace_image(domain, old, place_file(file, &domain->facts, how, NULL));
+	}
+	replace_image(domain, last, image);
 	g_clear_pointer(&domain->no_symbols_reason, g_free);
 
 	/* Modules that were seen during the recording are better than a file's. */
@@ -113,13 +123,14 @@ static void find_what_is_missing(struct domain *domain, struct finder *finder)
 		const struct wanted_file wanted = image_file(old, &domain->facts, NEED_SYMBOLS);
 		const struct symbol_file *file;
 		struct placement how = {};
+		struct image *image;
 
 		if (old->kind != IMAGE_MODULE || old->table->count)
 			continue;
 		file = finder_find(finder, &wanted, &how.found_by);
-		if (file && file->kind == FILE_MODULE)
-			replace_image(domain, old,
-				      place_module(file, old->start, old->build_id, how, NULL));
+		if (file && file->kind == FILE_MODULE &&
+		    (image = place_module(file, old->start, old->build_id, how, NULL)))
+			replace_image(domain, old, image);
 	}
 }
 

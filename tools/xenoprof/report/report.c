@@ -53,6 +53,8 @@ static void add_bucket(struct report *report, struct bucket *bucket)
 	account->tally.modes[key->mode] += bucket->samples;
 	if (!location.symbol && (key->mode == MODE_XEN || key->mode == MODE_KERNEL || key->program))
 		account->tally.unresolved[key->mode] += bucket->samples;
+	if (location.image && location.image->kind == IMAGE_MODULE && !location.image->table->count)
+		account->tally.in_bare_modules += bucket->samples;
 	report->has_stacks |= bucket->has_stacks;
 	if (key->mode != MODE_IDLE) {
 		account->tally.cut_short += bucket->cut_short;
@@ -97,8 +99,7 @@ static void add_tally(struct tally *total, const struct tally *tally)
 static int compare_accounts(const void *left, const void *right)
 {
 	const struct account *a = left, *b = right;
-	uint64_t busy_a = a->tally.taken - a->tally.modes[MODE_IDLE];
-	uint64_t busy_b = b->tally.taken - b->tally.modes[MODE_IDLE];
+	uint64_t busy_a = busy_taken(&a->tally), busy_b = busy_taken(&b->tally);
 
 	return (a->domain->domid == IDLE_DOMID) - (b->domain->domid == IDLE_DOMID) ?:
 		       (a->tally.awake_ns < b->tally.awake_ns) - (a->tally.awake_ns > b->tally.awake_ns) ?:

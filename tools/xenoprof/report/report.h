@@ -33,10 +33,17 @@ struct tally {
 	uint64_t taken; /* Xen's own count where the session has it, or else the sum. */
 	uint64_t modes[NR_MODES];
 	uint64_t unresolved[NR_MODES]; /* In user space, only in a known program. */
+	uint64_t in_bare_modules; /* Which have no symbols. */
 	uint64_t cut_short, cut_in_kernel; /* Stacks, not counting idle CPUs'. */
 	double mode_weights[NR_MODES]; /* Of the first event that is shown. */
 	double awake_ns, asleep_ns;
 };
+
+/* Lost ones too.  An imported count of those taken may be too low. */
+static inline uint64_t busy_taken(const struct tally *tally)
+{
+	return tally->taken - MIN(tally->taken, tally->modes[MODE_IDLE]);
+}
 
 struct account {
 	const struct domain *domain;

@@ -62,9 +62,7 @@ static struct place place_in_program(struct stack_table *table, const struct cou
 				     struct frame frame)
 {
 	const struct mapping *mapping =
-		counted->process && frame.mode == MODE_USER ?
-			find_mapping(counted->process, frame.ip, counted->sample->time_ns) :
-			NULL;
+		program_mapping(counted->process, frame, counted->sample->time_ns);
 	struct image *program = mapping ? mapping->program : NULL;
 
 	return (struct place){ .address = program ? frame.ip - mapping->bias : 0,

@@ -94,8 +94,7 @@ static char *title_of(const struct stat_row *row)
 {
 	if (!row->domain)
 		return g_strdup("(whole host)");
-	return escape_for_terminal(row->domain->domid == IDLE_DOMID ? "(Xen itself)" :
-								      row->domain->name);
+	return escape_for_terminal(domain_title(row->domain->domid, row->domain->name));
 }
 
 void write_stat_text(FILE *out, const struct reading *reading)

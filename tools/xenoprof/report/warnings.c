@@ -38,6 +38,9 @@ static void check_file(struct report *report)
 	if (session->damaged_chunks)
 		warn(report, "the session is damaged: %" PRIu64 " of its chunks could not be read",
 		     session->damaged_chunks);
+	if (session->has_too_many_addresses)
+		warn(report,
+		     "the session is damaged: it has more addresses than its size allows, and the rest are left out");
 	if (total->taken != known)
 		warn(report, "Xen took %" PRIu64 " samples, but the session accounts for %" PRIu64,
 		     total->taken, known);
@@ -75,7 +78,12 @@ static void check_sampling(struct report *report)
 			     "the event %s gave no sample; lower its period, or see with \"xenoprof stat\" whether it counts",
 			     event_name(session, report->columns.events[i]));
 
-	if (!total->samples && !session->info.rate && session->events[0].period)
+	if (!total->taken && session->info.rate * total->awake_ns / 1e9 > ENOUGH_SAMPLES &&
+	    !g_strcmp0(session->info.source, "counters"))
+		warn(report,
+		     "session found, 0 samples in %.1f s of work: the counters look dead; record with --source nmi-timer",
+		     total->awake_ns / 1e9);
+	else if (!total->samples && !session->info.rate && session->events[0].period)
 		warn(report,
 		     "session found, 0 samples in %.3f s at a period of %" PRIu64
 		     "; record for longer, or lower the period",
@@ -121,6 +129,7 @@ static void warn_of_names(struct report *report, struct name_list *list, const c
 static void check_symbols(struct report *report)
 {
 	struct name_list without = {}, unfit = {}, unplaced = {}, forced = {}, stripped = {};
+	struct name_list bare = {};
 
 	for (size_t i = 0; i < report->accounts->len; i++) {
 		const struct account *account = report_account(report, i);
@@ -135,6 +144,8 @@ static void check_symbols(struct report *report)
 			add_name(&stripped, domain);
 		if (!account->is_shown || !samples)
 			continue;
+		if (account->tally.in_bare_modules)
+			add_name(&bare, domain);
 		if (!image)
 			add_name(&without, domain);
 		else if (image->build_id && domain->facts.build_id && !image->verified)
@@ -142,12 +153,15 @@ static void check_symbols(struct report *report)
 		else if (!image->slide_found_by && domain->type == DOMAIN_HVM)
 			add_name(&unplaced, domain);
 		else if (!image->verified &&
-			 account->tally.unresolved[MODE_KERNEL] > MAX_UNRESOLVED_SHARE * samples)
+			 account->tally.unresolved[MODE_KERNEL] - account->tally.in_bare_modules >
+				 MAX_UNRESOLVED_SHARE * samples)
 			add_name(&unfit, domain);
 	}
 
 	warn_of_names(report, &without, "no kernel symbols for",
 		      "give --vmlinux DOMAIN=FILE, or see --symbol-status for the reason");
+	warn_of_names(report, &bare, "samples lie in modules without symbols in",
+		      "give --symbol-path a directory with their .ko files");
 	warn_of_names(report, &unplaced,
 		      "the KASLR slide could not be measured, so names may be wrong, for",
 		      "give --vmlinux a copy of /proc/kallsyms from the same boot");

@@ -28,25 +28,24 @@ void put_binary(struct stream *stream, struct writer *writer, uint64_t id,
 	}
 }
 
-/* NULL if a part is missing. */
-static GBytes *read_binary(struct session *session, const struct binary *binary)
+/* NULL if a part is missing.  A program's first hit asks for it, while samples are being read. */
+static GBytes *read_binary(const struct session *session, const struct binary *binary)
 {
 	g_autofree uint8_t *data = g_try_malloc(binary->size);
-	struct cursor chunk;
-	uint64_t have = 0;
+	struct chunk_reader chunks;
+	struct cursor chunk, part;
+	uint64_t have = 0, type;
 
-	chunk_reader_rewind(&session->chunks);
-	while (data && have < binary->size &&
-	       chunk_reader_next(&session->chunks, CHUNK_BINARIES, &chunk)) {
-		uint64_t type = cursor_varint(&chunk);
-		struct cursor part = cursor_take(&chunk, cursor_varint(&chunk));
-
-		if (type != RECORD_BINARY_PART || cursor_varint(&part) != binary->id ||
-		    cursor_varint(&part) != have || cursor_left(&part) > binary->size - have)
+	chunk_reader_init_beside(&chunks, &session->chunks);
+	while (data && have < binary->size && chunk_reader_next(&chunks, CHUNK_BINARIES, &chunk)) {
+		if (!next_record(&chunk, &type, &part) || type != RECORD_BINARY_PART ||
+		    cursor_varint(&part) != binary->id || cursor_varint(&part) != have ||
+		    cursor_left(&part) > binary->size - have)
 			continue;
 		memcpy(data + have, part.next, cursor_left(&part));
 		have += cursor_left(&part);
 	}
+	chunk_reader_deinit(&chunks);
 	return data && have == binary->size ? g_bytes_new_take(g_steal_pointer(&data), have) : NULL;
 }
 

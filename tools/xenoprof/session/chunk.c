@@ -144,6 +144,17 @@ bool chunk_reader_init(struct chunk_reader *reader, const char *path, GError **e
 	return check_file_header(reader, path, error);
 }
 
+void chunk_reader_init_beside(struct chunk_reader *reader, const struct chunk_reader *first)
+{
+	*reader = (struct chunk_reader){
+		.fd = fcntl(first->fd, F_DUPFD_CLOEXEC, 0),
+		.size = first->size,
+		.stored = g_byte_array_new(),
+		.records = g_byte_array_new(),
+	};
+	chunk_reader_rewind(reader);
+}
+
 void chunk_reader_deinit(struct chunk_reader *reader)
 {
 	close_fd(&reader->fd);

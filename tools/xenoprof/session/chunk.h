@@ -24,10 +24,23 @@ struct chunk_reader {
 
 bool chunk_reader_init(struct chunk_reader *reader, const char *path, GError **error);
 void chunk_reader_deinit(struct chunk_reader *reader);
+
+/* For a pass of its own, while @first is in the middle of one. */
+void chunk_reader_init_beside(struct chunk_reader *reader, const struct chunk_reader *first);
 void chunk_reader_rewind(struct chunk_reader *reader);
 
 /* The records of the next good chunk of @kind, valid until the next call. */
 bool chunk_reader_next(struct chunk_reader *reader, enum chunk_kind kind,
 		       struct cursor *records_ret);
+
+/* Returns false at the chunk's end.  A record that is cut short fails @chunk. */
+static inline bool next_record(struct cursor *chunk, uint64_t *type_ret, struct cursor *body_ret)
+{
+	if (!cursor_left(chunk))
+		return false;
+	*type_ret = cursor_varint(chunk);
+	*body_ret = cursor_take(chunk, cursor_varint(chunk));
+	return !body_ret->failed;
+}
 
 #endif

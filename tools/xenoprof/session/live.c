@@ -60,13 +60,6 @@ static void submit(struct sink *sink, enum chunk_kind kind, GByteArray *records)
 	eventfd_write(live->wake, 1);
 }
 
-static bool next_record(struct cursor *chunk, uint64_t *type_ret, struct cursor *body_ret)
-{
-	*type_ret = cursor_varint(chunk);
-	*body_ret = cursor_take(chunk, cursor_varint(chunk));
-	return !body_ret->failed;
-}
-
 /* Reads those of the shown pieces' records that have this type. */
 static void read_shown(struct live *live, enum record_type wanted, sample_visitor *visit,
 		       void *context)

@@ -2,7 +2,7 @@
 /*
  * A session that has no file: a recorder feeds it, and it holds the samples of one
  * interval at a time.  It forgets them, and the domains, modules and processes that
- * have gone, so it does not grow with time.
+ * have gone.  Only symbol tables and the names of processes stay.
  */
 #ifndef XENOPROF_SESSION_LIVE_H
 #define XENOPROF_SESSION_LIVE_H

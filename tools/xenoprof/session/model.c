@@ -15,6 +15,12 @@ void session_info_clear(struct session_info *info)
 	*info = (struct session_info){};
 }
 
+void binary_clear(struct binary *binary)
+{
+	g_free(binary->path);
+	g_free(binary->build_id);
+}
+
 void event_clear(struct event *event)
 {
 	g_free(event->name);

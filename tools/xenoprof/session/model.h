@@ -105,6 +105,8 @@ struct binary {
 	bool has_code, has_dwarf;
 };
 
+void binary_clear(struct binary *binary);
+
 #define MAX_BINARY_SIZE (4ULL << 30)
 
 /* Without a @name, it gets one made from its id. */
@@ -125,6 +127,12 @@ static inline const struct process *sample_process(const struct domain *domain,
 {
 	return domain->processes ? find_process(domain->processes, sample->pid, sample->time_ns) :
 				   NULL;
+}
+
+/* What a table calls a domain.  The idle domain's work is Xen's own. */
+static inline const char *domain_title(uint32_t domid, const char *name)
+{
+	return domid == IDLE_DOMID ? "(Xen itself)" : name;
 }
 
 /* A list that owns its domains. */

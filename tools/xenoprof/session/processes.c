@@ -12,6 +12,7 @@ struct address_space {
 	unsigned int references;
 	struct address_space *parent; /* It has that one's mappings, as of the fork. */
 	uint64_t forked_ns;
+	size_t inherited; /* How many the parent had then, since times can be equal. */
 	GArray *mappings;
 };
 
@@ -32,7 +33,11 @@ static struct address_space *space_ref(struct address_space *space)
 static struct address_space *space_create(struct process_table *table, struct address_space *parent,
 					  uint64_t time_ns)
 {
-	struct address_space space = { table, 1, space_ref(parent), time_ns,
+	struct address_space space = { table,
+				       1,
+				       space_ref(parent),
+				       time_ns,
+				       parent ? parent->mappings->len : 0,
 				       g_array_new(false, false, sizeof(struct mapping)) };
 
 	return g_memdup2(&space, sizeof(space));
@@ -198,6 +203,7 @@ struct walk {
 	const struct address_space *space;
 	uint64_t time_ns;
 	size_t passed, steps;
+	size_t earlier; /* Of those at time_ns, the ones with a lower index count. */
 };
 
 static inline const struct mapping *next_mapping(struct walk *walk)
@@ -209,10 +215,13 @@ static inline const struct mapping *next_mapping(struct walk *walk)
 			const struct mapping *mapping = &g_array_index(
 				mappings, struct mapping, mappings->len - ++walk->passed);
 
-			if (mapping->from_ns <= walk->time_ns)
+			if (mapping->from_ns < walk->time_ns ||
+			    (mapping->from_ns == walk->time_ns &&
+			     mappings->len - walk->passed < walk->earlier))
 				return mapping;
 		} else {
 			walk->time_ns = walk->space->forked_ns;
+			walk->earlier = walk->space->inherited;
 			walk->space = walk->space->parent;
 			walk->passed = 0;
 		}
@@ -223,7 +232,9 @@ static inline const struct mapping *next_mapping(struct walk *walk)
 const struct mapping *find_mapping(const struct process *process, uint64_t address,
 				   uint64_t time_ns)
 {
-	struct walk walk = { .space = process ? process->space : NULL, .time_ns = time_ns };
+	struct walk walk = { .space = process ? process->space : NULL,
+			     .time_ns = time_ns,
+			     .earlier = SIZE_MAX };
 	const struct mapping *mapping;
 
 	while ((mapping = next_mapping(&walk)))
@@ -235,7 +246,7 @@ const struct mapping *find_mapping(const struct process *process, uint64_t addre
 void visit_mappings(const struct process *process, uint64_t time_ns,
 		    void (*visit)(void *context, const struct mapping *mapping), void *context)
 {
-	struct walk walk = { .space = process->space, .time_ns = time_ns };
+	struct walk walk = { .space = process->space, .time_ns = time_ns, .earlier = SIZE_MAX };
 
 	for (const struct mapping *mapping; (mapping = next_mapping(&walk));)
 		visit(context, mapping);

@@ -4,6 +4,7 @@
 #define XENOPROF_SESSION_PROCESSES_H
 
 #include "symbols/image.h"
+#include "unwind/frame.h"
 
 #define PROCESS_NAME_MAX 64
 
@@ -59,6 +60,17 @@ const struct process *find_process(const struct process_table *table, uint32_t p
 				   uint64_t time_ns);
 const struct mapping *find_mapping(const struct process *process, uint64_t address,
 				   uint64_t time_ns);
+
+/* The mapping of a known program that a frame lies in, or NULL.  @process may be NULL. */
+static inline const struct mapping *program_mapping(const struct process *process,
+						    struct frame frame, uint64_t time_ns)
+{
+	const struct mapping *mapping = process && frame.mode == MODE_USER ?
+						find_mapping(process, frame.ip, time_ns) :
+						NULL;
+
+	return mapping && mapping->program ? mapping : NULL;
+}
 
 /* Those that it inherited too, and those that later ones have covered. */
 void visit_mappings(const struct process *process, uint64_t time_ns,

@@ -1,264 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "session/reader.h"
 
-#include "session/decode.h"
-#include "session/sample_codec.h"
+#include "session/pass.h"
 #include "util/progress.h"
-
-/* A small file must not unpack into more symbols than fit in memory. */
-#define MAX_TABLE_BYTES (512 << 20)
-#define MAX_ALL_PROCESS_EVENTS (4 * MAX_PROCESS_EVENTS)
-#define MAX_WARNINGS 1000
-
-/* The state of a pass over the records. */
-struct pass {
-	struct session *session;
-	struct definitions known;
-	size_t process_events;
-	sample_visitor *visit;
-	void *context;
-};
-
-/* If the record that describes it is lost, a domain stays nameless. */
-static struct domain *need_domain(struct session *session, uint32_t key)
-{
-	struct domain *domain = session_domain(session, key);
-
-	if (domain)
-		return domain;
-	domain = domain_create(key, UNATTACHED_DOMID, "unknown");
-	if (key >= session->by_key->len)
-		g_ptr_array_set_size(session->by_key, key + 1);
-	session->by_key->pdata[key] = domain;
-	g_ptr_array_add(session->domains, domain);
-	return domain;
-}
-
-static struct domain *read_key(struct session *session, struct cursor *c)
-{
-	return need_domain(session, cursor_bounded(c, MAX_DOMAIN_KEY));
-}
-
-static void read_info(struct session_info *info, struct cursor *c)
-{
-	decode_string(c, &info->source);
-	decode_string(c, &info->device);
-	decode_string(c, &info->host);
-	info->rate = cursor_bounded(c, UINT32_MAX);
-	info->cpus = cursor_bounded(c, UINT32_MAX);
-	info->started = cursor_bounded(c, INT64_MAX);
-	if (cursor_left(c))
-		info->stack_depth = cursor_bounded(c, MAX_STACK_DEPTH + 1);
-	if (cursor_left(c))
-		decode_string(c, &info->series_name);
-}
-
-static void read_domain(struct domain *domain, struct cursor *c)
-{
-	domain->domid = cursor_bounded(c, UINT16_MAX);
-	decode_string(c, &domain->name);
-	if (!domain->name)
-		domain->name = g_strdup("");
-	decode_string(c, &domain->uuid);
-	domain->type = cursor_bounded(c, NR_DOMAIN_TYPES - 1);
-	domain->vcpus = cursor_bounded(c, UINT32_MAX);
-}
-
-static void read_counts(struct counts *counts, struct cursor *c)
-{
-	counts->lost = cursor_bounded(c, MAX_COUNT);
-	counts->filtered = cursor_bounded(c, MAX_COUNT);
-	counts->is_final = cursor_varint(c);
-	counts->taken = cursor_bounded(c, 3 * MAX_COUNT);
-	if (!cursor_left(c))
-		return;
-	counts->throttled = cursor_bounded(c, MAX_COUNT);
-	counts->awake_ns = cursor_bounded(c, MAX_TIME_NS);
-	counts->asleep_ns = cursor_bounded(c, MAX_TIME_NS);
-}
-
-static void read_event(struct event *event, struct cursor *c)
-{
-	decode_string(c, &event->name);
-	if (!cursor_left(c))
-		return;
-	decode_string(c, &event->kind);
-	event->period = cursor_bounded(c, MAX_COUNT);
-}
-
-static void read_image(struct pass *pass, struct cursor *c)
-{
-	uint32_t key;
-	struct image *image = decode_image(c, &pass->known, &key);
-	struct domain *domain = image ? need_domain(pass->session, key) : NULL;
-
-	if (image)
-		g_ptr_array_add(image->kind == IMAGE_PROGRAM ? domain->programs : domain->images,
-				image);
-}
-
-static void read_process_event(struct pass *pass, struct cursor *c)
-{
-	struct domain *domain = read_key(pass->session, c);
-	struct process_event event;
-
-	if (!decode_process_event(c, &pass->known, &event))
-		return;
-	if (pass->process_events >= MAX_ALL_PROCESS_EVENTS) {
-		if (pass->process_events++ > MAX_ALL_PROCESS_EVENTS + MAX_DOMAIN_KEY)
-			return;
-		event.change = PROCESSES_UNKNOWN;
-	}
-	pass->process_events += domain_add_process_event(domain, &event);
-}
-
-static void read_image_gone(struct pass *pass, struct cursor *c)
-{
-	struct image *image = decode_image_id(c, &pass->known);
-	uint64_t time_ns = cursor_varint(c);
-
-	if (image)
-		image->until_ns = time_ns;
-}
-
-static void read_warning(struct session *session, struct cursor *c)
-{
-	char *text = NULL;
-
-	if (session->warnings->len < MAX_WARNINGS)
-		decode_string(c, &text);
-	if (text)
-		g_ptr_array_add(session->warnings, text);
-}
-
-static void clear_binary(void *data)
-{
-	struct binary *binary = data;
-
-	g_free(binary->path);
-	g_free(binary->build_id);
-}
-
-static void read_binary(struct session *session, struct cursor *c)
-{
-	struct binary binary = { .id = cursor_varint(c) };
-
-	binary.size = cursor_bounded(c, MAX_BINARY_SIZE);
-	decode_string(c, &binary.path);
-	decode_string(c, &binary.build_id);
-	binary.has_code = cursor_varint(c);
-	binary.has_dwarf = cursor_varint(c);
-	if (!c->failed && session->binaries->len < MAX_IMAGES)
-		g_array_append_val(session->binaries, binary);
-	else
-		clear_binary(&binary);
-}
-
-static void read_metadata_record(struct pass *pass, uint64_t type, struct cursor *c)
-{
-	struct session *session = pass->session;
-
-	switch (type) {
-	case RECORD_INFO:
-		read_info(&session->info, c);
-		break;
-	case RECORD_DOMAIN:
-		read_domain(read_key(session, c), c);
-		break;
-	case RECORD_END:
-		session->is_complete = true;
-		break;
-	case RECORD_EVENT:
-		read_event(&session->events[cursor_bounded(c, MAX_EVENTS - 1)], c);
-		break;
-	case RECORD_WARNING:
-		read_warning(session, c);
-		break;
-	case RECORD_FACTS:
-		decode_facts(c, &read_key(session, c)->facts);
-		break;
-	case RECORD_TABLE:
-		if (pass->known.table_bytes <= MAX_TABLE_BYTES)
-			decode_table(c, &pass->known);
-		break;
-	case RECORD_IMAGE:
-		read_image(pass, c);
-		break;
-	case RECORD_IMAGE_GONE:
-		read_image_gone(pass, c);
-		break;
-	case RECORD_PROGRAM_SYMBOLS:
-		decode_program_symbols(c, &pass->known);
-		break;
-	case RECORD_PROCESS:
-		read_process_event(pass, c);
-		break;
-	case RECORD_SYSROOT:
-		decode_string(c, &read_key(session, c)->sysroot);
-		break;
-	case RECORD_BINARY:
-		read_binary(session, c);
-		break;
-	case RECORD_NO_SYMBOLS:
-		decode_string(c, &read_key(session, c)->no_symbols_reason);
-		break;
-	}
-}
-
-static void read_samples(struct pass *pass, struct cursor *c)
-{
-	struct frame frames[MAX_STACK_DEPTH];
-	struct sample_codec codec = {};
-
-	while (cursor_left(c)) {
-		if (decode_sample(&codec, c, frames))
-			pass->visit(pass->context, need_domain(pass->session, codec.last.domain),
-				    &codec.last);
-		else
-			cursor_fail(c);
-	}
-}
-
-static void read_sample_record(struct pass *pass, uint64_t type, struct cursor *c)
-{
-	struct session *session = pass->session;
-	struct domain *domain;
-
-	switch (type) {
-	case RECORD_DOMAIN:
-		/* Only a stand-in: the metadata has the domain's last name. */
-		domain = read_key(session, c);
-		if (domain->domid == UNATTACHED_DOMID)
-			read_domain(domain, c);
-		break;
-	case RECORD_SAMPLES:
-		read_samples(pass, c);
-		break;
-	case RECORD_COUNTS:
-		read_counts(&read_key(session, c)->counts, c);
-		break;
-	case RECORD_CLOCK:
-		session->elapsed_ns = cursor_bounded(c, INT64_MAX);
-		session->ticks = cursor_bounded(c, INT64_MAX);
-		break;
-	}
-}
 
 /* Returns whether all records were well formed. */
 static bool read_records(struct pass *pass, struct cursor chunk,
 			 void (*read_record)(struct pass *, uint64_t, struct cursor *))
 {
+	struct cursor body;
 	bool good = true;
+	uint64_t type;
 
-	while (cursor_left(&chunk)) {
-		uint64_t type = cursor_varint(&chunk);
-		struct cursor body = cursor_take(&chunk, cursor_varint(&chunk));
-
-		if (!body.failed)
-			read_record(pass, type, &body);
+	while (next_record(&chunk, &type, &body)) {
+		read_record(pass, type, &body);
 		good &= !body.failed;
 	}
-	return good;
+	return good && !chunk.failed;
 }
 
 static void read_metadata(struct session *session)
@@ -280,22 +38,6 @@ static void read_metadata(struct session *session)
 				MAX_TABLE_BYTES >> 20));
 }
 
-void session_take_metadata(struct session *session, struct definitions *known, uint64_t type,
-			   struct cursor *body)
-{
-	struct pass pass = { .session = session, .known = *known };
-
-	read_metadata_record(&pass, type, body);
-	*known = pass.known;
-}
-
-void session_take_sample_record(struct session *session, uint64_t type, struct cursor *body,
-				sample_visitor *visit, void *context)
-{
-	read_sample_record(&(struct pass){ .session = session, .visit = visit, .context = context },
-			   type, body);
-}
-
 struct session *session_create(void)
 {
 	struct session *session = g_new0(struct session, 1);
@@ -304,7 +46,7 @@ struct session *session_create(void)
 	session->domains = domain_list_create();
 	session->warnings = g_ptr_array_new_with_free_func(g_free);
 	session->binaries = g_array_new(false, false, sizeof(struct binary));
-	g_array_set_clear_func(session->binaries, clear_binary);
+	g_array_set_clear_func(session->binaries, (GDestroyNotify)binary_clear);
 	session->by_key = g_ptr_array_new();
 	g_ptr_array_add(session->by_key, session->xen);
 	return session;
@@ -314,17 +56,13 @@ void session_peek_info(const char *path, struct session_info *info)
 {
 	struct chunk_reader chunks = {};
 	bool is_open = chunk_reader_init(&chunks, path, NULL);
-	struct cursor chunk;
+	struct cursor chunk, body;
+	uint64_t type;
 
-	while (is_open && !info->source && chunk_reader_next(&chunks, CHUNK_METADATA, &chunk)) {
-		while (cursor_left(&chunk)) {
-			uint64_t type = cursor_varint(&chunk);
-			struct cursor body = cursor_take(&chunk, cursor_varint(&chunk));
-
+	while (is_open && !info->source && chunk_reader_next(&chunks, CHUNK_METADATA, &chunk))
+		while (next_record(&chunk, &type, &body))
 			if (type == RECORD_INFO)
 				read_info(info, &body);
-		}
-	}
 	chunk_reader_deinit(&chunks);
 }
 
@@ -379,33 +117,6 @@ void session_read_samples(struct session *session, sample_visitor *visit, void *
 		step_advance(session->chunks.offset);
 	}
 	session->damaged_chunks += session->chunks.damaged_chunks;
-}
-
-struct location locate_in_program(const struct session *session, struct image *program,
-				  uint64_t address)
-{
-	if (!program->was_hit) {
-		program->was_hit = true;
-		if (session->on_first_hit)
-			session->on_first_hit(session, program);
-	}
-	return (struct location){ program, symtab_find(program->table, address - program->base),
-				  address };
-}
-
-struct location session_locate(const struct session *session, const struct domain *domain,
-			       const struct process *process, struct frame frame, uint64_t time_ns)
-{
-	const struct mapping *mapping;
-
-	if (frame.mode == MODE_XEN)
-		return locate(session->xen->images, frame.ip, time_ns);
-	if (frame.mode == MODE_KERNEL)
-		return locate(domain->images, frame.ip, time_ns);
-	mapping = frame.mode == MODE_USER ? find_mapping(process, frame.ip, time_ns) : NULL;
-	if (mapping && mapping->program)
-		return locate_in_program(session, mapping->program, frame.ip - mapping->bias);
-	return (struct location){ .address = frame.ip };
 }
 
 bool session_has_processes(const struct session *session)

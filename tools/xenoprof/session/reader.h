@@ -29,6 +29,7 @@ struct session {
 	uint64_t elapsed_ns;
 	uint64_t ticks; /* How often each CPU was sampled, or 0 if unknown. */
 	uint64_t damaged_chunks;
+	bool has_too_many_addresses; /* For its size, so some were not counted. */
 
 	/* It may find better symbols for a program.  Most that were mapped are never hit. */
 	void (*on_first_hit)(const struct session *session, struct image *program);

@@ -265,7 +265,7 @@ static GByteArray *encode_table(const struct symtab *table)
 }
 
 /* Tables are matched by content: a build-id is only a guest's word. */
-static uint64_t put_table(struct stream *stream, struct symtab *table)
+uint64_t put_table(struct stream *stream, struct symtab *table)
 {
 	g_autoptr(GByteArray) symbols = NULL;
 	size_t id;

@@ -34,7 +34,10 @@ void put_binary_entry(struct stream *stream, const struct binary *binary);
 /* All that is known of it, but for its images. */
 void put_whole_domain(struct stream *stream, const struct domain *domain);
 
-/* Sets the image's id, and returns it.  A stream stores equal tables once. */
+/* Returns its id.  A stream stores equal tables once. */
+uint64_t put_table(struct stream *stream, struct symtab *table);
+
+/* Puts its table too.  Sets the image's id, and returns it. */
 uint64_t put_image(struct stream *stream, uint32_t domain, struct image *image);
 void put_image_gone(struct stream *stream, uint64_t id, uint64_t time_ns);
 

@@ -13,6 +13,9 @@ struct merger {
 	struct domain *xen;
 	GPtrArray *domains;
 	GHashTable *by_identity;
+	GHashTable *placed; /* Images, by all that tells them apart. */
+	GHashTable *warnings;
+	bool is_cut_short;
 	uint64_t elapsed_ns, ticks;
 
 	/* Of the session that is being added: its part in the window follows what is there. */
@@ -20,6 +23,16 @@ struct merger {
 	uint32_t event_numbers[MAX_EVENTS];
 	GHashTable *by_source;
 };
+
+struct placed {
+	uint64_t id, until_ns;
+};
+
+static void warn_once(struct merger *merger, const char *text)
+{
+	if (g_hash_table_add(merger->warnings, g_strdup(text)))
+		put_warning(merger->stream, text);
+}
 
 static uint64_t shift(const struct merger *merger, uint64_t time_ns)
 {
@@ -38,7 +51,10 @@ static struct domain *merged_domain(struct merger *merger, const struct domain *
 		return domain;
 	identity = g_strdup_printf("%u %s %s", source->domid, source->uuid ?: "", source->name);
 	domain = g_hash_table_lookup(merger->by_identity, identity);
-	if (!domain) {
+
+	/* dom0 keeps its identity when the host reboots, but not its slide. */
+	if (!domain || (domain->facts.text_start && source->facts.text_start &&
+			domain->facts.text_start != source->facts.text_start)) {
 		domain = domain_create(MIN(merger->domains->len + 1, MAX_DOMAIN_KEY), source->domid,
 				       source->name);
 		domain->uuid = g_strdup(source->uuid);
@@ -67,6 +83,32 @@ static void copy_sample(void *context, const struct domain *source, const struct
 	put_sample(merger->stream, domain, &copy);
 }
 
+/* One that stays from session to session stays one image, or a week would have thousands. */
+static void copy_image(struct merger *merger, uint32_t key, struct image *image)
+{
+	g_autofree char *identity = NULL;
+	struct placed *placed;
+
+	image->from_ns = shift(merger, image->from_ns);
+	image->until_ns = shift(merger, image->until_ns);
+	if (image->from_ns >= image->until_ns)
+		return;
+
+	identity =
+		g_strdup_printf("%u %d %" PRIu64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %s %s", key,
+				image->kind, put_table(merger->stream, image->table), image->base,
+				image->start, image->end, image->build_id ?: "", image->name);
+	placed = g_hash_table_lookup(merger->placed, identity);
+	if (placed && placed->until_ns == image->from_ns) {
+		put_image_gone(merger->stream, placed->id, image->until_ns);
+	} else {
+		placed = g_new(struct placed, 1);
+		placed->id = put_image(merger->stream, key, image);
+		g_hash_table_insert(merger->placed, g_steal_pointer(&identity), placed);
+	}
+	placed->until_ns = image->until_ns;
+}
+
 /* Counts have no times, so a session that is cut gives its share of them. */
 static void copy_domain(struct merger *merger, const struct domain *source, double share)
 {
@@ -80,19 +122,16 @@ static void copy_domain(struct merger *merger, const struct domain *source, doub
 	counts->asleep_ns += source->counts.asleep_ns * share;
 	if (domain->key != XEN_KEY)
 		put_counts(merger->stream, domain);
-	put_facts(merger->stream, domain->key, &source->facts);
+	if (source->facts.text_start || !domain->facts.text_start) {
+		domain->facts.text_start = source->facts.text_start;
+		put_facts(merger->stream, domain->key, &source->facts);
+	}
 	put_no_symbols(merger->stream, domain->key, source->no_symbols_reason);
 	if (source->sysroot)
 		put_sysroot(merger->stream, domain->key, source->sysroot);
 
-	for (size_t i = 0; i < source->images->len; i++) {
-		struct image *image = source->images->pdata[i];
-
-		image->from_ns = shift(merger, image->from_ns);
-		image->until_ns = shift(merger, image->until_ns);
-		if (image->from_ns < image->until_ns)
-			put_image(merger->stream, domain->key, image);
-	}
+	for (size_t i = 0; i < source->images->len; i++)
+		copy_image(merger, domain->key, source->images->pdata[i]);
 	if (!source->processes)
 		return;
 
@@ -112,14 +151,15 @@ static void copy_domain(struct merger *merger, const struct domain *source, doub
 
 static void match_events(struct merger *merger, const struct session *session)
 {
-	for (uint32_t i = 0, j = 0; i < MAX_EVENTS && session->events[i].name; i++, j = 0) {
+	for (uint32_t i = 0, j = 0; i < MAX_EVENTS; i++, j = 0) {
 		const struct event *event = &session->events[i];
+		const char *name = event->name ?: "";
 
 		while (j + 1 < MAX_EVENTS && merger->events[j].name &&
-		       strcmp(merger->events[j].name, event->name))
+		       strcmp(merger->events[j].name, name))
 			j++;
 		if (!merger->events[j].name) {
-			merger->events[j].name = g_strdup(event->name);
+			merger->events[j].name = g_strdup(name);
 			put_event(merger->stream, j, event);
 		}
 		merger->event_numbers[i] = j;
@@ -151,8 +191,8 @@ static void add_session(struct merger *merger, struct session *session, struct w
 		put_info(merger->stream, &session->info);
 		merger->info.source = g_strdup(session->info.source);
 	} else if (g_strcmp0(merger->info.source, session->info.source)) {
-		put_warning(merger->stream,
-			    "these sessions have different sources; narrow --since and --until");
+		warn_once(merger,
+			  "these sessions have different sources; narrow --since and --until");
 	}
 	match_events(merger, session);
 	g_hash_table_remove_all(merger->by_source);
@@ -162,7 +202,10 @@ static void add_session(struct merger *merger, struct session *session, struct w
 	for (size_t i = 0; i < session->domains->len; i++)
 		copy_domain(merger, session->domains->pdata[i], share);
 	if (session->damaged_chunks)
-		put_warning(merger->stream, "one of the sessions is damaged");
+		warn_once(merger, "one of the sessions is damaged");
+	for (size_t i = 0; i < session->warnings->len; i++)
+		warn_once(merger, session->warnings->pdata[i]);
+	merger->is_cut_short |= !session->is_complete;
 	merger->elapsed_ns += merger->until_ns - merger->from_ns;
 	merger->ticks += session->ticks * share;
 }
@@ -192,6 +235,10 @@ static bool merge(struct writer *writer, const GArray *members, struct window wi
 {
 	g_autoptr(GHashTable) by_identity =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) placed =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	g_autoptr(GHashTable) warnings =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(Domain) xen = domain_create(XEN_KEY, UNKNOWN_ID, "Xen");
 	g_autoptr(GHashTable) by_source = g_hash_table_new(NULL, NULL);
 	g_autoptr(Stream) stream = stream_create(writer_sink(writer));
@@ -200,6 +247,8 @@ static bool merge(struct writer *writer, const GArray *members, struct window wi
 				 .xen = xen,
 				 .domains = domains,
 				 .by_identity = by_identity,
+				 .placed = placed,
+				 .warnings = warnings,
 				 .by_source = by_source };
 
 	for (size_t i = 0; i < members->len; i++) {
@@ -217,7 +266,9 @@ static bool merge(struct writer *writer, const GArray *members, struct window wi
 			put_warning(stream, problem->message);
 	}
 	put_clock(stream, merger.elapsed_ns, merger.ticks);
-	put_end(stream);
+	if (!merger.is_cut_short)
+		put_end(stream);
+	stream_flush(stream);
 
 	for (size_t i = 0; i < MAX_EVENTS; i++)
 		event_clear(&merger.events[i]);

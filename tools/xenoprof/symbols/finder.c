@@ -31,6 +31,7 @@ struct finder {
 	GHashTable *by_path; /* With NULL for one that is of no use. */
 	GHashTable *shelves; /* By directory. */
 	GHashTable *failed_downloads;
+	GHashTable *asked_of_supplier;
 };
 
 static void destroy_file(void *file)
@@ -61,11 +62,13 @@ struct finder *finder_create(char *const *search_path, bool may_download)
 	finder->by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	finder->shelves = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, destroy_shelf);
 	finder->failed_downloads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	finder->asked_of_supplier = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	return finder;
 }
 
 void finder_destroy(struct finder *finder)
 {
+	g_hash_table_unref(finder->asked_of_supplier);
 	g_hash_table_unref(finder->failed_downloads);
 	g_hash_table_unref(finder->shelves);
 	g_hash_table_unref(finder->by_path);
@@ -93,7 +96,7 @@ struct symbol_file *finder_open(struct finder *finder, const char *path, GError 
 	return file;
 }
 
-bool file_meets_need(const struct symbol_file *file, enum need need)
+static bool file_meets_need(const struct symbol_file *file, enum need need)
 {
 	return need == NEED_DWARF ? file->has_dwarf :
 	       need == NEED_CODE  ? file->has_code :
@@ -333,6 +336,22 @@ static const struct symbol_file *try_debuginfod(struct finder *finder,
 	return path ? try_path(finder, path, wanted) : NULL;
 }
 
+/* What it gives may be stripped, or not what it is listed as. */
+static struct symbol_file *try_supplier(struct finder *finder, const struct wanted_file *wanted)
+{
+	const char *name = wanted->build_id ?: wanted->last_seen_at;
+	struct symbol_file *file;
+
+	if (!finder->supplier || !name ||
+	    !g_hash_table_add(finder->asked_of_supplier,
+			      g_strdup_printf("%d/%s", wanted->need, name)))
+		return NULL;
+	file = finder->supplier(finder->supplier_context, wanted);
+	if (file)
+		g_ptr_array_add(finder->files, file);
+	return is_wanted(file, wanted) ? file : NULL;
+}
+
 static const struct symbol_file *try_at_hand(struct finder *finder,
 					     const struct wanted_file *wanted)
 {
@@ -346,11 +365,9 @@ static const struct symbol_file *try_at_hand(struct finder *finder,
 			return file;
 	}
 
-	file = finder->supplier ? finder->supplier(finder->supplier_context, wanted) : NULL;
-	if (file) {
-		g_ptr_array_add(finder->files, file);
+	file = try_supplier(finder, wanted);
+	if (file)
 		return file;
-	}
 	return wanted->build_id && wanted->last_seen_at ?
 		       try_path(finder, wanted->last_seen_at, wanted) :
 		       NULL;

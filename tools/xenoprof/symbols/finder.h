@@ -37,6 +37,4 @@ const struct symbol_file *finder_find(struct finder *finder, const struct wanted
 /* The places that it looks in, for a message. */
 char *finder_describe(const struct finder *finder);
 
-bool file_meets_need(const struct symbol_file *file, enum need need);
-
 #endif

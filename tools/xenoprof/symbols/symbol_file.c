@@ -64,11 +64,27 @@ struct symbol_file *symbol_file_from_found(const char *path, GBytes *bytes)
 	return g_steal_pointer(&file);
 }
 
-struct symbol_file *symbol_file_from_bytes(const char *path, GBytes *bytes, GError **error)
+static bool fits_a_table(const struct symbol_list *list, GError **error)
+{
+	size_t functions = 0, bytes = 0;
+
+	for (size_t i = 0; i < list->symbols->len; i++) {
+		const struct listed_symbol *symbol = symbol_list_at(list, i);
+
+		functions += symbol->is_code;
+		bytes += symbol->is_code ? strnlen(symbol->name, SYMBOL_NAME_MAX) + 1 : 0;
+	}
+	return (functions <= MAX_FUNCTIONS && bytes <= MAX_NAME_BYTES) ||
+	       fail(error,
+		    "it has more than %d functions, or %d MiB of their names; give a map of those that matter",
+		    MAX_FUNCTIONS, MAX_NAME_BYTES >> 20);
+}
+
+static struct symbol_file *symbol_file_from_bytes(const char *path, GBytes *bytes, GError **error)
 {
 	g_autoptr(SymbolFile) file = create_empty(path);
 
-	if (!read_any_form(file, bytes, error)) {
+	if (!read_any_form(file, bytes, error) || !fits_a_table(file->list, error)) {
 		g_prefix_error(error, "%s: ", path);
 		return NULL;
 	}

@@ -32,8 +32,6 @@ struct symbol_file {
 
 struct symbol_file *symbol_file_open(const char *path, GError **error);
 
-struct symbol_file *symbol_file_from_bytes(const char *path, GBytes *bytes, GError **error);
-
 /* For a file that nobody named.  It may have code and no symbol, like a stripped static program. */
 struct symbol_file *symbol_file_from_found(const char *path, GBytes *bytes);
 

@@ -6,8 +6,6 @@
 /* A wider gap before the next symbol is a hole, not one function. */
 #define MAX_UNSIZED (1 << 20)
 
-#define MAX_NAME_BYTES (48 << 20)
-
 struct symtab *symtab_create(void)
 {
 	struct symtab *table = g_atomic_rc_box_new0(struct symtab);
@@ -64,7 +62,7 @@ bool symtab_append(struct symtab *table, uint64_t offset, uint64_t size, const c
 	struct symbol symbol = { .offset = offset, .size = size, .name = table->names->len };
 
 	if (offset < symtab_span(table) || !size || size > UINT32_MAX || offset + size < offset ||
-	    table->count >= SYMBOL_LIST_MAX / 4 || table->names->len > MAX_NAME_BYTES)
+	    table->count >= MAX_FUNCTIONS || table->names->len > MAX_NAME_BYTES)
 		return false;
 	g_string_append_len(table->names, name, strnlen(name, SYMBOL_NAME_MAX));
 	g_string_append_c(table->names, '\0');

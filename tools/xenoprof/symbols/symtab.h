@@ -9,6 +9,10 @@
 
 #include "symbols/symbol_list.h"
 
+/* Of one table, so that it fits in a chunk of a session. */
+#define MAX_FUNCTIONS (1 << 20)
+#define MAX_NAME_BYTES (48 << 20)
+
 struct symbol {
 	uint64_t offset;
 	uint32_t size;

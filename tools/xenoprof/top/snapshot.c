@@ -51,7 +51,7 @@ static const char *keep(struct snapshot *snapshot, const char *text)
 
 static const char *keep_domain_name(struct snapshot *snapshot, uint32_t domid, const char *name)
 {
-	return domid == IDLE_DOMID ? "(Xen itself)" : keep(snapshot, name);
+	return keep(snapshot, domain_title(domid, name));
 }
 
 static void add_domain(struct snapshot *snapshot, const struct live *live,
@@ -72,8 +72,7 @@ static void add_domain(struct snapshot *snapshot, const struct live *live,
 	};
 
 	/* Of the idle domain's lost samples, it is not known which were work. */
-	uint64_t busy = domain->domid == IDLE_DOMID ? tally->modes[MODE_XEN] :
-						      tally->taken - tally->modes[MODE_IDLE];
+	uint64_t busy = domain->domid == IDLE_DOMID ? tally->modes[MODE_XEN] : busy_taken(tally);
 
 	shown.cpus = is_metered(report) ? cpus_for(report, tally->awake_ns) :
 					  MAX(cpus_worth(report, busy), 0);

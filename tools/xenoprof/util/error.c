@@ -3,6 +3,8 @@
 
 #include <errno.h>
 
+#define NO_ROOM g_quark_from_static_string("xenoprof-no-room")
+
 void set_error(GError **error, enum error_code code, const char *format, ...)
 {
 	va_list args;
@@ -38,6 +40,15 @@ static const char *remedy(int number)
 
 void set_file_error(GError **error, const char *action, const char *path)
 {
+	bool lacks_room = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+
 	set_error(error, ERROR_FAILED, "cannot %s %s: %s; %s", action, path, g_strerror(errno),
 		  remedy(errno));
+	if (error && lacks_room)
+		(*error)->domain = NO_ROOM;
+}
+
+bool is_lack_of_room(const GError *error)
+{
+	return error->domain == NO_ROOM;
 }

@@ -26,4 +26,7 @@ void set_file_error(GError **error, const char *action, const char *path);
 
 #define fail_file(error, action, path) (set_file_error(error, action, path), false)
 
+/* Whether a file failed for want of space, or at the limit on its size. */
+bool is_lack_of_room(const GError *error);
+
 #endif

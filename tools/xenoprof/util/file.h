@@ -7,6 +7,8 @@
 
 #include "util/error.h"
 
+#define RUN_DIR "/run/xenoprof"
+
 static inline void close_fd(int *fd)
 {
 	if (*fd >= 0)
@@ -17,8 +19,8 @@ static inline void close_fd(int *fd)
 #define auto_fd __attribute__((cleanup(close_fd)))
 
 /*
- * A regular file is mapped, privately, whatever its size.  Pipes and files in
- * /proc are read, up to @stream_limit bytes.
+ * A regular file of over a page is mapped, privately.  All else, such as pipes
+ * and files in /proc, is read, up to @stream_limit bytes.
  */
 GBytes *read_file(const char *path, size_t stream_limit, GError **error);
 

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* From a frame to the image and the symbol that it lies in. */
+#include "session/reader.h"
+
+struct location locate_in_program(const struct session *session, struct image *program,
+				  uint64_t address)
+{
+	if (!program->was_hit) {
+		program->was_hit = true;
+		if (session->on_first_hit)
+			session->on_first_hit(session, program);
+	}
+	return (struct location){ program, symtab_find(program->table, address - program->base),
+				  address };
+}
+
+struct location session_locate(const struct session *session, const struct domain *domain,
+			       const struct process *process, struct frame frame, uint64_t time_ns)
+{
+	const struct mapping *mapping;
+
+	if (frame.mode == MODE_XEN)
+		return locate(session->xen->images, frame.ip, time_ns);
+	if (frame.mode == MODE_KERNEL)
+		return locate(domain->images, frame.ip, time_ns);
+	mapping = program_mapping(process, frame, time_ns);
+	if (mapping)
+		return locate_in_program(session, mapping->program, frame.ip - mapping->bias);
+	return (struct location){ .address = frame.ip };
+}
