@@ -23,7 +23,7 @@ no sense here gets a message. *--help* lists the flags of each.
 Settings are remembered until they are given anew.
 
 *--start*, *--start-daemon*, *--stop*, *--dump*, *--shutdown*, *--deinit*
-	Sample; get ready to; pause; write out; end; and end and unload.
+	Sample; get ready to; pause; write out; and end, by either of the last two.
 
 *--reset*, *--save*=_name_, *--status*
 	Clear the current session; give it a name; show the settings.
@@ -36,6 +36,7 @@ Settings are remembered until they are given anew.
 
 *--active-domains*, *--passive-domains*, *--passive-images*
 	The guests to profile, and the passive ones' kernels in the same order.
+	These go with a start, and are not remembered.
 
 # OPREPORT
 

@@ -97,7 +97,11 @@ A _domain_ is an id, a UUID or a name. Lists have commas between their items.
 	None in these functions.
 
 *--since* _moment_, *--until* _moment_
-	Only that time, of all the sessions that *rotate* has made.
+	For *report* and *export*: only that time, of all the sessions that *rotate*
+	has made.
+
+*--depth* _frames_
+	Only the innermost frames of each stack.
 
 # COUNTING
 
@@ -145,6 +149,9 @@ _/var/lib/xenoprof/current.xenoprof_
 
 *NO_COLOR*
 	Turns colour off.
+
+*TMPDIR*
+	Holds the copy that *--since* and *--until* make.
 
 # EXIT STATUS
 

@@ -41,8 +41,9 @@ our_qemu() {
 # cpu_model NAME[,PROPERTY...]: print QEMU's -cpu for it, or fail.
 cpu_model() {
 	# With SMAP a PV dom0 crashes under emulation, and with MONITOR Xen does.
-	# With ERMS, memory is copied a byte at a time.
-	local intel=Skylake-Client,-smap,-erms,check=off amd=EPYC,-smap,-monitor,check=off
+	# With ERMS, memory is copied a byte at a time.  QEMU's SVM does not intercept XSETBV,
+	# and its XSAVE ignores CR0.TS, so on AMD Xen would mix up vCPUs' vector registers.
+	local intel=Skylake-Client,-smap,-erms,check=off amd=EPYC,-smap,-monitor,-xsave,check=off
 	local name=${1%%,*} model
 
 	case $name in
@@ -79,8 +80,6 @@ qemu_command() {
 	read -ra more <<<"$qemu_args"
 	emulator "$cpu"
 
-	# QEMU's XSAVE ignores CR0.TS, so Xen's lazy switching would mix up vCPUs' vector registers.
-	[[ $cpu != amd* ]] || xen_args="spec-ctrl=eager-fpu $xen_args"
 	if $icount; then
 		command+=(-accel tcg -icount "shift=0,sleep=off")
 	else

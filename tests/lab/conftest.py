@@ -35,7 +35,7 @@ HOSTS = {
     "vmx": ["--cpu", "bochs"],
     "hvm": ["--hvm"],
     "large": ["--cpus", "8", "--qemu-args", "-m 8192"],
-    "soak": ["--cpu", "amd", "--cpus", "3", "--xen-args", "xenoprof-fail-one-in=60"],
+    "soak": ["--cpu", "amd", "--cpus", "3", "--xen-args", "xenoprof-fail-one-in=20"],
     **{f"linux-{model}": ["--cpu", model, "--xen", "none"] for model in ("intel", "amd", "amd-v2")},
 }
 

@@ -105,6 +105,7 @@ def test_dom0s_own_processes_are_named_unasked(evidence):
     counts = evidence.session("churn").counts("process,symbol", "--domain", "0", "--pid", pid,
                                               "--mode", "user")
     assert next(iter(counts)) == ("twin_a", "in_twin_a")
+    assert evidence.session("churn").counts("process", "--domain", "0")["xenoprof"] > 0
 
 
 @twins

@@ -147,6 +147,7 @@ def test_events_by_libpfm4s_names_and_by_code(evidence):
 @counting
 def test_what_cannot_be_sampled_is_refused_with_the_reason(evidence):
     assert_refused(evidence.command("five"), "8 events", "general counters free")
+    assert re.search(r"\d+ of \d+ general", evidence.command("five").stderr)
     assert_refused(evidence.command("unknown"), "cycels", "nearest are cycles", status=2)
     assert_refused(evidence.command("tiny"), "period of 100", "500", status=2)
     assert_refused(evidence.command("bits"), "0x530000", status=2)
@@ -197,7 +198,8 @@ def test_the_watchdog_still_catches_a_hung_cpu(cpu, tmp_path):
     (tmp_path / "pmu_probe").write_bytes((TOP / "build/tests/pmu_probe").read_bytes())
     (tmp_path / "script").write_text("""
         chmod +x /in/pmu_probe
-        xenoprof record -e cycles:500 --duration 2 && echo recorded && sleep 1 && /in/pmu_probe hang
+        xenoprof record -e cycles:500 --duration 2 && xenoprof start && echo recorded && sleep 1 &&
+            /in/pmu_probe hang
     """)
     result = run(TOP / "lab/run", "--cpu", cpu, "--xen-args", "watchdog=force watchdog_timeout=3",
                  "--timeout", "400", "--console", tmp_path / "console", "--in", tmp_path,
@@ -224,6 +226,7 @@ def test_counters_that_cannot_be_used_give_way_to_the_timer(evidence, host):
     report = evidence.session("auto").report()
     assert report["source"] == "nmi-timer" and report["samples"] > 100
     assert REASONS[host] in evidence.command("auto").stderr
+    assert "falling back to a timer" in evidence.command("auto").stderr
     assert any(REASONS[host] in warning for warning in report["warnings"])
     assert_refused(evidence.command("event"), REASONS[host])
     assert ("<not supported>" in evidence.command("stat").stdout) == (host != "mute")

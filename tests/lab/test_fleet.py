@@ -63,3 +63,11 @@ def test_a_report_spans_the_sessions(evidence):
     assert len(parts) > 2 and len(report["domains"]) == 2
     assert {row["symbol"]: row["samples"] for row in report["rows"]} == {
         symbol: sum(part.get(symbol, 0) for part in parts) for symbol in set().union(*parts)}
+
+
+@rotation
+def test_it_goes_on_without_a_guest_that_was_named(evidence):
+    aging = evidence.directory / "aging"
+    last = Session(aging, max(path.stem for path in aging.iterdir())).report()
+    assert last["complete"] and any("no domain brief" in warning for warning in last["warnings"])
+    assert "Domain-0" in {entry["domain"] for entry in last["domains"]}

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The sources of samples, on each kind of host that the lab can be."""
+import re
 from collections import Counter, defaultdict
 
 import pytest
@@ -63,6 +64,13 @@ def test_record_runs_a_command(evidence):
     assert (result.returncode, result.stdout) == (0, "done\n")
     assert "ended with status 3" in result.stderr
     assert evidence.session("command").report()["seconds"] >= 1
+
+
+@pytest.mark.scenario("sources")
+def test_start_stop_and_report_need_no_option(evidence):
+    report = evidence.command("plain")
+    assert report.returncode == 0 and re.search(r"Domain-0 +kernel +vmlinux\S* +\w+", report.stdout)
+    assert evidence.command("lock").returncode == 0
 
 
 @pytest.mark.scenario("hotplug")

@@ -31,6 +31,7 @@ def test_a_blocked_vcpu_is_not_busy(evidence):
     assert domains["quiet"]["cpus"] * session.report()["seconds"] <= after - before + 0.2
     assert domains["web"]["cpus"] > 0.3
     assert domains["quiet"]["samples"] < 0.05 * domains["web"]["samples"]
+    assert any(line["count"] for line in evidence.session("running").lines("asleep_ns"))
 
 
 @polled

@@ -124,7 +124,7 @@ def test_dom0_with_hidden_addresses_is_recorded_and_can_be_named(evidence):
     alone = evidence.session("alone")
     status = alone.run("report", "--symbol-status").stdout
     # This machine may have the very kernel in /boot, and then that is found.
-    assert "kptr_restrict" in status or "its build-id" in status
+    assert "kptr_restrict" in status or "found by: its build-id" in " ".join(status.split())
     assert "run as root" not in status
 
     for session, options in ((evidence.session("helped"), []),

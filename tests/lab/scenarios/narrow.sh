@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=sh
-xl create -q /dev/null "name='narrow'; type='pvh'; kernel='/in/bin/narrow'; memory=16"
+xl create -q /dev/null "name='narrow'; type='pvh'; kernel='/in/bin/narrow'; memory=64"
 for source in auto timer poll; do
 	start "$source" -g --source "$source" --passive narrow
 	xenoprof dump

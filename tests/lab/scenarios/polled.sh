@@ -7,6 +7,7 @@ guest-run cache 'insmod /in/6.12/split.ko own=1'
 keep before xl list quiet
 keep start start bare
 wait_for_samples bare 1700 --domain web,cache --symbol memchr,strnlen,memscan,split_fifty,split_thirty,split_twenty
+cp bare.xenoprof running.xenoprof
 xenoprof stop
 keep after xl list quiet
 

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=sh
 # Three loops do things at random, and note each in "deeds".  Xen fails some allocations.
-end=$(($(date +%s) + $(cat /in/soak-seconds)))
 
 goes_on() {
 	[ "$(date +%s)" -lt $end ]
@@ -95,7 +94,6 @@ kill_collector() {
 }
 
 profile() {
-	round=0
 	while goes_on; do
 		round=$((round + 1))
 		if deed begin; then
@@ -115,11 +113,21 @@ free_kib() {
 	xl dmesg | sed -n 's/.*heap: \([0-9]*\)kB free.*/\1/p' | tail -n 1
 }
 
+# soak SECONDS
+soak() {
+	end=$(($(date +%s) + $1))
+	churn pv &
+	churn pvh &
+	profile
+	wait
+}
+
+# Xen never frees the page tables and pools that its heap has once needed, so those grow first.
+round=0
+keep cold free_kib
+soak 120
 keep before free_kib
-churn pv &
-churn pvh &
-profile
-wait
+soak "$(cat /in/soak-seconds)"
 keep after free_kib
 keep list xl list
 keep state /in/abi_probe state
