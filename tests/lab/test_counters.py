@@ -46,15 +46,12 @@ def test_a_known_split_is_reported_from_overflows(evidence):
 
 @counting
 def test_a_rate_sets_the_period_and_the_periods_add_up(evidence):
-    report = evidence.session("split").report("--domain", "web")
+    # The guest has a CPU to itself.  The model's NMIs come late, and would else hit whatever ran next.
+    report = evidence.session("rate").report("--domain", "web")
     web, = report["domains"]
     awake = web["cpus"] * report["seconds"]
     assert web["events"]["cycles"]["count"] == pytest.approx(awake * MODEL_GHZ * 1e9, rel=0.05)
-
-    # Two events at that rate may be throttled under emulation.  One at the default rate is not.
-    report = evidence.session("idle").report("--domain", "0")
-    dom0, = report["domains"]
-    assert dom0["samples"] == pytest.approx(dom0["cpus"] * report["seconds"] * 997, rel=0.2)
+    assert web["samples"] == pytest.approx(awake * 997, rel=0.2)
 
 
 @counting

@@ -19,6 +19,7 @@ dd if=/dev/zero of=/dev/null bs=1 &
 xl vcpu-pin 0 all 0
 xl vcpu-pin web all 1
 record thirds -e CPU_CLK_UNHALTED:2000000,cycles/period=6000000/ --duration 3
+record rate --duration 3
 keep stat xenoprof stat --format json --duration 3
 record user -e cycles:u --duration 1
 kill $!
