@@ -75,11 +75,18 @@ port() {
 
 # Set $command, from the options of lab/run.
 qemu_command() {
-	local more
+	local more virtio=
 
 	read -ra more <<<"$qemu_args"
 	emulator "$cpu"
 
+	# A PVH dom0 reaches its ACPI tables and its devices only with an IOMMU.  Intel's
+	# is the one that works, and it cannot share SVM's page tables.
+	if $pvh_dom0; then
+		xen_args="dom0=pvh iommu=no-sharept $xen_args"
+		command+=(-device "intel-iommu,intremap=on")
+		virtio=,iommu_platform=on,disable-legacy=on
+	fi
 	if $icount; then
 		command+=(-accel tcg -icount "shift=0,sleep=off")
 	else
@@ -99,7 +106,7 @@ qemu_command() {
 	else
 		command+=(-serial "file:$work/console")
 	fi
-	command+=(-device virtio-serial-pci)
+	command+=(-device "virtio-serial-pci$virtio")
 	port stdout 1
 	port stderr 2
 	port result 3

@@ -34,6 +34,7 @@ HOSTS = {
     "vpmu": ["--cpu", "amd", "--xen-args", "vpmu=1"],
     "vmx": ["--cpu", "bochs"],
     "hvm": ["--hvm"],
+    "pvh-dom0": ["--pvh-dom0"],
     "large": ["--cpus", "8", "--qemu-args", "-m 8192"],
     "soak": ["--cpu", "amd", "--cpus", "3", "--xen-args", "xenoprof-fail-one-in=20"],
     **{f"linux-{model}": ["--cpu", model, "--xen", "none"] for model in ("intel", "amd", "amd-v2")},

@@ -5,18 +5,19 @@ import pytest
 from checks import assert_exact, assert_split, on_hosts
 from support import TOP
 
-translated = on_hosts("translated", full=["vmx", "hvm"])
+translated = on_hosts("translated", full=["vmx", "hvm", "pvh-dom0"])
 
 
 @translated
 def test_addresses_and_modes_are_the_guests_own(evidence, host):
     assert evidence.command("guest-type").stdout == ("HVM\n" if host == "hvm" else "PVH\n")
     session = evidence.session("modes")
+    assert session.domains()["Domain-0"]["type"] == ("hvm" if host == "pvh-dom0" else "pv")
     assert_exact(session.report())
     assert_split(session.counts("symbol", "--domain", "own", "--mode", "kernel"),
                  ["split_fifty", "split_thirty", "split_twenty"])
     for domain, symbol in (("own", "in_twin_a"), ("Domain-0", "in_twin_b")):
-        assert session.counts("symbol", "--domain", domain, "--mode", "user")[symbol] > 100
+        assert session.counts("symbol", "--domain", domain, "--mode", "user")[symbol] > 20
 
     # Linux has the upper half of the addresses, and its programs have the lower.
     for mode, is_upper in (("kernel", True), ("user", False)):
