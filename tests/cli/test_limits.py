@@ -17,13 +17,13 @@ MIB = 1 << 20
 SAMPLES, METADATA = 1, 2
 
 
-def confined(*arguments, seconds=1):
+def confined(*arguments, seconds=1, program="xenoprof"):
     def confine():
         resource.setrlimit(resource.RLIMIT_AS, (1024 * MIB, 1024 * MIB))
         resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
 
     # The plain build: the sanitizers reserve far more address space than this.
-    return run(TOP / "build/bin/xenoprof", *arguments, check=False, preexec_fn=confine)
+    return run(TOP / "build/bin" / program, *arguments, check=False, preexec_fn=confine)
 
 
 def sparse(path, start, size):
@@ -100,6 +100,38 @@ def test_a_session_gives_the_rest_and_a_warning(tmp_path, make, word):
     result = confined("report", "--format", "json", "--session", session)
     assert result.returncode == 0, result.stderr
     assert word in " ".join(json.loads(result.stdout)["warnings"])
+
+
+def process(n):
+    return record(17, 1, 0, 2**21 + n, 0, "", 0)
+
+
+def image(n):
+    return record(11, 2**21 + n, 1, 0, 1, "", 0, 0, 0, 0, 0, "", "", "", 0, 0, "")
+
+
+@pytest.mark.parametrize("make, count, word", [(process, 2**22 + 1, "more processes"),
+                                               (image, 2**20 + 1, "damaged")])
+def test_records_up_to_the_limit_fit_and_the_rest_are_left_out(tmp_path, make, count, word):
+    # The record's one long number runs through all its values.
+    head, tail = make(0).split(varint(2**21))
+    low = [bytes([0x80 | n & 0x7f, 0x80 | n >> 7]) for n in range(2**14)]
+    parts = (b"".join(head + bits + varint(2**7 + high) + tail for bits in low)
+             for high in range(count // 2**14 + 1))
+    session = write(tmp_path / "session", file_header(1) + b"".join(
+        stored_chunk(METADATA, n, len(part), compress(part, "zstd")) for n, part in enumerate(parts)))
+    result = confined("report", "--session", session, seconds=60)
+    assert result.returncode == 0 and word in result.stderr, result.stderr
+
+
+@pytest.mark.parametrize("words, count, limit", [
+    (["opreport", "--separate=cpu"], 513, "512"), (["xenoprof", "annotate", "--per-cpu"], 1025, "1024")])
+def test_too_many_columns(make_session, words, count, limit):
+    session = make_session({"type": "image", "domid": 1, "name": "k", "start": hex(TEXT),
+                            "symbols": [[hex(TEXT), 0x300, "alpha"]]},
+                           *(samples(1, 1, cpu=cpu) for cpu in range(count)))
+    result = confined(*words[1:], *session.options[:2], program=words[0])
+    assert result.returncode and limit in result.stderr and not result.stdout, result.stderr
 
 
 def test_a_small_session_cannot_have_addresses_without_end(tmp_path):

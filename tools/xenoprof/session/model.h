@@ -95,6 +95,7 @@ struct domain {
 	struct process_table *processes; /* Or NULL. */
 	GArray *process_events; /* Those that made it, or NULL. */
 	GStringChunk *process_names;
+	bool has_unread_processes;
 	char *sysroot; /* Where its files are, or NULL. */
 };
 

@@ -3,7 +3,6 @@
 
 #include "session/sample_codec.h"
 
-#define MAX_ALL_PROCESS_EVENTS (4 * MAX_PROCESS_EVENTS)
 #define MAX_WARNINGS 1000
 
 /* If the record that describes it is lost, a domain stays nameless. */
@@ -91,12 +90,17 @@ static void read_process_event(struct pass *pass, struct cursor *c)
 
 	if (!decode_process_event(c, &pass->known, &event))
 		return;
-	if (pass->process_events >= MAX_ALL_PROCESS_EVENTS) {
-		if (pass->process_events++ > MAX_ALL_PROCESS_EVENTS + MAX_DOMAIN_KEY)
+
+	/* Better no names from here on than stale ones. */
+	if (pass->max_process_events && pass->process_events >= pass->max_process_events) {
+		pass->lacks_processes = true;
+		if (domain->has_unread_processes)
 			return;
+		domain->has_unread_processes = true;
 		event.change = PROCESSES_UNKNOWN;
 	}
-	pass->process_events += domain_add_process_event(domain, &event);
+	pass->process_events++;
+	pass->lacks_processes |= !domain_add_process_event(domain, &event);
 }
 
 static void read_image_gone(struct pass *pass, struct cursor *c)

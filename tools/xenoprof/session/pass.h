@@ -12,7 +12,8 @@
 struct pass {
 	struct session *session;
 	struct definitions known;
-	size_t process_events;
+	size_t process_events, max_process_events; /* The latter is 0 for no limit. */
+	bool lacks_processes;
 	sample_visitor *visit;
 	void *context;
 };

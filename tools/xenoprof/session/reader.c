@@ -2,7 +2,13 @@
 #include "session/reader.h"
 
 #include "session/pass.h"
+#include "util/machine.h"
 #include "util/progress.h"
+
+#define MAX_ALL_PROCESS_EVENTS (4 * MAX_PROCESS_EVENTS)
+
+/* Twice what one may take, which leaves half of the memory for the rest. */
+#define BYTES_FOR_PROCESS_EVENT 768
 
 /* Returns whether all records were well formed. */
 static bool read_records(struct pass *pass, struct cursor chunk,
@@ -22,7 +28,9 @@ static bool read_records(struct pass *pass, struct cursor chunk,
 static void read_metadata(struct session *session)
 {
 	STEP("reading the session", 0);
-	struct pass pass = { .session = session };
+	struct pass pass = { .session = session,
+			     .max_process_events = MIN(MAX_ALL_PROCESS_EVENTS,
+						       usable_memory() / BYTES_FOR_PROCESS_EVENT) };
 	struct cursor chunk;
 
 	definitions_init(&pass.known);
@@ -30,6 +38,11 @@ static void read_metadata(struct session *session)
 		session->damaged_metadata += !read_records(&pass, chunk, read_metadata_record);
 	session->damaged_metadata += session->chunks.damaged_chunks;
 	definitions_deinit(&pass.known);
+	if (pass.lacks_processes)
+		g_ptr_array_add(
+			session->warnings,
+			g_strdup(
+				"the session has more processes than can be read, so later ones have no names; report a shorter time, or with more memory"));
 	if (pass.known.table_bytes > MAX_TABLE_BYTES)
 		g_ptr_array_add(
 			session->warnings,

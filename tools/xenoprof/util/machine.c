@@ -2,6 +2,8 @@
 #include "util/machine.h"
 
 #include <glib.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #define FEATURE_DOM0 (1 << 11)
 
@@ -19,4 +21,12 @@ enum machine running_in(void)
 		return XEN_CONTROL_DOMAIN;
 	return g_ascii_strtoull(features + size - 9, NULL, 16) & FEATURE_DOM0 ? XEN_CONTROL_DOMAIN :
 										XEN_GUEST;
+}
+
+uint64_t usable_memory(void)
+{
+	struct rlimit limit = { .rlim_cur = RLIM_INFINITY };
+
+	getrlimit(RLIMIT_AS, &limit);
+	return MIN(limit.rlim_cur, (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
 }
