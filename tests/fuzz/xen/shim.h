@@ -89,6 +89,8 @@ typedef bool cpumask_t;
 #define on_selected_cpus(mask, function, data, wait) function(data)
 #define local_irq_count(cpu) 0
 #define local_irq_is_enabled() false
+#define local_irq_save(flags) ((flags) = 0)
+#define local_irq_restore(flags) ((void)(flags))
 #define trigger_nmi_continuation() ((void)0)
 #define get_cpu_maps() (!prof_fails_now())
 #define put_cpu_maps() ((void)0)

@@ -272,7 +272,7 @@ static int send(struct prof_link *link,
         return -EFAULT;
 
     if ( prof_ring_commit(ring, size) )
-        prof_wake_later();
+        prof_wake();
 
     return 0;
 }

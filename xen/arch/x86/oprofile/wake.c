@@ -35,10 +35,15 @@ bool prof_has_collector(void)
 
 void prof_wake(void)
 {
-    const struct domain *d = ACCESS_ONCE(collector);
+    const struct domain *d;
+    unsigned long flags;
 
+    /* So that prof_forget_collector() waits for it. */
+    local_irq_save(flags);
+    d = ACCESS_ONCE(collector);
     if ( d )
         send_guest_vcpu_virq(d->vcpu[0], VIRQ_XENOPROF);
+    local_irq_restore(flags);
 }
 
 /* Sending an event takes locks, so it waits until the NMI is over. */

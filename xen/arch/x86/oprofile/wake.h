@@ -13,9 +13,9 @@ bool prof_is_listening(const struct domain *d);
 void prof_set_collector(struct domain *d);
 void prof_forget_collector(void);
 bool prof_has_collector(void);
-void prof_wake(void);
 
-/* From any context, with no lock. */
+/* These need no lock, and the second is for an NMI. */
+void prof_wake(void);
 void prof_wake_later(void);
 
 /* Wait for every NMI and interrupt handler that is running to return. */
