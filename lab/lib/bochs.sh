@@ -27,7 +27,7 @@ bochs_command() {
 	printf '%s\n' continue quit >"$work/debugger"
 	make_boot_cd
 	cat >"$work/bochsrc" <<END
-cpu: model=corei7_haswell_4770, ips=400000000, reset_on_triple_fault=0, ignore_bad_msrs=1
+cpu: model=corei7_haswell_4770, ips=200000000, reset_on_triple_fault=0, ignore_bad_msrs=1
 memory: guest=2048, host=2048
 clock: sync=none
 ata0-master: type=cdrom, path=$work/cd.iso, status=inserted

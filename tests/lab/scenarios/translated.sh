@@ -4,7 +4,9 @@
 type=pvh
 [ ! -d /hvm ] || type=hvm
 guest-start own $type 6.12
-start modes --active own
+
+# Under Bochs no ring may get half full.
+start modes --active own --buffer-size 4096
 xenoprof dump
 guest-run own 'insmod /in/6.12/split.ko own=1'
 wait_for_samples modes 5500 --mode kernel --domain own
@@ -12,7 +14,7 @@ guest-run own 'rmmod split; /in/bin/twin_a 1500'
 /in/bin/twin_b 1500
 xenoprof stop
 
-start stacks -g -F 199 --active own --passive own
+start stacks -g -F 199 --active own --passive own --buffer-size 4096
 xenoprof dump
 guest-run own '/in/bin/chain &'
 wait_for_samples stacks 300 --mode user --domain own
