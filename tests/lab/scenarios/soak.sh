@@ -109,7 +109,8 @@ profile() {
 free_kib() {
 	wait_for xen_is_closed
 	sleep 5
-	xl debug-keys m
+	# The console shows what dom0 holds, for when the figure is wrong.
+	xl debug-keys qgm
 	xl dmesg | sed -n 's/.*heap: \([0-9]*\)kB free.*/\1/p' | tail -n 1
 }
 
@@ -127,7 +128,9 @@ round=0
 keep cold free_kib
 soak 120
 keep before free_kib
-soak "$(cat /in/soak-seconds)"
-keep after free_kib
+for lap in 1 2 3; do
+	soak $(($(cat /in/soak-seconds) / 3))
+	keep after-$lap free_kib
+done
 keep list xl list
 keep state /in/abi_probe state
