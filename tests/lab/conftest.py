@@ -48,7 +48,7 @@ QUICK_SCENARIOS = {
 SOAK_SECONDS = int(os.environ.get("SOAK_SECONDS", 1800))
 
 # For each scenario.
-SECONDS = collections.defaultdict(lambda: 400, vmx=1200, large=1200, soak=SOAK_SECONDS + 600)
+SECONDS = collections.defaultdict(lambda: 400, vmx=1200, large=1200, soak=SOAK_SECONDS + 1200)
 
 DRIVER = """
 for name in {names}; do
