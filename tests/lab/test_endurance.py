@@ -38,7 +38,8 @@ def test_every_session_that_was_stopped_is_exact(evidence):
 def test_xen_is_left_as_it_was(evidence):
     assert [line.split()[0] for line in evidence.command("list").stdout.splitlines()] == ["Name", "Domain-0"]
     assert evidence.command("state").stdout == "state 0\npages 0\n"
-    free = [int(evidence.command(name).stdout) for name in ("cold", "before", "after-1", "after-2", "after-3")]
+    readings = ("cold", "before", "after-1", "after-2", "after-3")
+    free = [int(evidence.command(name).stdout) for name in readings]
     print("=> KiB free:", free)
     assert free[-1] == free[1]
 
