@@ -40,8 +40,9 @@ check-programs:
 	+@$(SUBMAKE) build/bin/xenoprof build/guest/xenoprof build/sanitized/xenoprof build/sanitized/unit \
 		$(THREADED) $(PROBES) $(GUEST_PROGRAMS) $(BENCH_PROGRAMS)
 
+# Criterion overlooks a leak unless it ends in a signal.
 check-unit: check-programs
-	build/sanitized/unit
+	ASAN_OPTIONS=abort_on_error=1 build/sanitized/unit
 
 check-cli: check-programs fuzzers
 	$(PYTEST) -n auto --maxprocesses 4 --dist loadfile -m 'not full' tests/cli tests/concurrency tests/fuzz

@@ -150,18 +150,20 @@ Test(side_band, one_table_named_again_and_again_runs_out_of_allowance)
 	cr_assert_not_null(strstr(side_band_state(band)->fault, "more symbols"));
 }
 
-Test(side_band, a_flood_of_process_events_or_of_programs_makes_it_passive)
+Test(side_band, a_flood_of_process_events_makes_it_passive)
 {
-	g_autoptr(Image) program = program_create("/one");
-
 	for (int i = 0; i <= 1 << 20; i++)
 		put_process_event(agent.stream, 1,
 				  &(struct process_event){ .change = PROCESSES_UNKNOWN });
 	stream_flush(agent.stream);
 	side_band_receive(band, cursor_over(agent.bytes->data, agent.bytes->len), true, 0);
 	cr_assert_not_null(strstr(side_band_state(band)->fault, "more processes"));
+}
 
-	set_up();
+Test(side_band, a_flood_of_programs_makes_it_passive)
+{
+	g_autoptr(Image) program = program_create("/one");
+
 	for (int i = 0; i <= 1 << 16; i++)
 		put_image(agent.stream, 1, program);
 	stream_flush(agent.stream);
