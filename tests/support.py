@@ -59,6 +59,8 @@ class Session:
     def domains(self, *arguments):
         return {entry["domain"]: entry for entry in self.report(*arguments)["domains"]}
 
+    def script(self, *arguments):
+        return [json.loads(line) for line in self.run("script", *arguments).stdout.splitlines()]
+
     def lines(self, kind, *arguments):
-        lines = map(json.loads, self.run("script", *arguments).stdout.splitlines())
-        return [line for line in lines if line["type"] == kind]
+        return [line for line in self.script(*arguments) if line["type"] == kind]

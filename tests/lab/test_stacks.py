@@ -21,10 +21,10 @@ ENTRY_POINTS = re.compile(
 
 @functools.lru_cache
 def samples_by_domain(directory, name):
-    session = Session(directory, name)
-    names = {line["domid"]: line["name"] for line in session.lines("domain")}
+    lines = Session(directory, name).script()
+    names = {line["domid"]: line["name"] for line in lines if line["type"] == "domain"}
     found = collections.defaultdict(list)
-    for sample in session.lines("sample"):
+    for sample in (line for line in lines if line["type"] == "sample"):
         sample["frames"] = [*reversed(sample.get("stack", [])), sample]
         found[names[sample["domid"]]].append(sample)
     return found
