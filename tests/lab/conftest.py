@@ -42,7 +42,7 @@ HOSTS = {
 
 # The rest is left to "make check-full".
 QUICK_SCENARIOS = {
-    "main": {"abi", "unprivileged", "active", "bare", "stacks", "exits", "frozen", "killed"},
+    "main": {"abi", "unprivileged", "active", "stacks", "exits", "frozen", "killed"},
     "intel": {"counting"},
 }
 SOAK_SECONDS = int(os.environ.get("SOAK_SECONDS", 1800))

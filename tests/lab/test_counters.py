@@ -12,6 +12,7 @@ from support import TOP, assert_refused, run
 MODEL_GHZ, MODEL_IPC = 2, 0.75
 
 counting = on_hosts("counting", "intel", "amd")
+periods = on_hosts("periods", full=["intel", "amd"])
 
 DRIVERS = {"intel-v1": "intel v1", "intel-v2": "intel v2", "intel-hybrid": "intel v5",
            "amd-legacy": "amd legacy", "amd-v2": "amd perfmon-v2"}
@@ -19,6 +20,7 @@ other_drivers = on_hosts("driver", full=DRIVERS)
 
 # The counter and the status that the watchdog keeps changing.
 WATCHDOG = {0xc1, 0x38e, 0xc0010004, 0xc0010201, 0xc0000300}
+FIRMWARE = {0xc4, 0xc001020b}
 
 
 def registers(text):
@@ -44,7 +46,7 @@ def test_a_known_split_is_reported_from_overflows(evidence):
     assert report["rows"][0]["ratios"]["ipc"] == pytest.approx(MODEL_IPC, rel=0.1)
 
 
-@counting
+@periods
 def test_a_rate_sets_the_period_and_the_periods_add_up(evidence):
     # The guest has a CPU to itself.  The model's NMIs come late, and would else hit whatever ran next.
     report = evidence.session("rate").report("--domain", "web")
@@ -67,7 +69,7 @@ def test_idle_cpus_give_almost_no_samples(evidence):
     assert taken < 0.25 * as_a_timer
 
 
-@counting
+@periods
 def test_periods_of_one_to_three_give_samples_of_three_to_one(evidence):
     often, seldom = evidence.session("thirds").report()["events"]
     print(f"{often['samples']} samples to {seldom['samples']}")
@@ -76,14 +78,14 @@ def test_periods_of_one_to_three_give_samples_of_three_to_one(evidence):
     assert often["count"] == pytest.approx(seldom["count"], rel=0.03)
 
 
-@counting
+@periods
 def test_modes_that_are_left_out_count_as_filtered(evidence):
     report = evidence.session("user").report()
     assert report["samples"] == report["user"] > 0 and report["filtered"] > 0
     assert_exact(report)
 
 
-@counting
+@periods
 def test_stat_agrees_with_the_sampled_profile(evidence):
     counted = counts_by_domain(evidence.json("stat"), "cycles")
     rows = evidence.session("thirds").report("--by", "domain")["rows"]
@@ -94,7 +96,7 @@ def test_stat_agrees_with_the_sampled_profile(evidence):
         assert share > 20 and abs(share - percent) <= 3
 
 
-@counting
+@periods
 def test_stat_adds_up_to_what_the_registers_counted(evidence):
     stat = evidence.json("audit")
     total = stat["total"]["counts"]["cycles"]
@@ -108,7 +110,7 @@ def test_stat_adds_up_to_what_the_registers_counted(evidence):
     assert counted > 2 * MODEL_GHZ * 1e9 * 0.8
 
 
-@counting
+@periods
 def test_stat_as_text_and_in_intervals(evidence):
     text = evidence.command("text").stdout
     assert "Performance counter stats for 'web'" in text and "seconds time elapsed" in text
@@ -121,7 +123,7 @@ def test_stat_as_text_and_in_intervals(evidence):
     assert sum(int(row["count"]) for row in rows if (row["domain"], row["event"]) == ("web", "cycles"))
 
 
-@counting
+@periods
 def test_the_smallest_period_is_throttled_and_the_host_goes_on(evidence):
     report = evidence.session("flood").report()
     assert evidence.command("alive").stdout == "alive\n"
@@ -167,8 +169,12 @@ def assert_left_as_found(evidence, but_for=()):
 
 @counting
 def test_200_cycles_leave_the_registers_as_they_were(evidence):
-    firmware = {0xc4, 0xc001020b}
-    assert_left_as_found(evidence, but_for=WATCHDOG | firmware)
+    assert_left_as_found(evidence, but_for=WATCHDOG | FIRMWARE)
+
+
+@periods
+def test_stat_and_a_flood_leave_the_registers_as_they_were(evidence):
+    assert_left_as_found(evidence, but_for=WATCHDOG | FIRMWARE)
 
 
 @other_drivers

@@ -12,30 +12,9 @@ guest-run web 'insmod /in/6.1/split.ko'
 start split -F 1999 -e cycles,instructions --passive web
 wait_for_samples split 13000 --mode kernel
 xenoprof stop
+guest-run web 'rmmod split'
 
 export discreet=--no-guest-memory
-dd if=/dev/zero of=/dev/null bs=1 &
-# A CPU each, so that the shares do not depend on what else dom0 is doing.
-xl vcpu-pin 0 all 0
-xl vcpu-pin web all 1
-record thirds -e CPU_CLK_UNHALTED:2000000,cycles/period=6000000/ --duration 3
-record rate --duration 3
-keep stat xenoprof stat --format json --duration 3
-record user -e cycles:u --duration 1
-kill $!
-xl vcpu-pin 0 all all
-xl vcpu-pin web all all
-
-keep audit xenoprof stat -e cycles --format json -- sh -c \
-	'sleep 2; /in/pmu_probe registers >last'
-keep text xenoprof stat --duration 0.2
-keep intervals xenoprof stat -e cycles,cycles:k --domain web -I 200 --format csv --duration 1
-
-start flood -e cycles:500,instructions:500,branches:500
-keep alive guest-run web 'rmmod split; echo alive'
-xl list
-xenoprof stop
-
 keep list xenoprof list
 keep masks xenoprof list retired
 model_event=$(awk '$1 ~ /:/ && NR > 1 { print tolower($1); exit }' masks.out)
