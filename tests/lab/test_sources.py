@@ -111,10 +111,10 @@ def test_work_that_is_in_step_with_the_period_is_split_rightly(evidence, host):
     assert_split(session.counts("symbol", "--mode", "kernel"), functions)
 
     # It really was in step: the phase of a sample tells its function.  The two clocks drift slowly.
-    by_phase = defaultdict(Counter)
+    by_phase, period = defaultdict(Counter), 10**9 // 997
     for sample in session.lines("sample"):
         if sample.get("symbol") in functions:
             time = sample["time_ns"]
-            by_phase[time // (500 * 10**6), time % 10**6 // 10**5][sample["symbol"]] += 1
+            by_phase[time // (500 * 10**6), time % period * 10 // period][sample["symbol"]] += 1
     phases = by_phase.values()
     assert sum(max(counts.values()) for counts in phases) > 0.7 * sum(phases, Counter()).total()

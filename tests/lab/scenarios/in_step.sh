@@ -3,9 +3,9 @@
 need web
 guest-run web 'insmod /in/6.1/split.ko in_step=1'
 
-# Both give a period of one millisecond.
-pace='-F 1000'
-! xenoprof list | grep -q '^Counters: intel' || pace='-e cycles:2000000'
+# Both give the workload's period.
+pace='-F 997'
+! xenoprof list | grep -q '^Counters: intel' || pace='-e cycles:2006018'
 # shellcheck disable=SC2086
 start in-step $pace --passive web
 wait_for_samples in-step 6000 --mode kernel

@@ -3,7 +3,7 @@
  * A kernel thread that spends 50, 30 and 20% of its time in three functions:
  * the kernel's memchr(), strnlen() and memscan(), or with own=1 three of this
  * module's.  They take turns in slices of equal time, whatever their speeds.
- * With in_step=1, each has the same part of every millisecond of the clock.
+ * With in_step=1, each has the same part of every 1/997 s of the clock.
  */
 #include <linux/kthread.h>
 #include <linux/module.h>
@@ -15,6 +15,9 @@
 
 #define LENGTH (16 << 10)
 #define SLICE_US 700
+
+/* No multiple of HZ, or the tick would always take its time from one function. */
+#define STEP_HZ 997
 
 static bool own;
 module_param(own, bool, 0444);
@@ -69,9 +72,11 @@ static int run(void *unused)
 
 static int run_in_step(void *unused)
 {
+	u64 period = (u64)tsc_khz * 1000 / STEP_HZ;
+
 	while (!kthread_should_stop()) {
 		for (int i = 0; i < 1000; i++) {
-			unsigned int tenth = get_cycles() % tsc_khz * 10 / tsc_khz;
+			unsigned int tenth = get_cycles() % period * 10 / period;
 
 			work((tenth >= 5) + (tenth >= 8), LENGTH / 8);
 		}
