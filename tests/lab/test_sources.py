@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The sources of samples, on each kind of host that the lab can be."""
+import math
 import re
 from collections import Counter, defaultdict
 
@@ -110,11 +111,14 @@ def test_work_that_is_in_step_with_the_period_is_split_rightly(evidence, host):
     assert session.report()["source"] == {"main": "nmi-timer", "intel": "counters"}[host]
     assert_split(session.counts("symbol", "--mode", "kernel"), functions)
 
-    # It really was in step: the phase of a sample tells its function.  The two clocks drift slowly.
+    # It really was in step: the phase of a sample tells its function.  The two clocks drift, so only
+    # samples that are close in time are compared.  By chance, 38% of the pairs would agree.
     by_phase, period = defaultdict(Counter), 10**9 // 997
     for sample in session.lines("sample"):
         if sample.get("symbol") in functions:
             time = sample["time_ns"]
-            by_phase[time // (500 * 10**6), time % period * 10 // period][sample["symbol"]] += 1
-    phases = by_phase.values()
-    assert sum(max(counts.values()) for counts in phases) > 0.7 * sum(phases, Counter()).total()
+            by_phase[time // (50 * 10**6), time % period * 10 // period][sample["symbol"]] += 1
+    pairs = sum(math.comb(counts.total(), 2) for counts in by_phase.values())
+    agree = sum(math.comb(count, 2) for counts in by_phase.values() for count in counts.values())
+    print(f"{agree} of {pairs} pairs agree")
+    assert agree > 0.6 * pairs
