@@ -5,7 +5,7 @@
 #define BATCH_SAMPLES 32
 
 /* A small file must not unpack into more than fits in memory, so each further one needs a byte. */
-#define FREE_BUCKETS (1 << 21)
+#define FREE_BUCKETS (1 << 20)
 
 /* Samples are counted in batches, so that their cache misses overlap. */
 struct waiting {
@@ -26,6 +26,7 @@ struct aggregation {
 	struct session *session;
 	unsigned int details;
 	GArray *buckets;
+	bool is_full;
 	uint32_t *slots; /* Open addressing; an index into buckets, plus 1. */
 	size_t slot_mask;
 	GPtrArray *changes;
@@ -137,7 +138,7 @@ static void count(struct aggregation *a, const struct waiting *next)
 
 	if (!*slot) {
 		if (a->buckets->len >= FREE_BUCKETS + a->session->chunks.size) {
-			a->session->has_too_many_addresses = true;
+			a->is_full = a->session->has_too_many_addresses = true;
 			return;
 		}
 		g_array_append_vals(a->buckets, &(struct bucket){ .key = next->key }, 1);
@@ -179,9 +180,12 @@ static void take(void *context, const struct domain *domain, const struct sample
 {
 	struct aggregation *a = context;
 	struct batch *batch = a->batch;
-	struct waiting *next = &batch->samples[batch->count++];
+	struct waiting *next = &batch->samples[batch->count];
 	bool has_symbols = sample->mode == MODE_XEN || sample->mode == MODE_KERNEL;
 
+	if (a->is_full)
+		return;
+	batch->count++;
 	next->domain = domain;
 	next->process = sample_process(domain, sample);
 	next->key = (struct bucket_key){

@@ -13,15 +13,27 @@ struct address_space {
 	struct address_space *parent; /* It has that one's mappings, as of the fork. */
 	uint64_t forked_ns;
 	size_t inherited; /* How many the parent had then, since times can be equal. */
-	GArray *mappings;
+	GArray *mappings; /* NULL until it has one of its own, which a forked one seldom gets. */
+};
+
+/* Of one pid, in the order of time.  Most have few, and a GPtrArray would begin with room for 16.
+ */
+struct lives {
+	uint32_t count, capacity;
+	struct process *at[];
 };
 
 struct process_table {
-	GHashTable *by_pid; /* Arrays of processes, in the order of time. */
+	GHashTable *by_pid; /* Of struct lives. */
 	GHashTable *names;
 	GArray *unknown_times; /* In order. */
 	size_t size;
 };
+
+static size_t count_mappings(const struct address_space *space)
+{
+	return space && space->mappings ? space->mappings->len : 0;
+}
 
 static struct address_space *space_ref(struct address_space *space)
 {
@@ -33,35 +45,67 @@ static struct address_space *space_ref(struct address_space *space)
 static struct address_space *space_create(struct process_table *table, struct address_space *parent,
 					  uint64_t time_ns)
 {
-	struct address_space space = { table,
-				       1,
-				       space_ref(parent),
-				       time_ns,
-				       parent ? parent->mappings->len : 0,
-				       g_array_new(false, false, sizeof(struct mapping)) };
+	struct address_space space = { table, 1, space_ref(parent), time_ns, count_mappings(parent),
+				       NULL };
 
 	return g_memdup2(&space, sizeof(space));
 }
 
-static void destroy_process(void *data)
+static void add_mapping(struct address_space *space, const struct mapping *mapping)
 {
-	struct process *process = data;
+	if (!space->mappings)
+		space->mappings = g_array_new(false, false, sizeof(*mapping));
+	g_array_append_vals(space->mappings, mapping, 1);
+	space->table->size++;
+}
 
+static void destroy_process(struct process *process)
+{
 	for (struct address_space *space = process->space, *parent; space && !--space->references;
 	     space = parent) {
 		parent = space->parent;
-		space->table->size -= space->mappings->len + 1;
-		g_array_unref(space->mappings);
+		space->table->size -= count_mappings(space) + 1;
+		g_clear_pointer(&space->mappings, g_array_unref);
 		g_free(space);
 	}
 	g_free(process);
+}
+
+/* @lives may be NULL, and may move. */
+static struct lives *add_life(struct lives *lives, struct process *process)
+{
+	uint32_t count = lives ? lives->count : 0;
+
+	if (!lives || count == lives->capacity) {
+		lives = g_realloc(lives, sizeof(*lives) + (2 * count + 2) * sizeof(*lives->at));
+		lives->capacity = 2 * count + 2;
+	}
+	lives->at[count] = process;
+	lives->count = count + 1;
+	return lives;
+}
+
+static void drop_lives(struct lives *lives, size_t oldest)
+{
+	for (size_t i = 0; i < oldest; i++)
+		destroy_process(lives->at[i]);
+	lives->count -= oldest;
+	memmove(lives->at, lives->at + oldest, lives->count * sizeof(*lives->at));
+}
+
+static void destroy_lives(G_GNUC_UNUSED void *pid, void *data, G_GNUC_UNUSED void *context)
+{
+	struct lives *lives = data;
+
+	drop_lives(lives, lives->count);
+	g_free(lives);
 }
 
 struct process_table *process_table_create(void)
 {
 	struct process_table *table = g_new0(struct process_table, 1);
 
-	table->by_pid = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+	table->by_pid = g_hash_table_new(NULL, NULL);
 	table->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	table->unknown_times = g_array_new(false, false, sizeof(uint64_t));
 	return table;
@@ -71,6 +115,7 @@ void process_table_destroy(struct process_table *table)
 {
 	if (!table)
 		return;
+	g_hash_table_foreach(table->by_pid, destroy_lives, NULL);
 	g_hash_table_unref(table->by_pid);
 	g_hash_table_unref(table->names);
 	g_array_unref(table->unknown_times);
@@ -82,14 +127,14 @@ size_t process_table_size(const struct process_table *table)
 	return table->size + g_hash_table_size(table->names) + table->unknown_times->len;
 }
 
-static size_t count_begun(const GPtrArray *lives, uint64_t time_ns)
+static size_t count_begun(const struct lives *lives, uint64_t time_ns)
 {
-	size_t low = 0, high = lives->len;
+	size_t low = 0, high = lives->count;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (((const struct process *)lives->pdata[middle])->from_ns <= time_ns)
+		if (lives->at[middle]->from_ns <= time_ns)
 			low = middle + 1;
 		else
 			high = middle;
@@ -100,9 +145,9 @@ static size_t count_begun(const GPtrArray *lives, uint64_t time_ns)
 const struct process *find_process(const struct process_table *table, uint32_t pid,
 				   uint64_t time_ns)
 {
-	const GPtrArray *lives = g_hash_table_lookup(table->by_pid, GUINT_TO_POINTER(pid));
+	const struct lives *lives = g_hash_table_lookup(table->by_pid, GUINT_TO_POINTER(pid));
 	size_t begun = lives ? count_begun(lives, time_ns) : 0;
-	const struct process *process = begun ? lives->pdata[begun - 1] : NULL;
+	const struct process *process = begun ? lives->at[begun - 1] : NULL;
 
 	return process && process->space &&
 			       process->from_ns >= last_time_by(table->unknown_times, time_ns) ?
@@ -126,22 +171,17 @@ static const struct process *begin_life(struct process_table *table,
 					const struct process_event *event,
 					const struct process *before, struct address_space *space)
 {
-	GPtrArray *lives = g_hash_table_lookup(table->by_pid, GUINT_TO_POINTER(event->pid));
+	struct lives *lives = g_hash_table_lookup(table->by_pid, GUINT_TO_POINTER(event->pid));
 	struct process *process = g_new(struct process, 1);
 
 	*process =
 		(struct process){ event->pid, event->time_ns, before ? before->name : NULL, space };
 	if (event->name)
 		process->name = keep_name(table, event->name);
-	if (!lives) {
-		lives = g_ptr_array_new_with_free_func(destroy_process);
-		g_hash_table_insert(table->by_pid, GUINT_TO_POINTER(event->pid), lives);
-	}
 	/* Inserting would be quadratic, so one that comes late begins late. */
-	if (lives->len)
-		process->from_ns = MAX(process->from_ns,
-				       ((struct process *)lives->pdata[lives->len - 1])->from_ns);
-	g_ptr_array_add(lives, process);
+	if (lives)
+		process->from_ns = MAX(process->from_ns, lives->at[lives->count - 1]->from_ns);
+	g_hash_table_insert(table->by_pid, GUINT_TO_POINTER(event->pid), add_life(lives, process));
 	table->size += 1 + (space && space->references == 1);
 	return process;
 }
@@ -168,8 +208,7 @@ void process_table_apply(struct process_table *table, const struct process_event
 	case PROCESS_MAPS:
 		known = known ?: begin_life(table, event, NULL, space_create(table, NULL, 0));
 		mapping.from_ns = time_ns;
-		g_array_append_val(known->space->mappings, mapping);
-		table->size++;
+		add_mapping(known->space, &mapping);
 		break;
 	case PROCESS_GONE:
 		begin_life(table, event, NULL, NULL);
@@ -187,14 +226,16 @@ void process_table_prune(struct process_table *table, uint64_t time_ns)
 
 	g_hash_table_iter_init(&iterator, table->by_pid);
 	while (g_hash_table_iter_next(&iterator, &pid, &value)) {
-		GPtrArray *lives = value;
+		struct lives *lives = value;
 		size_t over = count_begun(lives, time_ns) -
 			      !!find_process(table, GPOINTER_TO_UINT(pid), time_ns);
 
 		table->size -= over;
-		g_ptr_array_remove_range(lives, 0, over);
-		if (!lives->len)
+		drop_lives(lives, over);
+		if (!lives->count) {
 			g_hash_table_iter_remove(&iterator);
+			g_free(lives);
+		}
 	}
 }
 
@@ -211,7 +252,7 @@ static inline const struct mapping *next_mapping(struct walk *walk)
 	while (walk->space && walk->steps++ < MAX_STEPS) {
 		const GArray *mappings = walk->space->mappings;
 
-		if (walk->passed < mappings->len) {
+		if (walk->passed < count_mappings(walk->space)) {
 			const struct mapping *mapping = &g_array_index(
 				mappings, struct mapping, mappings->len - ++walk->passed);
 

@@ -34,16 +34,6 @@ void symtab_unref(struct symtab *table)
 		g_atomic_rc_box_release_full(table, symtab_clear);
 }
 
-uint64_t symtab_span(const struct symtab *table)
-{
-	const struct symbol *last;
-
-	if (!table->count)
-		return 0;
-	last = symtab_at(table, table->count - 1);
-	return last->offset + last->size;
-}
-
 static void set_capacity(struct symtab *table, size_t capacity)
 {
 	table->symbols = g_renew(struct symbol, table->symbols, capacity);
@@ -57,6 +47,18 @@ void symtab_trim(struct symtab *table)
 	table->names->str = g_realloc(table->names->str, table->names->allocated_len);
 }
 
+/* GLib's own appending takes a third of the time that reading a table does. */
+static void append_name(GString *names, const char *name)
+{
+	size_t start = names->len, length = strnlen(name, SYMBOL_NAME_MAX);
+
+	if (start + length + 1 < names->allocated_len)
+		names->len += length + 1;
+	else
+		g_string_set_size(names, start + length + 1);
+	memset(mempcpy(names->str + start, name, length), 0, 2);
+}
+
 bool symtab_append(struct symtab *table, uint64_t offset, uint64_t size, const char *name)
 {
 	struct symbol symbol = { .offset = offset, .size = size, .name = table->names->len };
@@ -64,8 +66,7 @@ bool symtab_append(struct symtab *table, uint64_t offset, uint64_t size, const c
 	if (offset < symtab_span(table) || !size || size > UINT32_MAX || offset + size < offset ||
 	    table->count >= MAX_FUNCTIONS || table->names->len > MAX_NAME_BYTES)
 		return false;
-	g_string_append_len(table->names, name, strnlen(name, SYMBOL_NAME_MAX));
-	g_string_append_c(table->names, '\0');
+	append_name(table->names, name);
 	if (table->count == table->capacity)
 		set_capacity(table, 2 * table->count + 1);
 	table->symbols[table->count++] = symbol;

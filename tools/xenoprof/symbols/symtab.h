@@ -47,9 +47,6 @@ struct symtab *symtab_from_list(const struct symbol_list *list, size_t first, si
 
 const struct symbol *symtab_find(const struct symtab *table, uint64_t offset);
 
-/* The offset at which the last symbol ends. */
-uint64_t symtab_span(const struct symtab *table);
-
 /* About what it takes in memory, or in a session before compression. */
 static inline size_t symtab_bytes(const struct symtab *table)
 {
@@ -59,6 +56,14 @@ static inline size_t symtab_bytes(const struct symtab *table)
 static inline const struct symbol *symtab_at(const struct symtab *table, size_t i)
 {
 	return &table->symbols[i];
+}
+
+/* The offset at which the last symbol ends. */
+static inline uint64_t symtab_span(const struct symtab *table)
+{
+	const struct symbol *last = table->count ? symtab_at(table, table->count - 1) : NULL;
+
+	return last ? last->offset + last->size : 0;
 }
 
 static inline const char *symtab_name(const struct symtab *table, const struct symbol *symbol)
