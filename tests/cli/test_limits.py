@@ -4,6 +4,7 @@ import json
 import random
 import resource
 import struct
+import subprocess
 
 import pytest
 
@@ -77,8 +78,12 @@ def test_lines_to_import(tmp_path, make, word):
     assert_refused(confined("import", "--session-dir", tmp_path, write(tmp_path / "lines", make())), word)
 
 
+def zstd(data):
+    return subprocess.run(["zstd", "-1"], input=data, stdout=subprocess.PIPE, check=True).stdout
+
+
 def packed_chunks(kind, records, count=1):
-    stored = compress(records, "zstd")
+    stored = zstd(records)
     return b"".join(stored_chunk(kind, n, len(records), stored) for n in range(count))
 
 
@@ -119,7 +124,7 @@ def test_records_up_to_the_limit_fit_and_the_rest_are_left_out(tmp_path, make, c
     parts = (b"".join(head + bits + varint(2**7 + high) + tail for bits in low)
              for high in range(count // 2**14 + 1))
     session = write(tmp_path / "session", file_header(1) + b"".join(
-        stored_chunk(METADATA, n, len(part), compress(part, "zstd")) for n, part in enumerate(parts)))
+        stored_chunk(METADATA, n, len(part), zstd(part)) for n, part in enumerate(parts)))
     result = confined("report", "--session", session, seconds=60)
     assert result.returncode == 0 and word in result.stderr, result.stderr
 
@@ -146,7 +151,7 @@ def test_symbols_up_to_the_limit_fit_and_the_rest_are_left_out(tmp_path, count, 
     # Just past a power of two, where a growing array wastes most; noisy, so that it is no bomb.
     noise = random.Random(0).randbytes(MIB // 8)
     symbols = (b"\0\1" + b"a" * length + b"\0") * count
-    chunks = (compress(record(10, n, count, symbols) + record(99, noise), "zstd") for n in range(1, 100))
+    chunks = (zstd(record(10, n, count, symbols) + record(99, noise)) for n in range(1, 100))
     size = len(record(10, 1, count, symbols) + record(99, noise))
     session = write(tmp_path / "session", file_header(1) + b"".join(
         stored_chunk(METADATA, n, size, stored) for n, stored in enumerate(chunks)))
