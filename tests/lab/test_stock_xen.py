@@ -59,6 +59,15 @@ def test_what_needs_our_xen_says_so(evidence):
     doctor = evidence.command("doctor")
     assert doctor.returncode == 0 and re.search(r"^ok +poll", doctor.stdout, re.M)
     assert re.search(r"^absent +profiler .*make xen", doctor.stdout, re.M)
+    events = evidence.command("events").stdout
+    assert "make xen" in events and "cpu-clock" in events and "cycles" not in events
+
+
+@classic
+def test_the_classic_events_are_listed_unless_a_recording_runs(evidence):
+    events = evidence.command("events").stdout
+    assert events.startswith("Counters: classic") and re.search(r"^cycles ", events, re.M)
+    assert_refused(evidence.command("events-meanwhile"), "xenoprof stop")
 
 
 @classic

@@ -2,7 +2,9 @@
 # shellcheck shell=sh
 need web
 guest-run web 'insmod /in/6.1/split.ko'
+keep events xenoprof list
 start bare
+keep events-meanwhile xenoprof list
 wait_for_samples bare 5500 --mode kernel --domain web
 xenoprof stop
 

@@ -20,4 +20,5 @@ for _ in 1 2 3 4 5; do
 	xl list >>after-kills
 done
 keep counters record counters --source counters --duration 1
+keep events xenoprof list
 keep doctor xenoprof doctor

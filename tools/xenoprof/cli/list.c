@@ -3,6 +3,8 @@
 #include "events/catalogue.h"
 #include "events/generic.h"
 #include "host/profiler.h"
+#include "record/claim.h"
+#include "record/source.h"
 #include "report/table.h"
 
 static const struct poptOption options[] = { IGNORED_SESSION_OPTIONS, LAST_OPTIONS };
@@ -76,28 +78,40 @@ static size_t list_catalogue(const char *word)
 	return count;
 }
 
+static void print_counters(const struct xenoprof2_pmu *pmu, bool is_stock)
+{
+	g_autofree char *driver = is_stock ? g_strdup("classic") : pmu_driver_name(pmu);
+	g_autofree char *capacity = pmu_capacity(pmu);
+	g_autoptr(GError) reason = NULL;
+
+	if (pmu->state == XENOPROF2_PMU_USABLE)
+		printf("Counters: %s, %s\n", driver, capacity);
+	if (pmu_check(pmu, true, &reason))
+		return;
+	if (is_stock)
+		puts("Counters: this Xen can use none here; the one that \"make xen\" builds knows more CPUs");
+	else
+		printf("Counters: %s\n", reason->message);
+}
+
 bool command_list(const char **argv, GError **error)
 {
-	g_autofree char *driver = NULL, *capacity = NULL;
-	g_autoptr(GError) reason = NULL;
 	g_auto(GStrv) words = NULL;
 	g_autoptr(Host) host = NULL;
-	struct xenoprof2_info info;
 	struct xenoprof2_pmu pmu;
 	size_t count;
 
 	if (!parse_arguments(argv, (struct syntax){ options, "[WORD]", 0, 1 }, &words, error) ||
-	    !(host = host_open(error)) || !profiler_get_info(host, &info, error))
+	    !(host = host_open(error)) ||
+	    !source_choose_xen(host, &(struct source_options){ .wanted = "auto" }, error))
+		return false;
+
+	/* The classic profiler answers only by a trial, which would end a running recording. */
+	if (profiler_is_stock(host) && !claim_profiler(host, error))
 		return false;
 
 	profiler_get_pmu(host, &pmu);
-	driver = pmu_driver_name(&pmu);
-	capacity = pmu_capacity(&pmu);
-	if (pmu.state == XENOPROF2_PMU_USABLE)
-		printf("Counters: %s, %s\n", driver, capacity);
-	if (!pmu_check(&pmu, true, &reason))
-		printf("Counters: %s\n", reason->message);
-
+	print_counters(&pmu, profiler_is_stock(host));
 	count = list_generic(&pmu, *words);
 	if (pmu.state == XENOPROF2_PMU_USABLE)
 		count += list_catalogue(*words);
