@@ -14,10 +14,17 @@ from support import TOP, Session, run
 
 soak = pytest.mark.scenario("soak", host="soak")
 
+# Xen's pools for small objects and its table of dom0's grant mappings grow, and never shrink.
+PAGES_XEN_MAY_KEEP = 4
+
+
+def deeds_of(evidence):
+    return collections.Counter((evidence.directory / "deeds").read_text().splitlines())
+
 
 @soak
 def test_everything_happened(evidence):
-    deeds = collections.Counter((evidence.directory / "deeds").read_text().splitlines())
+    deeds = deeds_of(evidence)
     print("=>", sorted(deeds.items()))
     for name in ("create_guest", "pause_guest", "save_and_restore_guest", "reboot_guest", "cycle_vcpu",
                  "destroy_guest", "cycle_cpu", "begin", "stop_collector", "kill_collector"):
@@ -41,7 +48,11 @@ def test_xen_is_left_as_it_was(evidence):
     readings = ("cold", "before", "after-1", "after-2", "after-3")
     free = [int(evidence.command(name).stdout) for name in readings]
     print("=> KiB free:", free)
-    assert free[-1] == free[1]
+    assert (free[1] - free[-1]) // 4 <= PAGES_XEN_MAY_KEEP
+
+    # So a page that leaked with each guest, or with each session, would have shown.
+    deeds = deeds_of(evidence)
+    assert min(deeds["destroy_guest ok"], deeds["begin ok"]) > 2 * PAGES_XEN_MAY_KEEP
 
 
 RECORD_TO_DISK = """

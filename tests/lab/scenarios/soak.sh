@@ -123,10 +123,23 @@ soak() {
 	wait
 }
 
-# Xen never frees the page tables and pools that its heap has once needed, so those grow first.
+# Xen never frees the page tables and pools that it has once needed, so those grow first.
+warm_up() {
+	for name in wide wider; do
+		xl create -q -p /dev/null "name='$name'; type='pvh'; kernel='/kernels/6.1/boot.elf'; memory=128; vcpus=7"
+	done
+	for _ in 1 2 3; do
+		wait_for record largest --no-guest-memory --buffer-size 4096 --duration 1
+	done
+	xl destroy wide
+	xl destroy wider
+	deed cycle_cpu || true
+	soak 120
+}
+
 round=0
 keep cold free_kib
-soak 120
+warm_up
 keep before free_kib
 for lap in 1 2 3; do
 	soak $(($(cat /in/soak-seconds) / 3))
