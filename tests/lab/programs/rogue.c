@@ -44,7 +44,10 @@ static void read_all(void)
 	}
 }
 
-/* First what is well formed, without end, and then noise. */
+/*
+ * First what is well formed, without end, and then noise.  Plain noise can pass for the start of
+ * a long record, so every byte has the bit that says that a number goes on.
+ */
 static void flood(void)
 {
 	static const uint8_t exec_record[] = { 17, 7, 1, 0, 9, 0, 'x', 0, 0 };
@@ -59,7 +62,7 @@ static void flood(void)
 	for (time_t start = time(NULL), now; (now = time(NULL)) < start + 4;) {
 		request.head = (struct xenoprof2_guest_send){ status.invitation, size, !sent };
 		for (size_t i = 0; now > start + 1 && i < size; i++)
-			request.bytes[i] = rand();
+			request.bytes[i] = rand() | 0x80;
 		if (call(XENOPROF2_guest_send, &request, sizeof(request)))
 			refused++;
 		else
