@@ -60,7 +60,8 @@ def test_a_report_spans_the_sessions(evidence):
     parts = [Session(kept, name).counts("symbol") for name in names]
     report = json.loads(xenoprof("report", "--session-dir", kept, "--since", "2021-01-01", "--by", "symbol",
                                  "--format", "json").stdout)
-    assert len(parts) > 2 and len(report["domains"]) == 2
+    domains = {name for part in names for name in Session(kept, part).domains()}
+    assert len(parts) > 2 and sorted(entry["domain"] for entry in report["domains"]) == sorted(domains)
     assert {row["symbol"]: row["samples"] for row in report["rows"]} == {
         symbol: sum(part.get(symbol, 0) for part in parts) for symbol in set().union(*parts)}
 
