@@ -125,6 +125,8 @@ def boot(host, names):
         shutil.copy(run("go", "env", "GOTOOLDIR").stdout.strip() + "/pprof", work / "in")
     if {"linux_perf", "guest_perf"} & set(names):
         copy_program("/usr/bin/perf", work / "in/perf")
+    if "sources" in names:
+        copy_program("/usr/bin/flock", work / "in/flock")
     if any(name.startswith("top") for name in names):
         add_tmux(work / "in/tmux")
     if any(name.startswith("exits") for name in names):
