@@ -70,7 +70,7 @@ def test_record_runs_a_command(evidence):
 @pytest.mark.scenario("sources")
 def test_start_stop_and_report_need_no_option(evidence):
     report = evidence.command("plain")
-    assert report.returncode == 0 and re.search(r"Domain-0 +kernel +vmlinux\S* +\w+", report.stdout)
+    assert report.returncode == 0 and re.search(r"Domain-0 +kernel +\S+ +vmlinux\S* +\w+", report.stdout)
     assert evidence.command("lock").returncode == 0
 
 
