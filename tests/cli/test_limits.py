@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Input past each stated limit, with 1 GiB of address space and a second of CPU time."""
+"""Input past each stated limit, with 1 GiB of address space and a second of user time."""
 import json
 import random
 import resource
@@ -21,10 +21,15 @@ SAMPLES, METADATA = 1, 2
 def confined(*arguments, seconds=1, program="xenoprof"):
     def confine():
         resource.setrlimit(resource.RLIMIT_AS, (1024 * MIB, 1024 * MIB))
-        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+        resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 
     # The plain build: the sanitizers reserve far more address space than this.
-    return run(TOP / "build/bin" / program, *arguments, check=False, preexec_fn=confine)
+    before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+    result = run(TOP / "build/bin" / program, *arguments, check=False, preexec_fn=confine)
+
+    # Not system time: in a virtual machine, the first touch of a page can cost thirty times more.
+    assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before < seconds
+    return result
 
 
 def sparse(path, start, size):
