@@ -27,7 +27,7 @@ def confined(*arguments, seconds=1, program="xenoprof"):
     before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
     result = run(TOP / "build/bin" / program, *arguments, check=False, preexec_fn=confine)
 
-    # Not system time: in a virtual machine, the first touch of a page can cost thirty times more.
+    # Not system time, which varies tenfold and more for the same input in a virtual machine.
     assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before < seconds
     return result
 
