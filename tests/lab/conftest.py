@@ -100,8 +100,18 @@ def copy_program(path, directory):
         shutil.copy(file, directory)
 
 
+def add_tool(directory):
+    """Lend the lab the program that the directory is named after, as /in/NAME/run."""
+    name = directory.name
+    copy_program(f"/usr/bin/{name}", directory)
+    home = f"/in/{name}"
+    (directory / "run").write_text(
+        f'#!/bin/sh\nexec {home}/ld-linux-x86-64.so.2 --library-path {home} {home}/{name} "$@"\n')
+    (directory / "run").chmod(0o755)
+
+
 def add_tmux(directory):
-    copy_program("/usr/bin/tmux", directory)
+    add_tool(directory)
     shutil.copytree("/usr/lib/locale/C.utf8", directory / "C.utf8")
     (directory / "t").mkdir()
     shutil.copy("/lib/terminfo/t/tmux-256color", directory / "t")
@@ -124,9 +134,9 @@ def boot(host, names):
     if "fleet" in names:
         shutil.copy(run("go", "env", "GOTOOLDIR").stdout.strip() + "/pprof", work / "in")
     if {"linux_perf", "guest_perf"} & set(names):
-        copy_program("/usr/bin/perf", work / "in/perf")
+        add_tool(work / "in/perf")
     if "sources" in names:
-        copy_program("/usr/bin/flock", work / "in/flock")
+        add_tool(work / "in/flock")
     if any(name.startswith("top") for name in names):
         add_tmux(work / "in/tmux")
     if any(name.startswith("exits") for name in names):

@@ -4,9 +4,8 @@ guest-start web pv 6.1
 start both -F 499 --active web
 xenoprof dump
 guest-run web '/in/bin/shares &'
-# shellcheck disable=SC2016 # The guest expands it.
-keep perf guest-run web 'perf="/in/perf/ld-linux-x86-64.so.2 --library-path /in/perf /in/perf/perf"
-	$perf record -a -e cpu-clock -F 199 -o /tmp/perf.data -- sleep 20 >/dev/null &&
-	$perf report -i /tmp/perf.data --stdio -n --sort symbol'
+keep perf guest-run web 'cd /tmp &&
+	/in/perf/run record -a -e cpu-clock -F 199 -o perf.data -- sleep 20 >/dev/null &&
+	/in/perf/run report -i perf.data --stdio -n --sort symbol'
 xenoprof stop
 xl destroy web

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=sh
 perf() {
-	/in/perf/ld-linux-x86-64.so.2 --library-path /in/perf /in/perf/perf "$@"
+	/in/perf/run "$@"
 }
 
 keep messages dmesg

@@ -13,13 +13,9 @@ record fast -F 20000 --duration 1
 record short -F 1 --duration 0.001
 keep command record command -- sh -c 'sleep 1; echo done; exit 3'
 
-flock() {
-	/in/flock/ld-linux-x86-64.so.2 --library-path /in/flock /in/flock/flock "$@"
-}
-
 # With no option at all.  The collector keeps neither a lock nor a pipe of its caller's.
-flock held xenoprof start
-keep lock flock -n held true
+/in/flock/run held xenoprof start
+keep lock /in/flock/run -n held true
 sleep 1
 xenoprof stop
 keep plain xenoprof report

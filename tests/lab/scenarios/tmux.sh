@@ -4,7 +4,7 @@
 export LOCPATH=/in/tmux TERMINFO=/in/tmux LC_ALL=C.utf8
 
 tmux() {
-	/in/tmux/ld-linux-x86-64.so.2 --library-path /in/tmux /in/tmux/tmux -S /tmp/tmux "$@"
+	/in/tmux/run -S /tmp/tmux "$@"
 }
 
 open_terminal() {
