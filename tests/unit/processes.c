@@ -80,6 +80,33 @@ Test(processes, every_moment_reads_as_it_was_whether_pruned_or_not)
 	process_table_destroy(pruned);
 }
 
+/* An agent hears of changes from just before it scans, and tells of them after the scan. */
+Test(processes, a_change_from_before_the_scan_adds_to_what_the_scan_found)
+{
+	const struct process_event events[] = {
+		{ .change = PROCESS_BEGINS, .pid = 1, .time_ns = 20, .name = "loading" },
+		{ .change = PROCESS_MAPS, .pid = 1, .time_ns = 20, .mapping = { 0, 1 } },
+		{ .change = PROCESS_BEGINS, .pid = 2, .time_ns = 20, .name = "old" },
+		{ .change = PROCESS_MAPS, .pid = 2, .time_ns = 20, .mapping = { 0, 1 } },
+		{ .change = PROCESS_MAPS, .pid = 1, .time_ns = 18, .mapping = { 1, 2 } },
+		{ .change = PROCESS_RENAMED, .pid = 2, .time_ns = 19, .name = "new" },
+	};
+	struct process_table *table = process_table_create();
+	const struct process *loading, *renamed;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
+		process_table_apply(table, &events[i]);
+	loading = find_process(table, 1, 30);
+	renamed = find_process(table, 2, 30);
+
+	cr_expect_eq(g_strcmp0(loading->name, "loading"), 0);
+	cr_expect_not_null(find_mapping(loading, 0, 30));
+	cr_expect_not_null(find_mapping(loading, 1, 30));
+	cr_expect_str_eq(renamed->name, "new");
+	cr_expect_not_null(find_mapping(renamed, 0, 30));
+	process_table_destroy(table);
+}
+
 Test(processes, a_jit_map_as_runtimes_write_it)
 {
 	char text[] =

@@ -186,9 +186,21 @@ static const struct process *begin_life(struct process_table *table,
 	return process;
 }
 
+/* A change from just before an agent's scan comes after it, and is to the process that it found. */
+static uint64_t effective_time(const struct process_table *table, const struct process_event *event)
+{
+	const struct lives *lives;
+
+	if ((event->change != PROCESS_MAPS && event->change != PROCESS_RENAMED) ||
+	    find_process(table, event->pid, event->time_ns))
+		return event->time_ns;
+	lives = g_hash_table_lookup(table->by_pid, GUINT_TO_POINTER(event->pid));
+	return lives ? MAX(event->time_ns, lives->at[lives->count - 1]->from_ns) : event->time_ns;
+}
+
 void process_table_apply(struct process_table *table, const struct process_event *event)
 {
-	uint64_t time_ns = event->time_ns;
+	uint64_t time_ns = effective_time(table, event);
 	const struct process *known = find_process(
 		table, event->change == PROCESS_FORKED ? event->parent : event->pid, time_ns);
 	struct mapping mapping = event->mapping;
