@@ -118,6 +118,17 @@ def test_each_interval_is_a_report_of_its_own(evidence):
 
 @pytest.mark.full
 @batch
+def test_json_has_the_same_fields_before_any_agent_joins(evidence):
+    passive = evidence.command("passive")
+    rows = json.loads(passive.stdout)["rows"]
+    joined = json.loads(evidence.command("json").stdout.splitlines()[-1])["rows"]
+    assert {tuple(row) for row in rows} == {tuple(row) for row in joined}
+    assert {row["process"] for row in rows} == {None}
+    assert "knows no process" not in passive.stderr
+
+
+@pytest.mark.full
+@batch
 def test_a_pipe_gets_plain_text(evidence):
     text = evidence.command("text").stdout
     assert text.count("xenoprof top on lab") == 2 and "\033" not in text

@@ -9,6 +9,7 @@ md5sum ./*.xenoprof >sessions.before
 set -- --active web --passive cache $discreet
 keep json xenoprof top "$@" --session-dir . --session mine --format json --limit 0 -n 5
 keep text xenoprof top "$@" -n 2 --delay 0.5 --domain web
+keep passive xenoprof top --passive web $discreet --format json -n 1 --delay 0.5 --domain web
 keep head sh -c "set -o pipefail; xenoprof top $* --delay 0.5 | head -n 1"
 md5sum ./*.xenoprof >sessions.after
 start other --passive web

@@ -155,10 +155,14 @@ static bool print_interval(struct top *top, GError **error)
 
 	settings.filter = &filter;
 	settings.symbols = top->symbols;
-	if (!by_text)
-		parse_keys(&settings.by,
-			   session_has_processes(session) ? KEYS_WITH_PROCESS : DEFAULT_KEYS, false,
+	if (!by_text) {
+		/* An agent may join at any time, and a program needs the same fields throughout. */
+		bool by_process = top->format == FORMAT_JSON || session_has_processes(session);
+
+		parse_keys(&settings.by, by_process ? KEYS_WITH_PROCESS : DEFAULT_KEYS, false,
 			   NULL);
+		settings.has_default_keys = true;
+	}
 	report = report_create(session, &settings, error);
 	if (!report)
 		return false;

@@ -12,6 +12,7 @@
 
 struct report_options {
 	struct key_list by, order; /* Without keys, it has no rows. */
+	bool has_default_keys; /* The user did not ask for them, so none is worth a warning. */
 	bool reverse;
 	const struct filter *filter;
 	double threshold; /* In percent. */

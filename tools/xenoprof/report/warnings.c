@@ -173,7 +173,8 @@ static void check_symbols(struct report *report)
 	warn_of_names(report, &stripped, "most user samples lie in stripped programs in",
 		      "give --sysroot DOMAIN=DIR or --symbol-path, with their debug files");
 	if (!session_has_processes(report->session) &&
-	    (report->options->filter->processes || has_key(&report->options->by, KEY_PROCESS)))
+	    (report->options->filter->processes ||
+	     (has_key(&report->options->by, KEY_PROCESS) && !report->options->has_default_keys)))
 		warn(report, "the session knows no process; record with --active DOMAIN");
 	if (report->total.modes[MODE_XEN] && !main_image(report->session->xen->images))
 		warn(report, "no symbols for Xen; give --xen FILE");
