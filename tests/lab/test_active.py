@@ -13,6 +13,7 @@ from support import TOP, assert_refused, lab_build, run
 active = pytest.mark.scenario("active")
 twins = pytest.mark.scenario("twins")
 fickle = pytest.mark.scenario("fickle")
+hindered = pytest.mark.scenario("hindered", host="slow")
 SHARES = ["user_fifty", "user_thirty", "user_twenty"]
 XEN = range(0xffff800000000000, 0xffff880000000000)
 
@@ -172,6 +173,27 @@ def test_a_guest_that_floods_and_scribbles_harms_only_itself(evidence):
     assert session.domains()["db"]["lost"] == 0
     assert next(iter(session.counts("symbol", "--domain", "db"))) == "in_twin_a"
     assert "pages 0" in evidence.command("pages").stdout
+
+
+@hindered
+def test_dom0_says_why_it_cannot_follow_its_processes(evidence):
+    said, session = evidence.command("denied"), evidence.session("denied")
+    report = session.report()
+    assert said.returncode == 0
+    for text in (said.stderr, "\n".join(report["warnings"])):
+        assert re.search("Domain-0 is profiled passively.*not permitted.*perf events", text)
+        assert "xenoprof agent" not in text
+    assert_exact(report)
+    assert session.counts("mode", "--domain", "0")["user"] > 50
+
+
+@hindered
+@pytest.mark.parametrize("guest", ["pv", "pvh"])
+def test_a_vcpu_that_goes_and_comes_back_unseen_is_followed(evidence, guest):
+    pid, = pids(evidence.command(guest))
+    counts = evidence.session(guest).counts("process,symbol", "--domain", guest, "--pid", pid,
+                                            "--mode", "user")
+    assert next(iter(counts)) == ("twin_a", "in_twin_a")
 
 
 @on_hosts("wandering", full=["slow"])

@@ -87,7 +87,7 @@ static bool take_part(int driver, int stop_fd, const struct xenoprof2_guest_stat
 }
 
 /* Each recording gets a descriptor of its own, since closing that is how to leave it. */
-static bool serve_invitations(int lock, int stop_fd, void (*tell)(const char *text), GError **error)
+bool agent_serve(int lock, int stop_fd, struct agent_listener *listener, GError **error)
 {
 	uint64_t last_invitation = 0, last_failed = 0;
 
@@ -107,8 +107,8 @@ static bool serve_invitations(int lock, int stop_fd, void (*tell)(const char *te
 		}
 
 		/* Xen may have memory again in a moment. */
-		if (tell && status.invitation != last_failed)
-			tell(trouble->message);
+		if (status.invitation != last_failed)
+			listener->tell(listener, trouble->message);
 		last_failed = status.invitation;
 		close_fd(&driver);
 		wait_for(stop_fd, -1, IDLE_INTERVAL_MS);
@@ -116,15 +116,15 @@ static bool serve_invitations(int lock, int stop_fd, void (*tell)(const char *te
 	return true;
 }
 
-bool agent_run(int stop_fd, void (*tell)(const char *text), GError **error)
+bool agent_run(int stop_fd, struct agent_listener *listener, GError **error)
 {
 	auto_fd int driver = -1;
 
-	if (access(DRIVER_PATH, F_OK) && tell)
-		tell("waiting for the driver; run \"modprobe xenoprof\"");
+	if (access(DRIVER_PATH, F_OK))
+		listener->tell(listener, "waiting for the driver; run \"modprobe xenoprof\"");
 	while (access(DRIVER_PATH, F_OK))
 		if (!wait_for(stop_fd, -1, IDLE_INTERVAL_MS))
 			return true;
 	driver = driver_open(error);
-	return driver >= 0 && serve_invitations(driver, stop_fd, tell, error);
+	return driver >= 0 && agent_serve(driver, stop_fd, listener, error);
 }

@@ -5,10 +5,18 @@
 
 #include "util/error.h"
 
+/* Hears of the troubles that the agent outlives. */
+struct agent_listener {
+	void (*tell)(struct agent_listener *listener, const char *text);
+};
+
 /*
- * Runs until @stop_fd is readable.  It waits for a driver that is not there yet.
- * Troubles that it outlives go to @tell, which may be NULL.
+ * Runs until @stop_fd is readable.  It fails only if another agent is running here, which it
+ * learns by locking @lock, a descriptor of the driver.
  */
-bool agent_run(int stop_fd, void (*tell)(const char *text), GError **error);
+bool agent_serve(int lock, int stop_fd, struct agent_listener *listener, GError **error);
+
+/* The same, but it opens the driver, and waits for one that is not there yet. */
+bool agent_run(int stop_fd, struct agent_listener *listener, GError **error);
 
 #endif

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@
 
 struct task_feed {
 	GPtrArray *rings; /* A mapping keeps its event alive. */
+	GArray *stints; /* For each CPU: the one that its ring belongs to, or 0. */
 	long online_cpus;
 };
 
@@ -36,6 +38,28 @@ static void unmap_ring(void *ring)
 	munmap(ring, PAGE + RING_BYTES);
 }
 
+/*
+ * A CPU's events end for good when it goes offline.  Each time that it comes online this
+ * directory is made anew, so its inode tells one stint from the next without waking the CPU.
+ */
+static ino_t current_stint(unsigned int cpu)
+{
+	g_autofree char *path = g_strdup_printf("/sys/devices/system/cpu/cpu%u/topology", cpu);
+	struct stat status;
+
+	return stat(path, &status) ? 0 : status.st_ino;
+}
+
+static bool has_same_cpus(const struct task_feed *feed)
+{
+	for (unsigned int cpu = 0; cpu < feed->stints->len; cpu++)
+		if (g_array_index(feed->stints, ino_t, cpu) != current_stint(cpu))
+			return false;
+
+	/* This is all that there is to go by without sysfs. */
+	return feed->online_cpus == sysconf(_SC_NPROCESSORS_ONLN);
+}
+
 struct task_feed *task_feed_open(GError **error)
 {
 	struct perf_event_attr wanted = {
@@ -55,8 +79,10 @@ struct task_feed *task_feed_open(GError **error)
 	struct task_feed *feed = g_new(struct task_feed, 1);
 
 	feed->rings = g_ptr_array_new_with_free_func(unmap_ring);
+	feed->stints = g_array_new(false, false, sizeof(ino_t));
 	feed->online_cpus = sysconf(_SC_NPROCESSORS_ONLN);
 	for (long cpu = 0, cpus = sysconf(_SC_NPROCESSORS_CONF); cpu < cpus; cpu++) {
+		ino_t stint = current_stint(cpu);
 		auto_fd int fd =
 			syscall(SYS_perf_event_open, &wanted, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 		void *ring = fd < 0 ? MAP_FAILED :
@@ -65,14 +91,17 @@ struct task_feed *task_feed_open(GError **error)
 
 		if (ring != MAP_FAILED) {
 			g_ptr_array_add(feed->rings, ring);
-		} else if (errno != ENODEV) { /* That is a CPU which is offline. */
+		} else if (errno == ENODEV) { /* That is a CPU which is offline. */
+			stint = 0;
+		} else {
 			set_error(
 				error, ERROR_FAILED,
-				"cannot follow processes: %s; run this as root, on a kernel with perf events",
+				"cannot follow processes: %s; run this as root, where the kernel has perf events and no system-call filter denies them",
 				g_strerror(errno));
 			task_feed_close(feed);
 			return NULL;
 		}
+		g_array_append_val(feed->stints, stint);
 	}
 	return feed;
 }
@@ -81,6 +110,7 @@ void task_feed_close(struct task_feed *feed)
 {
 	if (!feed)
 		return;
+	g_array_unref(feed->stints);
 	g_ptr_array_unref(feed->rings);
 	g_free(feed);
 }
@@ -153,7 +183,7 @@ static bool read_ring(struct perf_event_mmap_page *ring, GArray *events)
 
 bool task_feed_read(struct task_feed *feed, GArray *events)
 {
-	bool is_whole = feed->online_cpus == sysconf(_SC_NPROCESSORS_ONLN);
+	bool is_whole = has_same_cpus(feed);
 
 	for (size_t i = 0; i < feed->rings->len; i++)
 		is_whole &= read_ring(feed->rings->pdata[i], events);

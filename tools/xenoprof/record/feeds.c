@@ -212,9 +212,19 @@ static void update_counts(struct feed *feed, bool final)
 	put_counts(feed->feeds->stream, feed->domain);
 }
 
+static char *trouble_of(const struct feed *feed)
+{
+	const struct feeds *feeds = feed->feeds;
+	g_autofree char *reason = NULL;
+
+	if (feeds->own_agent && feed->domain->domid == host_own_domid(feeds->host))
+		reason = own_agent_trouble(feeds->own_agent);
+	return feed->link ? guest_link_trouble(feed->link, reason) : NULL;
+}
+
 static void complete(struct feed *feed)
 {
-	g_autofree char *trouble = feed->link ? guest_link_trouble(feed->link) : NULL;
+	g_autofree char *trouble = trouble_of(feed);
 
 	if (feed->stacks)
 		stack_queue_work(feed->stacks, TIME_FOREVER);
@@ -322,8 +332,7 @@ bool feeds_await_rules(const struct feeds *feeds, uint64_t time_ns)
 void feeds_add_troubles(const struct feeds *feeds, GPtrArray *warnings)
 {
 	for (size_t i = 0; i < feeds->live->len; i++) {
-		const struct feed *feed = feeds->live->pdata[i];
-		char *trouble = feed->link ? guest_link_trouble(feed->link) : NULL;
+		char *trouble = trouble_of(feeds->live->pdata[i]);
 
 		if (trouble)
 			g_ptr_array_add(warnings, trouble);

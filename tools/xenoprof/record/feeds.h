@@ -4,6 +4,7 @@
 #define XENOPROF_RECORD_FEEDS_H
 
 #include "host/profiler.h"
+#include "record/own_agent.h"
 #include "record/selection.h"
 #include "record/symbol_watch.h"
 #include "session/records.h"
@@ -18,6 +19,7 @@ struct feeds {
 	struct stream *stream;
 	const struct selection *selection;
 	struct symbol_watch *watch;
+	struct own_agent *own_agent; /* NULL until it is started, if it is. */
 
 	uint64_t epoch_ns; /* Xen's clock when the session began. */
 	uint64_t now_ns; /* Since then. */

@@ -157,7 +157,7 @@ bool guest_link_is_behind(const struct guest_link *link, uint64_t time_ns)
 	return guest_link_state(link)->is_open && guest_link_state(link)->told_until_ns < time_ns;
 }
 
-char *guest_link_trouble(const struct guest_link *link)
+char *guest_link_trouble(const struct guest_link *link, const char *agents_reason)
 {
 	const struct side_band_state *state = guest_link_state(link);
 	const char *name = link->domain->name;
@@ -172,6 +172,8 @@ char *guest_link_trouble(const struct guest_link *link)
 			state->fault);
 	if (guest_link_has_answered(link))
 		return NULL;
+	if (agents_reason)
+		return g_strdup_printf("%s is profiled passively: %s", name, agents_reason);
 	if (link->invite.state == XENOPROF2_GUEST_SILENT)
 		return g_strdup_printf(
 			"%s does not answer, and is profiled passively: it has no driver loaded, or is not up yet; run \"modprobe xenoprof\" and \"xenoprof agent\" in it",

@@ -30,7 +30,7 @@ bool guest_link_has_answered(const struct guest_link *link);
 /* Whether its agent is still to tell about samples up to @time_ns. */
 bool guest_link_is_behind(const struct guest_link *link, uint64_t time_ns);
 
-/* A warning, or NULL. */
-char *guest_link_trouble(const struct guest_link *link);
+/* A warning, or NULL.  @agents_reason is why it does not answer, or NULL if that is not known. */
+char *guest_link_trouble(const struct guest_link *link, const char *agents_reason);
 
 #endif

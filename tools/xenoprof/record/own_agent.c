@@ -2,26 +2,59 @@
 #include "record/own_agent.h"
 
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/driver.h"
+#include "util/file.h"
 
 struct own_agent {
+	struct agent_listener listener;
 	GThread *thread;
 	int stop_fd;
+	GMutex lock; /* For the trouble. */
+	char *trouble;
 };
 
-/* It fails at once if an agent is running here already, and then that one serves. */
-static void *run(void *agent)
+static void keep_trouble(struct agent_listener *listener, const char *text)
 {
-	agent_run(((struct own_agent *)agent)->stop_fd, NULL, NULL);
+	struct own_agent *agent = (struct own_agent *)listener;
+
+	g_mutex_lock(&agent->lock);
+	g_free(agent->trouble);
+	agent->trouble = g_strdup(text);
+	g_mutex_unlock(&agent->lock);
+}
+
+char *own_agent_trouble(struct own_agent *agent)
+{
+	char *trouble;
+
+	g_mutex_lock(&agent->lock);
+	trouble = g_strdup(agent->trouble);
+	g_mutex_unlock(&agent->lock);
+	return trouble;
+}
+
+static void *run(void *context)
+{
+	struct own_agent *agent = context;
+	g_autoptr(GError) error = NULL;
+	auto_fd int driver = driver_open(&error);
+
+	/* An agent that is running here already is no trouble, as that one serves. */
+	if (driver >= 0)
+		agent_serve(driver, agent->stop_fd, &agent->listener, NULL);
+	else
+		keep_trouble(&agent->listener, error->message);
 	return NULL;
 }
 
 struct own_agent *own_agent_start(void)
 {
-	struct own_agent *agent = g_new(struct own_agent, 1);
+	struct own_agent *agent = g_new0(struct own_agent, 1);
 
+	agent->listener.tell = keep_trouble;
+	g_mutex_init(&agent->lock);
 	agent->stop_fd = eventfd(0, EFD_CLOEXEC);
 	agent->thread = g_thread_new("agent", run, agent);
 	return agent;
@@ -32,5 +65,7 @@ void own_agent_stop(struct own_agent *agent)
 	eventfd_write(agent->stop_fd, 1);
 	g_thread_join(agent->thread);
 	close(agent->stop_fd);
+	g_mutex_clear(&agent->lock);
+	g_free(agent->trouble);
 	g_free(agent);
 }

@@ -6,4 +6,7 @@
 struct own_agent *own_agent_start(void);
 void own_agent_stop(struct own_agent *agent);
 
+/* Why it last failed to take part, as a new string; or NULL. */
+char *own_agent_trouble(struct own_agent *agent);
+
 #endif

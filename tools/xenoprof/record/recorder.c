@@ -18,7 +18,7 @@
 
 static void release_xen(struct recorder *recorder)
 {
-	g_clear_pointer(&recorder->agent, own_agent_stop);
+	g_clear_pointer(&recorder->feeds.own_agent, own_agent_stop);
 	g_clear_pointer(&recorder->watch, symbol_watch_destroy);
 	feeds_deinit(&recorder->feeds);
 	kernel_code_forget_shared();

@@ -5,7 +5,6 @@
 
 #include "record/control.h"
 #include "record/feeds.h"
-#include "record/own_agent.h"
 #include "record/recorder.h"
 
 struct client {
@@ -27,7 +26,6 @@ struct recorder {
 	struct writer *writer; /* NULL if the records go to a live sink. */
 	struct stream *stream;
 	struct symbol_watch *watch;
-	struct own_agent *agent;
 	struct feeds feeds;
 	uint64_t flushed_ns;
 	struct totals totals;

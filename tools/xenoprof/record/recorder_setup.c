@@ -107,7 +107,7 @@ static void invite_guests(struct recorder *recorder)
 	}
 	feeds_offer(&recorder->feeds, &terms);
 	if (recorder->feeds.invites_self)
-		recorder->agent = own_agent_start();
+		recorder->feeds.own_agent = own_agent_start();
 }
 
 /* The classic profiler shows a guest Xen's addresses, so it invites only when it is named. */
