@@ -53,12 +53,16 @@ void feeds_deinit(struct feeds *feeds)
 	g_clear_pointer(&feeds->live, g_ptr_array_unref);
 }
 
+static bool is_own_domain(const struct feed *feed)
+{
+	return feed->domain->domid == host_own_domid(feed->feeds->host);
+}
+
 static void add_link(struct feed *feed)
 {
 	struct feeds *feeds = feed->feeds;
 	const struct side_band_options options = { feeds->stream, feed->domain, feed->kernel,
-						   feed->domain->domid ==
-							   host_own_domid(feeds->host) };
+						   is_own_domain(feed) };
 	const char *sysroot = selection_sysroot(feeds->selection, feed->domain);
 
 	if (profiler_is_stock(feeds->host) || (!selection_invites(feeds->selection, feed->domain) &&
@@ -217,7 +221,7 @@ static char *trouble_of(const struct feed *feed)
 	const struct feeds *feeds = feed->feeds;
 	g_autofree char *reason = NULL;
 
-	if (feeds->own_agent && feed->domain->domid == host_own_domid(feeds->host))
+	if (feeds->own_agent && is_own_domain(feed))
 		reason = own_agent_trouble(feeds->own_agent);
 	return feed->link ? guest_link_trouble(feed->link, reason) : NULL;
 }

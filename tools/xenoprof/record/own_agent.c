@@ -18,21 +18,17 @@ struct own_agent {
 static void keep_trouble(struct agent_listener *listener, const char *text)
 {
 	struct own_agent *agent = (struct own_agent *)listener;
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&agent->lock);
 
-	g_mutex_lock(&agent->lock);
 	g_free(agent->trouble);
 	agent->trouble = g_strdup(text);
-	g_mutex_unlock(&agent->lock);
 }
 
 char *own_agent_trouble(struct own_agent *agent)
 {
-	char *trouble;
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&agent->lock);
 
-	g_mutex_lock(&agent->lock);
-	trouble = g_strdup(agent->trouble);
-	g_mutex_unlock(&agent->lock);
-	return trouble;
+	return g_strdup(agent->trouble);
 }
 
 static void *run(void *context)
