@@ -14,7 +14,7 @@ from support import TOP, Session, run
 
 soak = pytest.mark.scenario("soak", host="soak")
 
-# Xen's pools for small objects and its table of dom0's grant mappings grow, and never shrink.
+# Xen's page tables and its table of dom0's grant mappings grow, and never shrink.
 PAGES_XEN_MAY_KEEP = 4
 
 

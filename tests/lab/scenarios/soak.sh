@@ -109,6 +109,10 @@ profile() {
 free_kib() {
 	wait_for xen_is_closed
 	sleep 5
+	# A CPU that came online beside guests has a dozen small objects, each of which may pin a
+	# page that the guests have left.  Now they are allocated again, close together.
+	cycle_cpu >&2 || return
+	sleep 5
 	# The console shows what dom0 holds, for when the figure is wrong.
 	xl debug-keys qgm
 	xl dmesg | sed -n 's/.*heap: \([0-9]*\)kB free.*/\1/p' | tail -n 1
@@ -133,7 +137,6 @@ warm_up() {
 	done
 	xl destroy wide
 	xl destroy wider
-	deed cycle_cpu || true
 	soak 120
 }
 
