@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The tools, in two builds: build/bin for use, and build/sanitized for the tests.
 
-TOOL_SOURCES := $(wildcard tools/xenoprof/*/*.c)
+TOOL_SOURCES := $(wildcard tools/xenoprof/*/*.c tools/xenoprof/cli/*/*.c)
 BASE_LIBRARIES := glib-2.0 jansson libarchive libdw libelf libzstd popt zlib
 TOOL_LIBRARIES := $(BASE_LIBRARIES) libmicrohttpd \
 	xencall xencontrol xenevtchn xenforeignmemory xenstore
@@ -56,8 +56,8 @@ build/sanitized/xenoprof: $(TOOL_SOURCES:%.c=build/sanitized/obj/%.o)
 
 # For a laptop: all that reads sessions, with none of Xen's libraries.
 XEN_SOURCES := $(wildcard $(addprefix tools/xenoprof/,host/* record/* exits/* serve/* top/* \
-	$(patsubst %,cli/%.c,control doctor exits list opcontrol opcontrol_settings opdaemon ophelp \
-	record recording rotate serve start stat top)))
+	$(patsubst %,cli/%.c,control doctor exits list record recording rotate serve start stat top) \
+	$(patsubst %,cli/oprofile/op%.c,control control_settings daemon help)))
 
 build/reports/xenoprof: TOOL_LIBRARIES := $(BASE_LIBRARIES)
 build/reports/xenoprof: CURSES :=
@@ -67,8 +67,7 @@ build/reports/xenoprof: $(patsubst %.c,build/obj/%.o,$(filter-out $(XEN_SOURCES)
 
 # For guests: the agent, a guest's own recording and the reports, with no library to install.
 HOST_SOURCES := $(XEN_SOURCES) \
-	$(wildcard $(addprefix tools/xenoprof/,annotate/* events/* oprofile/* cli/annotate.c \
-	$(patsubst %,cli/op%.c,annotate archive front report spec)))
+	$(wildcard $(addprefix tools/xenoprof/,annotate/* events/* oprofile/* cli/annotate.c cli/oprofile/*))
 
 # The linker warns of dlopen() and getpwuid(), which nothing in a guest needs.
 build/guest/xenoprof: $(patsubst %.c,build/obj/%.o,$(filter-out $(HOST_SOURCES),$(TOOL_SOURCES)))

@@ -8,6 +8,7 @@
 #include "export/html.h"
 #include "export/pprof.h"
 #include "export/script.h"
+#include "report/report.h"
 #include "util/file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -64,27 +65,27 @@ void view_session(const char *path)
 {
 	g_autoptr(SymbolChoices) choices = symbol_choices_create(finder_create(NULL, false));
 	g_autoptr(Session) session = session_open((struct session_name){ "/dev/null", path }, NULL);
-	struct report_options options = { .filter = &(struct filter){},
-					  .symbols = choices,
-					  .with_stacks = true,
-					  .with_callgraph = true,
-					  .details = PPROF_DETAILS | HTML_DETAILS };
-	g_autoptr(Report) report = NULL;
+	struct account_options options = { .filter = &(struct filter){},
+					   .symbols = choices,
+					   .with_stacks = true,
+					   .with_callgraph = true,
+					   .details = PPROF_DETAILS | HTML_DETAILS };
+	g_autoptr(Account) account = NULL;
 	uint64_t samples = 0;
 
 	parse_keys(&options.by, "domain,mode,process,image,symbol", false, NULL);
-	if (!session || !(report = report_create(session, &options, NULL)))
+	if (!session || !(account = account_create(session, &options, NULL)))
 		return;
-	for (size_t i = 0; i < report->set.rows->len; i++)
-		samples += ((struct row *)report->set.rows->pdata[i])->samples;
-	g_assert(samples == report->matched);
+	for (size_t i = 0; i < account->set.rows->len; i++)
+		samples += ((struct row *)account->set.rows->pdata[i])->samples;
+	g_assert(samples == account->matched);
 
-	write_text(nowhere(), report, true);
-	write_symbol_status(nowhere(), report, true);
-	write_json(nowhere(), report);
-	write_csv(nowhere(), report);
-	write_folded(nowhere(), report, true);
-	write_pprof(nowhere(), report);
-	write_page_data(nowhere(), report);
+	write_text(nowhere(), account, true);
+	write_symbol_status(nowhere(), account, true);
+	write_json(nowhere(), account);
+	write_csv(nowhere(), account);
+	write_folded(nowhere(), account, true);
+	write_pprof(nowhere(), account);
+	write_page_data(nowhere(), account);
 	write_script(nowhere(), session, choices);
 }

@@ -4,7 +4,7 @@
 #include "events/spec.h"
 #include "oprofile/settings.h"
 #include "oprofile/spec.h"
-#include "session/import.h"
+#include "import/import.h"
 #include "session/reader.h"
 #include "util/quantity.h"
 

@@ -46,17 +46,17 @@ void add_amounts(const struct annotation *annotation, struct amount **sum,
 static struct annotated *add_function(struct annotation *annotation, const struct bucket_key *key,
 				      struct location location)
 {
-	const struct report *report = annotation->report;
+	const struct account *account = annotation->account;
 	struct annotated *function = g_new(struct annotated, 1);
 
 	*function = (struct annotated){
-		.domain =
-			key->mode == MODE_XEN ? NULL : session_domain(report->session, key->domain),
+		.domain = key->mode == MODE_XEN ? NULL :
+						  session_domain(account->session, key->domain),
 		.mode = key->mode,
 		.image = location.image,
 		.symbol = location.symbol,
-		.name = function_name(report->set.names, location),
-		.amounts = g_new0(struct amount, report->columns.count),
+		.name = function_name(account->set.names, location),
+		.amounts = g_new0(struct amount, account->columns.count),
 	};
 	g_ptr_array_add(annotation->functions, function);
 	return function;
@@ -64,18 +64,18 @@ static struct annotated *add_function(struct annotation *annotation, const struc
 
 static GArray *place_buckets(struct annotation *annotation)
 {
-	const struct report *report = annotation->report;
+	const struct account *account = annotation->account;
 	g_autoptr(Dictionary) known = dictionary_create(sizeof(struct annotated *));
 	GArray *all = g_array_new(false, false, sizeof(struct placed));
 
-	for (size_t i = 0; i < report->buckets->len; i++) {
-		const struct bucket *bucket = &g_array_index(report->buckets, struct bucket, i);
+	for (size_t i = 0; i < account->buckets->len; i++) {
+		const struct bucket *bucket = &g_array_index(account->buckets, struct bucket, i);
 		struct annotated **function;
 		struct location at;
 
 		if (!bucket->is_selected || bucket->key.mode == MODE_IDLE)
 			continue;
-		at = locate_bucket(report->session, &bucket->key);
+		at = locate_bucket(account->session, &bucket->key);
 		if (!at.symbol) {
 			annotation->unresolved += bucket->samples;
 			continue;
@@ -85,7 +85,7 @@ static GArray *place_buckets(struct annotation *annotation)
 		function = dictionary_get(known, (const void *[]){ at.image, at.symbol },
 					  2 * sizeof(void *));
 		*function = *function ?: add_function(annotation, &bucket->key, at);
-		add_bucket(&(*function)->amounts[report->columns.column_of[bucket->key.event]],
+		add_bucket(&(*function)->amounts[account->columns.column_of[bucket->key.event]],
 			   bucket);
 		g_array_append_vals(
 			all,
@@ -115,7 +115,7 @@ static size_t choose_functions(struct annotation *annotation)
 	     kept++) {
 		struct annotated *function = annotation->functions->pdata[kept];
 
-		if (column_percent(&annotation->report->columns, function->amounts, 0) <
+		if (column_percent(&annotation->account->columns, function->amounts, 0) <
 		    options->threshold)
 			break;
 		function->hits = g_ptr_array_new_with_free_func(g_free);
@@ -159,7 +159,7 @@ static int compare_offsets(const void *left, const void *right)
 
 static void add_hit(struct annotation *annotation, const struct placed *placed)
 {
-	const struct event_columns *columns = &annotation->report->columns;
+	const struct event_columns *columns = &annotation->account->columns;
 	const struct bucket_key *key = &placed->bucket->key;
 	GPtrArray *hits = placed->function->hits;
 	struct hit *hit = hits->len ? hits->pdata[hits->len - 1] : NULL;
@@ -212,15 +212,15 @@ static void close_lines(void *table)
 	line_table_close(table);
 }
 
-struct annotation *annotation_create(const struct report *report,
+struct annotation *annotation_create(const struct account *account,
 				     const struct annotate_options *options, GError **error)
 {
 	g_autoptr(Annotation) annotation = g_new(struct annotation, 1);
 
 	*annotation = (struct annotation){
-		.report = report,
+		.account = account,
 		.options = options,
-		.nr_columns = report->columns.count,
+		.nr_columns = account->columns.count,
 		.cpus = g_array_new(false, false, sizeof(uint32_t)),
 		.functions = g_ptr_array_new_with_free_func(destroy_function),
 		.warnings = g_ptr_array_new_with_free_func(g_free),
@@ -250,10 +250,10 @@ void annotation_destroy(struct annotation *annotation)
 
 char *column_name(const struct annotation *annotation, size_t column)
 {
-	const struct report *report = annotation->report;
+	const struct account *account = annotation->account;
 
-	if (column < report->columns.count)
-		return g_strdup(event_name(report->session, report->columns.events[column]));
+	if (column < account->columns.count)
+		return g_strdup(event_name(account->session, account->columns.events[column]));
 	return g_strdup_printf("cpu%" PRIu32, g_array_index(annotation->cpus, uint32_t,
-							    column - report->columns.count));
+							    column - account->columns.count));
 }

@@ -5,7 +5,7 @@
 
 #include "annotate/decoder.h"
 #include "annotate/sources.h"
-#include "report/report.h"
+#include "account/account.h"
 
 #define MAX_FUNCTION_BYTES (1 << 20)
 #define MAX_CPU_COLUMNS 1024
@@ -60,7 +60,7 @@ struct annotated {
 };
 
 struct annotation {
-	const struct report *report;
+	const struct account *account;
 	const struct annotate_options *options;
 	size_t nr_columns;
 	GArray *cpus;
@@ -74,8 +74,8 @@ struct annotation {
 	GStringChunk *strings;
 };
 
-/* Fails if there is nothing to show.  @report needs no keys, and must outlive the result. */
-struct annotation *annotation_create(const struct report *report,
+/* Fails if there is nothing to show.  @account needs no keys, and must outlive the result. */
+struct annotation *annotation_create(const struct account *account,
 				     const struct annotate_options *options, GError **error);
 void annotation_destroy(struct annotation *annotation);
 typedef struct annotation Annotation;

@@ -88,7 +88,7 @@ static bool fail_without_functions(const struct annotation *annotation, GError *
 
 bool check_annotation(struct annotation *annotation, GError **error)
 {
-	const GPtrArray *inherited = annotation->report->warnings;
+	const GPtrArray *inherited = annotation->account->warnings;
 	enum trouble fatal = NO_LINES;
 	GPtrArray *found[NR_TROUBLES];
 	bool has_any = false;

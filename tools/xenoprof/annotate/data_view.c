@@ -29,7 +29,7 @@ static json_t *columns_json(const struct annotation *annotation, const struct am
 static void set_counts(json_t *object, const struct annotation *annotation,
 		       const struct amount *amounts, double share)
 {
-	size_t events = annotation->report->columns.count;
+	size_t events = annotation->account->columns.count;
 
 	json_set(object, "samples", json_integer(samples_in(amounts, 0)));
 	json_set(object, "percent", percent_json(share));
@@ -110,7 +110,7 @@ static json_t *function_json(const struct annotation *annotation, const struct a
 	json_set(object, "dwarf_file",
 		 json_text(function->dwarf_file ? function->dwarf_file->path : NULL));
 	set_counts(object, annotation, function->amounts,
-		   column_percent(&annotation->report->columns, function->amounts, 0));
+		   column_percent(&annotation->account->columns, function->amounts, 0));
 	if (annotation->options->with_code)
 		json_set(object, "instructions", instructions_json(annotation, function));
 	json_set(object, "lines", lines_json(annotation, function));
@@ -122,8 +122,8 @@ void write_annotation_json(FILE *out, const struct annotation *annotation)
 	g_autofree char *event = column_name(annotation, 0);
 	json_auto_t *header = json_object();
 
-	json_set(header, "samples", json_integer(annotation->report->total.samples));
-	json_set(header, "selected", json_integer(annotation->report->matched));
+	json_set(header, "samples", json_integer(annotation->account->total.samples));
+	json_set(header, "selected", json_integer(annotation->account->matched));
 	json_set(header, "unresolved", json_integer(annotation->unresolved));
 	json_set(header, "omitted", json_integer(annotation->omitted));
 	json_set(header, "event", json_text(event));

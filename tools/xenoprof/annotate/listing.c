@@ -18,7 +18,7 @@ static const struct symbol_file *find_file(const struct listing *listing, enum n
 	const struct wanted_file wanted =
 		image_file(listing->function->image, listing->facts, need);
 
-	return finder_find(listing->annotation->report->options->symbols->finder, &wanted, NULL);
+	return finder_find(listing->annotation->account->options->symbols->finder, &wanted, NULL);
 }
 
 static void open_files(struct listing *listing)
@@ -90,7 +90,7 @@ static const char *name_address(const struct listing *listing, uint64_t address)
 	if (!location.symbol)
 		return NULL;
 	return name_with_offset(listing,
-				function_name(listing->annotation->report->set.names, location),
+				function_name(listing->annotation->account->set.names, location),
 				offset - location.symbol->offset);
 }
 
@@ -191,7 +191,7 @@ static void count_instructions(const struct listing *listing)
 			if (hit->offset - instruction->offset >= instruction->size)
 				break;
 			add_amounts(listing->annotation, &instruction->line.amounts, hit->amounts);
-			for (size_t k = 0; k < listing->annotation->report->columns.count; k++)
+			for (size_t k = 0; k < listing->annotation->account->columns.count; k++)
 				if (hit->offset != instruction->offset)
 					instruction->inside += hit->amounts[k].samples;
 		}
@@ -236,7 +236,7 @@ static void count_lines(const struct listing *listing)
 
 void list_function(struct annotation *annotation, struct annotated *function)
 {
-	const struct domain *owner = function->domain ?: annotation->report->session->xen;
+	const struct domain *owner = function->domain ?: annotation->account->session->xen;
 	struct listing listing = { .annotation = annotation,
 				   .function = function,
 				   .facts = &owner->facts };

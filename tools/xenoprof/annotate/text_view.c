@@ -32,7 +32,7 @@ static void print_line(FILE *out, const char *format, ...)
 
 static size_t event_count(const struct page *page)
 {
-	return page->annotation->report->columns.count;
+	return page->annotation->account->columns.count;
 }
 
 static void write_legend(const struct page *page)
@@ -68,7 +68,7 @@ static void write_title(const struct page *page)
 		   function->name, function->image->name,
 		   function->domain ? function->domain->name : "", function->domain ? ", " : "",
 		   mode_names[function->mode], function->amounts[0].samples,
-		   column_percent(&page->annotation->report->columns, function->amounts, 0));
+		   column_percent(&page->annotation->account->columns, function->amounts, 0));
 	fputs(page->style.colour ? "\033[0m" : "", page->out);
 	if (code)
 		print_line(page->out, "Code:   %s", code->path);

@@ -111,10 +111,10 @@ bool command_annotate(const char **argv, GError **error)
 	struct annotate_options settings = { .search_option = "--source-path" };
 	g_auto(GStrv) names = NULL, directories = NULL;
 	g_auto(Filter) filter = {};
-	struct report_options selection = { .filter = &filter };
+	struct account_options selection = { .filter = &filter };
 	g_autoptr(SymbolChoices) choices = NULL;
 	g_autoptr(Session) session = NULL;
-	g_autoptr(Report) report = NULL;
+	g_autoptr(Account) account = NULL;
 	g_autoptr(Annotation) annotation = NULL;
 	struct text_style style;
 	enum format format;
@@ -132,8 +132,8 @@ bool command_annotate(const char **argv, GError **error)
 	settings.search.directories = directories;
 	selection.symbols = choices;
 	selection.details = per_cpu ? DETAIL_CPU : 0;
-	if (!(report = report_create(session, &selection, error)) ||
-	    !(annotation = annotation_create(report, &settings, error)))
+	if (!(account = account_create(session, &selection, error)) ||
+	    !(annotation = annotation_create(account, &settings, error)))
 		return false;
 	warn_of_unmatched(annotation, filter.symbols);
 

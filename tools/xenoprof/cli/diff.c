@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "report/diff.h"
+#include "report/report.h"
 
 #include "cli/filter.h"
-#include "report/overrides.h"
+#include "account/overrides.h"
 #include "session/binaries.h"
 #include "cli/patience.h"
 
@@ -35,15 +35,15 @@ static const struct poptOption options[] = {
 /* Each has a finder of its own, since an archive supplies files only for itself. */
 typedef struct {
 	struct filter filter;
-	struct report_options options;
+	struct account_options options;
 	struct symbol_choices *choices;
 	struct session *session;
-	struct report *report;
+	struct account *account;
 } Input;
 
 static void input_clear(Input *input)
 {
-	report_destroy(input->report);
+	account_destroy(input->account);
 	session_destroy(input->session);
 	g_clear_pointer(&input->choices, symbol_choices_destroy);
 	filter_clear(&input->filter);
@@ -132,12 +132,12 @@ static void drop_domains_of_other(Input *input, const Input *other)
 static bool count_input(Input *input, const Input *other, const struct key_list *by, GError **error)
 {
 	drop_domains_of_other(input, other);
-	input->options = (struct report_options){ .filter = &input->filter,
-						  .symbols = input->choices,
-						  .details = key_details(by) };
+	input->options = (struct account_options){ .filter = &input->filter,
+						   .symbols = input->choices,
+						   .details = key_details(by) };
 	finder_set_supplier(input->choices->finder, supply_binary, input->session);
 	if (apply_symbol_choices(input->session, input->choices, error) &&
-	    (input->report = report_create(input->session, &input->options, error)))
+	    (input->account = account_create(input->session, &input->options, error)))
 		return true;
 	g_prefix_error(error, "%s: ", input->session->path);
 	return false;
@@ -158,7 +158,7 @@ bool command_diff(const char **argv, GError **error)
 	    !open_input(&old, operands[0], error) || !open_input(&new, operands[1], error) ||
 	    !count_input(&old, &new, &settings.by, error) ||
 	    !count_input(&new, &old, &settings.by, error) ||
-	    !(diff = diff_create(old.report, new.report, &settings, error)))
+	    !(diff = diff_create(old.account, new.account, &settings, error)))
 		return false;
 
 	if (format == FORMAT_JSON)

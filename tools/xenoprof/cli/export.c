@@ -81,30 +81,30 @@ static unsigned int needed_details(enum export_format format)
 
 /* @output is NULL for standard output. */
 static bool write_export(struct output *output, enum export_format format,
-			 const struct report *report, GError **error)
+			 const struct account *account, GError **error)
 {
 	STEP(output || output_is_out_of_sight() ? "writing" : NULL, 0);
 	FILE *out = output ? output->stream : stdout;
 
 	if (format == EXPORT_PERF)
-		return publish_perf(output, report, error);
+		return publish_perf(output, account, error);
 	if (format == EXPORT_HTML)
-		write_html(out, report);
+		write_html(out, account);
 	else if (format == EXPORT_PPROF)
-		write_pprof(out, report);
+		write_pprof(out, account);
 	else
-		write_folded(out, report, with_processes);
+		write_folded(out, account, with_processes);
 	return !output || output_publish(output, error);
 }
 
 bool command_export(const char **argv, GError **error)
 {
 	g_auto(Filter) filter = {};
-	struct report_options settings = { .filter = &filter };
+	struct account_options settings = { .filter = &filter };
 	g_autoptr(SymbolChoices) choices = NULL;
 	g_autoptr(Session) session = NULL;
 	g_autoptr(Output) output = NULL;
-	g_autoptr(Report) report = NULL;
+	g_autoptr(Account) account = NULL;
 	enum export_format format;
 
 	attend_to_user(true);
@@ -122,14 +122,14 @@ bool command_export(const char **argv, GError **error)
 	settings.symbols = choices;
 	settings.with_stacks = format != EXPORT_PERF;
 	settings.details = needed_details(format);
-	if (!(report = report_create(session, &settings, error)) ||
-	    !write_export(output, format, report, error))
+	if (!(account = account_create(session, &settings, error)) ||
+	    !write_export(output, format, account, error))
 		return false;
 
-	print_warnings(report->warnings);
-	if (report->columns.count > 1 && (format == EXPORT_FOLDED || format == EXPORT_HTML))
+	print_warnings(account->warnings);
+	if (account->columns.count > 1 && (format == EXPORT_FOLDED || format == EXPORT_HTML))
 		print_message(
 			"warning: this format holds one event, here %s; choose another with -e",
-			event_name(session, report->columns.events[0]));
+			event_name(session, account->columns.events[0]));
 	return true;
 }

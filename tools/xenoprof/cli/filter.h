@@ -4,7 +4,7 @@
 #define XENOPROF_CLI_FILTER_H
 
 #include "cli/cli.h"
-#include "report/report.h"
+#include "account/account.h"
 
 extern struct poptOption filter_options[];
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "session/import.h"
+#include "import/import.h"
 
 #include "cli/cli.h"
 #include "cli/patience.h"

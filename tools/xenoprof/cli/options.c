@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "report/overrides.h"
+#include "account/overrides.h"
 #include "session/binaries.h"
 #include "session/window.h"
 #include "util/quantity.h"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/filter.h"
+#include "report/report.h"
 
+#include "cli/filter.h"
 #include "cli/patience.h"
 
 #define DEFAULT_TEXT_ROWS 40
@@ -32,7 +33,7 @@ static const struct poptOption options[] = {
 	LAST_OPTIONS
 };
 
-static bool read_order(struct report_options *settings, GError **error)
+static bool read_order(struct account_options *settings, GError **error)
 {
 	if (!parse_keys(&settings->order, sort_text ?: "samples", true, error))
 		return false;
@@ -47,7 +48,7 @@ static bool read_order(struct report_options *settings, GError **error)
 	return true;
 }
 
-static bool read_graph_options(struct report_options *settings, GError **error)
+static bool read_graph_options(struct account_options *settings, GError **error)
 {
 	static const enum key too_fine[] = { KEY_ADDRESS, KEY_LINE, KEY_INLINED, KEY_EVENT };
 
@@ -63,7 +64,7 @@ static bool read_graph_options(struct report_options *settings, GError **error)
 	return true;
 }
 
-static bool read_options(struct report_options *settings, enum format format, GError **error)
+static bool read_options(struct account_options *settings, enum format format, GError **error)
 {
 	bool is_overview = format == FORMAT_TEXT && !by_text;
 	double limit = is_overview && !threshold_text && !sort_text ? DEFAULT_TEXT_ROWS : 0;
@@ -84,10 +85,10 @@ static bool read_options(struct report_options *settings, enum format format, GE
 bool command_report(const char **argv, GError **error)
 {
 	g_auto(Filter) filter = {};
-	struct report_options settings = { .filter = &filter };
+	struct account_options settings = { .filter = &filter };
 	g_autoptr(SymbolChoices) choices = NULL;
 	g_autoptr(Session) session = NULL;
-	g_autoptr(Report) report = NULL;
+	g_autoptr(Account) account = NULL;
 	enum format format;
 
 	attend_to_user(true);
@@ -102,19 +103,19 @@ bool command_report(const char **argv, GError **error)
 	if (format == FORMAT_TEXT && !by_text && session_has_processes(session))
 		parse_keys(&settings.by, KEYS_WITH_PROCESS, false, NULL);
 	settings.symbols = choices;
-	report = report_create(session, &settings, error);
-	if (!report)
+	account = account_create(session, &settings, error);
+	if (!account)
 		return false;
 
 	if (format == FORMAT_JSON)
-		write_json(stdout, report);
+		write_json(stdout, account);
 	else if (format == FORMAT_CSV)
-		write_csv(stdout, report);
+		write_csv(stdout, account);
 	else if (symbol_status)
-		write_symbol_status(stdout, report, wants_colour());
+		write_symbol_status(stdout, account, wants_colour());
 	else
-		write_text(stdout, report, wants_colour());
+		write_text(stdout, account, wants_colour());
 
-	print_warnings(report->warnings);
+	print_warnings(account->warnings);
 	return true;
 }

@@ -4,7 +4,7 @@
 #include "cli/child.h"
 #include "cli/recording.h"
 #include "export/pprof.h"
-#include "report/overrides.h"
+#include "account/overrides.h"
 #include "serve/server.h"
 #include "util/file.h"
 
@@ -37,19 +37,19 @@ static char *read_token(GError **error)
 static GBytes *encode(struct session *session, const struct symbol_choices *symbols, GError **error)
 {
 	const struct filter all = {};
-	const struct report_options settings = {
+	const struct account_options settings = {
 		.filter = &all, .symbols = symbols, .with_stacks = true, .details = PPROF_DETAILS
 	};
-	g_autoptr(Report) report = NULL;
+	g_autoptr(Account) account = NULL;
 	size_t size;
 	char *data;
 	FILE *out;
 
 	if (!apply_symbol_choices(session, symbols, error) ||
-	    !(report = report_create(session, &settings, error)))
+	    !(account = account_create(session, &settings, error)))
 		return NULL;
 	out = open_memstream(&data, &size);
-	write_pprof(out, report);
+	write_pprof(out, account);
 	fclose(out);
 	return g_bytes_new_with_free_func(data, size, free, data);
 }

@@ -4,7 +4,7 @@
 #include <sys/eventfd.h>
 
 #include "cli/recording.h"
-#include "report/overrides.h"
+#include "account/overrides.h"
 #include "report/report.h"
 #include "top/screen.h"
 #include "util/file.h"
@@ -56,7 +56,7 @@ struct top {
 	struct view view;
 
 	enum format format;
-	struct report_options report;
+	struct account_options account;
 	GHashTable *warned;
 };
 
@@ -107,9 +107,9 @@ static bool write_out(struct top *top, const char *text, size_t size, GError **e
 }
 
 /* Each kind once, whatever its figures. */
-static void print_new_warnings(struct top *top, const struct report *report)
+static void print_new_warnings(struct top *top, const struct account *account)
 {
-	g_autoptr(GPtrArray) warnings = top_warnings(report);
+	g_autoptr(GPtrArray) warnings = top_warnings(account);
 
 	for (size_t i = 0; i < warnings->len; i++) {
 		const char *warning = warnings->pdata[i];
@@ -123,17 +123,17 @@ static void print_new_warnings(struct top *top, const struct report *report)
 	}
 }
 
-static char *format_interval(const struct top *top, const struct report *report, size_t *size_ret)
+static char *format_interval(const struct top *top, const struct account *account, size_t *size_ret)
 {
 	g_autofree char *title = top_title(top->live);
 	char *text = NULL;
 	FILE *out = open_memstream(&text, size_ret);
 
 	if (top->format == FORMAT_JSON) {
-		write_json(out, report);
+		write_json(out, account);
 	} else {
 		fprintf(out, "%s%s\n", top->shown ? "\n" : "", title);
-		write_text(out, report, false);
+		write_text(out, account, false);
 	}
 	fclose(out);
 
@@ -148,8 +148,8 @@ static bool print_interval(struct top *top, GError **error)
 {
 	g_auto(Filter) filter = { .domains = top->domains ? present_domains(top) : NULL };
 	struct session *session = live_session(top->live);
-	struct report_options settings = top->report;
-	g_autoptr(Report) report = NULL;
+	struct account_options settings = top->account;
+	g_autoptr(Account) account = NULL;
 	g_autofree char *text = NULL;
 	size_t size;
 
@@ -163,17 +163,17 @@ static bool print_interval(struct top *top, GError **error)
 			   NULL);
 		settings.has_default_keys = true;
 	}
-	report = report_create(session, &settings, error);
-	if (!report)
+	account = account_create(session, &settings, error);
+	if (!account)
 		return false;
-	if (!top->shown && awaits_symbols(report) && live_time_ns(top->live) < MAX_SYMBOL_WAIT_NS)
+	if (!top->shown && awaits_symbols(account) && live_time_ns(top->live) < MAX_SYMBOL_WAIT_NS)
 		return true;
 
-	text = format_interval(top, report, &size);
+	text = format_interval(top, account, &size);
 	top->shown++;
 	if (!write_out(top, text, size, error))
 		return false;
-	print_new_warnings(top, report);
+	print_new_warnings(top, account);
 	return true;
 }
 
@@ -254,7 +254,7 @@ static bool read_options(struct top *top, GError **error)
 	    !parse_number("--iterations", iterations_text, 1, 1e9, &top->iterations, error) ||
 	    !parse_number("--limit", limit_text, 0, UINT32_MAX, &limit, error) ||
 	    !parse_format(format_text, &top->format, error) ||
-	    (by_text && !parse_keys(&top->report.by, by_text, false, error)))
+	    (by_text && !parse_keys(&top->account.by, by_text, false, error)))
 		return false;
 	if (top->format == FORMAT_CSV)
 		return fail_usage(error, "top has no CSV form; choose text or json");
@@ -264,8 +264,8 @@ static bool read_options(struct top *top, GError **error)
 		return fail_usage(
 			error,
 			"the screen opens one domain; name one, or choose what to sample with --passive");
-	top->report.limit = limit;
-	top->report.hide_idle = top->format == FORMAT_TEXT && !by_text;
+	top->account.limit = limit;
+	top->account.hide_idle = top->format == FORMAT_TEXT && !by_text;
 	top->live = live_create(delay * 1e9);
 	return true;
 }

@@ -21,7 +21,7 @@ struct line {
 };
 
 struct folder {
-	const struct report *report;
+	const struct account *account;
 	bool with_processes;
 	struct dictionary *words, *lines;
 	uint32_t *word_of_function;
@@ -64,10 +64,10 @@ static uint32_t *put_words(struct folder *folder, uint32_t *to, const struct sta
 {
 	const struct leaf *leaf = stack->leaf;
 
-	*to++ = word_for(folder, session_domain(folder->report->session, leaf->key.domain)->name);
+	*to++ = word_for(folder, session_domain(folder->account->session, leaf->key.domain)->name);
 	if (folder->with_processes && leaf->key.process)
 		*to++ = word_for(folder, leaf->key.process);
-	if (!folder->report->has_stacks)
+	if (!folder->account->has_stacks)
 		*to++ = word_for(folder, leaf->function->image);
 	for (size_t i = stack->depth; i--;)
 		*to++ = folder->word_of_function[stack->frames[i]];
@@ -86,7 +86,7 @@ static size_t add_stacks(struct folder *folder, const GPtrArray *stacks, size_t 
 		const struct stack *stack = stacks->pdata[next];
 		const uint32_t *first = to;
 
-		if (!is_of_first_event(folder->report, stack))
+		if (!is_of_first_event(folder->account, stack))
 			continue;
 		to = put_words(folder, to, stack);
 		samples[count] = stack->samples;
@@ -128,13 +128,13 @@ static void append_line(GString *text, const struct folder *folder, const struct
 	g_string_append_len(text, digit, count + sizeof(count) - digit);
 }
 
-void write_folded(FILE *out, const struct report *report, bool with_processes)
+void write_folded(FILE *out, const struct account *account, bool with_processes)
 {
-	const struct stack_table *table = report->stacks;
+	const struct stack_table *table = account->stacks;
 	g_autoptr(Dictionary) words = dictionary_create(sizeof(struct word));
 	g_autoptr(Dictionary) lines = dictionary_create(sizeof(struct line));
 	g_autofree uint32_t *word_of_function = g_new(uint32_t, function_count(&table->functions));
-	struct folder folder = { report, with_processes, words, lines, word_of_function };
+	struct folder folder = { account, with_processes, words, lines, word_of_function };
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	for (size_t id = 0; id < function_count(&table->functions); id++)

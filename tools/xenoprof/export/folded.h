@@ -3,9 +3,9 @@
 #ifndef XENOPROF_EXPORT_FOLDED_H
 #define XENOPROF_EXPORT_FOLDED_H
 
-#include "report/report.h"
+#include "account/account.h"
 
-/* @report has stacks; with DETAIL_PROCESS if @with_processes. */
-void write_folded(FILE *out, const struct report *report, bool with_processes);
+/* @account has stacks; with DETAIL_PROCESS if @with_processes. */
+void write_folded(FILE *out, const struct account *account, bool with_processes);
 
 #endif

@@ -22,7 +22,7 @@ static char *policy_hash(const char *text)
 	return g_base64_encode(digest, size);
 }
 
-void write_html(FILE *out, const struct report *report)
+void write_html(FILE *out, const struct account *account)
 {
 	g_autofree char *style_hash = policy_hash(page_style);
 	g_autofree char *script_hash = policy_hash(page_script);
@@ -38,6 +38,6 @@ void write_html(FILE *out, const struct report *report)
 		"<title>xenoprof</title>\n<style>%s</style>\n</head>\n<body>\n%s"
 		"<script type=\"application/json\" id=\"data\">",
 		style_hash, script_hash, page_style, page_body);
-	write_page_data(out, report);
+	write_page_data(out, account);
 	fprintf(out, "</script>\n<script>%s</script>\n</body>\n</html>\n", page_script);
 }

@@ -3,14 +3,14 @@
 #ifndef XENOPROF_EXPORT_HTML_H
 #define XENOPROF_EXPORT_HTML_H
 
-#include "report/report.h"
+#include "account/account.h"
 
 #define HTML_DETAILS DETAIL_PROCESS
 
-/* @report has stacks, with HTML_DETAILS. */
-void write_html(FILE *out, const struct report *report);
+/* @account has stacks, with HTML_DETAILS. */
+void write_html(FILE *out, const struct account *account);
 
 /* The JSON that the page shows.  It never has a "<". */
-void write_page_data(FILE *out, const struct report *report);
+void write_page_data(FILE *out, const struct account *account);
 
 #endif

@@ -13,18 +13,18 @@ struct node {
 };
 
 /* Only what passes the filter. */
-struct domain_entry {
+struct page_domain {
 	uint32_t frame;
 	bool is_listed;
 	struct amount modes[NR_MODES];
 };
 
 struct page {
-	const struct report *report;
+	const struct account *account;
 	json_t *frames; /* Each is [name, kind, image]. */
 	struct dictionary *frame_ids, *nodes;
 	uint32_t *frame_of_function; /* Plus 1; 0 until it is needed. */
-	struct domain_entry *domains; /* By key. */
+	struct page_domain *domains; /* By key. */
 };
 
 static json_t *safe_text(const char *text)
@@ -84,7 +84,7 @@ static struct node *child_of(struct page *page, const struct node *parent, uint3
 static void add_stack(struct page *page, const struct stack *stack)
 {
 	const struct leaf *leaf = stack->leaf;
-	struct domain_entry *domain = &page->domains[leaf->key.domain];
+	struct page_domain *domain = &page->domains[leaf->key.domain];
 	struct node *node;
 
 	domain->modes[leaf->key.mode].samples += stack->samples;
@@ -98,103 +98,103 @@ static void add_stack(struct page *page, const struct stack *stack)
 	}
 	if (!domain->is_listed)
 		domain->frame = add_frame(
-			page, shown_name(session_domain(page->report->session, leaf->key.domain)),
+			page, shown_name(session_domain(page->account->session, leaf->key.domain)),
 			"domain", NULL);
 	domain->is_listed = true;
 
 	node = child_of(page, NULL, domain->frame);
 	if (leaf->key.process)
 		node = child_of(page, node, find_frame(page, leaf->key.process, "process", NULL));
-	if (!page->report->has_stacks)
+	if (!page->account->has_stacks)
 		node = child_of(page, node, find_frame(page, leaf->function->image, "image", NULL));
 	for (size_t i = stack->depth; i--;)
 		node = child_of(
 			page, node,
-			function_frame(page, stack_function(page->report->stacks, stack, i)));
+			function_frame(page, stack_function(page->account->stacks, stack, i)));
 	node->samples += stack->samples;
 }
 
 /* How many CPUs @amount of a domain's work kept busy on average; negative if unknown. */
-static double cpus_of(const struct report *report, const struct account *account,
+static double cpus_of(const struct account *account, const struct domain_entry *entry,
 		      struct amount amount)
 {
-	const double *weights = account->tally.mode_weights;
+	const double *weights = entry->tally.mode_weights;
 	double work = weights[MODE_XEN] + weights[MODE_KERNEL] + weights[MODE_USER];
 
-	if (!is_metered(report))
-		return cpus_worth(report, amount.samples);
-	return cpus_for(report, account->tally.awake_ns) * amount.weight / MAX(work, 1);
+	if (!is_metered(account))
+		return cpus_worth(account, amount.samples);
+	return cpus_for(account, entry->tally.awake_ns) * amount.weight / MAX(work, 1);
 }
 
-static bool knows_cpus(const struct report *report)
+static bool knows_cpus(const struct account *account)
 {
-	return is_metered(report) || cpus_worth(report, 1) >= 0;
+	return is_metered(account) || cpus_worth(account, 1) >= 0;
 }
 
 /* In CPUs, or else in samples. */
-static json_t *use_json(const struct report *report, const struct account *account,
+static json_t *use_json(const struct account *account, const struct domain_entry *entry,
 			const struct amount *amounts, size_t steps)
 {
 	json_t *list = json_array();
 
 	for (size_t i = 0; amounts && i < steps * MODE_IDLE; i++)
 		json_array_append_new(
-			list, knows_cpus(report) ?
-				      json_real(steps * cpus_of(report, account, amounts[i])) :
+			list, knows_cpus(account) ?
+				      json_real(steps * cpus_of(account, entry, amounts[i])) :
 				      json_integer(amounts[i].samples));
 	return list;
 }
 
 static json_t *domains_json(const struct page *page, const struct timeline *timeline)
 {
-	const struct report *report = page->report;
+	const struct account *account = page->account;
 	json_t *list = json_array();
 
-	for (size_t i = 0; i < report->accounts->len; i++) {
-		const struct account *account = report_account(report, i);
-		const struct domain *domain = account->domain;
-		const struct domain_entry *entry = &page->domains[domain->key];
+	for (size_t i = 0; i < account->entries->len; i++) {
+		const struct domain_entry *entry = account_entry(account, i);
+		const struct domain *domain = entry->domain;
+		const struct page_domain *shown = &page->domains[domain->key];
 
-		if (!entry->is_listed)
+		if (!shown->is_listed)
 			continue;
 		json_array_append_new(
 			list,
-			json_pack("{si so s s? si so sI so so}", "frame", entry->frame, "domid",
+			json_pack("{si so s s? si so sI so so}", "frame", shown->frame, "domid",
 				  domain->domid == IDLE_DOMID ? json_null() :
 								json_integer(domain->domid),
 				  "type", domain_type_names[domain->type], "vcpus", domain->vcpus,
 				  "release", safe_text(domain->facts.release), "lost",
-				  (json_int_t)account->tally.lost, "use",
-				  use_json(report, account, entry->modes, 1), "timeline",
-				  use_json(report, account, timeline_of(timeline, domain),
+				  (json_int_t)entry->tally.lost, "use",
+				  use_json(account, entry, shown->modes, 1), "timeline",
+				  use_json(account, entry, timeline_of(timeline, domain),
 					   timeline->steps)));
 	}
 	return list;
 }
 
-static json_t *session_json(const struct report *report)
+static json_t *session_json(const struct account *account)
 {
-	const struct session *session = report->session;
+	const struct session *session = account->session;
 	const struct session_info *info = &session->info;
-	uint64_t busy = busy_samples(&report->total);
+	uint64_t busy = busy_samples(&account->total);
 	json_t *object = json_object(), *warnings = json_array();
 
 	json_set(object, "host", safe_text(info->host));
 	json_set(object, "source", safe_text(info->source));
-	json_set(object, "event", safe_text(session->events[report->columns.events[0]].name));
+	json_set(object, "event", safe_text(session->events[account->columns.events[0]].name));
 	json_set(object, "rate", json_integer(info->rate));
 	json_set(object, "cpus", json_integer(info->cpus));
 	json_set(object, "started", json_integer(info->started));
 	json_set(object, "seconds", json_real(session->elapsed_ns / 1e9));
-	json_set(object, "samples", json_integer(report->columns.totals[0].samples));
-	json_set(object, "lost", json_integer(report->total.lost));
-	json_set(object, "knowsCpus", json_boolean(knows_cpus(report)));
+	json_set(object, "samples", json_integer(account->columns.totals[0].samples));
+	json_set(object, "lost", json_integer(account->total.lost));
+	json_set(object, "knowsCpus", json_boolean(knows_cpus(account)));
 	json_set(object, "completeStacks",
-		 report->has_stacks && busy ?
-			 json_real(percent(busy - report->total.cut_short, busy)) :
+		 account->has_stacks && busy ?
+			 json_real(percent(busy - account->total.cut_short, busy)) :
 			 json_null());
-	for (size_t i = 0; i < report->warnings->len; i++)
-		json_array_append_new(warnings, safe_text(report->warnings->pdata[i]));
+	for (size_t i = 0; i < account->warnings->len; i++)
+		json_array_append_new(warnings, safe_text(account->warnings->pdata[i]));
 	json_set(object, "warnings", warnings);
 	return object;
 }
@@ -221,24 +221,24 @@ static void write_nodes(FILE *out, const GPtrArray *nodes)
 	}
 }
 
-void write_page_data(FILE *out, const struct report *report)
+void write_page_data(FILE *out, const struct account *account)
 {
-	const struct stack_table *table = report->stacks;
+	const struct stack_table *table = account->stacks;
 	g_autoptr(Dictionary) frame_ids = dictionary_create(sizeof(uint32_t));
 	g_autoptr(Dictionary) nodes = dictionary_create(sizeof(struct node));
 	g_autofree uint32_t *frame_of_function =
 		g_new0(uint32_t, function_count(&table->functions));
-	g_autofree struct domain_entry *domains =
-		g_new0(struct domain_entry, report->session->by_key->len);
-	struct page page = { report, json_array(), frame_ids, nodes, frame_of_function, domains };
-	json_auto_t *data = session_json(report);
+	g_autofree struct page_domain *domains =
+		g_new0(struct page_domain, account->session->by_key->len);
+	struct page page = { account, json_array(), frame_ids, nodes, frame_of_function, domains };
+	json_auto_t *data = session_json(account);
 	struct timeline timeline;
 
 	for (size_t i = 0; i < table->stacks->len; i++)
-		if (is_of_first_event(report, table->stacks->pdata[i]))
+		if (is_of_first_event(account, table->stacks->pdata[i]))
 			add_stack(&page, table->stacks->pdata[i]);
 
-	timeline_init(&timeline, report);
+	timeline_init(&timeline, account);
 	json_set(data, "steps", json_integer(timeline.steps));
 	json_set(data, "domains", domains_json(&page, &timeline));
 	json_set(data, "frames", page.frames);

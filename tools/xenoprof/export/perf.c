@@ -26,7 +26,7 @@ struct stretch {
 
 struct perf {
 	FILE *out;
-	const struct report *report;
+	const struct account *account;
 	struct function_table functions;
 	GPtrArray *changes;
 	struct perf_symbols *symbols;
@@ -138,7 +138,7 @@ static size_t find_frames(struct perf *perf, const struct counted *counted,
 			  struct perf_frame *frames)
 {
 	const struct sample *sample = counted->sample;
-	size_t count = 0, depth = perf->report->options->depth ?: MAX_STACK_FRAMES;
+	size_t count = 0, depth = perf->account->options->depth ?: MAX_STACK_FRAMES;
 
 	frames[count++] = find_frame(perf, counted, (struct frame){ sample->ip, sample->mode });
 	for (size_t i = 0; i < sample->depth && count < depth; i++)
@@ -165,7 +165,7 @@ static void plan_rounds(struct perf *perf)
 {
 	struct stretch *stretches;
 
-	visit_selected_samples(perf->report, note_time, perf);
+	visit_selected_samples(perf->account, note_time, perf);
 	perf->samples = 0;
 	stretches = (struct stretch *)perf->stretches->data;
 	for (size_t i = 1; i < perf->stretches->len; i++)
@@ -197,13 +197,13 @@ static void write_sample(void *context, const struct counted *counted)
 	size_t count = find_frames(perf, counted, frames);
 	uint32_t pid = place_frames(perf->spaces, counted, frames, count);
 
-	*word++ = perf_event_id(perf->report->columns.column_of[sample->event]);
+	*word++ = perf_event_id(perf->account->columns.column_of[sample->event]);
 	*word++ = frames[0].ip;
 	*word++ = pid_and_tid(pid);
 	*word++ = sample->time_ns;
 	*word++ = sample->cpu;
 	*word++ = sample->period ?: 1;
-	if (perf->report->has_stacks) {
+	if (perf->account->has_stacks) {
 		*word++ = 1 + count;
 		*word++ = PERF_CONTEXT_USER;
 		for (size_t i = 0; i < count; i++)
@@ -220,15 +220,15 @@ static void write_losses(struct perf *perf)
 {
 	uint64_t lost = 0, stored = 0;
 
-	for (size_t i = 0; i < perf->report->accounts->len; i++) {
-		const struct account *account = report_account(perf->report, i);
+	for (size_t i = 0; i < perf->account->entries->len; i++) {
+		const struct domain_entry *entry = account_entry(perf->account, i);
 
-		if (account->is_shown) {
-			lost += account->tally.lost;
-			stored += account->tally.samples;
+		if (entry->is_shown) {
+			lost += entry->tally.lost;
+			stored += entry->tally.samples;
 		}
 	}
-	if (lost && stored == perf->report->matched) {
+	if (lost && stored == perf->account->matched) {
 		put_uint(perf->record, lost, 8);
 		end_record(perf, PERF_RECORD_LOST_SAMPLES, 0, 0);
 	}
@@ -244,39 +244,39 @@ static struct image *create_mark(const char *name, size_t mark)
 
 static bool write_file(struct perf *perf, const char *path, GError **error)
 {
-	if (!begin_perf_file(perf->out, perf->report))
+	if (!begin_perf_file(perf->out, perf->account))
 		return fail_file(error, "write", path);
 	plan_rounds(perf);
-	visit_selected_samples(perf->report, write_sample, perf);
+	visit_selected_samples(perf->account, write_sample, perf);
 	write_losses(perf);
 	/* Also so that the data is never empty, which perf takes for a crash. */
 	write_record(perf, RECORD_FINISHED_ROUND, 0, "", 0);
 	if (perf->error)
 		return g_propagate_error(error, perf->error), false;
-	return end_perf_file(perf->out, perf->report) || fail_file(error, "write", path);
+	return end_perf_file(perf->out, perf->account) || fail_file(error, "write", path);
 }
 
-bool publish_perf(struct output *output, const struct report *report, GError **error)
+bool publish_perf(struct output *output, const struct account *account, GError **error)
 {
 	g_autofree char *path = g_canonicalize_filename(output->path, NULL);
 	g_autofree char *directory = g_strconcat(path, PERF_SYMBOLS_SUFFIX, NULL);
-	g_autoptr(GPtrArray) changes = list_image_changes(report->session);
+	g_autoptr(GPtrArray) changes = list_image_changes(account->session);
 	g_autoptr(GByteArray) record = g_byte_array_new();
 	g_autoptr(GArray) stretches = g_array_new(false, false, sizeof(struct stretch));
 	g_autoptr(Image) idle = create_mark(image_name((struct location){}, MODE_IDLE), MARK_IDLE);
 	g_autoptr(Image) cut_short = create_mark(CUT_SHORT_NAME, MARK_CUT_SHORT);
 	struct perf perf = {
 		.out = output->stream,
-		.report = report,
+		.account = account,
 		.changes = changes,
-		.symbols = perf_symbols_create(directory, report->set.names),
+		.symbols = perf_symbols_create(directory, account->set.names),
 		.marks = { [MARK_IDLE] = idle, [MARK_CUT_SHORT] = cut_short },
 		.record = record,
 		.stretches = stretches,
 	};
 	bool ok;
 
-	function_table_init(&perf.functions, report->session, report->set.names);
+	function_table_init(&perf.functions, account->session, account->set.names);
 	perf.spaces =
 		perf_spaces_create((struct space_listener){ write_process, write_region, &perf });
 	ok = write_file(&perf, output->path, error) && output_publish(output, error);

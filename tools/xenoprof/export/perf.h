@@ -4,11 +4,11 @@
 #define XENOPROF_EXPORT_PERF_H
 
 #include "export/output.h"
-#include "report/report.h"
+#include "account/account.h"
 
 #define PERF_SYMBOLS_SUFFIX ".symbols"
 
 /* It publishes @output, since the file and its directory stand or fall together. */
-bool publish_perf(struct output *output, const struct report *report, GError **error);
+bool publish_perf(struct output *output, const struct account *account, GError **error);
 
 #endif

@@ -43,10 +43,10 @@ static void put_section(GByteArray *to, uint64_t offset, uint64_t size)
 	put_uint(to, size, 8);
 }
 
-static void put_attr(GByteArray *to, const struct report *report, size_t column)
+static void put_attr(GByteArray *to, const struct account *account, size_t column)
 {
-	const struct event *event = &report->session->events[report->columns.events[column]];
-	uint64_t rate = report->session->info.rate;
+	const struct event *event = &account->session->events[account->columns.events[column]];
+	uint64_t rate = account->session->info.rate;
 	const struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = ATTR_SIZE,
@@ -57,7 +57,7 @@ static void put_attr(GByteArray *to, const struct report *report, size_t column)
 		.freq = !event->period && rate,
 		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 			       PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
-			       (report->has_stacks ? PERF_SAMPLE_CALLCHAIN : 0),
+			       (account->has_stacks ? PERF_SAMPLE_CALLCHAIN : 0),
 		.sample_id_all = true,
 		/* To perf all is user code, so it need not ask about the local kernel. */
 		.exclude_kernel = true,
@@ -66,40 +66,40 @@ static void put_attr(GByteArray *to, const struct report *report, size_t column)
 	g_byte_array_append(to, (const uint8_t *)&attr, ATTR_SIZE);
 }
 
-static void put_event_names(GByteArray *to, const struct report *report)
+static void put_event_names(GByteArray *to, const struct account *account)
 {
-	put_uint(to, report->columns.count, 4);
+	put_uint(to, account->columns.count, 4);
 	put_uint(to, ATTR_SIZE, 4);
-	for (size_t i = 0; i < report->columns.count; i++) {
-		put_attr(to, report, i);
+	for (size_t i = 0; i < account->columns.count; i++) {
+		put_attr(to, account, i);
 		put_uint(to, 1, 4);
-		put_sized_string(to, report->session->events[report->columns.events[i]].name ?:
+		put_sized_string(to, account->session->events[account->columns.events[i]].name ?:
 					     "cpu-clock");
 		put_uint(to, perf_event_id(i), ID_SIZE);
 	}
 }
 
-static void put_feature(GByteArray *to, const struct report *report, enum feature feature)
+static void put_feature(GByteArray *to, const struct account *account, enum feature feature)
 {
 	if (feature == FEATURE_EVENT_NAMES)
-		put_event_names(to, report);
+		put_event_names(to, account);
 	else if (feature == FEATURE_ARCH)
 		put_sized_string(to, "x86_64");
 	else
-		put_sized_string(to, report->session->info.host ?: "unknown");
+		put_sized_string(to, account->session->info.host ?: "unknown");
 }
 
-static uint64_t data_offset(const struct report *report)
+static uint64_t data_offset(const struct account *account)
 {
-	return HEADER_SIZE + report->columns.count * (ATTR_SIZE + SECTION_SIZE + ID_SIZE);
+	return HEADER_SIZE + account->columns.count * (ATTR_SIZE + SECTION_SIZE + ID_SIZE);
 }
 
-bool begin_perf_file(FILE *out, const struct report *report)
+bool begin_perf_file(FILE *out, const struct account *account)
 {
-	return !fseeko(out, data_offset(report), SEEK_SET);
+	return !fseeko(out, data_offset(account), SEEK_SET);
 }
 
-static void write_features(FILE *out, const struct report *report, uint64_t offset)
+static void write_features(FILE *out, const struct account *account, uint64_t offset)
 {
 	g_autoptr(GByteArray) table = g_byte_array_new(), bodies = g_byte_array_new();
 
@@ -107,16 +107,16 @@ static void write_features(FILE *out, const struct report *report, uint64_t offs
 	for (size_t i = 0; i < G_N_ELEMENTS(features); i++) {
 		size_t start = bodies->len;
 
-		put_feature(bodies, report, features[i]);
+		put_feature(bodies, account, features[i]);
 		put_section(table, offset + start, bodies->len - start);
 	}
 	fwrite(table->data, 1, table->len, out);
 	fwrite(bodies->data, 1, bodies->len, out);
 }
 
-static void write_header(FILE *out, const struct report *report, uint64_t data_end)
+static void write_header(FILE *out, const struct account *account, uint64_t data_end)
 {
-	size_t events = report->columns.count, attrs_size = events * (ATTR_SIZE + SECTION_SIZE);
+	size_t events = account->columns.count, attrs_size = events * (ATTR_SIZE + SECTION_SIZE);
 	g_autoptr(GByteArray) header = g_byte_array_new();
 	uint64_t feature_bits = 0;
 
@@ -127,14 +127,14 @@ static void write_header(FILE *out, const struct report *report, uint64_t data_e
 	put_uint(header, HEADER_SIZE, 8);
 	put_uint(header, ATTR_SIZE + SECTION_SIZE, 8);
 	put_section(header, HEADER_SIZE, attrs_size);
-	put_section(header, data_offset(report), data_end - data_offset(report));
+	put_section(header, data_offset(account), data_end - data_offset(account));
 	put_section(header, 0, 0); /* Event types, which are obsolete. */
 	put_uint(header, feature_bits, 8);
 	while (header->len < HEADER_SIZE)
 		put_uint(header, 0, 8);
 
 	for (size_t i = 0; i < events; i++) {
-		put_attr(header, report, i);
+		put_attr(header, account, i);
 		put_section(header, HEADER_SIZE + attrs_size + i * ID_SIZE, ID_SIZE);
 	}
 	for (size_t i = 0; i < events; i++)
@@ -142,13 +142,13 @@ static void write_header(FILE *out, const struct report *report, uint64_t data_e
 	fwrite(header->data, 1, header->len, out);
 }
 
-bool end_perf_file(FILE *out, const struct report *report)
+bool end_perf_file(FILE *out, const struct account *account)
 {
 	off_t data_end = ftello(out);
 
-	write_features(out, report, data_end);
+	write_features(out, account, data_end);
 	if (data_end < 0 || fseeko(out, 0, SEEK_SET))
 		return false;
-	write_header(out, report, data_end);
+	write_header(out, account, data_end);
 	return true;
 }

@@ -3,7 +3,7 @@
 #ifndef XENOPROF_EXPORT_PERF_HEADER_H
 #define XENOPROF_EXPORT_PERF_HEADER_H
 
-#include "report/report.h"
+#include "account/account.h"
 
 /* By which a record names the event in that column of the report. */
 static inline uint64_t perf_event_id(size_t column)
@@ -15,7 +15,7 @@ static inline uint64_t perf_event_id(size_t column)
 void put_padded_string(GByteArray *to, const char *text);
 
 /* The records go between these two.  Both set errno on failure. */
-bool begin_perf_file(FILE *out, const struct report *report);
-bool end_perf_file(FILE *out, const struct report *report);
+bool begin_perf_file(FILE *out, const struct account *account);
+bool end_perf_file(FILE *out, const struct account *account);
 
 #endif

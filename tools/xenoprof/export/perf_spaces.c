@@ -3,7 +3,7 @@
 
 #include <linux/perf_event.h>
 
-#include "report/dictionary.h"
+#include "util/dictionary.h"
 
 /* For one process.  Each sample tries them in turn, so beyond this regions are moved. */
 #define MAX_SPACES 8

@@ -7,7 +7,7 @@
 #ifndef XENOPROF_EXPORT_PERF_SPACES_H
 #define XENOPROF_EXPORT_PERF_SPACES_H
 
-#include "report/aggregate.h"
+#include "account/aggregate.h"
 
 /* Addresses that belong to one image. */
 struct region {

@@ -6,7 +6,7 @@
 #ifndef XENOPROF_EXPORT_PERF_SYMBOLS_H
 #define XENOPROF_EXPORT_PERF_SYMBOLS_H
 
-#include "report/names.h"
+#include "account/names.h"
 
 #define PERF_BUILD_ID_SIZE 20
 

@@ -44,7 +44,7 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME };
 /* A message's fields may come in any order, so each part is written when it is first needed. */
 struct pprof {
 	FILE *out;
-	const struct report *report;
+	const struct account *account;
 	z_stream gzip;
 	GByteArray *profile, *message, *inner;
 	struct dictionary *strings, *mappings; /* Their numbers. */
@@ -110,13 +110,13 @@ static void put_type(struct pprof *p, unsigned int field, const char *name, cons
 
 static void put_header(struct pprof *p)
 {
-	const struct report *report = p->report;
-	const struct session *session = report->session;
+	const struct account *account = p->account;
+	const struct session *session = account->session;
 
 	string_index(p, "");
 	put_type(p, PROFILE_SAMPLE_TYPE, "samples", "count");
-	for (size_t i = 0; shows_events(report) && i < report->columns.count; i++)
-		put_type(p, PROFILE_SAMPLE_TYPE, event_name(session, report->columns.events[i]),
+	for (size_t i = 0; shows_events(account) && i < account->columns.count; i++)
+		put_type(p, PROFILE_SAMPLE_TYPE, event_name(session, account->columns.events[i]),
 			 "count");
 	if (p->tick_ns) {
 		put_type(p, PROFILE_SAMPLE_TYPE, "cpu", "nanoseconds");
@@ -190,7 +190,7 @@ static void put_label(struct pprof *p, const char *key, const char *text)
 
 static void put_labels(struct pprof *p, const struct bucket_key *key)
 {
-	const struct session *session = p->report->session;
+	const struct session *session = p->account->session;
 	char vcpu[sizeof("4294967295")];
 
 	/* As text, since pprof drops a label whose number is 0. */
@@ -200,24 +200,24 @@ static void put_labels(struct pprof *p, const struct bucket_key *key)
 	put_label(p, "mode", mode_names[key->mode]);
 	put_label(p, "process", key->process);
 	put_label(p, "host", session->info.host);
-	if (shows_events(p->report))
+	if (shows_events(p->account))
 		put_label(p, "event", event_name(session, key->event));
 }
 
 static void put_stack(struct pprof *p, const struct stack *stack)
 {
-	const struct event_columns *columns = &p->report->columns;
+	const struct event_columns *columns = &p->account->columns;
 
 	for (size_t i = 0; i < stack->depth; i++)
 		if (!p->is_written[stack->frames[i]])
-			put_function(p, stack_function(p->report->stacks, stack, i));
+			put_function(p, stack_function(p->account->stacks, stack, i));
 
 	for (size_t i = 0; i < stack->depth; i++)
 		put_varint(p->inner, stack->frames[i] + 1);
 	put_part(p->message, SAMPLE_LOCATIONS, p->inner);
 
 	put_varint(p->inner, stack->samples);
-	for (size_t i = 0; shows_events(p->report) && i < columns->count; i++)
+	for (size_t i = 0; shows_events(p->account) && i < columns->count; i++)
 		put_varint(p->inner, columns->events[i] == stack->leaf->key.event ?
 					     whole_count(stack->weight) :
 					     0);
@@ -229,27 +229,27 @@ static void put_stack(struct pprof *p, const struct stack *stack)
 	put_part(p->profile, PROFILE_SAMPLE, p->message);
 }
 
-static uint64_t tick_ns(const struct report *report)
+static uint64_t tick_ns(const struct account *account)
 {
-	const struct session *session = report->session;
+	const struct session *session = account->session;
 
-	if (shows_events(report))
+	if (shows_events(account))
 		return 0;
 	if (session->ticks)
 		return session->elapsed_ns / session->ticks;
 	return session->info.rate ? NS_PER_SECOND / session->info.rate : 0;
 }
 
-void write_pprof(FILE *out, const struct report *report)
+void write_pprof(FILE *out, const struct account *account)
 {
-	const struct stack_table *table = report->stacks;
+	const struct stack_table *table = account->stacks;
 	g_autoptr(GByteArray) profile = g_byte_array_new(), message = g_byte_array_new();
 	g_autoptr(GByteArray) inner = g_byte_array_new();
 	g_autoptr(Dictionary) strings = dictionary_create(sizeof(uint32_t));
 	g_autoptr(Dictionary) mappings = dictionary_create(sizeof(uint32_t));
 	g_autofree bool *is_written = g_new0(bool, function_count(&table->functions));
-	struct pprof p = { out,	  report,  {},	     profile,	 message,
-			   inner, strings, mappings, is_written, tick_ns(report) };
+	struct pprof p = { out,	  account, {},	     profile,	 message,
+			   inner, strings, mappings, is_written, tick_ns(account) };
 
 	if (deflateInit2(&p.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY,
 			 Z_DEFAULT_STRATEGY) != Z_OK)

@@ -3,11 +3,11 @@
 #ifndef XENOPROF_EXPORT_PPROF_H
 #define XENOPROF_EXPORT_PPROF_H
 
-#include "report/report.h"
+#include "account/account.h"
 
 #define PPROF_DETAILS (DETAIL_VCPU | DETAIL_PROCESS)
 
-/* @report has stacks, with PPROF_DETAILS.  It never seeks, so any stream will do. */
-void write_pprof(FILE *out, const struct report *report);
+/* @account has stacks, with PPROF_DETAILS.  It never seeks, so any stream will do. */
+void write_pprof(FILE *out, const struct account *account);
 
 #endif

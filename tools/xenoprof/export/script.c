@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "export/script.h"
 
-#include "report/names.h"
+#include "account/names.h"
 #include "util/text.h"
 
 struct script {

@@ -9,7 +9,7 @@
 static bool is_on_timeline(const struct timeline *timeline, const struct sample *sample)
 {
 	return !(sample->flags & SAMPLE_UNTIMED) &&
-	       sample->event == timeline->report->columns.events[0];
+	       sample->event == timeline->account->columns.events[0];
 }
 
 static void note_time(void *context, const struct counted *counted)
@@ -42,16 +42,16 @@ static void add_sample(void *context, const struct counted *counted)
 	amounts[step * MODE_IDLE + sample->mode].weight += sample->period ?: 1;
 }
 
-void timeline_init(struct timeline *timeline, const struct report *report)
+void timeline_init(struct timeline *timeline, const struct account *account)
 {
-	uint64_t elapsed_ns = report->session->elapsed_ns;
+	uint64_t elapsed_ns = account->session->elapsed_ns;
 
 	*timeline = (struct timeline){
-		.report = report,
+		.account = account,
 		.first_ns = UINT64_MAX,
 		.amounts = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
-	visit_selected_samples(report, note_time, timeline);
+	visit_selected_samples(account, note_time, timeline);
 
 	/* An imported session's clock can start anywhere. */
 	timeline->first_ns =
@@ -60,7 +60,7 @@ void timeline_init(struct timeline *timeline, const struct report *report)
 	if (!timeline->samples || timeline->last_ns == timeline->first_ns)
 		return;
 	timeline->steps = CLAMP(timeline->samples / MIN_STEP_SAMPLES, 1, MAX_STEPS);
-	visit_selected_samples(report, add_sample, timeline);
+	visit_selected_samples(account, add_sample, timeline);
 }
 
 void timeline_deinit(struct timeline *timeline)

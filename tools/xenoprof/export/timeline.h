@@ -3,16 +3,16 @@
 #ifndef XENOPROF_EXPORT_TIMELINE_H
 #define XENOPROF_EXPORT_TIMELINE_H
 
-#include "report/report.h"
+#include "account/account.h"
 
 struct timeline {
-	const struct report *report;
+	const struct account *account;
 	uint64_t first_ns, last_ns, samples;
 	size_t steps; /* 0 if the samples have no times. */
 	GHashTable *amounts;
 };
 
-void timeline_init(struct timeline *timeline, const struct report *report);
+void timeline_init(struct timeline *timeline, const struct account *account);
 void timeline_deinit(struct timeline *timeline);
 
 /* For each step, its Xen, kernel and user time; or NULL if the domain has none. */

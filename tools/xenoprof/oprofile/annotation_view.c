@@ -43,7 +43,7 @@ static void write_counts(FILE *out, const struct annotation *annotation,
 	for (size_t i = 0; i < annotation->nr_columns; i++)
 		fprintf(out, "%s%6" PRIu64 " %s", i ? " " : "", amounts[i].samples,
 			op_format_percent(
-				text, column_percent(&annotation->report->columns, amounts, i)));
+				text, column_percent(&annotation->account->columns, amounts, i)));
 }
 
 static void start_line(FILE *out, const struct annotation *annotation, const struct amount *amounts)
@@ -250,7 +250,7 @@ static GPtrArray *mark_files(const struct op_listing *listing, GHashTable *files
 		struct marked_file *file = value;
 
 		g_array_sort(file->marks, compare_marks);
-		if (file->amounts && column_percent(&annotation->report->columns, file->amounts,
+		if (file->amounts && column_percent(&annotation->account->columns, file->amounts,
 						    0) >= listing->threshold)
 			g_ptr_array_add(shown, file);
 	}

@@ -144,9 +144,9 @@ static uint64_t config_of(const struct session *session, const char *text, const
 	return *name == 'r' && parse_hex(name + 1, &config) ? config : 0;
 }
 
-struct op_event op_event_of(const struct report *report, uint32_t index)
+struct op_event op_event_of(const struct account *account, uint32_t index)
 {
-	const struct session *session = report->session;
+	const struct session *session = account->session;
 	const struct event *from = &session->events[index];
 	const char *text = from->name ?: CLOCK_EVENT;
 	g_autofree char *name = g_strndup(text, strcspn(text, "/:"));
@@ -161,38 +161,38 @@ struct op_event op_event_of(const struct report *report, uint32_t index)
 		.description = generic ? generic->description : "an event of this CPU model",
 		.unit_mask = op_unit_mask(config_of(session, text, name)),
 		.period = from->period,
-		.is_weighed = !from->period || report->total.throttled,
+		.is_weighed = !from->period || account->total.throttled,
 	};
 }
 
 /* From the cycles of the domains that kept all their samples; 0 if there are none. */
-static double estimate_mhz(const struct report *report)
+static double estimate_mhz(const struct account *account)
 {
 	double cycles = 0, awake_ns = 0;
 	size_t column = 0;
 
-	while (column < report->columns.count &&
-	       g_strcmp0(report->session->events[report->columns.events[column]].kind, "cycles"))
+	while (column < account->columns.count &&
+	       g_strcmp0(account->session->events[account->columns.events[column]].kind, "cycles"))
 		column++;
-	for (size_t i = 0; column < report->columns.count && i < report->accounts->len; i++) {
-		const struct account *account = report_account(report, i);
+	for (size_t i = 0; column < account->columns.count && i < account->entries->len; i++) {
+		const struct domain_entry *entry = account_entry(account, i);
 
-		if (account->amounts && !account->tally.lost && !account->tally.filtered) {
-			cycles += account->amounts[column].weight;
-			awake_ns += account->tally.awake_ns;
+		if (entry->amounts && !entry->tally.lost && !entry->tally.filtered) {
+			cycles += entry->amounts[column].weight;
+			awake_ns += entry->tally.awake_ns;
 		}
 	}
 	return awake_ns ? 1e3 * cycles / awake_ns : 0;
 }
 
-char *op_describe_cpu(const struct report *report)
+char *op_describe_cpu(const struct account *account)
 {
-	const struct session *session = report->session;
-	const char *first = session->events[report->columns.events[0]].name;
+	const struct session *session = account->session;
+	const char *first = session->events[account->columns.events[0]].name;
 	g_autofree char *type = escape_for_terminal(!first || !strcmp(first, CLOCK_EVENT) ?
 							    "CPU with timer interrupt" :
 						    session->info.device ?:
 									   "unknown");
 
-	return g_strdup_printf("CPU: %s, speed %.0f MHz (estimated)", type, estimate_mhz(report));
+	return g_strdup_printf("CPU: %s, speed %.0f MHz (estimated)", type, estimate_mhz(account));
 }

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "events/spec.h"
-#include "report/report.h"
+#include "account/account.h"
 
 #define OP_TIMER "TIMER"
 #define OP_CYCLES "CPU_CLK_UNHALTED"
@@ -47,9 +47,9 @@ struct op_event {
 	bool is_weighed; /* Its samples stand for periods that differ. */
 };
 
-struct op_event op_event_of(const struct report *report, uint32_t index);
+struct op_event op_event_of(const struct account *account, uint32_t index);
 
 /* The first line of a report's header. */
-char *op_describe_cpu(const struct report *report);
+char *op_describe_cpu(const struct account *account);
 
 #endif

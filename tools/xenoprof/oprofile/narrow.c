@@ -4,14 +4,14 @@
 #include "util/text.h"
 
 static bool is_chosen(const struct op_profile *profile, const struct op_spec *spec,
-		      const struct report *report, const struct bucket_key *key)
+		      const struct account *account, const struct bucket_key *key)
 {
-	struct location location = locate_bucket(report->session, key);
-	const char *name = location.symbol	  ? function_name(report->set.names, location) :
+	struct location location = locate_bucket(account->session, key);
+	const char *name = location.symbol	  ? function_name(account->set.names, location) :
 			   key->mode == MODE_IDLE ? image_name(location, MODE_IDLE) :
 						    OP_NO_SYMBOLS;
 	g_auto(OpImage) image =
-		op_image_of(report->session, session_domain(report->session, key->domain), NULL,
+		op_image_of(account->session, session_domain(account->session, key->domain), NULL,
 			    key->mode, location, 0);
 
 	return op_is_chosen(profile->options, spec, &image, name);
@@ -33,9 +33,10 @@ static void recount_sample(void *context, const struct counted *counted)
 	}
 }
 
-static bool has_event(const struct op_profile *profile, const struct report *report, uint32_t index)
+static bool has_event(const struct op_profile *profile, const struct account *account,
+		      uint32_t index)
 {
-	struct op_event event = op_event_of(report, index);
+	struct op_event event = op_event_of(account, index);
 	g_autofree char *name = event.name, *safe = escape_for_terminal(name);
 
 	for (size_t i = 0; i < profile->columns->len; i++) {
@@ -49,27 +50,28 @@ static bool has_event(const struct op_profile *profile, const struct report *rep
 	return false;
 }
 
-bool op_narrow_report(struct report *report, const struct op_profile *profile,
-		      const struct op_spec *spec, GError **error)
+bool op_narrow_account(struct account *account, const struct op_profile *profile,
+		       const struct op_spec *spec, GError **error)
 {
-	struct bucket *buckets = (struct bucket *)report->buckets->data;
+	struct bucket *buckets = (struct bucket *)account->buckets->data;
 	const char *events[MAX_EVENTS + 1] = {};
 
-	for (size_t i = 0, count = 0; i < report->columns.count; i++)
-		if (has_event(profile, report, report->columns.events[i]))
-			events[count++] = event_name(report->session, report->columns.events[i]);
-	for (size_t i = 0; i < report->buckets->len; i++) {
-		buckets[i].is_selected &= is_chosen(profile, spec, report, &buckets[i].key);
+	for (size_t i = 0, count = 0; i < account->columns.count; i++)
+		if (has_event(profile, account, account->columns.events[i]))
+			events[count++] = event_name(account->session, account->columns.events[i]);
+	for (size_t i = 0; i < account->buckets->len; i++) {
+		buckets[i].is_selected &= is_chosen(profile, spec, account, &buckets[i].key);
 		buckets[i].weight = buckets[i].samples = 0;
 	}
-	visit_selected_samples(report, recount_sample, &(struct recount){ spec, report->buckets });
+	visit_selected_samples(account, recount_sample,
+			       &(struct recount){ spec, account->buckets });
 
-	report->columns = (struct event_columns){};
-	if (!choose_events(&report->columns, report->session, report->buckets, (char **)events,
+	account->columns = (struct event_columns){};
+	if (!choose_events(&account->columns, account->session, account->buckets, (char **)events,
 			   error))
 		return false;
-	for (size_t i = 0; i < report->buckets->len; i++)
+	for (size_t i = 0; i < account->buckets->len; i++)
 		buckets[i].is_selected =
-			buckets[i].samples && report->columns.column_of[buckets[i].key.event] >= 0;
+			buckets[i].samples && account->columns.column_of[buckets[i].key.event] >= 0;
 	return true;
 }

@@ -8,7 +8,7 @@ struct pass {
 	struct op_profile *profile;
 	enum op_side side;
 	const struct op_spec *spec;
-	const struct report *report;
+	const struct account *account;
 	struct op_event events[MAX_EVENTS]; /* Those that are not chosen have no name. */
 	struct op_column *last_columns[MAX_EVENTS];
 	struct function_table functions;
@@ -107,7 +107,7 @@ static struct op_column *find_column(struct pass *pass, const struct sample *sam
 	uint32_t cpu = separation & SEPARATE_CPU ? sample->cpu : UNKNOWN_ID;
 	uint32_t tgid = separation & SEPARATE_TGID ? sample->pid : UNKNOWN_ID;
 	uint32_t tid = separation & SEPARATE_TID ? sample->tid : UNKNOWN_ID;
-	const char *modes = strrchr(event_name(pass->report->session, sample->event), ':');
+	const char *modes = strrchr(event_name(pass->account->session, sample->event), ':');
 	const uint64_t key[] = {
 		(uintptr_t)event->name,
 		event->period,
@@ -135,7 +135,7 @@ static struct op_column *find_column(struct pass *pass, const struct sample *sam
 static const char *find_line(struct pass *pass, const struct domain *domain, enum mode mode,
 			     const struct image *image, uint64_t address)
 {
-	const struct domain *owner = mode == MODE_XEN ? pass->report->session->xen : domain;
+	const struct domain *owner = mode == MODE_XEN ? pass->account->session->xen : domain;
 	const char *place = NULL, *slash;
 
 	if (!pass->profile->options->with_lines)
@@ -233,7 +233,7 @@ static const struct cached_row *find_row(struct pass *pass, const struct counted
 
 	if (cached->row)
 		return cached;
-	image = op_image_of(pass->report->session, counted->domain, process, function->mode,
+	image = op_image_of(pass->account->session, counted->domain, process, function->mode,
 			    location, separation);
 	cached->row = find_named_row(pass, counted->domain, function, &image);
 	cached->is_chosen =
@@ -337,19 +337,19 @@ static bool is_named(char *const *names, const struct op_event *event, const cha
 
 static bool choose_op_events(struct pass *pass, GError **error)
 {
-	const struct report *report = pass->report;
+	const struct account *account = pass->account;
 	char **names = op_spec_texts(pass->spec, TAG_EVENT);
 	g_autoptr(GString) known = g_string_new(NULL);
 	bool has_any = false;
 
-	for (size_t i = 0; i < report->columns.count; i++) {
-		uint32_t index = report->columns.events[i];
-		struct op_event event = op_event_of(report, index);
+	for (size_t i = 0; i < account->columns.count; i++) {
+		uint32_t index = account->columns.events[i];
+		struct op_event event = op_event_of(account, index);
 		g_autofree char *name = event.name;
 
 		g_string_append_printf(known, "%s%s:%" PRIu64 ":0x%02x", i ? ", " : "", name,
 				       event.period, event.unit_mask);
-		if ((names && !is_named(names, &event, event_name(report->session, index))) ||
+		if ((names && !is_named(names, &event, event_name(account->session, index))) ||
 		    !op_spec_has_number(pass->spec, TAG_COUNT, event.period) ||
 		    !op_spec_has_number(pass->spec, TAG_UNIT_MASK, event.unit_mask))
 			continue;
@@ -362,7 +362,7 @@ static bool choose_op_events(struct pass *pass, GError **error)
 			find_column(pass, &(struct sample){ .event = index });
 	}
 	return has_any || fail(error, "no such event in %s; choose from (event:count:unit-mask) %s",
-			       report->session->path, known->str);
+			       account->session->path, known->str);
 }
 
 static void add_warning(struct op_profile *profile, const char *text)
@@ -371,18 +371,18 @@ static void add_warning(struct op_profile *profile, const char *text)
 		g_ptr_array_add(profile->warnings, g_strdup(text));
 }
 
-static void take_warnings(struct op_profile *profile, const struct report *report)
+static void take_warnings(struct op_profile *profile, const struct account *account)
 {
-	const char *images = images_without_lines(report->set.names);
+	const char *images = images_without_lines(account->set.names);
 	g_autofree char *no_lines = g_strdup_printf(
 		"no source lines for %s; name a directory of files with DWARF, with --image-path",
 		images ?: "");
 
-	for (size_t i = 0; i < report->warnings->len; i++)
-		add_warning(profile, report->warnings->pdata[i]);
+	for (size_t i = 0; i < account->warnings->len; i++)
+		add_warning(profile, account->warnings->pdata[i]);
 	if (images)
 		add_warning(profile, no_lines);
-	if (profile->options->with_calls && !report->has_stacks)
+	if (profile->options->with_calls && !account->has_stacks)
 		add_warning(
 			profile,
 			"the session has no call stacks; record with opcontrol --callgraph=DEPTH");
@@ -408,16 +408,16 @@ bool op_profile_add(struct op_profile *profile, enum op_side side, struct sessio
 		    GError **error)
 {
 	const struct filter filter = { .domains = op_spec_texts(spec, TAG_DOMAIN) };
-	const struct report_options options = { .filter = &filter, .symbols = choices };
-	g_autoptr(Report) report = report_create(session, &options, error);
+	const struct account_options options = { .filter = &filter, .symbols = choices };
+	g_autoptr(Account) account = account_create(session, &options, error);
 	g_autoptr(Dictionary) rows = dictionary_create(sizeof(struct cached_row));
 	g_autoptr(GPtrArray) changes = list_image_changes(session);
-	struct pass pass = { profile, side, spec, report, .rows = rows, .changes = changes };
+	struct pass pass = { profile, side, spec, account, .rows = rows, .changes = changes };
 
-	if (!report || !choose_op_events(&pass, error))
+	if (!account || !choose_op_events(&pass, error))
 		return false;
-	function_table_init(&pass.functions, session, report->set.names);
-	visit_selected_samples(report, add_sample, &pass);
+	function_table_init(&pass.functions, session, account->set.names);
+	visit_selected_samples(account, add_sample, &pass);
 	function_table_deinit(&pass.functions);
 	if (pass.is_too_wide)
 		return fail(
@@ -426,7 +426,7 @@ bool op_profile_add(struct op_profile *profile, enum op_side side, struct sessio
 			OP_MAX_COLUMNS);
 
 	g_ptr_array_sort(profile->columns, compare_columns);
-	profile->cpu_line = profile->cpu_line ?: op_describe_cpu(report);
-	take_warnings(profile, report);
+	profile->cpu_line = profile->cpu_line ?: op_describe_cpu(account);
+	take_warnings(profile, account);
 	return true;
 }

@@ -8,7 +8,7 @@
 
 #include "oprofile/cpu.h"
 #include "oprofile/spec.h"
-#include "report/callgraph.h"
+#include "account/callgraph.h"
 
 #define OP_MAX_COLUMNS 512
 #define OP_NO_SYMBOLS "(no symbols)"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The call graph for people: each function, and under it its callers and its callees. */
-#include "report/callgraph.h"
+#include "report/report.h"
 #include "report/key_cells.h"
 
 static void add_keys(struct table *table, const struct key_list *by, const struct row *row,
@@ -19,13 +19,13 @@ static void add_empty_cells(struct table *table, size_t count)
 		table_text(table, "");
 }
 
-static void add_calls(struct table *table, const struct report *report,
+static void add_calls(struct table *table, const struct account *account,
 		      const struct graph_node *node, enum direction direction)
 {
 	const char *arrow = direction == CALLERS ? "  <- " : "  -> ";
-	const struct key_list *by = &report->options->by;
+	const struct key_list *by = &account->options->by;
 	const GPtrArray *calls = node->calls[direction];
-	size_t count = MIN(calls->len, report->options->call_limit ?: SIZE_MAX);
+	size_t count = MIN(calls->len, account->options->call_limit ?: SIZE_MAX);
 
 	/* Each step to a row is a cache miss, and those of one step can overlap. */
 	for (size_t i = 0; i < count; i++)
@@ -51,10 +51,10 @@ static void add_calls(struct table *table, const struct report *report,
 	}
 }
 
-void write_callgraph(FILE *out, const struct report *report, bool colour)
+void write_callgraph(FILE *out, const struct account *account, bool colour)
 {
-	const struct key_list *by = &report->options->by;
-	const struct callgraph *graph = report->graph;
+	const struct key_list *by = &account->options->by;
+	const struct callgraph *graph = account->graph;
 	g_autoptr(Table) table = table_create();
 
 	table_column(table, "Total", ALIGN_RIGHT);
@@ -69,22 +69,22 @@ void write_callgraph(FILE *out, const struct report *report, bool colour)
 
 		if (i)
 			add_empty_cells(table, 4 + by->count);
-		add_share_cell(table, node->row, graph_percent(report, node->total));
-		add_share_cell(table, node->row, graph_percent(report, node->row->amounts[0]));
+		add_share_cell(table, node->row, graph_percent(account, node->total));
+		add_share_cell(table, node->row, graph_percent(account, node->row->amounts[0]));
 		add_empty_cells(table, 1);
 		table_cell(table, "%" PRIu64, node->total.samples);
 		add_keys(table, by, node->row, "");
-		add_calls(table, report, node, CALLERS);
-		add_calls(table, report, node, CALLEES);
+		add_calls(table, account, node, CALLERS);
+		add_calls(table, account, node, CALLEES);
 	}
 
 	fprintf(out,
 		"\nCall graph (100%% is all %" PRIu64 " stored samples%s)\n"
 		"<- marks a caller and -> a callee, each with its share of the function's total\n",
-		report->columns.totals[0].samples,
-		shows_events(report) ? " of the first event" : ", idle included");
+		account->columns.totals[0].samples,
+		shows_events(account) ? " of the first event" : ", idle included");
 	table_write(table, out, colour);
 	if (graph->omitted)
 		fprintf(out, "... and %zu more functions; see %s\n", graph->omitted,
-			report->options->threshold ? "--threshold and --limit" : "--limit 0");
+			account->options->threshold ? "--threshold and --limit" : "--limit 0");
 }

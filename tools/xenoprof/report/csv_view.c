@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The rows for spreadsheets, under the names that JSON gives their fields. */
-#include "report/callgraph.h"
+#include "report/report.h"
 #include "util/text.h"
 
 static void write_cell(FILE *out, const struct cell *cell, enum key key)
@@ -15,16 +15,16 @@ static void write_cell(FILE *out, const struct cell *cell, enum key key)
 		fprintf(out, key == KEY_ADDRESS ? "0x%" PRIx64 "," : "%" PRIu64 ",", cell->number);
 }
 
-static void write_event_titles(FILE *out, const struct report *report)
+static void write_event_titles(FILE *out, const struct account *account)
 {
-	for (size_t i = 0; i < report->columns.count; i++) {
+	for (size_t i = 0; i < account->columns.count; i++) {
 		g_autofree char *name =
-			escape_for_csv(event_name(report->session, report->columns.events[i]));
+			escape_for_csv(event_name(account->session, account->columns.events[i]));
 
 		fprintf(out, ",%s", name);
 	}
-	for (size_t i = 0; i < report->columns.nr_ratios; i++)
-		fprintf(out, ",%s", report->columns.ratios[i].ratio->field);
+	for (size_t i = 0; i < account->columns.nr_ratios; i++)
+		fprintf(out, ",%s", account->columns.ratios[i].ratio->field);
 }
 
 static void write_event_cells(FILE *out, const struct event_columns *columns, const struct row *row)
@@ -55,66 +55,66 @@ void write_keys(FILE *out, const struct key_list *by, const struct row *row)
 		write_cell(out, &row->cells[by->keys[k]], by->keys[k]);
 }
 
-static void write_relation(FILE *out, const struct report *report, const struct graph_node *node,
+static void write_relation(FILE *out, const struct account *account, const struct graph_node *node,
 			   const char *relation, const struct graph_node *other,
 			   struct amount amount)
 {
-	write_keys(out, &report->options->by, node->row);
+	write_keys(out, &account->options->by, node->row);
 	fprintf(out, "%s,", relation);
-	write_keys(out, &report->options->by, other->row);
-	fprintf(out, "%" PRIu64 ",%.2f\n", amount.samples, graph_percent(report, amount));
+	write_keys(out, &account->options->by, other->row);
+	fprintf(out, "%" PRIu64 ",%.2f\n", amount.samples, graph_percent(account, amount));
 }
 
-static void write_node(FILE *out, const struct report *report, const struct graph_node *node)
+static void write_node(FILE *out, const struct account *account, const struct graph_node *node)
 {
-	write_relation(out, report, node, "total", node, node->total);
-	write_relation(out, report, node, "self", node, node->row->amounts[0]);
+	write_relation(out, account, node, "total", node, node->total);
+	write_relation(out, account, node, "self", node, node->row->amounts[0]);
 	for (enum direction direction = 0; direction < NR_DIRECTIONS; direction++) {
 		for (size_t i = 0; i < node->calls[direction]->len; i++) {
 			const struct call *call = node->calls[direction]->pdata[i];
 
-			write_relation(out, report, node,
+			write_relation(out, account, node,
 				       direction == CALLERS ? "caller" : "callee",
 				       call->ends[direction], call->amount);
 		}
 	}
 }
 
-static void write_graph(FILE *out, const struct report *report)
+static void write_graph(FILE *out, const struct account *account)
 {
-	write_key_titles(out, &report->options->by, "");
+	write_key_titles(out, &account->options->by, "");
 	fputs("relation,", out);
-	write_key_titles(out, &report->options->by, "other_");
+	write_key_titles(out, &account->options->by, "other_");
 	fputs("samples,percent\n", out);
-	for (size_t i = 0; i < report->graph->shown->len; i++)
-		write_node(out, report, report->graph->shown->pdata[i]);
+	for (size_t i = 0; i < account->graph->shown->len; i++)
+		write_node(out, account, account->graph->shown->pdata[i]);
 }
 
-static void write_rows(FILE *out, const struct report *report)
+static void write_rows(FILE *out, const struct account *account)
 {
-	const struct key_list *by = &report->options->by;
+	const struct key_list *by = &account->options->by;
 
 	write_key_titles(out, by, "");
 	fputs("samples,percent", out);
-	if (shows_events(report))
-		write_event_titles(out, report);
+	if (shows_events(account))
+		write_event_titles(out, account);
 	fputc('\n', out);
 
-	for (size_t i = 0; i < report->set.rows->len; i++) {
-		const struct row *row = report->set.rows->pdata[i];
+	for (size_t i = 0; i < account->set.rows->len; i++) {
+		const struct row *row = account->set.rows->pdata[i];
 
 		write_keys(out, by, row);
-		fprintf(out, "%" PRIu64 ",%.2f", row->samples, row_percent(&report->set, row));
-		if (shows_events(report))
-			write_event_cells(out, &report->columns, row);
+		fprintf(out, "%" PRIu64 ",%.2f", row->samples, row_percent(&account->set, row));
+		if (shows_events(account))
+			write_event_cells(out, &account->columns, row);
 		fputc('\n', out);
 	}
 }
 
-void write_csv(FILE *out, const struct report *report)
+void write_csv(FILE *out, const struct account *account)
 {
-	if (report->graph)
-		write_graph(out, report);
+	if (account->graph)
+		write_graph(out, account);
 	else
-		write_rows(out, report);
+		write_rows(out, account);
 }

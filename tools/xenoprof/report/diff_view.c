@@ -2,7 +2,7 @@
 /* A comparison as text, JSON and CSV.  The last two are a promise: add, but never change. */
 #include <math.h>
 
-#include "report/diff.h"
+#include "report/report.h"
 #include "report/key_cells.h"
 #include "util/text.h"
 
@@ -25,12 +25,12 @@ static double hundredths(double value)
 
 static uint64_t all_samples(const struct diff_side *side)
 {
-	return side->report->columns.totals[side->column].samples;
+	return side->account->columns.totals[side->column].samples;
 }
 
 static void write_side(FILE *out, const char *title, const struct diff_side *side)
 {
-	const struct session *session = side->report->session;
+	const struct session *session = side->account->session;
 	g_autoptr(GString) line = g_string_new(NULL);
 	g_autofree char *safe = NULL;
 
@@ -97,7 +97,7 @@ void write_diff_text(FILE *out, const struct diff *diff, bool colour)
 
 static json_t *side_json(const struct diff_side *side)
 {
-	const struct session *session = side->report->session;
+	const struct session *session = side->account->session;
 	json_t *object = json_object();
 
 	json_set(object, "session", json_text(session->path));
@@ -106,7 +106,7 @@ static json_t *side_json(const struct diff_side *side)
 	json_set(object, "seconds", json_real(session->elapsed_ns / 1e9));
 	json_set(object, "samples", json_integer(all_samples(side)));
 	json_set(object, "selected", json_integer(side->selected));
-	json_set(object, "lost", json_integer(side->report->total.lost));
+	json_set(object, "lost", json_integer(side->account->total.lost));
 	return object;
 }
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/event_cells.h"
 
-void add_event_columns(struct table *table, const struct report *report)
+void add_event_columns(struct table *table, const struct account *account)
 {
-	for (size_t i = 0; i < report->columns.count; i++)
-		table_column(table, event_name(report->session, report->columns.events[i]),
+	for (size_t i = 0; i < account->columns.count; i++)
+		table_column(table, event_name(account->session, account->columns.events[i]),
 			     ALIGN_RIGHT);
 }
 

@@ -3,10 +3,10 @@
 #ifndef XENOPROF_REPORT_EVENT_CELLS_H
 #define XENOPROF_REPORT_EVENT_CELLS_H
 
-#include "report/report.h"
+#include "account/account.h"
 #include "report/table.h"
 
-void add_event_columns(struct table *table, const struct report *report);
+void add_event_columns(struct table *table, const struct account *account);
 void add_ratio_columns(struct table *table, const struct event_columns *columns);
 void add_ratio_cells(struct table *table, const struct event_columns *columns,
 		     const struct amount *amounts);

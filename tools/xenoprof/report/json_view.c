@@ -2,7 +2,7 @@
 /* The report for programs.  Its fields are a promise: add, but never change. */
 #include <math.h>
 
-#include "report/callgraph.h"
+#include "report/report.h"
 #include "util/text.h"
 
 #define JSON_STYLE (JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12) | JSON_ENCODE_ANY)
@@ -24,12 +24,12 @@ static void set_tally(json_t *object, const struct tally *tally)
 		json_set(object, mode_names[mode], json_integer(tally->modes[mode]));
 }
 
-static json_t *stacks_json(const struct report *report, const struct tally *tally)
+static json_t *stacks_json(const struct account *account, const struct tally *tally)
 {
 	uint64_t busy = busy_samples(tally);
 	uint64_t whole = busy - tally->cut_short, kernel = busy - tally->cut_in_kernel;
 
-	if (!report->has_stacks)
+	if (!account->has_stacks)
 		return json_null();
 	return json_pack("{sI sI so sI so}", "samples", (json_int_t)busy, "complete",
 			 (json_int_t)whole, "complete_percent",
@@ -44,16 +44,16 @@ static json_t *amount_json(const struct amount *amount)
 			 whole_count(amount->weight));
 }
 
-static void set_events(json_t *object, const struct report *report, const struct amount *amounts)
+static void set_events(json_t *object, const struct account *account, const struct amount *amounts)
 {
-	const struct event_columns *columns = &report->columns;
+	const struct event_columns *columns = &account->columns;
 	json_t *events, *figures;
 
-	if (!shows_events(report))
+	if (!shows_events(account))
 		return;
 	json_set(object, "events", events = json_object());
 	for (size_t i = 0; i < columns->count; i++) {
-		json_auto_t *name = json_text(event_name(report->session, columns->events[i]));
+		json_auto_t *name = json_text(event_name(account->session, columns->events[i]));
 		json_t *event = amount_json(amounts ? &amounts[i] : &(struct amount){});
 
 		json_set(event, "percent", rounded(column_percent(columns, amounts, i), 100));
@@ -68,16 +68,16 @@ static void set_events(json_t *object, const struct report *report, const struct
 	}
 }
 
-static json_t *event_list_json(const struct report *report)
+static json_t *event_list_json(const struct account *account)
 {
 	json_t *list = json_array();
 
-	for (size_t i = 0; i < report->columns.count; i++) {
-		const struct event *event = &report->session->events[report->columns.events[i]];
-		json_t *object = amount_json(&report->columns.totals[i]);
+	for (size_t i = 0; i < account->columns.count; i++) {
+		const struct event *event = &account->session->events[account->columns.events[i]];
+		json_t *object = amount_json(&account->columns.totals[i]);
 
 		json_set(object, "name",
-			 json_text(event_name(report->session, report->columns.events[i])));
+			 json_text(event_name(account->session, account->columns.events[i])));
 		json_set(object, "kind", json_text(event->kind));
 		json_set(object, "period",
 			 event->period ? json_integer(event->period) : json_null());
@@ -108,12 +108,12 @@ static json_t *symbols_json(const struct domain *domain, const struct tally *tal
 	return object;
 }
 
-static json_t *account_json(const struct report *report, const struct account *account)
+static json_t *account_json(const struct account *account, const struct domain_entry *entry)
 {
-	const struct domain *domain = account->domain;
-	const struct tally *tally = &account->tally;
-	double cpus = is_metered(report) ? cpus_for(report, tally->awake_ns + tally->asleep_ns) :
-					   cpus_worth(report, tally->taken);
+	const struct domain *domain = entry->domain;
+	const struct tally *tally = &entry->tally;
+	double cpus = is_metered(account) ? cpus_for(account, tally->awake_ns + tally->asleep_ns) :
+					    cpus_worth(account, tally->taken);
 	json_t *object = json_object();
 
 	json_set(object, "domain", json_text(domain->name));
@@ -123,8 +123,8 @@ static json_t *account_json(const struct report *report, const struct account *a
 	json_set(object, "cpus", cpus < 0 ? json_null() : rounded(cpus, 10000));
 	json_set(object, "active", json_boolean(domain->processes));
 	set_tally(object, tally);
-	json_set(object, "stacks", stacks_json(report, tally));
-	set_events(object, report, account->amounts);
+	json_set(object, "stacks", stacks_json(account, tally));
+	set_events(object, account, entry->amounts);
 	json_set(object, "symbols", symbols_json(domain, tally));
 	return object;
 }
@@ -150,57 +150,57 @@ json_t *keys_json(const struct key_list *by, const struct row *row)
 	return object;
 }
 
-static json_t *row_json(const struct report *report, const struct row *row)
+static json_t *row_json(const struct account *account, const struct row *row)
 {
-	json_t *object = keys_json(&report->options->by, row);
+	json_t *object = keys_json(&account->options->by, row);
 
 	if (row->cells[KEY_ADDRESS].is_known && row->cells[KEY_SYMBOL].is_known)
 		json_set(object, "offset", json_integer(row->offset));
 	json_set(object, "samples", json_integer(row->samples));
-	json_set(object, "percent", rounded(row_percent(&report->set, row), 100));
+	json_set(object, "percent", rounded(row_percent(&account->set, row), 100));
 	json_set(object, "irqs_off", json_integer(row->irqs_off));
-	set_events(object, report, row->amounts);
+	set_events(object, account, row->amounts);
 	return object;
 }
 
-static json_t *calls_json(const struct report *report, const struct graph_node *node,
+static json_t *calls_json(const struct account *account, const struct graph_node *node,
 			  enum direction direction)
 {
 	json_t *list = json_array();
 
 	for (size_t i = 0; i < node->calls[direction]->len; i++) {
 		const struct call *call = node->calls[direction]->pdata[i];
-		json_t *object = keys_json(&report->options->by, call->ends[direction]->row);
+		json_t *object = keys_json(&account->options->by, call->ends[direction]->row);
 
 		json_set(object, "samples", json_integer(call->amount.samples));
-		json_set(object, "percent", rounded(graph_percent(report, call->amount), 100));
+		json_set(object, "percent", rounded(graph_percent(account, call->amount), 100));
 		json_array_append_new(list, object);
 	}
 	return list;
 }
 
-static json_t *node_json(const struct report *report, const struct graph_node *node)
+static json_t *node_json(const struct account *account, const struct graph_node *node)
 {
-	json_t *object = keys_json(&report->options->by, node->row);
+	json_t *object = keys_json(&account->options->by, node->row);
 
 	json_set(object, "self", json_integer(node->row->samples));
 	json_set(object, "self_percent",
-		 rounded(graph_percent(report, node->row->amounts[0]), 100));
+		 rounded(graph_percent(account, node->row->amounts[0]), 100));
 	json_set(object, "total", json_integer(node->total.samples));
-	json_set(object, "total_percent", rounded(graph_percent(report, node->total), 100));
-	json_set(object, "callers", calls_json(report, node, CALLERS));
-	json_set(object, "callees", calls_json(report, node, CALLEES));
+	json_set(object, "total_percent", rounded(graph_percent(account, node->total), 100));
+	json_set(object, "callers", calls_json(account, node, CALLERS));
+	json_set(object, "callees", calls_json(account, node, CALLEES));
 	return object;
 }
 
-static json_t *header_json(const struct report *report)
+static json_t *header_json(const struct account *account)
 {
-	const struct session *session = report->session;
+	const struct session *session = account->session;
 	json_t *object = json_object();
 
-	set_tally(object, &report->total);
-	json_set(object, "selected", json_integer(report->matched));
-	json_set(object, "stacks", stacks_json(report, &report->total));
+	set_tally(object, &account->total);
+	json_set(object, "selected", json_integer(account->matched));
+	json_set(object, "stacks", stacks_json(account, &account->total));
 	json_set(object, "seconds", rounded(session->elapsed_ns / 1e9, 1e6));
 	json_set(object, "source", json_text(session->info.source));
 	json_set(object, "device", json_text(session->info.device));
@@ -209,10 +209,10 @@ static json_t *header_json(const struct report *report)
 	json_set(object, "cpus",
 		 session->info.cpus ? json_integer(session->info.cpus) : json_null());
 	json_set(object, "host", json_text(session->info.host));
-	json_set(object, "events", event_list_json(report));
+	json_set(object, "events", event_list_json(account));
 	json_set(object, "complete", json_boolean(session->is_complete));
-	json_set(object, "warnings", json_texts(report->warnings));
-	json_set(object, "xen_symbols", symbols_json(session->xen, &report->total));
+	json_set(object, "warnings", json_texts(account->warnings));
+	json_set(object, "xen_symbols", symbols_json(session->xen, &account->total));
 	return object;
 }
 
@@ -225,30 +225,30 @@ static void write_element(FILE *out, json_t *element, bool *is_first)
 	*is_first = false;
 }
 
-void write_json(FILE *out, const struct report *report)
+void write_json(FILE *out, const struct account *account)
 {
-	json_auto_t *header = header_json(report);
+	json_auto_t *header = header_json(account);
 	bool is_first = true;
 
 	fputc('{', out);
 	json_dumpf(header, out, JSON_STYLE | JSON_EMBED);
 
 	fputs(",\n \"domains\": [", out);
-	for (size_t i = 0; i < report->accounts->len; i++)
-		if (report_account(report, i)->is_shown)
-			write_element(out, account_json(report, report_account(report, i)),
+	for (size_t i = 0; i < account->entries->len; i++)
+		if (account_entry(account, i)->is_shown)
+			write_element(out, account_json(account, account_entry(account, i)),
 				      &is_first);
 
 	fputs("],\n \"rows\": [", out);
 	is_first = true;
-	for (size_t i = 0; i < report->set.rows->len; i++)
-		write_element(out, row_json(report, report->set.rows->pdata[i]), &is_first);
+	for (size_t i = 0; i < account->set.rows->len; i++)
+		write_element(out, row_json(account, account->set.rows->pdata[i]), &is_first);
 
-	if (report->graph) {
+	if (account->graph) {
 		fputs("],\n \"callgraph\": [", out);
 		is_first = true;
-		for (size_t i = 0; i < report->graph->shown->len; i++)
-			write_element(out, node_json(report, report->graph->shown->pdata[i]),
+		for (size_t i = 0; i < account->graph->shown->len; i++)
+			write_element(out, node_json(account, account->graph->shown->pdata[i]),
 				      &is_first);
 	}
 	fputs("]}\n", out);

@@ -3,7 +3,7 @@
 #ifndef XENOPROF_REPORT_KEY_CELLS_H
 #define XENOPROF_REPORT_KEY_CELLS_H
 
-#include "report/rows.h"
+#include "account/rows.h"
 #include "report/table.h"
 
 void add_key_column(struct table *table, enum key key);

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "events/generic.h"
-#include "report/ratios.h"
+#include "account/ratios.h"
 #include "util/text.h"
 
 static const char *const state_texts[] = { NULL, "<not supported>", "<not counted>" };

@@ -80,18 +80,18 @@ static void add_domain(struct table *table, const struct domain *domain, const s
 		add_line(table, image ? "note" : "reason", domain->no_symbols_reason);
 }
 
-void write_symbol_status(FILE *out, const struct report *report, bool colour)
+void write_symbol_status(FILE *out, const struct account *account, bool colour)
 {
 	g_autoptr(Table) table = table_create();
 
 	table_column(table, "Domain", ALIGN_LEFT);
 	table_column(table, "Symbols", ALIGN_LEFT);
-	add_domain(table, report->session->xen, &report->total);
-	for (size_t i = 0; i < report->accounts->len; i++) {
-		const struct account *account = report_account(report, i);
+	add_domain(table, account->session->xen, &account->total);
+	for (size_t i = 0; i < account->entries->len; i++) {
+		const struct domain_entry *entry = account_entry(account, i);
 
-		if (account->is_shown && account->domain->domid < UNATTACHED_DOMID)
-			add_domain(table, account->domain, &account->tally);
+		if (entry->is_shown && entry->domain->domid < UNATTACHED_DOMID)
+			add_domain(table, entry->domain, &entry->tally);
 	}
 	table_write(table, out, colour);
 }

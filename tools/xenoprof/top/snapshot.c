@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "top/snapshot.h"
 
-#include "report/report.h"
+#include "account/account.h"
 #include "util/text.h"
 
 #define KEYS "domain,mode,process,pid,image,symbol"
@@ -11,24 +11,24 @@ static bool is_being_read(const struct domain *domain)
 	return !main_image(domain->images) && !domain->no_symbols_reason;
 }
 
-bool awaits_symbols(const struct report *report)
+bool awaits_symbols(const struct account *account)
 {
-	for (size_t i = 0; i < report->accounts->len; i++) {
-		const struct account *account = report_account(report, i);
+	for (size_t i = 0; i < account->entries->len; i++) {
+		const struct domain_entry *entry = account_entry(account, i);
 
-		if (account->is_shown && account->tally.modes[MODE_KERNEL] &&
-		    is_being_read(account->domain))
+		if (entry->is_shown && entry->tally.modes[MODE_KERNEL] &&
+		    is_being_read(entry->domain))
 			return true;
 	}
-	return report->total.modes[MODE_XEN] && is_being_read(report->session->xen);
+	return account->total.modes[MODE_XEN] && is_being_read(account->session->xen);
 }
 
-GPtrArray *top_warnings(const struct report *report)
+GPtrArray *top_warnings(const struct account *account)
 {
 	GPtrArray *warnings;
 
-	if (!awaits_symbols(report))
-		return g_ptr_array_ref(report->warnings);
+	if (!awaits_symbols(account))
+		return g_ptr_array_ref(account->warnings);
 	warnings = g_ptr_array_new();
 	g_ptr_array_add(warnings, "symbols are still being read; later intervals will have them");
 	return warnings;
@@ -55,10 +55,10 @@ static const char *keep_domain_name(struct snapshot *snapshot, uint32_t domid, c
 }
 
 static void add_domain(struct snapshot *snapshot, const struct live *live,
-		       const struct report *report, const struct account *account)
+		       const struct account *account, const struct domain_entry *entry)
 {
-	const struct domain *domain = account->domain;
-	const struct tally *tally = &account->tally;
+	const struct domain *domain = entry->domain;
+	const struct tally *tally = &entry->tally;
 	const double *weights = tally->mode_weights;
 	double work = weights[MODE_XEN] + weights[MODE_KERNEL] + weights[MODE_USER];
 	struct top_domain shown = {
@@ -74,14 +74,14 @@ static void add_domain(struct snapshot *snapshot, const struct live *live,
 	/* Of the idle domain's lost samples, it is not known which were work. */
 	uint64_t busy = domain->domid == IDLE_DOMID ? tally->modes[MODE_XEN] : busy_taken(tally);
 
-	shown.cpus = is_metered(report) ? cpus_for(report, tally->awake_ns) :
-					  MAX(cpus_worth(report, busy), 0);
+	shown.cpus = is_metered(account) ? cpus_for(account, tally->awake_ns) :
+					   MAX(cpus_worth(account, busy), 0);
 	for (enum mode mode = 0; mode < MODE_IDLE && work; mode++)
 		shown.mode_cpus[mode] = shown.cpus * weights[mode] / work;
 	g_array_append_val(snapshot->domains, shown);
 }
 
-static void add_row(struct snapshot *snapshot, const struct report *report, const struct row *row)
+static void add_row(struct snapshot *snapshot, const struct account *account, const struct row *row)
 {
 	const struct cell *cells = row->cells;
 	struct top_row shown = {
@@ -94,23 +94,23 @@ static void add_row(struct snapshot *snapshot, const struct report *report, cons
 		.image = keep(snapshot, cells[KEY_IMAGE].text),
 		.symbol = keep(snapshot, cells[KEY_SYMBOL].text),
 		.samples = row->amounts[0].samples,
-		.percent = row_percent(&report->set, row),
+		.percent = row_percent(&account->set, row),
 	};
 
 	if (shown.samples)
 		g_array_append_val(snapshot->rows, shown);
 }
 
-static char *describe(const struct live *live, const struct report *report)
+static char *describe(const struct live *live, const struct account *account)
 {
-	const struct session_info *info = &report->session->info;
+	const struct session_info *info = &account->session->info;
 	g_autofree char *title = top_title(live);
 	GString *text = g_string_new(title);
 
 	g_string_append_printf(text, ": %s", info->source);
-	if (is_metered(report))
+	if (is_metered(account))
 		g_string_append_printf(text, " for %s",
-				       event_name(report->session, report->columns.events[0]));
+				       event_name(account->session, account->columns.events[0]));
 	if (info->rate)
 		g_string_append_printf(text, " at %" PRIu64 " Hz", info->rate);
 	g_string_append_printf(text, " on %" PRIu64 " CPUs", info->cpus);
@@ -120,34 +120,35 @@ static char *describe(const struct live *live, const struct report *report)
 struct snapshot *snapshot_create(struct live *live, const struct symbol_choices *symbols)
 {
 	const struct filter everything = {};
-	struct report_options options = { .filter = &everything,
-					  .hide_idle = true,
-					  .symbols = symbols };
+	struct account_options options = { .filter = &everything,
+					   .hide_idle = true,
+					   .symbols = symbols };
 	struct snapshot *snapshot = g_new0(struct snapshot, 1);
-	g_autoptr(Report) report = NULL;
+	g_autoptr(Account) account = NULL;
 
 	parse_keys(&options.by,
 		   session_has_processes(live_session(live)) ? KEYS :
 							       "domain,mode,pid,image,symbol",
 		   false, NULL);
-	report = report_create(live_session(live), &options, NULL); /* Only a filter can fail it. */
+	account =
+		account_create(live_session(live), &options, NULL); /* Only a filter can fail it. */
 
-	snapshot->title = describe(live, report);
-	snapshot->seconds = report->session->elapsed_ns / 1e9;
-	snapshot->samples = report->total.samples;
-	snapshot->lost = report->total.lost;
-	snapshot->idle_cpus = is_metered(report) ?
-				      cpus_for(report, report->total.asleep_ns) :
-				      MAX(cpus_worth(report, report->total.modes[MODE_IDLE]), 0);
+	snapshot->title = describe(live, account);
+	snapshot->seconds = account->session->elapsed_ns / 1e9;
+	snapshot->samples = account->total.samples;
+	snapshot->lost = account->total.lost;
+	snapshot->idle_cpus = is_metered(account) ?
+				      cpus_for(account, account->total.asleep_ns) :
+				      MAX(cpus_worth(account, account->total.modes[MODE_IDLE]), 0);
 	snapshot->texts = g_string_chunk_new(4096);
 	snapshot->domains = g_array_new(false, false, sizeof(struct top_domain));
 	snapshot->rows = g_array_new(false, false, sizeof(struct top_row));
-	snapshot->warnings = top_warnings(report);
+	snapshot->warnings = top_warnings(account);
 
-	for (size_t i = 0; i < report->accounts->len; i++)
-		add_domain(snapshot, live, report, report_account(report, i));
-	for (size_t i = 0; i < report->set.rows->len; i++)
-		add_row(snapshot, report, report->set.rows->pdata[i]);
+	for (size_t i = 0; i < account->entries->len; i++)
+		add_domain(snapshot, live, account, account_entry(account, i));
+	for (size_t i = 0; i < account->set.rows->len; i++)
+		add_row(snapshot, account, account->set.rows->pdata[i]);
 	return snapshot;
 }
 

@@ -6,7 +6,7 @@
 #include "session/live.h"
 #include "symbols/choices.h"
 
-struct report; /* Its header and ncurses' both have a has_key(). */
+struct account; /* Its header and ncurses' both have a has_key(). */
 
 struct top_domain {
 	uint32_t domid;
@@ -38,10 +38,10 @@ struct snapshot *snapshot_create(struct live *live, const struct symbol_choices 
 void snapshot_destroy(struct snapshot *snapshot);
 
 /* Whether some of its samples wait for symbols that are still being read. */
-bool awaits_symbols(const struct report *report);
+bool awaits_symbols(const struct account *account);
 
 /* The report's own, unless they would ask for files that are not needed.  A new reference. */
-GPtrArray *top_warnings(const struct report *report);
+GPtrArray *top_warnings(const struct account *account);
 
 /* Of the host, and the time since the start. */
 char *top_title(const struct live *live);

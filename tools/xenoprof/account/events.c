@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "account/events.h"
+
+#include "account/aggregate.h"
+
+/* With fewer on either side, a ratio can be off by half. */
+#define MIN_RATIO_SAMPLES 20
+
+const char *event_name(const struct session *session, uint32_t event)
+{
+	return session->events[event].name ?: "unknown";
+}
+
+static void add_column(struct event_columns *columns, uint32_t event, struct amount total)
+{
+	if (columns->column_of[event] >= 0)
+		return;
+	columns->column_of[event] = columns->count;
+	columns->totals[columns->count] = total;
+	columns->events[columns->count++] = event;
+}
+
+static bool is_named(const struct session *session, uint32_t event, const char *name)
+{
+	return !g_ascii_strcasecmp(name, event_name(session, event)) ||
+	       (session->events[event].kind &&
+		!g_ascii_strcasecmp(name, session->events[event].kind));
+}
+
+/* @name is NULL for all. */
+static bool add_columns(struct event_columns *columns, const struct session *session,
+			const struct amount *totals, const char *name, GError **error)
+{
+	g_autoptr(GString) known = g_string_new(NULL);
+	bool found = !name;
+
+	for (uint32_t event = 0; event < MAX_EVENTS; event++) {
+		if (!session->events[event].name && !totals[event].samples)
+			continue;
+		g_string_append_printf(known, "%s%s", known->len ? ", " : "",
+				       event_name(session, event));
+		if (!name || is_named(session, event, name)) {
+			add_column(columns, event, totals[event]);
+			found = true;
+		}
+	}
+	return found || fail(error, "no event \"%s\" in the session; choose from: %s", name,
+			     known->len ? known->str : "(none)");
+}
+
+bool choose_events(struct event_columns *columns, const struct session *session,
+		   const GArray *buckets, char *const *names, GError **error)
+{
+	struct amount totals[MAX_EVENTS] = {};
+	const char *kinds[MAX_EVENTS];
+
+	for (size_t i = 0; i < buckets->len; i++) {
+		const struct bucket *bucket = &g_array_index(buckets, struct bucket, i);
+
+		totals[bucket->key.event].samples += bucket->samples;
+		totals[bucket->key.event].weight += bucket->weight;
+	}
+
+	memset(columns->column_of, -1, sizeof(columns->column_of));
+	if (!names)
+		add_columns(columns, session, totals, NULL, NULL);
+	for (; names && *names; names++)
+		if (!add_columns(columns, session, totals, *names, error))
+			return false;
+	if (!columns->count)
+		add_column(columns, 0, totals[0]);
+
+	for (size_t i = 0; i < columns->count; i++)
+		kinds[i] = session->events[columns->events[i]].kind;
+	columns->nr_ratios = find_ratios(kinds, columns->count, columns->ratios);
+	return true;
+}
+
+double column_percent(const struct event_columns *columns, const struct amount *amounts,
+		      size_t column)
+{
+	double total = columns->totals[column].weight;
+
+	return amounts && total ? 100 * amounts[column].weight / total : 0;
+}
+
+double column_ratio(const struct ratio_use *use, const struct amount *amounts)
+{
+	if (!amounts ||
+	    MIN(amounts[use->top].samples, amounts[use->bottom].samples) < MIN_RATIO_SAMPLES)
+		return -1;
+	return use->ratio->scale * amounts[use->top].weight / amounts[use->bottom].weight;
+}

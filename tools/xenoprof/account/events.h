@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The events that a report shows, and how much of each a row or a domain has. */
+#ifndef XENOPROF_ACCOUNT_EVENTS_H
+#define XENOPROF_ACCOUNT_EVENTS_H
+
+#include "account/ratios.h"
+#include "session/reader.h"
+
+struct amount {
+	uint64_t samples;
+	double weight; /* The sum of their periods, and so an estimate of the event's count. */
+};
+
+static inline long long whole_count(double weight)
+{
+	return MIN(weight, 0x1p62);
+}
+
+struct event_columns {
+	size_t count; /* The first is the one that rows are ranked by. */
+	uint32_t events[MAX_EVENTS];
+	int column_of[MAX_EVENTS]; /* -1 for those that are not shown. */
+	struct amount totals[MAX_EVENTS]; /* By column, whatever the other filters. */
+	struct ratio_use ratios[NR_RATIOS];
+	size_t nr_ratios;
+};
+
+/* @names is NULL for all that the session has.  @buckets are its samples. */
+bool choose_events(struct event_columns *columns, const struct session *session,
+		   const GArray *buckets, char *const *names, GError **error);
+
+const char *event_name(const struct session *session, uint32_t event);
+
+/* Of that event's total.  @amounts may be NULL, for none. */
+double column_percent(const struct event_columns *columns, const struct amount *amounts,
+		      size_t column);
+
+/* Negative if there are too few samples to tell. */
+double column_ratio(const struct ratio_use *use, const struct amount *amounts);
+
+#endif

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "account/functions.h"
+
+#define FIRST_SLOTS 256
+#define LOOK_AHEAD 16
+
+struct space {
+	const struct domain *domain;
+	struct image *program;
+	uint64_t epoch, mode;
+	uint32_t id; /* From 1, so that an empty slot has none. */
+};
+
+void function_table_init(struct function_table *table, const struct session *session,
+			 struct names *names)
+{
+	*table = (struct function_table){
+		.session = session,
+		.names = names,
+		.functions = dictionary_create(sizeof(struct function)),
+		.spaces = dictionary_create(sizeof(struct space)),
+		.known = g_new0(struct place, FIRST_SLOTS),
+		.known_mask = FIRST_SLOTS - 1,
+	};
+}
+
+void function_table_deinit(struct function_table *table)
+{
+	g_free(table->known);
+	dictionary_destroy(table->spaces);
+	dictionary_destroy(table->functions);
+}
+
+const struct function *function_of(struct function_table *table, struct location location,
+				   enum mode mode)
+{
+	const uintptr_t key[] = { (uintptr_t)location.image, (uintptr_t)location.symbol, mode };
+	struct function *function = dictionary_get(table->functions, key, sizeof(key));
+	bool is_mark = mode == MODE_CUT_SHORT;
+
+	if (!function->name)
+		*function = (struct function){
+			.id = function_count(table) - 1,
+			.mode = mode,
+			.location = location,
+			.name = is_mark ? CUT_SHORT_NAME : frame_name(table->names, location, mode),
+			.image = is_mark ? CUT_SHORT_NAME : image_name(location, mode),
+		};
+	return function;
+}
+
+static uint32_t find_space(struct function_table *table, struct space wanted)
+{
+	const struct space **last = &table->last_spaces[wanted.mode];
+	struct space *space;
+
+	if (*last && (*last)->domain == wanted.domain && (*last)->program == wanted.program &&
+	    (*last)->epoch == wanted.epoch)
+		return (*last)->id;
+	*last = space = dictionary_get(table->spaces, &wanted, offsetof(struct space, id));
+	if (!space->id) {
+		*space = wanted;
+		space->id = table->spaces->values->len;
+	}
+	return space->id;
+}
+
+uint32_t space_of_domain(struct function_table *table, const struct domain *domain, enum mode mode,
+			 uint64_t epoch)
+{
+	return find_space(table,
+			  (struct space){ .domain = mode == MODE_XEN ? table->session->xen : domain,
+					  .epoch = epoch,
+					  .mode = mode });
+}
+
+uint32_t space_of_program(struct function_table *table, struct image *program, enum mode mode)
+{
+	return find_space(table, (struct space){ .program = program, .mode = mode });
+}
+
+static uint32_t resolve(struct function_table *table, const struct place *place)
+{
+	const struct space *space = table->spaces->values->pdata[place->space - 1];
+	struct location location = {};
+
+	if (space->domain)
+		location =
+			session_locate(table->session, space->domain, NULL,
+				       (struct frame){ place->address, space->mode }, space->epoch);
+	else if (space->program)
+		location = locate_in_program(table->session, space->program, place->address);
+	return function_of(table, location, space->mode)->id;
+}
+
+static size_t first_slot(const struct function_table *table, const struct place *place)
+{
+	return (place->address ^ (uint64_t)place->space << 28) * 0x9e3779b97f4a7c15 >> 32 &
+	       table->known_mask;
+}
+
+static struct place *find_slot(const struct function_table *table, const struct place *place)
+{
+	for (size_t i = first_slot(table, place);; i = (i + 1) & table->known_mask) {
+		struct place *slot = &table->known[i];
+
+		if (!slot->space ||
+		    (slot->space == place->space && slot->address == place->address))
+			return slot;
+	}
+}
+
+static void grow(struct function_table *table)
+{
+	g_autofree struct place *old = table->known;
+	size_t count = table->known_mask + 1;
+
+	table->known = allocate_table(2 * count * sizeof(*old));
+	table->known_mask = 2 * count - 1;
+	for (size_t i = 0; i < count; i++)
+		if (old[i].space)
+			*find_slot(table, &old[i]) = old[i];
+}
+
+void find_functions(struct function_table *table, struct place *places, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct place *place = &places[i], *slot = find_slot(table, place);
+
+		if (i + LOOK_AHEAD < count)
+			__builtin_prefetch(&table->known[first_slot(table, place + LOOK_AHEAD)]);
+		if (slot->space) {
+			place->function = slot->function;
+			continue;
+		}
+		place->function = resolve(table, place);
+		*slot = *place;
+		if (++table->known_count > table->known_mask / 2)
+			grow(table);
+	}
+}
+
+static const struct function *function_at(struct function_table *table, uint32_t space,
+					  uint64_t address)
+{
+	struct place place = { .address = address, .space = space };
+
+	find_functions(table, &place, 1);
+	return function_by_id(table, place.function);
+}
+
+const struct function *function_in_domain(struct function_table *table, const struct domain *domain,
+					  struct frame frame, uint64_t epoch)
+{
+	return function_at(table, space_of_domain(table, domain, frame.mode, epoch), frame.ip);
+}
+
+const struct function *function_in_program(struct function_table *table, struct image *program,
+					   uint64_t address)
+{
+	return function_at(table, space_of_program(table, program, MODE_USER), address);
+}

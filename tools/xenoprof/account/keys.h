@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the rows of a report can be grouped and sorted by. */
+#ifndef XENOPROF_ACCOUNT_KEYS_H
+#define XENOPROF_ACCOUNT_KEYS_H
+
+#include "util/error.h"
+
+enum key {
+	KEY_DOMAIN,
+	KEY_VCPU,
+	KEY_CPU,
+	KEY_EVENT,
+	KEY_MODE,
+	KEY_PROCESS,
+	KEY_PID,
+	KEY_IMAGE,
+	KEY_SYMBOL,
+	KEY_ADDRESS,
+	KEY_LINE,
+	KEY_INLINED,
+	NR_KEYS,
+	KEY_SAMPLES = NR_KEYS, /* Only for sorting. */
+};
+
+#define DEFAULT_KEYS "domain,mode,image,symbol"
+#define KEYS_WITH_PROCESS "domain,mode,process,image,symbol"
+
+extern const char *const key_names[NR_KEYS + 1];
+
+struct key_list {
+	enum key keys[NR_KEYS + 1];
+	size_t count;
+};
+
+/* @text is a list with commas. */
+bool parse_keys(struct key_list *list, const char *text, bool for_sorting, GError **error);
+bool has_key(const struct key_list *list, enum key key);
+
+#endif

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The text that stands for a location: its function, demangled, and its source line. */
+#ifndef XENOPROF_ACCOUNT_NAMES_H
+#define XENOPROF_ACCOUNT_NAMES_H
+
+#include "session/model.h"
+#include "symbols/choices.h"
+
+/* Results are valid for as long as this is. */
+struct names *names_create(const struct symbol_choices *choices);
+void names_destroy(struct names *names);
+
+const char *function_name(struct names *names, struct location location);
+
+/* Where there is no image, its mode in brackets. */
+const char *image_name(struct location location, enum mode mode);
+
+/* The function, or else its image in brackets. */
+const char *frame_name(struct names *names, struct location location, enum mode mode);
+
+struct line_text {
+	const char *place, *inlined; /* As in struct source_line; NULL if unknown. */
+};
+
+/* @facts are those of the domain that the image is in. */
+struct line_text source_line_of(struct names *names, const struct kernel_facts *facts,
+				const struct image *image, uint64_t address);
+
+/* The names of the images for which no DWARF was found, or NULL. */
+const char *images_without_lines(const struct names *names);
+
+#endif

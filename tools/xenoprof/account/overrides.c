@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "account/overrides.h"
+
+static bool has_modules(const struct domain *domain)
+{
+	for (size_t i = 0; i < domain->images->len; i++)
+		if (((const struct image *)domain->images->pdata[i])->kind == IMAGE_MODULE)
+			return true;
+	return false;
+}
+
+static void replace_image(struct domain *domain, const struct image *old, struct image *new)
+{
+	if (old) {
+		new->from_ns = old->from_ns;
+		new->until_ns = old->until_ns;
+		g_ptr_array_remove(domain->images, (void *)old);
+	}
+	g_ptr_array_add(domain->images, new);
+}
+
+static bool use_kernel_file(struct domain *domain, const struct symbol_file *file,
+			    struct placement how, GError **error)
+{
+	const struct image *last = main_image(domain->images);
+	struct image *image = place_file(file, &domain->facts, how, error);
+
+	if (!image)
+		return false;
+
+	/* A window has the same kernel again after each gap in its symbols. */
+	for (size_t i = domain->images->len; i--;) {
+		const struct image *old = domain->images->pdata[i];
+
+		if (old != last && old->kind == IMAGE_MAIN && old->start == last->start &&
+		    !g_strcmp0(old->build_id, last->build_id))
+			replace_image(domain, old, place_file(file, &domain->facts, how, NULL));
+	}
+	replace_image(domain, last, image);
+	g_clear_pointer(&domain->no_symbols_reason, g_free);
+
+	/* Modules that were seen during the recording are better than a file's. */
+	if (!has_modules(domain) && is_of_this_boot(file, &domain->facts))
+		g_ptr_array_extend_and_steal(domain->images, listed_modules(file, how));
+	return true;
+}
+
+/* Wherever the session has a module of that name, and at the address that the user gave. */
+static bool use_module_file(struct domain *domain, const struct file_choice *choice,
+			    struct placement how, GError **error)
+{
+	const struct symbol_file *file = choice->file;
+	bool is_placed = false;
+
+	for (size_t i = domain->images->len; i--;) {
+		const struct image *old = domain->images->pdata[i];
+		struct image *image;
+
+		if (old->kind != IMAGE_MODULE || strcmp(old->name, file->module) ||
+		    (choice->address && old->start != choice->address))
+			continue;
+		image = place_module(file, old->start, old->build_id, how, error);
+		if (!image)
+			return false;
+		replace_image(domain, old, image);
+		is_placed = true;
+	}
+
+	if (!is_placed && choice->address)
+		g_ptr_array_add(domain->images,
+				place_module(file, choice->address, NULL, how, NULL));
+	else if (!is_placed)
+		return fail(
+			error,
+			"the session does not tell where module %s lay; add @ADDRESS, from /proc/modules",
+			file->module);
+	return true;
+}
+
+static bool use_choice(struct session *session, const struct file_choice *choice, bool force,
+		       GError **error)
+{
+	g_autoptr(GPtrArray) domains =
+		find_domains(session->domains, choice->domain, "in the session", error);
+	const struct placement how = { .found_by = "--vmlinux", .force = force };
+
+	for (size_t i = 0; domains && i < domains->len; i++) {
+		struct domain *domain = domains->pdata[i];
+
+		if (!(choice->file->kind == FILE_MODULE ?
+			      use_module_file(domain, choice, how, error) :
+			      use_kernel_file(domain, choice->file, how, error))) {
+			g_prefix_error(error, "%s: ", domain->name);
+			return false;
+		}
+	}
+	return domains;
+}
+
+static void find_kernel(struct domain *domain, struct finder *finder)
+{
+	struct image *image = find_and_place(finder, &domain->facts);
+	g_autofree char *places = NULL, *reason = NULL;
+
+	if (image) {
+		g_ptr_array_add(domain->images, image);
+	} else if (domain->facts.build_id) {
+		reason = domain->no_symbols_reason;
+		places = finder_describe(finder);
+		domain->no_symbols_reason =
+			g_strdup_printf("%s%sno file in %s has its build-id", reason ?: "",
+					reason ? "; " : "", places);
+	}
+}
+
+static void find_what_is_missing(struct domain *domain, struct finder *finder)
+{
+	if (!main_image(domain->images))
+		find_kernel(domain, finder);
+
+	for (size_t i = domain->images->len; i--;) {
+		const struct image *old = domain->images->pdata[i];
+		const struct wanted_file wanted = image_file(old, &domain->facts, NEED_SYMBOLS);
+		const struct symbol_file *file;
+		struct placement how = {};
+		struct image *image;
+
+		if (old->kind != IMAGE_MODULE || old->table->count)
+			continue;
+		file = finder_find(finder, &wanted, &how.found_by);
+		if (file && file->kind == FILE_MODULE &&
+		    (image = place_module(file, old->start, old->build_id, how, NULL)))
+			replace_image(domain, old, image);
+	}
+}
+
+static void find_program_symbols(const struct session *session, struct image *program)
+{
+	const struct wanted_file wanted =
+		image_file(program, &(struct kernel_facts){}, NEED_SYMBOLS);
+	struct symtab *table;
+	const struct symbol_file *file;
+	const char *found_by;
+	uint64_t base;
+
+	if (program->has_all_symbols || !(file = finder_find(session->finder, &wanted, &found_by)))
+		return;
+	table = symbol_file_table(file, &base);
+	program_set_symbols(program, table, base, true);
+	g_free(program->file);
+	g_free(program->found_by);
+	program->file = g_strdup(file->path);
+	program->found_by = g_strdup(found_by);
+	program->verified = program->build_id;
+}
+
+static bool use_sysroots(struct session *session, const GArray *choices, GError **error)
+{
+	for (size_t i = 0; i < choices->len; i++) {
+		const struct sysroot_choice *choice =
+			&g_array_index(choices, struct sysroot_choice, i);
+		g_autoptr(GPtrArray) found =
+			find_domains(session->domains, choice->domain, "in the session", error);
+
+		if (!found)
+			return false;
+		for (size_t j = 0; j < found->len; j++) {
+			struct domain *domain = found->pdata[j];
+
+			g_free(domain->sysroot);
+			domain->sysroot = g_strdup(choice->directory);
+		}
+	}
+	for (size_t i = 0; i < session->domains->len; i++) {
+		const struct domain *domain = session->domains->pdata[i];
+
+		for (size_t j = 0; j < domain->programs->len; j++)
+			((struct image *)domain->programs->pdata[j])->sysroot = domain->sysroot;
+	}
+	return true;
+}
+
+bool apply_symbol_choices(struct session *session, const struct symbol_choices *choices,
+			  GError **error)
+{
+	const struct placement how = { .found_by = "--xen", .force = choices->force };
+
+	if (choices->xen && !use_kernel_file(session->xen, choices->xen, how, error)) {
+		g_prefix_error(error, "Xen: ");
+		return false;
+	}
+	for (size_t i = 0; i < choices->kernels->len; i++)
+		if (!use_choice(session, &g_array_index(choices->kernels, struct file_choice, i),
+				choices->force, error))
+			return false;
+
+	find_what_is_missing(session->xen, choices->finder);
+	for (size_t i = 0; i < session->domains->len; i++)
+		find_what_is_missing(session->domains->pdata[i], choices->finder);
+	session->finder = choices->finder;
+	session->on_first_hit = find_program_symbols;
+	return use_sysroots(session, choices->sysroots, error);
+}

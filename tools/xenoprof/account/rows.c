@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "account/rows.h"
+
+#include "account/functions.h"
+
+static unsigned int hash_row(const void *data)
+{
+	const struct row *row = data;
+	uint64_t hash = 0;
+
+	for (const struct cell *cell = row->cells; cell < row->cells + NR_KEYS; cell++)
+		hash = hash * 1000003 + cell->number + (cell->text ? g_str_hash(cell->text) : 0);
+	return hash ^ hash >> 32;
+}
+
+static int compare_numbers(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+static int compare_by(const struct row *a, const struct row *b, enum key key)
+{
+	const struct cell *left = &a->cells[key], *right = &b->cells[key];
+
+	if (left->is_known != right->is_known)
+		return right->is_known - left->is_known;
+	return (left->text == right->text ? 0 : g_strcmp0(left->text, right->text)) ?:
+		       compare_numbers(left->number, right->number);
+}
+
+static int compare_cells(const struct row *a, const struct row *b)
+{
+	int order = 0;
+
+	for (enum key key = 0; key < NR_KEYS && !order; key++)
+		order = compare_by(a, b, key);
+	return order;
+}
+
+static gboolean rows_equal(const void *a, const void *b)
+{
+	return !compare_cells(a, b);
+}
+
+void row_set_init(struct row_set *set, const struct session *session, const struct key_list *by,
+		  const struct event_columns *columns, const struct symbol_choices *choices)
+{
+	*set = (struct row_set){
+		.session = session,
+		.by = by,
+		.columns = columns,
+		.names = names_create(choices),
+		.index = g_hash_table_new(hash_row, rows_equal),
+		.rows = g_ptr_array_new_with_free_func(g_free),
+	};
+}
+
+void row_set_deinit(struct row_set *set)
+{
+	g_hash_table_unref(set->index);
+	g_ptr_array_unref(set->rows);
+	names_destroy(set->names);
+}
+
+double row_percent(const struct row_set *set, const struct row *row)
+{
+	return column_percent(set->columns, row->amounts, row->column);
+}
+
+static struct cell text_cell(const char *text)
+{
+	return (struct cell){ .is_known = text, .text = text };
+}
+
+static struct cell id_cell(uint32_t id)
+{
+	return (struct cell){ .is_known = id != UNKNOWN_ID, .number = id };
+}
+
+static struct cell make_cell(const struct row_set *set, enum key key, const struct bucket_key *from,
+			     struct location location)
+{
+	const struct domain *domain = session_domain(set->session, from->domain);
+
+	if (from->mode == MODE_CUT_SHORT &&
+	    (key == KEY_MODE || key == KEY_IMAGE || key == KEY_SYMBOL))
+		return text_cell(key == KEY_MODE ? NULL : CUT_SHORT_NAME);
+
+	switch (key) {
+	case KEY_DOMAIN:
+		return (struct cell){ true, domain->name, domain->domid };
+	case KEY_VCPU:
+		return id_cell(from->vcpu);
+	case KEY_CPU:
+		return id_cell(from->cpu);
+	case KEY_PID:
+		return id_cell(from->pid);
+	case KEY_PROCESS:
+		return text_cell(from->process);
+	case KEY_EVENT:
+		return text_cell(event_name(set->session, from->event));
+	case KEY_MODE:
+		return text_cell(mode_names[from->mode]);
+	case KEY_IMAGE:
+		if (set->hides_versions && location.image && location.image->kind == IMAGE_MAIN)
+			location.image = NULL;
+		return text_cell(image_name(location, from->mode));
+	case KEY_SYMBOL:
+		if (location.symbol)
+			return text_cell(function_name(set->names, location));
+		return text_cell(from->mode == MODE_IDLE ? image_name(location, MODE_IDLE) : NULL);
+	case KEY_ADDRESS:
+		return (struct cell){ .is_known = true, .number = from->ip };
+	default:
+		return text_cell(NULL);
+	}
+}
+
+static void set_line(const struct row_set *set, struct row *row, const struct bucket_key *from,
+		     struct location location)
+{
+	const struct domain *owner =
+		session_domain(set->session, from->mode == MODE_XEN ? XEN_KEY : from->domain);
+	struct line_text line =
+		source_line_of(set->names, &owner->facts, location.image, location.address);
+
+	if (has_key(set->by, KEY_LINE))
+		row->cells[KEY_LINE] = text_cell(line.place);
+	row->cells[KEY_INLINED] = text_cell(line.inlined);
+}
+
+struct row *row_set_find(struct row_set *set, const struct bucket_key *key,
+			 struct location location)
+{
+	size_t column = set->columns->column_of[key->event];
+	struct row wanted = { .is_idle = true, .column = has_key(set->by, KEY_EVENT) ? column : 0 },
+		   *row;
+
+	for (size_t i = 0; i < set->by->count; i++)
+		wanted.cells[set->by->keys[i]] = make_cell(set, set->by->keys[i], key, location);
+	if (location.symbol)
+		wanted.offset = location.address - location.image->base - location.symbol->offset;
+	if (location.symbol && has_key(set->by, KEY_INLINED))
+		set_line(set, &wanted, key, location);
+
+	row = g_hash_table_lookup(set->index, &wanted);
+	if (!row) {
+		row = g_malloc0(sizeof(*row) + set->columns->count * sizeof(struct amount));
+		*row = wanted;
+		g_hash_table_add(set->index, row);
+		g_ptr_array_add(set->rows, row);
+	}
+	row->is_idle &= key->mode == MODE_IDLE;
+	return row;
+}
+
+void row_set_add(struct row_set *set, const struct bucket *bucket, struct location location)
+{
+	size_t column = set->columns->column_of[bucket->key.event];
+	struct row *row = row_set_find(set, &bucket->key, location);
+
+	row->samples += bucket->samples;
+	row->amounts[column].samples += bucket->samples;
+	row->amounts[column].weight += bucket->weight;
+	row->irqs_off += bucket->irqs_off;
+}
+
+struct sorting {
+	const struct key_list *order;
+	int sign;
+};
+
+/* Most comparisons need only this, which spares them the row. */
+struct ranked {
+	double share;
+	uint64_t samples;
+	struct row *row;
+};
+
+static int compare_shares(const struct ranked *a, const struct ranked *b)
+{
+	return (a->share < b->share) - (a->share > b->share) ?:
+		       compare_numbers(b->samples, a->samples);
+}
+
+static int compare_rows(const void *left, const void *right, void *data)
+{
+	const struct ranked *a = left, *b = right;
+	const struct sorting *sorting = data;
+	int order = 0;
+
+	for (size_t i = 0; i < sorting->order->count && !order; i++)
+		order = sorting->order->keys[i] == KEY_SAMPLES ?
+				compare_shares(a, b) :
+				compare_by(a->row, b->row, sorting->order->keys[i]);
+	return sorting->sign * (order ?: compare_shares(a, b) ?: compare_cells(a->row, b->row));
+}
+
+void row_set_sort(struct row_set *set, const struct key_list *order, bool reverse)
+{
+	g_autofree struct ranked *ranks = g_new(struct ranked, set->rows->len);
+
+	for (size_t i = 0; i < set->rows->len; i++) {
+		struct row *row = set->rows->pdata[i];
+
+		ranks[i] = (struct ranked){ row_percent(set, row), row->samples, row };
+	}
+	g_qsort_with_data(ranks, set->rows->len, sizeof(*ranks), compare_rows,
+			  &(struct sorting){ order, reverse ? -1 : 1 });
+	for (size_t i = 0; i < set->rows->len; i++)
+		set->rows->pdata[i] = ranks[i].row;
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The rows of a report: buckets, resolved and merged by the keys that were asked for. */
+#ifndef XENOPROF_ACCOUNT_ROWS_H
+#define XENOPROF_ACCOUNT_ROWS_H
+
+#include "account/aggregate.h"
+#include "account/events.h"
+#include "account/keys.h"
+#include "account/names.h"
+
+/* A key's value in a row.  Names have text, and the others a number. */
+struct cell {
+	bool is_known;
+	const char *text;
+	uint64_t number; /* For a domain, its id. */
+};
+
+struct row {
+	struct cell cells[NR_KEYS]; /* Unknown for the keys that were not asked for. */
+	uint64_t offset; /* Of the address in the symbol, if the row has both. */
+	uint64_t samples, irqs_off;
+	bool is_idle;
+	size_t column; /* Of the event that it is ranked by. */
+	struct amount amounts[]; /* By column. */
+};
+
+struct row_set {
+	const struct session *session;
+	const struct key_list *by;
+	const struct event_columns *columns;
+	struct names *names;
+	GHashTable *index;
+	GPtrArray *rows;
+	bool hides_versions; /* Any kernel's image is "[kernel]", and any Xen's "[xen]". */
+};
+
+void row_set_init(struct row_set *set, const struct session *session, const struct key_list *by,
+		  const struct event_columns *columns, const struct symbol_choices *choices);
+void row_set_deinit(struct row_set *set);
+
+/* It makes the row, if need be, and counts nothing. */
+struct row *row_set_find(struct row_set *set, const struct bucket_key *key,
+			 struct location location);
+void row_set_add(struct row_set *set, const struct bucket *bucket, struct location location);
+
+/* Samples sort downwards and all else upwards.  Ties go by the remaining keys. */
+void row_set_sort(struct row_set *set, const struct key_list *order, bool reverse);
+
+/* Of all of its event, whatever the filters. */
+double row_percent(const struct row_set *set, const struct row *row);
+
+#endif

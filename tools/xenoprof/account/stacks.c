@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "account/stacks.h"
+
+#define BATCH_STACKS 32
+
+/* Samples whose callers and stacks are yet to be looked up, together. */
+struct stack_batch {
+	size_t count, used_places;
+	struct stack stacks[BATCH_STACKS]; /* Each is one sample, without its frames. */
+	struct place places[2 * MAX_STACK_FRAMES];
+};
+
+struct stack_table *stack_table_create(const struct session *session, struct names *names,
+				       unsigned int max_depth)
+{
+	struct stack_table *table = g_new0(struct stack_table, 1);
+
+	function_table_init(&table->functions, session, names);
+	table->stacks = g_ptr_array_new();
+	table->max_depth = max_depth ?: UINT_MAX;
+	table->changes = list_image_changes(session);
+	table->leaf_of_bucket = g_ptr_array_new();
+	table->leaves = dictionary_create(sizeof(struct leaf));
+	table->by_key = dictionary_create(sizeof(struct stack));
+	table->batch = g_new0(struct stack_batch, 1);
+	return table;
+}
+
+void stack_table_destroy(struct stack_table *table)
+{
+	g_free(table->batch);
+	dictionary_destroy(table->by_key);
+	dictionary_destroy(table->leaves);
+	g_ptr_array_unref(table->leaf_of_bucket);
+	g_ptr_array_unref(table->changes);
+	g_ptr_array_unref(table->stacks);
+	function_table_deinit(&table->functions);
+	g_free(table);
+}
+
+static struct leaf *find_leaf(struct stack_table *table, const struct bucket_key *key,
+			      uint32_t bucket)
+{
+	struct leaf wanted = {
+		.key = *key,
+		.function = function_of(&table->functions,
+					locate_bucket(table->functions.session, key), key->mode),
+		.bucket = bucket,
+	};
+	struct leaf *leaf;
+
+	wanted.function_id = wanted.function->id;
+	wanted.key.ip = wanted.key.address = 0;
+	leaf = dictionary_get(table->leaves, &wanted, offsetof(struct leaf, bucket));
+	if (!leaf->function)
+		*leaf = wanted;
+	return leaf;
+}
+
+/* Addresses that nothing can name are left out, so that they are not remembered. */
+static struct place place_in_program(struct stack_table *table, const struct counted *counted,
+				     struct frame frame)
+{
+	const struct mapping *mapping =
+		program_mapping(counted->process, frame, counted->sample->time_ns);
+	struct image *program = mapping ? mapping->program : NULL;
+
+	return (struct place){ .address = program ? frame.ip - mapping->bias : 0,
+			       .space = space_of_program(&table->functions, program, frame.mode) };
+}
+
+static struct place *put_callers(struct stack_table *table, struct place *to,
+				 const struct counted *counted, unsigned int count)
+{
+	const struct sample *sample = counted->sample;
+
+	for (const struct frame *frame = sample->stack, *end = frame + count; frame < end;) {
+		enum mode mode = frame->mode;
+		uint32_t space;
+
+		if (mode != MODE_XEN && mode != MODE_KERNEL) {
+			*to++ = place_in_program(table, counted, *frame++);
+			continue;
+		}
+		space = space_of_domain(&table->functions, counted->domain, mode,
+					last_image_change(table->changes, sample, mode));
+		for (; frame < end && frame->mode == mode; frame++)
+			*to++ = (struct place){ .address = frame->ip, .space = space };
+	}
+	return to;
+}
+
+/* A stack's key is its leaf's bucket, and then its frames. */
+static void count_batch(struct stack_table *table)
+{
+	struct stack_batch *batch = table->batch;
+	uint32_t words[G_N_ELEMENTS(batch->places) + 2 * BATCH_STACKS], *word = words;
+	const struct place *place = batch->places;
+	struct lookup lookups[BATCH_STACKS];
+
+	find_functions(&table->functions, batch->places, batch->used_places);
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct stack *stack = &batch->stacks[i];
+
+		lookups[i] =
+			(struct lookup){ .key = word, .size = (1 + stack->depth) * sizeof(*word) };
+		*word++ = stack->leaf->bucket;
+		*word++ = stack->leaf->function_id;
+		for (size_t n = 1; n < stack->depth; n++)
+			*word++ = place++->function;
+	}
+
+	dictionary_get_many(table->by_key, lookups, batch->count);
+	for (size_t i = 0; i < batch->count; i++) {
+		struct stack *stack = lookups[i].value;
+
+		if (stack->leaf) {
+			stack->samples++;
+			stack->weight += batch->stacks[i].weight;
+		} else {
+			*stack = batch->stacks[i];
+			stack->frames = (const uint32_t *)dictionary_key(table->by_key, stack) + 1;
+		}
+	}
+	batch->count = batch->used_places = 0;
+}
+
+void stack_table_add(void *context, const struct counted *counted)
+{
+	struct stack_table *table = context;
+	const struct sample *sample = counted->sample;
+	unsigned int callers = MIN(sample->depth, table->max_depth - 1);
+	bool has_mark = sample->flags & SAMPLE_CUT_SHORT && callers + 1 < table->max_depth;
+	struct stack_batch *batch = table->batch;
+	const struct leaf *leaf;
+	struct place *end;
+
+	if (counted->bucket == table->leaf_of_bucket->len)
+		g_ptr_array_add(table->leaf_of_bucket,
+				find_leaf(table, counted->key, counted->bucket));
+	leaf = table->leaf_of_bucket->pdata[counted->bucket];
+	__builtin_prefetch(&leaf->bucket);
+
+	end = put_callers(table, batch->places + batch->used_places, counted, callers);
+	if (has_mark)
+		*end++ = place_in_program(table, counted, (struct frame){ .mode = MODE_CUT_SHORT });
+	batch->used_places = end - batch->places;
+	batch->stacks[batch->count++] =
+		(struct stack){ leaf, 1, sample->period ?: 1, 1 + callers + has_mark, NULL };
+	if (batch->count == BATCH_STACKS || batch->used_places > MAX_STACK_FRAMES)
+		count_batch(table);
+}
+
+void stack_table_select(struct stack_table *table, const GArray *buckets)
+{
+	count_batch(table);
+	for (size_t i = 0; i < table->leaves->values->len; i++) {
+		struct leaf *leaf = table->leaves->values->pdata[i];
+
+		leaf->is_selected = g_array_index(buckets, struct bucket, leaf->bucket).is_selected;
+	}
+	for (size_t i = 0; i < table->by_key->values->len; i++) {
+		struct stack *stack = table->by_key->values->pdata[i];
+
+		if (stack->leaf->is_selected)
+			g_ptr_array_add(table->stacks, stack);
+	}
+}

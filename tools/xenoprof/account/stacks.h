@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Counting samples by stack, for the call graph and the exports.  Two functions
+ * can have one name, so a view that minds must merge their stacks.
+ */
+#ifndef XENOPROF_ACCOUNT_STACKS_H
+#define XENOPROF_ACCOUNT_STACKS_H
+
+#include "account/aggregate.h"
+#include "account/functions.h"
+
+/* The sampled function, its callers and the mark. */
+#define MAX_STACK_FRAMES (MAX_STACK_DEPTH + 2)
+
+/* The buckets that differ only by their address in one function. */
+struct leaf {
+	struct bucket_key key; /* Without the address. */
+	const struct function *function;
+	uint32_t bucket; /* One of them.  No filter tells them apart. */
+	uint32_t function_id;
+	bool is_selected;
+};
+
+struct stack {
+	const struct leaf *leaf;
+	uint64_t samples;
+	double weight; /* The sum of their periods. */
+	uint32_t depth;
+	const uint32_t *frames; /* Function ids, innermost first, from the leaf's on. */
+};
+
+struct stack_table {
+	struct function_table functions;
+	GPtrArray *stacks; /* Filled by stack_table_select(). */
+
+	unsigned int max_depth;
+	GPtrArray *changes, *leaf_of_bucket;
+	struct dictionary *leaves, *by_key;
+	struct stack_batch *batch;
+};
+
+/* It keeps the innermost @max_depth frames, or all for 0. */
+struct stack_table *stack_table_create(const struct session *session, struct names *names,
+				       unsigned int max_depth);
+void stack_table_destroy(struct stack_table *table);
+
+/* For aggregate(), with the table as its context. */
+bucket_visitor stack_table_add;
+
+/* Lists the stacks whose buckets are selected. */
+void stack_table_select(struct stack_table *table, const GArray *buckets);
+
+static inline const struct function *stack_function(const struct stack_table *table,
+						    const struct stack *stack, size_t i)
+{
+	return function_by_id(&table->functions, stack->frames[i]);
+}
+
+#endif

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What a reader must know before trusting a report. */
+#include <math.h>
+
+#include "account/account.h"
+
+#define ENOUGH_SAMPLES 100
+#define MIN_TICK_SHARE 0.8
+#define MAX_UNRESOLVED_SHARE 0.5
+#define MAX_NAMES 5
+
+#define warn(account, ...) g_ptr_array_add((account)->warnings, g_strdup_printf(__VA_ARGS__))
+
+const char *blind_spot(const struct session *session)
+{
+	if (!g_strcmp0(session->info.source, "timer"))
+		return "this source cannot see Xen code that runs with interrupts off, and charges that time to what follows";
+	if (!g_strcmp0(session->info.source, "nmi-timer"))
+		return "this source sees code with interrupts off, but not NMI handlers or firmware";
+	if (!g_strcmp0(session->info.source, "poll"))
+		return "this source cannot see Xen, whose time goes to the guest's next instruction, nor the vCPU that polls";
+	if (!g_strcmp0(session->info.source, "classic"))
+		return "this source cannot see Xen's work on an idle CPU, nor more than 25 guests; on AMD an HVM guest's addresses are stale";
+	if (!g_strcmp0(session->info.source, "counters"))
+		return "this source sees code with interrupts off, but not NMI handlers, firmware or halted CPUs";
+	return NULL;
+}
+
+static void check_file(struct account *account)
+{
+	const struct session *session = account->session;
+	const struct tally *total = &account->total;
+	uint64_t known = total->samples + total->lost + total->filtered;
+
+	if (!session->is_complete)
+		warn(account,
+		     "the session is still being recorded, or was cut short; this is all up to its last flush");
+	if (session->damaged_chunks)
+		warn(account, "the session is damaged: %" PRIu64 " of its chunks could not be read",
+		     session->damaged_chunks);
+	if (session->has_too_many_addresses)
+		warn(account,
+		     "the session is damaged: it has more addresses than its size allows, and the rest are left out");
+	if (total->taken != known)
+		warn(account, "Xen took %" PRIu64 " samples, but the session accounts for %" PRIu64,
+		     total->taken, known);
+}
+
+static void check_sampling(struct account *account)
+{
+	const struct session *session = account->session;
+	const struct tally *total = &account->total;
+	double expected = session->info.rate * (session->elapsed_ns / 1e9);
+	uint64_t count = MIN(account->matched, total->samples - total->modes[MODE_IDLE]);
+
+	if (!g_strcmp0(session->info.source, "timer"))
+		warn(account, "timer: %s; use --source nmi-timer where the host has it",
+		     blind_spot(session));
+	if (total->lost)
+		warn(account,
+		     "%" PRIu64
+		     " samples (%.1f%%) were lost to full buffers; lower -F, or raise --buffer-size",
+		     total->lost, percent(total->lost, total->taken));
+	if (session->ticks && expected > ENOUGH_SAMPLES &&
+	    session->ticks < MIN_TICK_SHARE * expected)
+		warn(account,
+		     "the source delivered only %.0f%% of the ticks that were asked for; lower -F",
+		     100 * session->ticks / expected);
+
+	if (total->throttled)
+		warn(account,
+		     "%" PRIu64
+		     " samples (%.1f%%) were throttled: they came too fast, so Xen took them with longer periods, by which they weigh; lower -F, or raise the period",
+		     total->throttled, percent(total->throttled, total->taken));
+	for (size_t i = 0; total->samples && i < account->columns.count; i++)
+		if (!account->columns.totals[i].samples)
+			warn(account,
+			     "the event %s gave no sample; lower its period, or see with \"xenoprof stat\" whether it counts",
+			     event_name(session, account->columns.events[i]));
+
+	if (!total->taken && session->info.rate * total->awake_ns / 1e9 > ENOUGH_SAMPLES &&
+	    !g_strcmp0(session->info.source, "counters"))
+		warn(account,
+		     "session found, 0 samples in %.1f s of work: the counters look dead; record with --source nmi-timer",
+		     total->awake_ns / 1e9);
+	else if (!total->samples && !session->info.rate && session->events[0].period)
+		warn(account,
+		     "session found, 0 samples in %.3f s at a period of %" PRIu64
+		     "; record for longer, or lower the period",
+		     session->elapsed_ns / 1e9, session->events[0].period);
+	else if (!total->samples)
+		warn(account,
+		     "session found, 0 samples in %.3f s at %" PRIu64
+		     " Hz; record for longer, or raise -F",
+		     session->elapsed_ns / 1e9, session->info.rate);
+	else if (count < ENOUGH_SAMPLES)
+		warn(account,
+		     "too few samples to mean much: %" PRIu64
+		     " of work, so a share can be off by %.0f points; record for longer, or raise -F",
+		     count, count ? 100 / sqrt(count) : 100);
+}
+
+/* One warning for all domains that share a trouble. */
+struct name_list {
+	GString *text;
+	size_t count;
+};
+
+static void add_name(struct name_list *list, const struct domain *domain)
+{
+	if (!list->text)
+		list->text = g_string_new(domain->name);
+	else if (list->count < MAX_NAMES)
+		g_string_append_printf(list->text, ", %s", domain->name);
+	list->count++;
+}
+
+static void warn_of_names(struct account *account, struct name_list *list, const char *trouble,
+			  const char *remedy)
+{
+	if (!list->text)
+		return;
+	if (list->count > MAX_NAMES)
+		g_string_append_printf(list->text, " and %zu more", list->count - MAX_NAMES);
+	warn(account, "%s %s; %s", trouble, list->text->str, remedy);
+	g_string_free(list->text, true);
+}
+
+static void check_symbols(struct account *account)
+{
+	struct name_list without = {}, unfit = {}, unplaced = {}, forced = {}, stripped = {};
+	struct name_list bare = {};
+
+	for (size_t i = 0; i < account->entries->len; i++) {
+		const struct domain_entry *entry = account_entry(account, i);
+		const struct domain *domain = entry->domain;
+		const struct image *image = main_image(domain->images);
+		uint64_t samples = entry->tally.modes[MODE_KERNEL];
+
+		if (entry->is_shown &&
+		    entry->tally.unresolved[MODE_USER] >
+			    MAX(MAX_UNRESOLVED_SHARE * entry->tally.modes[MODE_USER],
+				ENOUGH_SAMPLES))
+			add_name(&stripped, domain);
+		if (!entry->is_shown || !samples)
+			continue;
+		if (entry->tally.in_bare_modules)
+			add_name(&bare, domain);
+		if (!image)
+			add_name(&without, domain);
+		else if (image->build_id && domain->facts.build_id && !image->verified)
+			add_name(&forced, domain);
+		else if (!image->slide_found_by && domain->type == DOMAIN_HVM)
+			add_name(&unplaced, domain);
+		else if (!image->verified &&
+			 entry->tally.unresolved[MODE_KERNEL] - entry->tally.in_bare_modules >
+				 MAX_UNRESOLVED_SHARE * samples)
+			add_name(&unfit, domain);
+	}
+
+	warn_of_names(account, &without, "no kernel symbols for",
+		      "give --vmlinux DOMAIN=FILE, or see --symbol-status for the reason");
+	warn_of_names(account, &bare, "samples lie in modules without symbols in",
+		      "give --symbol-path a directory with their .ko files");
+	warn_of_names(account, &unplaced,
+		      "the KASLR slide could not be measured, so names may be wrong, for",
+		      "give --vmlinux a copy of /proc/kallsyms from the same boot");
+	warn_of_names(account, &forced,
+		      "the symbols are of another build, so names may be wrong, for",
+		      "see --symbol-status for both build-ids");
+	warn_of_names(account, &unfit, "most kernel samples lie outside the symbol file of",
+		      "check that it is the kernel that ran");
+	warn_of_names(account, &stripped, "most user samples lie in stripped programs in",
+		      "give --sysroot DOMAIN=DIR or --symbol-path, with their debug files");
+	if (!session_has_processes(account->session) &&
+	    (account->options->filter->processes ||
+	     (has_key(&account->options->by, KEY_PROCESS) && !account->options->has_default_keys)))
+		warn(account, "the session knows no process; record with --active DOMAIN");
+	if (account->total.modes[MODE_XEN] && !main_image(account->session->xen->images))
+		warn(account, "no symbols for Xen; give --xen FILE");
+	if (images_without_lines(account->set.names))
+		warn(account,
+		     "no source lines for %s; name files with DWARF, with --symbol-path, --vmlinux or --xen",
+		     images_without_lines(account->set.names));
+}
+
+static void check_stacks(struct account *account)
+{
+	if (account->graph && !account->has_stacks)
+		warn(account,
+		     "the session has no call stacks; record with -g to get callers and callees");
+}
+
+void add_warnings(struct account *account)
+{
+	for (size_t i = 0; i < account->session->warnings->len; i++)
+		warn(account, "%s", (const char *)account->session->warnings->pdata[i]);
+	check_file(account);
+	check_sampling(account);
+	check_symbols(account);
+	check_stacks(account);
+}

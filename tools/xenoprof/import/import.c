@@ -1,0 +1,418 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/import.h"
+
+#include <sys/stat.h>
+#include <errno.h>
+
+#include "import/fields.h"
+#include "import/import_code.h"
+#include "session/records.h"
+#include "util/text.h"
+#include "util/progress.h"
+
+#define LINES_A_STEP 4096
+#define MAX_LINE (16 << 20)
+#define MAX_PUNCTUATION (2 << 20)
+#define MAX_TITLE_LINES 20
+
+struct import {
+	struct stream *stream;
+	struct imported_code *code;
+	struct import_result *result;
+	struct session_info info;
+	struct domain *xen;
+	GPtrArray *domains;
+	GHashTable *by_id; /* By generation and domid. */
+	struct event events[MAX_EVENTS];
+	uint64_t first_ns, last_ns; /* Of the samples. */
+	uint64_t elapsed_ns, ticks;
+	bool is_cut_short;
+	uint64_t records;
+};
+
+/* A domain need not be declared, nor declared before its samples. */
+static struct domain *domain_of(struct import *import, const struct fields *line)
+{
+	uint64_t domid = field_number(line, "domid", IDLE_DOMID, 0);
+	void *id = GSIZE_TO_POINTER(field_number(line, "generation", UINT32_MAX, 0) << 16 | domid);
+	struct domain *domain = g_hash_table_lookup(import->by_id, id);
+
+	field_require(line, "domid");
+	if (domain)
+		return domain;
+	if (import->domains->len == MAX_DOMAIN_KEY) {
+		field_reject(line, "generation",
+			     "such that there are fewer than a million domains");
+		return import->xen;
+	}
+	domain = domain_create(import->domains->len + 1, domid, NULL);
+	g_ptr_array_add(import->domains, domain);
+	g_hash_table_insert(import->by_id, id, domain);
+	return domain;
+}
+
+static void read_session(struct import *import, const struct fields *line)
+{
+	field_take_text(&import->info.source, line, "source");
+	field_take_text(&import->info.device, line, "device");
+	field_take_text(&import->info.host, line, "host");
+	import->info.rate = field_number(line, "rate", UINT32_MAX, 0);
+	import->info.cpus = field_number(line, "cpus", UINT32_MAX, 0);
+	import->info.started = field_number(line, "started", INT64_MAX, 0);
+	import->info.stack_depth = field_number(line, "stack_depth", MAX_STACK_DEPTH + 1, 0);
+}
+
+static void read_end(struct import *import, const struct fields *line)
+{
+	import->elapsed_ns = field_number(line, "elapsed_ns", INT64_MAX, 0);
+	import->ticks = field_number(line, "ticks", INT64_MAX, 0);
+	import->is_cut_short = field_is_there(line, "complete") && !field_flag(line, "complete");
+}
+
+static void read_warning(struct import *import, const struct fields *line)
+{
+	put_warning(import->stream, field_text(line, "text"));
+}
+
+static void read_facts(struct domain *domain, const struct fields *line)
+{
+	struct kernel_facts *facts = &domain->facts;
+
+	field_take_text(&facts->build_id, line, "build_id");
+	for (char *digit = facts->build_id; digit && *digit; digit++)
+		*digit = g_ascii_tolower(*digit);
+	field_take_text(&facts->release, line, "release");
+	field_take_text(&facts->found_by, line, "found_by");
+	field_take_text(&domain->no_symbols_reason, line, "note");
+	facts->text_start = field_address(line, "text_start") ?: facts->text_start;
+	facts->text_end = field_address(line, "text_end") ?: facts->text_end;
+	facts->syscall_entry = field_address(line, "syscall_entry") ?: facts->syscall_entry;
+}
+
+static void read_xen(struct import *import, const struct fields *line)
+{
+	read_facts(import->xen, line);
+}
+
+static void read_domain(struct import *import, const struct fields *line)
+{
+	struct domain *domain = domain_of(import, line);
+
+	field_require(line, "name");
+	field_take_text(&domain->name, line, "name");
+	field_take_text(&domain->uuid, line, "uuid");
+	field_take_text(&domain->sysroot, line, "sysroot");
+	domain->type = field_choice(line, "guest_type", domain_type_names, NR_DOMAIN_TYPES) ?:
+			       domain->type;
+	domain->vcpus = field_number(line, "vcpus", UINT32_MAX, domain->vcpus);
+	domain->facts.is_pv = domain->type == DOMAIN_PV;
+	read_facts(domain, line);
+}
+
+/* An event has a name, or just a number.  Samples that name none are of event 0. */
+static uint32_t read_event(struct import *import, const struct fields *line)
+{
+	const json_t *value = json_object_get(line->object, "event");
+	g_autofree char *name = NULL;
+
+	if (json_is_number(value))
+		name = g_strdup_printf("%" PRIu64, field_number(line, "event", UINT32_MAX, 0));
+	else
+		field_take_text(&name, line, "event");
+
+	for (uint32_t i = 0; i < MAX_EVENTS; i++) {
+		struct event *event = &import->events[i];
+
+		if (!event->name)
+			*event = (struct event){ .name = g_strdup(name ?: ""),
+						 .kind = g_strdup(name) };
+		if (!strcmp(event->name, name ?: ""))
+			return i;
+	}
+	field_reject(line, "event", "one of at most " G_STRINGIFY(MAX_EVENTS) " different ones");
+	return 0;
+}
+
+static void read_event_line(struct import *import, const struct fields *line)
+{
+	struct event *event = &import->events[read_event(import, line)];
+
+	field_require(line, "event");
+	g_clear_pointer(&event->kind, g_free);
+	field_take_text(&event->kind, line, "kind");
+	event->period = field_number(line, "period", MAX_COUNT, 0);
+}
+
+static struct frame read_frame(const struct fields *fields)
+{
+	field_require(fields, "mode");
+	field_require(fields, "ip");
+	return (struct frame){ .ip = field_address(fields, "ip"),
+			       .mode = field_choice(fields, "mode", mode_names, NR_MODES) };
+}
+
+static void read_sample(struct import *import, const struct fields *line)
+{
+	const struct domain *domain = domain_of(import, line);
+	const json_t *stack = field_array(line, "stack", MAX_STACK_DEPTH);
+	struct frame frames[MAX_STACK_DEPTH], top = read_frame(line);
+	struct sample sample = {
+		.time_ns = field_number(line, "time_ns", INT64_MAX, 0),
+		.ip = top.ip,
+		.mode = top.mode,
+		.address_space = field_address(line, "address_space"),
+		.period = field_number(line, "period", MAX_COUNT, 0),
+		.domain = domain->key,
+		.vcpu = field_number(line, "vcpu", UNKNOWN_ID - 1, UNKNOWN_ID),
+		.cpu = field_number(line, "cpu", UNKNOWN_ID - 1, UNKNOWN_ID),
+		.pid = field_number(line, "pid", UNKNOWN_ID - 1, UNKNOWN_ID),
+		.tid = field_number(line, "tid", UNKNOWN_ID - 1, UNKNOWN_ID),
+		.event = read_event(import, line),
+		.flags = (field_flag(line, "irqs_off") ? SAMPLE_IRQS_OFF : 0) |
+			 (field_flag(line, "nested") ? SAMPLE_NESTED : 0) |
+			 (field_flag(line, "cut_short") ? SAMPLE_CUT_SHORT : 0) |
+			 (field_is_there(line, "time_ns") ? 0 : SAMPLE_UNTIMED),
+		.depth = json_array_size(stack),
+		.stack = frames,
+	};
+
+	for (unsigned int i = 0; i < sample.depth; i++)
+		frames[i] = read_frame(&(struct fields){ json_array_get(stack, i), line->error });
+	if (fields_failed(line))
+		return;
+
+	put_sample(import->stream, domain, &sample);
+	import->result->samples++;
+	if (!(sample.flags & SAMPLE_UNTIMED)) {
+		import->first_ns = MIN(import->first_ns, sample.time_ns);
+		import->last_ns = MAX(import->last_ns, sample.time_ns);
+	}
+}
+
+static void add_count(uint64_t *to, uint64_t max, const struct fields *line)
+{
+	field_require(line, "count");
+	*to += field_number(line, "count", max - *to, 0);
+}
+
+static void read_lost(struct import *import, const struct fields *line)
+{
+	add_count(&domain_of(import, line)->counts.lost, MAX_COUNT, line);
+}
+
+static void read_filtered(struct import *import, const struct fields *line)
+{
+	add_count(&domain_of(import, line)->counts.filtered, MAX_COUNT, line);
+}
+
+static void read_throttled(struct import *import, const struct fields *line)
+{
+	add_count(&domain_of(import, line)->counts.throttled, MAX_COUNT, line);
+}
+
+static void read_awake(struct import *import, const struct fields *line)
+{
+	add_count(&domain_of(import, line)->counts.awake_ns, MAX_TIME_NS, line);
+}
+
+static void read_asleep(struct import *import, const struct fields *line)
+{
+	add_count(&domain_of(import, line)->counts.asleep_ns, MAX_TIME_NS, line);
+}
+
+static void read_taken(struct import *import, const struct fields *line)
+{
+	struct counts *counts = &domain_of(import, line)->counts;
+
+	add_count(&counts->taken, MAX_COUNT, line);
+	counts->is_final = true;
+}
+
+static void read_image(struct import *import, const struct fields *line)
+{
+	import_image(import->code, domain_of(import, line), line);
+}
+
+static void read_xen_image(struct import *import, const struct fields *line)
+{
+	import_image(import->code, import->xen, line);
+}
+
+static void read_program(struct import *import, const struct fields *line)
+{
+	import_program(import->code, domain_of(import, line), line);
+}
+
+static void read_process(struct import *import, const struct fields *line)
+{
+	import_process_event(import->code, domain_of(import, line), line);
+}
+
+static const struct {
+	const char *type;
+	void (*read)(struct import *import, const struct fields *line);
+} readers[] = {
+	{ "sample", read_sample },
+	{ "domain", read_domain },
+	{ "lost", read_lost },
+	{ "filtered", read_filtered },
+	{ "taken", read_taken },
+	{ "session", read_session },
+	{ "xen", read_xen },
+	{ "image", read_image },
+	{ "xen_image", read_xen_image },
+	{ "warning", read_warning },
+	{ "end", read_end },
+	{ "event", read_event_line },
+	{ "throttled", read_throttled },
+	{ "awake_ns", read_awake },
+	{ "asleep_ns", read_asleep },
+	{ "program", read_program },
+	{ "process", read_process },
+};
+
+static bool read_object(struct import *import, const char *text, size_t size, GError **error)
+{
+	json_error_t problem;
+	json_auto_t *object = json_loadb(text, size, JSON_REJECT_DUPLICATES, &problem);
+	const struct fields line = { object, error };
+	const char *type;
+
+	if (!object)
+		return fail(error, "%s", problem.text);
+	if (!json_is_object(object))
+		return fail(error, "it is not an object");
+
+	field_require(&line, "type");
+	type = field_text(&line, "type");
+	for (size_t i = 0; type && i < G_N_ELEMENTS(readers); i++) {
+		if (!g_ascii_strcasecmp(type, readers[i].type)) {
+			readers[i].read(import, &line);
+			import->records++;
+			return !fields_failed(&line);
+		}
+	}
+	import->result->skipped_lines++;
+	return !fields_failed(&line);
+}
+
+/* What a line costs to parse goes by this, and not by its length. */
+static size_t count_punctuation(const GString *line)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < line->len; i++)
+		count += line->str[i] == ',' || line->str[i] == '{' || line->str[i] == '[';
+	return count;
+}
+
+static bool read_line(struct import *import, const GString *line, GError **error)
+{
+	const char *text = line->str + (g_str_has_prefix(line->str, "\xef\xbb\xbf") ? 3 : 0);
+	size_t size;
+
+	if (line->len > MAX_LINE)
+		return fail(error, "it is longer than %d MiB", MAX_LINE >> 20);
+	if (line->len > MAX_PUNCTUATION && count_punctuation(line) > MAX_PUNCTUATION)
+		return fail(error, "it has more than %d commas and opening brackets",
+			    MAX_PUNCTUATION);
+	if (g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff"))
+		return fail(error, "it is in UTF-16, and JSON Lines are UTF-8");
+	if (!import->records && g_str_has_prefix(text, SESSION_MAGIC "\1"))
+		return fail(error,
+			    "this is a session already, which \"report --session FILE\" reads");
+	text += strspn(text, " \t");
+	size = line->str + line->len - text;
+	if (!size || *text == '#')
+		return true;
+
+	if (!import->records && !strchr(text, '{') &&
+	    import->result->skipped_lines < MAX_TITLE_LINES) {
+		import->result->skipped_lines++;
+		return true;
+	}
+	return read_object(import, text, size, error);
+}
+
+/* Not getline(), which has no limit.  A line may end in LF, CRLF or CR. */
+static bool next_line(FILE *in, GString *line)
+{
+	int c;
+
+	g_string_truncate(line, 0);
+	while ((c = getc_unlocked(in)) != EOF && c != '\n' && c != '\r' && line->len <= MAX_LINE)
+		g_string_append_c(line, c);
+	if (c == '\r' && (c = getc_unlocked(in)) != '\n' && c != EOF)
+		ungetc(c, in);
+	return c != EOF || line->len;
+}
+
+static void finish(struct import *import)
+{
+	if (!import->elapsed_ns && import->last_ns)
+		import->elapsed_ns = import->last_ns - import->first_ns;
+
+	put_info(import->stream, &import->info);
+	for (uint32_t i = 0; i < MAX_EVENTS && import->events[i].name; i++)
+		put_event(import->stream, i, &import->events[i]);
+	put_whole_domain(import->stream, import->xen);
+	for (size_t i = 0; i < import->domains->len; i++)
+		put_whole_domain(import->stream, import->domains->pdata[i]);
+	imported_code_finish(import->code);
+	put_clock(import->stream, import->elapsed_ns, import->ticks);
+	if (!import->is_cut_short)
+		put_end(import->stream);
+	stream_flush(import->stream);
+}
+
+static bool read_all(struct import *import, FILE *in, struct writer *writer, GError **error)
+{
+	struct stat status;
+	STEP("importing", fstat(fileno(in), &status) ? 0 : status.st_size);
+	g_autoptr(GString) line = g_string_new(NULL);
+	g_autoptr(GError) problem = NULL;
+
+	for (uint64_t number = 1; next_line(in, line); number++) {
+		if (!read_line(import, line, &problem))
+			return fail(error, "line %" PRIu64 ": %s; mend that line", number,
+				    problem->message);
+		if (!writer_check(writer, error))
+			return false;
+		if (number % LINES_A_STEP == 0)
+			step_advance(ftello(in));
+	}
+	if (ferror(in))
+		return fail_file(error, "read", "the input");
+	if (!import->records)
+		return fail(error,
+			    "it has no line to import; give the output of \"xenoprof script\"");
+	finish(import);
+	return true;
+}
+
+bool import_lines(FILE *in, struct writer *writer, struct import_result *result, GError **error)
+{
+	g_autoptr(Stream) stream = stream_create(writer_sink(writer));
+	g_autoptr(Domain) xen = domain_create(XEN_KEY, UNKNOWN_ID, "Xen");
+	g_autoptr(GPtrArray) domains = domain_list_create();
+	g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
+	struct import import = {
+		.stream = stream,
+		.code = imported_code_create(stream),
+		.result = result,
+		.info.source = g_strdup("import"),
+		.xen = xen,
+		.domains = domains,
+		.by_id = by_id,
+		.first_ns = UINT64_MAX,
+	};
+	bool ok;
+
+	*result = (struct import_result){};
+	ok = read_all(&import, in, writer, error);
+	for (size_t i = 0; i < MAX_EVENTS; i++)
+		event_clear(&import.events[i]);
+	imported_code_destroy(import.code);
+	session_info_clear(&import.info);
+	return ok;
+}

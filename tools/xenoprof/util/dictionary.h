@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A table from strings of bytes to values of one size, for millions of look-ups.
+ * It only grows, and its values never move.  A key must have no padding.
+ */
+#ifndef XENOPROF_UTIL_DICTIONARY_H
+#define XENOPROF_UTIL_DICTIONARY_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct dictionary {
+	GPtrArray *values; /* In the order in which they were added. */
+
+	struct dictionary_slot *slots;
+	size_t slot_mask, value_size;
+	GPtrArray *blocks;
+	uint8_t *spare;
+	size_t spare_size;
+};
+
+/* Zeroed, for g_free().  Look-ups land anywhere, so with small pages most would miss the TLB too.
+ */
+void *allocate_table(size_t size);
+
+struct dictionary *dictionary_create(size_t value_size);
+void dictionary_destroy(struct dictionary *dictionary);
+typedef struct dictionary Dictionary;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dictionary, dictionary_destroy)
+
+/* The value of @key.  A new one is all zeros. */
+void *dictionary_get(struct dictionary *dictionary, const void *key, size_t size);
+
+struct lookup {
+	const void *key;
+	uint32_t size;
+	uint32_t hash; /* Set by the look-up, like the next. */
+	void *value;
+};
+
+/* The same as one after the other, but their cache misses overlap. */
+void dictionary_get_many(struct dictionary *dictionary, struct lookup *lookups, size_t count);
+
+/* Zeroed memory that lives as long as the dictionary. */
+void *dictionary_allocate(struct dictionary *dictionary, size_t size);
+
+/* The dictionary's copy of the key of @value, aligned for any integer. */
+static inline const void *dictionary_key(const struct dictionary *dictionary, const void *value)
+{
+	return (const uint8_t *)value + dictionary->value_size;
+}
+
+#endif
