@@ -55,7 +55,7 @@ def test_files_as_people_save_them(tmp_path, text):
     (SAMPLE.replace(": 1,", ": 70000,"), "32767"), (SAMPLE[:-1] + ', "stack": [3]}', '"mode"'),
     (SAMPLE[:-1] + ', "stack": [' + ",".join(["{}"] * 1025) + "]}", "1024"),
     ('{"type": "lost", "domid": 1, "count": 1e30}', "count"), ("[" * 5000, "line 4"),
-    ("x" * (17 << 20), "16 MiB"),
+    ("x" * (17 << 20), "16 MiB"), ("\0".join(SAMPLE), "UTF-16"),
 ], ids=lambda value: value[:20])
 def test_a_bad_line_is_named_and_costs_no_session(make_session, line, word):
     session = make_session(samples(7, 1))

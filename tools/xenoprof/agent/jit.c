@@ -8,6 +8,7 @@
 
 #include "util/beneath.h"
 #include "util/file.h"
+#include "util/text.h"
 
 #define MAX_MAP_BYTES (16 << 20)
 #define MAX_OPEN_MAPS 256
@@ -71,7 +72,7 @@ struct symtab *parse_jit_map(char *text)
 	struct symtab *table = symtab_create();
 	const struct jit_symbol *held = NULL;
 
-	for (char *rest = text, *line; (line = strsep(&rest, "\r\n"));) {
+	for (char *rest = text, *line; (line = next_text_line(&rest));) {
 		struct jit_symbol symbol;
 		int name_at;
 

@@ -5,7 +5,6 @@
 
 #include "symbols/elf_file.h"
 #include "util/beneath.h"
-#include "util/cursor.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -57,23 +56,12 @@ static bool is_named_like_source(const char *path)
 	return dot && find_name(suffixes, G_N_ELEMENTS(suffixes), dot + 1) >= 0;
 }
 
-static GPtrArray *split_lines(struct cursor text)
+static GPtrArray *split_lines(char *text)
 {
 	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
 
-	if (cursor_starts_with(text, "\xef\xbb\xbf", 3))
-		cursor_bytes(&text, 3);
-	while (cursor_left(&text)) {
-		const char *start = (const char *)text.next;
-		size_t size = 0;
-		uint8_t byte = 0;
-
-		while (cursor_left(&text) && (byte = cursor_uint(&text, 1)) != '\n' && byte != '\r')
-			size++;
-		if (byte == '\r' && cursor_starts_with(text, "\n", 1))
-			cursor_bytes(&text, 1);
-		g_ptr_array_add(lines, g_strndup(start, MIN(size, MAX_LINE_BYTES)));
-	}
+	for (const char *line; (line = next_text_line(&text));)
+		g_ptr_array_add(lines, g_strndup(line, strnlen(line, MAX_LINE_BYTES)));
 	return lines;
 }
 
@@ -87,19 +75,19 @@ static bool try_below(const struct attempt *attempt, const char *root, const cha
 {
 	auto_fd int fd = open_beneath(root, path);
 	struct source_file *file = attempt->file;
-	g_autofree uint8_t *text = NULL;
+	g_autofree char *bytes = NULL, *text = NULL;
 	struct stat status, built;
 	ssize_t size;
 
 	if (fd < 0 || fstat(fd, &status) || !status.st_size || status.st_size > MAX_SOURCE_BYTES ||
 	    attempt->sources->bytes > MAX_ALL_SOURCE_BYTES)
 		return false;
-	text = g_malloc(status.st_size);
-	size = read(fd, text, status.st_size);
-	if (size < 0)
+	bytes = g_malloc(status.st_size);
+	size = read(fd, bytes, status.st_size);
+	if (size < 0 || !(text = decode_text(bytes, size)))
 		return false;
 
-	file->lines = split_lines(cursor_over(text, size));
+	file->lines = split_lines(text);
 	file->found_at = g_build_filename(root, path, NULL);
 	file->is_newer = !stat(attempt->dwarf->path, &built) && status.st_mtime > built.st_mtime;
 	attempt->sources->bytes += size + file->lines->len * 4 * sizeof(void *);

@@ -7,6 +7,7 @@
 #include "account/overrides.h"
 #include "serve/server.h"
 #include "util/file.h"
+#include "util/text.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:6060"
 #define MAX_TOKEN_FILE 4096
@@ -25,13 +26,15 @@ static const struct poptOption options[] = {
 static char *read_token(GError **error)
 {
 	g_autoptr(GBytes) bytes = read_file(token_path, MAX_TOKEN_FILE, error);
-	char *token = bytes ? g_strndup(g_bytes_get_data(bytes, NULL) ?: "",
-					MIN(g_bytes_get_size(bytes), MAX_TOKEN_FILE)) :
-			      NULL;
+	char *token;
 
-	if (token && g_str_has_prefix(token, "\xef\xbb\xbf"))
-		memset(token, ' ', 3);
-	return token ? g_strstrip(token) : NULL;
+	if (!bytes)
+		return NULL;
+	token = decode_text(g_bytes_get_data(bytes, NULL),
+			    MIN(g_bytes_get_size(bytes), MAX_TOKEN_FILE));
+	if (!token)
+		return fail_null(error, "%s is not text; write the token into it", token_path);
+	return g_strstrip(token);
 }
 
 static GBytes *encode(struct session *session, const struct symbol_choices *symbols, GError **error)

@@ -308,22 +308,21 @@ static size_t count_punctuation(const GString *line)
 
 static bool read_line(struct import *import, const GString *line, GError **error)
 {
-	const char *text = line->str + (g_str_has_prefix(line->str, "\xef\xbb\xbf") ? 3 : 0);
-	size_t size;
+	g_autofree char *decoded = NULL;
+	const char *text;
 
 	if (line->len > MAX_LINE)
 		return fail(error, "it is longer than %d MiB", MAX_LINE >> 20);
 	if (line->len > MAX_PUNCTUATION && count_punctuation(line) > MAX_PUNCTUATION)
 		return fail(error, "it has more than %d commas and opening brackets",
 			    MAX_PUNCTUATION);
-	if (g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff"))
-		return fail(error, "it is in UTF-16, and JSON Lines are UTF-8");
-	if (!import->records && g_str_has_prefix(text, SESSION_MAGIC "\1"))
+	if (!import->records && g_str_has_prefix(line->str, SESSION_MAGIC "\1"))
 		return fail(error,
 			    "this is a session already, which \"report --session FILE\" reads");
-	text += strspn(text, " \t");
-	size = line->str + line->len - text;
-	if (!size || *text == '#')
+	if (!(decoded = decode_text(line->str, line->len)))
+		return fail(error, "it is binary or in UTF-16, and JSON Lines are UTF-8");
+	text = decoded + strspn(decoded, " \t");
+	if (!*text || *text == '#')
 		return true;
 
 	if (!import->records && !strchr(text, '{') &&
@@ -331,7 +330,7 @@ static bool read_line(struct import *import, const GString *line, GError **error
 		import->result->skipped_lines++;
 		return true;
 	}
-	return read_object(import, text, size, error);
+	return read_object(import, text, strlen(text), error);
 }
 
 /* Not getline(), which has no limit.  A line may end in LF, CRLF or CR. */

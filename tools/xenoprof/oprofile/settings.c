@@ -3,11 +3,10 @@
 
 #include <errno.h>
 
-#include "util/cursor.h"
 #include "util/file.h"
+#include "util/text.h"
 
 #define MAX_FILE_SIZE (1 << 20)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum type { TEXT, NUMBER, SEPARATION, LIST };
 
@@ -132,26 +131,22 @@ bool op_settings_load(struct op_settings *settings, const char *path, GError **e
 {
 	g_autoptr(GBytes) bytes = NULL;
 	g_autofree char *text = NULL;
-	g_auto(GStrv) lines = NULL;
-	struct cursor c;
+	size_t number = 1;
 
 	if (access(path, F_OK) && (errno == ENOENT || errno == ENOTDIR))
 		return true;
 	if (!(bytes = read_file(path, MAX_FILE_SIZE, error)))
 		return false;
-	c = cursor_over_bytes(bytes);
-	if (cursor_left(&c) > MAX_FILE_SIZE)
+	if (g_bytes_get_size(bytes) > MAX_FILE_SIZE)
 		return fail(error, "%s is over 1 MiB, so it holds no settings; remove it", path);
-	if (cursor_starts_with(c, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-		cursor_bytes(&c, strlen(BYTE_ORDER_MARK));
+	if (!(text = decode_text(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes))))
+		return fail(error, "%s is not text, so it holds no settings; remove it", path);
 
-	text = g_strndup((const char *)c.next, cursor_left(&c));
-	lines = g_strsplit(text, "\n", -1);
-	for (size_t i = 0; lines[i]; i++)
-		if (!read_line(settings, lines[i]))
+	for (char *rest = text, *line; (line = next_text_line(&rest)); number++)
+		if (!read_line(settings, line))
 			return fail(error,
 				    "line %zu of %s is no setting; mend it, or remove the file",
-				    i + 1, path);
+				    number, path);
 	return true;
 }
 

@@ -56,30 +56,6 @@ static bool parse_symbol(char *line, struct listed_symbol *symbol)
 	return true;
 }
 
-/* A private copy in UTF-8 with no byte order mark, or NULL if it is not text. */
-static char *decode_text(GBytes *bytes)
-{
-	size_t size;
-	const char *data = g_bytes_get_data(bytes, &size);
-
-	if (size >= 2 && (!memcmp(data, "\xff\xfe", 2) || !memcmp(data, "\xfe\xff", 2)))
-		return g_convert(data, size, "UTF-8", "UTF-16", NULL, NULL, NULL);
-	if (!size || memchr(data, 0, size))
-		return NULL;
-	if (size >= 3 && !memcmp(data, "\xef\xbb\xbf", 3))
-		return g_strndup(data + 3, size - 3);
-	return g_strndup(data, size);
-}
-
-static char *next_line(char **text)
-{
-	char *line = *text, *end = line + strcspn(line, "\r\n");
-
-	*text = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != '\0');
-	*end = '\0';
-	return line;
-}
-
 /* To count them is far quicker than to read them. */
 static bool has_too_many_lines(const char *text)
 {
@@ -99,15 +75,15 @@ bool read_map_symbols(struct symbol_file *file, GBytes *bytes, GError **error)
 	if (g_bytes_get_size(bytes) > MAX_MAP_BYTES)
 		return fail(error, "at over %d MiB it is no symbol map; name a kernel's file",
 			    MAX_MAP_BYTES >> 20);
-	text = decode_text(bytes);
+	text = decode_text(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 	if (!text)
 		return fail(error, NOT_SYMBOLS);
 	if (has_too_many_lines(text))
 		return fail(error, TOO_MANY, SYMBOL_LIST_MAX);
 
 	file->is_map = true;
-	for (char *rest = text; *rest;) {
-		char *line = next_line(&rest), *address = next_word(&line);
+	for (char *rest = text, *line; (line = next_text_line(&rest));) {
+		char *address = next_word(&line);
 		struct listed_symbol symbol = {};
 		bool is_symbol;
 

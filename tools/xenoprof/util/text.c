@@ -3,6 +3,31 @@
 
 #include <inttypes.h>
 
+#include "util/cursor.h"
+
+char *decode_text(const void *data, size_t size)
+{
+	struct cursor text = cursor_over(data, size);
+
+	if (cursor_starts_with(text, "\xff\xfe", 2) || cursor_starts_with(text, "\xfe\xff", 2))
+		return g_convert(data, size, "UTF-8", "UTF-16", NULL, NULL, NULL);
+	if (cursor_starts_with(text, "\xef\xbb\xbf", 3))
+		cursor_bytes(&text, 3);
+	size = cursor_left(&text);
+	return memchr(text.next, 0, size) ? NULL : g_strndup((const char *)text.next, size);
+}
+
+char *next_text_line(char **rest)
+{
+	char *line = *rest, *end = line + strcspn(line, "\r\n");
+
+	if (!*line)
+		return NULL;
+	*rest = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != '\0');
+	*end = '\0';
+	return line;
+}
+
 size_t plain_length(const char *text)
 {
 	size_t length = 0;

@@ -8,6 +8,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/*
+ * A text file's bytes as a new string, without the byte order mark, or NULL if they are
+ * not text.  Bytes that are not UTF-8 stay, to be escaped where they are written.
+ */
+char *decode_text(const void *data, size_t size);
+
+/* Cuts the next line off *@rest, in place.  It may end in LF, CRLF or CR.  NULL after the last. */
+char *next_text_line(char **rest);
+
 /* Control characters, invisible formatting and bad UTF-8 become \xNN. */
 char *escape_for_terminal(const char *text);
 
