@@ -75,6 +75,14 @@ def test_the_plain_timer_sees_into_a_pvh_guest(evidence):
 
 
 @pytest.mark.scenario("kernels")
+def test_a_pvh_guest_is_shown_as_one(evidence):
+    session = evidence.session("by-timer")
+    assert (session.domains()["cache"]["type"], session.domains()["cache"]["pvh"]) == ("hvm", True)
+    rows = [line.split() for line in session.run("report").stdout.splitlines()]
+    assert [row[2] for row in rows if row[:1] == ["cache"]] == ["pvh"]
+
+
+@pytest.mark.scenario("kernels")
 def test_another_kernels_file_is_refused_at_the_start(evidence):
     assert_refused(evidence.command("wrong-kernel"), "web", "--force-symbols")
 

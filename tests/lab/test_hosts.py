@@ -13,6 +13,8 @@ def test_addresses_and_modes_are_the_guests_own(evidence, host):
     assert evidence.command("guest-type").stdout == ("HVM\n" if host == "hvm" else "PVH\n")
     session = evidence.session("modes")
     assert session.domains()["Domain-0"]["type"] == ("hvm" if host == "pvh-dom0" else "pv")
+    assert session.domains()["Domain-0"]["pvh"] is (host == "pvh-dom0")
+    assert (session.domains()["own"]["type"], session.domains()["own"]["pvh"]) == ("hvm", host != "hvm")
     assert_exact(session.report())
     assert_split(session.counts("symbol", "--domain", "own", "--mode", "kernel"),
                  ["split_fifty", "split_thirty", "split_twenty"])

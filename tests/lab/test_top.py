@@ -42,7 +42,7 @@ def assert_tidy(evidence, name, status):
 @top
 def test_keys_lead_from_the_host_to_a_process(evidence):
     assert re.search(r"^. web +\d+ +pv +[1-9]\d+ ", screen(evidence, "host"), re.M)
-    assert re.search(r"^. brief +\d+ +hvm +0 +0\.00 ", screen(evidence, "host"), re.M)
+    assert re.search(r"^. brief +\d+ +pvh +0 +0\.00 ", screen(evidence, "host"), re.M)
     assert "All domains > web (paused)\n" in screen(evidence, "domain")
     assert "brief" not in screen(evidence, "domain")
     assert {("user_fifty", "shares"), ("user_thirty", "libshares.so")} <= {

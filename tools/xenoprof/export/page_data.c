@@ -162,7 +162,7 @@ static json_t *domains_json(const struct page *page, const struct timeline *time
 			json_pack("{si so s s? si so sI so so}", "frame", shown->frame, "domid",
 				  domain->domid == IDLE_DOMID ? json_null() :
 								json_integer(domain->domid),
-				  "type", domain_type_names[domain->type], "vcpus", domain->vcpus,
+				  "type", domain_type_title(domain), "vcpus", domain->vcpus,
 				  "release", safe_text(domain->facts.release), "lost",
 				  (json_int_t)entry->tally.lost, "use",
 				  use_json(account, entry, shown->modes, 1), "timeline",

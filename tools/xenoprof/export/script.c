@@ -77,6 +77,8 @@ static void write_domain(struct script *script, const struct domain *domain)
 		set_text(line, "name", domain->name);
 	set_text(line, "uuid", domain->uuid);
 	set_text(line, "guest_type", domain_type_names[domain->type]);
+	if (domain->pvh != PVH_UNKNOWN)
+		json_set(line, "pvh", json_boolean(domain->pvh == PVH_YES));
 	set_count(line, "vcpus", domain->vcpus);
 	set_text(line, "build_id", facts->build_id);
 	set_text(line, "release", facts->release);

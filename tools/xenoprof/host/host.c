@@ -137,6 +137,17 @@ char *host_domain_name(struct host *host, uint32_t domid)
 	return name;
 }
 
+enum pvh host_domain_pvh(struct host *host, uint32_t domid, const uint8_t handle[16])
+{
+	xc_domaininfo_t info;
+
+	if (xc_domain_getinfolist(host->control, domid, 1, &info) != 1 || info.domain != domid ||
+	    memcmp(info.handle, handle, sizeof(info.handle)))
+		return PVH_UNKNOWN;
+	/* A PVH dom0 has an emulated IO-APIC and PCI, but only a full HVM guest has a PIC. */
+	return info.arch_config.emulation_flags & XEN_X86_EMU_PIC ? PVH_NO : PVH_YES;
+}
+
 GPtrArray *host_list_domains(struct host *host, GError **error)
 {
 	g_autofree xc_domaininfo_t *infos = g_new(xc_domaininfo_t, DOMAINS_PER_CALL);

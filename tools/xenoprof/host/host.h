@@ -21,6 +21,9 @@ GPtrArray *host_list_domains(struct host *host, GError **error);
 /* NULL if the toolstack has given it none. */
 char *host_domain_name(struct host *host, uint32_t domid);
 
+/* Of an HVM domain.  It is unknown once the domain with that UUID, @handle, has gone. */
+enum pvh host_domain_pvh(struct host *host, uint32_t domid, const uint8_t handle[16]);
+
 char *format_uuid(const uint8_t handle[16]);
 
 /* NULL if Xen has none. */

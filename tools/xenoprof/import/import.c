@@ -94,6 +94,27 @@ static void read_xen(struct import *import, const struct fields *line)
 	read_facts(import->xen, line);
 }
 
+static void read_guest_type(struct domain *domain, const struct fields *line)
+{
+	enum { TYPE_PVH = NR_DOMAIN_TYPES };
+	const char *const names[] = { [DOMAIN_PV] = domain_type_names[DOMAIN_PV],
+				      [DOMAIN_HVM] = domain_type_names[DOMAIN_HVM],
+				      [TYPE_PVH] = "pvh" };
+	size_t type = field_choice(line, "guest_type", names, G_N_ELEMENTS(names));
+	bool has_flag = field_is_there(line, "pvh"), flag = field_flag(line, "pvh");
+
+	if (has_flag && type == (flag ? DOMAIN_PV : TYPE_PVH))
+		field_reject(line, "pvh", flag ? "false for a PV guest" : "true for a PVH guest");
+	if (flag || type == TYPE_PVH) {
+		domain->type = DOMAIN_HVM;
+		domain->pvh = PVH_YES;
+	} else {
+		domain->type = type ?: domain->type;
+		if (has_flag || type)
+			domain->pvh = has_flag ? PVH_NO : PVH_UNKNOWN;
+	}
+}
+
 static void read_domain(struct import *import, const struct fields *line)
 {
 	struct domain *domain = domain_of(import, line);
@@ -102,8 +123,7 @@ static void read_domain(struct import *import, const struct fields *line)
 	field_take_text(&domain->name, line, "name");
 	field_take_text(&domain->uuid, line, "uuid");
 	field_take_text(&domain->sysroot, line, "sysroot");
-	domain->type = field_choice(line, "guest_type", domain_type_names, NR_DOMAIN_TYPES) ?:
-			       domain->type;
+	read_guest_type(domain, line);
 	domain->vcpus = field_number(line, "vcpus", UINT32_MAX, domain->vcpus);
 	domain->facts.is_pv = domain->type == DOMAIN_PV;
 	read_facts(domain, line);

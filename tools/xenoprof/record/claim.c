@@ -100,5 +100,7 @@ struct domain *domain_of_buffer(struct host *host, const struct mapped_buffer *b
 		domain->type = layout->domain_type;
 		domain->vcpus = layout->nr_rings;
 	}
+	if (domain->type == DOMAIN_HVM)
+		domain->pvh = host_domain_pvh(host, layout->domid, layout->handle);
 	return domain;
 }

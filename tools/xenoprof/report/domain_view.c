@@ -70,7 +70,7 @@ static void add_account(struct table *table, const struct account *account,
 		table_cell(table, "-");
 	else
 		table_cell(table, "%" PRIu32, domain->domid);
-	table_cell(table, "%s", domain_type_names[domain->type] ?: "-");
+	table_cell(table, "%s", domain_type_title(domain) ?: "-");
 	table_cell(table, "%" PRIu64, tally->samples - tally->modes[MODE_IDLE]);
 
 	if (is_metered(account))

@@ -120,6 +120,10 @@ static json_t *account_json(const struct account *account, const struct domain_e
 	json_set(object, "domid", json_integer(domain->domid));
 	json_set(object, "uuid", json_text(domain->uuid));
 	json_set(object, "type", json_text(domain_type_names[domain->type]));
+	json_set(object, "pvh",
+		 domain->type == DOMAIN_PV  ? json_false() :
+		 domain->pvh == PVH_UNKNOWN ? json_null() :
+					      json_boolean(domain->pvh == PVH_YES));
 	json_set(object, "cpus", cpus < 0 ? json_null() : rounded(cpus, 10000));
 	json_set(object, "active", json_boolean(domain->processes));
 	set_tally(object, tally);

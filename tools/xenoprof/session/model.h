@@ -70,6 +70,9 @@ enum domain_type { DOMAIN_UNKNOWN, DOMAIN_PV, DOMAIN_HVM, NR_DOMAIN_TYPES };
 
 extern const char *const domain_type_names[NR_DOMAIN_TYPES];
 
+/* To Xen, a PVH guest is an HVM guest without emulated devices. */
+enum pvh { PVH_UNKNOWN, PVH_NO, PVH_YES };
+
 struct counts {
 	uint64_t lost, filtered;
 	uint64_t taken; /* As Xen counted, once the domain's rings were final. */
@@ -83,6 +86,7 @@ struct domain {
 	char *name;
 	char *uuid; /* Or NULL. */
 	enum domain_type type;
+	enum pvh pvh; /* Only for DOMAIN_HVM. */
 	uint32_t vcpus;
 
 	struct counts counts;
@@ -134,6 +138,14 @@ static inline const struct process *sample_process(const struct domain *domain,
 static inline const char *domain_title(uint32_t domid, const char *name)
 {
 	return domid == IDLE_DOMID ? "(Xen itself)" : name;
+}
+
+/* What a table calls a domain's type, or NULL. */
+static inline const char *domain_type_title(const struct domain *domain)
+{
+	return domain->type == DOMAIN_HVM && domain->pvh == PVH_YES ?
+		       "pvh" :
+		       domain_type_names[domain->type];
 }
 
 /* A list that owns its domains. */

@@ -48,6 +48,11 @@ static void read_domain(struct domain *domain, struct cursor *c)
 	decode_string(c, &domain->uuid);
 	domain->type = cursor_bounded(c, NR_DOMAIN_TYPES - 1);
 	domain->vcpus = cursor_bounded(c, UINT32_MAX);
+	if (cursor_left(c)) {
+		uint64_t pvh = cursor_varint(c);
+
+		domain->pvh = pvh <= PVH_YES ? pvh : PVH_UNKNOWN;
+	}
 }
 
 static void read_counts(struct counts *counts, struct cursor *c)

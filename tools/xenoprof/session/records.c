@@ -125,6 +125,7 @@ static void encode_domain(GByteArray *body, const struct domain *domain)
 	put_string(body, domain->uuid);
 	put_varint(body, domain->type);
 	put_varint(body, domain->vcpus);
+	put_varint(body, domain->pvh);
 }
 
 void put_domain(struct stream *stream, const struct domain *domain)

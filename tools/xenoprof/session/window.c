@@ -59,6 +59,7 @@ static struct domain *merged_domain(struct merger *merger, const struct domain *
 				       source->name);
 		domain->uuid = g_strdup(source->uuid);
 		domain->type = source->type;
+		domain->pvh = source->pvh;
 		domain->vcpus = source->vcpus;
 		put_domain(merger->stream, domain);
 		g_ptr_array_add(merger->domains, domain);

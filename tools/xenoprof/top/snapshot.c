@@ -64,7 +64,7 @@ static void add_domain(struct snapshot *snapshot, const struct live *live,
 	struct top_domain shown = {
 		.domid = domain->domid,
 		.name = keep_domain_name(snapshot, domain->domid, domain->name),
-		.type = domain_type_names[domain->type],
+		.type = domain_type_title(domain),
 		.samples = busy_samples(tally),
 		.lost = tally->lost,
 		.has_ended = live_has_ended(live, domain),
