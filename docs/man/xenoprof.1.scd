@@ -79,8 +79,10 @@ A _domain_ is an id, a UUID or a name. Lists have commas between their items.
 *diff* [*--relative*] [*--alpha* _chance_] [*--significant*] _old_ [_new_]
 	Show what changed, and mark what is more than noise.
 
-*export* *--format* html|folded|pprof|perf *--output* _file_ [*--processes*]
-	Write a flame graph page, or a file for another program.
+*export* *--format* html|folded|pprof|perf *--output* _file_ [*--processes*] [*--for-scrapers*]
+	Write a flame graph page, or a file for another program. With
+	*--for-scrapers*, a pprof profile has its rarest stacks merged until it is
+	within Pyroscope's default limits, as that of *serve* always has.
 
 *script*, *import* _file_
 	Print a session as JSON Lines; make one from them.

@@ -18,7 +18,7 @@ enum export_format { EXPORT_HTML, EXPORT_FOLDED, EXPORT_PPROF, EXPORT_PERF, NR_E
 static const char *const format_names[NR_EXPORTS] = { "html", "folded", "pprof", "perf" };
 
 static char *format_text, *path;
-static int with_processes;
+static int with_processes, for_scrapers;
 
 static const struct poptOption options[] = {
 	{ "format", 0, POPT_ARG_STRING, &format_text, 0, FORMAT_CHOICES, "FORMAT" },
@@ -26,6 +26,8 @@ static const struct poptOption options[] = {
 	  "the file to make; - is standard output, where folded stacks go by default", "FILE" },
 	{ "processes", 0, POPT_ARG_NONE, &with_processes, 0,
 	  "in folded stacks, put the process after the domain", NULL },
+	{ "for-scrapers", 0, POPT_ARG_NONE, &for_scrapers, 0,
+	  "in pprof, merge the rarest stacks to fit Pyroscope's default limits", NULL },
 	FILTER_OPTIONS,
 	WINDOW_OPTIONS,
 	SYMBOL_OPTIONS,
@@ -56,6 +58,8 @@ static bool read_format(enum export_format *format_ret, GError **error)
 			"perf.data has its symbols in a directory beside it; give -o a regular file");
 	if (format == EXPORT_PPROF && is_to_stdout() && isatty(STDOUT_FILENO))
 		return fail_usage(error, "pprof's format is not for a terminal; write -o FILE");
+	if (for_scrapers && format != EXPORT_PPROF)
+		return fail_usage(error, "--for-scrapers is only for pprof; give --format pprof");
 	*format_ret = format;
 	return true;
 }
@@ -91,7 +95,7 @@ static bool write_export(struct output *output, enum export_format format,
 	if (format == EXPORT_HTML)
 		write_html(out, account);
 	else if (format == EXPORT_PPROF)
-		write_pprof(out, account);
+		write_pprof(out, account, for_scrapers);
 	else
 		write_folded(out, account, with_processes);
 	return !output || output_publish(output, error);

@@ -52,7 +52,7 @@ static GBytes *encode(struct session *session, const struct symbol_choices *symb
 	    !(account = account_create(session, &settings, error)))
 		return NULL;
 	out = open_memstream(&data, &size);
-	write_pprof(out, account);
+	write_pprof(out, account, true);
 	fclose(out);
 	return g_bytes_new_with_free_func(data, size, free, data);
 }

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "export/pprof.h"
 
+#include <math.h>
 #include <zlib.h>
 
-#include "util/encode.h"
+#include "export/pprof_groups.h"
+#include "export/pprof_names.h"
+#include "export/pprof_wire.h"
 #include "util/text.h"
 
 #define BUFFER_SIZE (64 << 10)
@@ -11,65 +14,145 @@
 #define GZIP_MEMORY 8
 #define NS_PER_SECOND 1000000000ULL
 
-/* The numbers of the fields, in the messages of pprof's protocol buffer. */
-enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
-enum {
-	PROFILE_SAMPLE_TYPE = 1,
-	PROFILE_SAMPLE = 2,
-	PROFILE_MAPPING = 3,
-	PROFILE_LOCATION = 4,
-	PROFILE_FUNCTION = 5,
-	PROFILE_STRING = 6,
-	PROFILE_TIME = 9,
-	PROFILE_DURATION = 10,
-	PROFILE_PERIOD_TYPE = 11,
-	PROFILE_PERIOD = 12,
-	PROFILE_DEFAULT_TYPE = 14,
-};
-enum { TYPE_NAME = 1, TYPE_UNIT };
-enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
-enum { LABEL_KEY = 1, LABEL_TEXT };
-enum {
-	MAPPING_ID = 1,
-	MAPPING_START,
-	MAPPING_LIMIT,
-	MAPPING_FILE = 5,
-	MAPPING_BUILD_ID,
-	MAPPING_HAS_FUNCTIONS
-};
-enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
-enum { LINE_FUNCTION = 1 };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME };
+/* Pyroscope's default limits.  Parca has none. */
+#define MAX_SAMPLES 16000
+#define MAX_BYTES (4 << 20)
+#define MAX_FRAMES 1000
+#define MAX_LABEL 2048
+#define MAX_STRING 65535
+
+/* For scrapers, so that a few long texts cannot take all the room. */
+#define SHORT_LABEL 256
+#define SHORT_STRING 1024
+#define MAX_WARNINGS 100
+
+/* For all that may follow the last check of the size: a function, a sample, the events' labels. */
+#define SPARE_BYTES (64 << 10)
+
+#define OTHER_NAME "[other]"
+#define MAX_VALUES (2 + MAX_EVENTS)
+
+/* Frames that we add.  Their function ids follow the account's. */
+enum { MARK_CUT_SHORT, MARK_OTHER, NR_MARKS };
 
 /* A message's fields may come in any order, so each part is written when it is first needed. */
 struct pprof {
 	FILE *out;
 	const struct account *account;
+	bool is_for_scrapers;
+	size_t max_label, max_string;
 	z_stream gzip;
 	GByteArray *profile, *message, *inner;
+	size_t compressed; /* The bytes that have left the profile's buffer. */
+	size_t nr_samples;
 	struct dictionary *strings, *mappings; /* Their numbers. */
-	bool *is_written; /* By function. */
-	uint64_t tick_ns; /* What a sample stands for, or 0 if it is not a time. */
+	struct function marks[NR_MARKS];
+	uint32_t *ids, last_id; /* By function, or 0.  Parca wants them to count up from 1. */
+
+	/* For cpu_ns(). */
+	int time_event;
+	double *time_weights;
 };
 
-static void put_number(GByteArray *to, unsigned int field, uint64_t value)
+/* The first event shown that counts cycles or time, or -1. */
+static int find_time_event(const struct account *account)
 {
-	put_varint(to, field << 3 | WIRE_VARINT);
-	put_varint(to, value);
+	for (size_t i = 0; is_metered(account) && i < account->columns.count; i++) {
+		const char *kind = account->session->events[account->columns.events[i]].kind ?: "";
+
+		if (g_str_has_suffix(kind, "cycles") || g_str_has_suffix(kind, "clock"))
+			return account->columns.events[i];
+	}
+	return -1;
 }
 
-static void put_bytes(GByteArray *to, unsigned int field, const void *data, size_t size)
+/* By domain key: the weight of that event's samples of work, whatever the filters. */
+static double *sum_time_weights(const struct account *account, int event)
 {
-	put_varint(to, field << 3 | WIRE_BYTES);
-	put_varint(to, size);
-	g_byte_array_append(to, data, size);
+	double *weights = g_new0(double, account->session->by_key->len);
+
+	for (size_t i = 0; i < account->buckets->len; i++) {
+		const struct bucket *bucket = &g_array_index(account->buckets, struct bucket, i);
+
+		if ((int)bucket->key.event == event && bucket->key.mode != MODE_IDLE)
+			weights[bucket->key.domain] += bucket->weight;
+	}
+	return weights;
 }
 
-/* It empties @part. */
-static void put_part(GByteArray *to, unsigned int field, GByteArray *part)
+/* What a timer's sample stands for, or 0. */
+static uint64_t tick_ns(const struct account *account)
 {
-	put_bytes(to, field, part->data, part->len);
-	g_byte_array_set_size(part, 0);
+	const struct session *session = account->session;
+
+	if (shows_events(account))
+		return 0;
+	if (session->ticks)
+		return session->elapsed_ns / session->ticks;
+	return session->info.rate ? NS_PER_SECOND / session->info.rate : 0;
+}
+
+static bool has_cpu_time(const struct pprof *p)
+{
+	return p->time_event >= 0 || tick_ns(p->account);
+}
+
+static uint64_t cpu_ns(const struct pprof *p, const struct stack *stack)
+{
+	const struct bucket_key *key = &stack->leaf->key;
+
+	if (key->mode == MODE_IDLE)
+		return 0;
+	if (p->time_event < 0)
+		return whole_count((double)stack->samples * tick_ns(p->account));
+	if ((int)key->event != p->time_event)
+		return 0;
+	return whole_count(round(session_domain(p->account->session, key->domain)->counts.awake_ns *
+				 (stack->weight / p->time_weights[key->domain])));
+}
+
+/* Parca multiplies samples by the period to get time, so it is their mean. */
+static uint64_t period_ns(const struct pprof *p)
+{
+	const GPtrArray *stacks = p->account->stacks->stacks;
+	double time_ns = 0, samples = 0;
+
+	for (size_t i = 0; i < stacks->len; i++) {
+		const struct stack *stack = stacks->pdata[i];
+		uint64_t part = cpu_ns(p, stack);
+
+		time_ns += part;
+		samples += part ? stack->samples : 0;
+	}
+	if (samples)
+		return MAX(whole_count(round(time_ns / samples)), 1);
+	return MAX(NS_PER_SECOND / (p->account->session->info.rate ?: NS_PER_SECOND), 1);
+}
+
+static size_t nr_event_values(const struct pprof *p)
+{
+	return shows_events(p->account) ? p->account->columns.count : 0;
+}
+
+static size_t nr_values(const struct pprof *p)
+{
+	return 1 + has_cpu_time(p) + nr_event_values(p);
+}
+
+/* Values are signed, and Pyroscope drops a sample that has a negative one. */
+static void add_value(uint64_t *value, uint64_t amount)
+{
+	*value = MIN(*value + amount, INT64_MAX);
+}
+
+static void add_values(const struct pprof *p, uint64_t *values, const struct stack *stack)
+{
+	add_value(values++, stack->samples);
+	if (has_cpu_time(p))
+		add_value(values++, cpu_ns(p, stack));
+	if (nr_event_values(p))
+		add_value(values + p->account->columns.column_of[stack->leaf->key.event],
+			  whole_count(stack->weight));
 }
 
 static void compress_profile(struct pprof *p, int flush)
@@ -84,21 +167,32 @@ static void compress_profile(struct pprof *p, int flush)
 		deflate(&p->gzip, flush);
 		fwrite(packed, 1, sizeof(packed) - p->gzip.avail_out, p->out);
 	} while (!p->gzip.avail_out);
+	p->compressed += p->profile->len;
 	g_byte_array_set_size(p->profile, 0);
 }
 
 /* Escaped, since pprof prints them as they are, and they must be UTF-8. */
-static uint32_t string_index(struct pprof *p, const char *text)
+static uint32_t text_index(struct pprof *p, const char *text, size_t max_bytes)
 {
-	uint32_t *number = dictionary_get(p->strings, text, strlen(text));
+	size_t size = plain_length(text);
+	g_autofree char *safe = text[size] || size > max_bytes ? pprof_text(text, max_bytes) : NULL;
+	uint32_t *number;
 
+	if (safe) {
+		text = safe;
+		size = strlen(safe);
+	}
+	number = dictionary_get(p->strings, text, size);
 	if (!*number) {
-		g_autofree char *safe = escape_for_terminal(text);
-
 		*number = p->strings->values->len;
-		put_bytes(p->profile, PROFILE_STRING, safe, strlen(safe));
+		put_bytes(p->profile, PROFILE_STRING, text, size);
 	}
 	return *number - 1;
+}
+
+static uint32_t string_index(struct pprof *p, const char *text)
+{
+	return text_index(p, text, p->max_string);
 }
 
 static void put_type(struct pprof *p, unsigned int field, const char *name, const char *unit)
@@ -108,27 +202,56 @@ static void put_type(struct pprof *p, unsigned int field, const char *name, cons
 	put_part(p->profile, field, p->message);
 }
 
-static void put_header(struct pprof *p)
+static void put_types(struct pprof *p)
 {
 	const struct account *account = p->account;
-	const struct session *session = account->session;
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 
-	string_index(p, "");
+	/* Pyroscope files a profile by its first type, and "samples" means process_cpu. */
 	put_type(p, PROFILE_SAMPLE_TYPE, "samples", "count");
-	for (size_t i = 0; shows_events(account) && i < account->columns.count; i++)
-		put_type(p, PROFILE_SAMPLE_TYPE, event_name(session, account->columns.events[i]),
-			 "count");
-	if (p->tick_ns) {
+	if (has_cpu_time(p)) {
 		put_type(p, PROFILE_SAMPLE_TYPE, "cpu", "nanoseconds");
 		put_type(p, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
-		put_number(p->profile, PROFILE_PERIOD, p->tick_ns);
+		put_number(p->profile, PROFILE_PERIOD, period_ns(p));
 	} else {
 		put_type(p, PROFILE_PERIOD_TYPE, "samples", "count");
 		put_number(p->profile, PROFILE_PERIOD, 1);
 	}
+	for (size_t i = 0; i < nr_event_values(p); i++) {
+		const char *event = event_name(account->session, account->columns.events[i]);
+
+		g_ptr_array_add(names, pprof_type_name(event, names));
+		put_type(p, PROFILE_SAMPLE_TYPE, names->pdata[i], "count");
+	}
 	put_number(p->profile, PROFILE_DEFAULT_TYPE, string_index(p, "samples"));
-	put_number(p->profile, PROFILE_TIME, session->info.started * NS_PER_SECOND);
-	put_number(p->profile, PROFILE_DURATION, session->elapsed_ns);
+}
+
+static G_GNUC_PRINTF(2, 3) void put_comment(struct pprof *p, const char *format, ...)
+{
+	g_autofree char *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = g_strdup_vprintf(format, args);
+	va_end(args);
+	put_number(p->profile, PROFILE_COMMENT, string_index(p, text));
+}
+
+static void put_header(struct pprof *p)
+{
+	const struct session *session = p->account->session;
+	const GPtrArray *warnings = p->account->warnings;
+	size_t shown = p->is_for_scrapers ? MIN(warnings->len, MAX_WARNINGS) : warnings->len;
+
+	string_index(p, "");
+	put_types(p);
+	if (session->info.started <= INT64_MAX / NS_PER_SECOND)
+		put_number(p->profile, PROFILE_TIME, session->info.started * NS_PER_SECOND);
+	put_number(p->profile, PROFILE_DURATION, MIN(session->elapsed_ns, INT64_MAX));
+	for (size_t i = 0; i < shown; i++)
+		put_comment(p, "warning: %s", (const char *)warnings->pdata[i]);
+	if (shown < warnings->len)
+		put_comment(p, "%zu more warnings are left out", warnings->len - shown);
 }
 
 static uint32_t mapping_id(struct pprof *p, const struct function *function)
@@ -159,12 +282,12 @@ static void put_function(struct pprof *p, const struct function *function)
 	const struct location *location = &function->location;
 	const char *mangled =
 		location->symbol ? symtab_name(location->image->table, location->symbol) : NULL;
-	uint32_t id = function->id + 1, mapping = mapping_id(p, function);
+	uint32_t id = ++p->last_id, mapping = mapping_id(p, function);
 
 	put_number(p->message, FUNCTION_ID, id);
 	put_number(p->message, FUNCTION_NAME, string_index(p, function->name));
-	/* Where the two are equal, pprof rewrites the name. */
-	if (mangled && strcmp(mangled, function->name))
+	/* Where the two are equal, pprof rewrites the name.  Scrapers show only the name. */
+	if (mangled && !p->is_for_scrapers && strcmp(mangled, function->name))
 		put_number(p->message, FUNCTION_SYSTEM_NAME, string_index(p, mangled));
 	put_part(p->profile, PROFILE_FUNCTION, p->message);
 
@@ -176,91 +299,198 @@ static void put_function(struct pprof *p, const struct function *function)
 	put_number(p->inner, LINE_FUNCTION, id);
 	put_part(p->message, LOCATION_LINE, p->inner);
 	put_part(p->profile, PROFILE_LOCATION, p->message);
-	p->is_written[function->id] = true;
+	p->ids[function->id] = id;
 }
 
 static void put_label(struct pprof *p, const char *key, const char *text)
 {
-	if (!text)
+	if (!text || !*text)
 		return;
 	put_number(p->inner, LABEL_KEY, string_index(p, key));
-	put_number(p->inner, LABEL_TEXT, string_index(p, text));
+	put_number(p->inner, LABEL_TEXT, text_index(p, text, p->max_label));
 	put_part(p->message, SAMPLE_LABEL, p->inner);
 }
 
-static void put_labels(struct pprof *p, const struct bucket_key *key)
+/* Of a stack, or with a @group of what the stacks that were merged have in common. */
+static void put_labels(struct pprof *p, const struct bucket_key *key, const struct group *group)
 {
 	const struct session *session = p->account->session;
+	enum grain grain = group ? group->grain : GRAIN_MODE_AND_EVENT;
 	char vcpu[sizeof("4294967295")];
 
-	/* As text, since pprof drops a label whose number is 0. */
-	snprintf(vcpu, sizeof(vcpu), "%" PRIu32, key->vcpu);
-	put_label(p, "domain", session_domain(session, key->domain)->name);
-	put_label(p, "vcpu", key->vcpu == UNKNOWN_ID ? NULL : vcpu);
-	put_label(p, "mode", mode_names[key->mode]);
-	put_label(p, "process", key->process);
 	put_label(p, "host", session->info.host);
+	put_label(p, "domain",
+		  grain == GRAIN_NONE ? OTHER_NAME : session_domain(session, key->domain)->name);
+	if (grain != GRAIN_MODE_AND_EVENT)
+		return;
+	put_label(p, "mode", mode_names[key->mode]);
 	if (shows_events(p->account))
 		put_label(p, "event", event_name(session, key->event));
+	if (group)
+		return;
+	/* As text, since pprof drops a label whose number is 0. */
+	snprintf(vcpu, sizeof(vcpu), "%" PRIu32, key->vcpu);
+	put_label(p, "vcpu", key->vcpu == UNKNOWN_ID ? NULL : vcpu);
+	put_label(p, "process", key->process);
 }
 
-static void put_stack(struct pprof *p, const struct stack *stack)
+/* The sample's locations are in p->inner. */
+static void put_sample(struct pprof *p, const uint64_t *values, const struct bucket_key *key,
+		       const struct group *group)
 {
-	const struct event_columns *columns = &p->account->columns;
-
-	for (size_t i = 0; i < stack->depth; i++)
-		if (!p->is_written[stack->frames[i]])
-			put_function(p, stack_function(p->account->stacks, stack, i));
-
-	for (size_t i = 0; i < stack->depth; i++)
-		put_varint(p->inner, stack->frames[i] + 1);
 	put_part(p->message, SAMPLE_LOCATIONS, p->inner);
-
-	put_varint(p->inner, stack->samples);
-	for (size_t i = 0; shows_events(p->account) && i < columns->count; i++)
-		put_varint(p->inner, columns->events[i] == stack->leaf->key.event ?
-					     whole_count(stack->weight) :
-					     0);
-	if (p->tick_ns)
-		put_varint(p->inner, stack->samples * p->tick_ns);
+	for (size_t i = 0, count = nr_values(p); i < count; i++)
+		put_varint(p->inner, values[i]);
 	put_part(p->message, SAMPLE_VALUES, p->inner);
-
-	put_labels(p, &stack->leaf->key);
+	put_labels(p, key, group);
 	put_part(p->profile, PROFILE_SAMPLE, p->message);
+	p->nr_samples++;
+	if (p->profile->len >= BUFFER_SIZE)
+		compress_profile(p, Z_NO_FLUSH);
 }
 
-static uint64_t tick_ns(const struct account *account)
+/* Of a deeper stack Pyroscope would drop the innermost frames, so we drop the outermost. */
+static uint32_t frame_at(const struct pprof *p, const struct stack *stack, size_t i)
 {
-	const struct session *session = account->session;
-
-	if (shows_events(account))
-		return 0;
-	if (session->ticks)
-		return session->elapsed_ns / session->ticks;
-	return session->info.rate ? NS_PER_SECOND / session->info.rate : 0;
+	return i == MAX_FRAMES - 1 && stack->depth > MAX_FRAMES ? p->marks[MARK_CUT_SHORT].id :
+								  stack->frames[i];
 }
 
-void write_pprof(FILE *out, const struct account *account)
+static void need_function(struct pprof *p, uint32_t id)
+{
+	const struct function_table *table = &p->account->stacks->functions;
+
+	if (!p->ids[id])
+		put_function(p, id < p->marks[0].id ? function_by_id(table, id) :
+						      &p->marks[id - p->marks[0].id]);
+}
+
+static struct room room_left(const struct pprof *p)
+{
+	size_t bytes = p->compressed + p->profile->len + SPARE_BYTES;
+
+	return (struct room){ MAX_SAMPLES - p->nr_samples, MAX_BYTES - MIN(bytes, MAX_BYTES) };
+}
+
+/* With @groups, it fails where the stack would take room that they need. */
+static bool put_stack(struct pprof *p, const struct stack *stack, struct groups *groups)
+{
+	size_t depth = MIN(stack->depth, MAX_FRAMES);
+	uint64_t values[MAX_VALUES];
+
+	for (size_t i = 0; i < depth; i++) {
+		if (groups && (!i || !p->ids[frame_at(p, stack, i)]) &&
+		    !groups_can_spare(groups, stack, room_left(p)))
+			return false;
+		need_function(p, frame_at(p, stack, i));
+	}
+	for (size_t i = 0; i < depth; i++)
+		put_varint(p->inner, p->ids[frame_at(p, stack, i)]);
+	memset(values, 0, nr_values(p) * sizeof(*values));
+	add_values(p, values, stack);
+	put_sample(p, values, &stack->leaf->key, NULL);
+	return true;
+}
+
+static void put_group(struct pprof *p, const struct group *group)
+{
+	const struct stack *first = group->merged->pdata[0];
+	uint64_t values[MAX_VALUES] = {};
+
+	for (size_t i = 0; i < group->merged->len; i++)
+		add_values(p, values, group->merged->pdata[i]);
+	need_function(p, p->marks[MARK_OTHER].id);
+	put_varint(p->inner, p->ids[p->marks[MARK_OTHER].id]);
+	put_sample(p, values, &first->leaf->key, group);
+}
+
+static int commonest_first(const void *left, const void *right)
+{
+	const struct stack *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return (a->samples < b->samples) - (a->samples > b->samples) ?:
+		       (a->weight < b->weight) - (a->weight > b->weight);
+}
+
+static void put_commonest_stacks(struct pprof *p)
+{
+	g_autoptr(GPtrArray) stacks = g_ptr_array_new();
+	g_autoptr(Groups) groups = NULL;
+	uint64_t merged_stacks = 0, merged_samples = 0;
+
+	g_ptr_array_extend(stacks, p->account->stacks->stacks, NULL, NULL);
+	g_ptr_array_sort(stacks, commonest_first);
+	groups = groups_create(p->account->session, stacks, room_left(p), nr_values(p),
+			       p->max_label);
+	for (size_t i = 0; i < groups->domains->len; i++)
+		text_index(p, ((struct domain *)groups->domains->pdata[i])->name, p->max_label);
+	for (size_t i = 0; i < stacks->len; i++) {
+		const struct stack *stack = stacks->pdata[i];
+
+		if (put_stack(p, stack, groups)) {
+			groups_release(groups, stack);
+			continue;
+		}
+		groups_merge(groups, stack);
+		merged_stacks++;
+		merged_samples += stack->samples;
+	}
+	for (size_t i = 0; i < groups->used->len; i++)
+		put_group(p, groups->used->pdata[i]);
+	if (merged_stacks)
+		put_comment(p,
+			    "the %" PRIu64 " rarest stacks, with %" PRIu64
+			    " samples, are merged into " OTHER_NAME " to fit a scraper's limits",
+			    merged_stacks, merged_samples);
+}
+
+static struct function mark(size_t first_id, size_t number, const char *name)
+{
+	/* Each has a mode that no code has, and so a mapping of its own. */
+	return (struct function){ .id = first_id + number,
+				  .mode = MODE_CUT_SHORT + number,
+				  .name = name,
+				  .image = name };
+}
+
+void write_pprof(FILE *out, const struct account *account, bool for_scrapers)
 {
 	const struct stack_table *table = account->stacks;
+	size_t nr_functions = function_count(&table->functions);
 	g_autoptr(GByteArray) profile = g_byte_array_new(), message = g_byte_array_new();
 	g_autoptr(GByteArray) inner = g_byte_array_new();
 	g_autoptr(Dictionary) strings = dictionary_create(sizeof(uint32_t));
 	g_autoptr(Dictionary) mappings = dictionary_create(sizeof(uint32_t));
-	g_autofree bool *is_written = g_new0(bool, function_count(&table->functions));
-	struct pprof p = { out,	  account, {},	     profile,	 message,
-			   inner, strings, mappings, is_written, tick_ns(account) };
+	g_autofree uint32_t *ids = g_new0(uint32_t, nr_functions + NR_MARKS);
+	g_autofree double *time_weights = sum_time_weights(account, find_time_event(account));
+	struct pprof p = {
+		.out = out,
+		.account = account,
+		.is_for_scrapers = for_scrapers,
+		.max_label = for_scrapers ? SHORT_LABEL : MAX_LABEL,
+		.max_string = for_scrapers ? SHORT_STRING : MAX_STRING,
+		.profile = profile,
+		.message = message,
+		.inner = inner,
+		.strings = strings,
+		.mappings = mappings,
+		.marks = { mark(nr_functions, MARK_CUT_SHORT, CUT_SHORT_NAME),
+			   mark(nr_functions, MARK_OTHER, OTHER_NAME) },
+		.ids = ids,
+		.time_event = find_time_event(account),
+		.time_weights = time_weights,
+	};
 
 	if (deflateInit2(&p.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
 		g_error("zlib has no memory");
 
 	put_header(&p);
-	for (size_t i = 0; i < table->stacks->len; i++) {
-		put_stack(&p, table->stacks->pdata[i]);
-		if (profile->len >= BUFFER_SIZE)
-			compress_profile(&p, Z_NO_FLUSH);
-	}
+	if (for_scrapers)
+		put_commonest_stacks(&p);
+	else
+		for (size_t i = 0; i < table->stacks->len; i++)
+			put_stack(&p, table->stacks->pdata[i], NULL);
 	compress_profile(&p, Z_FINISH);
 	deflateEnd(&p.gzip);
 }

@@ -7,7 +7,10 @@
 
 #define PPROF_DETAILS (DETAIL_VCPU | DETAIL_PROCESS)
 
-/* @account has stacks, with PPROF_DETAILS.  It never seeks, so any stream will do. */
-void write_pprof(FILE *out, const struct account *account);
+/*
+ * @account has stacks, with PPROF_DETAILS.  It never seeks, so any stream will do.
+ * @for_scrapers merges the rarest stacks until the profile is within Pyroscope's default limits.
+ */
+void write_pprof(FILE *out, const struct account *account, bool for_scrapers);
 
 #endif

@@ -103,6 +103,18 @@ size_t display_width(const char *text)
 	return width;
 }
 
+const char *next_character(const char *text)
+{
+	if (text[0] == '\\' && text[1] == 'x' && g_ascii_isxdigit(text[2]) &&
+	    g_ascii_isxdigit(text[3]))
+		text += strlen("\\xNN");
+	else
+		text = g_utf8_next_char(text);
+	while (*text & 0x80 && g_unichar_iszerowidth(g_utf8_get_char(text)))
+		text = g_utf8_next_char(text);
+	return text;
+}
+
 bool parse_hex(const char *text, uint64_t *value_ret)
 {
 	uint64_t value = 0;

@@ -40,6 +40,9 @@ size_t plain_length(const char *text);
 /* The columns that escaped text takes on a terminal. */
 size_t display_width(const char *text);
 
+/* Where escaped text can next be cut: after a \xNN, or a character with its accents. */
+const char *next_character(const char *text);
+
 /* With or without 0x, in either case. */
 bool parse_hex(const char *text, uint64_t *value_ret);
 

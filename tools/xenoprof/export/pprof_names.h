@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Names in the forms that pprof, Parca and Pyroscope all accept. */
+#ifndef XENOPROF_EXPORT_PPROF_NAMES_H
+#define XENOPROF_EXPORT_PPROF_NAMES_H
+
+#include <glib.h>
+
+/* Escaped, and at most @max_bytes long.  Texts that are cut stay distinct. */
+char *pprof_text(const char *text, size_t max_bytes);
+
+/* The name for an event's sample type.  It is none of @taken, the names given so far. */
+char *pprof_type_name(const char *event, GPtrArray *taken);
+
+#endif
