@@ -150,6 +150,35 @@ def test_perf_gets_the_samples_in_order_of_time(make_session):
     assert int(re.search(r"FINISHED_ROUND events: +(\d+)", perf("report", path, "--stats"))[1]) > 3
 
 
+def test_perf_knows_the_cpus(make_session):
+    """CPUs 1 to 4 are offline."""
+    session = make_session({"type": "session", "cpus": 2}, samples(300, 1, cpu=0), samples(2, 2, cpu=5),
+                           {"type": "lost", "domid": 1, "count": 4})
+    path = export(session, "perf")
+    assert {int(cpu): count for cpu, count in perf_counts(path, "cpu").items()} == {0: 300, 5: 2}
+    assert Counter(re.findall(r"\[(\d+)\]", perf("script", path, "-F", "+cpu"))) == {"000": 300, "005": 2}
+    assert perf_counts(path, "comm", "--cpu", "5").total() == 2
+    header = perf("report", path, "--header", "--stdio")
+    assert "nrcpus online : 2\n" in header and "nrcpus avail : 6\n" in header
+    assert "Total Lost Samples: 4" in header
+
+
+@pytest.mark.parametrize("known", [0, 2])
+def test_perf_gets_no_cpu_that_is_not_known(make_session, tmp_path, known):
+    session = make_session({"type": "session", "cpus": 4}, samples(300, 1, period=7),
+                           samples(known, 2, cpu=1, period=7), {"type": "lost", "domid": 1, "count": 4})
+    path = tmp_path / "perf.data"
+    warnings = session.run("export", "--format=perf", "-o", path).stderr
+    assert ("the CPU of 300 samples is unknown" in warnings) == bool(known)
+    assert "CPU" not in re.search(r"sample_type: (\S+)", perf("evlist", path, "-v"))[1]
+    assert perf("script", path, "-F", "period").split() == ["7"] * (300 + known)
+    assert not re.search(r"\[-?\d+\]", perf("script", path))
+    header = perf("report", path, "--header", "--stdio")
+    assert "nrcpus online : 4\n" in header and "Total Lost Samples: 4" in header
+    if known:
+        assert perf_counts(export(session, "perf", "--domain=2"), "cpu") == {"001": known}
+
+
 def test_several_events_without_stacks(make_session):
     code = kernel("a", "b")
     session = make_session(code.image("vmlinux", 1), samples(3, 1, TEXT, event="cycles", period=100),

@@ -91,7 +91,7 @@ static bool write_export(struct output *output, enum export_format format,
 	FILE *out = output ? output->stream : stdout;
 
 	if (format == EXPORT_PERF)
-		return publish_perf(output, account, error);
+		return publish_perf(output, account, account->warnings, error);
 	if (format == EXPORT_HTML)
 		write_html(out, account);
 	else if (format == EXPORT_PPROF)

@@ -14,6 +14,9 @@
 #define RECORD_FINISHED_ROUND 68
 #define ROUND_SAMPLES 4096
 
+/* More than Xen supports.  perf sizes tables by the count, so a larger one counts as unknown. */
+#define MAX_CPUS 16384
+
 /* Frames that stand for no code get an image of one symbol, at an address that x86 lacks. */
 enum { MARK_IDLE, MARK_CUT_SHORT, NR_MARKS };
 #define MARKS_START (1ULL << 59)
@@ -35,6 +38,8 @@ struct perf {
 	GByteArray *record;
 	GArray *stretches;
 	uint64_t samples;
+	uint64_t without_cpu;
+	struct perf_cpus cpus;
 	uint64_t round_ns; /* The latest time before the last round ended. */
 	GError *error;
 };
@@ -58,7 +63,8 @@ static void end_record(struct perf *perf, uint32_t type, uint16_t misc, uint32_t
 {
 	put_uint(perf->record, pid_and_tid(pid), 8);
 	put_uint(perf->record, 0, 8); /* Time. */
-	put_uint(perf->record, 0, 8); /* CPU. */
+	if (perf->cpus.in_samples)
+		put_uint(perf->record, 0, 8);
 	put_uint(perf->record, perf_event_id(0), 8);
 	write_record(perf, type, misc, perf->record->data, perf->record->len);
 	g_byte_array_set_size(perf->record, 0);
@@ -148,7 +154,7 @@ static size_t find_frames(struct perf *perf, const struct counted *counted,
 	return count;
 }
 
-static void note_time(void *context, const struct counted *counted)
+static void survey_sample(void *context, const struct counted *counted)
 {
 	struct perf *perf = context;
 	uint64_t time_ns = counted->sample->time_ns;
@@ -159,15 +165,32 @@ static void note_time(void *context, const struct counted *counted)
 	stretch = &g_array_index(perf->stretches, struct stretch, perf->stretches->len - 1);
 	stretch->earliest = MIN(stretch->earliest, time_ns);
 	stretch->latest = MAX(stretch->latest, time_ns);
+	if (counted->sample->cpu < MAX_CPUS)
+		perf->cpus.count = MAX(perf->cpus.count, counted->sample->cpu + 1);
+	else
+		perf->without_cpu++;
+}
+
+static void plan_cpus(struct perf *perf, GPtrArray *warnings)
+{
+	uint64_t of_host = perf->account->session->info.cpus;
+
+	perf->cpus.in_samples = !perf->without_cpu;
+	if (of_host <= MAX_CPUS)
+		perf->cpus.count = MAX(perf->cpus.count, of_host);
+	if (perf->without_cpu && perf->without_cpu < perf->samples)
+		g_ptr_array_add(
+			warnings,
+			g_strdup_printf(
+				"the CPU of %" PRIu64
+				" samples is unknown, so perf.data has none for any; see the others with \"xenoprof report --by cpu\"",
+				perf->without_cpu));
 }
 
 static void plan_rounds(struct perf *perf)
 {
-	struct stretch *stretches;
+	struct stretch *stretches = (struct stretch *)perf->stretches->data;
 
-	visit_selected_samples(perf->account, note_time, perf);
-	perf->samples = 0;
-	stretches = (struct stretch *)perf->stretches->data;
 	for (size_t i = 1; i < perf->stretches->len; i++)
 		stretches[i].latest = MAX(stretches[i].latest, stretches[i - 1].latest);
 	for (size_t i = perf->stretches->len; i-- > 1;)
@@ -201,7 +224,8 @@ static void write_sample(void *context, const struct counted *counted)
 	*word++ = frames[0].ip;
 	*word++ = pid_and_tid(pid);
 	*word++ = sample->time_ns;
-	*word++ = sample->cpu;
+	if (perf->cpus.in_samples)
+		*word++ = sample->cpu;
 	*word++ = sample->period ?: 1;
 	if (perf->account->has_stacks) {
 		*word++ = 1 + count;
@@ -242,21 +266,26 @@ static struct image *create_mark(const char *name, size_t mark)
 	return image_create(IMAGE_MAIN, name, table, MARKS_START + mark);
 }
 
-static bool write_file(struct perf *perf, const char *path, GError **error)
+static bool write_file(struct perf *perf, const char *path, GPtrArray *warnings, GError **error)
 {
 	if (!begin_perf_file(perf->out, perf->account))
 		return fail_file(error, "write", path);
+	visit_selected_samples(perf->account, survey_sample, perf);
+	plan_cpus(perf, warnings);
 	plan_rounds(perf);
+	perf->samples = 0;
 	visit_selected_samples(perf->account, write_sample, perf);
 	write_losses(perf);
 	/* Also so that the data is never empty, which perf takes for a crash. */
 	write_record(perf, RECORD_FINISHED_ROUND, 0, "", 0);
 	if (perf->error)
 		return g_propagate_error(error, perf->error), false;
-	return end_perf_file(perf->out, perf->account) || fail_file(error, "write", path);
+	return end_perf_file(perf->out, perf->account, perf->cpus) ||
+	       fail_file(error, "write", path);
 }
 
-bool publish_perf(struct output *output, const struct account *account, GError **error)
+bool publish_perf(struct output *output, const struct account *account, GPtrArray *warnings,
+		  GError **error)
 {
 	g_autofree char *path = g_canonicalize_filename(output->path, NULL);
 	g_autofree char *directory = g_strconcat(path, PERF_SYMBOLS_SUFFIX, NULL);
@@ -279,7 +308,7 @@ bool publish_perf(struct output *output, const struct account *account, GError *
 	function_table_init(&perf.functions, account->session, account->set.names);
 	perf.spaces =
 		perf_spaces_create((struct space_listener){ write_process, write_region, &perf });
-	ok = write_file(&perf, output->path, error) && output_publish(output, error);
+	ok = write_file(&perf, output->path, warnings, error) && output_publish(output, error);
 	perf_spaces_destroy(perf.spaces);
 	function_table_deinit(&perf.functions);
 	perf_symbols_destroy(perf.symbols, ok);

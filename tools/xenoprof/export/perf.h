@@ -8,7 +8,11 @@
 
 #define PERF_SYMBOLS_SUFFIX ".symbols"
 
-/* It publishes @output, since the file and its directory stand or fall together. */
-bool publish_perf(struct output *output, const struct account *account, GError **error);
+/*
+ * It publishes @output, since the file and its directory stand or fall together.
+ * What the format could not hold is added to @warnings.
+ */
+bool publish_perf(struct output *output, const struct account *account, GPtrArray *warnings,
+		  GError **error);
 
 #endif

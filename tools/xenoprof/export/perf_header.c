@@ -14,9 +14,19 @@
 /* The oldest layout that has all we need, since perf refuses one that is newer than itself. */
 #define ATTR_SIZE PERF_ATTR_SIZE_VER5
 
-enum feature { FEATURE_HOSTNAME = 3, FEATURE_ARCH = 6, FEATURE_EVENT_NAMES = 12 };
+/* The bits of the header.  Their sections follow the data, in this order. */
+enum feature {
+	FEATURE_HOSTNAME = 3,
+	FEATURE_ARCH = 6,
+	FEATURE_NR_CPUS = 7,
+	FEATURE_EVENT_NAMES = 12
+};
 
-static const enum feature features[] = { FEATURE_HOSTNAME, FEATURE_ARCH, FEATURE_EVENT_NAMES };
+static uint64_t feature_bits(struct perf_cpus cpus)
+{
+	return 1 << FEATURE_HOSTNAME | 1 << FEATURE_ARCH | !!cpus.count << FEATURE_NR_CPUS |
+	       1 << FEATURE_EVENT_NAMES;
+}
 
 static size_t padded_size(const char *text)
 {
@@ -43,7 +53,8 @@ static void put_section(GByteArray *to, uint64_t offset, uint64_t size)
 	put_uint(to, size, 8);
 }
 
-static void put_attr(GByteArray *to, const struct account *account, size_t column)
+static void put_attr(GByteArray *to, const struct account *account, struct perf_cpus cpus,
+		     size_t column)
 {
 	const struct event *event = &account->session->events[account->columns.events[column]];
 	uint64_t rate = account->session->info.rate;
@@ -56,7 +67,8 @@ static void put_attr(GByteArray *to, const struct account *account, size_t colum
 						 1,
 		.freq = !event->period && rate,
 		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-			       PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
+			       PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD |
+			       (cpus.in_samples ? PERF_SAMPLE_CPU : 0) |
 			       (account->has_stacks ? PERF_SAMPLE_CALLCHAIN : 0),
 		.sample_id_all = true,
 		/* To perf all is user code, so it need not ask about the local kernel. */
@@ -66,12 +78,12 @@ static void put_attr(GByteArray *to, const struct account *account, size_t colum
 	g_byte_array_append(to, (const uint8_t *)&attr, ATTR_SIZE);
 }
 
-static void put_event_names(GByteArray *to, const struct account *account)
+static void put_event_names(GByteArray *to, const struct account *account, struct perf_cpus cpus)
 {
 	put_uint(to, account->columns.count, 4);
 	put_uint(to, ATTR_SIZE, 4);
 	for (size_t i = 0; i < account->columns.count; i++) {
-		put_attr(to, account, i);
+		put_attr(to, account, cpus, i);
 		put_uint(to, 1, 4);
 		put_sized_string(to, account->session->events[account->columns.events[i]].name ?:
 					     "cpu-clock");
@@ -79,10 +91,19 @@ static void put_event_names(GByteArray *to, const struct account *account)
 	}
 }
 
-static void put_feature(GByteArray *to, const struct account *account, enum feature feature)
+static void put_cpu_counts(GByteArray *to, const struct account *account, struct perf_cpus cpus)
+{
+	put_uint(to, cpus.count, 4); /* Available. */
+	put_uint(to, MIN(account->session->info.cpus ?: cpus.count, cpus.count), 4); /* Online. */
+}
+
+static void put_feature(GByteArray *to, const struct account *account, struct perf_cpus cpus,
+			enum feature feature)
 {
 	if (feature == FEATURE_EVENT_NAMES)
-		put_event_names(to, account);
+		put_event_names(to, account, cpus);
+	else if (feature == FEATURE_NR_CPUS)
+		put_cpu_counts(to, account, cpus);
 	else if (feature == FEATURE_ARCH)
 		put_sized_string(to, "x86_64");
 	else
@@ -99,29 +120,27 @@ bool begin_perf_file(FILE *out, const struct account *account)
 	return !fseeko(out, data_offset(account), SEEK_SET);
 }
 
-static void write_features(FILE *out, const struct account *account, uint64_t offset)
+static void write_features(FILE *out, const struct account *account, struct perf_cpus cpus,
+			   uint64_t offset)
 {
 	g_autoptr(GByteArray) table = g_byte_array_new(), bodies = g_byte_array_new();
 
-	offset += G_N_ELEMENTS(features) * SECTION_SIZE;
-	for (size_t i = 0; i < G_N_ELEMENTS(features); i++) {
+	offset += __builtin_popcountll(feature_bits(cpus)) * SECTION_SIZE;
+	for (uint64_t bits = feature_bits(cpus); bits; bits &= bits - 1) {
 		size_t start = bodies->len;
 
-		put_feature(bodies, account, features[i]);
+		put_feature(bodies, account, cpus, __builtin_ctzll(bits));
 		put_section(table, offset + start, bodies->len - start);
 	}
 	fwrite(table->data, 1, table->len, out);
 	fwrite(bodies->data, 1, bodies->len, out);
 }
 
-static void write_header(FILE *out, const struct account *account, uint64_t data_end)
+static void write_header(FILE *out, const struct account *account, struct perf_cpus cpus,
+			 uint64_t data_end)
 {
 	size_t events = account->columns.count, attrs_size = events * (ATTR_SIZE + SECTION_SIZE);
 	g_autoptr(GByteArray) header = g_byte_array_new();
-	uint64_t feature_bits = 0;
-
-	for (size_t i = 0; i < G_N_ELEMENTS(features); i++)
-		feature_bits |= 1ULL << features[i];
 
 	g_byte_array_append(header, (const uint8_t *)MAGIC, strlen(MAGIC));
 	put_uint(header, HEADER_SIZE, 8);
@@ -129,12 +148,12 @@ static void write_header(FILE *out, const struct account *account, uint64_t data
 	put_section(header, HEADER_SIZE, attrs_size);
 	put_section(header, data_offset(account), data_end - data_offset(account));
 	put_section(header, 0, 0); /* Event types, which are obsolete. */
-	put_uint(header, feature_bits, 8);
+	put_uint(header, feature_bits(cpus), 8);
 	while (header->len < HEADER_SIZE)
 		put_uint(header, 0, 8);
 
 	for (size_t i = 0; i < events; i++) {
-		put_attr(header, account, i);
+		put_attr(header, account, cpus, i);
 		put_section(header, HEADER_SIZE + attrs_size + i * ID_SIZE, ID_SIZE);
 	}
 	for (size_t i = 0; i < events; i++)
@@ -142,13 +161,13 @@ static void write_header(FILE *out, const struct account *account, uint64_t data
 	fwrite(header->data, 1, header->len, out);
 }
 
-bool end_perf_file(FILE *out, const struct account *account)
+bool end_perf_file(FILE *out, const struct account *account, struct perf_cpus cpus)
 {
 	off_t data_end = ftello(out);
 
-	write_features(out, account, data_end);
+	write_features(out, account, cpus, data_end);
 	if (data_end < 0 || fseeko(out, 0, SEEK_SET))
 		return false;
-	write_header(out, account, data_end);
+	write_header(out, account, cpus, data_end);
 	return true;
 }

@@ -5,6 +5,12 @@
 
 #include "account/account.h"
 
+/* What the samples tell of CPUs. */
+struct perf_cpus {
+	bool in_samples; /* perf has no way to say that only some samples have one. */
+	uint32_t count; /* More than any sample's CPU; 0 if unknown. */
+};
+
 /* By which a record names the event in that column of the report. */
 static inline uint64_t perf_event_id(size_t column)
 {
@@ -16,6 +22,6 @@ void put_padded_string(GByteArray *to, const char *text);
 
 /* The records go between these two.  Both set errno on failure. */
 bool begin_perf_file(FILE *out, const struct account *account);
-bool end_perf_file(FILE *out, const struct account *account);
+bool end_perf_file(FILE *out, const struct account *account, struct perf_cpus cpus);
 
 #endif
