@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* An annotation for people. */
 #include "annotate/annotation.h"
+#include "report/shorten.h"
 #include "report/table.h"
 #include "util/text.h"
 
@@ -13,21 +14,15 @@ struct page {
 	const struct annotated *function;
 	struct text_style style;
 	struct table *table;
+	size_t name_width; /* For a function's name among other words. */
 	size_t text_columns; /* Those after the counts. */
 };
 
-static void print_line(FILE *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-static void print_line(FILE *out, const char *format, ...)
+static char *fitted_name(const struct page *page, const char *name)
 {
-	g_autofree char *text = NULL, *safe = NULL;
-	va_list args;
+	g_autofree char *safe = escape_for_terminal(name);
 
-	va_start(args, format);
-	text = g_strdup_vprintf(format, args);
-	va_end(args);
-	safe = escape_for_terminal(text);
-	fprintf(out, "%s\n", safe);
+	return shorten_name(safe, page->name_width);
 }
 
 static size_t event_count(const struct page *page)
@@ -42,43 +37,44 @@ static void write_legend(const struct page *page)
 	FILE *out = page->out;
 
 	if (event_count(page) > 1)
-		print_line(out, "EVENT     the share of the function's count of that event");
+		print_prose(out, "EVENT     the share of the function's count of that event");
 	else
-		print_line(out, "Percent   the share of the function's samples");
-	print_line(out, "Samples   how many there are%s%s, on all CPUs together",
-		   event_count(page) > 1 ? " of " : "", event_count(page) > 1 ? event : "");
+		print_prose(out, "Percent   the share of the function's samples");
+	print_prose(out, "Samples   how many there are%s%s, on all CPUs together",
+		    event_count(page) > 1 ? " of " : "", event_count(page) > 1 ? event : "");
 	if (annotation->cpus->len)
-		print_line(out, "cpuN      those on that CPU");
+		print_prose(out, "cpuN      those on that CPU");
 	if (!annotation->options->with_code)
 		return;
-	print_line(out, "Address   as the file has it; > is jumped to, ! has samples inside it");
-	print_line(out,
-		   "Code      in %s syntax (see --syntax); a slow instruction's samples "
-		   "often land on the next",
-		   annotation->options->syntax == SYNTAX_ATT ? "AT&T" : "Intel");
+	print_prose(out, "Address   as the file has it; > is jumped to, ! has samples inside it");
+	print_prose(out,
+		    "Code      in %s syntax (see --syntax); a slow instruction's samples "
+		    "often land on the next",
+		    annotation->options->syntax == SYNTAX_ATT ? "AT&T" : "Intel");
 }
 
 static void write_title(const struct page *page)
 {
 	const struct annotated *function = page->function;
 	const struct symbol_file *code = function->code_file, *dwarf = function->dwarf_file;
+	g_autofree char *name = fitted_name(page, function->name);
 
 	fputs(page->style.colour ? "\n\033[" STYLE_BOLD "m" : "\n", page->out);
-	print_line(page->out, "%s in %s (%s%s%s): %" PRIu64 " samples, %.2f%% of all",
-		   function->name, function->image->name,
-		   function->domain ? function->domain->name : "", function->domain ? ", " : "",
-		   mode_names[function->mode], function->amounts[0].samples,
-		   column_percent(&page->annotation->account->columns, function->amounts, 0));
+	print_prose(page->out, "%s in %s (%s%s%s): %" PRIu64 " samples, %.2f%% of all", name,
+		    function->image->name, function->domain ? function->domain->name : "",
+		    function->domain ? ", " : "", mode_names[function->mode],
+		    function->amounts[0].samples,
+		    column_percent(&page->annotation->account->columns, function->amounts, 0));
 	fputs(page->style.colour ? "\033[0m" : "", page->out);
 	if (code)
-		print_line(page->out, "Code:   %s", code->path);
+		print_prose(page->out, "Code:   %s", code->path);
 	if (dwarf && dwarf != code)
-		print_line(page->out, "Lines:  %s", dwarf->path);
+		print_prose(page->out, "Lines:  %s", dwarf->path);
 	if (function->first_line.file && function->first_line.file->found_at)
-		print_line(page->out, "Source: %s", function->first_line.file->found_at);
+		print_prose(page->out, "Source: %s", function->first_line.file->found_at);
 	if (function->bias && page->annotation->options->with_code)
-		print_line(page->out, "It ran at these addresses plus 0x%" PRIx64 ".",
-			   function->bias);
+		print_prose(page->out, "It ran at these addresses plus 0x%" PRIx64 ".",
+			    function->bias);
 }
 
 static void add_count_columns(const struct page *page)
@@ -152,8 +148,11 @@ static void add_line_heading(const struct page *page, size_t first)
 		g_string_printf(heading, "%s:%d", line->file->name, line->number);
 		text = g_strchug(expand_tabs(source_text(line->file, line->number) ?: ""));
 	}
-	if (inlined)
-		g_string_append_printf(heading, " (%s)", inlined);
+	if (inlined) {
+		g_autofree char *name = fitted_name(page, inlined);
+
+		g_string_append_printf(heading, " (%s)", name);
+	}
 	if (text && *text)
 		g_string_append_printf(heading, "  %s", text);
 	add_remark(page, STYLE_CYAN, heading->str);
@@ -162,7 +161,8 @@ static void add_line_heading(const struct page *page, size_t first)
 static void add_instruction(const struct page *page, const struct instruction *instruction)
 {
 	const char *mark = instruction->inside ? "!" : instruction->is_jumped_to ? ">" : " ";
-	const char *target = instruction->target;
+	g_autofree char *target =
+		instruction->target ? fitted_name(page, instruction->target) : NULL;
 
 	add_counts(page, instruction->line.amounts);
 	table_cell(page->table, "%" PRIx64, page->function->address + instruction->offset);
@@ -198,9 +198,12 @@ static void add_instructions(struct page *page)
 	struct line last = {};
 
 	table_column(page->table, "Address", ALIGN_RIGHT);
-	if (page->style.with_bytes)
+	if (page->style.with_bytes) {
 		table_column(page->table, "Bytes", ALIGN_LEFT);
+		table_fit(page->table, FIT_WHOLE);
+	}
 	table_column(page->table, "Code", ALIGN_LEFT);
+	table_fit(page->table, FIT_WRAP);
 	page->text_columns = 2 + page->style.with_bytes;
 
 	for (size_t i = 0; i < function->instructions->len; i++) {
@@ -258,6 +261,7 @@ static void add_lines(struct page *page)
 
 	table_column(page->table, "Line", ALIGN_LEFT);
 	table_column(page->table, "Source", ALIGN_LEFT);
+	table_fit(page->table, FIT_WRAP);
 	page->text_columns = 2;
 	for (size_t i = 0; i < page->function->lines->len; i++) {
 		const struct line *line = line_at(page->function, i);
@@ -274,7 +278,9 @@ static void add_lines(struct page *page)
 
 void write_annotation_text(FILE *out, const struct annotation *annotation, struct text_style style)
 {
-	struct page page = { .out = out, .annotation = annotation, .style = style };
+	struct page page = {
+		.out = out, .annotation = annotation, .style = style, .name_width = text_width() / 2
+	};
 
 	write_legend(&page);
 	for (size_t i = 0; i < annotation->functions->len; i++) {
@@ -292,10 +298,10 @@ void write_annotation_text(FILE *out, const struct annotation *annotation, struc
 	if (annotation->omitted || annotation->unresolved)
 		fputc('\n', out);
 	if (annotation->omitted)
-		fprintf(out, "... and %zu more functions; name one, or see %s\n",
-			annotation->omitted,
+		print_prose(
+			out, "... and %zu more functions; name one, or see %s", annotation->omitted,
 			annotation->options->threshold ? "--threshold and --limit" : "--limit 0");
 	if (annotation->unresolved)
-		fprintf(out, "%" PRIu64 " samples are in no known function.\n",
-			annotation->unresolved);
+		print_prose(out, "%" PRIu64 " samples are in no known function.",
+			    annotation->unresolved);
 }

@@ -19,7 +19,9 @@ static struct table *event_table(const char *title)
 	struct table *table = table_create();
 
 	table_column(table, title, ALIGN_LEFT);
+	table_fit(table, FIT_WHOLE); /* They are there to be typed. */
 	table_column(table, "Counts", ALIGN_LEFT);
+	table_fit(table, FIT_WRAP);
 	return table;
 }
 

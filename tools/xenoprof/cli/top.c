@@ -6,6 +6,7 @@
 #include "cli/recording.h"
 #include "account/overrides.h"
 #include "report/report.h"
+#include "report/prose.h"
 #include "top/screen.h"
 #include "util/file.h"
 #include "util/text.h"
@@ -132,7 +133,7 @@ static char *format_interval(const struct top *top, const struct account *accoun
 	if (top->format == FORMAT_JSON) {
 		write_json(out, account);
 	} else {
-		fprintf(out, "%s%s\n", top->shown ? "\n" : "", title);
+		print_prose(out, top->shown ? "\n%s" : "%s", title);
 		write_text(out, account, false);
 	}
 	fclose(out);

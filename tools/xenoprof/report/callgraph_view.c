@@ -78,13 +78,14 @@ void write_callgraph(FILE *out, const struct account *account, bool colour)
 		add_calls(table, account, node, CALLEES);
 	}
 
-	fprintf(out,
-		"\nCall graph (100%% is all %" PRIu64 " stored samples%s)\n"
-		"<- marks a caller and -> a callee, each with its share of the function's total\n",
-		account->columns.totals[0].samples,
-		shows_events(account) ? " of the first event" : ", idle included");
+	print_prose(out, "\nCall graph (100%% is all %" PRIu64 " stored samples%s)",
+		    account->columns.totals[0].samples,
+		    shows_events(account) ? " of the first event" : ", idle included");
+	print_prose(
+		out,
+		"<- marks a caller and -> a callee, each with its share of the function's total");
 	table_write(table, out, colour);
 	if (graph->omitted)
-		fprintf(out, "... and %zu more functions; see %s\n", graph->omitted,
-			account->options->threshold ? "--threshold and --limit" : "--limit 0");
+		print_prose(out, "... and %zu more functions; see %s", graph->omitted,
+			    account->options->threshold ? "--threshold and --limit" : "--limit 0");
 }

@@ -32,7 +32,6 @@ static void write_side(FILE *out, const char *title, const struct diff_side *sid
 {
 	const struct session *session = side->account->session;
 	g_autoptr(GString) line = g_string_new(NULL);
-	g_autofree char *safe = NULL;
 
 	g_string_printf(line, "%s %s: %" PRIu64 " samples", title, session->path,
 			all_samples(side));
@@ -41,8 +40,7 @@ static void write_side(FILE *out, const char *title, const struct diff_side *sid
 	g_string_append_printf(line, " in %.1f s", session->elapsed_ns / 1e9);
 	if (side->selected != all_samples(side))
 		g_string_append_printf(line, ", %" PRIu64 " selected", side->selected);
-	safe = escape_for_terminal(line->str);
-	fprintf(out, "%s\n", safe);
+	print_prose(out, "%s", line->str);
 }
 
 static void add_row(struct table *table, const struct key_list *by, const struct diff_row *row)
@@ -70,11 +68,12 @@ void write_diff_text(FILE *out, const struct diff *diff, bool colour)
 
 	write_side(out, "Old:", &diff->sides[OLD]);
 	write_side(out, "New:", &diff->sides[NEW]);
-	fprintf(out,
-		"\n%zu of %zu rows changed by more than sampling noise (a %g%% risk of any false mark).\n",
+	print_prose(
+		out,
+		"\n%zu of %zu rows changed by more than sampling noise (a %g%% risk of any false mark).",
 		diff->significant, diff->compared, 100 * options->alpha);
-	fprintf(out, "100%% is all of a session's %s; changes are in points.\n",
-		options->is_relative ? "selected samples" : "samples, idle included");
+	print_prose(out, "100%% is all of a session's %s; changes are in points.",
+		    options->is_relative ? "selected samples" : "samples, idle included");
 	if (!diff->rows->len)
 		return;
 
@@ -91,8 +90,8 @@ void write_diff_text(FILE *out, const struct diff *diff, bool colour)
 	fputc('\n', out);
 	table_write(table, out, colour);
 	if (diff->rows->len < diff->compared)
-		fprintf(out, "... and %zu more rows%s\n", diff->compared - diff->rows->len,
-			diff->rows->len == options->limit ? "; see --limit 0" : "");
+		print_prose(out, "... and %zu more rows%s", diff->compared - diff->rows->len,
+			    diff->rows->len == options->limit ? "; see --limit 0" : "");
 }
 
 static json_t *side_json(const struct diff_side *side)

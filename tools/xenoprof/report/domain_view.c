@@ -108,19 +108,19 @@ static void write_time(FILE *out, const struct account *account, bool colour)
 		if (account_entry(account, i)->is_shown)
 			add_account(table, account, account_entry(account, i));
 
-	fputs("\nTime by domain", out);
 	if (has_cpus)
-		fprintf(out, " (1.00 is one CPU, all of the time%s)",
-			is_metered(account) && !splits_time(account) ?
-				"; percentages are of the first event" :
-				"");
-	fputc('\n', out);
+		print_prose(out, "\nTime by domain (1.00 is one CPU, all of the time%s)",
+			    is_metered(account) && !splits_time(account) ?
+				    "; percentages are of the first event" :
+				    "");
+	else
+		print_prose(out, "\nTime by domain");
 	table_write(table, out, colour);
 	if (has_cpus)
-		fprintf(out, "Idle: %.2f CPUs, %" PRIu64 " samples\n", idle_cpus, idle);
+		print_prose(out, "Idle: %.2f CPUs, %" PRIu64 " samples", idle_cpus, idle);
 	else
-		fprintf(out, "Idle: %.1f%%, %" PRIu64 " samples\n",
-			percent(idle, account->total.taken), idle);
+		print_prose(out, "Idle: %.1f%%, %" PRIu64 " samples",
+			    percent(idle, account->total.taken), idle);
 }
 
 static void write_events(FILE *out, const struct account *account, bool colour)
@@ -141,7 +141,7 @@ static void write_events(FILE *out, const struct account *account, bool colour)
 			add_count_cell(table, entry->amounts[column].weight);
 		add_ratio_cells(table, columns, entry->amounts);
 	}
-	fputs("\nEvents by domain (estimated from the samples)\n", out);
+	print_prose(out, "\nEvents by domain (estimated from the samples)");
 	table_write(table, out, colour);
 }
 

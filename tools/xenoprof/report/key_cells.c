@@ -13,6 +13,8 @@ void add_key_column(struct table *table, enum key key)
 
 	*title = g_ascii_toupper(*title);
 	table_column(table, titles[key] ?: title, titles[key] ? ALIGN_RIGHT : ALIGN_LEFT);
+	if (key == KEY_ADDRESS)
+		table_fit(table, FIT_WHOLE);
 }
 
 void add_key_cell(struct table *table, const struct row *row, enum key key, const char *prefix)

@@ -1,14 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/table.h"
 
+#include "report/shorten.h"
 #include "util/text.h"
 
 /* One long name must not push all other rows off the screen. */
 #define MAX_PADDED_WIDTH 48
 
+/* Narrower names would tell nothing. */
+#define MIN_NAME_WIDTH 8
+
+/* So that an indented figure of 20 digits is not broken. */
+#define MIN_WRAP_WIDTH 22
+
+#define GAP 2
+
 struct column {
 	enum align align;
+	enum fit fit;
+	size_t padded_width; /* Of the cells up to MAX_PADDED_WIDTH. */
+	size_t title_width, cell_width;
+};
+
+/* Where a column is written. */
+struct place {
 	size_t width;
+	bool begins_line; /* Other than the row's first. */
 };
 
 struct table_cell {
@@ -46,16 +63,17 @@ static struct column *column_of(const struct table *table, size_t cell)
 
 void table_column(struct table *table, const char *title, enum align align)
 {
-	g_array_append_vals(table->columns, &(struct column){ .align = align }, 1);
+	const struct column column = { .align = align,
+				       .fit = align == ALIGN_LEFT ? FIT_SHORTEN : FIT_WHOLE };
+
+	g_array_append_vals(table->columns, &column, 1);
 	table_text(table, title);
 	table_style(table, STYLE_BOLD);
 }
 
-static size_t width_of(const char *text)
+void table_fit(struct table *table, enum fit fit)
 {
-	size_t length = plain_length(text);
-
-	return length + display_width(text + length);
+	column_of(table, table->columns->len - 1)->fit = fit;
 }
 
 void table_text(struct table *table, const char *text)
@@ -65,10 +83,14 @@ void table_text(struct table *table, const char *text)
 	struct table_cell cell = {
 		.text = *text ? g_string_chunk_insert(table->texts, escaped ?: text) : ""
 	};
-	size_t width = width_of(cell.text);
+	size_t width = display_width(cell.text);
 
 	if (width <= MAX_PADDED_WIDTH)
-		column->width = MAX(column->width, width);
+		column->padded_width = MAX(column->padded_width, width);
+	if (table->cells->len < table->columns->len)
+		column->title_width = width;
+	else
+		column->cell_width = MAX(column->cell_width, width);
 	g_array_append_val(table->cells, cell);
 }
 
@@ -92,29 +114,109 @@ void table_style(struct table *table, const char *style)
 	g_array_index(table->cells, struct table_cell, table->cells->len - 1).style = style;
 }
 
-void table_write(const struct table *table, FILE *out, bool colour)
+/*
+ * The last column is at most @cap wide, where it can be that narrow.  The others get half as
+ * much, since the last has what the row is about, most often a function.
+ */
+static size_t capped_width(const struct table *table, size_t i, size_t cap)
 {
-	int blanks = 0;
+	const struct column *column = column_of(table, i);
+	size_t width = MAX(cap, 2 * MIN_NAME_WIDTH) / (i + 1 < table->columns->len ? 2 : 1);
 
-	for (size_t i = 0; i < table->cells->len; i++) {
-		const struct table_cell *cell = &g_array_index(table->cells, struct table_cell, i);
-		const struct column *column = column_of(table, i);
-		size_t width = width_of(cell->text);
-		int padding = column->width > width ? column->width - width : 0;
-		bool is_last = (i + 1) % table->columns->len == 0;
+	if (column->fit != FIT_SHORTEN)
+		width = MAX(width, column->fit == FIT_WRAP ? MIN_WRAP_WIDTH : column->cell_width);
+	return MIN(width, MAX(column->title_width, column->cell_width));
+}
 
-		/* Blanks wait for some text, so that no line ends in them. */
-		if (column->align == ALIGN_RIGHT)
-			blanks += padding;
-		for (; *cell->text && blanks; blanks--)
-			putc_unlocked(' ', out);
-		if (colour && cell->style)
-			fprintf(out, "\033[%sm%s\033[0m", cell->style, cell->text);
-		else
-			fputs_unlocked(cell->text, out);
+/* Of the line that has the columns from @first up to @end.  A further line is indented. */
+static size_t line_width(const struct table *table, size_t first, size_t end, size_t cap)
+{
+	size_t width = 0;
 
-		if (is_last)
-			putc_unlocked('\n', out);
-		blanks = is_last ? 0 : blanks + 2 + (column->align == ALIGN_LEFT ? padding : 0);
+	for (size_t i = first; i < end; i++)
+		width += (i ? GAP : 0) + capped_width(table, i, cap);
+	return width;
+}
+
+/* Each line takes as many columns as can fit, and then its widest give way. */
+static void place_columns(const struct table *table, struct place *places, size_t width)
+{
+	for (size_t first = 0, end = 1; first < table->columns->len; first = end++) {
+		size_t cap = 0;
+
+		while (end < table->columns->len && line_width(table, first, end + 1, 0) <= width)
+			end++;
+		while (cap < 2 * width && line_width(table, first, end, cap + 1) <= width)
+			cap++;
+		for (size_t i = first; i < end; i++)
+			places[i].width = capped_width(table, i, cap);
+		places[first].begins_line = first;
+	}
+}
+
+struct pen {
+	FILE *out;
+	bool colour, may_cut;
+	size_t at; /* The column of the terminal at which the next cell begins. */
+	size_t blanks; /* These and a line break wait for some text, so no line ends in blanks. */
+	bool owes_line, has_text;
+};
+
+static void write_cell(struct pen *pen, const struct table_cell *cell, const struct column *column,
+		       struct place place)
+{
+	size_t width = display_width(cell->text), padding;
+	bool is_too_wide = pen->may_cut && width > place.width;
+	bool is_styled = pen->colour && cell->style && *cell->text;
+	g_autofree char *shorter = is_too_wide && column->fit != FIT_WRAP ?
+					   shorten_name(cell->text, place.width) :
+					   NULL;
+
+	if (place.begins_line) {
+		pen->owes_line = pen->has_text;
+		pen->at = pen->blanks = GAP;
+	}
+	padding = place.width - MIN(place.width, shorter ? display_width(shorter) : width);
+	if (column->align == ALIGN_RIGHT)
+		pen->blanks += padding;
+	if (*cell->text) {
+		if (pen->owes_line)
+			putc_unlocked('\n', pen->out);
+		for (; pen->blanks; pen->blanks--)
+			putc_unlocked(' ', pen->out);
+		pen->owes_line = false;
+		pen->has_text = true;
+	}
+
+	if (is_styled)
+		fprintf(pen->out, "\033[%sm", cell->style);
+	if (is_too_wide && !shorter)
+		write_wrapped(pen->out, cell->text, pen->at, pen->at + GAP, pen->at + place.width);
+	else
+		fputs_unlocked(shorter ?: cell->text, pen->out);
+	if (is_styled)
+		fputs("\033[0m", pen->out);
+	pen->at += place.width + GAP;
+	pen->blanks += GAP + (column->align == ALIGN_LEFT ? padding : 0);
+}
+
+void table_write_within(const struct table *table, FILE *out, bool colour, size_t width)
+{
+	size_t count = table->columns->len;
+	g_autofree struct place *places = g_new0(struct place, count);
+
+	if (width != ANY_WIDTH)
+		place_columns(table, places, width);
+	else
+		for (size_t i = 0; i < count; i++)
+			places[i].width = column_of(table, i)->padded_width;
+
+	for (size_t row = 0; row < table->cells->len; row += count) {
+		struct pen pen = { .out = out, .colour = colour, .may_cut = width != ANY_WIDTH };
+
+		for (size_t i = 0; i < count; i++)
+			write_cell(&pen, &g_array_index(table->cells, struct table_cell, row + i),
+				   &g_array_index(table->columns, struct column, i), places[i]);
+		putc_unlocked('\n', out);
 	}
 }

@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "report/prose.h"
+
 #define STYLE_BOLD "1"
 #define STYLE_DIM "2"
 #define STYLE_RED "31"
@@ -15,6 +17,13 @@
 #define STYLE_CYAN "36"
 
 enum align { ALIGN_LEFT, ALIGN_RIGHT };
+
+/* What becomes of a column's cells where the terminal is too narrow. */
+enum fit {
+	FIT_WHOLE, /* Figures.  It is the default of ALIGN_RIGHT. */
+	FIT_SHORTEN, /* Names.  It is the default of ALIGN_LEFT. */
+	FIT_WRAP, /* Words, in the last column. */
+};
 
 struct table *table_create(void);
 void table_destroy(struct table *table);
@@ -26,9 +35,18 @@ void table_column(struct table *table, const char *title, enum align align);
 void table_cell(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void table_text(struct table *table, const char *text);
 
+/* Of the last column. */
+void table_fit(struct table *table, enum fit fit);
+
 /* Of the last cell.  NULL for none. */
 void table_style(struct table *table, const char *style);
 
-void table_write(const struct table *table, FILE *out, bool colour);
+/* Where shorter names are not enough for @width, each row goes on in a further line. */
+void table_write_within(const struct table *table, FILE *out, bool colour, size_t width);
+
+static inline void table_write(const struct table *table, FILE *out, bool colour)
+{
+	table_write_within(table, out, colour, text_width());
+}
 
 #endif

@@ -20,7 +20,7 @@ static void write_event_line(FILE *out, const struct account *account)
 					       account->session->events[event].period);
 	}
 	safe = escape_for_terminal(line->str);
-	fprintf(out, "Events:   %s\n", safe);
+	print_prose(out, "Events:   %s", safe);
 }
 
 static void write_header(FILE *out, const struct account *account)
@@ -42,23 +42,24 @@ static void write_header(FILE *out, const struct account *account)
 			       session->elapsed_ns / 1e9);
 	source = escape_for_terminal(line->str);
 
-	fprintf(out, "Source:   %s\n", source);
+	print_prose(out, "Source:   %s", source);
 	if (blind_spot(session))
-		fprintf(out, "          %s\n", blind_spot(session));
+		print_prose(out, "          %s", blind_spot(session));
 	if (shows_events(account))
 		write_event_line(out, account);
-	fprintf(out,
-		"Samples:  %" PRIu64 " stored (%" PRIu64 " unresolved), %" PRIu64 " lost, %" PRIu64
-		" filtered, of %" PRIu64 " taken\n",
-		total->samples, all_unresolved(total), total->lost, total->filtered, total->taken);
+	print_prose(out,
+		    "Samples:  %" PRIu64 " stored (%" PRIu64 " unresolved), %" PRIu64
+		    " lost, %" PRIu64 " filtered, of %" PRIu64 " taken",
+		    total->samples, all_unresolved(total), total->lost, total->filtered,
+		    total->taken);
 	if (account->has_stacks && busy)
-		fprintf(out,
-			"Stacks:   %.1f%% complete, %.1f%% complete through Xen and the kernel\n",
-			percent(busy - total->cut_short, busy),
-			percent(busy - total->cut_in_kernel, busy));
+		print_prose(out,
+			    "Stacks:   %.1f%% complete, %.1f%% complete through Xen and the kernel",
+			    percent(busy - total->cut_short, busy),
+			    percent(busy - total->cut_in_kernel, busy));
 	if (account->matched != total->samples)
-		fprintf(out, "Selected: %" PRIu64 " of the %" PRIu64 " stored\n", account->matched,
-			total->samples);
+		print_prose(out, "Selected: %" PRIu64 " of the %" PRIu64 " stored",
+			    account->matched, total->samples);
 }
 
 static void write_rows(FILE *out, const struct account *account, bool colour)
@@ -94,16 +95,17 @@ static void write_rows(FILE *out, const struct account *account, bool colour)
 	}
 
 	if (shows_events(account) || account->options->filter->events)
-		fprintf(out,
-			"\n%s (100%% is all of an event that was stored; samples weigh by their period)\n",
+		print_prose(
+			out,
+			"\n%s (100%% is all of an event that was stored; samples weigh by their period)",
 			title);
 	else
-		fprintf(out, "\n%s (100%% is all %" PRIu64 " stored samples, idle included)\n",
-			title, account->total.samples);
+		print_prose(out, "\n%s (100%% is all %" PRIu64 " stored samples, idle included)",
+			    title, account->total.samples);
 	table_write(table, out, colour);
 	if (account->omitted_rows)
-		fprintf(out, "... and %zu more rows; see %s\n", account->omitted_rows,
-			account->options->threshold ? "--threshold and --limit" : "--limit 0");
+		print_prose(out, "... and %zu more rows; see %s", account->omitted_rows,
+			    account->options->threshold ? "--threshold and --limit" : "--limit 0");
 }
 
 void write_text(FILE *out, const struct account *account, bool colour)

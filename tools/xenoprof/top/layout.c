@@ -48,7 +48,8 @@ static void add_table(GArray *lines, const struct table *table, size_t chosen)
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
-	table_write(table, out, false);
+	/* The screen needs one line for each row, and cuts it at its edge. */
+	table_write_within(table, out, false, ANY_WIDTH);
 	fclose(out);
 	rows = g_strsplit(g_strchomp(text), "\n", -1);
 	add_line(lines, LINE_PLAIN, "%s", "");

@@ -91,16 +91,23 @@ json_t *json_address(uint64_t address)
 	return json_sprintf("0x%" PRIx64, address);
 }
 
-size_t display_width(const char *text)
+size_t span_width(const char *text, const char *end)
 {
 	size_t width = 0;
 
-	for (; *text; text = g_utf8_next_char(text)) {
+	for (; text < end; text = g_utf8_next_char(text)) {
 		gunichar c = g_utf8_get_char(text);
 
 		width += g_unichar_iswide(c) ? 2 : !g_unichar_iszerowidth(c);
 	}
 	return width;
+}
+
+size_t display_width(const char *text)
+{
+	size_t length = plain_length(text);
+
+	return length + span_width(text + length, text + length + strlen(text + length));
 }
 
 const char *next_character(const char *text)
@@ -112,6 +119,20 @@ const char *next_character(const char *text)
 		text = g_utf8_next_char(text);
 	while (*text & 0x80 && g_unichar_iszerowidth(g_utf8_get_char(text)))
 		text = g_utf8_next_char(text);
+	return text;
+}
+
+const char *skip_columns(const char *text, size_t width)
+{
+	while (*text) {
+		const char *next = next_character(text);
+		size_t taken = span_width(text, next);
+
+		if (taken > width)
+			break;
+		width -= taken;
+		text = next;
+	}
 	return text;
 }
 

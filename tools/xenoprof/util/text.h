@@ -39,9 +39,13 @@ size_t plain_length(const char *text);
 
 /* The columns that escaped text takes on a terminal. */
 size_t display_width(const char *text);
+size_t span_width(const char *text, const char *end);
 
 /* Where escaped text can next be cut: after a \xNN, or a character with its accents. */
 const char *next_character(const char *text);
+
+/* The end of as many whole characters of escaped text as fit in @width columns. */
+const char *skip_columns(const char *text, size_t width);
 
 /* With or without 0x, in either case. */
 bool parse_hex(const char *text, uint64_t *value_ret);
