@@ -85,7 +85,8 @@ void view_session(const char *path)
 	write_json(nowhere(), account);
 	write_csv(nowhere(), account);
 	write_folded(nowhere(), account, true);
-	write_pprof(nowhere(), account);
+	write_pprof(nowhere(), account, false);
+	write_pprof(nowhere(), account, true);
 	write_page_data(nowhere(), account);
 	write_script(nowhere(), session, choices);
 }
