@@ -83,7 +83,7 @@ int main(int argc, char **argv)
 		g_rand_set_seed(population->random, 1);
 		put_samples(stream, population, domains, count, i * ticks);
 	}
-	put_clock(stream, repeats * ticks * PERIOD_NS, repeats * ticks);
+	put_clock(stream, (struct flush_clock){ repeats * ticks * PERIOD_NS, repeats * ticks, 0, 0 });
 	put_end(stream);
 	if (!writer_publish(writer, &error))
 		errx(1, "%s", error->message);

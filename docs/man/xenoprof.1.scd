@@ -67,8 +67,9 @@ A _domain_ is an id, a UUID or a name. Lists have commas between their items.
 # READING A SESSION
 
 *report* [*--by* _keys_] [*--callgraph*] [*--symbol-status*]
-	Show where the time went. The keys are domain, vcpu, cpu, event, mode,
-	process, pid, image, symbol, address and line. *--sort*, *--reverse*,
+	Show where the time went. The keys are time, domain, vcpu, cpu, event, mode,
+	process, pid, thread, address\_space, image, symbol, address and line.
+	*--interval* is the length of a row's time. *--sort*, *--reverse*,
 	*--threshold* and *--limit* order and trim the rows, and *--format* is text,
 	json or csv.
 
@@ -76,8 +77,9 @@ A _domain_ is an id, a UUID or a name. Lists have commas between their items.
 	Show samples by instruction or source line. *--syntax*, *--bytes*,
 	*--per-cpu*, *--context*, *--source-path* and *--no-source* adjust the listing.
 
-*diff* [*--relative*] [*--alpha* _chance_] [*--significant*] _old_ [_new_]
-	Show what changed, and mark what is more than noise.
+*diff* [*--relative*] [*--alpha* _chance_] [*--significant*] [_old_ [_new_]]
+	Show what changed, and mark what is more than noise. *--old-since*,
+	*--old-until*, *--new-since* and *--new-until* give each side a window.
 
 *export* *--format* html|folded|pprof|perf *--output* _file_ [*--processes*] [*--for-scrapers*]
 	Write a flame graph page, or a file for another program. With
@@ -95,12 +97,16 @@ A _domain_ is an id, a UUID or a name. Lists have commas between their items.
 *--domain*, *--mode*, *--process*, *--pid*, *--event*, *--image*, *--symbol*
 	Only the samples that match one of the list.
 
-*--exclude-symbol* _names_
-	None in these functions.
+*--exclude-symbol* _names_, *--exclude-process* _names_
+	None in these functions, or of these processes.
+
+*--in-stack* _names_, *--not-in-stack* _names_
+	Only those with one of these functions anywhere in their stack, or without.
 
 *--since* _moment_, *--until* _moment_
-	For *report* and *export*: only that time, of all the sessions that *rotate*
-	has made.
+	Only that time, of all the sessions that *rotate* has made or of the one that
+	is named. A moment is 14:30, "yesterday 23:00", "2026-03-01 14:30 UTC",
+	"2h ago", @_seconds_, or +90s from the session's start.
 
 *--depth* _frames_
 	Only the innermost frames of each stack.
@@ -142,7 +148,8 @@ These options work when recording and when reading. Usually none is needed.
 # FILES
 
 _/var/lib/xenoprof/current.xenoprof_
-	The session. *--session-dir* and *--session* choose another.
+	The session, or without it a rotation's latest. *--session-dir* and
+	*--session* choose another.
 
 # ENVIRONMENT
 

@@ -157,7 +157,7 @@ def test_one_event_at_a_time(make_session):
                            stack(2, 1, code["a"], code["b"], event="cycles", period=1),
                            stack(1, 1, code["a"], event="cycles", period=6),
                            stack(7, 1, code["b"], code["a"], event="misses"))
-    assert folded(session) == {"web;a;b": 2, "web;a": 1}
+    assert folded(session) == {"web;a;b": 2, "web;a": 6}
     assert "here cycles" in session.run("export", "--format=folded").stderr
     assert folded(session, "-e", "misses") == {"web;b;a": 7}
     assert (graph(session)["b"]["total"], graph(session)["b"]["total_percent"]) == (2, 25)

@@ -104,7 +104,8 @@ def show(browser, make_session, tmp_path):
 
 def test_summary_timeline_and_colours(show):
     page = show(small_host())
-    assert page.texts("#title, #facts dd") == ["rack7", "10 s", "0.20 of 1", "20.0%", "1,000", "3", "90.0%"]
+    assert page.texts("#title, #facts dd") == ["rack7", "10 s", "0.20 of 1", "0.80", "20.0%", "1,000", "3",
+                                               "90.0%"]
     assert page.texts("#domains b") == ["web", "db"]
     assert page.texts("#domains small")[1] == "17% user · 48% kernel · 35% Xen"
 

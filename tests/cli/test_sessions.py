@@ -136,6 +136,8 @@ def test_version_1_as_its_document_describes_it_stays_readable(tmp_path):
             ] == ["pit", 1.0, 2, 3, 4, 9, True]
     assert report["warnings"][0] == "a warning" and "damaged" not in str(report["warnings"])
     web = session.domains()["web"]
-    assert (web["domid"], web["type"], web["cpus"], web["symbols"]["slide"]) == (5, "pv", 2.25, "0x200000")
+    # Nine samples in four ticks would be more than its two vCPUs.
+    assert (web["domid"], web["type"], web["cpus"], web["symbols"]["slide"]) == (5, "pv", 2, "0x200000")
+    assert (report["backend"], report["arch"]) == ("built-in", "x86_64")
     assert [(s["time_ns"], s["cpu"], s["vcpu"], s.get("symbol"), s.get("irqs_off"))
             for s in session.lines("sample")] == [(1000, 1, 3, "alpha", True), (2000, 1, 3, None, None)]

@@ -21,7 +21,10 @@ static void set_up(void)
 	live = live_create(SECOND);
 	stream = stream_create(live_sink(live));
 	choices = symbol_choices_create(finder_create((char *[]){ NULL }, false));
-	put_info(stream, &(struct session_info){ .source = "nmi-timer", .rate = 100, .cpus = 1 });
+	put_info(stream, &(struct session_info){ .source = "nmi-timer",
+						 .rate = 100,
+						 .cpus = 1,
+						 .capabilities = ALL_CAPABILITIES });
 }
 
 static void tear_down(void)
@@ -70,7 +73,7 @@ static void tell(const struct domain *domain, enum process_change change, uint32
 static struct snapshot *step(void)
 {
 	now_ns += SECOND / STEPS;
-	put_clock(stream, now_ns, now_ns / (SECOND / 100));
+	put_clock(stream, (struct flush_clock){ now_ns, now_ns / (SECOND / 100) });
 	stream_flush(stream);
 	return live_advance(live) ? snapshot_create(live, choices) : NULL;
 }
@@ -84,7 +87,7 @@ Test(live, intervals_have_their_own_samples_and_counts)
 		struct snapshot *snapshot;
 
 		add_samples(web, UNKNOWN_ID, 1 + i / STEPS);
-		web->counts.lost += 2;
+		web->counts.of[COUNT_LOST] += 2;
 		put_counts(stream, web);
 		snapshot = step();
 		if (!snapshot)

@@ -2,14 +2,26 @@
 #include "account/account.h"
 
 #include "account/callgraph.h"
+#include "account/stack_filter.h"
 #include "util/progress.h"
 
 unsigned int key_details(const struct key_list *by)
 {
-	return (has_key(by, KEY_VCPU) ? DETAIL_VCPU : 0) | (has_key(by, KEY_CPU) ? DETAIL_CPU : 0) |
-	       (has_key(by, KEY_PID) ? DETAIL_PID : 0) |
-	       (has_key(by, KEY_PROCESS) ? DETAIL_PROCESS : 0) |
-	       (has_key(by, KEY_ADDRESS) ? DETAIL_ANY_ADDRESS : 0);
+	static const unsigned int details[NR_KEYS] = {
+		[KEY_TIME] = DETAIL_TIME,
+		[KEY_VCPU] = DETAIL_VCPU,
+		[KEY_CPU] = DETAIL_CPU,
+		[KEY_PROCESS] = DETAIL_PROCESS,
+		[KEY_PID] = DETAIL_PID,
+		[KEY_THREAD] = DETAIL_THREAD,
+		[KEY_ADDRESS_SPACE] = DETAIL_ADDRESS_SPACE,
+		[KEY_ADDRESS] = DETAIL_ANY_ADDRESS,
+	};
+	unsigned int all = 0;
+
+	for (size_t i = 0; i < by->count; i++)
+		all |= details[by->keys[i]];
+	return all;
 }
 
 static unsigned int needed_details(const struct account_options *options)
@@ -17,8 +29,8 @@ static unsigned int needed_details(const struct account_options *options)
 	return key_details(&options->by) | filter_details(options->filter) | options->details;
 }
 
-/* While it is being filled, the array of accounts is indexed by key. */
-static bool open_accounts(struct account *account, GError **error)
+/* While it is being filled, the array of entries is indexed by key. */
+static bool open_entries(struct account *account, GError **error)
 {
 	const struct session *session = account->session;
 	char *const *specs = account->options->filter->domains;
@@ -42,41 +54,101 @@ static bool open_accounts(struct account *account, GError **error)
 	return true;
 }
 
+static void add_origin(struct account *account, const struct origin_tally *common)
+{
+	struct tally *tally = &account_entry(account, common->origin.domain)->tally;
+
+	account->has_stacks |= common->has_stacks;
+	tally->untimed += common->untimed;
+	if (common->origin.mode != MODE_IDLE) {
+		tally->cut_short += common->cut_short;
+		tally->cut_in_kernel += common->cut_in_kernel;
+	}
+}
+
+static void tally_bucket(struct tally *tally, const struct bucket *bucket, struct location location)
+{
+	const struct origin *origin = bucket->origin;
+	uint64_t samples = bucket->amount.samples;
+
+	tally->samples += samples;
+	tally->modes[origin->mode] += samples;
+	if (!location.symbol &&
+	    (origin->mode == MODE_XEN || origin->mode == MODE_KERNEL || origin->program))
+		tally->unresolved[origin->mode] += samples;
+	if (location.image && location.image->kind == IMAGE_MODULE && !location.image->table->count)
+		tally->in_bare_modules += samples;
+}
+
+/* Rows that are whole domains also have the time for which these have no sample. */
+static bool has_rows_of_whole_domains(const struct account *account)
+{
+	const struct key_list *by = &account->options->by;
+
+	return has_key(by, KEY_TIME) && by->count == 1U + has_key(by, KEY_DOMAIN) &&
+	       takes_whole_domains(account->options->filter);
+}
+
 static void add_bucket(struct account *account, struct bucket *bucket)
 {
-	const struct bucket_key *key = &bucket->key;
-	struct domain_entry *entry = account_entry(account, key->domain);
-	struct location location = locate_bucket(account->session, key);
-	int column = account->columns.column_of[key->event];
+	const struct origin *origin = bucket->origin;
+	struct domain_entry *entry = account_entry(account, origin->domain);
+	struct location location = locate_bucket(account->session, bucket);
+	int column = account->columns.column_of[origin->event];
+	struct row *row;
 
-	entry->tally.samples += bucket->samples;
-	entry->tally.modes[key->mode] += bucket->samples;
-	if (!location.symbol && (key->mode == MODE_XEN || key->mode == MODE_KERNEL || key->program))
-		entry->tally.unresolved[key->mode] += bucket->samples;
-	if (location.image && location.image->kind == IMAGE_MODULE && !location.image->table->count)
-		entry->tally.in_bare_modules += bucket->samples;
-	account->has_stacks |= bucket->has_stacks;
-	if (key->mode != MODE_IDLE) {
-		entry->tally.cut_short += bucket->cut_short;
-		entry->tally.cut_in_kernel += bucket->cut_in_kernel;
-	}
-
+	if (bucket->amount.samples)
+		tally_bucket(&entry->tally, bucket, location);
 	if (column < 0)
 		return;
 	if (!entry->amounts)
 		entry->amounts = g_new0(struct amount, account->columns.count);
-	entry->amounts[column].samples += bucket->samples;
-	entry->amounts[column].weight += bucket->weight;
-	if (!column)
-		entry->tally.mode_weights[key->mode] += bucket->weight;
+	add_amount(&entry->amounts[column], bucket->amount);
+	if (!column && origin->mode < MODE_IDLE)
+		entry->mode_weights[origin->mode] += bucket->amount.weight;
 
-	bucket->is_selected = entry->is_shown && filter_passes(account->options->filter,
-							       account->set.names, key, location);
+	bucket->is_selected =
+		entry->is_shown &&
+		filter_passes(account->options->filter, account->set.names, origin, location);
 	if (!bucket->is_selected)
 		return;
-	account->matched += bucket->samples;
-	if (account->options->by.count)
-		row_set_add(&account->set, bucket, location);
+	account->matched += bucket->amount.samples;
+	if (!account->options->by.count)
+		return;
+	row = row_set_add(&account->set, bucket, location);
+	if (account->ledger->grid.count && !has_rows_of_whole_domains(account))
+		row->cpus += times_samples(account) ?
+				     origin_cpus(account, origin, bucket->amount.weight) :
+				     NAN;
+}
+
+/* Also for an interval or a domain that has time, and no sample. */
+static void add_time_of_domains(struct account *account, uint32_t interval)
+{
+	const struct stretch *stretch = ledger_stretch(account->ledger, interval);
+	struct origin origin = { .interval = interval, .event = account->columns.events[0] };
+
+	if (stretch->covered_ns && !has_key(&account->options->by, KEY_DOMAIN))
+		row_set_find(&account->set, &origin, 0, (struct location){});
+	for (const struct usage *usage = stretch->usages; usage; usage = usage->next) {
+		origin.domain = usage->sum.domain->key;
+		if (usage->use.cpus > 0 && account_entry(account, origin.domain)->is_shown)
+			row_set_find(&account->set, &origin, 0, (struct location){})->cpus +=
+				account->ledger->knows_time ? usage->use.cpus : NAN;
+	}
+}
+
+static void add_buckets(struct account *account)
+{
+	const GPtrArray *origins = account->aggregate->origins->values;
+
+	for (size_t i = 0; i < origins->len; i++)
+		add_origin(account, origins->pdata[i]);
+	for (size_t i = 0; i < account->buckets->len; i++)
+		add_bucket(account, &g_array_index(account->buckets, struct bucket, i));
+	for (uint32_t i = 0; i < account->ledger->grid.count; i++)
+		if (has_rows_of_whole_domains(account))
+			add_time_of_domains(account, i);
 }
 
 static void add_tally(struct tally *total, const struct tally *tally)
@@ -88,48 +160,51 @@ static void add_tally(struct tally *total, const struct tally *tally)
 	total->throttled += tally->throttled;
 	total->cut_short += tally->cut_short;
 	total->cut_in_kernel += tally->cut_in_kernel;
-	total->awake_ns += tally->awake_ns;
-	total->asleep_ns += tally->asleep_ns;
+	total->untimed += tally->untimed;
 	for (enum mode mode = 0; mode < NR_MODES; mode++) {
 		total->modes[mode] += tally->modes[mode];
 		total->unresolved[mode] += tally->unresolved[mode];
 	}
 }
 
-static int compare_accounts(const void *left, const void *right)
+static int compare_entries(const void *left, const void *right)
 {
 	const struct domain_entry *a = left, *b = right;
-	uint64_t busy_a = busy_taken(&a->tally), busy_b = busy_taken(&b->tally);
+	int order = (a->domain->domid == IDLE_DOMID) - (b->domain->domid == IDLE_DOMID);
 
-	return (a->domain->domid == IDLE_DOMID) - (b->domain->domid == IDLE_DOMID) ?:
-		       (a->tally.awake_ns < b->tally.awake_ns) - (a->tally.awake_ns > b->tally.awake_ns) ?:
-		       (busy_a < busy_b) - (busy_a > busy_b) ?:
-		       (int)a->domain->key - (int)b->domain->key;
+	order = order ?: (a->use.cpus < b->use.cpus) - (a->use.cpus > b->use.cpus);
+	order = order ?: (a->tally.taken < b->tally.taken) - (a->tally.taken > b->tally.taken);
+	return order ?: (int)a->domain->key - (int)b->domain->key;
 }
 
-static void close_accounts(struct account *account)
+static void close_entry(struct account *account, struct domain_entry *entry)
+{
+	const struct usage *usage = ledger_usage(account->ledger, WHOLE_WINDOW, entry->domain);
+	struct tally *tally = &entry->tally;
+
+	entry->use = usage->use;
+	tally->lost = usage->sum.counts[COUNT_LOST];
+	tally->filtered = usage->sum.counts[COUNT_FILTERED];
+	tally->throttled = usage->sum.counts[COUNT_THROTTLED];
+	tally->taken =
+		MAX((int64_t)(tally->samples + tally->lost + tally->filtered) + usage->surplus, 0);
+	add_tally(&account->total, tally);
+}
+
+static void close_entries(struct account *account)
 {
 	for (size_t i = account->entries->len; i--;) {
 		struct domain_entry *entry = account_entry(account, i);
 		const struct domain *domain = entry->domain;
-		struct tally *tally = &entry->tally;
 
-		if (domain) {
-			tally->lost = domain->counts.lost;
-			tally->filtered = domain->counts.filtered;
-			tally->throttled = domain->counts.throttled;
-			tally->awake_ns = domain->counts.awake_ns;
-			tally->asleep_ns = domain->counts.asleep_ns;
-			tally->taken = domain->counts.is_final ?
-					       domain->counts.taken :
-					       tally->samples + tally->lost + tally->filtered;
-			add_tally(&account->total, tally);
-		}
+		if (domain && domain->key != XEN_KEY)
+			close_entry(account, entry);
 		if (!domain || domain->key == XEN_KEY ||
-		    (domain->domid == UNATTACHED_DOMID && !tally->taken))
+		    (domain->domid == UNATTACHED_DOMID && !entry->tally.taken &&
+		     !(entry->use.cpus > 0)))
 			g_array_remove_index_fast(account->entries, i);
 	}
-	g_array_sort(account->entries, compare_accounts);
+	g_array_sort(account->entries, compare_entries);
 }
 
 static void trim_rows(struct account *account)
@@ -155,42 +230,71 @@ static void trim_rows(struct account *account)
 	g_ptr_array_set_size(rows, kept);
 }
 
-static void clear_account(void *entry)
+static void clear_entry(void *entry)
 {
 	g_free(((struct domain_entry *)entry)->amounts);
+}
+
+static void count_samples(struct account *account)
+{
+	const struct account_options *options = account->options;
+
+	account->stack_filter =
+		stack_filter_create(options->filter, account->session, account->set.names);
+	if (options->with_stacks)
+		account->stacks =
+			stack_table_create(account->session, account->set.names, options->depth);
+	account->aggregate = aggregate_create(
+		account->session, &(struct pass_options){ needed_details(options), account->ledger,
+							  account->stack_filter,
+							  account->stacks ? stack_table_add : NULL,
+							  account->stacks });
+	account->buckets = account->aggregate->buckets;
+}
+
+static bool choose_columns(struct account *account, GError **error)
+{
+	struct amount totals[MAX_EVENTS] = {};
+
+	for (size_t i = 0; i < account->buckets->len; i++) {
+		const struct bucket *bucket = &g_array_index(account->buckets, struct bucket, i);
+
+		add_amount(&totals[bucket->origin->event], bucket->amount);
+	}
+	return choose_events(&account->columns, account->session, totals,
+			     account->options->filter->events, error);
 }
 
 struct account *account_create(struct session *session, const struct account_options *options,
 			       GError **error)
 {
 	STEP("naming addresses", 0);
-	g_autoptr(Account) account = g_new0(struct account, 1);
-	GArray *buckets;
+	g_autoptr(Account) account = NULL;
+	struct grid grid = {};
 
+	if (needed_details(options) & DETAIL_TIME &&
+	    !choose_grid(session, options->interval, &grid, error))
+		return NULL;
+	account = g_new0(struct account, 1);
 	account->session = session;
 	account->options = options;
+	account->ledger = ledger_create(session, grid);
 	account->entries = g_array_new(false, false, sizeof(struct domain_entry));
-	g_array_set_clear_func(account->entries, clear_account);
+	g_array_set_clear_func(account->entries, clear_entry);
 	account->warnings = g_ptr_array_new_with_free_func(g_free);
 	row_set_init(&account->set, session, &options->by, &account->columns, options->symbols);
+	account->set.ledger = account->ledger;
 	account->has_stacks = session->info.stack_depth;
-	if (options->with_stacks)
-		account->stacks = stack_table_create(session, account->set.names, options->depth);
 
-	account->buckets = buckets =
-		aggregate(session, needed_details(options),
-			  account->stacks ? stack_table_add : NULL, account->stacks);
-	if (!open_accounts(account, error) ||
-	    !choose_events(&account->columns, session, buckets, options->filter->events, error))
+	count_samples(account);
+	if (!open_entries(account, error) || !choose_columns(account, error))
 		return NULL;
-
-	for (size_t i = 0; i < buckets->len; i++)
-		add_bucket(account, &g_array_index(buckets, struct bucket, i));
-	close_accounts(account);
+	add_buckets(account);
+	close_entries(account);
 	row_set_sort(&account->set, &options->order, options->reverse);
 	trim_rows(account);
 	if (account->stacks)
-		stack_table_select(account->stacks, buckets);
+		stack_table_select(account->stacks, account->buckets);
 	if (options->with_callgraph)
 		account->graph = callgraph_create(account);
 	add_warnings(account);
@@ -203,10 +307,12 @@ void account_destroy(struct account *account)
 		return;
 	g_clear_pointer(&account->graph, callgraph_destroy);
 	g_clear_pointer(&account->stacks, stack_table_destroy);
-	g_array_unref(account->buckets);
+	stack_filter_destroy(account->stack_filter);
+	aggregate_destroy(account->aggregate);
 	row_set_deinit(&account->set);
 	g_ptr_array_unref(account->warnings);
 	g_array_unref(account->entries);
+	ledger_destroy(account->ledger);
 	g_free(account);
 }
 
@@ -225,19 +331,73 @@ static void visit_if_selected(void *context, const struct counted *counted)
 		selection->visit(selection->context, counted);
 }
 
-void visit_selected_samples(const struct account *account, bucket_visitor *visit, void *context)
+void visit_selected_samples(const struct account *account, struct ledger *ledger,
+			    bucket_visitor *visit, void *context)
 {
-	g_array_unref(aggregate(account->session, needed_details(account->options),
-				visit_if_selected,
-				&(struct selection){ account->buckets, visit, context }));
+	g_autoptr(Ledger) own =
+		ledger ? NULL : ledger_create(account->session, account->ledger->grid);
+	struct selection selection = { account->buckets, visit, context };
+
+	aggregate_destroy(aggregate_create(
+		account->session,
+		&(struct pass_options){ needed_details(account->options), ledger ?: own,
+					account->stack_filter, visit_if_selected, &selection }));
 }
 
-double cpus_worth(const struct account *account, uint64_t samples)
+double mode_percent(const struct domain_entry *entry, enum mode mode)
 {
-	const struct session *session = account->session;
+	const double *weights = entry->mode_weights;
 
-	/* The ticks that came, since a host under strain delivers fewer than were asked for. */
-	double ticks = session->ticks ?: session->info.rate * (session->elapsed_ns / 1e9);
+	return 100 * weights[mode] /
+	       (weights[MODE_XEN] + weights[MODE_KERNEL] + weights[MODE_USER]);
+}
 
-	return ticks ? samples / ticks : -1;
+double xen_percent(const struct account *account)
+{
+	double in_xen = 0, sampled = 0;
+
+	for (size_t i = 0; i < account->entries->len; i++) {
+		const struct cpu_use *use = &account_entry(account, i)->use;
+
+		in_xen += fmax(use->modes[MODE_XEN], 0);
+		sampled += fmax(use->cpus - use->unknown, 0);
+	}
+	return source_can(&account->session->info, SEES_XEN) ? 100 * in_xen / sampled : NAN;
+}
+
+double hidden_cpus(const struct account *account)
+{
+	double cpus = 0;
+
+	for (size_t i = 0; i < account->entries->len; i++)
+		if (!account_entry(account, i)->is_shown)
+			cpus += fmax(account_entry(account, i)->use.cpus, 0);
+	return cpus;
+}
+
+const char *explain_unaccounted(const struct account *account)
+{
+	if (isnan(account->ledger->whole.idle))
+		return "idle or out of this source's sight";
+	if (account->ledger->is_metered)
+		return "out of this source's sight, or not yet counted";
+	return "for which a tick did not come, or left no sample";
+}
+
+double origin_cpus(const struct account *account, const struct origin *origin, double weight)
+{
+	struct ledger *ledger = account->ledger;
+
+	if (origin->event != ledger->time_event || origin->mode == MODE_IDLE)
+		return 0;
+	return weight * ledger_usage(ledger, ledger->grid.count ? origin->interval : WHOLE_WINDOW,
+				     session_domain(account->session, origin->domain))
+				->use.per_weight;
+}
+
+uint64_t weight_as_count(const struct account *account, double weight)
+{
+	uint64_t unit = account->aggregate->weight_units[account->columns.events[0]];
+
+	return whole_count(round(weight / MAX(unit, 1)));
 }

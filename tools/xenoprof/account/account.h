@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The figures behind every view: rows, an entry for each domain, and warnings. */
+/*
+ * The figures behind every view: each domain's samples, losses and CPU time, the rows or
+ * stacks that pass the filters, and warnings.  A view formats these, and computes none.
+ */
 #ifndef XENOPROF_ACCOUNT_ACCOUNT_H
 #define XENOPROF_ACCOUNT_ACCOUNT_H
 
@@ -17,6 +20,7 @@ struct account_options {
 	double threshold; /* In percent. */
 	size_t limit; /* 0 for none. */
 	bool hide_idle;
+	double interval; /* In seconds, for the key "time"; 0 for one that suits the window. */
 	const struct symbol_choices *symbols;
 
 	bool with_stacks; /* To fill the table of stacks. */
@@ -28,6 +32,7 @@ struct account_options {
 	size_t call_limit; /* Of a function's callers, and its callees, in text; 0 for none. */
 };
 
+/* Counts of samples. */
 struct tally {
 	uint64_t samples, lost, filtered, throttled;
 	uint64_t taken; /* Xen's own count where the session has it, or else the sum. */
@@ -35,20 +40,15 @@ struct tally {
 	uint64_t unresolved[NR_MODES]; /* In user space, only in a known program. */
 	uint64_t in_bare_modules; /* Which have no symbols. */
 	uint64_t cut_short, cut_in_kernel; /* Stacks, not counting idle CPUs'. */
-	double mode_weights[NR_MODES]; /* Of the first event that is shown. */
-	double awake_ns, asleep_ns;
+	uint64_t untimed;
 };
-
-/* Lost ones too.  An imported count of those taken may be too low. */
-static inline uint64_t busy_taken(const struct tally *tally)
-{
-	return tally->taken - MIN(tally->taken, tally->modes[MODE_IDLE]);
-}
 
 struct domain_entry {
 	const struct domain *domain;
 	struct tally tally;
+	struct cpu_use use;
 	struct amount *amounts; /* By column; NULL if it has no samples. */
+	double mode_weights[MODE_IDLE]; /* Of the first event that is shown. */
 	bool is_shown;
 };
 
@@ -56,6 +56,7 @@ struct account {
 	struct session *session;
 	const struct account_options *options;
 	struct tally total;
+	struct ledger *ledger;
 	struct event_columns columns;
 	GArray *entries; /* The busiest first. */
 	struct row_set set;
@@ -63,10 +64,12 @@ struct account {
 	size_t omitted_rows;
 	GPtrArray *warnings;
 
-	GArray *buckets;
+	struct aggregate *aggregate;
+	GArray *buckets; /* The aggregate's. */
+	struct stack_filter *stack_filter;
 	bool has_stacks; /* Whether the session has. */
-	struct stack_table *stacks; /* Like the next, NULL unless it was asked for. */
-	struct callgraph *graph;
+	struct stack_table *stacks; /* NULL unless it was asked for. */
+	struct callgraph *graph; /* Likewise. */
 };
 
 struct account *account_create(struct session *session, const struct account_options *options,
@@ -78,13 +81,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Account, account_destroy)
 /* What the buckets must keep apart, for rows with these keys. */
 unsigned int key_details(const struct key_list *by);
 
-/* Reads the session again, for the samples that pass the filter. */
-void visit_selected_samples(const struct account *account, bucket_visitor *visit, void *context);
+/*
+ * Reads the session again, for the samples that pass the filter.  It fills @ledger, if one
+ * is given; the account then must not be by time.
+ */
+void visit_selected_samples(const struct account *account, struct ledger *ledger,
+			    bucket_visitor *visit, void *context);
 
 /* Views that have room for one event show the first. */
 static inline bool is_of_first_event(const struct account *account, const struct stack *stack)
 {
-	return stack->leaf->key.event == account->columns.events[0];
+	return stack->leaf->origin->event == account->columns.events[0];
 }
 
 static inline struct domain_entry *account_entry(const struct account *account, size_t i)
@@ -108,30 +115,49 @@ static inline double percent(uint64_t part, uint64_t whole)
 	return whole ? 100.0 * part / whole : 0;
 }
 
-/* Whether samples count events, and Xen measured the time apart from them. */
-static inline bool is_metered(const struct account *account)
-{
-	return account->total.awake_ns > 0;
-}
+/* Of a domain's work in the first event, in percent; NAN if it has none. */
+double mode_percent(const struct domain_entry *entry, enum mode mode);
+
+/* Of all work, the part in Xen; NAN if that is unknown. */
+double xen_percent(const struct account *account);
+
+/* Of the domains that the filter leaves out. */
+double hidden_cpus(const struct account *account);
+
+/* Why some of the host's time is neither a domain's nor idle, as the end of a sentence. */
+const char *explain_unaccounted(const struct account *account);
 
 /* Whether there is more to tell of events than one column of percentages. */
 static inline bool shows_events(const struct account *account)
 {
-	return (is_metered(account) && g_strcmp0(account->session->info.source, "poll")) ||
-	       account->columns.count > 1;
+	return account->columns.count > 1 ||
+	       (account->ledger->is_metered &&
+		!is_clock_event(account->session, account->columns.events[0]));
 }
 
-/* How many CPUs were kept busy, on average, by a timer's @samples; negative if unknown. */
-double cpus_worth(const struct account *account, uint64_t samples);
-
-/* The same for @time_ns. */
-static inline double cpus_for(const struct account *account, double time_ns)
+/* Whether one of the events that are shown tells how much CPU time its samples stand for. */
+static inline bool times_samples(const struct account *account)
 {
-	return time_ns / MAX(account->session->elapsed_ns, 1);
+	const struct ledger *ledger = account->ledger;
+
+	return ledger->knows_time && ledger->splits_time &&
+	       account->columns.column_of[ledger->time_event] >= 0;
 }
 
-/* What the session's source cannot see, or NULL. */
-const char *blind_spot(const struct session *session);
+/* If so, the CPUs that samples of this @weight kept busy: 0 for idle ones and other events'. */
+double origin_cpus(const struct account *account, const struct origin *origin, double weight);
+
+static inline double origin_cpu_ns(const struct account *account, const struct origin *origin,
+				   double weight)
+{
+	return origin_cpus(account, origin, weight) * account->ledger->whole.covered_ns;
+}
+
+/*
+ * A weight of the first event as a whole number, for formats that only count.  If all
+ * samples weigh the same, it is their number.
+ */
+uint64_t weight_as_count(const struct account *account, double weight);
 
 void add_warnings(struct account *account);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "account/aggregate.h"
 
+#include "account/stack_filter.h"
+
 #define FIRST_SLOTS 4096
 #define BATCH_SAMPLES 32
 
@@ -9,11 +11,9 @@
 
 /* Samples are counted in batches, so that their cache misses overlap. */
 struct waiting {
-	struct bucket_key key;
+	struct counted counted;
 	size_t hash;
 	struct sample sample;
-	const struct domain *domain;
-	const struct process *process;
 };
 
 struct batch {
@@ -22,222 +22,291 @@ struct batch {
 	struct frame frames[2 * MAX_STACK_DEPTH];
 };
 
-struct aggregation {
+struct pass {
 	struct session *session;
-	unsigned int details;
-	GArray *buckets;
+	const struct pass_options *options;
+	struct aggregate *result;
 	bool is_full;
 	uint32_t *slots; /* Open addressing; an index into buckets, plus 1. */
 	size_t slot_mask;
 	GPtrArray *changes;
-	bucket_visitor *visit;
-	void *context;
+	struct origin_tally *recent_origins[NR_MODES];
 	struct batch *batch;
 };
 
-static int compare_times(const void *a, const void *b)
-{
-	return (*(const uint64_t *)a > *(const uint64_t *)b) -
-	       (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
-static GArray *list_changes(const struct domain *domain)
-{
-	GArray *times = g_array_new(false, false, sizeof(uint64_t));
-
-	for (size_t i = 0; domain && i < domain->images->len; i++) {
-		const struct image *image = domain->images->pdata[i];
-
-		if (image->from_ns)
-			g_array_append_val(times, image->from_ns);
-		if (image->until_ns != TIME_FOREVER)
-			g_array_append_val(times, image->until_ns);
-	}
-	g_array_sort(times, compare_times);
-	return times;
-}
-
-GPtrArray *list_image_changes(const struct session *session)
-{
-	GPtrArray *changes = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-
-	for (uint32_t key = 0; key < session->by_key->len; key++)
-		g_ptr_array_add(changes, list_changes(session_domain(session, key)));
-	return changes;
-}
-
-static size_t hash(const struct bucket_key *key)
+static size_t hash(const struct origin *origin, uint64_t address)
 {
 	const uint64_t odd = 0x9e3779b97f4a7c15;
-	uint64_t h =
-		(key->ip ^ (uintptr_t)key->program << 16 ^ (uintptr_t)key->process << 24) * odd;
+	uint64_t h = (address ^ (uintptr_t)origin * odd) * odd;
 
-	h = (h ^ h >> 32 ^ key->time_ns ^
-	     ((uint64_t)key->domain << 32 | key->event << 2 | key->mode)) *
-	    odd;
-	h = (h ^ h >> 32 ^ ((uint64_t)key->vcpu << 48 ^ (uint64_t)key->cpu << 32 ^ key->pid)) * odd;
-	return h >> 32;
+	return (h ^ h >> 32) * odd >> 32;
 }
 
-static uint32_t *find_slot(const struct aggregation *a, const struct bucket_key *key, size_t first)
+static struct bucket *bucket_at(const struct pass *pass, size_t index)
 {
-	const struct bucket *buckets = (const struct bucket *)a->buckets->data;
+	return &g_array_index(pass->result->buckets, struct bucket, index);
+}
 
-	for (size_t i = first;; i++) {
-		uint32_t *slot = &a->slots[i & a->slot_mask];
+static uint32_t *find_slot(const struct pass *pass, const struct waiting *next)
+{
+	for (size_t i = next->hash;; i++) {
+		uint32_t *slot = &pass->slots[i & pass->slot_mask];
 
-		if (!*slot || !memcmp(&buckets[*slot - 1].key, key, sizeof(*key)))
+		if (!*slot || (bucket_at(pass, *slot - 1)->address == next->counted.address &&
+			       bucket_at(pass, *slot - 1)->origin == next->counted.origin))
 			return slot;
 	}
 }
 
-static void resize(struct aggregation *a, size_t slots)
+static void resize(struct pass *pass, size_t slots)
 {
-	g_free(a->slots);
-	a->slots = g_new0(uint32_t, slots);
-	a->slot_mask = slots - 1;
-	for (uint32_t i = 0; i < a->buckets->len; i++) {
-		size_t slot = hash(&g_array_index(a->buckets, struct bucket, i).key);
+	g_free(pass->slots);
+	pass->slots = allocate_table(slots * sizeof(*pass->slots));
+	pass->slot_mask = slots - 1;
+	for (uint32_t i = 0; i < pass->result->buckets->len; i++) {
+		size_t slot = hash(bucket_at(pass, i)->origin, bucket_at(pass, i)->address);
 
-		while (a->slots[slot & a->slot_mask])
+		while (pass->slots[slot & pass->slot_mask])
 			slot++;
-		a->slots[slot & a->slot_mask] = i + 1;
+		pass->slots[slot & pass->slot_mask] = i + 1;
 	}
 }
 
-static void add_process(const struct aggregation *a, const struct process *process,
-			const struct sample *sample, struct bucket_key *key)
+static void count(struct pass *pass, struct waiting *next)
 {
-	const struct mapping *mapping = program_mapping(
-		process, (struct frame){ sample->ip, sample->mode }, sample->time_ns);
-
-	if (a->details & DETAIL_PROCESS)
-		key->process = process->name;
-	if (mapping) {
-		key->program = mapping->program;
-		key->address = sample->ip - mapping->bias;
-	}
-}
-
-static void count_stack(struct bucket *bucket, const struct sample *sample)
-{
-	enum mode last = sample->depth ? sample->stack[sample->depth - 1].mode : sample->mode;
-
-	bucket->has_stacks = true;
-	if (sample->flags & SAMPLE_CUT_SHORT) {
-		bucket->cut_short++;
-		bucket->cut_in_kernel += last != MODE_USER;
-	}
-}
-
-static void count(struct aggregation *a, const struct waiting *next)
-{
-	const struct sample *sample = &next->sample;
-	uint32_t *slot = find_slot(a, &next->key, next->hash);
+	struct counted *counted = &next->counted;
+	GArray *buckets = pass->result->buckets;
+	uint32_t *slot = find_slot(pass, next);
 	struct bucket *bucket;
 
 	if (!*slot) {
-		if (a->buckets->len >= FREE_BUCKETS + a->session->chunks.size) {
-			a->is_full = a->session->has_too_many_addresses = true;
-			return;
-		}
-		g_array_append_vals(a->buckets, &(struct bucket){ .key = next->key }, 1);
-		*slot = a->buckets->len;
+		g_array_append_vals(buckets, &(struct bucket){ .address = counted->address, .origin = counted->origin },
+				    1);
+		*slot = buckets->len;
 	}
-	bucket = &g_array_index(a->buckets, struct bucket, *slot - 1);
-	bucket->samples++;
-	bucket->weight += sample->period ?: 1;
-	bucket->irqs_off += !!(sample->flags & SAMPLE_IRQS_OFF);
-	if (sample->depth || sample->flags & SAMPLE_CUT_SHORT)
-		count_stack(bucket, sample);
-	if (a->visit)
-		a->visit(a->context, &(struct counted){ sample, next->domain, next->process,
-							&bucket->key, *slot - 1 });
+	bucket = bucket_at(pass, counted->bucket = *slot - 1);
+	add_amount(&bucket->amount, counted->amount);
+	bucket->squares +=
+		counted->amount.samples * counted->amount.weight * counted->amount.weight;
+	bucket->irqs_off += !!(next->sample.flags & SAMPLE_IRQS_OFF);
+	if (pass->options->visit)
+		pass->options->visit(pass->options->context, counted);
 
-	if (a->buckets->len > a->slot_mask / 2)
-		resize(a, (a->slot_mask + 1) * 2);
+	if (buckets->len > pass->slot_mask / 2)
+		resize(pass, (pass->slot_mask + 1) * 2);
 }
 
-static void count_batch(struct aggregation *a)
+static void count_batch(struct pass *pass)
 {
-	struct batch *batch = a->batch;
+	struct batch *batch = pass->batch;
 
 	for (size_t i = 0; i < batch->count; i++) {
-		uint32_t slot = a->slots[batch->samples[i].hash & a->slot_mask];
+		uint32_t slot = pass->slots[batch->samples[i].hash & pass->slot_mask];
 
 		if (slot) {
-			__builtin_prefetch(&g_array_index(a->buckets, struct bucket, slot - 1).key);
-			__builtin_prefetch(
-				&g_array_index(a->buckets, struct bucket, slot - 1).irqs_off);
+			__builtin_prefetch(&bucket_at(pass, slot - 1)->address);
+			__builtin_prefetch(&bucket_at(pass, slot - 1)->irqs_off);
 		}
 	}
 	for (size_t i = 0; i < batch->count; i++)
-		count(a, &batch->samples[i]);
+		count(pass, &batch->samples[i]);
 	batch->count = batch->used_frames = 0;
+
+	if (pass->result->buckets->len + pass->result->origins->values->len >=
+	    FREE_BUCKETS + pass->session->bytes)
+		pass->is_full = pass->session->has_too_many_addresses = true;
 }
 
-static void take(void *context, const struct domain *domain, const struct sample *sample)
+static struct origin_tally *find_origin(struct pass *pass, const struct origin *origin)
 {
-	struct aggregation *a = context;
-	struct batch *batch = a->batch;
-	struct waiting *next = &batch->samples[batch->count];
-	bool has_symbols = sample->mode == MODE_XEN || sample->mode == MODE_KERNEL;
+	struct origin_tally **recent = &pass->recent_origins[origin->mode % NR_MODES];
 
-	if (a->is_full)
-		return;
-	batch->count++;
-	next->domain = domain;
-	next->process = sample_process(domain, sample);
-	next->key = (struct bucket_key){
-		.ip = has_symbols || a->details & DETAIL_ANY_ADDRESS ? sample->ip : 0,
-		.time_ns = has_symbols ? last_image_change(a->changes, sample, sample->mode) : 0,
+	if (!*recent || memcmp(&(*recent)->origin, origin, sizeof(*origin))) {
+		*recent = dictionary_get(pass->result->origins, origin, sizeof(*origin));
+		(*recent)->origin = *origin;
+	}
+	return *recent;
+}
+
+/* Sets the address of @counted too. */
+static struct origin_tally *place(struct pass *pass, struct counted *counted)
+{
+	const struct sample *sample = counted->sample;
+	unsigned int details = pass->options->details;
+	const struct mapping *mapping = program_mapping(
+		counted->process, (struct frame){ sample->ip, sample->mode }, sample->time_ns);
+	bool has_images = sample->mode == MODE_XEN || sample->mode == MODE_KERNEL;
+	const struct origin origin = {
+		.epoch_ns = has_images ? last_image_change(pass->changes, sample, sample->mode) : 0,
+		.program = mapping ? mapping->program : NULL,
+		.bias = mapping && details & DETAIL_ANY_ADDRESS ? mapping->bias : 0,
+		.address_space = details & DETAIL_ADDRESS_SPACE ? sample->address_space : 0,
+		.process = counted->process && details & DETAIL_PROCESS ? counted->process->name :
+									  NULL,
 		.domain = sample->domain,
-		.vcpu = a->details & DETAIL_VCPU ? sample->vcpu : 0,
-		.cpu = a->details & DETAIL_CPU ? sample->cpu : 0,
-		.pid = a->details & DETAIL_PID ? sample->pid : 0,
+		.vcpu = details & DETAIL_VCPU ? sample->vcpu : 0,
+		.cpu = details & DETAIL_CPU ? sample->cpu : 0,
+		.pid = details & DETAIL_PID ? sample->pid : 0,
+		.tid = details & DETAIL_THREAD ? sample->tid : 0,
+		.interval = details & DETAIL_TIME ? counted->interval : 0,
 		.mode = sample->mode,
 		.event = sample->event,
+		.passes_stack_filter = !pass->options->stack_filter ||
+				       stack_filter_passes(pass->options->stack_filter, counted),
 	};
-	if (next->process)
-		add_process(a, next->process, sample, &next->key);
-	next->hash = hash(&next->key);
-	__builtin_prefetch(&a->slots[next->hash & a->slot_mask]);
+
+	if (mapping)
+		counted->address = sample->ip - mapping->bias;
+	else
+		counted->address = has_images || details & DETAIL_ANY_ADDRESS ? sample->ip : 0;
+	return find_origin(pass, &origin);
+}
+
+static void note_flags(struct origin_tally *common, const struct sample *sample)
+{
+	enum mode last = sample->depth ? sample->stack[sample->depth - 1].mode : sample->mode;
+
+	common->untimed += !!(sample->flags & SAMPLE_UNTIMED);
+	common->has_stacks |= sample->depth || sample->flags & SAMPLE_CUT_SHORT;
+	if (sample->flags & SAMPLE_CUT_SHORT) {
+		common->cut_short++;
+		common->cut_in_kernel += last != MODE_USER;
+	}
+}
+
+static void enqueue(struct pass *pass, const struct domain *domain, const struct sample *sample,
+		    uint32_t interval, struct amount amount)
+{
+	struct batch *batch = pass->batch;
+	struct waiting *next = &batch->samples[batch->count++];
+	struct origin_tally *common;
 
 	next->sample = *sample;
+	next->counted = (struct counted){ .sample = &next->sample,
+					  .domain = domain,
+					  .process = sample_process(domain, sample),
+					  .interval = interval,
+					  .amount = amount };
+	common = place(pass, &next->counted);
+	next->counted.origin = &common->origin;
+	next->hash = hash(&common->origin, next->counted.address);
+	__builtin_prefetch(&pass->slots[next->hash & pass->slot_mask]);
+
+	if (sample->depth || sample->flags & (SAMPLE_CUT_SHORT | SAMPLE_UNTIMED))
+		note_flags(common, sample);
 	if (sample->depth)
 		next->sample.stack = memcpy(batch->frames + batch->used_frames, sample->stack,
 					    sample->depth * sizeof(*sample->stack));
 	batch->used_frames += sample->depth;
 	if (batch->count == BATCH_SAMPLES || batch->used_frames > MAX_STACK_DEPTH)
-		count_batch(a);
+		count_batch(pass);
 }
 
-GArray *aggregate(struct session *session, unsigned int details, bucket_visitor *visit,
-		  void *context)
+static uint64_t common_divisor(uint64_t a, uint64_t b)
 {
+	return b ? common_divisor(b, a % b) : a;
+}
+
+static void take(void *context, const struct domain *domain, const struct sample *sample)
+{
+	struct pass *pass = context;
+	uint64_t *unit = &pass->result->weight_units[sample->event];
+
+	if (pass->is_full)
+		return;
+	if (*unit != 1 && *unit != sample_weight(sample))
+		*unit = common_divisor(*unit, sample_weight(sample));
+	enqueue(pass, domain, sample, ledger_add_sample(pass->options->ledger, domain, sample),
+		(struct amount){ 1, sample_weight(sample) });
+}
+
+static void take_outside(void *context, const struct domain *domain, const struct sample *sample)
+{
+	ledger_add_sample(((struct pass *)context)->options->ledger, domain, sample);
+}
+
+static void begin_part(void *context, const struct part *part)
+{
+	ledger_begin_part(((struct pass *)context)->options->ledger, part);
+}
+
+static void end_part(void *context, G_GNUC_UNUSED const struct part *part)
+{
+	struct pass *pass = context;
+
+	count_batch(pass);
+	ledger_end_part(pass->options->ledger);
+}
+
+static void add_unseen(struct pass *pass, const struct domain *domain, uint32_t interval,
+		       double weight)
+{
+	const struct part *last = session_part(pass->session, pass->session->parts->len - 1);
+	const struct sample sample = { .time_ns = MIN(last->until_ns, last->last_ns),
+				       .period = MIN(weight, MAX_TIME_NS),
+				       .domain = domain->key,
+				       .vcpu = UNKNOWN_ID,
+				       .cpu = UNKNOWN_ID,
+				       .pid = UNKNOWN_ID,
+				       .tid = UNKNOWN_ID,
+				       .event = pass->options->ledger->time_event,
+				       .mode = MODE_UNSEEN };
+
+	if (sample.period)
+		enqueue(pass, domain, &sample, interval, (struct amount){ 0, sample.period });
+}
+
+static void add_all_unseen(struct pass *pass)
+{
+	const struct ledger *ledger = pass->options->ledger;
+
+	if (pass->options->details & DETAIL_TIME)
+		for (uint32_t i = 0; i < ledger->grid.count; i++)
+			for (const struct usage *u = ledger->intervals[i].usages; u; u = u->next)
+				add_unseen(pass, u->sum.domain, i, u->unseen_weight);
+	else
+		for (const struct usage *u = ledger->whole.usages; u; u = u->next)
+			add_unseen(pass, u->sum.domain, WHOLE_WINDOW, u->unseen_weight);
+	count_batch(pass);
+}
+
+struct aggregate *aggregate_create(struct session *session, const struct pass_options *options)
+{
+	static const struct session_visitor visitor = { begin_part, take, take_outside, end_part };
 	g_autoptr(GPtrArray) changes = list_image_changes(session);
-	struct aggregation a = {
+	struct pass pass = {
 		.session = session,
-		.details = details,
-		.buckets = g_array_new(false, false, sizeof(struct bucket)),
+		.options = options,
+		.result = g_new0(struct aggregate, 1),
 		.changes = changes,
-		.visit = visit,
-		.context = context,
 		.batch = g_new0(struct batch, 1),
 	};
 
-	resize(&a, FIRST_SLOTS);
-	session_read_samples(session, take, &a);
-	count_batch(&a);
-	g_free(a.batch);
-	g_free(a.slots);
-	return a.buckets;
+	pass.result->buckets = g_array_new(false, false, sizeof(struct bucket));
+	pass.result->origins = dictionary_create(sizeof(struct origin_tally));
+	resize(&pass, FIRST_SLOTS);
+	session_visit(session, &visitor, &pass);
+	ledger_close(options->ledger);
+	add_all_unseen(&pass);
+	g_free(pass.batch);
+	g_free(pass.slots);
+	return pass.result;
 }
 
-struct location locate_bucket(const struct session *session, const struct bucket_key *key)
+void aggregate_destroy(struct aggregate *aggregate)
 {
-	if (key->program)
-		return locate_in_program(session, key->program, key->address);
-	return session_locate(session, session_domain(session, key->domain), NULL,
-			      (struct frame){ key->ip, key->mode }, key->time_ns);
+	if (!aggregate)
+		return;
+	dictionary_destroy(aggregate->origins);
+	g_array_unref(aggregate->buckets);
+	g_free(aggregate);
+}
+
+struct location locate_origin(const struct session *session, const struct origin *origin,
+			      uint64_t address)
+{
+	if (origin->program)
+		return locate_in_program(session, origin->program, address);
+	return session_locate(session, session_domain(session, origin->domain), NULL,
+			      (struct frame){ address, origin->mode }, origin->epoch_ns);
 }

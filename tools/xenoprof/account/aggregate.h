@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Counting samples by raw key, so that each distinct address is resolved only once. */
+/* Counting samples by raw address, so that each distinct one is resolved only once. */
 #ifndef XENOPROF_ACCOUNT_AGGREGATE_H
 #define XENOPROF_ACCOUNT_AGGREGATE_H
 
-#include "session/reader.h"
+#include "account/events.h"
+#include "account/functions.h"
+#include "account/ledger.h"
 
 /* What tells samples apart, besides domain, mode, event and address. */
 enum detail {
@@ -12,28 +14,38 @@ enum detail {
 	DETAIL_PID = 1 << 2,
 	DETAIL_ANY_ADDRESS = 1 << 3, /* Also where no symbol can be had. */
 	DETAIL_PROCESS = 1 << 4,
+	DETAIL_THREAD = 1 << 5,
+	DETAIL_ADDRESS_SPACE = 1 << 6,
+	DETAIL_TIME = 1 << 7,
 };
 
-struct bucket_key {
-	uint64_t ip;
-	union {
-		uint64_t time_ns; /* The last time before the sample that the images changed. */
-		uint64_t address; /* In the program. */
-	};
+/* All that samples have in common but their address.  A detail that was not asked for is 0. */
+struct origin {
+	uint64_t epoch_ns; /* The last time before the sample that the images changed. */
 	struct image *program; /* Or NULL. */
+	uint64_t bias; /* Of the program's mapping, with DETAIL_ANY_ADDRESS. */
+	uint64_t address_space;
 	const char *process;
-	uint32_t domain, vcpu, cpu, pid;
-	uint32_t mode, event;
+	uint32_t domain, vcpu, cpu, pid, tid, interval;
+	uint16_t mode, event;
+	uint32_t passes_stack_filter;
+};
+
+/* The samples of one origin. */
+struct origin_tally {
+	struct origin origin;
+	uint64_t cut_short, cut_in_kernel; /* Stacks; the second count end before user space. */
+	uint64_t untimed;
+	bool has_stacks;
 };
 
 struct bucket {
-	struct bucket_key key;
-	uint64_t samples;
-	double weight; /* The sum of their periods. */
+	uint64_t address; /* In the program's file, if the origin has one. */
+	const struct origin *origin;
+	struct amount amount;
+	double squares; /* Of the weights. */
 	uint64_t irqs_off;
-	uint64_t cut_short, cut_in_kernel; /* Stacks; the latter end before user space. */
-	bool has_stacks;
-	bool is_selected; /* For the report to set. */
+	bool is_selected; /* For the account to set. */
 };
 
 /* A sample that has just been counted. */
@@ -41,28 +53,44 @@ struct counted {
 	const struct sample *sample;
 	const struct domain *domain;
 	const struct process *process; /* Or NULL. */
-	const struct bucket_key *key;
+	const struct origin *origin;
+	uint64_t address; /* As its bucket has it. */
 	uint32_t bucket; /* An index.  Every pass with the same details gives the same. */
+	uint32_t interval; /* In the pass's ledger. */
+	struct amount amount;
 };
 
 typedef void bucket_visitor(void *context, const struct counted *counted);
 
-/* Reads the session's samples.  Returns an array of struct bucket.  @visit may be NULL. */
-GArray *aggregate(struct session *session, unsigned int details, bucket_visitor *visit,
-		  void *context);
+struct pass_options {
+	unsigned int details;
+	struct ledger *ledger; /* It is filled, and closed. */
+	struct stack_filter *stack_filter; /* Or NULL. */
+	bucket_visitor *visit; /* Or NULL. */
+	void *context;
+};
 
-/* By domain key: the sorted times at which images came or went. */
-GPtrArray *list_image_changes(const struct session *session);
+struct aggregate {
+	GArray *buckets;
+	struct dictionary *origins;
+	uint64_t
+		weight_units[MAX_EVENTS]; /* The largest that divides each of an event's weights. */
+};
 
-/* Between two changes, an address in Xen or a kernel always has the same name. */
-static inline uint64_t last_image_change(const GPtrArray *changes, const struct sample *sample,
-					 enum mode mode)
+/*
+ * Reads the session's samples.  Work that was measured, and that the source cannot sample,
+ * comes last: as a sample of MODE_UNSEEN that has a weight, and counts as none.
+ */
+struct aggregate *aggregate_create(struct session *session, const struct pass_options *options);
+void aggregate_destroy(struct aggregate *aggregate);
+
+struct location locate_origin(const struct session *session, const struct origin *origin,
+			      uint64_t address);
+
+static inline struct location locate_bucket(const struct session *session,
+					    const struct bucket *bucket)
 {
-	uint32_t key = mode == MODE_XEN ? XEN_KEY : sample->domain;
-
-	return key < changes->len ? last_time_by(changes->pdata[key], sample->time_ns) : 0;
+	return locate_origin(session, bucket->origin, bucket->address);
 }
-
-struct location locate_bucket(const struct session *session, const struct bucket_key *key);
 
 #endif

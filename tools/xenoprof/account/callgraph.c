@@ -31,11 +31,12 @@ static struct graph_node *node_of_row(struct callgraph *graph, struct row *row)
 
 static uint32_t context_of(struct builder *builder, const struct leaf *leaf)
 {
-	struct bucket_key key = leaf->key;
+	struct origin key = *leaf->origin;
 	struct context *context;
 
 	key.mode = 0;
 	key.program = NULL;
+	key.epoch_ns = 0;
 	context = dictionary_get(builder->contexts, &key, sizeof(key));
 	return context->id = context->id ?: builder->contexts->values->len;
 }
@@ -49,11 +50,11 @@ static struct graph_node *look_up_node(struct builder *builder, uint32_t context
 	if (!*known) {
 		const struct function *function =
 			stack_function(builder->account->stacks, stack, i);
-		struct bucket_key from = stack->leaf->key;
+		struct origin from = *stack->leaf->origin;
 
 		from.mode = function->mode;
-		*known = node_of_row(builder->graph,
-				     row_set_find(&builder->graph->set, &from, function->location));
+		*known = node_of_row(builder->graph, row_set_find(&builder->graph->set, &from, 0,
+								  function->location));
 	}
 	return *known;
 }
@@ -68,16 +69,10 @@ static struct graph_node *find_node(struct builder *builder, uint32_t context,
 	return last->node;
 }
 
-static void add_amount(struct amount *amount, const struct stack *stack)
-{
-	amount->samples += stack->samples;
-	amount->weight += stack->weight;
-}
-
 static void add_once(struct amount *amount, const struct stack **last, const struct stack *stack)
 {
 	if (*last != stack)
-		add_amount(amount, stack);
+		add_amount(amount, stack->amount);
 	*last = stack;
 }
 
@@ -105,8 +100,8 @@ static void add_stack(struct builder *builder, const struct stack *stack)
 	}
 	for (size_t i = 0; i <= last; i++)
 		add_once(&nodes[i]->total, &nodes[i]->last_stack, stack);
-	nodes[last]->row->samples += stack->samples;
-	add_amount(&nodes[last]->row->amounts[0], stack);
+	nodes[last]->row->samples += stack->amount.samples;
+	add_amount(&nodes[last]->row->amounts[0], stack->amount);
 }
 
 static int compare_amounts(struct amount a, struct amount b)
@@ -193,11 +188,13 @@ struct callgraph *callgraph_create(const struct account *account)
 	row_set_init(&graph->set, account->session, &account->options->by, &account->columns,
 		     account->options->symbols);
 
+	graph->set.ledger = account->ledger;
+
 	for (size_t i = 0; i < account->stacks->stacks->len; i++) {
 		const struct stack *stack = account->stacks->stacks->pdata[i];
 
 		if (is_of_first_event(account, stack) &&
-		    !(account->options->hide_idle && stack->leaf->key.mode == MODE_IDLE))
+		    !(account->options->hide_idle && stack->leaf->origin->mode == MODE_IDLE))
 			add_stack(&builder, stack);
 	}
 	choose_nodes(graph, account);

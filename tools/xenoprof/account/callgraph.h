@@ -41,4 +41,10 @@ static inline double graph_percent(const struct account *account, struct amount 
 	return column_percent(&account->columns, &amount, 0);
 }
 
+/* Of the total of the function that it is listed under. */
+static inline double call_percent(const struct graph_node *node, const struct call *call)
+{
+	return 100 * call->amount.weight / node->total.weight;
+}
+
 #endif

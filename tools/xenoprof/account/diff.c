@@ -5,6 +5,9 @@
 
 #define warn(diff, ...) g_ptr_array_add((diff)->warnings, g_strdup_printf(__VA_ARGS__))
 
+/* Where nothing limits the events, their whole is so many times what there were. */
+#define UNBOUNDED 1000
+
 const char *const side_names[NR_SIDES] = { "old", "new" };
 
 static bool is_same_event(const struct diff *diff)
@@ -51,30 +54,50 @@ static struct diff_row *find_row(struct diff *diff, const struct row *row, GStri
 	return dictionary_get(diff->by_keys, key->str, key->len);
 }
 
-struct weighing {
-	uint32_t event;
-	uint64_t lightest, heaviest;
-	double squares;
-};
-
-static void weigh_sample(void *context, const struct domain *domain G_GNUC_UNUSED,
-			 const struct sample *sample)
+static uint32_t side_event(const struct diff_side *side)
 {
-	struct weighing *weighing = context;
-	uint64_t weight = sample->period ?: 1;
-
-	if (sample->event != weighing->event)
-		return;
-	weighing->squares += (double)weight * weight;
-	weighing->lightest = MIN(weighing->lightest, weight);
-	weighing->heaviest = MAX(weighing->heaviest, weight);
+	return side->account->columns.events[side->column];
 }
 
-static void weigh_selected(void *context, const struct counted *counted)
+static bool samples_all_time(const struct account *account)
 {
-	double weight = counted->sample->period ?: 1;
+	return source_can(&account->session->info, SEES_HALTED_CPUS) &&
+	       !account->ledger->is_metered && !account->total.lost && !account->total.filtered;
+}
 
-	((double *)context)[counted->bucket] += weight * weight;
+static bool is_timed(const struct diff_side *side)
+{
+	return times_samples(side->account) &&
+	       side_event(side) == side->account->ledger->time_event;
+}
+
+static enum basis choose_basis(const struct diff *diff)
+{
+	const struct diff_side *old = &diff->sides[OLD], *new = &diff->sides[NEW];
+
+	if (diff->options->is_relative || !old->account->session->elapsed_ns ||
+	    !new->account->session->elapsed_ns ||
+	    (samples_all_time(old->account) && samples_all_time(new->account)))
+		return BASIS_SHARE;
+	return is_timed(old) && is_timed(new) ? BASIS_CPUS : BASIS_RATE;
+}
+
+/* What a unit of weight adds to a row's figure.  Samples that were lost are no change. */
+static double weight_factor(const struct diff *diff, const struct account *account,
+			    const struct origin *origin)
+{
+	const struct usage *usage = ledger_usage(account->ledger, WHOLE_WINDOW,
+						 session_domain(account->session, origin->domain));
+	double with_lost = 1 + (double)usage->sum.counts[COUNT_LOST] / MAX(usage->sum.samples, 1);
+
+	if (diff->basis == BASIS_SHARE)
+		return 1;
+	if (diff->basis == BASIS_RATE)
+		return with_lost * 1e9 / account->session->elapsed_ns;
+	if (origin->mode == MODE_IDLE)
+		return fmax(usage->use.with_idle - usage->use.cpus, 0) /
+		       usage->sum.weights[MODE_IDLE];
+	return with_lost * usage->use.per_weight;
 }
 
 static void add_mass(struct mass *sum, struct mass mass)
@@ -87,56 +110,80 @@ static void add_side(struct diff *diff, enum side which)
 {
 	struct diff_side *side = &diff->sides[which];
 	const struct account *account = side->account;
-	struct weighing weighing = { .event = account->columns.events[side->column],
-				     .lightest = UINT64_MAX };
 	g_autoptr(GString) key = g_string_new(NULL);
-	g_autofree double *squares = NULL; /* By bucket, unless all samples weigh the same. */
-	struct mass selected = {};
-
-	session_read_samples(account->session, weigh_sample, &weighing);
-	if (weighing.lightest < weighing.heaviest) {
-		squares = g_new0(double, account->buckets->len);
-		visit_selected_samples(account, weigh_selected, squares);
-	}
 
 	for (size_t i = 0; i < account->buckets->len; i++) {
 		const struct bucket *bucket = &g_array_index(account->buckets, struct bucket, i);
-		const struct mass mass = { bucket->weight,
-					   squares ? squares[i] :
-						     bucket->weight * weighing.heaviest };
 		struct diff_row *row;
 		struct row *named;
+		struct mass mass;
+		double factor;
 
-		if (!bucket->is_selected || bucket->key.event != weighing.event)
+		if (bucket->origin->event != side_event(side))
 			continue;
-		named = row_set_find(&side->set, &bucket->key,
-				     locate_bucket(account->session, &bucket->key));
+		factor = weight_factor(diff, account, bucket->origin);
+		mass = (struct mass){ factor * bucket->amount.weight,
+				      factor * factor * bucket->squares };
+		add_mass(&side->all, mass);
+		if (!bucket->is_selected)
+			continue;
+		named = row_set_find(&side->set, bucket->origin, bucket->address,
+				     locate_bucket(account->session, bucket));
 		row = find_row(diff, named, key);
 		row->row = named;
-		row->samples[which] += bucket->samples;
+		row->samples[which] += bucket->amount.samples;
+		row->weights[which] += bucket->amount.weight;
 		add_mass(&row->masses[which], mass);
-		add_mass(&selected, mass);
-		side->selected += bucket->samples;
+		add_mass(&side->chosen, mass);
+		add_amount(&side->selected, bucket->amount);
 	}
-	diff->wholes[which] = diff->options->is_relative ?
-				      selected :
-				      (struct mass){ account->columns.totals[side->column].weight,
-						     weighing.squares };
+}
+
+/* Returns what 100 points are.  Time that has no samples counts as if it had typical ones. */
+static double find_wholes(struct diff *diff)
+{
+	double most = MAX(diff->sides[OLD].all.weight, diff->sides[NEW].all.weight), cpus = 0;
+
+	for (enum side i = 0; diff->basis == BASIS_CPUS && i < NR_SIDES; i++)
+		cpus = fmax(cpus, diff->sides[i].account->session->info.cpus);
+	for (enum side i = 0; i < NR_SIDES; i++) {
+		const struct diff_side *side = &diff->sides[i];
+		double whole = cpus ? MAX(cpus, most) : UNBOUNDED * most;
+
+		diff->wholes[i] = diff->options->is_relative ? side->chosen : side->all;
+		if (diff->basis != BASIS_SHARE && side->all.weight)
+			diff->wholes[i] = (struct mass){ whole, side->all.squares * whole /
+									side->all.weight };
+	}
+	if (diff->basis == BASIS_SHARE)
+		return 100;
+	return cpus ?: diff->sides[OLD].all.weight ?: 1;
+}
+
+static void set_figures(const struct diff *diff, struct diff_row *row, enum side which)
+{
+	const struct diff_side *side = &diff->sides[which];
+	double whole = diff->options->is_relative ?
+			       side->selected.weight :
+			       side->account->columns.totals[side->column].weight;
+
+	row->percent[which] = 100 * row->weights[which] / whole;
+	row->figures[which] =
+		diff->basis == BASIS_SHARE ? row->percent[which] : row->masses[which].weight;
 }
 
 static void test_rows(struct diff *diff)
 {
 	const GPtrArray *all = diff->by_keys->values;
 	g_autofree double **values = g_new(double *, all->len);
+	double hundred_points = find_wholes(diff);
 
 	for (size_t i = 0; i < all->len; i++) {
 		struct diff_row *row = all->pdata[i];
 
-		for (enum side side = 0; side < NR_SIDES; side++)
-			if (row->samples[side])
-				row->percent[side] =
-					100 * row->masses[side].weight / diff->wholes[side].weight;
-		row->change = row->percent[NEW] - row->percent[OLD];
+		set_figures(diff, row, OLD);
+		set_figures(diff, row, NEW);
+		row->change = 100 * (row->figures[NEW] - row->figures[OLD]) / hundred_points;
 		row->corrected_p = row->p = compare_shares_exactly(row->masses, diff->wholes);
 		values[i] = &row->corrected_p;
 	}
@@ -180,7 +227,8 @@ static void compare_settings(struct diff *diff)
 		warn(diff,
 		     "the sources differ, %s and %s, and so may what they see; record both alike",
 		     old->source ?: "unknown", new->source ?: "unknown");
-	if (old->cpus && new->cpus && old->cpus != new->cpus && !diff->options->is_relative)
+	if (old->cpus && new->cpus && old->cpus != new->cpus && !diff->options->is_relative &&
+	    diff->basis == BASIS_SHARE)
 		warn(diff,
 		     "the hosts had %" PRIu64 " and %" PRIu64
 		     " CPUs, so the same work is another share; choose it with filters, and add --relative",
@@ -192,7 +240,8 @@ static bool check_side(struct diff *diff, enum side which, GError **error)
 	const struct diff_side *side = &diff->sides[which];
 	const struct account *account = side->account;
 
-	if (!diff->wholes[which].weight)
+	if (!(diff->options->is_relative ? side->selected : account->columns.totals[side->column])
+		     .samples)
 		return fail(error, "%s has no sample %s; see its report", account->session->path,
 			    account->columns.totals[side->column].samples ?
 				    "that passes the filters" :
@@ -219,6 +268,7 @@ struct diff *diff_create(const struct account *old, const struct account *new,
 		.by_keys = dictionary_create(sizeof(struct diff_row)),
 	};
 	choose_event(diff);
+	diff->basis = choose_basis(diff);
 	compare_settings(diff);
 	for (enum side i = 0; i < NR_SIDES; i++) {
 		struct diff_side *side = &diff->sides[i];

@@ -10,6 +10,16 @@ enum side { OLD, NEW, NR_SIDES };
 
 extern const char *const side_names[NR_SIDES];
 
+/*
+ * What is compared.  A share of the samples will do only where they stand for all of the
+ * host's time.  Elsewhere it falls when a neighbour gets busier.
+ */
+enum basis {
+	BASIS_SHARE, /* In percent. */
+	BASIS_CPUS,
+	BASIS_RATE, /* Events a second. */
+};
+
 struct diff_options {
 	struct key_list by;
 	bool is_relative; /* Shares are of the selected samples, not of all. */
@@ -23,7 +33,9 @@ struct diff_row {
 	struct row *row; /* For its keys: the new session's, if it has one. */
 	uint64_t samples[NR_SIDES];
 	struct mass masses[NR_SIDES];
-	double percent[NR_SIDES], change;
+	double weights[NR_SIDES], percent[NR_SIDES]; /* As a report has them. */
+	double figures[NR_SIDES]; /* By the basis. */
+	double change; /* Of the figures, in points of the host. */
 	double p, corrected_p;
 	bool is_significant;
 };
@@ -31,13 +43,16 @@ struct diff_row {
 struct diff_side {
 	const struct account *account;
 	size_t column; /* Of the event that is compared. */
-	uint64_t selected;
+	struct amount selected;
+	struct mass all; /* By the basis, whatever the filters. */
+	struct mass chosen;
 	struct row_set set;
 };
 
 struct diff {
 	const struct diff_options *options;
 	struct diff_side sides[NR_SIDES];
+	enum basis basis;
 	struct mass wholes[NR_SIDES];
 	GPtrArray *rows; /* The significant ones first, and each kind by the size of the change. */
 	size_t compared, significant;
@@ -46,7 +61,7 @@ struct diff {
 	struct dictionary *by_keys;
 };
 
-/* The reports need no keys, but the details for those of @options.  They outlive the result. */
+/* The accounts need no keys, but the details for those of @options.  They outlive the result. */
 struct diff *diff_create(const struct account *old, const struct account *new,
 			 const struct diff_options *options, GError **error);
 void diff_destroy(struct diff *diff);

@@ -1,14 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "account/events.h"
 
-#include "account/aggregate.h"
-
 /* With fewer on either side, a ratio can be off by half. */
 #define MIN_RATIO_SAMPLES 20
 
 const char *event_name(const struct session *session, uint32_t event)
 {
 	return session->events[event].name ?: "unknown";
+}
+
+bool is_clock_event(const struct session *session, uint32_t event)
+{
+	const char *kind = session->events[event].kind ?: session->events[event].name;
+
+	return kind ? g_str_has_suffix(kind, "clock") : !source_can(&session->info, COUNTS_EVENTS);
+}
+
+bool find_time_event(const struct session *session, uint32_t *event_ret)
+{
+	for (*event_ret = 0; *event_ret < MAX_EVENTS; ++*event_ret) {
+		const struct event *event = &session->events[*event_ret];
+
+		if (event->name && (is_clock_event(session, *event_ret) ||
+				    g_str_has_suffix(event->kind ?: event->name, "cycles")))
+			return true;
+	}
+	*event_ret = 0;
+	return !session->events[0].name;
 }
 
 static void add_column(struct event_columns *columns, uint32_t event, struct amount total)
@@ -49,17 +67,9 @@ static bool add_columns(struct event_columns *columns, const struct session *ses
 }
 
 bool choose_events(struct event_columns *columns, const struct session *session,
-		   const GArray *buckets, char *const *names, GError **error)
+		   const struct amount *totals, char *const *names, GError **error)
 {
-	struct amount totals[MAX_EVENTS] = {};
 	const char *kinds[MAX_EVENTS];
-
-	for (size_t i = 0; i < buckets->len; i++) {
-		const struct bucket *bucket = &g_array_index(buckets, struct bucket, i);
-
-		totals[bucket->key.event].samples += bucket->samples;
-		totals[bucket->key.event].weight += bucket->weight;
-	}
 
 	memset(columns->column_of, -1, sizeof(columns->column_of));
 	if (!names)

@@ -11,6 +11,18 @@ struct amount {
 	double weight; /* The sum of their periods, and so an estimate of the event's count. */
 };
 
+/* A sample stands for its period. */
+static inline uint64_t sample_weight(const struct sample *sample)
+{
+	return sample->period ?: 1;
+}
+
+static inline void add_amount(struct amount *sum, struct amount amount)
+{
+	sum->samples += amount.samples;
+	sum->weight += amount.weight;
+}
+
 static inline long long whole_count(double weight)
 {
 	return MIN(weight, 0x1p62);
@@ -25,11 +37,17 @@ struct event_columns {
 	size_t nr_ratios;
 };
 
-/* @names is NULL for all that the session has.  @buckets are its samples. */
+/* @names is NULL for all that the session has.  @totals are by event. */
 bool choose_events(struct event_columns *columns, const struct session *session,
-		   const GArray *buckets, char *const *names, GError **error);
+		   const struct amount *totals, char *const *names, GError **error);
 
 const char *event_name(const struct session *session, uint32_t event);
+
+/* Whether its periods are times, in ns. */
+bool is_clock_event(const struct session *session, uint32_t event);
+
+/* The first whose weights grow with time, as cycles do.  If there is none, it gives event 0. */
+bool find_time_event(const struct session *session, uint32_t *event_ret);
 
 /* Of that event's total.  @amounts may be NULL, for none. */
 double column_percent(const struct event_columns *columns, const struct amount *amounts,

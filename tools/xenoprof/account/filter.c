@@ -10,44 +10,55 @@ void filter_clear(struct filter *filter)
 	g_strfreev(filter->images);
 	g_strfreev(filter->symbols);
 	g_strfreev(filter->excluded_symbols);
+	g_strfreev(filter->excluded_processes);
+	g_strfreev(filter->in_stack);
+	g_strfreev(filter->not_in_stack);
 }
 
 unsigned int filter_details(const struct filter *filter)
 {
-	return (filter->pids ? DETAIL_PID : 0) | (filter->processes ? DETAIL_PROCESS : 0);
+	return (filter->pids ? DETAIL_PID : 0) |
+	       (filter->processes || filter->excluded_processes ? DETAIL_PROCESS : 0);
 }
 
-static bool passes_process(const struct filter *filter, const struct bucket_key *key)
+bool takes_whole_domains(const struct filter *filter)
 {
-	bool has_pid = !filter->pids;
-
-	for (size_t i = 0; !has_pid && i < filter->pids->len; i++)
-		has_pid = g_array_index(filter->pids, uint32_t, i) == key->pid;
-	return has_pid && (!filter->processes ||
-			   (key->process &&
-			    g_strv_contains((const char *const *)filter->processes, key->process)));
+	return !filter_details(filter) && !filter->modes && !filter->images && !filter->symbols &&
+	       !filter->excluded_symbols && !filter->in_stack && !filter->not_in_stack;
 }
 
 /* Not fnmatch(), for which "[kernel]" is one letter. */
-static bool matches(char *const *patterns, const char *name)
+bool matches_any(char *const *patterns, const char *name)
 {
-	for (; patterns && *patterns; patterns++)
+	for (; name && patterns && *patterns; patterns++)
 		if (g_pattern_match_simple(*patterns, name))
 			return true;
 	return false;
 }
 
-bool filter_passes(const struct filter *filter, struct names *names, const struct bucket_key *key,
+static bool passes_process(const struct filter *filter, const struct origin *origin)
+{
+	bool has_pid = !filter->pids;
+
+	for (size_t i = 0; !has_pid && i < filter->pids->len; i++)
+		has_pid = g_array_index(filter->pids, uint32_t, i) == origin->pid;
+	return has_pid && (!filter->processes || matches_any(filter->processes, origin->process)) &&
+	       !matches_any(filter->excluded_processes, origin->process);
+}
+
+bool filter_passes(const struct filter *filter, struct names *names, const struct origin *origin,
 		   struct location location)
 {
 	const char *name;
 
-	if ((filter->modes && !(filter->modes & 1 << key->mode)) || !passes_process(filter, key) ||
-	    (filter->images && !matches(filter->images, image_name(location, key->mode))))
+	if (!origin->passes_stack_filter ||
+	    (filter->modes && !(filter->modes & 1 << origin->mode)) ||
+	    !passes_process(filter, origin) ||
+	    (filter->images && !matches_any(filter->images, image_name(location, origin->mode))))
 		return false;
 	if (!filter->symbols && !filter->excluded_symbols)
 		return true;
-	name = frame_name(names, location, key->mode);
-	return (!filter->symbols || matches(filter->symbols, name)) &&
-	       !matches(filter->excluded_symbols, name);
+	name = frame_name(names, location, origin->mode);
+	return (!filter->symbols || matches_any(filter->symbols, name)) &&
+	       !matches_any(filter->excluded_symbols, name);
 }

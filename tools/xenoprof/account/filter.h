@@ -8,11 +8,14 @@
 
 /* It owns its lists.  All zeros lets everything pass. */
 struct filter {
-	char **domains, **events; /* The report looks these up in the session. */
-	char **processes;
+	char **domains, **events; /* The account looks these up in the session. */
 	GArray *pids;
 	unsigned int modes; /* A bit for each. */
-	char **images, **symbols, **excluded_symbols; /* Patterns, for the sampled address. */
+
+	/* These are patterns. */
+	char **processes, **excluded_processes;
+	char **images, **symbols, **excluded_symbols; /* For the sampled address. */
+	char **in_stack, **not_in_stack; /* For the function of any frame. */
 };
 
 void filter_clear(struct filter *filter);
@@ -22,8 +25,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Filter, filter_clear)
 /* What the buckets must keep apart, for the filter to judge them. */
 unsigned int filter_details(const struct filter *filter);
 
+/* Whether a domain's samples all pass, or all fail. */
+bool takes_whole_domains(const struct filter *filter);
+
 /* By all but domain and event. */
-bool filter_passes(const struct filter *filter, struct names *names, const struct bucket_key *key,
+bool filter_passes(const struct filter *filter, struct names *names, const struct origin *origin,
 		   struct location location);
+
+/* Either may be NULL, which matches nothing. */
+bool matches_any(char *const *patterns, const char *name);
 
 #endif

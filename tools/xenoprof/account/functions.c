@@ -11,12 +11,44 @@ struct space {
 	uint32_t id; /* From 1, so that an empty slot has none. */
 };
 
+static int compare_times(const void *a, const void *b)
+{
+	return (*(const uint64_t *)a > *(const uint64_t *)b) -
+	       (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+static GArray *list_changes(const struct domain *domain)
+{
+	GArray *times = g_array_new(false, false, sizeof(uint64_t));
+
+	for (size_t i = 0; domain && i < domain->images->len; i++) {
+		const struct image *image = domain->images->pdata[i];
+
+		if (image->from_ns)
+			g_array_append_val(times, image->from_ns);
+		if (image->until_ns != TIME_FOREVER)
+			g_array_append_val(times, image->until_ns);
+	}
+	g_array_sort(times, compare_times);
+	return times;
+}
+
+GPtrArray *list_image_changes(const struct session *session)
+{
+	GPtrArray *changes = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+
+	for (uint32_t key = 0; key < session->by_key->len; key++)
+		g_ptr_array_add(changes, list_changes(session_domain(session, key)));
+	return changes;
+}
+
 void function_table_init(struct function_table *table, const struct session *session,
 			 struct names *names)
 {
 	*table = (struct function_table){
 		.session = session,
 		.names = names,
+		.changes = list_image_changes(session),
 		.functions = dictionary_create(sizeof(struct function)),
 		.spaces = dictionary_create(sizeof(struct space)),
 		.known = g_new0(struct place, FIRST_SLOTS),
@@ -29,6 +61,7 @@ void function_table_deinit(struct function_table *table)
 	g_free(table->known);
 	dictionary_destroy(table->spaces);
 	dictionary_destroy(table->functions);
+	g_ptr_array_unref(table->changes);
 }
 
 const struct function *function_of(struct function_table *table, struct location location,
@@ -36,15 +69,14 @@ const struct function *function_of(struct function_table *table, struct location
 {
 	const uintptr_t key[] = { (uintptr_t)location.image, (uintptr_t)location.symbol, mode };
 	struct function *function = dictionary_get(table->functions, key, sizeof(key));
-	bool is_mark = mode == MODE_CUT_SHORT;
 
 	if (!function->name)
 		*function = (struct function){
 			.id = function_count(table) - 1,
 			.mode = mode,
 			.location = location,
-			.name = is_mark ? CUT_SHORT_NAME : frame_name(table->names, location, mode),
-			.image = is_mark ? CUT_SHORT_NAME : image_name(location, mode),
+			.name = frame_name(table->names, location, mode),
+			.image = image_name(location, mode),
 		};
 	return function;
 }
@@ -65,8 +97,9 @@ static uint32_t find_space(struct function_table *table, struct space wanted)
 	return space->id;
 }
 
-uint32_t space_of_domain(struct function_table *table, const struct domain *domain, enum mode mode,
-			 uint64_t epoch)
+/* Of Xen or a kernel.  @epoch is the last change of that domain's images. */
+static uint32_t space_of_domain(struct function_table *table, const struct domain *domain,
+				enum mode mode, uint64_t epoch)
 {
 	return find_space(table,
 			  (struct space){ .domain = mode == MODE_XEN ? table->session->xen : domain,
@@ -74,7 +107,9 @@ uint32_t space_of_domain(struct function_table *table, const struct domain *doma
 					  .mode = mode });
 }
 
-uint32_t space_of_program(struct function_table *table, struct image *program, enum mode mode)
+/* With no @program, nothing has a name. */
+static uint32_t space_of_program(struct function_table *table, struct image *program,
+				 enum mode mode)
 {
 	return find_space(table, (struct space){ .program = program, .mode = mode });
 }
@@ -140,23 +175,28 @@ void find_functions(struct function_table *table, struct place *places, size_t c
 	}
 }
 
-static const struct function *function_at(struct function_table *table, uint32_t space,
-					  uint64_t address)
+/* Addresses that nothing can name are left out, so that they are not remembered. */
+struct place place_of_frame(struct function_table *table, const struct domain *domain,
+			    const struct process *process, const struct sample *sample,
+			    struct frame frame)
 {
-	struct place place = { .address = address, .space = space };
+	const struct mapping *mapping;
+
+	if (frame.mode == MODE_XEN || frame.mode == MODE_KERNEL)
+		return (struct place){ .address = frame.ip, .space = space_of_domain(table, domain, frame.mode,
+						       last_image_change(table->changes, sample,
+									 frame.mode)) };
+	mapping = program_mapping(process, frame, sample->time_ns);
+	return (struct place){ .address = mapping ? frame.ip - mapping->bias : 0, .space = space_of_program(table, mapping ? mapping->program : NULL,
+						frame.mode) };
+}
+
+const struct function *function_of_frame(struct function_table *table, const struct domain *domain,
+					 const struct process *process, const struct sample *sample,
+					 struct frame frame)
+{
+	struct place place = place_of_frame(table, domain, process, sample, frame);
 
 	find_functions(table, &place, 1);
 	return function_by_id(table, place.function);
-}
-
-const struct function *function_in_domain(struct function_table *table, const struct domain *domain,
-					  struct frame frame, uint64_t epoch)
-{
-	return function_at(table, space_of_domain(table, domain, frame.mode, epoch), frame.ip);
-}
-
-const struct function *function_in_program(struct function_table *table, struct image *program,
-					   uint64_t address)
-{
-	return function_at(table, space_of_program(table, program, MODE_USER), address);
 }

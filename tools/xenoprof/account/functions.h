@@ -7,10 +7,6 @@
 #include "account/names.h"
 #include "session/reader.h"
 
-/* The outermost frame of a stack that does not reach its start.  It has no mode. */
-#define CUT_SHORT_NAME "[cut short]"
-#define MODE_CUT_SHORT NR_MODES
-
 /* A symbol of one image, or all of an image or a mode that has none. */
 struct function {
 	uint32_t id; /* Its index in the table. */
@@ -29,11 +25,24 @@ struct place {
 struct function_table {
 	const struct session *session;
 	struct names *names; /* Borrowed. */
+	GPtrArray *changes; /* Of the images. */
 	struct dictionary *functions, *spaces;
-	const struct space *last_spaces[MODE_CUT_SHORT + 1];
+	const struct space *last_spaces[NR_MODES_AND_MARKS];
 	struct place *known; /* Open addressing. */
 	size_t known_count, known_mask;
 };
+
+/* By domain key: the sorted times at which images came or went. */
+GPtrArray *list_image_changes(const struct session *session);
+
+/* Between two changes, an address in Xen or a kernel always has the same name. */
+static inline uint64_t last_image_change(const GPtrArray *changes, const struct sample *sample,
+					 enum mode mode)
+{
+	uint32_t key = mode == MODE_XEN ? XEN_KEY : sample->domain;
+
+	return key < changes->len ? last_time_by(changes->pdata[key], sample->time_ns) : 0;
+}
 
 void function_table_init(struct function_table *table, const struct session *session,
 			 struct names *names);
@@ -52,20 +61,16 @@ static inline const struct function *function_by_id(const struct function_table 
 const struct function *function_of(struct function_table *table, struct location location,
 				   enum mode mode);
 
-/* Of Xen or a kernel.  @epoch is the last change of that domain's images. */
-uint32_t space_of_domain(struct function_table *table, const struct domain *domain, enum mode mode,
-			 uint64_t epoch);
-
-/* With no @program, nothing has a name. */
-uint32_t space_of_program(struct function_table *table, struct image *program, enum mode mode);
-
 /* The more at once, the more their cache misses overlap. */
 void find_functions(struct function_table *table, struct place *places, size_t count);
 
-/* The same for one address. */
-const struct function *function_in_domain(struct function_table *table, const struct domain *domain,
-					  struct frame frame, uint64_t epoch);
-const struct function *function_in_program(struct function_table *table, struct image *program,
-					   uint64_t address);
+/* Where one of a sample's frames lies.  @process may be NULL. */
+struct place place_of_frame(struct function_table *table, const struct domain *domain,
+			    const struct process *process, const struct sample *sample,
+			    struct frame frame);
+
+const struct function *function_of_frame(struct function_table *table, const struct domain *domain,
+					 const struct process *process, const struct sample *sample,
+					 struct frame frame);
 
 #endif

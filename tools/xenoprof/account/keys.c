@@ -4,10 +4,11 @@
 #include "util/text.h"
 
 const char *const key_names[NR_KEYS + 1] = {
-	[KEY_DOMAIN] = "domain",   [KEY_VCPU] = "vcpu",	  [KEY_CPU] = "cpu",
-	[KEY_EVENT] = "event",	   [KEY_MODE] = "mode",	  [KEY_PID] = "pid",
-	[KEY_PROCESS] = "process", [KEY_IMAGE] = "image", [KEY_SYMBOL] = "symbol",
-	[KEY_ADDRESS] = "address", [KEY_LINE] = "line",	  [KEY_INLINED] = "inlined",
+	[KEY_DOMAIN] = "domain",   [KEY_VCPU] = "vcpu",	    [KEY_CPU] = "cpu",
+	[KEY_EVENT] = "event",	   [KEY_MODE] = "mode",	    [KEY_PID] = "pid",
+	[KEY_PROCESS] = "process", [KEY_IMAGE] = "image",   [KEY_SYMBOL] = "symbol",
+	[KEY_ADDRESS] = "address", [KEY_LINE] = "line",	    [KEY_INLINED] = "inlined",
+	[KEY_TIME] = "time",	   [KEY_THREAD] = "thread", [KEY_ADDRESS_SPACE] = "address_space",
 	[KEY_SAMPLES] = "samples",
 };
 

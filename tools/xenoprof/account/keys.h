@@ -6,6 +6,7 @@
 #include "util/error.h"
 
 enum key {
+	KEY_TIME,
 	KEY_DOMAIN,
 	KEY_VCPU,
 	KEY_CPU,
@@ -13,6 +14,8 @@ enum key {
 	KEY_MODE,
 	KEY_PROCESS,
 	KEY_PID,
+	KEY_THREAD,
+	KEY_ADDRESS_SPACE,
 	KEY_IMAGE,
 	KEY_SYMBOL,
 	KEY_ADDRESS,
@@ -35,5 +38,10 @@ struct key_list {
 /* @text is a list with commas. */
 bool parse_keys(struct key_list *list, const char *text, bool for_sorting, GError **error);
 bool has_key(const struct key_list *list, enum key key);
+
+static inline bool is_address_key(enum key key)
+{
+	return key == KEY_ADDRESS || key == KEY_ADDRESS_SPACE;
+}
 
 #endif

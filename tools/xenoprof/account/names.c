@@ -64,7 +64,9 @@ const char *function_name(struct names *names, struct location location)
 
 const char *image_name(struct location location, enum mode mode)
 {
-	static const char *const no_image[NR_MODES] = { "[xen]", "[kernel]", "[user]", "[idle]" };
+	static const char *const no_image[NR_MODES_AND_MARKS] = { "[xen]",	 "[kernel]",
+								  "[user]",	 "[idle]",
+								  "[cut short]", "[unseen]" };
 
 	return location.image ? location.image->name : no_image[mode];
 }

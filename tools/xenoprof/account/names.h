@@ -6,6 +6,17 @@
 #include "session/model.h"
 #include "symbols/choices.h"
 
+/* Marks are frames that stand for no code.  They have no mode, and these in its place. */
+#define MODE_CUT_SHORT NR_MODES /* The callers of a stack that does not reach its start. */
+#define MODE_UNSEEN (NR_MODES + 1) /* Measured work that the source cannot sample. */
+#define NR_MODES_AND_MARKS (NR_MODES + 2)
+
+/* NULL for a mark. */
+static inline const char *mode_name(enum mode mode)
+{
+	return mode < NR_MODES ? mode_names[mode] : NULL;
+}
+
 /* Results are valid for as long as this is. */
 struct names *names_create(const struct symbol_choices *choices);
 void names_destroy(struct names *names);

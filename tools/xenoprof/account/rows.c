@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "account/rows.h"
 
-#include "account/functions.h"
-
 static unsigned int hash_row(const void *data)
 {
 	const struct row *row = data;
@@ -77,16 +75,16 @@ static struct cell id_cell(uint32_t id)
 	return (struct cell){ .is_known = id != UNKNOWN_ID, .number = id };
 }
 
-static struct cell make_cell(const struct row_set *set, enum key key, const struct bucket_key *from,
-			     struct location location)
+static struct cell make_cell(const struct row_set *set, enum key key, const struct origin *from,
+			     uint64_t address, struct location location)
 {
 	const struct domain *domain = session_domain(set->session, from->domain);
 
-	if (from->mode == MODE_CUT_SHORT &&
-	    (key == KEY_MODE || key == KEY_IMAGE || key == KEY_SYMBOL))
-		return text_cell(key == KEY_MODE ? NULL : CUT_SHORT_NAME);
-
 	switch (key) {
+	case KEY_TIME:
+		return (struct cell){ .is_known = true,
+				      .number = MAX(interval_start_ns(set->ledger, from->interval),
+						    0) };
 	case KEY_DOMAIN:
 		return (struct cell){ true, domain->name, domain->domid };
 	case KEY_VCPU:
@@ -95,12 +93,17 @@ static struct cell make_cell(const struct row_set *set, enum key key, const stru
 		return id_cell(from->cpu);
 	case KEY_PID:
 		return id_cell(from->pid);
+	case KEY_THREAD:
+		return id_cell(from->tid);
+	case KEY_ADDRESS_SPACE:
+		return (struct cell){ .is_known = from->address_space,
+				      .number = from->address_space };
 	case KEY_PROCESS:
 		return text_cell(from->process);
 	case KEY_EVENT:
 		return text_cell(event_name(set->session, from->event));
 	case KEY_MODE:
-		return text_cell(mode_names[from->mode]);
+		return text_cell(mode_name(from->mode));
 	case KEY_IMAGE:
 		if (set->hides_versions && location.image && location.image->kind == IMAGE_MAIN)
 			location.image = NULL;
@@ -108,15 +111,16 @@ static struct cell make_cell(const struct row_set *set, enum key key, const stru
 	case KEY_SYMBOL:
 		if (location.symbol)
 			return text_cell(function_name(set->names, location));
-		return text_cell(from->mode == MODE_IDLE ? image_name(location, MODE_IDLE) : NULL);
+		return text_cell(from->mode >= MODE_IDLE ? image_name(location, from->mode) : NULL);
 	case KEY_ADDRESS:
-		return (struct cell){ .is_known = true, .number = from->ip };
+		return (struct cell){ .is_known = from->mode < NR_MODES,
+				      .number = address + from->bias };
 	default:
 		return text_cell(NULL);
 	}
 }
 
-static void set_line(const struct row_set *set, struct row *row, const struct bucket_key *from,
+static void set_line(const struct row_set *set, struct row *row, const struct origin *from,
 		     struct location location)
 {
 	const struct domain *owner =
@@ -129,40 +133,45 @@ static void set_line(const struct row_set *set, struct row *row, const struct bu
 	row->cells[KEY_INLINED] = text_cell(line.inlined);
 }
 
-struct row *row_set_find(struct row_set *set, const struct bucket_key *key,
+struct row *row_set_find(struct row_set *set, const struct origin *origin, uint64_t address,
 			 struct location location)
 {
-	size_t column = set->columns->column_of[key->event];
+	size_t column = set->columns->column_of[origin->event];
 	struct row wanted = { .is_idle = true, .column = has_key(set->by, KEY_EVENT) ? column : 0 },
 		   *row;
 
 	for (size_t i = 0; i < set->by->count; i++)
-		wanted.cells[set->by->keys[i]] = make_cell(set, set->by->keys[i], key, location);
+		wanted.cells[set->by->keys[i]] =
+			make_cell(set, set->by->keys[i], origin, address, location);
 	if (location.symbol)
 		wanted.offset = location.address - location.image->base - location.symbol->offset;
 	if (location.symbol && has_key(set->by, KEY_INLINED))
-		set_line(set, &wanted, key, location);
+		set_line(set, &wanted, origin, location);
 
 	row = g_hash_table_lookup(set->index, &wanted);
 	if (!row) {
 		row = g_malloc0(sizeof(*row) + set->columns->count * sizeof(struct amount));
 		*row = wanted;
+		if (row->cells[KEY_TIME].is_known) {
+			row->seconds =
+				ledger_stretch(set->ledger, origin->interval)->covered_ns / 1e9;
+			row->is_subsecond = set->ledger->grid.interval_ns % NS_PER_SECOND;
+		}
 		g_hash_table_add(set->index, row);
 		g_ptr_array_add(set->rows, row);
 	}
-	row->is_idle &= key->mode == MODE_IDLE;
+	row->is_idle &= origin->mode == MODE_IDLE;
 	return row;
 }
 
-void row_set_add(struct row_set *set, const struct bucket *bucket, struct location location)
+struct row *row_set_add(struct row_set *set, const struct bucket *bucket, struct location location)
 {
-	size_t column = set->columns->column_of[bucket->key.event];
-	struct row *row = row_set_find(set, &bucket->key, location);
+	struct row *row = row_set_find(set, bucket->origin, bucket->address, location);
 
-	row->samples += bucket->samples;
-	row->amounts[column].samples += bucket->samples;
-	row->amounts[column].weight += bucket->weight;
+	row->samples += bucket->amount.samples;
+	add_amount(&row->amounts[set->columns->column_of[bucket->origin->event]], bucket->amount);
 	row->irqs_off += bucket->irqs_off;
+	return row;
 }
 
 struct sorting {

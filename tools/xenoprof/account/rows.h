@@ -12,13 +12,19 @@
 struct cell {
 	bool is_known;
 	const char *text;
-	uint64_t number; /* For a domain, its id. */
+	uint64_t number; /* For a domain, its id; for a time, ns since 1970. */
 };
 
 struct row {
 	struct cell cells[NR_KEYS]; /* Unknown for the keys that were not asked for. */
 	uint64_t offset; /* Of the address in the symbol, if the row has both. */
 	uint64_t samples, irqs_off;
+
+	/* Only if it is by time. */
+	double seconds; /* That were recorded of its interval. */
+	double cpus; /* Its work in them; NAN if unknown. */
+	bool is_subsecond; /* Its interval is. */
+
 	bool is_idle;
 	size_t column; /* Of the event that it is ranked by. */
 	struct amount amounts[]; /* By column. */
@@ -28,6 +34,7 @@ struct row_set {
 	const struct session *session;
 	const struct key_list *by;
 	const struct event_columns *columns;
+	const struct ledger *ledger; /* Only needed for rows by time. */
 	struct names *names;
 	GHashTable *index;
 	GPtrArray *rows;
@@ -39,9 +46,9 @@ void row_set_init(struct row_set *set, const struct session *session, const stru
 void row_set_deinit(struct row_set *set);
 
 /* It makes the row, if need be, and counts nothing. */
-struct row *row_set_find(struct row_set *set, const struct bucket_key *key,
+struct row *row_set_find(struct row_set *set, const struct origin *origin, uint64_t address,
 			 struct location location);
-void row_set_add(struct row_set *set, const struct bucket *bucket, struct location location);
+struct row *row_set_add(struct row_set *set, const struct bucket *bucket, struct location location);
 
 /* Samples sort downwards and all else upwards.  Ties go by the remaining keys. */
 void row_set_sort(struct row_set *set, const struct key_list *order, bool reverse);

@@ -18,7 +18,6 @@ struct stack_table *stack_table_create(const struct session *session, struct nam
 	function_table_init(&table->functions, session, names);
 	table->stacks = g_ptr_array_new();
 	table->max_depth = max_depth ?: UINT_MAX;
-	table->changes = list_image_changes(session);
 	table->leaf_of_bucket = g_ptr_array_new();
 	table->leaves = dictionary_create(sizeof(struct leaf));
 	table->by_key = dictionary_create(sizeof(struct stack));
@@ -32,60 +31,51 @@ void stack_table_destroy(struct stack_table *table)
 	dictionary_destroy(table->by_key);
 	dictionary_destroy(table->leaves);
 	g_ptr_array_unref(table->leaf_of_bucket);
-	g_ptr_array_unref(table->changes);
 	g_ptr_array_unref(table->stacks);
 	function_table_deinit(&table->functions);
 	g_free(table);
 }
 
-static struct leaf *find_leaf(struct stack_table *table, const struct bucket_key *key,
-			      uint32_t bucket)
+static struct leaf *find_leaf(struct stack_table *table, const struct counted *counted)
 {
+	const struct origin *origin = counted->origin;
 	struct leaf wanted = {
-		.key = *key,
-		.function = function_of(&table->functions,
-					locate_bucket(table->functions.session, key), key->mode),
-		.bucket = bucket,
+		.origin = origin,
+		.function = function_of(
+			&table->functions,
+			locate_origin(table->functions.session, origin, counted->address),
+			origin->mode),
+		.bucket = counted->bucket,
 	};
 	struct leaf *leaf;
 
 	wanted.function_id = wanted.function->id;
-	wanted.key.ip = wanted.key.address = 0;
 	leaf = dictionary_get(table->leaves, &wanted, offsetof(struct leaf, bucket));
 	if (!leaf->function)
 		*leaf = wanted;
 	return leaf;
 }
 
-/* Addresses that nothing can name are left out, so that they are not remembered. */
-static struct place place_in_program(struct stack_table *table, const struct counted *counted,
-				     struct frame frame)
+static struct place place_in(struct stack_table *table, const struct counted *counted,
+			     struct frame frame)
 {
-	const struct mapping *mapping =
-		program_mapping(counted->process, frame, counted->sample->time_ns);
-	struct image *program = mapping ? mapping->program : NULL;
-
-	return (struct place){ .address = program ? frame.ip - mapping->bias : 0,
-			       .space = space_of_program(&table->functions, program, frame.mode) };
+	return place_of_frame(&table->functions, counted->domain, counted->process, counted->sample,
+			      frame);
 }
 
 static struct place *put_callers(struct stack_table *table, struct place *to,
 				 const struct counted *counted, unsigned int count)
 {
-	const struct sample *sample = counted->sample;
+	const struct frame *frames = counted->sample->stack;
 
-	for (const struct frame *frame = sample->stack, *end = frame + count; frame < end;) {
-		enum mode mode = frame->mode;
-		uint32_t space;
+	for (unsigned int i = 0; i < count; i++, to++) {
+		enum mode mode = frames[i].mode;
 
-		if (mode != MODE_XEN && mode != MODE_KERNEL) {
-			*to++ = place_in_program(table, counted, *frame++);
-			continue;
-		}
-		space = space_of_domain(&table->functions, counted->domain, mode,
-					last_image_change(table->changes, sample, mode));
-		for (; frame < end && frame->mode == mode; frame++)
-			*to++ = (struct place){ .address = frame->ip, .space = space };
+		/* All of Xen's frames are in one space, and all of the kernel's. */
+		if (i && mode == frames[i - 1].mode && (mode == MODE_XEN || mode == MODE_KERNEL))
+			*to = (struct place){ .address = frames[i].ip, .space = to[-1].space };
+		else
+			*to = place_in(table, counted, frames[i]);
 	}
 	return to;
 }
@@ -115,8 +105,7 @@ static void count_batch(struct stack_table *table)
 		struct stack *stack = lookups[i].value;
 
 		if (stack->leaf) {
-			stack->samples++;
-			stack->weight += batch->stacks[i].weight;
+			add_amount(&stack->amount, batch->stacks[i].amount);
 		} else {
 			*stack = batch->stacks[i];
 			stack->frames = (const uint32_t *)dictionary_key(table->by_key, stack) + 1;
@@ -136,17 +125,16 @@ void stack_table_add(void *context, const struct counted *counted)
 	struct place *end;
 
 	if (counted->bucket == table->leaf_of_bucket->len)
-		g_ptr_array_add(table->leaf_of_bucket,
-				find_leaf(table, counted->key, counted->bucket));
+		g_ptr_array_add(table->leaf_of_bucket, find_leaf(table, counted));
 	leaf = table->leaf_of_bucket->pdata[counted->bucket];
 	__builtin_prefetch(&leaf->bucket);
 
 	end = put_callers(table, batch->places + batch->used_places, counted, callers);
 	if (has_mark)
-		*end++ = place_in_program(table, counted, (struct frame){ .mode = MODE_CUT_SHORT });
+		*end++ = place_in(table, counted, (struct frame){ .mode = MODE_CUT_SHORT });
 	batch->used_places = end - batch->places;
 	batch->stacks[batch->count++] =
-		(struct stack){ leaf, 1, sample->period ?: 1, 1 + callers + has_mark, NULL };
+		(struct stack){ leaf, counted->amount, 1 + callers + has_mark, NULL };
 	if (batch->count == BATCH_STACKS || batch->used_places > MAX_STACK_FRAMES)
 		count_batch(table);
 }

@@ -14,7 +14,7 @@
 
 /* The buckets that differ only by their address in one function. */
 struct leaf {
-	struct bucket_key key; /* Without the address. */
+	const struct origin *origin;
 	const struct function *function;
 	uint32_t bucket; /* One of them.  No filter tells them apart. */
 	uint32_t function_id;
@@ -23,8 +23,7 @@ struct leaf {
 
 struct stack {
 	const struct leaf *leaf;
-	uint64_t samples;
-	double weight; /* The sum of their periods. */
+	struct amount amount;
 	uint32_t depth;
 	const uint32_t *frames; /* Function ids, innermost first, from the leaf's on. */
 };
@@ -34,7 +33,7 @@ struct stack_table {
 	GPtrArray *stacks; /* Filled by stack_table_select(). */
 
 	unsigned int max_depth;
-	GPtrArray *changes, *leaf_of_bucket;
+	GPtrArray *leaf_of_bucket;
 	struct dictionary *leaves, *by_key;
 	struct stack_batch *batch;
 };
@@ -44,7 +43,7 @@ struct stack_table *stack_table_create(const struct session *session, struct nam
 				       unsigned int max_depth);
 void stack_table_destroy(struct stack_table *table);
 
-/* For aggregate(), with the table as its context. */
+/* For aggregate_create(), with the table as its context. */
 bucket_visitor stack_table_add;
 
 /* Lists the stacks whose buckets are selected. */

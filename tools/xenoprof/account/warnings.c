@@ -3,28 +3,13 @@
 #include <math.h>
 
 #include "account/account.h"
+#include "util/quantity.h"
 
 #define ENOUGH_SAMPLES 100
-#define MIN_TICK_SHARE 0.8
 #define MAX_UNRESOLVED_SHARE 0.5
 #define MAX_NAMES 5
 
 #define warn(account, ...) g_ptr_array_add((account)->warnings, g_strdup_printf(__VA_ARGS__))
-
-const char *blind_spot(const struct session *session)
-{
-	if (!g_strcmp0(session->info.source, "timer"))
-		return "this source cannot see Xen code that runs with interrupts off, and charges that time to what follows";
-	if (!g_strcmp0(session->info.source, "nmi-timer"))
-		return "this source sees code with interrupts off, but not NMI handlers or firmware";
-	if (!g_strcmp0(session->info.source, "poll"))
-		return "this source cannot see Xen, whose time goes to the guest's next instruction, nor the vCPU that polls";
-	if (!g_strcmp0(session->info.source, "classic"))
-		return "this source cannot see Xen's work on an idle CPU, nor more than 25 guests; on AMD an HVM guest's addresses are stale";
-	if (!g_strcmp0(session->info.source, "counters"))
-		return "this source sees code with interrupts off, but not NMI handlers, firmware or halted CPUs";
-	return NULL;
-}
 
 static void check_file(struct account *account)
 {
@@ -46,26 +31,51 @@ static void check_file(struct account *account)
 		     total->taken, known);
 }
 
+static void check_time(struct account *account)
+{
+	const struct session *session = account->session;
+	g_autofree char *length = format_duration(session_missing_ns(session) / 1e9);
+
+	if (is_windowed(session->window) && session->gaps->len)
+		warn(account,
+		     "nothing was recorded for %s of this window, in %u gap%s; its figures are of the rest",
+		     length, session->gaps->len, session->gaps->len > 1 ? "s" : "");
+	if (account->total.untimed && (is_windowed(session->window) || account->ledger->grid.count))
+		warn(account,
+		     "%" PRIu64
+		     " samples have no time, and count as of the start; import them with time_ns",
+		     account->total.untimed);
+}
+
+static double measured_work_ns(const struct ledger *ledger)
+{
+	double sum = 0;
+
+	for (const struct usage *usage = ledger->whole.usages; usage; usage = usage->next)
+		sum += usage->sum.counts[COUNT_AWAKE_NS];
+	return sum;
+}
+
 static void check_sampling(struct account *account)
 {
 	const struct session *session = account->session;
 	const struct tally *total = &account->total;
-	double expected = session->info.rate * (session->elapsed_ns / 1e9);
+	const struct ledger *ledger = account->ledger;
+	double work_seconds = measured_work_ns(ledger) / 1e9;
 	uint64_t count = MIN(account->matched, total->samples - total->modes[MODE_IDLE]);
 
-	if (!g_strcmp0(session->info.source, "timer"))
-		warn(account, "timer: %s; use --source nmi-timer where the host has it",
-		     blind_spot(session));
+	if (source_can(&session->info, SEES_XEN) && !source_can(&session->info, SEES_IRQS_OFF))
+		warn(account,
+		     "this source cannot see Xen code that runs with interrupts off, and charges that time to what follows; use --source nmi-timer where the host has it");
 	if (total->lost)
 		warn(account,
 		     "%" PRIu64
 		     " samples (%.1f%%) were lost to full buffers; lower -F, or raise --buffer-size",
 		     total->lost, percent(total->lost, total->taken));
-	if (session->ticks && expected > ENOUGH_SAMPLES &&
-	    session->ticks < MIN_TICK_SHARE * expected)
+	if (falls_short_of_rate(ledger) && !total->throttled)
 		warn(account,
-		     "the source delivered only %.0f%% of the ticks that were asked for; lower -F",
-		     100 * session->ticks / expected);
+		     "the source delivered only %.0f%% of the samples that were asked for; lower -F",
+		     100 * achieved_rate(ledger) / session->info.rate);
 
 	if (total->throttled)
 		warn(account,
@@ -78,11 +88,11 @@ static void check_sampling(struct account *account)
 			     "the event %s gave no sample; lower its period, or see with \"xenoprof stat\" whether it counts",
 			     event_name(session, account->columns.events[i]));
 
-	if (!total->taken && session->info.rate * total->awake_ns / 1e9 > ENOUGH_SAMPLES &&
-	    !g_strcmp0(session->info.source, "counters"))
+	if (!total->taken && session->info.rate * work_seconds > ENOUGH_SAMPLES &&
+	    !is_clock_event(session, ledger->time_event))
 		warn(account,
 		     "session found, 0 samples in %.1f s of work: the counters look dead; record with --source nmi-timer",
-		     total->awake_ns / 1e9);
+		     work_seconds);
 	else if (!total->samples && !session->info.rate && session->events[0].period)
 		warn(account,
 		     "session found, 0 samples in %.3f s at a period of %" PRIu64
@@ -173,7 +183,7 @@ static void check_symbols(struct account *account)
 	warn_of_names(account, &stripped, "most user samples lie in stripped programs in",
 		      "give --sysroot DOMAIN=DIR or --symbol-path, with their debug files");
 	if (!session_has_processes(account->session) &&
-	    (account->options->filter->processes ||
+	    (filter_details(account->options->filter) & DETAIL_PROCESS ||
 	     (has_key(&account->options->by, KEY_PROCESS) && !account->options->has_default_keys)))
 		warn(account, "the session knows no process; record with --active DOMAIN");
 	if (account->total.modes[MODE_XEN] && !main_image(account->session->xen->images))
@@ -189,6 +199,9 @@ static void check_stacks(struct account *account)
 	if (account->graph && !account->has_stacks)
 		warn(account,
 		     "the session has no call stacks; record with -g to get callers and callees");
+	if (account->stack_filter && !account->has_stacks)
+		warn(account,
+		     "the session has no call stacks, so a stack is only its sampled function; record with -g");
 }
 
 void add_warnings(struct account *account)
@@ -196,6 +209,7 @@ void add_warnings(struct account *account)
 	for (size_t i = 0; i < account->session->warnings->len; i++)
 		warn(account, "%s", (const char *)account->session->warnings->pdata[i]);
 	check_file(account);
+	check_time(account);
 	check_sampling(account);
 	check_symbols(account);
 	check_stacks(account);

@@ -53,11 +53,14 @@ static void put_settings(struct own_view *view, struct xenoprof2_guest_status *s
 {
 	g_auto(GStrv) events = g_strsplit(status->terms.events, "\n", MAX_EVENTS);
 	struct stream *stream = view->options.stream;
+	struct session_info info = { .source = g_strdup(status->terms.source),
+				     .rate = status->terms.rate };
 
-	put_info(stream, &(struct session_info){ .source = status->terms.source,
-						 .host = (char *)g_get_host_name(),
-						 .rate = status->terms.rate,
-						 .started = g_get_real_time() / G_USEC_PER_SEC });
+	session_info_start(&info, read_clocks());
+	session_info_describe_source(&info);
+	info.capabilities &= ~(1U << SEES_OTHER_DOMAINS);
+	put_info(stream, &info);
+	session_info_clear(&info);
 	for (uint32_t i = 0; events[i]; i++)
 		put_event(stream, i, &(struct event){ events[i], events[i], 0 });
 
@@ -116,9 +119,9 @@ const struct draft *own_view_draft(const struct own_view *view)
 
 static void flush(struct own_view *view, const struct progress *progress)
 {
-	view->domain->counts.lost = progress->missed;
+	view->domain->counts.of[COUNT_LOST] = progress->missed;
 	put_counts(view->options.stream, view->domain);
-	put_clock(view->options.stream, progress->time_ns, 0);
+	put_clock(view->options.stream, (struct flush_clock){ .sampled_ns = progress->time_ns });
 	stream_flush(view->options.stream);
 }
 

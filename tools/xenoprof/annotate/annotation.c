@@ -26,33 +26,26 @@ static void destroy_function(void *data)
 	g_free(function);
 }
 
-static void add_bucket(struct amount *amount, const struct bucket *bucket)
-{
-	amount->samples += bucket->samples;
-	amount->weight += bucket->weight;
-}
-
 void add_amounts(const struct annotation *annotation, struct amount **sum,
 		 const struct amount *amounts)
 {
 	if (!*sum)
 		*sum = g_new0(struct amount, annotation->nr_columns);
-	for (size_t i = 0; i < annotation->nr_columns; i++) {
-		(*sum)[i].samples += amounts[i].samples;
-		(*sum)[i].weight += amounts[i].weight;
-	}
+	for (size_t i = 0; i < annotation->nr_columns; i++)
+		add_amount(&(*sum)[i], amounts[i]);
 }
 
-static struct annotated *add_function(struct annotation *annotation, const struct bucket_key *key,
+static struct annotated *add_function(struct annotation *annotation, const struct origin *origin,
 				      struct location location)
 {
 	const struct account *account = annotation->account;
 	struct annotated *function = g_new(struct annotated, 1);
 
 	*function = (struct annotated){
-		.domain = key->mode == MODE_XEN ? NULL :
-						  session_domain(account->session, key->domain),
-		.mode = key->mode,
+		.domain = origin->mode == MODE_XEN ?
+				  NULL :
+				  session_domain(account->session, origin->domain),
+		.mode = origin->mode,
 		.image = location.image,
 		.symbol = location.symbol,
 		.name = function_name(account->set.names, location),
@@ -73,20 +66,20 @@ static GArray *place_buckets(struct annotation *annotation)
 		struct annotated **function;
 		struct location at;
 
-		if (!bucket->is_selected || bucket->key.mode == MODE_IDLE)
+		if (!bucket->is_selected || bucket->origin->mode >= MODE_IDLE)
 			continue;
-		at = locate_bucket(account->session, &bucket->key);
+		at = locate_bucket(account->session, bucket);
 		if (!at.symbol) {
-			annotation->unresolved += bucket->samples;
+			annotation->unresolved += bucket->amount.samples;
 			continue;
 		}
 
 		/* Domains that run one kernel share its symbols, but not its image. */
 		function = dictionary_get(known, (const void *[]){ at.image, at.symbol },
 					  2 * sizeof(void *));
-		*function = *function ?: add_function(annotation, &bucket->key, at);
-		add_bucket(&(*function)->amounts[account->columns.column_of[bucket->key.event]],
-			   bucket);
+		*function = *function ?: add_function(annotation, bucket->origin, at);
+		add_amount(&(*function)->amounts[account->columns.column_of[bucket->origin->event]],
+			   bucket->amount);
 		g_array_append_vals(
 			all,
 			&(struct placed){ bucket, *function,
@@ -134,7 +127,7 @@ static bool list_cpus(struct annotation *annotation, const GArray *all, GError *
 	GArray *cpus = annotation->cpus;
 
 	for (size_t i = 0; i < all->len; i++) {
-		uint32_t cpu = g_array_index(all, struct placed, i).bucket->key.cpu;
+		uint32_t cpu = g_array_index(all, struct placed, i).bucket->origin->cpu;
 
 		if (cpu == UNKNOWN_ID || g_array_binary_search(cpus, &cpu, compare_cpus, NULL))
 			continue;
@@ -160,7 +153,7 @@ static int compare_offsets(const void *left, const void *right)
 static void add_hit(struct annotation *annotation, const struct placed *placed)
 {
 	const struct event_columns *columns = &annotation->account->columns;
-	const struct bucket_key *key = &placed->bucket->key;
+	const struct origin *origin = placed->bucket->origin;
 	GPtrArray *hits = placed->function->hits;
 	struct hit *hit = hits->len ? hits->pdata[hits->len - 1] : NULL;
 	unsigned int cpu;
@@ -170,10 +163,10 @@ static void add_hit(struct annotation *annotation, const struct placed *placed)
 		hit->offset = placed->offset;
 		g_ptr_array_add(hits, hit);
 	}
-	add_bucket(&hit->amounts[columns->column_of[key->event]], placed->bucket);
-	if (!columns->column_of[key->event] &&
-	    g_array_binary_search(annotation->cpus, &key->cpu, compare_cpus, &cpu))
-		add_bucket(&hit->amounts[columns->count + cpu], placed->bucket);
+	add_amount(&hit->amounts[columns->column_of[origin->event]], placed->bucket->amount);
+	if (!columns->column_of[origin->event] &&
+	    g_array_binary_search(annotation->cpus, &origin->cpu, compare_cpus, &cpu))
+		add_amount(&hit->amounts[columns->count + cpu], placed->bucket->amount);
 }
 
 static bool count_hits(struct annotation *annotation, GError **error)

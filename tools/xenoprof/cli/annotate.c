@@ -28,6 +28,7 @@ static const struct poptOption options[] = {
 	  "COUNT" },
 	{ "format", 0, POPT_ARG_STRING, &format_text, 0, "text, json or csv", "FORMAT" },
 	FILTER_OPTIONS,
+	WINDOW_OPTIONS,
 	SYMBOL_OPTIONS,
 	SESSION_OPTIONS,
 	LAST_OPTIONS

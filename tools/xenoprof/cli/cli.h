@@ -62,6 +62,14 @@ bool parse_arguments(const char **argv, struct syntax syntax, char ***operands_r
 
 /* From what the shared options said. */
 struct session_name chosen_session(void);
+
+/* The same, but with no name unless the user gave one, so that a rotation's may serve. */
+struct session_name session_to_read(void);
+
+/* Where an edge has no text, --since or --until gives it. */
+bool read_window(struct moment_text since, struct moment_text until, struct window *window_ret,
+		 GError **error);
+
 struct symbol_choices *load_symbol_choices(bool may_download, GError **error);
 
 /* Only where to look, without the files that were named. */

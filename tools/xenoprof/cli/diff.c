@@ -10,7 +10,18 @@
 #define DEFAULT_ALPHA 0.01
 
 static char *by_text, *format_text, *threshold_text, *limit_text, *alpha_text;
+static char *since_texts[NR_SIDES], *until_texts[NR_SIDES];
 static int relative, only_significant;
+
+static struct poptOption side_options[] = {
+	{ "old-since", 0, POPT_ARG_STRING, &since_texts[OLD], 0,
+	  "in the place of --since, for the old side", "MOMENT" },
+	{ "old-until", 0, POPT_ARG_STRING, &until_texts[OLD], 0, "likewise", "MOMENT" },
+	{ "new-since", 0, POPT_ARG_STRING, &since_texts[NEW], 0,
+	  "in the place of --since, for the new side", "MOMENT" },
+	{ "new-until", 0, POPT_ARG_STRING, &until_texts[NEW], 0, "likewise", "MOMENT" },
+	POPT_TABLEEND
+};
 
 static const struct poptOption options[] = {
 	{ "by", 0, POPT_ARG_STRING, &by_text, 0,
@@ -27,6 +38,8 @@ static const struct poptOption options[] = {
 	  "ROWS" },
 	{ "format", 0, POPT_ARG_STRING, &format_text, 0, "text, json or csv", "FORMAT" },
 	FILTER_OPTIONS,
+	WINDOW_OPTIONS,
+	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, side_options, 0, "A window for each side:", NULL },
 	SYMBOL_OPTIONS,
 	SESSION_OPTIONS,
 	LAST_OPTIONS
@@ -67,6 +80,10 @@ static bool read_options(struct diff_options *settings, enum format format, GErr
 	if (has_key(&settings->by, KEY_EVENT))
 		return fail_usage(error,
 				  "diff compares one event; take event out of --by, and give -e");
+	if (has_key(&settings->by, KEY_TIME))
+		return fail_usage(
+			error,
+			"diff compares two windows; take time out of --by, and give --old-since and --old-until");
 	settings->limit = limit;
 	settings->is_relative = relative;
 	settings->only_significant = only_significant;
@@ -76,7 +93,7 @@ static bool read_options(struct diff_options *settings, enum format format, GErr
 /* @operand is NULL for the session that the options name. */
 static struct session_name name_of(const char *operand)
 {
-	struct session_name chosen = chosen_session(), named = { chosen.dir, operand };
+	struct session_name chosen = session_to_read(), named = { chosen.dir, operand };
 	g_autofree char *path = operand ? store_find(named, NULL) : NULL;
 
 	if (operand && !path && g_file_test(operand, G_FILE_TEST_IS_DIR))
@@ -84,14 +101,30 @@ static struct session_name name_of(const char *operand)
 	return operand ? named : chosen;
 }
 
-static bool open_input(Input *input, const char *operand, GError **error)
+static bool open_input(Input *input, enum side side, const char *operand, GError **error)
 {
-	if (!read_filter(&input->filter, error))
+	const struct moment_text since = { side == OLD ? "--old-since" : "--new-since",
+					   since_texts[side] };
+	const struct moment_text until = { side == OLD ? "--old-until" : "--new-until",
+					   until_texts[side] };
+	struct window window;
+
+	if (!read_filter(&input->filter, error) || !read_window(since, until, &window, error))
 		return false;
 	if (input->filter.events && input->filter.events[1])
 		return fail_usage(error, "diff compares one event; give -e only one");
-	return (input->session = session_open(name_of(operand), error)) &&
-	       (input->choices = load_symbol_choices(true, error));
+	input->session = session_open_window(name_of(operand), window, error);
+	if (!input->session && is_windowed(window))
+		g_prefix_error(error, "%s side: ", side_names[side]);
+	return input->session && (input->choices = load_symbol_choices(true, error));
+}
+
+static bool check_sides(char *const *operands, GError **error)
+{
+	return *operands || since_texts[OLD] || until_texts[OLD] ||
+	       fail_usage(
+		       error,
+		       "nothing to compare with; write \"xenoprof diff OLD [NEW]\", or give --old-since and --old-until");
 }
 
 static bool has_domain(const Input *input, const char *spec)
@@ -152,10 +185,11 @@ bool command_diff(const char **argv, GError **error)
 	enum format format;
 
 	attend_to_user(true);
-	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...] OLD [NEW]", 1, 2 },
+	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...] [OLD [NEW]]", 0, 2 },
 			     &operands, error) ||
 	    !parse_format(format_text, &format, error) || !read_options(&settings, format, error) ||
-	    !open_input(&old, operands[0], error) || !open_input(&new, operands[1], error) ||
+	    !check_sides(operands, error) || !open_input(&old, OLD, operands[0], error) ||
+	    !open_input(&new, NEW, *operands ? operands[1] : NULL, error) ||
 	    !count_input(&old, &new, &settings.by, error) ||
 	    !count_input(&new, &old, &settings.by, error) ||
 	    !(diff = diff_create(old.account, new.account, &settings, error)))

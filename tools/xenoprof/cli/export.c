@@ -68,10 +68,12 @@ static bool spares_session(const struct session *session, GError **error)
 {
 	struct stat ours, theirs;
 
-	if (stat(path, &ours) || stat(session->path, &theirs) || ours.st_dev != theirs.st_dev ||
-	    ours.st_ino != theirs.st_ino)
-		return true;
-	return fail_usage(error, "%s is the session itself; give -o another name", path);
+	for (size_t i = 0; !stat(path, &ours) && i < session->parts->len; i++)
+		if (!stat(session_part(session, i)->path, &theirs) &&
+		    ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino)
+			return fail_usage(error, "%s is the session itself; give -o another name",
+					  path);
+	return true;
 }
 
 static unsigned int needed_details(enum export_format format)

@@ -5,22 +5,28 @@
 
 static char **domain_lists, **mode_lists, **event_lists, **process_lists, **pid_lists;
 static char **image_lists, **symbol_lists, **excluded_lists, *depth_text;
+static char **excluded_process_lists, **in_stack_lists, **not_in_stack_lists;
 
 struct poptOption filter_options[] = {
 	{ "domain", 0, POPT_ARG_ARGV, &domain_lists, 0,
 	  "only these domains, each a name, an id or a UUID", "DOMAIN,..." },
 	{ "mode", 0, POPT_ARG_ARGV, &mode_lists, 0, "only xen, kernel, user or idle", "MODE,..." },
-	{ "process", 0, POPT_ARG_ARGV, &process_lists, 0, "only processes of these names",
-	  "NAME,..." },
+	{ "process", 0, POPT_ARG_ARGV, &process_lists, 0,
+	  "only processes of these names; * and ? are wildcards", "NAME,..." },
+	{ "exclude-process", 0, POPT_ARG_ARGV, &excluded_process_lists, 0,
+	  "no processes of these names", "NAME,..." },
 	{ "pid", 0, POPT_ARG_ARGV, &pid_lists, 0, "only these processes", "PID,..." },
 	{ "event", 'e', POPT_ARG_ARGV, &event_lists, 0, "only these events, ranked by the first",
 	  "EVENT,..." },
-	{ "image", 0, POPT_ARG_ARGV, &image_lists, 0,
-	  "only samples in these images; * and ? are wildcards", "NAME,..." },
+	{ "image", 0, POPT_ARG_ARGV, &image_lists, 0, "only samples in these images", "NAME,..." },
 	{ "symbol", 0, POPT_ARG_ARGV, &symbol_lists, 0, "only samples in these functions",
 	  "NAME,..." },
 	{ "exclude-symbol", 0, POPT_ARG_ARGV, &excluded_lists, 0, "no samples in these functions",
 	  "NAME,..." },
+	{ "in-stack", 0, POPT_ARG_ARGV, &in_stack_lists, 0,
+	  "only samples with one of these functions anywhere in their stack", "NAME,..." },
+	{ "not-in-stack", 0, POPT_ARG_ARGV, &not_in_stack_lists, 0,
+	  "no samples with one of these functions in their stack", "NAME,..." },
 	{ "depth", 0, POPT_ARG_STRING, &depth_text, 0, "only the innermost frames of each stack",
 	  "FRAMES" },
 	POPT_TABLEEND
@@ -71,6 +77,10 @@ bool read_filter(struct filter *filter, GError **error)
 	filter->processes = split_lists(process_lists);
 	filter->pids = pid_lists ? g_array_new(false, false, sizeof(uint32_t)) : NULL;
 	return read_modes(filter, error) && read_pids(filter->pids, error) &&
+	       read_patterns("--exclude-process", excluded_process_lists,
+			     &filter->excluded_processes, error) &&
+	       read_patterns("--in-stack", in_stack_lists, &filter->in_stack, error) &&
+	       read_patterns("--not-in-stack", not_in_stack_lists, &filter->not_in_stack, error) &&
 	       read_patterns("--image", image_lists, &filter->images, error) &&
 	       read_patterns("--symbol", symbol_lists, &filter->symbols, error) &&
 	       read_patterns("--exclude-symbol", excluded_lists, &filter->excluded_symbols, error);

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <math.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
 #include "account/overrides.h"
 #include "session/binaries.h"
-#include "session/window.h"
-#include "util/quantity.h"
 #include "util/text.h"
 
 static char *session_dir, *session_name;
@@ -22,7 +19,8 @@ static char *since_text, *until_text;
 
 struct poptOption window_options[] = {
 	{ "since", 0, POPT_ARG_STRING, &since_text, 0,
-	  "from this moment on, over the sessions of a rotation or in --session", "MOMENT" },
+	  "from this moment on: 14:30, \"yesterday 23:00\", \"2h ago\", or +90s from the start",
+	  "MOMENT" },
 	{ "until", 0, POPT_ARG_STRING, &until_text, 0, "up to this moment", "MOMENT" },
 	POPT_TABLEEND
 };
@@ -133,22 +131,28 @@ struct symbol_choices *load_symbol_search(GError **error)
 	return choices;
 }
 
+struct session_name session_to_read(void)
+{
+	return (struct session_name){ chosen_session().dir, session_name };
+}
+
+bool read_window(struct moment_text since, struct moment_text until, struct window *window,
+		 GError **error)
+{
+	g_autoptr(GDateTime) now = g_date_time_new_now_local();
+
+	return parse_window(since.text ? since : (struct moment_text){ "--since", since_text },
+			    until.text ? until : (struct moment_text){ "--until", until_text }, now,
+			    window, error);
+}
+
 static struct session *open_window(GError **error)
 {
-	struct window window = { -INFINITY, INFINITY };
+	struct window window;
 
-	if (!since_text && !until_text)
-		return session_open(chosen_session(), error);
-	if ((since_text && !parse_moment("--since", since_text, &window.since, error)) ||
-	    (until_text && !parse_moment("--until", until_text, &window.until, error)))
+	if (!read_window((struct moment_text){}, (struct moment_text){}, &window, error))
 		return NULL;
-	if (window.since < window.until)
-		return session_open_window(
-			(struct session_name){ chosen_session().dir, session_name }, window, error);
-	set_error(error, ERROR_USAGE,
-		  "--until %s is not after --since %s; give the moment before it first", until_text,
-		  since_text);
-	return NULL;
+	return session_open_window(session_to_read(), window, error);
 }
 
 struct session *open_chosen_session(struct symbol_choices **choices_ret, GError **error)

@@ -3,18 +3,21 @@
 
 #include "cli/filter.h"
 #include "cli/patience.h"
+#include "util/quantity.h"
 
 #define DEFAULT_TEXT_ROWS 40
 #define DEFAULT_TEXT_CALLS 6
 
-static char *by_text, *sort_text, *format_text, *threshold_text, *limit_text;
+static char *by_text, *sort_text, *format_text, *threshold_text, *limit_text, *interval_text;
 static int reverse, symbol_status, callgraph;
 
 static const struct poptOption options[] = {
 	{ "by", 0, POPT_ARG_STRING, &by_text, 0,
-	  "a row for each domain, vcpu, cpu, event, mode, process, pid, image, symbol, address or line (" DEFAULT_KEYS
+	  "a row for each time, domain, vcpu, cpu, event, mode, process, pid, thread, address_space, image, symbol, address or line (" DEFAULT_KEYS
 	  ")",
 	  "KEY,..." },
+	{ "interval", 0, POPT_ARG_STRING, &interval_text, 0,
+	  "the length of a row's time, such as 10s or 5m; it implies --by time", "TIME" },
 	{ "callgraph", 'g', POPT_ARG_NONE, &callgraph, 0,
 	  "show each function's callers and callees, with self and total time", NULL },
 	{ "sort", 0, POPT_ARG_STRING, &sort_text, 0, "by samples, or by keys of --by", "KEY,..." },
@@ -35,7 +38,11 @@ static const struct poptOption options[] = {
 
 static bool read_order(struct account_options *settings, GError **error)
 {
-	if (!parse_keys(&settings->order, sort_text ?: "samples", true, error))
+	if (!parse_keys(&settings->order,
+			sort_text				 ?:
+				has_key(&settings->by, KEY_TIME) ? "time" :
+								   "samples",
+			true, error))
 		return false;
 	for (size_t i = 0; i < settings->order.count; i++) {
 		enum key key = settings->order.keys[i];
@@ -50,13 +57,14 @@ static bool read_order(struct account_options *settings, GError **error)
 
 static bool read_graph_options(struct account_options *settings, GError **error)
 {
-	static const enum key too_fine[] = { KEY_ADDRESS, KEY_LINE, KEY_INLINED, KEY_EVENT };
+	static const enum key too_fine[] = { KEY_ADDRESS, KEY_LINE, KEY_INLINED, KEY_EVENT,
+					     KEY_TIME };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(too_fine); i++)
 		if (has_key(&settings->by, too_fine[i]))
 			return fail_usage(
 				error,
-				"a call graph is of functions and of one event; take %s out of --by",
+				"a call graph is of functions, of one event and of the whole window; take %s out of --by",
 				key_names[too_fine[i]]);
 	settings->with_stacks = settings->with_callgraph = true;
 	settings->sorts_by_total = !sort_text;
@@ -64,13 +72,23 @@ static bool read_graph_options(struct account_options *settings, GError **error)
 	return true;
 }
 
+static bool read_keys(struct account_options *settings, GError **error)
+{
+	if (!parse_keys(&settings->by, by_text ?: DEFAULT_KEYS, false, error))
+		return false;
+	if (interval_text && !has_key(&settings->by, KEY_TIME))
+		return fail_usage(error, "--interval is for rows by time; add time to --by");
+	return !interval_text ||
+	       parse_duration("--interval", interval_text, &settings->interval, error);
+}
+
 static bool read_options(struct account_options *settings, enum format format, GError **error)
 {
 	bool is_overview = format == FORMAT_TEXT && !by_text;
 	double limit = is_overview && !threshold_text && !sort_text ? DEFAULT_TEXT_ROWS : 0;
 
-	if (!parse_keys(&settings->by, by_text ?: DEFAULT_KEYS, false, error) ||
-	    !read_order(settings, error) || !read_depth(&settings->depth, error) ||
+	if (!read_keys(settings, error) || !read_order(settings, error) ||
+	    !read_depth(&settings->depth, error) ||
 	    !parse_number("--threshold", threshold_text, 0, 100, &settings->threshold, error) ||
 	    !parse_number("--limit", limit_text, 0, UINT32_MAX, &limit, error))
 		return false;
@@ -96,6 +114,8 @@ bool command_report(const char **argv, GError **error)
 		return false;
 	if (!parse_format(format_text, &format, error))
 		return false;
+	if (interval_text && !by_text)
+		by_text = (char *)key_names[KEY_TIME];
 
 	if (!read_filter(&filter, error) || !read_options(&settings, format, error) ||
 	    !(session = open_chosen_session(&choices, error)))

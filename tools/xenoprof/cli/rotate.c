@@ -44,7 +44,7 @@ static bool read_options(double *every, struct series_limits *limits, GError **e
 }
 
 /* The session ends at half of its room, and the limit on files stops whatever goes on growing. */
-static bool record_one(const char *dir, double seconds, uint64_t room, bool is_first,
+static bool record_one(const char *dir, double seconds, struct series_room room, bool is_first,
 		       bool *is_stopped, GError **error)
 {
 	g_autofree char *name = series_next_name(dir);
@@ -52,16 +52,16 @@ static bool record_one(const char *dir, double seconds, uint64_t room, bool is_f
 	struct rlimit limit;
 	bool is_good;
 
-	if (room < MIN_ROOM)
+	if (room.bytes < MIN_ROOM)
 		return fail(error, "the disk of %s is nearly full; free some of it", dir);
 	getrlimit(RLIMIT_FSIZE, &limit);
-	limit.rlim_cur = MIN(room & ~(uint64_t)UINT16_MAX, limit.rlim_max);
+	limit.rlim_cur = MIN(room.bytes & ~(uint64_t)UINT16_MAX, limit.rlim_max);
 	setrlimit(RLIMIT_FSIZE, &limit);
 
 	recording = recording_start_as(&(struct recorder_options){ .session = { dir, name },
-								   .is_in_series = true,
+								   .series_number = room.number,
 								   .awaits_domains = !is_first,
-								   .max_bytes = room / 2 },
+								   .max_bytes = room.bytes / 2 },
 				       seconds, error);
 	if (!recording)
 		return false;
@@ -103,12 +103,12 @@ bool command_rotate(const char **argv, GError **error)
 
 	signals = catch_signals();
 	for (bool is_first = true; !is_stopped; is_first = false) {
-		uint64_t room = series_make_room(dir, limits);
+		struct series_room room = series_make_room(dir, limits, read_clocks());
 		g_autoptr(GError) trouble = NULL;
 
 		/* Once it has worked, any trouble is waited out; a full disk always is. */
 		if (!record_one(dir, every, room, is_first, &is_stopped, &trouble) && is_first &&
-		    room >= MIN_ROOM && !is_lack_of_room(trouble)) {
+		    room.bytes >= MIN_ROOM && !is_lack_of_room(trouble)) {
 			g_propagate_error(error, g_steal_pointer(&trouble));
 			return false;
 		}

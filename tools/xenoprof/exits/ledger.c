@@ -34,23 +34,23 @@ static void cpu_destroy(void *data)
 	g_free(cpu);
 }
 
-struct ledger *ledger_create(void)
+struct exit_ledger *exit_ledger_create(void)
 {
-	struct ledger *ledger = g_new0(struct ledger, 1);
+	struct exit_ledger *ledger = g_new0(struct exit_ledger, 1);
 
 	ledger->vcpus = g_hash_table_new_full(NULL, NULL, NULL, vcpu_destroy);
 	ledger->cpus = g_ptr_array_new_with_free_func(cpu_destroy);
 	return ledger;
 }
 
-void ledger_destroy(struct ledger *ledger)
+void exit_ledger_destroy(struct exit_ledger *ledger)
 {
 	g_hash_table_unref(ledger->vcpus);
 	g_ptr_array_unref(ledger->cpus);
 	g_free(ledger);
 }
 
-static struct traced_vcpu *need_vcpu(struct ledger *ledger, uint32_t id)
+static struct traced_vcpu *need_vcpu(struct exit_ledger *ledger, uint32_t id)
 {
 	struct traced_vcpu *vcpu = g_hash_table_lookup(ledger->vcpus, GUINT_TO_POINTER(id));
 
@@ -63,7 +63,7 @@ static struct traced_vcpu *need_vcpu(struct ledger *ledger, uint32_t id)
 	return vcpu;
 }
 
-static struct traced_cpu *need_cpu(struct ledger *ledger, uint32_t number)
+static struct traced_cpu *need_cpu(struct exit_ledger *ledger, uint32_t number)
 {
 	if (number >= ledger->cpus->len)
 		g_ptr_array_set_size(ledger->cpus, number + 1);
@@ -85,7 +85,7 @@ static struct entry *need_entry(struct traced_vcpu *vcpu, struct reason reason)
 	return entry;
 }
 
-static void name_stranger(struct ledger *ledger, struct traced_cpu *cpu, uint32_t id)
+static void name_stranger(struct exit_ledger *ledger, struct traced_cpu *cpu, uint32_t id)
 {
 	const struct traced_vcpu *stranger = cpu->stranger;
 	struct traced_vcpu *vcpu;
@@ -116,14 +116,14 @@ static struct traced_vcpu *running_on(struct traced_cpu *cpu)
 	return cpu->current ?: cpu->stranger;
 }
 
-static void set_current(struct ledger *ledger, struct traced_cpu *cpu, uint32_t id)
+static void set_current(struct exit_ledger *ledger, struct traced_cpu *cpu, uint32_t id)
 {
 	cpu->current = need_vcpu(ledger, id);
 	cpu->current->cpu = cpu;
 	cpu->has_switched = true;
 }
 
-static void book_exit(struct ledger *ledger, struct traced_vcpu *vcpu, const struct step *step)
+static void book_exit(struct exit_ledger *ledger, struct traced_vcpu *vcpu, const struct step *step)
 {
 	struct entry *entry = need_entry(vcpu, step->reason);
 
@@ -136,7 +136,7 @@ static void book_exit(struct ledger *ledger, struct traced_vcpu *vcpu, const str
 }
 
 /* Across a gap on any CPU, this entry may be that of a later exit. */
-static void book_entry(const struct ledger *ledger, struct traced_vcpu *vcpu, uint64_t tsc)
+static void book_entry(const struct exit_ledger *ledger, struct traced_vcpu *vcpu, uint64_t tsc)
 {
 	if (vcpu->open && tsc >= vcpu->exit_tsc && vcpu->losses_at_exit == ledger->losses)
 		moments_add(&vcpu->open->cycles, tsc - vcpu->exit_tsc);
@@ -147,7 +147,7 @@ static void book_entry(const struct ledger *ledger, struct traced_vcpu *vcpu, ui
  * With core scheduling, one CPU traces the switches of its siblings too, and does
  * not say whose they are.  Then neither is known to run what it ran before.
  */
-static void deschedule(struct ledger *ledger, struct traced_cpu *cpu, uint32_t id)
+static void deschedule(struct exit_ledger *ledger, struct traced_cpu *cpu, uint32_t id)
 {
 	struct traced_vcpu *vcpu = need_vcpu(ledger, id);
 
@@ -162,7 +162,7 @@ static void deschedule(struct ledger *ledger, struct traced_cpu *cpu, uint32_t i
 	cpu->has_switched = true;
 }
 
-void ledger_apply(struct ledger *ledger, const struct step *step)
+void exit_ledger_apply(struct exit_ledger *ledger, const struct step *step)
 {
 	struct traced_cpu *cpu = need_cpu(ledger, step->cpu);
 
@@ -200,7 +200,7 @@ void ledger_apply(struct ledger *ledger, const struct step *step)
 	}
 }
 
-bool ledger_assume(struct ledger *ledger, uint32_t number, uint32_t vcpu)
+bool exit_ledger_assume(struct exit_ledger *ledger, uint32_t number, uint32_t vcpu)
 {
 	struct traced_cpu *cpu = need_cpu(ledger, MIN(number, MAX_TRACED_CPUS));
 
@@ -209,7 +209,7 @@ bool ledger_assume(struct ledger *ledger, uint32_t number, uint32_t vcpu)
 	return cpu->has_steps;
 }
 
-void ledger_close(struct ledger *ledger)
+void exit_ledger_close(struct exit_ledger *ledger)
 {
 	for (size_t i = 0; i < ledger->cpus->len; i++)
 		if (ledger->cpus->pdata[i])

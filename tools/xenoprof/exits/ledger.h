@@ -50,7 +50,7 @@ struct traced_vcpu {
 	struct traced_cpu *cpu; /* Where it last ran, or NULL. */
 };
 
-struct ledger {
+struct exit_ledger {
 	GHashTable *vcpus; /* By id. */
 	GPtrArray *cpus;
 	uint64_t first_tsc, last_tsc;
@@ -59,16 +59,16 @@ struct ledger {
 	bool has_svm, has_vm_exits;
 };
 
-struct ledger *ledger_create(void);
-void ledger_destroy(struct ledger *ledger);
+struct exit_ledger *exit_ledger_create(void);
+void exit_ledger_destroy(struct exit_ledger *ledger);
 
 /* Steps come in the order of time. */
-void ledger_apply(struct ledger *ledger, const struct step *step);
+void exit_ledger_apply(struct exit_ledger *ledger, const struct step *step);
 
 /* For a CPU on which the scheduler never ran.  Returns whether it has given any step. */
-bool ledger_assume(struct ledger *ledger, uint32_t cpu, uint32_t vcpu);
+bool exit_ledger_assume(struct exit_ledger *ledger, uint32_t cpu, uint32_t vcpu);
 
 /* Books what is left to UNKNOWN_VCPU. */
-void ledger_close(struct ledger *ledger);
+void exit_ledger_close(struct exit_ledger *ledger);
 
 #endif

@@ -24,7 +24,7 @@ static void destroy_table(void *data)
 	g_free(table);
 }
 
-static void add_missing_domains(const struct ledger *ledger, GPtrArray *known)
+static void add_missing_domains(const struct exit_ledger *ledger, GPtrArray *known)
 {
 	g_autofree bool *is_known = g_new0(bool, UINT16_MAX + 1);
 	GHashTableIter iterator;
@@ -166,7 +166,7 @@ static int compare_tables(const void *left, const void *right, void *context)
 
 static void add_warnings(struct trace *trace, const struct builder *b)
 {
-	const struct ledger *ledger = trace->ledger;
+	const struct exit_ledger *ledger = trace->ledger;
 
 	if (ledger->lost)
 		warn(trace,
@@ -193,7 +193,7 @@ static void add_warnings(struct trace *trace, const struct builder *b)
 		     "a trace does not tell how long a cycle is; for times, give --tsc-mhz the cpu_mhz of \"xl info\"");
 }
 
-static void fill_in(struct summary_options *options, const struct ledger *ledger)
+static void fill_in(struct summary_options *options, const struct exit_ledger *ledger)
 {
 	if (!options->extension && ledger->has_vm_exits)
 		options->extension = ledger->has_svm ? EXTENSION_SVM : EXTENSION_VMX;
@@ -212,7 +212,7 @@ struct summary *summary_create(struct trace *trace, GPtrArray *known,
 	summary->trace = trace;
 	summary->options = *options;
 	summary->tables = g_ptr_array_new_with_free_func(destroy_table);
-	ledger_close(trace->ledger);
+	exit_ledger_close(trace->ledger);
 	fill_in(&summary->options, trace->ledger);
 	add_missing_domains(trace->ledger, known);
 	if (!choose_domains(shown, known, options->domains, error))

@@ -42,7 +42,7 @@ struct trace *trace_create(void)
 {
 	struct trace *trace = g_new0(struct trace, 1);
 
-	trace->ledger = ledger_create();
+	trace->ledger = exit_ledger_create();
 	trace->warnings = g_ptr_array_new_with_free_func(g_free);
 	trace->waiting = g_array_new(false, false, sizeof(struct step));
 	return trace;
@@ -50,7 +50,7 @@ struct trace *trace_create(void)
 
 void trace_destroy(struct trace *trace)
 {
-	ledger_destroy(trace->ledger);
+	exit_ledger_destroy(trace->ledger);
 	g_ptr_array_unref(trace->warnings);
 	g_array_unref(trace->waiting);
 	g_free(trace);
@@ -163,7 +163,7 @@ static void release_steps(struct trace *trace, uint64_t until)
 	g_array_sort(trace->waiting, compare_steps); /* It is stable. */
 	steps = (const struct step *)trace->waiting->data;
 	for (; count < trace->waiting->len && steps[count].order <= until; count++)
-		ledger_apply(trace->ledger, &steps[count]);
+		exit_ledger_apply(trace->ledger, &steps[count]);
 	if (count)
 		g_array_remove_range(trace->waiting, 0, count);
 }

@@ -14,7 +14,7 @@
 #define EXITS_EVENT_MASK 0x002b1000
 
 struct trace {
-	struct ledger *ledger;
+	struct exit_ledger *ledger;
 	GPtrArray *warnings;
 	uint64_t records, damaged_bytes;
 

@@ -63,10 +63,12 @@ static void copy_images(struct copy *copy, const struct domain *domain, const GP
 static void copy_domain(struct copy *copy, const struct domain *domain, struct finder *finder,
 			struct archive_result *result)
 {
+	((struct domain *)domain)->counts =
+		span_list_totals(session_part(copy->session, 0)->spans, domain->key);
 	put_whole_domain(copy->stream, domain);
 	copy_images(copy, domain, domain->images, finder, result);
 	copy_images(copy, domain, domain->programs, finder, result);
-	for (size_t i = 0; domain->processes && i < domain->process_events->len; i++)
+	for (size_t i = 0; domain->process_events && i < domain->process_events->len; i++)
 		put_process_event(copy->stream, domain->key,
 				  &g_array_index(domain->process_events, struct process_event, i));
 }
@@ -88,7 +90,7 @@ void write_archive(struct writer *writer, struct session *session, struct finder
 		put_warning(stream, session->warnings->pdata[i]);
 
 	session_read_samples(session, copy_sample, &copy);
-	put_clock(stream, session->elapsed_ns, session->ticks);
+	put_clock(stream, session_part(session, 0)->spans->clock);
 	if (session->damaged_chunks)
 		put_warning(stream, "the session was damaged before it was archived");
 

@@ -16,7 +16,7 @@ struct word {
 };
 
 struct line {
-	uint64_t samples;
+	double weight;
 	size_t length; /* Its key is the ids of its words. */
 };
 
@@ -64,9 +64,10 @@ static uint32_t *put_words(struct folder *folder, uint32_t *to, const struct sta
 {
 	const struct leaf *leaf = stack->leaf;
 
-	*to++ = word_for(folder, session_domain(folder->account->session, leaf->key.domain)->name);
-	if (folder->with_processes && leaf->key.process)
-		*to++ = word_for(folder, leaf->key.process);
+	*to++ = word_for(folder,
+			 session_domain(folder->account->session, leaf->origin->domain)->name);
+	if (folder->with_processes && leaf->origin->process)
+		*to++ = word_for(folder, leaf->origin->process);
 	if (!folder->account->has_stacks)
 		*to++ = word_for(folder, leaf->function->image);
 	for (size_t i = stack->depth; i--;)
@@ -79,7 +80,7 @@ static size_t add_stacks(struct folder *folder, const GPtrArray *stacks, size_t 
 {
 	uint32_t words[2 * MAX_WORDS], *to = words;
 	struct lookup lookups[BATCH_STACKS];
-	uint64_t samples[BATCH_STACKS];
+	double weights[BATCH_STACKS];
 	size_t count = 0;
 
 	for (; next < stacks->len && count < BATCH_STACKS && to <= words + MAX_WORDS; next++) {
@@ -89,7 +90,7 @@ static size_t add_stacks(struct folder *folder, const GPtrArray *stacks, size_t 
 		if (!is_of_first_event(folder->account, stack))
 			continue;
 		to = put_words(folder, to, stack);
-		samples[count] = stack->samples;
+		weights[count] = stack->amount.weight;
 		lookups[count++] =
 			(struct lookup){ .key = first, .size = (to - first) * sizeof(*to) };
 	}
@@ -99,7 +100,7 @@ static size_t add_stacks(struct folder *folder, const GPtrArray *stacks, size_t 
 		struct line *line = lookups[i].value;
 
 		line->length = lookups[i].size / sizeof(*words);
-		line->samples += samples[i];
+		line->weight += weights[i];
 	}
 	return next;
 }
@@ -109,12 +110,14 @@ static void append_line(GString *text, const struct folder *folder, const struct
 	const uint32_t *ids = dictionary_key(folder->lines, line);
 	void *const *words = folder->words->values->pdata;
 	char count[sizeof("18446744073709551615\n")], *digit = count + sizeof(count);
+	uint64_t left = weight_as_count(folder->account, line->weight);
 	size_t start = text->len, size = 0;
 	char *to;
 
 	*--digit = '\n';
-	for (uint64_t left = line->samples; left; left /= 10)
+	do
 		*--digit = '0' + left % 10;
+	while (left /= 10);
 
 	for (size_t i = 0; i < line->length; i++)
 		size += ((const struct word *)words[ids[i]])->size;

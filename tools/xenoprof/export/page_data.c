@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What the page shows.  page/profile.js reads it. */
 #include "export/html.h"
-#include "export/timeline.h"
+
+#include "account/timeline.h"
 #include "util/text.h"
 
 #define JSON_STYLE (JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6) | JSON_EMBED)
@@ -9,14 +10,14 @@
 /* Stacks form a tree, whose root is node 0.  A node comes after its parent. */
 struct node {
 	uint32_t id, parent, frame;
-	uint64_t samples; /* That end here. */
+	struct amount amount; /* Of the stacks that end here. */
 };
 
 /* Only what passes the filter. */
 struct page_domain {
 	uint32_t frame;
 	bool is_listed;
-	struct amount modes[NR_MODES];
+	double weights[NR_LAYERS];
 };
 
 struct page {
@@ -53,16 +54,18 @@ static uint32_t find_frame(struct page *page, const char *name, const char *kind
 	return *id - 1;
 }
 
+static const char *kind_of(enum mode mode)
+{
+	return mode_name(mode) ?: mode == MODE_CUT_SHORT ? "cut" : "unsampled";
+}
+
 static uint32_t function_frame(struct page *page, const struct function *function)
 {
 	uint32_t *frame = &page->frame_of_function[function->id];
 
 	if (!*frame)
-		*frame = 1 + find_frame(page, function->name,
-					function->mode == MODE_CUT_SHORT ?
-						"cut" :
-						mode_names[function->mode],
-					function->image);
+		*frame = 1 +
+			 find_frame(page, function->name, kind_of(function->mode), function->image);
 	return *frame - 1;
 }
 
@@ -77,99 +80,117 @@ static struct node *child_of(struct page *page, const struct node *parent, uint3
 	struct node *node = dictionary_get(page->nodes, key, sizeof(key));
 
 	if (!node->id)
-		*node = (struct node){ page->nodes->values->len, key[0], frame, 0 };
+		*node = (struct node){ page->nodes->values->len, key[0], frame, {} };
 	return node;
+}
+
+static uint32_t domain_frame(struct page *page, const struct domain *domain)
+{
+	struct page_domain *shown = &page->domains[domain->key];
+
+	if (!shown->is_listed)
+		shown->frame = add_frame(page, shown_name(domain), "domain", NULL);
+	shown->is_listed = true;
+	return shown->frame;
 }
 
 static void add_stack(struct page *page, const struct stack *stack)
 {
 	const struct leaf *leaf = stack->leaf;
-	struct page_domain *domain = &page->domains[leaf->key.domain];
+	const struct origin *origin = leaf->origin;
 	struct node *node;
 
-	domain->modes[leaf->key.mode].samples += stack->samples;
-	domain->modes[leaf->key.mode].weight += stack->weight;
-
 	/* Idle time is one box beside the domains, which the page can leave out. */
-	if (leaf->key.mode == MODE_IDLE) {
-		child_of(page, NULL, function_frame(page, leaf->function))->samples +=
-			stack->samples;
+	if (origin->mode == MODE_IDLE) {
+		add_amount(&child_of(page, NULL, function_frame(page, leaf->function))->amount,
+			   stack->amount);
 		return;
 	}
-	if (!domain->is_listed)
-		domain->frame = add_frame(
-			page, shown_name(session_domain(page->account->session, leaf->key.domain)),
-			"domain", NULL);
-	domain->is_listed = true;
+	page->domains[origin->domain].weights[MIN(origin->mode, LAYER_UNSAMPLED)] +=
+		stack->amount.weight;
 
-	node = child_of(page, NULL, domain->frame);
-	if (leaf->key.process)
-		node = child_of(page, node, find_frame(page, leaf->key.process, "process", NULL));
+	node = child_of(page, NULL,
+			domain_frame(page, session_domain(page->account->session, origin->domain)));
+	if (origin->process)
+		node = child_of(page, node, find_frame(page, origin->process, "process", NULL));
 	if (!page->account->has_stacks)
 		node = child_of(page, node, find_frame(page, leaf->function->image, "image", NULL));
 	for (size_t i = stack->depth; i--;)
 		node = child_of(
 			page, node,
 			function_frame(page, stack_function(page->account->stacks, stack, i)));
-	node->samples += stack->samples;
+	add_amount(&node->amount, stack->amount);
 }
 
-/* How many CPUs @amount of a domain's work kept busy on average; negative if unknown. */
-static double cpus_of(const struct account *account, const struct domain_entry *entry,
-		      struct amount amount)
+static json_t *figure_json(double figure)
 {
-	const double *weights = entry->tally.mode_weights;
-	double work = weights[MODE_XEN] + weights[MODE_KERNEL] + weights[MODE_USER];
-
-	if (!is_metered(account))
-		return cpus_worth(account, amount.samples);
-	return cpus_for(account, entry->tally.awake_ns) * amount.weight / MAX(work, 1);
+	return isfinite(figure) ? json_real(figure) : json_null();
 }
 
-static bool knows_cpus(const struct account *account)
+static json_t *append_layers(json_t *list, const double *layers)
 {
-	return is_metered(account) || cpus_worth(account, 1) >= 0;
-}
-
-/* In CPUs, or else in samples. */
-static json_t *use_json(const struct account *account, const struct domain_entry *entry,
-			const struct amount *amounts, size_t steps)
-{
-	json_t *list = json_array();
-
-	for (size_t i = 0; amounts && i < steps * MODE_IDLE; i++)
-		json_array_append_new(
-			list, knows_cpus(account) ?
-				      json_real(steps * cpus_of(account, entry, amounts[i])) :
-				      json_integer(amounts[i].samples));
+	for (size_t layer = 0; layer < NR_LAYERS; layer++)
+		json_array_append_new(list, figure_json(layers[layer]));
 	return list;
 }
 
-static json_t *domains_json(const struct page *page, const struct timeline *timeline)
+static json_t *domain_json(const struct page *page, const struct domain_entry *entry,
+			   const struct timeline *timeline)
+{
+	const struct domain *domain = entry->domain;
+	const struct layers use = timeline_layers(timeline, domain, WHOLE_WINDOW);
+	json_t *object = json_object(), *steps = json_array();
+
+	for (size_t step = 0; step < timeline->steps; step++)
+		append_layers(steps, timeline_layers(timeline, domain, step).cpus);
+	json_set(object, "frame", json_integer(page->domains[domain->key].frame));
+	json_set(object, "domid",
+		 domain->domid == IDLE_DOMID ? json_null() : json_integer(domain->domid));
+	json_set(object, "type", json_text(domain_type_title(domain)));
+	json_set(object, "vcpus", json_integer(domain->vcpus));
+	json_set(object, "release", safe_text(domain->facts.release));
+	json_set(object, "lost", json_integer(entry->tally.lost));
+	json_set(object, "filtered", json_integer(entry->tally.filtered));
+	json_set(object, "cpus", figure_json(entry->use.cpus));
+	json_set(object, "use", append_layers(json_array(), use.cpus));
+	json_set(object, "split",
+		 append_layers(json_array(), times_samples(page->account) ?
+						     use.cpus :
+						     page->domains[domain->key].weights));
+	json_set(object, "timeline", steps);
+	return object;
+}
+
+/* A domain that took time has a lane even without a sample, unless the filter is by samples. */
+static json_t *domains_json(struct page *page, const struct timeline *timeline)
 {
 	const struct account *account = page->account;
 	json_t *list = json_array();
 
 	for (size_t i = 0; i < account->entries->len; i++) {
 		const struct domain_entry *entry = account_entry(account, i);
-		const struct domain *domain = entry->domain;
-		const struct page_domain *shown = &page->domains[domain->key];
 
-		if (!shown->is_listed)
-			continue;
-		json_array_append_new(
-			list,
-			json_pack("{si so s s? si so sI so so}", "frame", shown->frame, "domid",
-				  domain->domid == IDLE_DOMID ? json_null() :
-								json_integer(domain->domid),
-				  "type", domain_type_title(domain), "vcpus", domain->vcpus,
-				  "release", safe_text(domain->facts.release), "lost",
-				  (json_int_t)entry->tally.lost, "use",
-				  use_json(account, entry, shown->modes, 1), "timeline",
-				  use_json(account, entry, timeline_of(timeline, domain),
-					   timeline->steps)));
+		if (entry->is_shown && entry->use.cpus > 0 &&
+		    takes_whole_domains(account->options->filter))
+			child_of(page, NULL, domain_frame(page, entry->domain));
+		if (page->domains[entry->domain->key].is_listed)
+			json_array_append_new(list, domain_json(page, entry, timeline));
 	}
 	return list;
+}
+
+static void set_host(json_t *object, const struct account *account)
+{
+	const struct ledger *ledger = account->ledger;
+	const struct filter *filter = account->options->filter;
+
+	json_set(object, "knowsCpus", json_boolean(ledger->knows_time));
+	json_set(object, "busy", figure_json(ledger->whole.busy));
+	json_set(object, "idle", figure_json(ledger->whole.idle));
+	json_set(object, "unaccounted", figure_json(ledger->whole.unaccounted));
+	json_set(object, "inXen", figure_json(xen_percent(account)));
+	json_set(object, "isFiltered",
+		 json_boolean(filter->domains || !takes_whole_domains(filter)));
 }
 
 static json_t *session_json(const struct account *account)
@@ -184,11 +205,18 @@ static json_t *session_json(const struct account *account)
 	json_set(object, "event", safe_text(session->events[account->columns.events[0]].name));
 	json_set(object, "rate", json_integer(info->rate));
 	json_set(object, "cpus", json_integer(info->cpus));
-	json_set(object, "started", json_integer(info->started));
+	json_set(object, "started",
+		 json_integer(info->started_ns ? session->since_ns / NS_PER_SECOND : 0));
 	json_set(object, "seconds", json_real(session->elapsed_ns / 1e9));
+	json_set(object, "window", json_real((session->until_ns - session->since_ns) / 1e9));
+	json_set(object, "achievedRate",
+		 figure_json(falls_short_of_rate(account->ledger) ? achieved_rate(account->ledger) :
+								    NAN));
+	json_set(object, "weight",
+		 json_integer(weight_as_count(account, account->columns.totals[0].weight)));
 	json_set(object, "samples", json_integer(account->columns.totals[0].samples));
 	json_set(object, "lost", json_integer(account->total.lost));
-	json_set(object, "knowsCpus", json_boolean(knows_cpus(account)));
+	set_host(object, account);
 	json_set(object, "completeStacks",
 		 account->has_stacks && busy ?
 			 json_real(percent(busy - account->total.cut_short, busy)) :
@@ -210,14 +238,15 @@ static int write_escaped(const char *text, size_t size, void *out)
 	return 0;
 }
 
-/* Three numbers for each: how far back its parent is, its frame, and its own samples. */
-static void write_nodes(FILE *out, const GPtrArray *nodes)
+/* Four numbers for each: how far back its parent is, its frame, its own samples and weight. */
+static void write_nodes(FILE *out, const struct account *account, const GPtrArray *nodes)
 {
 	for (size_t i = 0; i < nodes->len; i++) {
 		const struct node *node = nodes->pdata[i];
 
-		fprintf(out, "%s%" PRIu32 ",%" PRIu32 ",%" PRIu64, i ? "," : "",
-			node->id - node->parent, node->frame, node->samples);
+		fprintf(out, "%s%" PRIu32 ",%" PRIu32 ",%" PRIu64 ",%" PRIu64, i ? "," : "",
+			node->id - node->parent, node->frame, node->amount.samples,
+			weight_as_count(account, node->amount.weight));
 	}
 }
 
@@ -247,6 +276,6 @@ void write_page_data(FILE *out, const struct account *account)
 	fputc('{', out);
 	json_dump_callback(data, write_escaped, out, JSON_STYLE);
 	fputs(",\"nodes\":[", out);
-	write_nodes(out, nodes->values);
+	write_nodes(out, account, nodes->values);
 	fputs("]}", out);
 }

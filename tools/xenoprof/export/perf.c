@@ -18,11 +18,10 @@
 #define MAX_CPUS 16384
 
 /* Frames that stand for no code get an image of one symbol, at an address that x86 lacks. */
-enum { MARK_IDLE, MARK_CUT_SHORT, NR_MARKS };
 #define MARKS_START (1ULL << 59)
 
 /* A stretch of ROUND_SAMPLES samples. */
-struct stretch {
+struct time_range {
 	uint64_t earliest; /* Of it and all later ones. */
 	uint64_t latest; /* Of it and all earlier ones. */
 };
@@ -31,10 +30,9 @@ struct perf {
 	FILE *out;
 	const struct account *account;
 	struct function_table functions;
-	GPtrArray *changes;
 	struct perf_symbols *symbols;
 	struct perf_spaces *spaces;
-	struct image *marks[NR_MARKS];
+	struct image *marks[NR_MODES_AND_MARKS]; /* By mode. */
 	GByteArray *record;
 	GArray *stretches;
 	uint64_t samples;
@@ -110,31 +108,21 @@ static struct perf_frame frame_in(const struct image *image, uint64_t ip)
 	return (struct perf_frame){ ip, { image->start, image->end - 1, image, 0 } };
 }
 
-static struct perf_frame mark_frame(const struct perf *perf, size_t mark)
-{
-	return frame_in(perf->marks[mark], perf->marks[mark]->start);
-}
-
 static struct perf_frame find_frame(struct perf *perf, const struct counted *counted,
 				    struct frame frame)
 {
 	const struct mapping *mapping;
+	const struct function *function;
 
-	if (frame.mode == MODE_IDLE)
-		return mark_frame(perf, MARK_IDLE);
-	if (frame.mode != MODE_USER) {
-		uint64_t epoch = last_image_change(perf->changes, counted->sample, frame.mode);
+	if (frame.mode >= MODE_IDLE)
+		return frame_in(perf->marks[frame.mode], perf->marks[frame.mode]->start);
 
-		return frame_in(function_in_domain(&perf->functions, counted->domain, frame, epoch)
-					->location.image,
-				frame.ip);
-	}
-
+	/* For a program, the first hit may bring its symbols. */
+	function = function_of_frame(&perf->functions, counted->domain, counted->process,
+				     counted->sample, frame);
 	mapping = program_mapping(counted->process, frame, counted->sample->time_ns);
 	if (!mapping)
-		return frame_in(NULL, frame.ip);
-	/* The first hit may bring the program's symbols. */
-	function_in_program(&perf->functions, mapping->program, frame.ip - mapping->bias);
+		return frame_in(function->location.image, frame.ip);
 	return (struct perf_frame){ frame.ip,
 				    { mapping->start, mapping->end - 1, mapping->program,
 				      mapping->start - mapping->bias } };
@@ -150,7 +138,8 @@ static size_t find_frames(struct perf *perf, const struct counted *counted,
 	for (size_t i = 0; i < sample->depth && count < depth; i++)
 		frames[count++] = find_frame(perf, counted, sample->stack[i]);
 	if (sample->flags & SAMPLE_CUT_SHORT && count < depth)
-		frames[count++] = mark_frame(perf, MARK_CUT_SHORT);
+		frames[count++] =
+			find_frame(perf, counted, (struct frame){ .mode = MODE_CUT_SHORT });
 	return count;
 }
 
@@ -158,11 +147,11 @@ static void survey_sample(void *context, const struct counted *counted)
 {
 	struct perf *perf = context;
 	uint64_t time_ns = counted->sample->time_ns;
-	struct stretch *stretch;
+	struct time_range *stretch;
 
 	if (perf->samples++ % ROUND_SAMPLES == 0)
-		g_array_append_vals(perf->stretches, &(struct stretch){ time_ns, time_ns }, 1);
-	stretch = &g_array_index(perf->stretches, struct stretch, perf->stretches->len - 1);
+		g_array_append_vals(perf->stretches, &(struct time_range){ time_ns, time_ns }, 1);
+	stretch = &g_array_index(perf->stretches, struct time_range, perf->stretches->len - 1);
 	stretch->earliest = MIN(stretch->earliest, time_ns);
 	stretch->latest = MAX(stretch->latest, time_ns);
 	if (counted->sample->cpu < MAX_CPUS)
@@ -189,7 +178,7 @@ static void plan_cpus(struct perf *perf, GPtrArray *warnings)
 
 static void plan_rounds(struct perf *perf)
 {
-	struct stretch *stretches = (struct stretch *)perf->stretches->data;
+	struct time_range *stretches = (struct time_range *)perf->stretches->data;
 
 	for (size_t i = 1; i < perf->stretches->len; i++)
 		stretches[i].latest = MAX(stretches[i].latest, stretches[i - 1].latest);
@@ -203,7 +192,7 @@ static void plan_rounds(struct perf *perf)
  */
 static void end_round_if_safe(struct perf *perf, size_t next)
 {
-	const struct stretch *stretches = (const struct stretch *)perf->stretches->data;
+	const struct time_range *stretches = (const struct time_range *)perf->stretches->data;
 
 	if (next >= perf->stretches->len || stretches[next].earliest < perf->round_ns)
 		return;
@@ -226,7 +215,7 @@ static void write_sample(void *context, const struct counted *counted)
 	*word++ = sample->time_ns;
 	if (perf->cpus.in_samples)
 		*word++ = sample->cpu;
-	*word++ = sample->period ?: 1;
+	*word++ = sample_weight(sample);
 	if (perf->account->has_stacks) {
 		*word++ = 1 + count;
 		*word++ = PERF_CONTEXT_USER;
@@ -258,23 +247,24 @@ static void write_losses(struct perf *perf)
 	}
 }
 
-static struct image *create_mark(const char *name, size_t mark)
+static struct image *create_mark(enum mode mode)
 {
+	const char *name = image_name((struct location){}, mode);
 	g_autoptr(Symtab) table = symtab_create();
 
 	symtab_append(table, 0, 1, name);
-	return image_create(IMAGE_MAIN, name, table, MARKS_START + mark);
+	return image_create(IMAGE_MAIN, name, table, MARKS_START + mode - MODE_IDLE);
 }
 
 static bool write_file(struct perf *perf, const char *path, GPtrArray *warnings, GError **error)
 {
 	if (!begin_perf_file(perf->out, perf->account))
 		return fail_file(error, "write", path);
-	visit_selected_samples(perf->account, survey_sample, perf);
+	visit_selected_samples(perf->account, NULL, survey_sample, perf);
 	plan_cpus(perf, warnings);
 	plan_rounds(perf);
 	perf->samples = 0;
-	visit_selected_samples(perf->account, write_sample, perf);
+	visit_selected_samples(perf->account, NULL, write_sample, perf);
 	write_losses(perf);
 	/* Also so that the data is never empty, which perf takes for a crash. */
 	write_record(perf, RECORD_FINISHED_ROUND, 0, "", 0);
@@ -289,17 +279,17 @@ bool publish_perf(struct output *output, const struct account *account, GPtrArra
 {
 	g_autofree char *path = g_canonicalize_filename(output->path, NULL);
 	g_autofree char *directory = g_strconcat(path, PERF_SYMBOLS_SUFFIX, NULL);
-	g_autoptr(GPtrArray) changes = list_image_changes(account->session);
 	g_autoptr(GByteArray) record = g_byte_array_new();
-	g_autoptr(GArray) stretches = g_array_new(false, false, sizeof(struct stretch));
-	g_autoptr(Image) idle = create_mark(image_name((struct location){}, MODE_IDLE), MARK_IDLE);
-	g_autoptr(Image) cut_short = create_mark(CUT_SHORT_NAME, MARK_CUT_SHORT);
+	g_autoptr(GArray) stretches = g_array_new(false, false, sizeof(struct time_range));
+	g_autoptr(Image) idle = create_mark(MODE_IDLE), cut_short = create_mark(MODE_CUT_SHORT);
+	g_autoptr(Image) unseen = create_mark(MODE_UNSEEN);
 	struct perf perf = {
 		.out = output->stream,
 		.account = account,
-		.changes = changes,
 		.symbols = perf_symbols_create(directory, account->set.names),
-		.marks = { [MARK_IDLE] = idle, [MARK_CUT_SHORT] = cut_short },
+		.marks = { [MODE_IDLE] = idle,
+			   [MODE_CUT_SHORT] = cut_short,
+			   [MODE_UNSEEN] = unseen },
 		.record = record,
 		.stretches = stretches,
 	};

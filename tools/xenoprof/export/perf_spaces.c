@@ -102,7 +102,10 @@ static bool fits(const struct space *space, const struct perf_frame *frames, siz
 static struct space *find_space(struct perf_spaces *spaces, const struct counted *counted,
 				const struct perf_frame *frames, size_t count)
 {
-	const uintptr_t key[] = { counted->domain->key, (uintptr_t)counted->process };
+	const struct process *own =
+		counted->process ?: &(const struct process){ .pid = UNKNOWN_ID };
+	const uint64_t key[] = { counted->domain->key, own->pid, own->from_ns,
+				 (uintptr_t)own->name };
 	struct pseudo_process *process = dictionary_get(spaces->processes, key, sizeof(key));
 	struct space *space = process->spaces;
 

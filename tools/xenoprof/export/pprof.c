@@ -12,7 +12,6 @@
 #define BUFFER_SIZE (64 << 10)
 #define GZIP_WINDOW (16 + MAX_WBITS)
 #define GZIP_MEMORY 8
-#define NS_PER_SECOND 1000000000ULL
 
 /* Pyroscope's default limits.  Parca has none. */
 #define MAX_SAMPLES 16000
@@ -48,67 +47,11 @@ struct pprof {
 	struct dictionary *strings, *mappings; /* Their numbers. */
 	struct function marks[NR_MARKS];
 	uint32_t *ids, last_id; /* By function, or 0.  Parca wants them to count up from 1. */
-
-	/* For cpu_ns(). */
-	int time_event;
-	double *time_weights;
 };
-
-/* The first event shown that counts cycles or time, or -1. */
-static int find_time_event(const struct account *account)
-{
-	for (size_t i = 0; is_metered(account) && i < account->columns.count; i++) {
-		const char *kind = account->session->events[account->columns.events[i]].kind ?: "";
-
-		if (g_str_has_suffix(kind, "cycles") || g_str_has_suffix(kind, "clock"))
-			return account->columns.events[i];
-	}
-	return -1;
-}
-
-/* By domain key: the weight of that event's samples of work, whatever the filters. */
-static double *sum_time_weights(const struct account *account, int event)
-{
-	double *weights = g_new0(double, account->session->by_key->len);
-
-	for (size_t i = 0; i < account->buckets->len; i++) {
-		const struct bucket *bucket = &g_array_index(account->buckets, struct bucket, i);
-
-		if ((int)bucket->key.event == event && bucket->key.mode != MODE_IDLE)
-			weights[bucket->key.domain] += bucket->weight;
-	}
-	return weights;
-}
-
-/* What a timer's sample stands for, or 0. */
-static uint64_t tick_ns(const struct account *account)
-{
-	const struct session *session = account->session;
-
-	if (shows_events(account))
-		return 0;
-	if (session->ticks)
-		return session->elapsed_ns / session->ticks;
-	return session->info.rate ? NS_PER_SECOND / session->info.rate : 0;
-}
-
-static bool has_cpu_time(const struct pprof *p)
-{
-	return p->time_event >= 0 || tick_ns(p->account);
-}
 
 static uint64_t cpu_ns(const struct pprof *p, const struct stack *stack)
 {
-	const struct bucket_key *key = &stack->leaf->key;
-
-	if (key->mode == MODE_IDLE)
-		return 0;
-	if (p->time_event < 0)
-		return whole_count((double)stack->samples * tick_ns(p->account));
-	if ((int)key->event != p->time_event)
-		return 0;
-	return whole_count(round(session_domain(p->account->session, key->domain)->counts.awake_ns *
-				 (stack->weight / p->time_weights[key->domain])));
+	return whole_count(round(origin_cpu_ns(p->account, stack->leaf->origin, stack->amount.weight)));
 }
 
 /* Parca multiplies samples by the period to get time, so it is their mean. */
@@ -122,7 +65,7 @@ static uint64_t period_ns(const struct pprof *p)
 		uint64_t part = cpu_ns(p, stack);
 
 		time_ns += part;
-		samples += part ? stack->samples : 0;
+		samples += part ? stack->amount.samples : 0;
 	}
 	if (samples)
 		return MAX(whole_count(round(time_ns / samples)), 1);
@@ -136,7 +79,7 @@ static size_t nr_event_values(const struct pprof *p)
 
 static size_t nr_values(const struct pprof *p)
 {
-	return 1 + has_cpu_time(p) + nr_event_values(p);
+	return 1 + times_samples(p->account) + nr_event_values(p);
 }
 
 /* Values are signed, and Pyroscope drops a sample that has a negative one. */
@@ -147,12 +90,12 @@ static void add_value(uint64_t *value, uint64_t amount)
 
 static void add_values(const struct pprof *p, uint64_t *values, const struct stack *stack)
 {
-	add_value(values++, stack->samples);
-	if (has_cpu_time(p))
+	add_value(values++, stack->amount.samples);
+	if (times_samples(p->account))
 		add_value(values++, cpu_ns(p, stack));
 	if (nr_event_values(p))
-		add_value(values + p->account->columns.column_of[stack->leaf->key.event],
-			  whole_count(stack->weight));
+		add_value(values + p->account->columns.column_of[stack->leaf->origin->event],
+			  whole_count(stack->amount.weight));
 }
 
 static void compress_profile(struct pprof *p, int flush)
@@ -209,7 +152,7 @@ static void put_types(struct pprof *p)
 
 	/* Pyroscope files a profile by its first type, and "samples" means process_cpu. */
 	put_type(p, PROFILE_SAMPLE_TYPE, "samples", "count");
-	if (has_cpu_time(p)) {
+	if (times_samples(p->account)) {
 		put_type(p, PROFILE_SAMPLE_TYPE, "cpu", "nanoseconds");
 		put_type(p, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
 		put_number(p->profile, PROFILE_PERIOD, period_ns(p));
@@ -245,9 +188,8 @@ static void put_header(struct pprof *p)
 
 	string_index(p, "");
 	put_types(p);
-	if (session->info.started <= INT64_MAX / NS_PER_SECOND)
-		put_number(p->profile, PROFILE_TIME, session->info.started * NS_PER_SECOND);
-	put_number(p->profile, PROFILE_DURATION, MIN(session->elapsed_ns, INT64_MAX));
+	put_number(p->profile, PROFILE_TIME, session->info.started_ns ? session->since_ns : 0);
+	put_number(p->profile, PROFILE_DURATION, session->elapsed_ns);
 	for (size_t i = 0; i < shown; i++)
 		put_comment(p, "warning: %s", (const char *)warnings->pdata[i]);
 	if (shown < warnings->len)
@@ -312,7 +254,7 @@ static void put_label(struct pprof *p, const char *key, const char *text)
 }
 
 /* Of a stack, or with a @group of what the stacks that were merged have in common. */
-static void put_labels(struct pprof *p, const struct bucket_key *key, const struct group *group)
+static void put_labels(struct pprof *p, const struct origin *origin, const struct group *group)
 {
 	const struct session *session = p->account->session;
 	enum grain grain = group ? group->grain : GRAIN_MODE_AND_EVENT;
@@ -320,29 +262,29 @@ static void put_labels(struct pprof *p, const struct bucket_key *key, const stru
 
 	put_label(p, "host", session->info.host);
 	put_label(p, "domain",
-		  grain == GRAIN_NONE ? OTHER_NAME : session_domain(session, key->domain)->name);
+		  grain == GRAIN_NONE ? OTHER_NAME : session_domain(session, origin->domain)->name);
 	if (grain != GRAIN_MODE_AND_EVENT)
 		return;
-	put_label(p, "mode", mode_names[key->mode]);
+	put_label(p, "mode", mode_name(origin->mode));
 	if (shows_events(p->account))
-		put_label(p, "event", event_name(session, key->event));
+		put_label(p, "event", event_name(session, origin->event));
 	if (group)
 		return;
 	/* As text, since pprof drops a label whose number is 0. */
-	snprintf(vcpu, sizeof(vcpu), "%" PRIu32, key->vcpu);
-	put_label(p, "vcpu", key->vcpu == UNKNOWN_ID ? NULL : vcpu);
-	put_label(p, "process", key->process);
+	snprintf(vcpu, sizeof(vcpu), "%" PRIu32, origin->vcpu);
+	put_label(p, "vcpu", origin->vcpu == UNKNOWN_ID ? NULL : vcpu);
+	put_label(p, "process", origin->process);
 }
 
 /* The sample's locations are in p->inner. */
-static void put_sample(struct pprof *p, const uint64_t *values, const struct bucket_key *key,
+static void put_sample(struct pprof *p, const uint64_t *values, const struct origin *origin,
 		       const struct group *group)
 {
 	put_part(p->message, SAMPLE_LOCATIONS, p->inner);
 	for (size_t i = 0, count = nr_values(p); i < count; i++)
 		put_varint(p->inner, values[i]);
 	put_part(p->message, SAMPLE_VALUES, p->inner);
-	put_labels(p, key, group);
+	put_labels(p, origin, group);
 	put_part(p->profile, PROFILE_SAMPLE, p->message);
 	p->nr_samples++;
 	if (p->profile->len >= BUFFER_SIZE)
@@ -388,7 +330,7 @@ static bool put_stack(struct pprof *p, const struct stack *stack, struct groups 
 		put_varint(p->inner, p->ids[frame_at(p, stack, i)]);
 	memset(values, 0, nr_values(p) * sizeof(*values));
 	add_values(p, values, stack);
-	put_sample(p, values, &stack->leaf->key, NULL);
+	put_sample(p, values, stack->leaf->origin, NULL);
 	return true;
 }
 
@@ -401,15 +343,15 @@ static void put_group(struct pprof *p, const struct group *group)
 		add_values(p, values, group->merged->pdata[i]);
 	need_function(p, p->marks[MARK_OTHER].id);
 	put_varint(p->inner, p->ids[p->marks[MARK_OTHER].id]);
-	put_sample(p, values, &first->leaf->key, group);
+	put_sample(p, values, first->leaf->origin, group);
 }
 
 static int commonest_first(const void *left, const void *right)
 {
 	const struct stack *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return (a->samples < b->samples) - (a->samples > b->samples) ?:
-		       (a->weight < b->weight) - (a->weight > b->weight);
+	return (a->amount.samples < b->amount.samples) - (a->amount.samples > b->amount.samples) ?:
+		       (a->amount.weight < b->amount.weight) - (a->amount.weight > b->amount.weight);
 }
 
 static void put_commonest_stacks(struct pprof *p)
@@ -433,7 +375,7 @@ static void put_commonest_stacks(struct pprof *p)
 		}
 		groups_merge(groups, stack);
 		merged_stacks++;
-		merged_samples += stack->samples;
+		merged_samples += stack->amount.samples;
 	}
 	for (size_t i = 0; i < groups->used->len; i++)
 		put_group(p, groups->used->pdata[i]);
@@ -448,7 +390,7 @@ static struct function mark(size_t first_id, size_t number, const char *name)
 {
 	/* Each has a mode that no code has, and so a mapping of its own. */
 	return (struct function){ .id = first_id + number,
-				  .mode = MODE_CUT_SHORT + number,
+				  .mode = NR_MODES_AND_MARKS + number,
 				  .name = name,
 				  .image = name };
 }
@@ -462,7 +404,6 @@ void write_pprof(FILE *out, const struct account *account, bool for_scrapers)
 	g_autoptr(Dictionary) strings = dictionary_create(sizeof(uint32_t));
 	g_autoptr(Dictionary) mappings = dictionary_create(sizeof(uint32_t));
 	g_autofree uint32_t *ids = g_new0(uint32_t, nr_functions + NR_MARKS);
-	g_autofree double *time_weights = sum_time_weights(account, find_time_event(account));
 	struct pprof p = {
 		.out = out,
 		.account = account,
@@ -474,11 +415,9 @@ void write_pprof(FILE *out, const struct account *account, bool for_scrapers)
 		.inner = inner,
 		.strings = strings,
 		.mappings = mappings,
-		.marks = { mark(nr_functions, MARK_CUT_SHORT, CUT_SHORT_NAME),
+		.marks = { mark(nr_functions, MARK_CUT_SHORT, image_name((struct location){}, MODE_CUT_SHORT)),
 			   mark(nr_functions, MARK_OTHER, OTHER_NAME) },
 		.ids = ids,
-		.time_event = find_time_event(account),
-		.time_weights = time_weights,
 	};
 
 	if (deflateInit2(&p.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY,

@@ -13,8 +13,8 @@
 
 static struct group *find_group(struct groups *groups, const struct stack *stack)
 {
-	const struct bucket_key *key = &stack->leaf->key;
-	const uint32_t words[] = { key->domain, key->mode, key->event };
+	const struct origin *origin = stack->leaf->origin;
+	const uint32_t words[] = { origin->domain, origin->mode, origin->event };
 
 	return dictionary_get(groups->by_key, words,
 			      groups->grain == GRAIN_DOMAIN ? sizeof(*words) : sizeof(words));
@@ -53,7 +53,7 @@ static bool reserve(struct groups *groups, const struct session *session, const 
 
 		if (!group->bytes) {
 			const struct domain *domain =
-				session_domain(session, stack->leaf->key.domain);
+				session_domain(session, stack->leaf->origin->domain);
 			g_autofree char *label = pprof_text(domain->name, max_label);
 			size_t new_bytes =
 				is_listed[domain->key] ? 0 : STRING_OVERHEAD + strlen(label);

@@ -232,18 +232,18 @@ static void write_process_event(struct script *script, const struct domain *doma
 
 static void write_rest_of_domain(struct script *script, const struct domain *domain)
 {
+	const struct counts counts =
+		span_list_totals(session_part(script->session, 0)->spans, domain->key);
+
 	write_domain(script, domain);
-	write_count(script, "lost", domain, domain->counts.lost);
-	write_count(script, "filtered", domain, domain->counts.filtered);
-	write_count(script, "taken", domain, domain->counts.taken);
-	write_count(script, "throttled", domain, domain->counts.throttled);
-	write_count(script, "awake_ns", domain, domain->counts.awake_ns);
-	write_count(script, "asleep_ns", domain, domain->counts.asleep_ns);
+	for (enum count i = 0; i < NR_COUNTS; i++)
+		write_count(script, count_names[i], domain, counts.of[i]);
+	write_count(script, "taken", domain, counts.taken);
 	for (size_t i = 0; i < domain->images->len; i++)
 		write_image(script, domain, domain->images->pdata[i]);
 	for (size_t i = 0; i < domain->programs->len; i++)
 		write_program(script, domain, domain->programs->pdata[i]);
-	for (size_t i = 0; domain->processes && i < domain->process_events->len; i++)
+	for (size_t i = 0; domain->process_events && i < domain->process_events->len; i++)
 		write_process_event(
 			script, domain,
 			&g_array_index(domain->process_events, struct process_event, i));
@@ -258,7 +258,7 @@ static json_t *session_line(const struct session *session)
 	set_text(line, "host", session->info.host);
 	set_count(line, "rate", session->info.rate);
 	set_count(line, "cpus", session->info.cpus);
-	set_count(line, "started", session->info.started);
+	set_count(line, "started", session->info.started_ns / NS_PER_SECOND);
 	set_count(line, "stack_depth", session->info.stack_depth);
 	return line;
 }
@@ -304,5 +304,6 @@ void write_script(FILE *out, struct session *session, const struct symbol_choice
 		write_rest_of_domain(&script, session->domains->pdata[i]);
 	write_line(&script,
 		   json_pack("{ss sI sI sb}", "type", "end", "elapsed_ns", session->elapsed_ns,
-			     "ticks", session->ticks, "complete", session->is_complete));
+			     "ticks", session_part(session, 0)->spans->clock.ticks, "complete",
+			     session->is_complete));
 }

@@ -58,7 +58,7 @@ static void read_session(struct import *import, const struct fields *line)
 	field_take_text(&import->info.host, line, "host");
 	import->info.rate = field_number(line, "rate", UINT32_MAX, 0);
 	import->info.cpus = field_number(line, "cpus", UINT32_MAX, 0);
-	import->info.started = field_number(line, "started", INT64_MAX, 0);
+	import->info.started_ns = start_from_seconds(field_number(line, "started", INT64_MAX, 0));
 	import->info.stack_depth = field_number(line, "stack_depth", MAX_STACK_DEPTH + 1, 0);
 }
 
@@ -217,27 +217,27 @@ static void add_count(uint64_t *to, uint64_t max, const struct fields *line)
 
 static void read_lost(struct import *import, const struct fields *line)
 {
-	add_count(&domain_of(import, line)->counts.lost, MAX_COUNT, line);
+	add_count(&domain_of(import, line)->counts.of[COUNT_LOST], MAX_COUNT, line);
 }
 
 static void read_filtered(struct import *import, const struct fields *line)
 {
-	add_count(&domain_of(import, line)->counts.filtered, MAX_COUNT, line);
+	add_count(&domain_of(import, line)->counts.of[COUNT_FILTERED], MAX_COUNT, line);
 }
 
 static void read_throttled(struct import *import, const struct fields *line)
 {
-	add_count(&domain_of(import, line)->counts.throttled, MAX_COUNT, line);
+	add_count(&domain_of(import, line)->counts.of[COUNT_THROTTLED], MAX_COUNT, line);
 }
 
 static void read_awake(struct import *import, const struct fields *line)
 {
-	add_count(&domain_of(import, line)->counts.awake_ns, MAX_TIME_NS, line);
+	add_count(&domain_of(import, line)->counts.of[COUNT_AWAKE_NS], MAX_TIME_NS, line);
 }
 
 static void read_asleep(struct import *import, const struct fields *line)
 {
-	add_count(&domain_of(import, line)->counts.asleep_ns, MAX_TIME_NS, line);
+	add_count(&domain_of(import, line)->counts.of[COUNT_ASLEEP_NS], MAX_TIME_NS, line);
 }
 
 static void read_taken(struct import *import, const struct fields *line)
@@ -371,6 +371,8 @@ static void finish(struct import *import)
 	if (!import->elapsed_ns && import->last_ns)
 		import->elapsed_ns = import->last_ns - import->first_ns;
 
+	import->info.backend = g_strdup("import");
+	session_info_describe_source(&import->info);
 	put_info(import->stream, &import->info);
 	for (uint32_t i = 0; i < MAX_EVENTS && import->events[i].name; i++)
 		put_event(import->stream, i, &import->events[i]);
@@ -378,7 +380,13 @@ static void finish(struct import *import)
 	for (size_t i = 0; i < import->domains->len; i++)
 		put_whole_domain(import->stream, import->domains->pdata[i]);
 	imported_code_finish(import->code);
-	put_clock(import->stream, import->elapsed_ns, import->ticks);
+	put_clock(import->stream,
+		  (struct flush_clock){
+			  import->elapsed_ns, import->ticks,
+			  MIN(import->first_ns,
+			      import->last_ns - MIN(import->last_ns, import->elapsed_ns)) +
+				  import->elapsed_ns,
+			  0 });
 	if (!import->is_cut_short)
 		put_end(import->stream);
 	stream_flush(import->stream);

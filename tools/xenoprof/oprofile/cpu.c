@@ -161,7 +161,6 @@ struct op_event op_event_of(const struct account *account, uint32_t index)
 		.description = generic ? generic->description : "an event of this CPU model",
 		.unit_mask = op_unit_mask(config_of(session, text, name)),
 		.period = from->period,
-		.is_weighed = !from->period || account->total.throttled,
 	};
 }
 
@@ -179,10 +178,10 @@ static double estimate_mhz(const struct account *account)
 
 		if (entry->amounts && !entry->tally.lost && !entry->tally.filtered) {
 			cycles += entry->amounts[column].weight;
-			awake_ns += entry->tally.awake_ns;
+			awake_ns += entry->use.cpus * account->ledger->whole.covered_ns;
 		}
 	}
-	return awake_ns ? 1e3 * cycles / awake_ns : 0;
+	return awake_ns > 0 && account->ledger->is_metered ? 1e3 * cycles / awake_ns : 0;
 }
 
 char *op_describe_cpu(const struct account *account)

@@ -44,7 +44,6 @@ struct op_event {
 	unsigned int unit_mask;
 	uint64_t period; /* As it was asked for, or 0. */
 	bool is_timer;
-	bool is_weighed; /* Its samples stand for periods that differ. */
 };
 
 struct op_event op_event_of(const struct account *account, uint32_t index);

@@ -13,7 +13,6 @@ struct pass {
 	struct op_column *last_columns[MAX_EVENTS];
 	struct function_table functions;
 	struct dictionary *rows; /* By function, domain and process. */
-	GPtrArray *changes;
 	bool is_too_wide;
 };
 
@@ -67,7 +66,7 @@ void op_profile_destroy(struct op_profile *profile)
 	g_free(profile);
 }
 
-static void add_amount(op_amounts **amounts, uint32_t slot, struct amount amount)
+static void add_to_slot(op_amounts **amounts, uint32_t slot, struct amount amount)
 {
 	if (!*amounts)
 		*amounts = g_array_new(false, true, sizeof(amount));
@@ -80,7 +79,7 @@ static void add_amount(op_amounts **amounts, uint32_t slot, struct amount amount
 void op_amounts_add(op_amounts **sum, const op_amounts *amounts)
 {
 	for (uint32_t slot = 0; amounts && slot < amounts->len; slot++)
-		add_amount(sum, slot, op_amount(amounts, slot));
+		add_to_slot(sum, slot, op_amount(amounts, slot));
 }
 
 static void append(GPtrArray **list, void *item)
@@ -200,19 +199,13 @@ bool op_is_chosen(const struct op_options *options, const struct op_spec *spec,
 static const struct function *find_function(struct pass *pass, const struct counted *counted,
 					    struct frame *frame)
 {
-	const struct mapping *mapping;
+	const struct function *function = function_of_frame(
+		&pass->functions, counted->domain, counted->process, counted->sample, *frame);
+	const struct mapping *mapping =
+		program_mapping(counted->process, *frame, counted->sample->time_ns);
 
-	if (frame->mode == MODE_XEN || frame->mode == MODE_KERNEL)
-		return function_in_domain(
-			&pass->functions, counted->domain, *frame,
-			last_image_change(pass->changes, counted->sample, frame->mode));
-
-	mapping = program_mapping(counted->process, *frame, counted->sample->time_ns);
-	if (!mapping)
-		return function_of(&pass->functions, (struct location){ .image = NULL },
-				   frame->mode);
-	frame->ip -= mapping->bias;
-	return function_in_program(&pass->functions, mapping->program, frame->ip);
+	frame->ip -= mapping ? mapping->bias : 0;
+	return function;
 }
 
 static const struct cached_row *find_row(struct pass *pass, const struct counted *counted,
@@ -280,7 +273,7 @@ static void add_calls(struct pass *pass, const struct counted *counted, struct o
 		}
 		/* Recursion counts once. */
 		if (call->last_sample != serial)
-			add_amount(&call->amounts, slot, amount);
+			add_to_slot(&call->amounts, slot, amount);
 		call->last_sample = serial;
 		callee = caller;
 	}
@@ -292,14 +285,14 @@ static void add_sample(void *context, const struct counted *counted)
 	struct op_profile *profile = pass->profile;
 	const struct sample *sample = counted->sample;
 	const struct op_event *event = &pass->events[sample->event];
-	struct amount amount = { 1, (event->is_weighed ? sample->period : event->period) ?: 1 };
+	struct amount amount = counted->amount;
 	struct frame frame = { sample->ip, sample->mode };
 	const struct function *function;
 	const struct cached_row *leaf;
 	struct op_column *column;
 	uint32_t slot;
 
-	if (!event->name || !op_spec_has_sample(pass->spec, sample))
+	if (!event->name || !amount.samples || !op_spec_has_sample(pass->spec, sample))
 		return;
 	function = find_function(pass, counted, &frame);
 	leaf = find_row(pass, counted, function, frame.ip);
@@ -315,10 +308,10 @@ static void add_sample(void *context, const struct counted *counted)
 	if (!leaf->is_chosen)
 		return;
 	profile->samples[pass->side]++;
-	add_amount(&profile->total, slot, amount);
-	add_amount(&leaf->row->amounts, slot, amount);
+	add_to_slot(&profile->total, slot, amount);
+	add_to_slot(&leaf->row->amounts, slot, amount);
 	if (profile->options->with_addresses)
-		add_amount(
+		add_to_slot(
 			&find_detail(pass, counted->domain, leaf->row, function, frame.ip)->amounts,
 			slot, amount);
 }
@@ -411,13 +404,12 @@ bool op_profile_add(struct op_profile *profile, enum op_side side, struct sessio
 	const struct account_options options = { .filter = &filter, .symbols = choices };
 	g_autoptr(Account) account = account_create(session, &options, error);
 	g_autoptr(Dictionary) rows = dictionary_create(sizeof(struct cached_row));
-	g_autoptr(GPtrArray) changes = list_image_changes(session);
-	struct pass pass = { profile, side, spec, account, .rows = rows, .changes = changes };
+	struct pass pass = { profile, side, spec, account, .rows = rows };
 
 	if (!account || !choose_op_events(&pass, error))
 		return false;
 	function_table_init(&pass.functions, session, account->set.names);
-	visit_selected_samples(account, add_sample, &pass);
+	visit_selected_samples(account, NULL, add_sample, &pass);
 	function_table_deinit(&pass.functions);
 	if (pass.is_too_wide)
 		return fail(

@@ -177,17 +177,17 @@ static bool drain(struct feed *feed, GError **error)
 
 static struct counts read_counts(const struct feed *feed)
 {
-	struct counts counts = { .filtered = feed->dropped };
+	struct counts counts = { .of[COUNT_FILTERED] = feed->dropped };
 
 	for (uint32_t n = 0; n < feed->buffer.layout.nr_rings; n++) {
 		const struct xenoprof2_ring *ring = buffer_ring(&feed->buffer, n);
 
 		counts.taken += read_shared(ring->taken);
-		counts.lost += read_shared(ring->lost);
-		counts.filtered += read_shared(ring->filtered);
-		counts.throttled += read_shared(ring->throttled);
-		counts.awake_ns += read_shared(ring->awake_ns);
-		counts.asleep_ns += read_shared(ring->asleep_ns);
+		counts.of[COUNT_LOST] += read_shared(ring->lost);
+		counts.of[COUNT_FILTERED] += read_shared(ring->filtered);
+		counts.of[COUNT_THROTTLED] += read_shared(ring->throttled);
+		counts.of[COUNT_AWAKE_NS] += read_shared(ring->awake_ns);
+		counts.of[COUNT_ASLEEP_NS] += read_shared(ring->asleep_ns);
 	}
 	return counts;
 }
@@ -198,17 +198,16 @@ static void add_totals(struct totals *totals, const struct feed *feed)
 
 	totals->stored += feed->stored;
 	totals->taken += counts.taken;
-	totals->lost += counts.lost;
-	totals->filtered += counts.filtered;
-	totals->throttled += counts.throttled;
+	totals->lost += counts.of[COUNT_LOST];
+	totals->filtered += counts.of[COUNT_FILTERED];
+	totals->throttled += counts.of[COUNT_THROTTLED];
 }
 
 static void update_counts(struct feed *feed, bool final)
 {
 	struct counts *counts = &feed->domain->counts, now = read_counts(feed);
 
-	if (!final && now.lost == counts->lost && now.filtered == counts->filtered &&
-	    now.awake_ns == counts->awake_ns && now.asleep_ns == counts->asleep_ns)
+	if (!final && !memcmp(now.of, counts->of, sizeof(now.of)))
 		return;
 	*counts = now;
 	counts->is_final = final;

@@ -88,7 +88,11 @@ void recorder_flush(struct recorder *recorder, bool final)
 
 	watch_source(recorder);
 	feeds_put_counts(&recorder->feeds, final);
-	put_clock(recorder->stream, sampled_ns(recorder), has_ticks ? recorder->xen.ticks : 0);
+	put_clock(recorder->stream,
+		  (struct flush_clock){ .sampled_ns = sampled_ns(recorder),
+					.ticks = has_ticks ? recorder->xen.ticks : 0,
+					.time_ns = elapsed_ns(recorder),
+					.cpus = recorder->xen.online_cpus });
 	stream_flush(recorder->stream);
 	recorder->flushed_ns = elapsed_ns(recorder);
 	recorder->totals = feeds_totals(&recorder->feeds);
@@ -108,6 +112,18 @@ static bool is_large_enough(const struct recorder *recorder)
 	return recorder->options->max_bytes &&
 	       !fstat(writer_draft(recorder->writer)->fd, &status) &&
 	       (uint64_t)status.st_size >= recorder->options->max_bytes;
+}
+
+/* A session's times all count from its start, so a rotation then begins another. */
+static bool clock_was_set(const struct recorder *recorder)
+{
+	struct clocks now;
+
+	if (!recorder->options->series_number)
+		return false;
+	now = read_clocks();
+	return ABS((now.wall_ns - now.uptime_ns) -
+		   (recorder->began.wall_ns - recorder->began.uptime_ns)) > NS_PER_SECOND;
 }
 
 static bool keep_collecting(struct recorder *recorder, int stop_fd, double seconds, GError **error)
@@ -131,7 +147,7 @@ static bool keep_collecting(struct recorder *recorder, int stop_fd, double secon
 			recorder_flush(recorder, false);
 
 		left_ms = seconds ? seconds * 1e3 - elapsed_ns(recorder) / 1e6 : MAX_WAIT_MS;
-		if (left_ms <= 0 || is_large_enough(recorder))
+		if (left_ms <= 0 || is_large_enough(recorder) || clock_was_set(recorder))
 			return true;
 
 		if (poll(fds, G_N_ELEMENTS(fds), MIN(left_ms + 1, wait_ms(recorder))) <= 0)

@@ -20,7 +20,7 @@ struct recorder_options {
 	uint32_t stack_bytes; /* Of a user's stack. */
 	const struct symbol_choices *symbols;
 	bool begins_paused; /* Until REQUEST_RESUME. */
-	bool is_in_series;
+	uint64_t series_number; /* 0 unless it is a rotation's. */
 	bool awaits_domains; /* Those that are named need not be there yet. */
 	bool is_in_background; /* Nobody hears of its failure, so that is left for the next client.
 				*/

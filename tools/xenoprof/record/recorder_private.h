@@ -27,6 +27,7 @@ struct recorder {
 	struct stream *stream;
 	struct symbol_watch *watch;
 	struct feeds feeds;
+	struct clocks began;
 	uint64_t flushed_ns;
 	struct totals totals;
 	bool is_paused;

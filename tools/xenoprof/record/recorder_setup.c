@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From the options to a recording that samples. */
-#include <sys/utsname.h>
-
 #include "agent/driver.h"
 #include "record/claim.h"
 #include "record/recorder_private.h"
@@ -136,15 +134,33 @@ static void for_each_old_guest(struct recorder *recorder, bool has_started)
 	}
 }
 
+static void put_settings(const struct recorder *recorder)
+{
+	const struct recorder_options *options = recorder->options;
+	struct session_info info = {
+		.source = g_strdup(recorder->source->name),
+		.device = g_strdup(recorder->source->device),
+		.rate = recorder->source->rate,
+		.cpus = recorder->xen.online_cpus,
+		.stack_depth = options->stack_depth,
+		.series_name = options->series_number ? g_strdup(options->session.name) : NULL,
+		.series_number = options->series_number,
+	};
+
+	session_info_start(&info, recorder->began);
+	session_info_describe_source(&info);
+	put_info(recorder->stream, &info);
+	session_info_clear(&info);
+}
+
 static bool begin_sampling(struct recorder *recorder, GError **error)
 {
 	const struct source *source = recorder->source;
-	int64_t started = g_get_real_time() / G_USEC_PER_SEC;
-	struct utsname system;
 
 	if (!profiler_get_info(recorder->host, &recorder->xen, error))
 		return false;
 	recorder->feeds.epoch_ns = recorder->xen.now;
+	recorder->began = read_clocks();
 	if (recorder->options->stack_depth &&
 	    profiler_set_stacks(recorder->host,
 				(struct xenoprof2_stacks){ true, KERNEL_STACK_BYTES,
@@ -155,19 +171,7 @@ static bool begin_sampling(struct recorder *recorder, GError **error)
 		return false;
 	for_each_old_guest(recorder, true);
 
-	put_info(recorder->stream,
-		 &(struct session_info){
-			 .source = (char *)source->name,
-			 .device = source->device,
-			 .host = uname(&system) ? NULL : system.nodename,
-			 .rate = source->rate,
-			 .cpus = recorder->xen.online_cpus,
-			 .started = started,
-			 .series_name = recorder->options->is_in_series ?
-						(char *)recorder->options->session.name :
-						NULL,
-			 .stack_depth = recorder->options->stack_depth,
-		 });
+	put_settings(recorder);
 	for (size_t i = 0; i < source->events->len; i++) {
 		const struct event_spec *spec = event_at(source->events, i);
 

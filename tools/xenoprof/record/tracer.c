@@ -125,7 +125,8 @@ static bool finish(struct tracer *tracer, GError **error)
 		const struct running_vcpu *at =
 			&g_array_index(tracer->running, struct running_vcpu, i);
 
-		if (!ledger_assume(tracer->trace->ledger, at->cpu, VCPU_ID(at->domid, at->vcpu)) &&
+		if (!exit_ledger_assume(tracer->trace->ledger, at->cpu,
+					VCPU_ID(at->domid, at->vcpu)) &&
 		    tracer->options->seconds >= SILENCE_S)
 			warn(tracer,
 			     "CPU %u ran a guest and traced nothing; if \"xentrace -c\" left it out, run that with \"-c all\"",

@@ -40,7 +40,7 @@ static void add_calls(struct table *table, const struct account *account,
 		const struct call *call = calls->pdata[i];
 
 		add_empty_cells(table, 2);
-		table_cell(table, "%.1f%%", 100 * call->amount.weight / node->total.weight);
+		table_cell(table, "%.1f%%", call_percent(node, call));
 		table_cell(table, "%" PRIu64, call->amount.samples);
 		add_keys(table, by, call->ends[direction]->row, arrow);
 	}

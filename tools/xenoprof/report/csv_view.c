@@ -11,8 +11,10 @@ static void write_cell(FILE *out, const struct cell *cell, enum key key)
 		fprintf(out, "%s,", text);
 	if (!cell->is_known)
 		fputc(',', out);
+	else if (key == KEY_TIME)
+		fprintf(out, "%.3f,", cell->number / 1e9);
 	else if (!text || key == KEY_DOMAIN)
-		fprintf(out, key == KEY_ADDRESS ? "0x%" PRIx64 "," : "%" PRIu64 ",", cell->number);
+		fprintf(out, is_address_key(key) ? "0x%" PRIx64 "," : "%" PRIu64 ",", cell->number);
 }
 
 static void write_event_titles(FILE *out, const struct account *account)
@@ -95,7 +97,7 @@ static void write_rows(FILE *out, const struct account *account)
 	const struct key_list *by = &account->options->by;
 
 	write_key_titles(out, by, "");
-	fputs("samples,percent", out);
+	fputs(has_key(by, KEY_TIME) ? "samples,percent,seconds,cpus" : "samples,percent", out);
 	if (shows_events(account))
 		write_event_titles(out, account);
 	fputc('\n', out);
@@ -105,6 +107,9 @@ static void write_rows(FILE *out, const struct account *account)
 
 		write_keys(out, by, row);
 		fprintf(out, "%" PRIu64 ",%.2f", row->samples, row_percent(&account->set, row));
+		if (has_key(by, KEY_TIME))
+			fprintf(out, isnan(row->cpus) ? ",%g," : ",%g,%.4f", row->seconds,
+				row->cpus);
 		if (shows_events(account))
 			write_event_cells(out, &account->columns, row);
 		fputc('\n', out);

@@ -3,55 +3,29 @@
 #include "report/event_cells.h"
 #include "report/report.h"
 
-/* Without a rate there is no telling how many CPUs, so it is a share of the samples. */
-static void usage_cell(struct table *table, const struct account *account, uint64_t samples)
+char *format_cpus(const struct account *account, double cpus)
 {
-	double cpus = cpus_worth(account, samples);
+	if (isnan(cpus))
+		return g_strdup(UNKNOWN_FIGURE);
+	return account->ledger->knows_time ? g_strdup_printf("%.2f", cpus) :
+					     g_strdup_printf("%.1f%%", 100 * cpus);
+}
 
-	if (cpus >= 0)
-		table_cell(table, "%.2f", cpus);
+void add_cpus_cell(struct table *table, const struct account *account, double cpus)
+{
+	g_autofree char *text = format_cpus(account, cpus);
+
+	table_text(table, text);
+	table_style(table, cpus > 0 ? NULL : STYLE_DIM);
+}
+
+static void add_mode_cell(struct table *table, const struct account *account,
+			  const struct domain_entry *entry, enum mode mode)
+{
+	if (account->ledger->splits_time || isnan(mode_percent(entry, mode)))
+		add_cpus_cell(table, account, entry->use.modes[mode]);
 	else
-		table_cell(table, "%.1f%%", percent(samples, account->total.taken));
-	table_style(table, samples ? NULL : STYLE_DIM);
-}
-
-static void add_sampled_cells(struct table *table, const struct account *account,
-			      const struct domain_entry *entry)
-{
-	const struct tally *tally = &entry->tally;
-
-	/* Of the idle domain's lost samples, it is not known which were work. */
-	usage_cell(table, account,
-		   entry->domain->domid == IDLE_DOMID ? tally->modes[MODE_XEN] : busy_taken(tally));
-	for (enum mode mode = 0; mode < MODE_IDLE; mode++)
-		usage_cell(table, account, tally->modes[mode]);
-}
-
-/* Only cycles and time tell how a domain's time was split. */
-static bool splits_time(const struct account *account)
-{
-	const char *kind = account->session->events[account->columns.events[0]].kind;
-
-	return kind && (g_str_has_suffix(kind, "cycles") || g_str_has_suffix(kind, "clock"));
-}
-
-static void add_metered_cells(struct table *table, const struct account *account,
-			      const struct domain_entry *entry)
-{
-	const double *weights = entry->tally.mode_weights;
-	double work = weights[MODE_XEN] + weights[MODE_KERNEL] + weights[MODE_USER];
-	double cpus = cpus_for(account, entry->tally.awake_ns);
-
-	table_cell(table, "%.2f", cpus);
-	for (enum mode mode = 0; mode < MODE_IDLE; mode++) {
-		if (!work)
-			table_cell(table, "-");
-		else if (splits_time(account))
-			table_cell(table, "%.2f", cpus * weights[mode] / work);
-		else
-			table_cell(table, "%.0f%%", 100 * weights[mode] / work);
-		table_style(table, weights[mode] ? NULL : STYLE_DIM);
-	}
+		table_cell(table, "%.0f%%", mode_percent(entry, mode));
 }
 
 static void name_cell(struct table *table, const struct domain *domain)
@@ -59,11 +33,19 @@ static void name_cell(struct table *table, const struct domain *domain)
 	table_cell(table, "%s", domain_title(domain->domid, domain->name));
 }
 
-static void add_account(struct table *table, const struct account *account,
-			const struct domain_entry *entry)
+static bool shows_unsampled(const struct account *account)
+{
+	for (size_t i = 0; account->ledger->splits_time && i < account->entries->len; i++)
+		if (account_entry(account, i)->is_shown &&
+		    account_entry(account, i)->use.unknown >= 2 * NEGLIGIBLE_CPUS)
+			return true;
+	return false;
+}
+
+static void add_entry(struct table *table, const struct account *account,
+		      const struct domain_entry *entry, bool with_unsampled)
 {
 	const struct domain *domain = entry->domain;
-	const struct tally *tally = &entry->tally;
 
 	name_cell(table, domain);
 	if (domain->domid == IDLE_DOMID || domain->domid == UNATTACHED_DOMID)
@@ -71,34 +53,54 @@ static void add_account(struct table *table, const struct account *account,
 	else
 		table_cell(table, "%" PRIu32, domain->domid);
 	table_cell(table, "%s", domain_type_title(domain) ?: "-");
-	table_cell(table, "%" PRIu64, tally->samples - tally->modes[MODE_IDLE]);
+	table_cell(table, "%" PRIu64, busy_samples(&entry->tally));
 
-	if (is_metered(account))
-		add_metered_cells(table, account, entry);
-	else
-		add_sampled_cells(table, account, entry);
+	add_cpus_cell(table, account, entry->use.cpus);
+	for (enum mode mode = 0; mode < MODE_IDLE; mode++)
+		add_mode_cell(table, account, entry, mode);
+	if (with_unsampled)
+		add_cpus_cell(table, account, entry->use.unknown);
 	if (account->total.lost)
-		table_cell(table, "%" PRIu64, tally->lost);
+		table_cell(table, "%" PRIu64, entry->tally.lost);
 	if (account->total.filtered)
-		table_cell(table, "%" PRIu64, tally->filtered);
+		table_cell(table, "%" PRIu64, entry->tally.filtered);
+}
+
+/* With these, the table adds up to the host. */
+static void write_rest(FILE *out, const struct account *account)
+{
+	const struct ledger *ledger = account->ledger;
+	g_autofree char *idle = format_cpus(account, ledger->whole.idle);
+	double others = hidden_cpus(account);
+
+	if (others >= NEGLIGIBLE_CPUS && ledger->knows_time)
+		print_prose(out, "Other domains: %.2f CPUs", others);
+	if (isnan(ledger->whole.idle))
+		print_prose(out, "Idle: unknown");
+	else
+		print_prose(out, "Idle: %s%s, %" PRIu64 " samples", idle,
+			    ledger->knows_time ? " CPUs" : "", account->total.modes[MODE_IDLE]);
+	if (ledger->whole.unaccounted >= NEGLIGIBLE_CPUS)
+		print_prose(out, "Unaccounted: %.2f CPUs, %s", ledger->whole.unaccounted,
+			    explain_unaccounted(account));
 }
 
 static void write_time(FILE *out, const struct account *account, bool colour)
 {
-	uint64_t idle = account->total.modes[MODE_IDLE];
-	double idle_cpus = is_metered(account) ? cpus_for(account, account->total.asleep_ns) :
-						 cpus_worth(account, idle);
-	bool has_cpus = idle_cpus >= 0;
+	const struct ledger *ledger = account->ledger;
+	bool with_unsampled = shows_unsampled(account);
 	g_autoptr(Table) table = table_create();
 
 	table_column(table, "Domain", ALIGN_LEFT);
 	table_column(table, "ID", ALIGN_RIGHT);
 	table_column(table, "Type", ALIGN_LEFT);
 	table_column(table, "Samples", ALIGN_RIGHT);
-	table_column(table, has_cpus ? "CPUs" : "Share", ALIGN_RIGHT);
+	table_column(table, ledger->knows_time ? "CPUs" : "Share", ALIGN_RIGHT);
 	table_column(table, "Xen", ALIGN_RIGHT);
 	table_column(table, "Kernel", ALIGN_RIGHT);
 	table_column(table, "User", ALIGN_RIGHT);
+	if (with_unsampled)
+		table_column(table, "Unsampled", ALIGN_RIGHT);
 	if (account->total.lost)
 		table_column(table, "Lost", ALIGN_RIGHT);
 	if (account->total.filtered)
@@ -106,21 +108,15 @@ static void write_time(FILE *out, const struct account *account, bool colour)
 
 	for (size_t i = 0; i < account->entries->len; i++)
 		if (account_entry(account, i)->is_shown)
-			add_account(table, account, account_entry(account, i));
+			add_entry(table, account, account_entry(account, i), with_unsampled);
 
-	if (has_cpus)
+	if (ledger->knows_time)
 		print_prose(out, "\nTime by domain (1.00 is one CPU, all of the time%s)",
-			    is_metered(account) && !splits_time(account) ?
-				    "; percentages are of the first event" :
-				    "");
+			    ledger->splits_time ? "" : "; percentages are of the first event");
 	else
 		print_prose(out, "\nTime by domain");
 	table_write(table, out, colour);
-	if (has_cpus)
-		print_prose(out, "Idle: %.2f CPUs, %" PRIu64 " samples", idle_cpus, idle);
-	else
-		print_prose(out, "Idle: %.1f%%, %" PRIu64 " samples",
-			    percent(idle, account->total.taken), idle);
+	write_rest(out, account);
 }
 
 static void write_events(FILE *out, const struct account *account, bool colour)

@@ -5,11 +5,22 @@
 #include "report/report.h"
 #include "util/text.h"
 
-#define JSON_STYLE (JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12) | JSON_ENCODE_ANY)
+#define JSON_STYLE (JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY)
 
 static json_t *rounded(double value, double scale)
 {
-	return json_real(round(value * scale) / scale);
+	return isfinite(value) ? json_real(round(value * scale) / scale) : json_null();
+}
+
+static json_t *cpus_json(const struct account *account, double cpus)
+{
+	return rounded(account->ledger->knows_time ? cpus : NAN, 10000);
+}
+
+/* In seconds since 1970. */
+static json_t *moment_json(int64_t clock_ns)
+{
+	return rounded(clock_ns / 1e9, 1000);
 }
 
 static void set_tally(json_t *object, const struct tally *tally)
@@ -108,12 +119,10 @@ static json_t *symbols_json(const struct domain *domain, const struct tally *tal
 	return object;
 }
 
-static json_t *account_json(const struct account *account, const struct domain_entry *entry)
+static json_t *entry_json(const struct account *account, const struct domain_entry *entry)
 {
 	const struct domain *domain = entry->domain;
 	const struct tally *tally = &entry->tally;
-	double cpus = is_metered(account) ? cpus_for(account, tally->awake_ns + tally->asleep_ns) :
-					    cpus_worth(account, tally->taken);
 	json_t *object = json_object();
 
 	json_set(object, "domain", json_text(domain->name));
@@ -124,7 +133,13 @@ static json_t *account_json(const struct account *account, const struct domain_e
 		 domain->type == DOMAIN_PV  ? json_false() :
 		 domain->pvh == PVH_UNKNOWN ? json_null() :
 					      json_boolean(domain->pvh == PVH_YES));
-	json_set(object, "cpus", cpus < 0 ? json_null() : rounded(cpus, 10000));
+	json_set(object, "cpus", cpus_json(account, entry->use.with_idle));
+	for (enum mode mode = 0; mode < MODE_IDLE; mode++) {
+		g_autofree char *name = g_strconcat(mode_names[mode], "_cpus", NULL);
+
+		json_set(object, name, cpus_json(account, entry->use.modes[mode]));
+	}
+	json_set(object, "unsampled_cpus", cpus_json(account, entry->use.unknown));
 	json_set(object, "active", json_boolean(domain->processes));
 	set_tally(object, tally);
 	json_set(object, "stacks", stacks_json(account, tally));
@@ -137,7 +152,9 @@ static json_t *cell_json(const struct cell *cell, enum key key)
 {
 	if (!cell->is_known || cell->text)
 		return json_text(cell->text);
-	return key == KEY_ADDRESS ? json_address(cell->number) : json_integer(cell->number);
+	if (key == KEY_TIME)
+		return moment_json(cell->number);
+	return is_address_key(key) ? json_address(cell->number) : json_integer(cell->number);
 }
 
 json_t *keys_json(const struct key_list *by, const struct row *row)
@@ -162,6 +179,10 @@ static json_t *row_json(const struct account *account, const struct row *row)
 		json_set(object, "offset", json_integer(row->offset));
 	json_set(object, "samples", json_integer(row->samples));
 	json_set(object, "percent", rounded(row_percent(&account->set, row), 100));
+	if (row->cells[KEY_TIME].is_known) {
+		json_set(object, "seconds", rounded(row->seconds, 1e6));
+		json_set(object, "cpus", cpus_json(account, row->cpus));
+	}
 	json_set(object, "irqs_off", json_integer(row->irqs_off));
 	set_events(object, account, row->amounts);
 	return object;
@@ -197,6 +218,39 @@ static json_t *node_json(const struct account *account, const struct graph_node 
 	return object;
 }
 
+static void set_time(json_t *object, const struct account *account)
+{
+	const struct session *session = account->session;
+	const struct stretch *whole = &account->ledger->whole;
+	bool is_dated = session->info.started_ns;
+	json_t *gaps = json_array();
+
+	json_set(object, "seconds", rounded(session->elapsed_ns / 1e9, 1e6));
+	json_set(object, "since", is_dated ? moment_json(session->since_ns) : json_null());
+	json_set(object, "until", is_dated ? moment_json(session->until_ns) : json_null());
+	for (size_t i = 0; i < session->gaps->len; i++) {
+		const struct gap *gap = &g_array_index(session->gaps, struct gap, i);
+
+		json_array_append_new(gaps,
+				      json_pack("{so so}", "since", moment_json(gap->since_ns),
+						"until", moment_json(gap->until_ns)));
+	}
+	json_set(object, "gaps", gaps);
+	json_set(object, "busy_cpus", cpus_json(account, whole->busy));
+	json_set(object, "idle_cpus", cpus_json(account, whole->idle));
+	json_set(object, "unaccounted_cpus", cpus_json(account, whole->unaccounted));
+}
+
+static json_t *capabilities_json(const struct session_info *info)
+{
+	json_t *names = json_array();
+
+	for (enum capability i = 0; i < NR_CAPABILITIES; i++)
+		if (source_can(info, i))
+			json_array_append_new(names, json_string(capability_names[i]));
+	return names;
+}
+
 static json_t *header_json(const struct account *account)
 {
 	const struct session *session = account->session;
@@ -205,11 +259,15 @@ static json_t *header_json(const struct account *account)
 	set_tally(object, &account->total);
 	json_set(object, "selected", json_integer(account->matched));
 	json_set(object, "stacks", stacks_json(account, &account->total));
-	json_set(object, "seconds", rounded(session->elapsed_ns / 1e9, 1e6));
+	set_time(object, account);
+	json_set(object, "backend", json_text(session->info.backend));
+	json_set(object, "arch", json_text(session->info.arch));
+	json_set(object, "sees", capabilities_json(&session->info));
 	json_set(object, "source", json_text(session->info.source));
 	json_set(object, "device", json_text(session->info.device));
 	json_set(object, "rate",
 		 session->info.rate ? json_integer(session->info.rate) : json_null());
+	json_set(object, "achieved_rate", rounded(achieved_rate(account->ledger), 10));
 	json_set(object, "cpus",
 		 session->info.cpus ? json_integer(session->info.cpus) : json_null());
 	json_set(object, "host", json_text(session->info.host));
@@ -240,7 +298,7 @@ void write_json(FILE *out, const struct account *account)
 	fputs(",\n \"domains\": [", out);
 	for (size_t i = 0; i < account->entries->len; i++)
 		if (account_entry(account, i)->is_shown)
-			write_element(out, account_json(account, account_entry(account, i)),
+			write_element(out, entry_json(account, account_entry(account, i)),
 				      &is_first);
 
 	fputs("],\n \"rows\": [", out);

@@ -4,17 +4,34 @@
 #define HOT_PERCENT 5
 #define WARM_PERCENT 0.5
 
+/* An earlier time, in 1970, is of a session that does not tell when it began. */
+#define UNDATED_NS (365 * 86400 * NS_PER_SECOND)
+
 void add_key_column(struct table *table, enum key key)
 {
 	static const char *const titles[NR_KEYS] = {
-		[KEY_VCPU] = "vCPU", [KEY_CPU] = "CPU", [KEY_PID] = "PID"
+		[KEY_VCPU] = "vCPU", [KEY_CPU] = "CPU", [KEY_PID] = "PID", [KEY_THREAD] = "Thread"
 	};
 	g_autofree char *title = g_strdup(key_names[key]);
 
 	*title = g_ascii_toupper(*title);
+	g_strdelimit(title, "_", ' ');
 	table_column(table, titles[key] ?: title, titles[key] ? ALIGN_RIGHT : ALIGN_LEFT);
-	if (key == KEY_ADDRESS)
+	if (is_address_key(key) || key == KEY_TIME)
 		table_fit(table, FIT_WHOLE);
+}
+
+static void add_time_cell(struct table *table, const struct row *row)
+{
+	int64_t time_ns = row->cells[KEY_TIME].number;
+	g_autofree char *clock = format_moment(time_ns, "%F %T");
+
+	if (time_ns < UNDATED_NS)
+		table_cell(table, "+%g s", time_ns / 1e9);
+	else if (row->is_subsecond)
+		table_cell(table, "%s.%03d", clock, (int)(time_ns / 1000000 % 1000));
+	else
+		table_text(table, clock);
 }
 
 void add_key_cell(struct table *table, const struct row *row, enum key key, const char *prefix)
@@ -24,6 +41,10 @@ void add_key_cell(struct table *table, const struct row *row, enum key key, cons
 	if (!cell->is_known) {
 		table_cell(table, "%s%s", prefix, key == KEY_SYMBOL ? "(unresolved)" : "-");
 		table_style(table, STYLE_DIM);
+	} else if (key == KEY_TIME) {
+		add_time_cell(table, row);
+	} else if (key == KEY_ADDRESS_SPACE) {
+		table_cell(table, "%s0x%" PRIx64, prefix, cell->number);
 	} else if (key == KEY_DOMAIN && cell->number == IDLE_DOMID && !row->is_idle &&
 		   row->cells[KEY_MODE].is_known) {
 		table_cell(table, "%s%s", prefix, domain_title(IDLE_DOMID, NULL));

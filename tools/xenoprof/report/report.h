@@ -8,6 +8,14 @@
 
 #include "account/callgraph.h"
 #include "account/diff.h"
+#include "report/table.h"
+
+/* @cpus is in the unit of struct cpu_use. */
+char *format_cpus(const struct account *account, double cpus);
+void add_cpus_cell(struct table *table, const struct account *account, double cpus);
+
+/* The time that a session covers, by the wall clock; NULL if that is unknown. */
+char *describe_time(const struct session *session);
 
 void write_text(FILE *out, const struct account *account, bool colour);
 void write_domains(FILE *out, const struct account *account, bool colour);

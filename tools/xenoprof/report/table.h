@@ -16,6 +16,12 @@
 #define STYLE_YELLOW "33"
 #define STYLE_CYAN "36"
 
+/* For a figure that the source cannot see. */
+#define UNKNOWN_FIGURE "?"
+
+/* Less than this does not show in two decimals. */
+#define NEGLIGIBLE_CPUS 0.005
+
 enum align { ALIGN_LEFT, ALIGN_RIGHT };
 
 /* What becomes of a column's cells where the terminal is too narrow. */

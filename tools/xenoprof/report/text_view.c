@@ -3,6 +3,7 @@
 #include "report/report.h"
 #include "report/event_cells.h"
 #include "report/key_cells.h"
+#include "util/quantity.h"
 #include "util/text.h"
 
 static void write_event_line(FILE *out, const struct account *account)
@@ -23,6 +24,31 @@ static void write_event_line(FILE *out, const struct account *account)
 	print_prose(out, "Events:   %s", safe);
 }
 
+char *describe_time(const struct session *session)
+{
+	g_autofree char *since = format_moment(session->since_ns, "%F %T");
+	g_autofree char *until = format_moment(session->until_ns, "%F %T %Z");
+	g_autofree char *missing = format_duration(session_missing_ns(session) / 1e9);
+	const size_t date = strlen("YYYY-MM-DD ");
+	GString *text;
+
+	if (!session->info.started_ns && !is_windowed(session->window))
+		return NULL;
+	text = g_string_new(NULL);
+	if (session->info.started_ns)
+		g_string_printf(text, "%s to %s", since,
+				until + (strncmp(since, until, date) ? 0 : date));
+	else
+		g_string_printf(text, "+%g s to +%g s", session->since_ns / 1e9,
+				session->until_ns / 1e9);
+	if (session->parts->len > 1)
+		g_string_append_printf(text, ", in %u sessions", session->parts->len);
+	if (session->gaps->len)
+		g_string_append_printf(text, "; %s not recorded, in %u gap%s", missing,
+				       session->gaps->len, session->gaps->len > 1 ? "s" : "");
+	return g_string_free(text, false);
+}
+
 static void write_header(FILE *out, const struct account *account)
 {
 	const struct session *session = account->session;
@@ -30,12 +56,16 @@ static void write_header(FILE *out, const struct account *account)
 	const struct tally *total = &account->total;
 	uint64_t busy = busy_samples(total);
 	g_autoptr(GString) line = g_string_new(info->source ?: "unknown");
-	g_autofree char *source = NULL;
+	g_autofree char *source = NULL, *blind_spots = describe_blind_spots(info);
+	g_autofree char *time = session->live ? NULL : describe_time(session);
 
 	if (info->device)
 		g_string_append_printf(line, " (%s)", info->device);
 	if (info->rate)
 		g_string_append_printf(line, " at %" PRIu64 " Hz", info->rate);
+	if (falls_short_of_rate(account->ledger))
+		g_string_append_printf(line, " (it reached only %.0f Hz)",
+				       achieved_rate(account->ledger));
 	if (info->cpus)
 		g_string_append_printf(line, " on %" PRIu64 " CPUs", info->cpus);
 	g_string_append_printf(line, " for %.*f s", session->elapsed_ns < 1e9 ? 3 : 1,
@@ -43,8 +73,10 @@ static void write_header(FILE *out, const struct account *account)
 	source = escape_for_terminal(line->str);
 
 	print_prose(out, "Source:   %s", source);
-	if (blind_spot(session))
-		print_prose(out, "          %s", blind_spot(session));
+	if (blind_spots)
+		print_prose(out, "          %s", blind_spots);
+	if (time)
+		print_prose(out, "Time:     %s", time);
 	if (shows_events(account))
 		write_event_line(out, account);
 	print_prose(out,
@@ -78,6 +110,8 @@ static void write_rows(FILE *out, const struct account *account, bool colour)
 		table_column(table, "Percent", ALIGN_RIGHT);
 	}
 	table_column(table, "Samples", ALIGN_RIGHT);
+	if (has_key(by, KEY_TIME))
+		table_column(table, "CPUs", ALIGN_RIGHT);
 	for (size_t k = 0; k < by->count; k++)
 		add_key_column(table, by->keys[k]);
 
@@ -90,6 +124,8 @@ static void write_rows(FILE *out, const struct account *account, bool colour)
 		if (side_by_side)
 			add_ratio_cells(table, columns, row->amounts);
 		table_cell(table, "%" PRIu64, row->samples);
+		if (has_key(by, KEY_TIME))
+			add_cpus_cell(table, account, row->cpus);
 		for (size_t k = 0; k < by->count; k++)
 			add_key_cell(table, row, by->keys[k], "");
 	}
@@ -111,7 +147,7 @@ static void write_rows(FILE *out, const struct account *account, bool colour)
 void write_text(FILE *out, const struct account *account, bool colour)
 {
 	write_header(out, account);
-	if (!account->total.taken && !is_metered(account))
+	if (!account->total.taken && !account->ledger->is_metered)
 		return;
 	write_domains(out, account, colour);
 	if (account->graph && account->has_stacks)

@@ -36,7 +36,7 @@ static GBytes *read_binary(const struct session *session, const struct binary *b
 	struct cursor chunk, part;
 	uint64_t have = 0, type;
 
-	chunk_reader_init_beside(&chunks, &session->chunks);
+	chunk_reader_init_beside(&chunks, &session_part(session, 0)->chunks);
 	while (data && have < binary->size && chunk_reader_next(&chunks, CHUNK_BINARIES, &chunk)) {
 		if (!next_record(&chunk, &type, &part) || type != RECORD_BINARY_PART ||
 		    cursor_varint(&part) != binary->id || cursor_varint(&part) != have ||

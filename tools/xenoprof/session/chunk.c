@@ -158,8 +158,19 @@ void chunk_reader_init_beside(struct chunk_reader *reader, const struct chunk_re
 void chunk_reader_deinit(struct chunk_reader *reader)
 {
 	close_fd(&reader->fd);
-	g_byte_array_unref(reader->stored);
-	g_byte_array_unref(reader->records);
+	g_clear_pointer(&reader->stored, g_byte_array_unref);
+	g_clear_pointer(&reader->records, g_byte_array_unref);
+}
+
+bool chunk_reader_reopen(struct chunk_reader *reader, const char *path, GError **error)
+{
+	uint64_t size = reader->size;
+	bool is_open = chunk_reader_init(reader, path, error);
+
+	reader->size = size;
+	if (!is_open)
+		chunk_reader_deinit(reader);
+	return is_open;
 }
 
 void chunk_reader_rewind(struct chunk_reader *reader)
@@ -168,6 +179,12 @@ void chunk_reader_rewind(struct chunk_reader *reader)
 	reader->next_sequence = 0;
 	reader->damaged_chunks = 0;
 	reader->suspect_bytes = 0;
+}
+
+void chunk_reader_seek(struct chunk_reader *reader, uint64_t offset)
+{
+	chunk_reader_rewind(reader);
+	reader->offset = MAX(reader->offset, offset);
 }
 
 /* Move on to the next place where a chunk may begin. */
@@ -199,6 +216,21 @@ static bool is_bomb(struct chunk_reader *reader, const struct chunk_header *head
 	return reader->suspect_bytes > MAX_SUSPECT_BYTES;
 }
 
+static void free_context(void *context)
+{
+	ZSTD_freeDCtx(context);
+}
+
+/* To make one costs more than to unpack a small chunk. */
+static ZSTD_DCtx *own_context(void)
+{
+	static GPrivate context = G_PRIVATE_INIT(free_context);
+
+	if (!g_private_get(&context))
+		g_private_set(&context, ZSTD_createDCtx());
+	return g_private_get(&context);
+}
+
 static bool read_payload(struct chunk_reader *reader, uint64_t offset,
 			 const struct chunk_header *header)
 {
@@ -208,8 +240,8 @@ static bool read_payload(struct chunk_reader *reader, uint64_t offset,
 	    crc32(0, stored->data, stored->len) != header->crc)
 		return false;
 	g_byte_array_set_size(reader->records, header->size);
-	return ZSTD_decompress(reader->records->data, header->size, stored->data, stored->len) ==
-	       header->size;
+	return ZSTD_decompressDCtx(own_context(), reader->records->data, header->size, stored->data,
+				   stored->len) == header->size;
 }
 
 bool chunk_reader_next(struct chunk_reader *reader, enum chunk_kind kind,
@@ -224,6 +256,7 @@ bool chunk_reader_next(struct chunk_reader *reader, enum chunk_kind kind,
 			resynchronize(reader);
 			continue;
 		}
+		reader->chunk_offset = reader->offset;
 		reader->offset = payload + header.stored_size;
 
 		/* Both passes see a gap in the sequence; one counts it. */

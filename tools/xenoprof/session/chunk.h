@@ -14,6 +14,7 @@ GByteArray *encode_chunk(enum chunk_kind kind, uint32_t sequence, const GByteArr
 struct chunk_reader {
 	int fd;
 	uint64_t size, offset;
+	uint64_t chunk_offset; /* Of the chunk that was read last. */
 	GByteArray *stored, *records;
 
 	/* What this pass has found so far. */
@@ -25,9 +26,15 @@ struct chunk_reader {
 bool chunk_reader_init(struct chunk_reader *reader, const char *path, GError **error);
 void chunk_reader_deinit(struct chunk_reader *reader);
 
+/* After chunk_reader_deinit(): up to the size that the file had before. */
+bool chunk_reader_reopen(struct chunk_reader *reader, const char *path, GError **error);
+
 /* For a pass of its own, while @first is in the middle of one. */
 void chunk_reader_init_beside(struct chunk_reader *reader, const struct chunk_reader *first);
 void chunk_reader_rewind(struct chunk_reader *reader);
+
+/* The next chunk is the first that begins at @offset or later. */
+void chunk_reader_seek(struct chunk_reader *reader, uint64_t offset);
 
 /* The records of the next good chunk of @kind, valid until the next call. */
 bool chunk_reader_next(struct chunk_reader *reader, enum chunk_kind kind,

@@ -45,10 +45,9 @@ void decode_facts(struct cursor *c, struct kernel_facts *facts)
 	facts->is_pv = cursor_varint(c);
 }
 
-void decode_table(struct cursor *c, struct definitions *known)
+struct symtab *decode_symbols(struct cursor *c)
 {
-	g_autoptr(Symtab) table = symtab_create();
-	void *id = decode_id(c);
+	struct symtab *table = symtab_create();
 
 	for (uint64_t left = cursor_varint(c); left && !c->failed; left--) {
 		uint64_t offset = symtab_span(table) + cursor_varint(c);
@@ -59,9 +58,23 @@ void decode_table(struct cursor *c, struct definitions *known)
 			cursor_fail(c);
 	}
 	symtab_trim(table);
+	return table;
+}
+
+void define_table(struct definitions *known, uint32_t id, struct symtab *table)
+{
+	if (g_hash_table_size(known->tables) < MAX_IMAGES)
+		g_hash_table_insert(known->tables, GUINT_TO_POINTER(id), symtab_ref(table));
+}
+
+void decode_table(struct cursor *c, struct definitions *known)
+{
+	uint32_t id = cursor_bounded(c, UINT32_MAX);
+	g_autoptr(Symtab) table = decode_symbols(c);
+
 	known->table_bytes += symtab_bytes(table);
-	if (!c->failed && g_hash_table_size(known->tables) < MAX_IMAGES)
-		g_hash_table_insert(known->tables, id, g_steal_pointer(&table));
+	if (!c->failed)
+		define_table(known, id, table);
 }
 
 struct image *decode_image_id(struct cursor *c, const struct definitions *known)
@@ -99,6 +112,7 @@ struct image *decode_image(struct cursor *c, struct definitions *known, uint32_t
 		cursor_fail(c);
 	if (c->failed)
 		return NULL;
+	image->id = GPOINTER_TO_UINT(id);
 	g_hash_table_insert(known->images, id, image);
 	*domain_ret = domain;
 	return g_steal_pointer(&image);

@@ -27,6 +27,10 @@ void decode_string(struct cursor *c, char **to);
 void decode_facts(struct cursor *c, struct kernel_facts *facts);
 void decode_table(struct cursor *c, struct definitions *known);
 
+/* The two halves of that.  The second takes a reference. */
+struct symtab *decode_symbols(struct cursor *c);
+void define_table(struct definitions *known, uint32_t id, struct symtab *table);
+
 /* The image that an id stands for, or NULL. */
 struct image *decode_image_id(struct cursor *c, const struct definitions *known);
 

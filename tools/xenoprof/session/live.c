@@ -3,7 +3,7 @@
 
 #include <sys/eventfd.h>
 
-#include "session/decode.h"
+#include "session/part.h"
 #include "util/file.h"
 
 #define MAX_UNREAD_BYTES (16 << 20)
@@ -28,11 +28,12 @@ struct live {
 	bool is_closed;
 
 	struct session *session;
-	struct definitions known;
+	struct part *part; /* The session's only one.  Its spans are those of the interval. */
+	struct table_cache tables;
+	struct metadata metadata;
 	GQueue waiting, shown; /* Pieces with samples. */
 	uint64_t interval_ns, due_ns, newest_ns;
-	uint64_t end_ns, ticks; /* Up to the end of those that are shown, like the next. */
-	GHashTable *counts; /* By domain. */
+	uint64_t end_ns; /* Of those that are shown. */
 };
 
 static void destroy_piece(void *data)
@@ -60,9 +61,8 @@ static void submit(struct sink *sink, enum chunk_kind kind, GByteArray *records)
 	eventfd_write(live->wake, 1);
 }
 
-/* Reads those of the shown pieces' records that have this type. */
-static void read_shown(struct live *live, enum record_type wanted, sample_visitor *visit,
-		       void *context)
+/* Their samples if there is a @visitor, and else their counts and clocks. */
+static void read_shown(struct live *live, const struct session_visitor *visitor, void *context)
 {
 	for (const GList *link = live->shown.head; link; link = link->next) {
 		const GByteArray *records = ((const struct piece *)link->data)->records;
@@ -70,15 +70,17 @@ static void read_shown(struct live *live, enum record_type wanted, sample_visito
 		uint64_t type;
 
 		while (next_record(&chunk, &type, &body))
-			if (type == wanted)
-				session_take_sample_record(live->session, type, &body, visit,
-							   context);
+			if (!visitor)
+				read_timed_record(live->part->spans, type, &body, 0);
+			else if (type == RECORD_SAMPLES)
+				read_sample_record(live->session, live->part, &body, visitor,
+						   context);
 	}
 }
 
 static void read_samples(struct session *session, sample_visitor *visit, void *context)
 {
-	read_shown(session->live, RECORD_SAMPLES, visit, context);
+	read_shown(session->live, &(struct session_visitor){ .sample = visit }, context);
 }
 
 struct live *live_create(uint64_t interval_ns)
@@ -93,9 +95,11 @@ struct live *live_create(uint64_t interval_ns)
 	live->session->is_complete = true;
 	live->session->live = live;
 	live->session->read_live = read_samples;
-	definitions_init(&live->known);
+	g_ptr_array_add(live->session->parts, live->part = part_create());
+	live->part->spans = span_list_create(SIZE_MAX);
+	span_list_finish(live->part->spans);
+	metadata_init(&live->metadata, live->session, &live->tables);
 	live->due_ns = live->interval_ns = interval_ns;
-	live->counts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	return live;
 }
 
@@ -104,8 +108,7 @@ void live_destroy(struct live *live)
 	g_queue_clear_full(&live->unread, destroy_piece);
 	g_queue_clear_full(&live->waiting, destroy_piece);
 	g_queue_clear_full(&live->shown, destroy_piece);
-	g_hash_table_unref(live->counts);
-	definitions_deinit(&live->known);
+	metadata_deinit(&live->metadata);
 	session_destroy(live->session);
 	g_cond_clear(&live->emptied);
 	g_mutex_clear(&live->lock);
@@ -143,9 +146,7 @@ uint64_t live_time_ns(const struct live *live)
 
 bool live_has_ended(const struct live *live, const struct domain *domain)
 {
-	const struct counts *counts = g_hash_table_lookup(live->counts, domain);
-
-	return counts && counts->is_final;
+	return span_list_totals(live->part->spans, domain->key).is_final;
 }
 
 /* Only into the table, which can be pruned: a file's reader also keeps a list of them all. */
@@ -154,7 +155,7 @@ static void take_process_event(struct live *live, struct cursor *c)
 	struct domain *domain = session_domain(live->session, cursor_bounded(c, MAX_DOMAIN_KEY));
 	struct process_event event;
 
-	if (!domain || !decode_process_event(c, &live->known, &event))
+	if (!domain || !decode_process_event(c, &live->metadata.known, &event))
 		return;
 	if (!domain->processes)
 		domain->processes = process_table_create();
@@ -172,7 +173,7 @@ static void take_piece(struct live *live, struct piece *piece)
 		else if (type == RECORD_PROCESS)
 			take_process_event(live, &body);
 		else if (piece->kind == CHUNK_METADATA)
-			session_take_metadata(live->session, &live->known, type, &body);
+			read_metadata_record(&live->metadata, type, &body);
 
 	if (piece->kind == CHUNK_SAMPLES)
 		g_queue_push_tail(&live->waiting, piece);
@@ -235,7 +236,6 @@ static void forget_the_past(struct live *live)
 		if (live_has_ended(live, domain) || is_stand_in(domain)) {
 			forget_images(domain->images, TIME_FOREVER, forgotten);
 			forget_images(domain->programs, TIME_FOREVER, forgotten);
-			g_hash_table_remove(live->counts, domain);
 			session->by_key->pdata[domain->key] = NULL;
 			g_ptr_array_remove_index(session->domains, i);
 			continue;
@@ -247,42 +247,25 @@ static void forget_the_past(struct live *live)
 			((struct image *)domain->programs->pdata[j])->sysroot = domain->sysroot;
 	}
 	if (g_hash_table_size(forgotten))
-		g_hash_table_foreach_remove(live->known.images, is_among, forgotten);
+		g_hash_table_foreach_remove(live->metadata.known.images, is_among, forgotten);
 }
 
-static struct counts *counts_so_far(struct live *live, struct domain *domain)
-{
-	if (!g_hash_table_contains(live->counts, domain))
-		g_hash_table_insert(live->counts, domain, g_new0(struct counts, 1));
-	return g_hash_table_lookup(live->counts, domain);
-}
-
-/* The records count from the start, and come only when something has changed. */
-static void count_interval(struct live *live)
+static void time_interval(struct live *live)
 {
 	struct session *session = live->session;
-	struct domain **domains = (struct domain **)session->domains->pdata;
+	struct part *part = live->part;
 
-	for (size_t i = 0; i < session->domains->len; i++)
-		domains[i]->counts = *counts_so_far(live, domains[i]);
-	read_shown(live, RECORD_COUNTS, NULL, NULL);
-	for (size_t i = 0; i < session->domains->len; i++) {
-		struct domain *domain = session->domains->pdata[i];
-		struct counts *before = counts_so_far(live, domain), now = domain->counts;
+	span_list_empty(part->spans);
+	read_shown(live, NULL, NULL);
+	span_list_finish(part->spans);
 
-		domain->counts = (struct counts){ .lost = now.lost - before->lost,
-						  .filtered = now.filtered - before->filtered,
-						  .throttled = now.throttled - before->throttled,
-						  .awake_ns = now.awake_ns - before->awake_ns,
-						  .asleep_ns = now.asleep_ns - before->asleep_ns };
-		*before = now;
-	}
-
-	read_shown(live, RECORD_CLOCK, NULL, NULL);
-	session->elapsed_ns -= live->end_ns;
-	live->end_ns += session->elapsed_ns;
-	session->ticks -= MIN(live->ticks, session->ticks);
-	live->ticks += session->ticks;
+	session_info_clear(&part->info);
+	session_info_copy(&part->info, &session->info);
+	part->first_ns = live->end_ns;
+	part->last_ns = live->end_ns = part->spans->clock.time_ns;
+	session->since_ns = part_clock(part, part->first_ns);
+	session->until_ns = part_clock(part, part->last_ns);
+	session->elapsed_ns = part->last_ns - part->first_ns;
 }
 
 bool live_advance(struct live *live)
@@ -302,7 +285,7 @@ bool live_advance(struct live *live)
 	forget_the_past(live);
 	while (g_queue_peek_tail(&live->shown) != last)
 		g_queue_push_tail(&live->shown, g_queue_pop_head(&live->waiting));
-	count_interval(live);
+	time_interval(live);
 
 	/* On a grid, so that intervals do not drift; but never less than half of one. */
 	live->due_ns =

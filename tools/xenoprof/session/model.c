@@ -4,16 +4,9 @@
 #define MAX_NAMES_IN_ERROR 12
 
 const char *const mode_names[NR_MODES] = { "xen", "kernel", "user", "idle" };
+const char *const count_names[NR_COUNTS] = { "lost", "filtered", "throttled", "awake_ns",
+					     "asleep_ns" };
 const char *const domain_type_names[NR_DOMAIN_TYPES] = { NULL, "pv", "hvm" };
-
-void session_info_clear(struct session_info *info)
-{
-	g_free(info->source);
-	g_free(info->device);
-	g_free(info->host);
-	g_free(info->series_name);
-	*info = (struct session_info){};
-}
 
 void binary_clear(struct binary *binary)
 {
@@ -70,8 +63,8 @@ bool domain_add_process_event(struct domain *domain, const struct process_event 
 {
 	struct process_event kept = *event;
 
-	if (!domain->processes) {
-		domain->processes = process_table_create();
+	domain->processes = domain->processes ?: process_table_create();
+	if (!domain->process_events) {
 		domain->process_events = g_array_new(false, false, sizeof(kept));
 		domain->process_names = g_string_chunk_new(1024);
 	}
@@ -87,6 +80,16 @@ bool domain_add_process_event(struct domain *domain, const struct process_event 
 	g_array_append_val(domain->process_events, kept);
 	process_table_apply(domain->processes, &kept);
 	return true;
+}
+
+void domain_forget_processes(struct domain *domain)
+{
+	if (!domain->process_events)
+		return;
+	g_clear_pointer(&domain->process_events, g_array_unref);
+	g_clear_pointer(&domain->process_names, g_string_chunk_free);
+	domain->has_unread_processes = false;
+	process_table_empty(domain->processes);
 }
 
 static void destroy_element(void *domain)

@@ -3,6 +3,7 @@
 #ifndef XENOPROF_SESSION_MODEL_H
 #define XENOPROF_SESSION_MODEL_H
 
+#include "session/info.h"
 #include "session/processes.h"
 #include "symbols/placement.h"
 #include "unwind/frame.h"
@@ -15,7 +16,7 @@ extern const char *const mode_names[NR_MODES];
 
 /* Of one domain: small enough that no sum over all domains overflows. */
 #define MAX_COUNT (1ULL << 41)
-#define MAX_TIME_NS (1ULL << 62)
+#define MAX_TIME_NS ((uint64_t)MAX_MOMENT_NS)
 
 enum sample_flag {
 	SAMPLE_IRQS_OFF = 1 << 0,
@@ -37,19 +38,6 @@ struct sample {
 	unsigned int depth;
 	const struct frame *stack; /* The callers, innermost first; each ip is inside its call. */
 };
-
-struct session_info {
-	char *source;
-	char *device; /* What drove the source, or NULL. */
-	char *host;
-	uint64_t rate; /* In Hz; like the next two, 0 if unknown. */
-	uint64_t cpus;
-	uint64_t started; /* In seconds since 1970. */
-	uint64_t stack_depth; /* The most frames that were asked for; 0 without -g. */
-	char *series_name; /* Its own name, if rotation made it and may delete it. */
-};
-
-void session_info_clear(struct session_info *info);
 
 struct event {
 	char *name; /* Like the next, NULL if unknown. */
@@ -73,12 +61,36 @@ extern const char *const domain_type_names[NR_DOMAIN_TYPES];
 /* To Xen, a PVH guest is an HVM guest without emulated devices. */
 enum pvh { PVH_UNKNOWN, PVH_NO, PVH_YES };
 
+/* What is counted for a domain, beside its samples. */
+enum count {
+	COUNT_LOST,
+	COUNT_FILTERED,
+	COUNT_THROTTLED,
+	COUNT_AWAKE_NS, /* The two times are measured where samples do not tell the time. */
+	COUNT_ASLEEP_NS,
+	NR_COUNTS,
+};
+
+extern const char *const count_names[NR_COUNTS];
+
+static inline uint64_t max_count(enum count count)
+{
+	return count < COUNT_AWAKE_NS ? MAX_COUNT : MAX_TIME_NS;
+}
+
+/* Since the session began. */
 struct counts {
-	uint64_t lost, filtered;
+	uint64_t of[NR_COUNTS];
 	uint64_t taken; /* As Xen counted, once the domain's rings were final. */
 	bool is_final;
-	uint64_t throttled;
-	uint64_t awake_ns, asleep_ns; /* Only with counters, whose samples do not tell the time. */
+};
+
+/* What a flush notes, after its counts. */
+struct flush_clock {
+	uint64_t sampled_ns; /* How long sampling has run, without its pauses. */
+	uint64_t ticks; /* How often each CPU has been sampled, or 0 if unknown. */
+	uint64_t time_ns; /* Since the session began, as in a sample. */
+	uint64_t cpus; /* That are online, or 0 if unknown. */
 };
 
 struct domain {
@@ -89,7 +101,7 @@ struct domain {
 	enum pvh pvh; /* Only for DOMAIN_HVM. */
 	uint32_t vcpus;
 
-	struct counts counts;
+	struct counts counts; /* Only for whoever writes a session.  A reader has spans. */
 	struct kernel_facts facts;
 	GPtrArray *images;
 	char *no_symbols_reason;
@@ -125,6 +137,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Domain, domain_destroy)
 
 /* Returns false if the domain has had its share. */
 bool domain_add_process_event(struct domain *domain, const struct process_event *event);
+
+/* The names that its processes had stay where they are. */
+void domain_forget_processes(struct domain *domain);
 
 /* What ran, or NULL. */
 static inline const struct process *sample_process(const struct domain *domain,

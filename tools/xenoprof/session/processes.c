@@ -122,6 +122,14 @@ void process_table_destroy(struct process_table *table)
 	g_free(table);
 }
 
+void process_table_empty(struct process_table *table)
+{
+	g_hash_table_foreach(table->by_pid, destroy_lives, NULL);
+	g_hash_table_remove_all(table->by_pid);
+	g_array_set_size(table->unknown_times, 0);
+	table->size = 0;
+}
+
 size_t process_table_size(const struct process_table *table)
 {
 	return table->size + g_hash_table_size(table->names) + table->unknown_times->len;

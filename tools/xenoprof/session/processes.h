@@ -46,6 +46,9 @@ struct process {
 struct process_table *process_table_create(void);
 void process_table_destroy(struct process_table *table);
 
+/* Of all but the names, which stay where they are. */
+void process_table_empty(struct process_table *table);
+
 /* Events come in the order of time, or nearly so. */
 void process_table_apply(struct process_table *table, const struct process_event *event);
 

@@ -1,107 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "session/reader.h"
 
-#include "session/pass.h"
-#include "util/machine.h"
+#include "session/merge.h"
+#include "session/part.h"
+#include "session/series.h"
+#include "session/window.h"
 #include "util/progress.h"
 
-#define MAX_ALL_PROCESS_EVENTS (4 * MAX_PROCESS_EVENTS)
-
-/* Twice what one may take, which leaves half of the memory for the rest. */
-#define BYTES_FOR_PROCESS_EVENT 768
-
-/* Returns whether all records were well formed. */
-static bool read_records(struct pass *pass, struct cursor chunk,
-			 void (*read_record)(struct pass *, uint64_t, struct cursor *))
-{
-	struct cursor body;
-	bool good = true;
-	uint64_t type;
-
-	while (next_record(&chunk, &type, &body)) {
-		read_record(pass, type, &body);
-		good &= !body.failed;
-	}
-	return good && !chunk.failed;
-}
-
-static void read_metadata(struct session *session)
-{
-	STEP("reading the session", 0);
-	struct pass pass = { .session = session,
-			     .max_process_events = MIN(MAX_ALL_PROCESS_EVENTS,
-						       usable_memory() / BYTES_FOR_PROCESS_EVENT) };
-	struct cursor chunk;
-
-	definitions_init(&pass.known);
-	while (chunk_reader_next(&session->chunks, CHUNK_METADATA, &chunk))
-		session->damaged_metadata += !read_records(&pass, chunk, read_metadata_record);
-	session->damaged_metadata += session->chunks.damaged_chunks;
-	definitions_deinit(&pass.known);
-	if (pass.lacks_processes)
-		g_ptr_array_add(
-			session->warnings,
-			g_strdup(
-				"the session has more processes than can be read, so later ones have no names; report a shorter time, or with more memory"));
-	if (pass.known.table_bytes > MAX_TABLE_BYTES)
-		g_ptr_array_add(
-			session->warnings,
-			g_strdup_printf(
-				"only the first %d MiB of the session's symbols were read; give --vmlinux for the domains that lack them",
-				MAX_TABLE_BYTES >> 20));
-}
+#define MAX_WARNINGS 1000
 
 struct session *session_create(void)
 {
 	struct session *session = g_new0(struct session, 1);
 
+	session_info_describe_source(&session->info);
 	session->xen = domain_create(XEN_KEY, UNKNOWN_ID, "Xen");
 	session->domains = domain_list_create();
 	session->warnings = g_ptr_array_new_with_free_func(g_free);
 	session->binaries = g_array_new(false, false, sizeof(struct binary));
 	g_array_set_clear_func(session->binaries, (GDestroyNotify)binary_clear);
+	session->parts = g_ptr_array_new_with_free_func((GDestroyNotify)part_destroy);
+	session->gaps = g_array_new(false, false, sizeof(struct gap));
 	session->by_key = g_ptr_array_new();
 	g_ptr_array_add(session->by_key, session->xen);
 	return session;
-}
-
-void session_peek_info(const char *path, struct session_info *info)
-{
-	struct chunk_reader chunks = {};
-	bool is_open = chunk_reader_init(&chunks, path, NULL);
-	struct cursor chunk, body;
-	uint64_t type;
-
-	while (is_open && !info->source && chunk_reader_next(&chunks, CHUNK_METADATA, &chunk))
-		while (next_record(&chunk, &type, &body))
-			if (type == RECORD_INFO)
-				read_info(info, &body);
-	chunk_reader_deinit(&chunks);
-}
-
-struct session *session_open(struct session_name name, GError **error)
-{
-	char *path = store_find(name, error);
-	g_autoptr(Session) session = NULL;
-
-	if (!path)
-		return NULL;
-
-	session = session_create();
-	session->path = path;
-	if (!chunk_reader_init(&session->chunks, path, error))
-		return NULL;
-	read_metadata(session);
-	return g_steal_pointer(&session);
 }
 
 void session_destroy(struct session *session)
 {
 	if (!session)
 		return;
-	if (session->path)
-		chunk_reader_deinit(&session->chunks);
 	g_ptr_array_unref(session->by_key);
+	g_array_unref(session->gaps);
+	g_ptr_array_unref(session->parts);
 	g_ptr_array_unref(session->warnings);
 	g_array_unref(session->binaries);
 	g_ptr_array_unref(session->domains);
@@ -113,23 +44,126 @@ void session_destroy(struct session *session)
 	g_free(session);
 }
 
-void session_read_samples(struct session *session, sample_visitor *visit, void *context)
+void session_warn(struct session *session, const char *format, ...)
 {
-	STEP("reading samples", session->chunks.size);
-	struct pass pass = { .session = session, .visit = visit, .context = context };
-	struct cursor chunk;
+	g_autofree char *text = NULL;
+	va_list args;
 
-	if (session->live) {
-		session->read_live(session, visit, context);
+	if (session->warnings->len >= MAX_WARNINGS)
 		return;
+	va_start(args, format);
+	text = g_strdup_vprintf(format, args);
+	va_end(args);
+	if (!g_ptr_array_find_with_equal_func(session->warnings, text, g_str_equal, NULL))
+		g_ptr_array_add(session->warnings, g_steal_pointer(&text));
+}
+
+/* The files that may have some of the window, in the order in which they were recorded. */
+static GPtrArray *choose_files(struct session_name name, struct window window, struct clocks now,
+			       GError **error)
+{
+	bool spans_files = is_windowed(window) && window.since.kind != MOMENT_OFFSET &&
+			   window.until.kind != MOMENT_OFFSET;
+	const struct session_name usual = { name.dir, name.name ?: DEFAULT_SESSION_NAME };
+	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *path = store_find(usual, NULL);
+	g_autoptr(GPtrArray) members =
+		!name.name && (spans_files || !path) ? series_list(name.dir) : g_ptr_array_new();
+
+	if (!members->len && !path)
+		return (void *)store_find(usual, error);
+	if (!members->len)
+		g_ptr_array_add(paths, g_steal_pointer(&path));
+
+	for (size_t i = 0; i < members->len; i++) {
+		const struct member *member = members->pdata[i];
+
+		if (spans_files ?
+			    window_overlaps(window, now, &member->info, 0, member->length_ns) :
+			    i + 1 == members->len)
+			g_ptr_array_add(paths, g_strdup(member->path));
 	}
-	session->damaged_chunks = session->damaged_metadata;
-	chunk_reader_rewind(&session->chunks);
-	while (chunk_reader_next(&session->chunks, CHUNK_SAMPLES, &chunk)) {
-		session->damaged_chunks += !read_records(&pass, chunk, read_sample_record);
-		step_advance(session->chunks.offset);
+	return g_steal_pointer(&paths);
+}
+
+/* The first file that has some of the window becomes the session, and the others join it. */
+static struct session *open_files(const GPtrArray *paths, struct window window, struct clocks now,
+				  GError **error)
+{
+	STEP("reading the session", paths->len > 1 ? paths->len : 0);
+	g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
+	struct table_cache tables = { .is_shared = paths->len > 1 };
+	struct session *session = NULL;
+	struct merger *merger = NULL;
+
+	for (size_t i = 0; i < paths->len; step_advance(++i)) {
+		g_autoptr(GError) problem = NULL;
+		g_autoptr(Session) file = open_file(paths->pdata[i], &tables, &problem);
+
+		if (!file)
+			g_ptr_array_add(problems, g_strdup(problem->message));
+		else if (!window_cut_part(window, now, session_part(file, 0)))
+			continue;
+		else if (!session)
+			window_add_part(session = g_steal_pointer(&file), window, now);
+		else
+			window_add_part(merge_file(merger = merger ?: merger_create(session), file),
+					window, now);
 	}
-	session->damaged_chunks += session->chunks.damaged_chunks;
+	g_clear_pointer(&merger, merger_destroy);
+	table_cache_clear(&tables);
+
+	if (!session && problems->len)
+		return fail_null(error, "%s", (const char *)problems->pdata[0]);
+	if (!session)
+		return fail_null(error, "nothing was recorded in that time; widen the window");
+	for (size_t i = 0; i < problems->len; i++)
+		session_warn(session, "%s", (const char *)problems->pdata[i]);
+	window_finish(session, now);
+	return session;
+}
+
+struct session *session_open_window(struct session_name name, struct window window, GError **error)
+{
+	const struct clocks now = read_clocks();
+	g_autoptr(GPtrArray) paths = choose_files(name, window, now, error);
+
+	return paths ? open_files(paths, window, now, error) : NULL;
+}
+
+void session_visit(struct session *session, const struct session_visitor *visitor, void *context)
+{
+	STEP("reading samples", session->bytes);
+	uint64_t bytes = 0;
+
+	session->damaged_chunks = 0;
+	for (size_t i = 0; i < session->parts->len; i++) {
+		struct part *part = session_part(session, i);
+
+		if (!session->live && !part_load(session, part))
+			continue;
+		if (visitor->begin_part)
+			visitor->begin_part(context, part);
+		if (session->live)
+			session->read_live(session, visitor->sample, context);
+		else
+			part_read_samples(session, part, bytes, visitor, context);
+		if (visitor->end_part)
+			visitor->end_part(context, part);
+		if (session->parts->len > 1)
+			part_unload(session, part);
+		bytes += part->chunks.size;
+	}
+}
+
+double session_missing_ns(const struct session *session)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < session->gaps->len; i++)
+		sum += g_array_index(session->gaps, struct gap, i).until_ns -
+		       g_array_index(session->gaps, struct gap, i).since_ns;
+	return sum;
 }
 
 bool session_has_processes(const struct session *session)

@@ -1,23 +1,53 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Reading a session.  Opening it reads the metadata; the samples are streamed,
- * and never held.  Damage is skipped and counted.
+ * Reading a session: one file, or a window of time over several.  Opening it reads the
+ * domains and their symbols.  The samples are streamed, and never held.  Damage is
+ * skipped and counted.
  */
 #ifndef XENOPROF_SESSION_READER_H
 #define XENOPROF_SESSION_READER_H
 
 #include "session/chunk.h"
-#include "session/model.h"
+#include "session/spans.h"
 #include "session/store.h"
-
-struct definitions;
 
 typedef void sample_visitor(void *context, const struct domain *domain,
 			    const struct sample *sample);
 
-struct session {
+/*
+ * One file of a session.  The parts follow each other on the session's own time, which
+ * counts from the start of the first and never runs back, even where the wall clock did.
+ */
+struct part {
 	char *path;
 	struct session_info info;
+	uint64_t offset_ns; /* Its start.  This and all times below are the session's. */
+	uint64_t first_ns, last_ns; /* Of its spans. */
+	uint64_t since_ns, until_ns; /* The window; 0 and TIME_FOREVER where that cuts nothing. */
+
+	/* What the file's keys and numbers stand for in the session. */
+	GPtrArray *domains; /* NULL if each key stands for itself. */
+	uint32_t events[MAX_EVENTS];
+	uint64_t has_event; /* A bit for each of the session's. */
+	GHashTable *programs; /* Borrowed images. */
+
+	/* Of several parts, only the one that is being visited has spans, and processes. */
+	struct span_list *spans;
+	bool has_read_processes;
+	GArray *process_chunks; /* Their offsets in the file. */
+
+	struct chunk_reader chunks;
+	uint64_t damaged_metadata;
+};
+
+/* Time within the window at which nothing was recorded, by the wall clock. */
+struct gap {
+	int64_t since_ns, until_ns;
+};
+
+struct session {
+	char *path; /* For several files, their directory. */
+	struct session_info info; /* The first part's, with the capabilities that all have. */
 	struct event events[MAX_EVENTS];
 	struct domain *xen;
 	GPtrArray *domains;
@@ -25,9 +55,14 @@ struct session {
 	GArray *binaries;
 	bool is_complete;
 
-	/* These, and the domains' counts, are whole once the samples have been read. */
-	uint64_t elapsed_ns;
-	uint64_t ticks; /* How often each CPU was sampled, or 0 if unknown. */
+	GPtrArray *parts;
+	uint64_t bytes; /* Of all their files. */
+	struct window window;
+	int64_t since_ns, until_ns; /* The first and last that was recorded, by the wall clock. */
+	uint64_t elapsed_ns; /* Without the gaps. */
+	GArray *gaps;
+
+	/* These are whole once the samples have been read. */
 	uint64_t damaged_chunks;
 	bool has_too_many_addresses; /* For its size, so some were not counted. */
 
@@ -36,35 +71,74 @@ struct session {
 	struct finder *finder;
 
 	GPtrArray *by_key;
-	uint64_t damaged_metadata;
-	struct chunk_reader chunks;
 
 	/* In the place of a file. */
 	struct live *live;
 	void (*read_live)(struct session *session, sample_visitor *visit, void *context);
 };
 
-/* Fills in what it can, and reads no further. */
-void session_peek_info(const char *path, struct session_info *info);
+/*
+ * Without a name, it is "current", or else a rotation's latest.  A window without a name
+ * is over all of a rotation, unless it counts from a session's start.
+ */
+struct session *session_open_window(struct session_name name, struct window window, GError **error);
 
-struct session *session_open(struct session_name name, GError **error);
+static inline struct session *session_open(struct session_name name, GError **error)
+{
+	return session_open_window(name, (struct window){}, error);
+}
+
 void session_destroy(struct session *session);
 typedef struct session Session;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_destroy)
 
-void session_read_samples(struct session *session, sample_visitor *visit, void *context);
+/* Any member may be NULL.  A process lives only until its part ends. */
+struct session_visitor {
+	void (*begin_part)(void *context, const struct part *part);
+	sample_visitor *sample;
+	sample_visitor *sample_outside; /* Of the window. */
+	void (*end_part)(void *context, const struct part *part);
+};
 
-/* For session/live.c: a session without a file, which is given a record at a time. */
+void session_visit(struct session *session, const struct session_visitor *visitor, void *context);
+
+static inline void session_read_samples(struct session *session, sample_visitor *visit,
+					void *context)
+{
+	session_visit(session, &(struct session_visitor){ .sample = visit }, context);
+}
+
+/* With no part yet. */
 struct session *session_create(void);
-void session_take_metadata(struct session *session, struct definitions *known, uint64_t type,
-			   struct cursor *body);
-void session_take_sample_record(struct session *session, uint64_t type, struct cursor *body,
-				sample_visitor *visit, void *context);
+
+/* Each text is kept once. */
+void session_warn(struct session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static inline struct part *session_part(const struct session *session, size_t i)
+{
+	return session->parts->pdata[i];
+}
 
 /* The domain with @key, or NULL. */
 static inline struct domain *session_domain(const struct session *session, uint32_t key)
 {
 	return key < session->by_key->len ? session->by_key->pdata[key] : NULL;
+}
+
+/* The domain that has @key in the part's file and spans, or NULL. */
+static inline struct domain *part_domain(const struct session *session, const struct part *part,
+					 uint32_t key)
+{
+	if (!part->domains)
+		return session_domain(session, key);
+	return key < part->domains->len ? part->domains->pdata[key] : NULL;
+}
+
+/* What the wall clock read at the session's @time_ns, which lies in @part. */
+static inline int64_t part_clock(const struct part *part, uint64_t time_ns)
+{
+	time_ns = CLAMP(time_ns, part->first_ns, part->last_ns) - part->offset_ns;
+	return MIN(part->info.started_ns + (int64_t)time_ns, MAX_MOMENT_NS);
 }
 
 /* Where a frame lies.  Xen's code is the same for all domains.  @process may be NULL. */
@@ -74,6 +148,9 @@ struct location session_locate(const struct session *session, const struct domai
 /* @address is as the program's file has it. */
 struct location locate_in_program(const struct session *session, struct image *program,
 				  uint64_t address);
+
+/* The length of all of its gaps. */
+double session_missing_ns(const struct session *session);
 
 bool session_has_processes(const struct session *session);
 

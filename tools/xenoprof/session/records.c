@@ -97,14 +97,7 @@ void stream_flush(struct stream *stream)
 
 void put_info(struct stream *stream, const struct session_info *info)
 {
-	put_string(stream->body, info->source);
-	put_string(stream->body, info->device);
-	put_string(stream->body, info->host);
-	put_varint(stream->body, info->rate);
-	put_varint(stream->body, info->cpus);
-	put_varint(stream->body, info->started);
-	put_varint(stream->body, info->stack_depth);
-	put_string(stream->body, info->series_name);
+	encode_info(stream->body, info);
 	end_metadata(stream, RECORD_INFO);
 }
 
@@ -175,20 +168,23 @@ void put_counts(struct stream *stream, const struct domain *domain)
 {
 	describe(stream, domain);
 	put_varint(stream->body, domain->key);
-	put_varint(stream->body, domain->counts.lost);
-	put_varint(stream->body, domain->counts.filtered);
+	put_varint(stream->body, domain->counts.of[COUNT_LOST]);
+	put_varint(stream->body, domain->counts.of[COUNT_FILTERED]);
 	put_varint(stream->body, domain->counts.is_final);
 	put_varint(stream->body, domain->counts.taken);
-	put_varint(stream->body, domain->counts.throttled);
-	put_varint(stream->body, domain->counts.awake_ns);
-	put_varint(stream->body, domain->counts.asleep_ns);
+	put_varint(stream->body, domain->counts.of[COUNT_THROTTLED]);
+	put_varint(stream->body, domain->counts.of[COUNT_AWAKE_NS]);
+	put_varint(stream->body, domain->counts.of[COUNT_ASLEEP_NS]);
 	end_record(stream, stream->samples, RECORD_COUNTS);
 }
 
-void put_clock(struct stream *stream, uint64_t elapsed_ns, uint64_t ticks)
+void put_clock(struct stream *stream, struct flush_clock clock)
 {
-	put_varint(stream->body, elapsed_ns);
-	put_varint(stream->body, ticks);
+	end_block(stream);
+	put_varint(stream->body, clock.sampled_ns);
+	put_varint(stream->body, clock.ticks);
+	put_varint(stream->body, clock.time_ns);
+	put_varint(stream->body, clock.cpus);
 	end_record(stream, stream->samples, RECORD_CLOCK);
 }
 

@@ -25,7 +25,7 @@ void put_end(struct stream *stream);
 /* These three lie with the samples, so that a file that is cut short agrees with itself. */
 void put_sample(struct stream *stream, const struct domain *domain, const struct sample *sample);
 void put_counts(struct stream *stream, const struct domain *domain);
-void put_clock(struct stream *stream, uint64_t elapsed_ns, uint64_t ticks);
+void put_clock(struct stream *stream, struct flush_clock clock);
 
 void put_facts(struct stream *stream, uint32_t domain, const struct kernel_facts *facts);
 void put_no_symbols(struct stream *stream, uint32_t domain, const char *reason);

@@ -81,5 +81,7 @@ bool decode_sample(struct sample_codec *codec, struct cursor *from, struct frame
 		frames[i].mode = cursor_uint(from, 1) & MODE_MASK;
 		frames[i].ip = codec->last_ip[frames[i].mode] += cursor_delta(from);
 	}
-	return !from->failed && sample->domain != XEN_KEY;
+	if (sample->domain == XEN_KEY)
+		cursor_fail(from);
+	return !from->failed;
 }

@@ -5,7 +5,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "session/reader.h"
+#include "session/part.h"
 
 #define PREFIX "auto-"
 #define BLOCK_BYTES 512
@@ -17,44 +17,53 @@
 #define RESERVE_SHARE 20
 #define MAX_RESERVE (256 << 20)
 
-static void clear_member(void *member)
+static void destroy_member(void *data)
 {
-	g_free(((struct member *)member)->path);
+	struct member *member = data;
+
+	session_info_clear(&member->info);
+	g_free(member->path);
+	g_free(member);
+}
+
+static int compare_numbers(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
 }
 
 static int compare_members(const void *left, const void *right)
 {
-	const struct member *a = left, *b = right;
+	const struct member *a = *(void *const *)left, *b = *(void *const *)right;
+	int order = compare_numbers(a->info.series_number, b->info.series_number);
 
-	return (a->started > b->started) - (a->started < b->started) ?: strcmp(a->path, b->path);
+	order = order ?: compare_numbers(a->info.started_ns, b->info.started_ns);
+	return order ?: strcmp(a->path, b->path);
 }
 
-GArray *series_list(const char *dir)
+GPtrArray *series_list(const char *dir)
 {
-	GArray *members = g_array_new(false, false, sizeof(struct member));
+	GPtrArray *members = g_ptr_array_new_with_free_func(destroy_member);
 	g_autoptr(GDir) files = g_dir_open(dir, 0, NULL);
 
-	g_array_set_clear_func(members, clear_member);
 	for (const char *file; files && (file = g_dir_read_name(files));) {
 		g_autofree char *path = g_build_filename(dir, file, NULL), *own_file = NULL;
-		struct session_info info = {};
+		struct member *member;
 		struct stat status;
 
 		if (!g_str_has_prefix(file, PREFIX) || lstat(path, &status) ||
 		    !S_ISREG(status.st_mode))
 			continue;
-		session_peek_info(path, &info);
-		own_file = g_strconcat(info.series_name ?: "", SESSION_SUFFIX, NULL);
-		if (!strcmp(file, own_file))
-			g_array_append_vals(members,
-					    &(struct member){ g_steal_pointer(&path),
-							      MAX(status.st_size,
-								  status.st_blocks * BLOCK_BYTES),
-							      info.started, status.st_mtime + 1 },
-					    1);
-		session_info_clear(&info);
+		member = g_new0(struct member, 1);
+		peek_file(path, &member->info, &member->length_ns);
+		member->path = g_steal_pointer(&path);
+		member->bytes = MAX(status.st_size, status.st_blocks * BLOCK_BYTES);
+		own_file = g_strconcat(member->info.series_name ?: "", SESSION_SUFFIX, NULL);
+		if (strcmp(file, own_file))
+			destroy_member(member);
+		else
+			g_ptr_array_add(members, member);
 	}
-	g_array_sort(members, compare_members);
+	g_ptr_array_sort(members, compare_members);
 	return members;
 }
 
@@ -85,22 +94,52 @@ static int64_t spare_bytes(const char *dir)
 	       (int64_t)MIN(disk.f_blocks * disk.f_frsize / RESERVE_SHARE, MAX_RESERVE);
 }
 
-uint64_t series_make_room(const char *dir, struct series_limits limits)
+/*
+ * How long ago each ended, in seconds.  A wall clock that is wrong must not make all of them
+ * look old, so it counts only if it is synchronized.  Otherwise an age is what can be
+ * proved: the uptime since, and for earlier boots the sessions that followed.
+ */
+static double *list_ages(const GPtrArray *members, struct clocks now)
 {
-	g_autoptr(GArray) members = series_list(dir);
-	double too_old = g_get_real_time() / 1e6 - limits.max_seconds;
+	double *ages = g_new(double, members->len), later = 0;
+	struct session_info next = { .boot_id = (char *)now.boot_id, .uptime_ns = now.uptime_ns };
+
+	for (size_t i = members->len; i--;) {
+		const struct member *member = members->pdata[i];
+		const struct session_info *info = &member->info;
+		double length = member->length_ns / 1e9;
+
+		if (info->boot_id && !g_strcmp0(info->boot_id, next.boot_id))
+			later += MAX((next.uptime_ns - info->uptime_ns) / 1e9 - length, 0);
+		else if (info->boot_id)
+			later += next.uptime_ns / 1e9;
+		ages[i] = later;
+		if (now.is_synchronized && g_strcmp0(info->boot_id, now.boot_id))
+			ages[i] = MAX(later, (now.wall_ns - info->started_ns) / 1e9 - length);
+		later += length;
+		next = *info;
+	}
+	return ages;
+}
+
+struct series_room series_make_room(const char *dir, struct series_limits limits, struct clocks now)
+{
+	g_autoptr(GPtrArray) members = series_list(dir);
+	g_autofree double *ages = list_ages(members, now);
 	int64_t used = 0, budget;
+	uint64_t number = 1;
 
 	for (size_t i = 0; i < members->len; i++)
-		used += g_array_index(members, struct member, i).bytes;
+		used += ((const struct member *)members->pdata[i])->bytes;
 	budget = CLAMP(used + spare_bytes(dir), 0, (int64_t)limits.max_bytes);
 
 	for (size_t i = 0; i < members->len; i++) {
-		const struct member *member = &g_array_index(members, struct member, i);
+		const struct member *member = members->pdata[i];
 
-		if ((used > budget - budget / SHARE || member->ended < too_old) &&
+		number = member->info.series_number + 1;
+		if ((used > budget - budget / SHARE || ages[i] > limits.max_seconds) &&
 		    !unlink(member->path))
 			used -= member->bytes;
 	}
-	return CLAMP(budget - used, 0, budget / SHARE);
+	return (struct series_room){ CLAMP(budget - used, 0, budget / SHARE), number };
 }

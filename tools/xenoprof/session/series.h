@@ -11,11 +11,12 @@
 struct member {
 	char *path;
 	uint64_t bytes; /* On the disk. */
-	int64_t started, ended; /* In seconds since 1970. */
+	struct session_info info;
+	uint64_t length_ns;
 };
 
-/* The oldest first. */
-GArray *series_list(const char *dir);
+/* The oldest first, however the clock was set. */
+GPtrArray *series_list(const char *dir);
 
 /* A name for the next, which no file has. */
 char *series_next_name(const char *dir);
@@ -25,10 +26,16 @@ struct series_limits {
 	double max_seconds;
 };
 
+struct series_room {
+	uint64_t bytes; /* How large the next may grow. */
+	uint64_t number; /* The next one's. */
+};
+
 /*
- * Deletes the oldest, to make room for one more within the limits and on the
- * disk.  Returns how large that one may grow.  None must be being written.
+ * Deletes the oldest, to make room for one more within the limits and on the disk.
+ * None must be being written.
  */
-uint64_t series_make_room(const char *dir, struct series_limits limits);
+struct series_room series_make_room(const char *dir, struct series_limits limits,
+				    struct clocks now);
 
 #endif

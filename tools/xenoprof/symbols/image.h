@@ -50,7 +50,7 @@ struct image {
 	GArray *rules; /* For unwinding; or NULL. */
 	uint64_t rules_base; /* The address of their offset 0. */
 
-	uint32_t id; /* In the session that it was last put into. */
+	uint32_t id; /* In the file that it was read from, or last put into. */
 };
 
 /* Takes a reference to @table.  The image spans the table, and all time. */

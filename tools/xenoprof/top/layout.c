@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The lines of top's screen. */
+#include <math.h>
+
 #include "report/table.h"
 #include "top/view.h"
 #include "util/text.h"
@@ -75,6 +77,14 @@ static size_t scroll_to(size_t chosen, size_t room)
 	return chosen < room ? 0 : chosen - room + 1;
 }
 
+static void cpus_cell(struct table *table, double cpus)
+{
+	if (isnan(cpus))
+		table_text(table, UNKNOWN_FIGURE);
+	else
+		table_cell(table, "%.2f", cpus);
+}
+
 static void add_domain_row(struct table *table, const struct top_domain *domain)
 {
 	name_cell(table, domain->name, domain->has_ended ? " (gone)" : "");
@@ -84,12 +94,9 @@ static void add_domain_row(struct table *table, const struct top_domain *domain)
 		table_cell(table, "-");
 	table_cell(table, "%s", domain->type ?: "-");
 	table_cell(table, "%" PRIu64, domain->samples);
-	table_cell(table, "%.2f", domain->cpus);
+	cpus_cell(table, domain->cpus);
 	for (enum mode mode = 0; mode < MODE_IDLE; mode++)
-		if (domain->samples)
-			table_cell(table, "%.2f", domain->mode_cpus[mode]);
-		else
-			table_cell(table, "-");
+		cpus_cell(table, domain->mode_cpus[mode]);
 	table_cell(table, "%" PRIu64, domain->lost);
 }
 
@@ -178,7 +185,7 @@ static void add_symbols(GArray *lines, struct view *view, size_t room)
 		add_share(table, row);
 		if (view->level == LEVEL_HOST)
 			name_cell(table, row->domain, "");
-		table_cell(table, "%s", mode_names[row->mode]);
+		table_cell(table, "%s", row->mode < NR_MODES ? mode_names[row->mode] : "-");
 		if (has_process)
 			name_cell(table, row->process, "");
 		table_cell(table, "%s", row->symbol ?: "(unresolved)");
@@ -190,7 +197,12 @@ static void add_symbols(GArray *lines, struct view *view, size_t room)
 static void add_header(GArray *lines, const struct view *view)
 {
 	const struct snapshot *snapshot = view->snapshot;
-	g_autoptr(GString) place = g_string_new("All domains");
+	g_autoptr(GString) place = g_string_new("All domains"), rest = g_string_new(NULL);
+
+	if (!isnan(snapshot->idle_cpus))
+		g_string_append_printf(rest, "; %.2f CPUs idle", snapshot->idle_cpus);
+	if (snapshot->unaccounted_cpus >= NEGLIGIBLE_CPUS)
+		g_string_append_printf(rest, "; %.2f unaccounted", snapshot->unaccounted_cpus);
 
 	if (view->level != LEVEL_HOST)
 		g_string_append_printf(place, " > %s", view_domain(view)->name);
@@ -202,9 +214,8 @@ static void add_header(GArray *lines, const struct view *view)
 					       mode_names[mode]);
 
 	add_line(lines, LINE_HEADING, "%s", snapshot->title);
-	add_line(lines, LINE_PLAIN,
-		 "%" PRIu64 " samples in %.1f s, %" PRIu64 " lost; %.2f CPUs idle",
-		 snapshot->samples, snapshot->seconds, snapshot->lost, snapshot->idle_cpus);
+	add_line(lines, LINE_PLAIN, "%" PRIu64 " samples in %.1f s, %" PRIu64 " lost%s",
+		 snapshot->samples, snapshot->seconds, snapshot->lost, rest->str);
 	add_line(lines, LINE_HEADING, "%s%s", place->str, view->is_paused ? " (paused)" : "");
 }
 

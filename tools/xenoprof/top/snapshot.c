@@ -55,29 +55,22 @@ static const char *keep_domain_name(struct snapshot *snapshot, uint32_t domid, c
 }
 
 static void add_domain(struct snapshot *snapshot, const struct live *live,
-		       const struct account *account, const struct domain_entry *entry)
+		       const struct domain_entry *entry)
 {
 	const struct domain *domain = entry->domain;
 	const struct tally *tally = &entry->tally;
-	const double *weights = tally->mode_weights;
-	double work = weights[MODE_XEN] + weights[MODE_KERNEL] + weights[MODE_USER];
 	struct top_domain shown = {
 		.domid = domain->domid,
 		.name = keep_domain_name(snapshot, domain->domid, domain->name),
 		.type = domain_type_title(domain),
 		.samples = busy_samples(tally),
 		.lost = tally->lost,
+		.cpus = entry->use.cpus,
 		.has_ended = live_has_ended(live, domain),
 		.has_processes = domain->processes,
 	};
 
-	/* Of the idle domain's lost samples, it is not known which were work. */
-	uint64_t busy = domain->domid == IDLE_DOMID ? tally->modes[MODE_XEN] : busy_taken(tally);
-
-	shown.cpus = is_metered(account) ? cpus_for(account, tally->awake_ns) :
-					   MAX(cpus_worth(account, busy), 0);
-	for (enum mode mode = 0; mode < MODE_IDLE && work; mode++)
-		shown.mode_cpus[mode] = shown.cpus * weights[mode] / work;
+	memcpy(shown.mode_cpus, entry->use.modes, sizeof(shown.mode_cpus));
 	g_array_append_val(snapshot->domains, shown);
 }
 
@@ -87,7 +80,9 @@ static void add_row(struct snapshot *snapshot, const struct account *account, co
 	struct top_row shown = {
 		.domid = cells[KEY_DOMAIN].number,
 		.pid = cells[KEY_PID].number,
-		.mode = find_name(mode_names, NR_MODES, cells[KEY_MODE].text),
+		.mode = cells[KEY_MODE].text ?
+				(enum mode)find_name(mode_names, NR_MODES, cells[KEY_MODE].text) :
+				MODE_UNSEEN,
 		.domain = keep_domain_name(snapshot, cells[KEY_DOMAIN].number,
 					   cells[KEY_DOMAIN].text),
 		.process = keep(snapshot, cells[KEY_PROCESS].text),
@@ -97,7 +92,7 @@ static void add_row(struct snapshot *snapshot, const struct account *account, co
 		.percent = row_percent(&account->set, row),
 	};
 
-	if (shown.samples)
+	if (row->amounts[0].weight)
 		g_array_append_val(snapshot->rows, shown);
 }
 
@@ -108,11 +103,14 @@ static char *describe(const struct live *live, const struct account *account)
 	GString *text = g_string_new(title);
 
 	g_string_append_printf(text, ": %s", info->source);
-	if (is_metered(account))
+	if (shows_events(account))
 		g_string_append_printf(text, " for %s",
 				       event_name(account->session, account->columns.events[0]));
 	if (info->rate)
 		g_string_append_printf(text, " at %" PRIu64 " Hz", info->rate);
+	if (falls_short_of_rate(account->ledger))
+		g_string_append_printf(text, " (it reached only %.0f Hz)",
+				       achieved_rate(account->ledger));
 	g_string_append_printf(text, " on %" PRIu64 " CPUs", info->cpus);
 	return g_string_free(text, false);
 }
@@ -137,16 +135,15 @@ struct snapshot *snapshot_create(struct live *live, const struct symbol_choices 
 	snapshot->seconds = account->session->elapsed_ns / 1e9;
 	snapshot->samples = account->total.samples;
 	snapshot->lost = account->total.lost;
-	snapshot->idle_cpus = is_metered(account) ?
-				      cpus_for(account, account->total.asleep_ns) :
-				      MAX(cpus_worth(account, account->total.modes[MODE_IDLE]), 0);
+	snapshot->idle_cpus = account->ledger->whole.idle;
+	snapshot->unaccounted_cpus = account->ledger->whole.unaccounted;
 	snapshot->texts = g_string_chunk_new(4096);
 	snapshot->domains = g_array_new(false, false, sizeof(struct top_domain));
 	snapshot->rows = g_array_new(false, false, sizeof(struct top_row));
 	snapshot->warnings = top_warnings(account);
 
 	for (size_t i = 0; i < account->entries->len; i++)
-		add_domain(snapshot, live, account, account_entry(account, i));
+		add_domain(snapshot, live, account_entry(account, i));
 	for (size_t i = 0; i < account->set.rows->len; i++)
 		add_row(snapshot, account, account->set.rows->pdata[i]);
 	return snapshot;

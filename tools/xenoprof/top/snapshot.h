@@ -18,7 +18,7 @@ struct top_domain {
 
 struct top_row {
 	uint32_t domid, pid; /* The pid may be UNKNOWN_ID, and the process and the symbol NULL. */
-	enum mode mode;
+	enum mode mode; /* Or a mark. */
 	const char *domain, *process, *image, *symbol;
 	uint64_t samples;
 	double percent;
@@ -26,7 +26,7 @@ struct top_row {
 
 struct snapshot {
 	char *title;
-	double seconds, idle_cpus;
+	double seconds, idle_cpus, unaccounted_cpus; /* Any figure of CPUs is NAN if unknown. */
 	uint64_t samples, lost;
 	GArray *domains; /* The busiest first. */
 	GArray *rows; /* Of work, and of the first event. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Sizes, lengths of time and moments, as people write them.  @option is for the message. */
+/* Sizes and lengths of time, as people write them.  @option is for the message. */
 #ifndef XENOPROF_UTIL_QUANTITY_H
 #define XENOPROF_UTIL_QUANTITY_H
 
@@ -13,7 +13,10 @@ bool parse_size(const char *option, const char *text, uint64_t *bytes_ret, GErro
 /* Such as 90s, 15m or "2 days".  Without a unit, seconds. */
 bool parse_duration(const char *option, const char *text, double *seconds_ret, GError **error);
 
-/* A date, a time of today, both, @SECONDS, or so long ago.  In seconds since 1970. */
-bool parse_moment(const char *option, const char *text, double *moment_ret, GError **error);
+/* The same, but 0 will do. */
+bool parse_seconds(const char *text, double *seconds_ret);
+
+/* In the unit that suits it, such as "3.5 min". */
+char *format_duration(double seconds);
 
 #endif

@@ -14,7 +14,7 @@ class DomainList {
     const nodes = new Map(profile.children(0).map(node => [profile.frame[node], node]));
     this.lanes = data.domains.map(domain => {
       const node = nodes.get(domain.frame);
-      const button = this.lane(domain, profile.frameOf(node).name, profile.total[node]);
+      const button = this.lane(domain, profile.frameOf(node).name, profile.samples[node]);
       button.addEventListener("click", () => onChoice(node));
       byId("domains").append(button);
       return {node, button};
@@ -22,7 +22,7 @@ class DomainList {
 
     byId("use-title").textContent = data.knowsCpus ? "CPUs" : "Share";
     const axis = data.steps ?
-      ["0 s", `Through time; a full lane is ${this.amount(this.peak)}`, `${+data.seconds.toPrecision(3)} s`] :
+      ["0 s", `Through time; a full lane is ${this.amount(this.peak)}`, `${+data.window.toPrecision(3)} s`] :
       ["The samples have no times"];
     byId("axis").append(...axis.map(text => element("span", "", text)));
   }
@@ -37,33 +37,35 @@ class DomainList {
   }
 
   amount(value) {
-    return this.data.knowsCpus ? `${value.toFixed(2)} CPUs` : `${grouped(value)} samples`;
+    return this.data.knowsCpus ? `${value.toFixed(2)} CPUs` : `${percent(value, 1, 1)} of the samples`;
   }
 
   lane(domain, name, samples) {
-    const use = sum(domain.use);
+    const use = sum(domain.use), whole = sum(domain.split);
     const facts = [
       domain.domid !== null && `ID ${domain.domid}`, domain.type?.toUpperCase(),
       `${grouped(samples)} samples`, domain.lost && `${grouped(domain.lost)} lost`,
+      domain.filtered && `${grouped(domain.filtered)} filtered`,
+      this.data.knowsCpus && domain.cpus - use >= 0.005 && `${domain.cpus.toFixed(2)} CPUs in all`,
     ];
     const label = element("span", "", element("b", "", name), element("small", "", facts.filter(Boolean).join(" \u00b7 ")));
     label.title = [name, domain.release, domain.vcpus && `${domain.vcpus} vCPUs`].filter(Boolean).join("\n");
 
     const split = element("span", "split"), shares = [];
     for (let layer = LAYERS.length - 1; layer >= 0; layer--) {
-      if (!domain.use[layer])
+      if (!(domain.split[layer] > whole * 1e-6))
         continue;
-      split.appendChild(element("i", LAYERS[layer])).style.flexGrow = 100 * domain.use[layer] / use;
-      shares.push(`${percent(domain.use[layer], use, 0)} ${layer ? LAYERS[layer] : "Xen"}`);
+      split.appendChild(element("i", LAYERS[layer])).style.flexGrow = 100 * domain.split[layer] / whole;
+      shares.push(`${percent(domain.split[layer], whole, 0)} ${layer ? LAYERS[layer] : "Xen"}`);
     }
     return element("button", "lane", label,
-      element("span", "number", this.data.knowsCpus ? use.toFixed(2) : percent(samples, this.data.samples, 1)),
+      element("span", "number", this.data.knowsCpus ? use.toFixed(2) : percent(use, 1, 1)),
       element("span", "", split, element("small", "", shares.join(" \u00b7 "))),
       domain.timeline.length ? this.chart(domain, name) : "");
   }
 
   chart(domain, name) {
-    const {steps, seconds} = this.data;
+    const {steps, window: seconds} = this.data;
     const shape = tag => document.createElementNS("http://www.w3.org/2000/svg", tag);
     const svg = shape("svg");
     svg.setAttribute("viewBox", `0 0 ${steps} 100`);
@@ -86,7 +88,7 @@ class DomainList {
       const step = Math.max(0, Math.min(steps - 1, Math.floor(steps * (event.clientX - box.left) / box.width)));
       const values = this.at(domain, step), time = at => +(seconds * at / steps).toPrecision(3);
       showTip(event, `${name}: ${this.amount(sum(values))}`, `${time(step)} s to ${time(step + 1)} s`,
-        ...values.map((value, layer) => `${KIND_NAMES[LAYERS[layer]]}: ${this.amount(value)}`).reverse());
+        ...values.map((value, layer) => value && `${KIND_NAMES[LAYERS[layer]]}: ${this.amount(value)}`).filter(Boolean).reverse());
     });
     svg.addEventListener("mouseleave", hideTip);
     return svg;

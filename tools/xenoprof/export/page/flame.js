@@ -11,7 +11,7 @@ const MAX_CANVAS_HEIGHT = 32000;
 const BOX_COLOURS = {
   user: [156, 54, 66], kernel: [214, 86, 76], xen: [25, 94, 69], idle: [220, 12, 85],
   cut: [220, 12, 85], process: [222, 20, 76], image: [222, 20, 76], domain: [223, 24, 32],
-  root: [223, 26, 22],
+  unsampled: [220, 12, 85], root: [223, 26, 22],
 };
 const MATCH_COLOUR = "#ee7fe0";
 
@@ -26,9 +26,9 @@ function boxColour(frame) {
 }
 
 class FlameGraph {
-  constructor(profile, allSamples) {
+  constructor(profile, allWeight) {
     this.profile = profile;
-    this.allSamples = allSamples;
+    this.allWeight = allWeight;
     this.canvas = byId("flame");
     this.tops = [];
     this.focus = 0;
@@ -49,6 +49,7 @@ class FlameGraph {
   show(tops) {
     this.tops = tops;
     this.shown = sum(tops.map(node => this.profile.total[node]));
+    this.shownSamples = sum(tops.map(node => this.profile.samples[node]));
     this.zoom(0);
   }
 
@@ -117,7 +118,7 @@ class FlameGraph {
     const isDark = !matches && (frame.kind === "root" || frame.kind === "domain");
 
     // What leads to a match stays bright, since the match itself may be too thin to draw.
-    const isFaint = box.isAbove || (this.found && !this.found.samples[box.node]);
+    const isFaint = box.isAbove || (this.found && !this.found.weight[box.node]);
     context.globalAlpha = isFaint ? (isDark ? 0.7 : 0.45) : 1;
     context.fillStyle = matches ? MATCH_COLOUR : (frame.colour ??= boxColour(frame));
     if (width < MIN_LABEL_WIDTH) {
@@ -147,9 +148,10 @@ class FlameGraph {
       return;
     }
     const frame = this.profile.frameOf(box.node), total = this.total(box.node);
+    const samples = box.node ? this.profile.samples[box.node] : this.shownSamples;
     const isNamedByImage = !frame.image || frame.image === frame.name;
     showTip(event, frame.name, KIND_NAMES[frame.kind] + (isNamedByImage ? "" : ` \u00b7 ${frame.image}`),
-      `${grouped(total)} samples, ${grouped(this.profile.self[box.node])} of them its own`,
-      `${percent(total, this.shown)} of those shown, ${percent(total, this.allSamples)} of the session`);
+      `${grouped(samples)} samples, ${grouped(this.profile.selfSamples[box.node])} of them its own`,
+      `${percent(total, this.shown)} of those shown, ${percent(total, this.allWeight)} of the session`);
   }
 }

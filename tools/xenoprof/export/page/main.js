@@ -5,7 +5,7 @@ const data = JSON.parse(byId("data").textContent);
 const profile = new Profile(data);
 const idleNode = profile.children(0).find(node => profile.frameOf(node).kind === "idle");
 const domains = new DomainList(data, profile, node => chooseDomain(node === chosenDomain ? 0 : node));
-const flame = new FlameGraph(profile, data.samples);
+const flame = new FlameGraph(profile, data.weight);
 const symbols = new SymbolTable(profile, findExactly);
 let chosenDomain = 0;
 
@@ -17,15 +17,20 @@ function drawHeader() {
   const started = new Date(data.started * 1000);
   byId("subtitle").textContent = [
     data.started && !isNaN(started) && started.toISOString().replace(/T(.{5}).*/, " $1 UTC"),
-    data.source && data.source + (data.rate ? ` at ${grouped(data.rate)} Hz` : ""), data.event,
-    profile.total[0] !== data.samples && `filtered to ${grouped(profile.total[0])} samples`,
+    data.source && data.source + (data.rate ? ` at ${grouped(data.rate)} Hz` : ""),
+    data.achievedRate !== null && `it reached only ${data.achievedRate.toFixed(0)} Hz`, data.event,
+    data.isFiltered && `filtered to ${grouped(profile.samples[0])} samples`,
   ].filter(Boolean).join(" \u00b7 ");
 
-  const busy = sum(data.domains.map(domain => sum(domain.use)));
+  const cpus = figure => data.knowsCpus && (figure === null ? "unknown" : figure.toFixed(2));
+  const selected = sum(data.domains.map(domain => sum(domain.use)));
   const facts = [
     ["Duration", data.seconds && `${+data.seconds.toPrecision(3)} s`],
-    ["Busy CPUs", data.knowsCpus && busy.toFixed(2) + (data.cpus ? ` of ${data.cpus}` : "")],
-    ["Work in Xen", busy && percent(sum(data.domains.map(domain => domain.use[0])), busy, 1)],
+    ["Busy CPUs", data.knowsCpus && cpus(data.busy) + (data.cpus ? ` of ${data.cpus}` : "")],
+    ["Of these, selected", data.isFiltered && cpus(selected)],
+    ["Idle CPUs", cpus(data.idle)],
+    ["Unaccounted CPUs", data.unaccounted >= 0.005 && cpus(data.unaccounted)],
+    ["Work in Xen", data.busy && (data.inXen === null ? "unknown" : percent(data.inXen, 100, 1))],
     ["Samples", grouped(data.samples)],
     ["Lost", data.lost && grouped(data.lost)],
     ["Complete stacks", data.completeStacks !== null && percent(data.completeStacks, 100, 1)],
@@ -46,7 +51,7 @@ function chooseDomain(node) {
   byId("idle-choice").hidden = Boolean(node) || !idleNode;
   domains.select(node);
   flame.show(tops);
-  symbols.show(tops, flame.shown);
+  symbols.show(tops, flame.shown, flame.shownSamples);
   countMatches();
 }
 
@@ -71,8 +76,9 @@ function search() {
 }
 
 function countMatches() {
-  const samples = flame.found && sum(flame.tops.map(top => flame.found.samples[top]));
-  byId("matched").textContent = flame.found ? `${grouped(samples)} samples match, ${percent(samples, flame.shown, 1)}` : "";
+  const matched = amounts => sum(flame.tops.map(top => amounts[top]));
+  byId("matched").textContent = flame.found ?
+    `${grouped(matched(flame.found.samples))} samples match, ${percent(matched(flame.found.weight), flame.shown, 1)}` : "";
 }
 
 function findExactly(name) {

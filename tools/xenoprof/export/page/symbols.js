@@ -5,7 +5,7 @@ const FIRST_ROWS = 25;
 const COLUMNS = [
   {key: "self", title: "Self", isNumber: true, value: row => row.self},
   {key: "total", title: "Total", isNumber: true, value: row => row.total},
-  {key: "samples", title: "Self samples", isNumber: true, value: row => row.self},
+  {key: "samples", title: "Self samples", isNumber: true, value: row => row.samples},
   {key: "name", title: "Symbol", value: row => row.frame.name},
   {key: "layer", title: "Layer", value: row => KIND_NAMES[row.frame.kind]},
   {key: "image", title: "Image", value: row => row.frame.image},
@@ -34,8 +34,9 @@ class SymbolTable {
     byId("more").addEventListener("click", () => this.draw(this.limit * 4));
   }
 
-  show(tops, samples) {
+  show(tops, weight, samples) {
     this.rows = tops.flatMap(top => this.rowsByTop.get(top));
+    this.weight = weight;
     this.samples = samples;
     this.highestSelf = this.rows.reduce((most, row) => Math.max(most, row.self), 0);
     this.highestTotal = this.rows.reduce((most, row) => Math.max(most, row.total), 0);
@@ -71,9 +72,9 @@ class SymbolTable {
   }
 
   // Its bar is full at the column's highest value.
-  share(samples, highest) {
-    const cell = element("td", "number share", percent(samples, this.samples));
-    cell.style.setProperty("--share", percent(samples, highest));
+  share(weight, highest) {
+    const cell = element("td", "number share", percent(weight, this.weight));
+    cell.style.setProperty("--share", percent(weight, highest));
     return cell;
   }
 
@@ -81,7 +82,7 @@ class SymbolTable {
     const {name, kind, image} = row.frame;
     const text = (className, content) => Object.assign(element("td", className, content), {title: content});
     const line = element("tr", "", this.share(row.self, this.highestSelf), this.share(row.total, this.highestTotal),
-      element("td", "number", grouped(row.self)), text("name", name),
+      element("td", "number", grouped(row.samples)), text("name", name),
       element("td", "key", element("i", kind), KIND_NAMES[kind]), text("muted", image), text("", row.domain));
     line.style.setProperty("--tint", `var(--${kind})`);
     line.addEventListener("click", () => this.onChoice(name));

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How and when a session was recorded, and what its source can see. */
+#ifndef XENOPROF_SESSION_INFO_H
+#define XENOPROF_SESSION_INFO_H
+
+#include "util/boot.h"
+#include "util/cursor.h"
+#include "util/moment.h"
+
+/* The numbers are stored, as bits. */
+enum capability {
+	SEES_XEN, /* Its work for a domain. */
+	SEES_XEN_ITSELF, /* Its work while no domain runs. */
+	SEES_IRQS_OFF,
+	SEES_HALTED_CPUS,
+	SEES_NMI_HANDLERS, /* And firmware. */
+	SEES_OWN_VCPU, /* The one on which the recorder runs. */
+	SEES_OTHER_DOMAINS,
+	SEES_MANY_GUESTS,
+	SEES_HVM_ADDRESSES,
+	COUNTS_EVENTS, /* A period is a count of some event, and not a time in ns. */
+	NR_CAPABILITIES,
+};
+
+#define ALL_CAPABILITIES ((1U << NR_CAPABILITIES) - 1)
+
+extern const char *const capability_names[NR_CAPABILITIES];
+
+struct session_info {
+	char *source;
+	char *device; /* What drove the source, or NULL. */
+	char *host;
+	uint64_t rate; /* In Hz, or 0 if unknown. */
+	uint64_t cpus; /* Or 0 if unknown. */
+	int64_t started_ns; /* By the wall clock, since 1970; or 0 if unknown. */
+	uint64_t stack_depth; /* The most frames that were asked for; 0 without -g. */
+	char *arch; /* As uname has it. */
+	char *backend;
+	uint64_t capabilities;
+
+	bool has_timed_clocks; /* Set by the reader: if not, they stand still in a pause. */
+
+	/* The start again, by a clock that nobody can set.  The id is NULL if unknown. */
+	char *boot_id;
+	int64_t uptime_ns;
+
+	/* Only if rotation made it, and may delete it. */
+	char *series_name; /* Its own name. */
+	uint64_t series_number; /* Higher than those of all before it; 0 if unknown. */
+};
+
+/* A start that is too late to be true is unknown. */
+static inline int64_t start_from_seconds(uint64_t seconds)
+{
+	return seconds < MAX_MOMENT_NS / NS_PER_SECOND ? seconds * NS_PER_SECOND : 0;
+}
+
+static inline bool source_can(const struct session_info *info, enum capability capability)
+{
+	return info->capabilities >> capability & 1;
+}
+
+/*
+ * Fills in the architecture, backend and capabilities that go with the source's name.
+ * A source that is not one of ours is taken to see everything.
+ */
+void session_info_describe_source(struct session_info *info);
+
+/* Sets the start to @clocks, and the architecture to this machine's. */
+void session_info_start(struct session_info *info, struct clocks clocks);
+
+void session_info_copy(struct session_info *to, const struct session_info *from);
+void session_info_clear(struct session_info *info);
+
+void encode_info(GByteArray *body, const struct session_info *info);
+void decode_info(struct cursor *c, struct session_info *info);
+
+/* A sentence on what the source cannot see, or NULL. */
+char *describe_blind_spots(const struct session_info *info);
+
+#endif
