@@ -107,6 +107,50 @@ Test(processes, a_change_from_before_the_scan_adds_to_what_the_scan_found)
 	process_table_destroy(table);
 }
 
+static const struct mapping *find_plainly(const struct mapping *all, size_t count, uint64_t address,
+					  struct log_moment moment)
+{
+	for (const struct mapping *mapping = all + count; mapping-- > all;)
+		if (address >= mapping->start && address < mapping->end &&
+		    (mapping->from_ns < moment.time_ns ||
+		     (mapping->from_ns == moment.time_ns &&
+		      (size_t)(mapping - all) < moment.position)))
+			return mapping;
+	return NULL;
+}
+
+/* The log has blocks of every size, and times that are equal or a little out of order. */
+Test(processes, a_long_log_gives_what_a_plain_search_does_in_few_steps)
+{
+	const size_t count = 2 * 65536 + 3 * 2048 + 100;
+	g_autofree struct mapping *all = g_new(struct mapping, count);
+	g_autoptr(GRand) random = g_rand_new_with_seed(7);
+	struct mapping_log *log = NULL;
+	size_t found = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t start = g_rand_int_range(random, 0, 1 << 18);
+
+		all[i] = (struct mapping){ start, start + g_rand_int_range(random, 0, 9), i,
+					   i / 8 + g_rand_int_range(random, 0, 3), NULL };
+		log = mapping_log_add(log, &all[i]);
+	}
+	for (int i = 0; i < 1000; i++) {
+		size_t position = g_rand_int_range(random, 0, count), steps = 500;
+		const struct log_moment moment = { all[position].from_ns, position + i % 2 };
+		uint64_t address = i % 4 < 2 ? all[position].start :
+					       (uint64_t)g_rand_int_range(random, 0, 1 << 18);
+		const struct mapping *ours = mapping_log_find(log, address, moment, &steps);
+		const struct mapping *plain = find_plainly(all, count, address, moment);
+
+		cr_assert_eq(ours ? ours->bias : count, plain ? plain->bias : count);
+		cr_assert_gt(steps, 0);
+		found += !!plain;
+	}
+	cr_assert(found > 500 && found < 1000);
+	mapping_log_destroy(log);
+}
+
 Test(processes, a_jit_map_as_runtimes_write_it)
 {
 	char text[] =

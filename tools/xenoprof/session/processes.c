@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "session/processes.h"
 
-/* A guest must not make a look-up slow.  Mappings further back than this are not found. */
+/*
+ * A guest must not make a look-up slow.  No number of mappings takes this many steps, but a long
+ * line of forks without an exec can, and then the oldest ancestors' mappings are not found.
+ */
 #define MAX_STEPS 8192
 
 const char *const process_change_names[NR_PROCESS_CHANGES] = { "exec", "fork", "rename",
@@ -11,9 +14,8 @@ struct address_space {
 	struct process_table *table;
 	unsigned int references;
 	struct address_space *parent; /* It has that one's mappings, as of the fork. */
-	uint64_t forked_ns;
-	size_t inherited; /* How many the parent had then, since times can be equal. */
-	GArray *mappings; /* NULL until it has one of its own, which a forked one seldom gets. */
+	struct log_moment forked; /* In the parent's log. */
+	struct mapping_log *log; /* NULL until it has a mapping of its own. */
 };
 
 /* Of one pid, in the order of time.  Most have few, and a GPtrArray would begin with room for 16.
@@ -32,7 +34,7 @@ struct process_table {
 
 static size_t count_mappings(const struct address_space *space)
 {
-	return space && space->mappings ? space->mappings->len : 0;
+	return space ? mapping_log_size(space->log) : 0;
 }
 
 static struct address_space *space_ref(struct address_space *space)
@@ -45,17 +47,16 @@ static struct address_space *space_ref(struct address_space *space)
 static struct address_space *space_create(struct process_table *table, struct address_space *parent,
 					  uint64_t time_ns)
 {
-	struct address_space space = { table, 1, space_ref(parent), time_ns, count_mappings(parent),
-				       NULL };
+	struct address_space space = {
+		table, 1, space_ref(parent), { time_ns, count_mappings(parent) }, NULL
+	};
 
 	return g_memdup2(&space, sizeof(space));
 }
 
 static void add_mapping(struct address_space *space, const struct mapping *mapping)
 {
-	if (!space->mappings)
-		space->mappings = g_array_new(false, false, sizeof(*mapping));
-	g_array_append_vals(space->mappings, mapping, 1);
+	space->log = mapping_log_add(space->log, mapping);
 	space->table->size++;
 }
 
@@ -65,7 +66,7 @@ static void destroy_process(struct process *process)
 	     space = parent) {
 		parent = space->parent;
 		space->table->size -= count_mappings(space) + 1;
-		g_clear_pointer(&space->mappings, g_array_unref);
+		mapping_log_destroy(space->log);
 		g_free(space);
 	}
 	g_free(process);
@@ -259,56 +260,27 @@ void process_table_prune(struct process_table *table, uint64_t time_ns)
 	}
 }
 
-/* Goes through a process's mappings, the newest first. */
-struct walk {
-	const struct address_space *space;
-	uint64_t time_ns;
-	size_t passed, steps;
-	size_t earlier; /* Of those at time_ns, the ones with a lower index count. */
-};
-
-static inline const struct mapping *next_mapping(struct walk *walk)
-{
-	while (walk->space && walk->steps++ < MAX_STEPS) {
-		const GArray *mappings = walk->space->mappings;
-
-		if (walk->passed < count_mappings(walk->space)) {
-			const struct mapping *mapping = &g_array_index(
-				mappings, struct mapping, mappings->len - ++walk->passed);
-
-			if (mapping->from_ns < walk->time_ns ||
-			    (mapping->from_ns == walk->time_ns &&
-			     mappings->len - walk->passed < walk->earlier))
-				return mapping;
-		} else {
-			walk->time_ns = walk->space->forked_ns;
-			walk->earlier = walk->space->inherited;
-			walk->space = walk->space->parent;
-			walk->passed = 0;
-		}
-	}
-	return NULL;
-}
-
 const struct mapping *find_mapping(const struct process *process, uint64_t address,
 				   uint64_t time_ns)
 {
-	struct walk walk = { .space = process ? process->space : NULL,
-			     .time_ns = time_ns,
-			     .earlier = SIZE_MAX };
-	const struct mapping *mapping;
+	const struct address_space *space = process ? process->space : NULL;
+	struct log_moment moment = { time_ns, SIZE_MAX };
+	const struct mapping *mapping = NULL;
 
-	while ((mapping = next_mapping(&walk)))
-		if (address >= mapping->start && address < mapping->end)
-			break;
+	for (size_t steps = MAX_STEPS; space && !mapping && steps--; space = space->parent) {
+		mapping = mapping_log_find(space->log, address, moment, &steps);
+		moment = space->forked;
+	}
 	return mapping;
 }
 
 void visit_mappings(const struct process *process, uint64_t time_ns,
 		    void (*visit)(void *context, const struct mapping *mapping), void *context)
 {
-	struct walk walk = { .space = process->space, .time_ns = time_ns, .earlier = SIZE_MAX };
+	struct log_moment moment = { time_ns, SIZE_MAX };
 
-	for (const struct mapping *mapping; (mapping = next_mapping(&walk));)
-		visit(context, mapping);
+	for (const struct address_space *space = process->space; space; space = space->parent) {
+		mapping_log_visit(space->log, moment, visit, context);
+		moment = space->forked;
+	}
 }

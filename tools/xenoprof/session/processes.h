@@ -3,7 +3,7 @@
 #ifndef XENOPROF_SESSION_PROCESSES_H
 #define XENOPROF_SESSION_PROCESSES_H
 
-#include "symbols/image.h"
+#include "session/mappings.h"
 #include "unwind/frame.h"
 
 #define PROCESS_NAME_MAX 64
@@ -19,13 +19,6 @@ enum process_change {
 };
 
 extern const char *const process_change_names[NR_PROCESS_CHANGES];
-
-struct mapping {
-	uint64_t start, end;
-	uint64_t bias; /* An address, less this, is the address in the program's file. */
-	uint64_t from_ns;
-	struct image *program; /* Borrowed; NULL if unknown. */
-};
 
 struct process_event {
 	enum process_change change;
