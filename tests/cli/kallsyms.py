@@ -131,9 +131,14 @@ def compress(data, method):
     return subprocess.run(COMPRESSORS[method], input=data, stdout=subprocess.PIPE, check=True).stdout
 
 
-def make_vmlinuz(kernel, method, size=None, spoil=lambda payload: payload):
-    payload = compress(kernel, method)
-    payload = spoil(payload[:-4] if method == "gzip" else payload) + struct.pack("<I", size or len(kernel))
+def make_payload(kernel, method, size=None, spoil=lambda stream: stream):
+    """Like vmlinux.bin.xz in a kernel's build."""
+    stream = compress(kernel, method)
+    return spoil(stream[:-4] if method == "gzip" else stream) + struct.pack("<I", size or len(kernel))
+
+
+def make_vmlinuz(kernel, method, **faults):
+    payload = make_payload(kernel, method, **faults)
     setup = bytearray(1024)
     setup[0x1f1] = 1
     setup[0x1fe:0x208] = b"\x55\xaa\xeb\x66HdrS\x0f\x02"

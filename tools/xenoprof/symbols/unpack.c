@@ -16,6 +16,7 @@
 #define SECTOR_SIZE 512
 #define PROTOCOL_WITH_PAYLOAD 0x208
 
+#define SIZE_BYTES 4
 #define FIRST_READ (64 << 10)
 
 #define DAMAGED "is cut short or damaged; copy it again"
@@ -44,6 +45,13 @@ static const struct compression *find_compression(struct cursor c)
 		if (cursor_starts_with(c, compressions[i].magic, compressions[i].magic_size))
 			return &compressions[i];
 	return NULL;
+}
+
+static bool is_gzip(struct cursor c)
+{
+	const struct compression *compression = find_compression(c);
+
+	return compression && compression->filter == ARCHIVE_FILTER_GZIP;
 }
 
 bool is_compressed(GBytes *bytes)
@@ -154,10 +162,36 @@ static GBytes *inflate_up_to(struct cursor input, size_t limit, GError **error)
 	return g_bytes_new_from_bytes(room, 0, size);
 }
 
+/* Linux's build ends its payload with the unpacked size.  Only gzip has that inside its stream. */
+static GBytes *unpack_payload(struct cursor payload, GError **error)
+{
+	size_t length = cursor_left(&payload);
+	uint64_t size = cursor_uint_at(payload, length - SIZE_BYTES, SIZE_BYTES);
+	g_autoptr(GBytes) kernel = NULL;
+
+	if (!size)
+		return fail_null(error, "the kernel image " DAMAGED);
+	if (size > MAX_UNPACKED)
+		return fail_null(error, TOO_LARGE, MAX_UNPACKED >> 20);
+
+	if (!is_gzip(payload))
+		payload = cursor_take(&payload, length - SIZE_BYTES);
+	kernel = inflate_up_to(payload, size, error);
+	if (kernel && g_bytes_get_size(kernel) != size)
+		return fail_null(error,
+				 "the kernel does not unpack to its stated size, so it " DAMAGED);
+	return g_steal_pointer(&kernel);
+}
+
 GBytes *decompress(GBytes *bytes, GError **error)
 {
-	g_autoptr(GBytes) content = inflate_up_to(cursor_over_bytes(bytes), MAX_UNPACKED, error);
+	struct cursor input = cursor_over_bytes(bytes);
 
+	/* Nothing marks a payload, such as vmlinux.bin.xz, but that the size at its end is right.
+	 */
+	g_autoptr(GBytes) content = is_gzip(input) ? NULL : unpack_payload(input, NULL);
+
+	content = content ?: inflate_up_to(input, MAX_UNPACKED, error);
 	if (content && g_bytes_get_size(content) > MAX_UNPACKED)
 		return fail_null(error, TOO_LARGE, MAX_UNPACKED >> 20);
 	return g_steal_pointer(&content);
@@ -167,27 +201,12 @@ GBytes *unpack_bzimage(GBytes *bytes, GError **error)
 {
 	struct cursor image = cursor_over_bytes(bytes);
 	uint64_t sectors = cursor_uint_at(image, SETUP_SECTORS_AT, 1) ?: 4;
-	uint64_t length = cursor_uint_at(image, PAYLOAD_LENGTH_AT, 4), size;
+	uint64_t length = cursor_uint_at(image, PAYLOAD_LENGTH_AT, 4);
 	struct cursor rest = cursor_at(image, (sectors + 1) * SECTOR_SIZE +
 						      cursor_uint_at(image, PAYLOAD_OFFSET_AT, 4));
 	struct cursor payload = cursor_take(&rest, length);
-	g_autoptr(GBytes) kernel = NULL;
 
 	if (cursor_uint_at(image, PROTOCOL_AT, 2) < PROTOCOL_WITH_PAYLOAD)
 		return fail_null(error, "this kernel is older than Linux 2.6.26; name its vmlinux");
-	if (payload.failed || length <= 4)
-		return fail_null(error, "the kernel image " DAMAGED);
-
-	size = cursor_uint_at(payload, length - 4, 4);
-	if (size > MAX_UNPACKED)
-		return fail_null(error, TOO_LARGE, MAX_UNPACKED >> 20);
-
-	/* gzip ends with the size anyway; the others have it added. */
-	if (!cursor_starts_with(payload, "\x1f\x8b", 2))
-		payload = cursor_take(&payload, length - 4);
-	kernel = inflate_up_to(payload, size, error);
-	if (kernel && g_bytes_get_size(kernel) != size)
-		return fail_null(error,
-				 "the kernel does not unpack to its stated size, so it " DAMAGED);
-	return g_steal_pointer(&kernel);
+	return unpack_payload(payload, error);
 }
