@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Generates the inputs of the command-line tests."""
+import re
+
 from support import run
 
 TEXT = 0xffffffff81000000
@@ -69,3 +71,27 @@ def compile_c(path, source, *flags, language="c"):
     run("gcc", "-x", language, "-O2", "-g", "-nostdlib", "-Wl,--build-id", source_path.name, "-o", path,
         *(flags or ["-static", "-fpie", f"-Wl,-Ttext={TEXT:#x},-e,0"]), cwd=path.parent)
     return path
+
+
+def build_id(path):
+    found = re.search(r"Build ID: (\w+)", run("readelf", "-n", path).stdout)
+    return found and found[1]
+
+
+def address_of(path, name, *flags):
+    """As nm has it."""
+    [address] = [words[0] for words in map(str.split, run("nm", *flags, path).stdout.splitlines())
+                 if words[2:] == [name]]
+    return int(address, 16)
+
+
+def process_running(program, addresses, path="/job", domid=1):
+    """A process with a sample at each of the addresses of the program, which its guest has at the path."""
+    bias = 0x7f0000000000
+    process = {"type": "process", "domid": domid, "pid": 7}
+    return [{"type": "program", "domid": domid, "program": domid, "path": path, "stripped": True,
+             "build_id": build_id(program)},
+            {**process, "time_ns": 1, "name": "job"},
+            {**process, "time_ns": 2, "change": "map", "program": domid, "start": hex(bias),
+             "end": hex(bias + 2**28), "bias": hex(bias)},
+            *(samples(1, domid, bias + address, "user", pid=7, time_ns=3)[0] for address in addresses)]

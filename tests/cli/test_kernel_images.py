@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Stripped kernels and vmlinuz files: generated ones for every layout, and Debian's."""
+import collections
 import random
 import re
 
 import pytest
 
 from fixtures import make_elf, write
-from kallsyms import COMPRESSORS, LAYOUTS, Layout, compress, make_stripped, make_vmlinuz
+from kallsyms import COMPRESSORS, LAYOUTS, Layout, compress, make_payload, make_stripped, make_vmlinuz
 from support import assert_refused, lab_build, run, xenoprof
 
 
@@ -33,7 +34,7 @@ def kernel(tmp_path):
 @pytest.mark.parametrize("method", COMPRESSORS)
 def test_each_compression(tmp_path, kernel, method):
     data, expected = kernel
-    for content in (make_vmlinuz(data, method), compress(data, method)):
+    for content in (make_vmlinuz(data, method), make_payload(data, method), compress(data, method)):
         assert xenoprof("symbols", write(tmp_path / "any name", content)).stdout == expected
 
 
@@ -46,6 +47,12 @@ def test_an_image_that_is_cut_short(tmp_path, kernel, method):
         result = xenoprof("symbols", write(tmp_path / "vmlinuz", content), check=False)
         result.stderr = re.sub(r"^lzop: .*\n", "", result.stderr.lstrip())  # libarchive runs that program.
         assert_refused(result, "vmlinuz", "cut short", "copy it again")
+
+
+@pytest.mark.parametrize("method", sorted(set(COMPRESSORS) - {"lzo"}))
+def test_a_payload_that_is_cut_short(tmp_path, kernel, method):
+    payload = make_payload(kernel[0], method, spoil=lambda stream: stream[:-200])
+    assert_refused(xenoprof("symbols", write(tmp_path / "payload", payload), check=False), "cut short")
 
 
 def test_damage_anywhere_never_crashes(tmp_path, kernel):
@@ -77,6 +84,22 @@ def test_debians_vmlinux_lists_as_nm_does():
     vmlinux = lab_build("kernel-debug", "6.1") / "vmlinux"
     expected = run("nm", "-n", "--defined-only", vmlinux, env={"LC_ALL": "C", "PATH": "/usr/bin"}).stdout
     assert xenoprof("symbols", vmlinux).stdout.splitlines() == expected.splitlines()
+
+
+@pytest.mark.parametrize("name", ["6.1", "6.12"])
+def test_debians_vmlinux_and_its_map_agree_at_labels_and_aliases(name):
+    directory = lab_build("kernel-debug", name)
+    symbols = [line.split() for line in run("nm", "-S", directory / "vmlinux").stdout.splitlines()]
+    aliases = collections.Counter(int(words[0], 16) for words in symbols if words[-2] in "tTwW")
+    labels = {int(words[0], 16) for words in symbols if words[-2] in "tTwW" and len(words) == 3}
+    shared = labels | {address for address, count in aliases.items() if count > 1}
+    ends = {int(words[0], 16) + int(words[1], 16) for words in symbols
+            if len(words) == 4 and int(words[0], 16) in shared}
+    addresses = [f"{address:x}" for address in shared | ends]
+    from_elf, from_map = (set(xenoprof("symbols", directory / file, *addresses).stdout.splitlines())
+                          for file in ("vmlinux", "System.map"))
+    named = {line for line in from_elf if not line.endswith("??")}
+    assert len(named) > 100 and named <= from_map
 
 
 def test_debians_stub_is_no_map():

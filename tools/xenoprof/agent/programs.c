@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "symbols/elf_file.h"
+#include "symbols/naming.h"
 #include "util/file.h"
 #include "unwind/cfi.h"
 

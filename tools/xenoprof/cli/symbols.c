@@ -76,7 +76,23 @@ static GPtrArray *images_of(const struct symbol_file *file)
 	return images;
 }
 
-static void print_address(const GPtrArray *images, struct line_table *lines, const char *text)
+/* The table has a function in pieces if another lies inside it, so ask the file where it begins. */
+static uint64_t function_start(const struct symbol_file *file, struct location location)
+{
+	const char *name = symtab_name(location.image->table, location.symbol);
+	uint64_t piece = location.image->base + location.symbol->offset;
+
+	for (size_t i = 0; file->kind != FILE_MODULE && i < file->list->symbols->len; i++) {
+		const struct listed_symbol *symbol = symbol_list_at(file->list, i);
+
+		if (piece - symbol->address < symbol->size && !strcmp(symbol->name, name))
+			return symbol->address;
+	}
+	return piece;
+}
+
+static void print_address(const struct symbol_file *file, const GPtrArray *images,
+			  struct line_table *lines, const char *text)
 {
 	struct source_line line;
 	struct location location;
@@ -87,7 +103,7 @@ static void print_address(const GPtrArray *images, struct line_table *lines, con
 	fputs(text, stdout);
 	if (location.symbol) {
 		print_name(symtab_name(location.image->table, location.symbol), !no_demangle);
-		printf("+0x%" PRIx64, address - location.image->base - location.symbol->offset);
+		printf("+0x%" PRIx64, address - function_start(file, location));
 	} else {
 		fputs(" ??", stdout);
 	}
@@ -110,7 +126,7 @@ static bool print_addresses(const struct symbol_file *file, char *const *address
 		return fail(error, "%s has no DWARF; name the file from the -dbg package",
 			    file->path);
 	for (; *addresses; addresses++)
-		print_address(images, lines, *addresses);
+		print_address(file, images, lines, *addresses);
 	line_table_close(lines);
 	return true;
 }

@@ -41,7 +41,7 @@ static struct symbol_file *load(struct symbol_choices *choices, const char *path
 {
 	struct symbol_file *file = finder_open(choices->finder, path, error);
 
-	return file && check_file_kind(file, for_xen, error) ? file : NULL;
+	return file && check_file_kind(file, for_xen, choices->force, error) ? file : NULL;
 }
 
 bool choose_kernel(struct symbol_choices *choices, const char *argument, GError **error)

@@ -10,6 +10,8 @@
 #define MAX_MANGLED 1024
 #define MAX_DEMANGLED 4096
 
+#define VERSION_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.-"
+
 struct output {
 	char text[MAX_DEMANGLED];
 	size_t length;
@@ -26,14 +28,11 @@ static void append(const char *text, size_t length, void *data)
 	output->length += length;
 }
 
-char *demangle(const char *name)
+static char *demangle_unversioned(const char *name)
 {
 	const int options = DMGL_PARAMS | DMGL_ANSI;
 	struct output output;
 
-	if ((!g_str_has_prefix(name, "_Z") && !g_str_has_prefix(name, "_R")) ||
-	    strlen(name) > MAX_MANGLED)
-		return NULL;
 	if (setjmp(output.too_long))
 		return NULL;
 
@@ -45,4 +44,27 @@ char *demangle(const char *name)
 	if (cplus_demangle_v3_callback(name, options, append, &output))
 		return g_strndup(output.text, output.length);
 	return NULL;
+}
+
+const char *symbol_version(const char *name)
+{
+	const char *at = strchr(name, '@'), *version;
+
+	if (!at || at == name || !strcmp(at, "@plt"))
+		return NULL;
+	version = at + 1 + (at[1] == '@');
+	return *version && !version[strspn(version, VERSION_CHARACTERS)] ? at : NULL;
+}
+
+char *demangle(const char *name)
+{
+	size_t length = strcspn(name, "@");
+	g_autofree char *mangled = NULL, *readable = NULL;
+
+	if ((!g_str_has_prefix(name, "_Z") && !g_str_has_prefix(name, "_R")) ||
+	    length > MAX_MANGLED)
+		return NULL;
+	mangled = g_strndup(name, length);
+	readable = demangle_unversioned(mangled);
+	return readable ? g_strconcat(readable, name + length, NULL) : NULL;
 }

@@ -5,4 +5,7 @@
 
 char *demangle(const char *name);
 
+/* The "@VERSION" or "@@VERSION" that ends a name in a library's .symtab, or NULL. */
+const char *symbol_version(const char *name);
+
 #endif

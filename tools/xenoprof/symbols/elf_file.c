@@ -4,6 +4,7 @@
 #include "symbols/module_file.h"
 #include "symbols/notes.h"
 #include "symbols/stripped.h"
+#include "symbols/user_program.h"
 
 bool is_elf(GBytes *bytes)
 {
@@ -22,7 +23,7 @@ Elf *open_elf(GBytes *bytes, GError **error)
 
 	/* libelf takes a section table that was cut off for none at all. */
 	if (!elf || !gelf_getehdr(elf, &header) || elf_getshdrnum(elf, &sections) ||
-	    (header.e_shoff && !sections))
+	    (header.e_shoff && !sections && (header.e_shnum || header.e_shstrndx == SHN_XINDEX)))
 		return fail_null(error, ELF_DAMAGED);
 	if (header.e_machine != EM_X86_64 && header.e_machine != EM_386)
 		return fail_null(error,
@@ -45,7 +46,7 @@ char *elf_build_id(Elf *elf)
 	return id;
 }
 
-static Elf_Scn *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header_ret)
+Elf_Scn *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header_ret)
 {
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
 		if (gelf_getshdr(section, header_ret) && header_ret->sh_type == type)
@@ -91,19 +92,6 @@ static bool has_code(Elf *elf)
 	return false;
 }
 
-static bool is_program(Elf *elf)
-{
-	GElf_Shdr header;
-	Elf_Scn *section = find_section(elf, SHT_DYNAMIC, &header);
-	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-	GElf_Dyn entry;
-
-	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++)
-		if (entry.d_tag == DT_NEEDED)
-			return true;
-	return false;
-}
-
 /* The letter that nm shows. */
 static char symbol_type(const GElf_Sym *symbol, const GElf_Shdr *section)
 {
@@ -139,19 +127,67 @@ static bool relocate(struct listed_symbol *symbol, size_t section, const GArray 
 	return offset != NOT_LOADED;
 }
 
+/* A file with 65,280 sections or more keeps its symbols' section numbers in a second table. */
+static Elf_Data *section_numbers(Elf *elf, Elf_Scn *table)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = find_section(elf, SHT_SYMTAB_SHNDX, &header);
+
+	return section && header.sh_link == elf_ndxscn(table) ? elf_getdata(section, NULL) : NULL;
+}
+
+bool open_symbol_table(struct elf_symbols *symbols, Elf *elf, Elf_Scn *table)
+{
+	GElf_Shdr header;
+
+	if (!table || !gelf_getshdr(table, &header))
+		return false;
+	*symbols = (struct elf_symbols){ elf_getdata(table, NULL), section_numbers(elf, table),
+					 header.sh_link };
+	return symbols->entries;
+}
+
+bool get_symbol(const struct elf_symbols *symbols, size_t index, GElf_Sym *symbol_ret,
+		size_t *section_ret)
+{
+	Elf32_Word extended = 0;
+
+	if (index > INT_MAX ||
+	    !gelf_getsymshndx(symbols->entries, symbols->sections, index, symbol_ret, &extended))
+		return false;
+	if (symbol_ret->st_shndx == SHN_XINDEX)
+		*section_ret = extended;
+	else
+		*section_ret = symbol_ret->st_shndx < SHN_LORESERVE ? symbol_ret->st_shndx : 0;
+	return true;
+}
+
+static void classify(struct listed_symbol *listed, const GElf_Sym *symbol, const GElf_Shdr *section)
+{
+	int type = GELF_ST_TYPE(symbol->st_info);
+
+	listed->type = symbol_type(symbol, section);
+	listed->is_label = type == STT_NOTYPE;
+	listed->is_code = section->sh_flags & SHF_EXECINSTR &&
+			  (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE);
+	listed->is_no_address = type == STT_TLS || !(section->sh_flags & SHF_ALLOC);
+	listed->limit = section->sh_addr + section->sh_size;
+}
+
 bool read_symbol_table(struct symbol_list *list, Elf *elf, const GArray *section_offsets,
 		       GError **error)
 {
+	struct elf_symbols symbols;
 	GElf_Shdr header;
-	Elf_Scn *table =
-		find_section(elf, SHT_SYMTAB, &header) ?: find_section(elf, SHT_DYNSYM, &header);
-	Elf_Data *data = table ? elf_getdata(table, NULL) : NULL;
 	GElf_Sym symbol;
+	size_t number;
 
-	if (!data)
+	if (!open_symbol_table(&symbols, elf,
+			       find_section(elf, SHT_SYMTAB, &header) ?:
+				       find_section(elf, SHT_DYNSYM, &header)))
 		return fail(error, ELF_DAMAGED);
 
-	for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
+	for (size_t i = 1; get_symbol(&symbols, i, &symbol, &number); i++) {
 		struct listed_symbol listed = { .address = symbol.st_value,
 						.size = symbol.st_size };
 		GElf_Shdr section = { .sh_type = SHT_NULL };
@@ -160,21 +196,39 @@ bool read_symbol_table(struct symbol_list *list, Elf *elf, const GArray *section
 		    GELF_ST_TYPE(symbol.st_info) == STT_SECTION)
 			continue;
 
-		listed.name = elf_strptr(elf, header.sh_link, symbol.st_name);
-		if (!listed.name || (symbol.st_shndx < SHN_LORESERVE &&
-				     !gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &section)))
+		listed.name = elf_strptr(elf, symbols.strings, symbol.st_name);
+		if (!listed.name || (number && !gelf_getshdr(elf_getscn(elf, number), &section)))
 			return fail(error, ELF_DAMAGED);
 
-		listed.type = symbol_type(&symbol, &section);
-		listed.is_code = section.sh_flags & SHF_EXECINSTR;
-		listed.limit = section.sh_addr + section.sh_size;
-		if (section_offsets && !relocate(&listed, symbol.st_shndx, section_offsets))
+		classify(&listed, &symbol, &section);
+		if (section_offsets && !relocate(&listed, number, section_offsets))
 			continue;
 		if (*listed.name && !symbol_list_add(list, listed))
 			return fail(error, "it has more than %d symbols; name a kernel's file",
 				    SYMBOL_LIST_MAX);
 	}
 	return true;
+}
+
+/* What a file without .symtab has: a kernel's own tables, or else the symbols that it exports. */
+static bool read_stripped(struct symbol_file *file, Elf *elf, GError **error)
+{
+	g_autoptr(GError) reason = NULL;
+	GElf_Shdr header;
+
+	if (file->kind == FILE_OTHER && read_embedded_symbols(file, elf, &reason))
+		return true;
+	file->is_stripped = true;
+	if (find_section(elf, SHT_DYNSYM, &header)) {
+		if (!read_symbol_table(file->list, elf, NULL, error))
+			return false;
+		if (file->kind == FILE_PROGRAM || symbol_list_has_code(file->list))
+			return true;
+	}
+	if (!reason)
+		return fail(error, "it is stripped; name the file with symbols");
+	g_propagate_error(error, g_steal_pointer(&reason));
+	return false;
 }
 
 bool read_elf_symbols(struct symbol_file *file, GBytes *bytes, GError **error)
@@ -195,12 +249,10 @@ bool read_elf_symbols(struct symbol_file *file, GBytes *bytes, GError **error)
 	if (header.e_type == ET_REL) {
 		file->kind = FILE_MODULE;
 		file->module = module_name(elf, file->path);
-	} else if (is_program(elf)) {
+	} else if (is_user_program(elf)) {
 		file->kind = FILE_PROGRAM;
 	}
 
-	if (file->kind != FILE_PROGRAM && !has_symbol_table(elf))
-		return read_embedded_symbols(file, elf, error);
-	file->is_stripped = !has_symbol_table(elf);
-	return read_symbol_table(file->list, elf, NULL, error);
+	return has_symbol_table(elf) ? read_symbol_table(file->list, elf, NULL, error) :
+				       read_stripped(file, elf, error);
 }

@@ -20,7 +20,19 @@ char *elf_build_id(Elf *elf);
 bool has_symbol_table(Elf *elf);
 
 const char *section_name(Elf *elf, const GElf_Shdr *header);
+Elf_Scn *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header_ret);
 Elf_Scn *find_named_section(Elf *elf, const char *name);
+
+struct elf_symbols {
+	Elf_Data *entries, *sections;
+	size_t strings; /* The number of the section with their names. */
+};
+
+bool open_symbol_table(struct elf_symbols *symbols, Elf *elf, Elf_Scn *table);
+
+/* @section_ret receives 0 for a symbol that lies in no section. */
+bool get_symbol(const struct elf_symbols *symbols, size_t index, GElf_Sym *symbol_ret,
+		size_t *section_ret);
 
 /* With @section_offsets, from lay_out_module(), only the code that is loaded, where it lies. */
 bool read_symbol_table(struct symbol_list *list, Elf *elf, const GArray *section_offsets,

@@ -4,6 +4,7 @@
 #include <elf.h>
 
 #include "symbols/btf.h"
+#include "symbols/naming.h"
 #include "symbols/notes.h"
 
 #define MAX_BTF (32 << 20)

@@ -53,6 +53,7 @@ static bool parse_symbol(char *line, struct listed_symbol *symbol)
 	symbol->name = g_strchomp(name);
 	symbol->type = *type;
 	symbol->is_code = is_code_type(*type);
+	symbol->is_no_address = strchr("aAnN", *type);
 	return true;
 }
 

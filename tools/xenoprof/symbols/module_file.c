@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/module_file.h"
 
+#include "symbols/naming.h"
 #include "util/cursor.h"
 
 char *module_name_of_path(const char *path)

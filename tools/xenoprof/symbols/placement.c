@@ -2,14 +2,13 @@
 #include "symbols/placement.h"
 
 #include "symbols/module_file.h"
-
-/* On x86-64, Linux moves only by multiples of this. */
-#define SLIDE_ALIGNMENT (2 << 20)
-#define LINUX_LINK_ADDRESS 0xffffffff81000000
+#include "symbols/naming.h"
+#include "symbols/slide.h"
 
 #define MODULE_ALIGNMENT 4096
 
-#define MISMATCH_REMEDY "name the right file, or insist with --force-symbols"
+#define OR_FORCE ", or insist with --force-symbols"
+#define MISMATCH_REMEDY "name the right file" OR_FORCE
 
 void kernel_facts_clear(struct kernel_facts *facts)
 {
@@ -19,48 +18,25 @@ void kernel_facts_clear(struct kernel_facts *facts)
 	*facts = (struct kernel_facts){};
 }
 
-bool check_file_kind(const struct symbol_file *file, bool for_xen, GError **error)
+bool check_file_kind(const struct symbol_file *file, bool for_xen, bool force, GError **error)
 {
 	const char *wanted = for_xen ? "xen-syms" : "the domain's vmlinux";
 
-	if (file->kind == FILE_PROGRAM)
-		return fail(error, "%s is an ordinary program; name %s", file->path, wanted);
 	if (file->kind == FILE_MODULE)
 		return !for_xen ||
 		       fail(error, "%s is a module or an object file; name %s", file->path, wanted);
-	if (for_xen && file->kind == FILE_LINUX)
-		return fail(error, "%s is Linux, not Xen; give it to --vmlinux", file->path);
-	if (!for_xen && file->kind == FILE_XEN)
-		return fail(error, "%s is Xen, not a kernel; give it to --xen", file->path);
-	if (!symbol_list_first_code(file->list))
+	if (!force && file->kind == FILE_PROGRAM)
+		return fail(error, "%s is an ordinary program; name %s" OR_FORCE, file->path,
+			    wanted);
+	if (!force && for_xen && file->kind == FILE_LINUX)
+		return fail(error, "%s is Linux, not Xen; give it to --vmlinux" OR_FORCE,
+			    file->path);
+	if (!force && !for_xen && file->kind == FILE_XEN)
+		return fail(error, "%s is Xen, not a kernel; give it to --xen" OR_FORCE,
+			    file->path);
+	if (!symbol_list_has_code(file->list))
 		return fail(error, "%s names no function of a kernel; name %s", file->path, wanted);
 	return true;
-}
-
-static uint64_t listed_syscall_entry(const struct symbol_list *list, bool is_pv)
-{
-	if (!is_pv)
-		return symbol_list_address(list, "entry_SYSCALL_64");
-	return symbol_list_address(list, "xen_entry_SYSCALL_64") ?:
-		       symbol_list_address(list, "xen_syscall_target");
-}
-
-/* Returns how the slide was found, or NULL. */
-static char *measure_slide(const struct symbol_list *list, const struct kernel_facts *facts,
-			   uint64_t *slide_ret)
-{
-	uint64_t listed;
-
-	*slide_ret = 0;
-	if (facts->text_start && (listed = symbol_list_address(list, "_stext"))) {
-		*slide_ret = facts->text_start - listed;
-		return g_strdup_printf("_stext in %s", facts->found_by ?: "the session");
-	}
-	if (facts->syscall_entry && (listed = listed_syscall_entry(list, facts->is_pv))) {
-		*slide_ret = facts->syscall_entry - listed;
-		return g_strdup("the vCPU's system call entry");
-	}
-	return NULL;
 }
 
 static bool check_build_id(const struct symbol_file *file, const char *build_id, GError **error)
@@ -71,16 +47,18 @@ static bool check_build_id(const struct symbol_file *file, const char *build_id,
 }
 
 static bool check_identity(const struct symbol_file *file, const struct kernel_facts *facts,
-			   uint64_t slide, GError **error)
+			   struct slide slide, GError **error)
 {
-	uint64_t text_end = symbol_list_address(file->list, "_etext");
-
 	if (file->build_id && facts->build_id)
 		return check_build_id(file, facts->build_id, error);
-	if ((!file->is_32bit && slide % SLIDE_ALIGNMENT) ||
-	    (text_end && facts->text_end && text_end + slide != facts->text_end))
+	if (slide.fit == FIT_OTHER_BUILD)
 		return fail(error, "%s is laid out unlike the build that ran; " MISMATCH_REMEDY,
 			    file->path);
+	if (slide.fit == FIT_NO_ANCHOR)
+		return fail(
+			error,
+			"the kernel was moved, and %s has none of _stext, _text and _etext to place it by; name its whole map" OR_FORCE,
+			file->path);
 	return true;
 }
 
@@ -109,23 +87,20 @@ static struct image *create_image(enum image_kind kind, const char *name, struct
 struct image *place_file(const struct symbol_file *file, const struct kernel_facts *facts,
 			 struct placement how, GError **error)
 {
-	uint64_t slide, base, listed_start = symbol_list_address(file->list, "_stext");
-	g_autofree char *slide_found_by = measure_slide(file->list, facts, &slide);
+	struct slide slide = measure_slide(file, facts);
 	g_autofree char *name = image_name(file, facts);
 	struct symtab *table;
 	struct image *image;
+	uint64_t base;
 
 	if (!how.force && !check_identity(file, facts, slide, error))
 		return NULL;
 
 	table = symbol_file_table(file, &base);
-	image = create_image(IMAGE_MAIN, name, table, base + slide, file, facts->build_id, how);
-	image->slide = slide;
-	image->slide_found_by = g_steal_pointer(&slide_found_by);
-
-	/* A map may hold run-time addresses, which have a slide in them already. */
-	if (file->is_map && file->kind == FILE_LINUX && listed_start >= LINUX_LINK_ADDRESS)
-		image->slide += (listed_start - LINUX_LINK_ADDRESS) & -(uint64_t)SLIDE_ALIGNMENT;
+	image = create_image(IMAGE_MAIN, name, table, base + slide.bytes, file, facts->build_id,
+			     how);
+	image->slide = slide.bytes + slide_in_map(file);
+	image->slide_found_by = describe_slide(slide, facts);
 	return image;
 }
 
@@ -187,17 +162,9 @@ GPtrArray *listed_modules(const struct symbol_file *file, struct placement how)
 	return images;
 }
 
-static uint64_t slide_of(const struct symbol_file *file, const struct kernel_facts *facts)
-{
-	uint64_t slide;
-
-	g_free(measure_slide(file->list, facts, &slide));
-	return slide;
-}
-
 bool is_of_this_boot(const struct symbol_file *file, const struct kernel_facts *facts)
 {
-	return !slide_of(file, facts);
+	return !measure_slide(file, facts).bytes;
 }
 
 struct wanted_file image_file(const struct image *image, const struct kernel_facts *facts,
@@ -225,7 +192,7 @@ uint64_t image_bias(const struct image *image, const struct symbol_file *file,
 		return 0;
 	if (image->kind == IMAGE_MODULE)
 		return image->start;
-	return file->list->symbols->len ? slide_of(file, facts) : image->slide;
+	return file->list->symbols->len ? measure_slide(file, facts).bytes : image->slide;
 }
 
 void note_text_bounds(struct kernel_facts *facts, const struct symbol_file *file)

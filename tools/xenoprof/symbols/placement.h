@@ -24,8 +24,11 @@ void kernel_facts_clear(struct kernel_facts *facts);
 /* From the symbols of what is running. */
 void note_text_bounds(struct kernel_facts *facts, const struct symbol_file *file);
 
-/* Refuses a file that cannot be a hypervisor's, or cannot be a kernel's. */
-bool check_file_kind(const struct symbol_file *file, bool for_xen, GError **error);
+/*
+ * Refuses a file that is not a hypervisor's, or not a kernel's.  With @force, it refuses only one
+ * that gives no address a name.
+ */
+bool check_file_kind(const struct symbol_file *file, bool for_xen, bool force, GError **error);
 
 struct placement {
 	const char *found_by;

@@ -25,9 +25,13 @@ bool read_embedded_symbols(struct symbol_file *file, Elf *elf, GError **error)
 	struct symbol_list *list;
 	GElf_Phdr segment;
 
+	/* A separate debug file may keep the segments' headers without their bytes. */
+	bool has_bytes = file->has_code || !file->has_dwarf;
+
 	/* The tables are read-only data, in the segment of the code or the one after it. */
-	for (int i = 0, tried = 0; tried < 2 && gelf_getphdr(elf, i, &segment); i++) {
-		if (segment.p_type != PT_LOAD || (!tried && !(segment.p_flags & PF_X)))
+	for (int i = 0, tried = 0; has_bytes && tried < 2 && gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type != PT_LOAD || !segment.p_filesz ||
+		    (!tried && !(segment.p_flags & PF_X)))
 			continue;
 		if (!tried++) {
 			kernel.text_low = segment.p_vaddr;

@@ -3,29 +3,32 @@
 
 #include "symbols/elf_file.h"
 #include "symbols/map_file.h"
+#include "symbols/naming.h"
 #include "symbols/unpack.h"
 #include "util/file.h"
 #include "util/progress.h"
 
 #define MAX_STREAM (256 << 20)
 
-/* Xen's part of every PV address space. */
-#define XEN_START 0xffff800000000000
-#define XEN_END 0xffff880000000000
+/* Where every release of Xen has its code.  A guest that is not PV may use what is around it. */
+#define XEN_START 0xffff828000000000
+#define XEN_END 0xffff840000000000
+
+/* Mini-OS has a start_kernel too, but is linked lower than any Linux. */
+#define LOWEST_LINUX 0x40000000
 
 static void finish(struct symbol_file *file)
 {
 	uint64_t code;
 
 	symbol_list_sort(file->list);
-	if (file->kind != FILE_OTHER)
-		return;
-
 	code = symbol_list_first_code(file->list);
-	if (code >= XEN_START && code < XEN_END)
+	if (file->kind == FILE_OTHER && code >= XEN_START && code < XEN_END)
 		file->kind = FILE_XEN;
-	else if (symbol_list_address(file->list, "start_kernel"))
+	else if (file->kind == FILE_OTHER &&
+		 symbol_list_address(file->list, "start_kernel") >= LOWEST_LINUX)
 		file->kind = FILE_LINUX;
+	file->list->has_own_table = file->kind == FILE_LINUX || file->kind == FILE_XEN;
 }
 
 static bool read_any_form(struct symbol_file *file, GBytes *bytes, GError **error)
@@ -55,7 +58,7 @@ struct symbol_file *symbol_file_from_found(const char *path, GBytes *bytes)
 	g_autoptr(SymbolFile) file = create_empty(path);
 
 	if (!read_any_form(file, bytes, NULL)) {
-		if (!file->has_code)
+		if (!file->elf)
 			return NULL;
 		g_array_set_size(file->list->symbols, 0);
 		file->is_stripped = true;

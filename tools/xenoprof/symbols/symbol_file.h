@@ -10,7 +10,7 @@ enum file_kind {
 	FILE_LINUX,
 	FILE_XEN,
 	FILE_MODULE,
-	FILE_PROGRAM, /* It is linked dynamically, so it is no kernel. */
+	FILE_PROGRAM, /* Or a library.  It needs a dynamic loader, so it is no kernel. */
 };
 
 struct symbol_file {
@@ -23,7 +23,7 @@ struct symbol_file {
 
 	GBytes *elf; /* Unpacked; NULL for a map. */
 	bool has_code, has_dwarf;
-	bool is_stripped; /* A program that has only the symbols which it exports. */
+	bool is_stripped; /* It has at most the symbols which it exports. */
 	char *module; /* Its name, if it is one. */
 
 	struct symtab *table; /* Made when it is first needed. */
@@ -32,7 +32,7 @@ struct symbol_file {
 
 struct symbol_file *symbol_file_open(const char *path, GError **error);
 
-/* For a file that nobody named.  It may have code and no symbol, like a stripped static program. */
+/* For a file that nobody named.  An ELF file need have no symbol, as it may have code or DWARF. */
 struct symbol_file *symbol_file_from_found(const char *path, GBytes *bytes);
 
 /* Takes @list, for symbols that came from a running system. */

@@ -98,3 +98,11 @@ uint64_t symbol_list_first_code(const struct symbol_list *list)
 	}
 	return 0;
 }
+
+bool symbol_list_has_code(const struct symbol_list *list)
+{
+	for (size_t i = 0; i < list->symbols->len; i++)
+		if (symbol_list_at(list, i)->is_code && !symbol_list_at(list, i)->module)
+			return true;
+	return false;
+}

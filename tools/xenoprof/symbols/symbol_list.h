@@ -16,12 +16,22 @@ struct listed_symbol {
 	const char *module; /* NULL in the main image.  Equal names are one pointer. */
 	char type; /* As nm has it. */
 	bool is_code;
+	bool is_label; /* ELF gives it no type.  A map does not tell. */
+	bool is_no_address; /* A constant, or an offset in thread-local or debugging data. */
 };
 
 struct symbol_list {
 	GArray *symbols;
 	GStringChunk *strings;
 	bool has_modules;
+
+	/*
+	 * Linux and Xen carry a table without sizes, in which a label inside a function names the
+	 * code after it.  Their other forms follow that, so that one kernel reads the same from
+	 * each.
+	 */
+	bool has_own_table;
+
 	GHashTable *addresses; /* By name: those that were asked for. */
 };
 
@@ -47,9 +57,11 @@ uint64_t symbol_list_address(const struct symbol_list *list, const char *name);
 /* Where the main image's code starts, or 0 if it has none. */
 uint64_t symbol_list_first_code(const struct symbol_list *list);
 
+bool symbol_list_has_code(const struct symbol_list *list);
+
 static inline bool is_code_type(char type)
 {
-	return type == 't' || type == 'T' || type == 'w' || type == 'W';
+	return type == 't' || type == 'T' || type == 'w' || type == 'W' || type == 'i';
 }
 
 #endif

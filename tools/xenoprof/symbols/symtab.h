@@ -38,13 +38,6 @@ bool symtab_append(struct symtab *table, uint64_t offset, uint64_t size, const c
 /* Give back the room to grow, which can be half of its memory. */
 void symtab_trim(struct symtab *table);
 
-/*
- * The code among the symbols of @list from @first up to @end that belong to
- * @module.  @base_ret receives the address of offset 0.
- */
-struct symtab *symtab_from_list(const struct symbol_list *list, size_t first, size_t end,
-				const char *module, uint64_t *base_ret);
-
 const struct symbol *symtab_find(const struct symtab *table, uint64_t offset);
 
 /* About what it takes in memory, or in a session before compression. */

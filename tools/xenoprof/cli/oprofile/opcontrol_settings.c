@@ -115,7 +115,7 @@ static char *read_file_name(const char *option, const char *path, bool opens, GE
 	if (access(path, R_OK))
 		return set_file_error(error, "read", path), NULL;
 	if (opens && (!(file = symbol_file_open(path, error)) ||
-		      !check_file_kind(file, !strcmp(option, "--xen"), error)))
+		      !check_file_kind(file, !strcmp(option, "--xen"), force_symbols, error)))
 		return NULL;
 	return g_canonicalize_filename(path, NULL);
 }
