@@ -50,5 +50,5 @@ PACKAGES_HVM := qemu-system-xen
 PACKAGES_CHECK := $(PACKAGES_LAB) $(PACKAGES_INSTALL) bc bzip2 chromium \
 	chromium-driver clang clang-format cppcheck flake8 g++ golang-go libclang-rt-dev libcriterion-dev \
 	libdebuginfod1 libdevel-nytprof-perl linux-perf lzop mandoc mypy python3-pytest \
-	python3-pytest-xdist python3-selenium shellcheck spin tmux
+	python3-pytest-xdist python3-selenium shellcheck spin tmux tzdata
 PACKAGES_FULL := e2fsprogs fakeroot git lintian mmdebstrap

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Writes sessions as their document describes them, with none of our code."""
 import struct
+import subprocess
 import zlib
 
 
@@ -31,3 +32,38 @@ def chunk(kind, sequence, records):
     # A zstd frame of one raw block.
     stored = b"\x28\xb5\x2f\xfd\x00\x58" + (len(records) << 3 | 1).to_bytes(3, "little") + records
     return stored_chunk(kind, sequence, len(records), stored)
+
+
+def read_varint(data, at):
+    end = next(i for i in range(at, len(data)) if data[i] < 0x80) + 1
+    return sum((byte & 0x7f) << 7 * i for i, byte in enumerate(data[at:end])), end
+
+
+def first_fields(body, kinds):
+    """Of a record's body.  Each of the kinds is "$" for a string, or "n" for a number."""
+    at = 0
+    for kind in kinds:
+        at = body.index(0, at) + 1 if kind == "$" else read_varint(body, at)[1]
+    return body[:at]
+
+
+def as_first_released(data):
+    """A session without the fields that its records have gained since the first release."""
+    released = {1: "$$$nnnn$", 2: "nn$$nn", 5: "nn"}
+    out, offset = [data[:16]], 16
+    while offset < len(data):
+        kind, sequence, _, size = struct.unpack_from("<4I", data, offset + 4)
+        records, kept, at = zstd(data[offset + 28:offset + 28 + size], "-d"), b"", 0
+        while at < len(records):
+            number, at = read_varint(records, at)
+            length, at = read_varint(records, at)
+            body = records[at:at + length]
+            kept += record(number, first_fields(body, released[number]) if number in released else body)
+            at += length
+        out.append(stored_chunk(kind, sequence, len(kept), zstd(kept)))
+        offset += 28 + size
+    return b"".join(out)
+
+
+def zstd(data, option="-1"):
+    return subprocess.run(["zstd", option], input=data, stdout=subprocess.PIPE, check=True).stdout

@@ -38,6 +38,13 @@ def test_xens_code_is_one_for_all_domains(make_session, tmp_path):
     assert sampled(function) == {at: 2 * count for at, count in loop.counts.items()}
 
 
+def test_only_a_windows_samples(make_session, loop):
+    session = make_session(samples(2, 1, loop.start, time_ns=10**9),
+                           samples(3, 1, loop.top, time_ns=5 * 10**9))
+    [function] = annotate(session, loop.option, "--since=+2s")["functions"]
+    assert sampled(function) == {loop.top: 3}
+
+
 def test_two_domains_with_one_kernel_stay_apart(make_session, loop):
     session = make_session(loop.samples(), samples(3, 2, loop.top))
     functions = annotate(session, loop.option, f"--vmlinux=2={loop.path}")["functions"]

@@ -4,13 +4,12 @@ import json
 import random
 import resource
 import struct
-import subprocess
 
 import pytest
 
 from fixtures import TEXT, make_elf, map_text, samples, write
 from kallsyms import compress, make_vmlinuz
-from session_bytes import chunk, file_header, record, stored_chunk, varint
+from session_bytes import chunk, file_header, record, stored_chunk, varint, zstd
 from support import TOP, assert_refused, run
 from traces import arrive, window
 
@@ -81,10 +80,6 @@ def line(**more):
 ])
 def test_lines_to_import(tmp_path, make, word):
     assert_refused(confined("import", "--session-dir", tmp_path, write(tmp_path / "lines", make())), word)
-
-
-def zstd(data):
-    return subprocess.run(["zstd", "-1"], input=data, stdout=subprocess.PIPE, check=True).stdout
 
 
 def packed_chunks(kind, records, count=1):

@@ -119,6 +119,28 @@ def test_summary_timeline_and_colours(show):
     assert strongest == [0, 1, 2]
 
 
+def test_widths_and_shares_go_by_weight(show):
+    code = kernel("heavy", "light")
+    page = show([domain(1, "web"), code.image("vmlinux", 1), stack(10, 1, code["heavy"], period=3000),
+                 stack(10, 1, code["light"], period=1000)])
+    assert page.box("heavy")["width"] == pytest.approx(3 * page.box("light")["width"])
+    assert (page.column(1), page.column(3)) == (["75.00%", "25.00%"], ["10", "10"])
+
+
+def test_the_host_has_all_its_cpus_whatever_was_lost_or_filtered(show):
+    lines = [{"type": "session", "source": "nmi-timer", "rate": 100, "cpus": 2}, domain(1, "web"),
+             domain(2, "db"), stack(300, 1, kernel("a")["a"]), stack(100, 1, {"mode": "user", "ip": "0x1"}),
+             {"type": "lost", "domid": 1, "count": 100}, {"type": "filtered", "domid": 2, "count": 700},
+             {"type": "end", "elapsed_ns": 10**10}]
+    page = show(lines)
+    assert page.texts("#domains .number") == ["0.70", "0.50"] and "1.20 of 2" in page.texts("#facts dd")
+
+    page = show(lines, "--mode=user")
+    facts = dict(zip(page.texts("#facts dt"), page.texts("#facts dd")))
+    assert (facts["Busy CPUs"], facts["Of these, selected"]) == ("1.20 of 2", "0.10")
+    assert "0.50 CPUs in all" in page.texts("#domains small")[0]
+
+
 def test_zoom(show):
     page = show(small_host())
     whole = page.box("all")["width"]

@@ -43,7 +43,7 @@ HOSTS = {
 # The rest is left to "make check-full".
 QUICK_SCENARIOS = {
     "main": {"abi", "unprivileged", "active", "stacks", "exits", "frozen", "killed"},
-    "intel": {"counting"},
+    "intel": {"counting", "windows"},
 }
 SOAK_SECONDS = int(os.environ.get("SOAK_SECONDS", 1800))
 

@@ -45,12 +45,10 @@ has_sessions() {
 
 # A guest that was named goes away, and a session grows old.
 xl create -q -p /dev/null "name='brief'; type='pv'; kernel='/kernels/6.1/boot.elf'; memory=128"
-xenoprof rotate --session-dir aging --every 1s --max-age 1h --passive 0,brief --no-guest-memory 2>aging.err &
+xenoprof rotate --session-dir aging --every 1s --max-age 15s --passive 0,brief --no-guest-memory 2>aging.err &
 wait_for has_sessions 2
 xl destroy brief
 oldest=$(find aging -name 'auto-*' | sort | head -n 1)
-touch -d '2020-01-01 00:00' "$oldest"
 wait_for test ! -e "$oldest"
-wait_for has_sessions 4
 wait_for xenoprof stop
 wait $!

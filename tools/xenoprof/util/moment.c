@@ -39,8 +39,9 @@ static int64_t clock_ns(GDateTime *time)
 static bool parse_length(const char *text, double *seconds_ret)
 {
 	bool has_colons = strchr(text, ':');
-	g_auto(GStrv) parts = g_regex_split_simple(has_colons ? ":" : "(?<=[a-z]) *(?=\\d)", text,
-						   G_REGEX_CASELESS, 0);
+	g_autoptr(GRegex) joint = g_regex_new("([a-z]) *(\\d)", 0, 0, NULL);
+	g_autofree char *apart = g_regex_replace(joint, text, -1, 0, "\\1:\\2", 0, NULL);
+	g_auto(GStrv) parts = g_strsplit(apart, ":", -1);
 	double seconds;
 
 	*seconds_ret = 0;
