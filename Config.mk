@@ -48,7 +48,8 @@ PACKAGES_LAB := $(PACKAGES_TOOLS) $(PACKAGES_XEN) $(PACKAGES_QEMU) cpio kmod lib
 PACKAGES_BOCHS := bochs bochs-term bochsbios vgabios xorriso
 PACKAGES_HVM := qemu-system-xen
 PACKAGES_CHECK := $(PACKAGES_LAB) $(PACKAGES_INSTALL) bc bzip2 chromium \
-	chromium-driver clang clang-format cppcheck flake8 g++ golang-go libclang-rt-dev libcriterion-dev \
+	chromium-driver clang clang-format cppcheck dwz flake8 g++ gdb golang-go lld llvm \
+	libclang-rt-dev libcriterion-dev \
 	libdebuginfod1 libdevel-nytprof-perl linux-perf lzop mandoc mypy python3-pytest \
 	python3-pytest-xdist python3-selenium shellcheck spin tmux tzdata
 PACKAGES_FULL := e2fsprogs fakeroot git lintian mmdebstrap

@@ -128,7 +128,7 @@ A _domain_ is an id, a UUID or a name. Lists have commas between their items.
 
 # SYMBOLS
 
-*symbols* [*--info*] [*--lines*] [*--demangle*] _file_ [_address_...]
+*symbols* [*--info*] [*--lines*] [*--demangle*] [*--symbol-path* _dir_:...] _file_ [_address_...]
 	List a file's symbols, or name addresses with it.
 
 These options work when recording and when reading. Usually none is needed.

@@ -252,6 +252,7 @@ static bool check_side(struct diff *diff, enum side which, GError **error)
 	if (images_without_lines(side->set.names))
 		warn(diff, "%s session: no source lines for %s; give --symbol-path",
 		     side_names[which], images_without_lines(side->set.names));
+	add_finder_warnings(diff->warnings, account->options->symbols->finder);
 	return true;
 }
 

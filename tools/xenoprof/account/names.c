@@ -93,7 +93,8 @@ static struct image_lines *open_lines(struct names *names, const struct kernel_f
 
 	if (file) {
 		if (!g_hash_table_contains(names->tables, file))
-			g_hash_table_insert(names->tables, (void *)file, line_table_open(file));
+			g_hash_table_insert(names->tables, (void *)file,
+					    line_table_open(names->choices->finder, file));
 		lines->table = g_hash_table_lookup(names->tables, file);
 		lines->bias = image_bias(image, file, facts);
 	} else if (image->file && names->without_lines->len < MAX_LISTED &&

@@ -192,6 +192,7 @@ static void check_symbols(struct account *account)
 		warn(account,
 		     "no source lines for %s; name files with DWARF, with --symbol-path, --vmlinux or --xen",
 		     images_without_lines(account->set.names));
+	add_finder_warnings(account->warnings, account->options->symbols->finder);
 }
 
 static void check_stacks(struct account *account)

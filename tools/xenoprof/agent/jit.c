@@ -146,7 +146,7 @@ struct image *jit_maps_find(struct jit_maps *maps, uint32_t pid)
 	directory = g_strdup_printf("/proc/%" PRIu32, pid);
 	root = g_strconcat(directory, "/root", NULL);
 	path = g_strdup_printf("/tmp/perf-%lu.map", innermost_pid(directory, pid));
-	fd = open_beneath(root, path);
+	fd = open_beneath(root, path, NULL);
 	/* Anyone can write to /tmp, so it must be the process's own. */
 	if (fd < 0 || fstat(fd, &file) || stat(directory, &process) ||
 	    (file.st_uid && file.st_uid != process.st_uid))

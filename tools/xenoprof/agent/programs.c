@@ -204,8 +204,9 @@ static bool read_debug_file(struct image *image)
 		id ? g_strdup_printf("/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2) : NULL;
 	auto_fd int fd = -1;
 	g_autoptr(Elf) elf = path ? open_program(path, &fd) : NULL;
+	g_autofree char *own_id = elf ? elf_build_id(elf) : NULL;
 
-	return elf && has_symbol_table(elf) && read_symbols(image, elf);
+	return own_id && !strcmp(own_id, id) && has_symbol_table(elf) && read_symbols(image, elf);
 }
 
 void programs_describe(struct programs *programs, const struct mapping *mapping,

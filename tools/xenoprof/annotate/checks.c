@@ -89,6 +89,8 @@ static bool fail_without_functions(const struct annotation *annotation, GError *
 bool check_annotation(struct annotation *annotation, GError **error)
 {
 	const GPtrArray *inherited = annotation->account->warnings;
+	const struct finder *finder = annotation->account->options->symbols->finder;
+	g_autoptr(GPtrArray) unread = g_ptr_array_new_with_free_func(g_free);
 	enum trouble fatal = NO_LINES;
 	GPtrArray *found[NR_TROUBLES];
 	bool has_any = false;
@@ -97,6 +99,8 @@ bool check_annotation(struct annotation *annotation, GError **error)
 		return fail_without_functions(annotation, error);
 	for (size_t i = 0; i < inherited->len; i++)
 		warn(annotation, "%s", (const char *)inherited->pdata[i]);
+	add_finder_warnings(annotation->warnings, finder);
+	add_finder_warnings(unread, finder);
 
 	for (enum trouble trouble = 0; trouble < NR_TROUBLES; trouble++)
 		found[trouble] = g_ptr_array_new();
@@ -109,7 +113,9 @@ bool check_annotation(struct annotation *annotation, GError **error)
 		g_autoptr(GPtrArray) names = found[trouble];
 		g_autofree char *text = names->len ? describe(trouble, names) : NULL;
 
-		if (text && !has_any && trouble == fatal)
+		if (text && !has_any && trouble == fatal && trouble == NO_LINES && unread->len)
+			set_error(error, ERROR_FAILED, "%s", (const char *)unread->pdata[0]);
+		else if (text && !has_any && trouble == fatal)
 			set_error(error, ERROR_FAILED, "%s", text);
 		else if (text && trouble == NO_TEXT)
 			warn(annotation, "%s with %s", text, annotation->options->search_option);

@@ -13,12 +13,17 @@ struct listing {
 	uint64_t lines_address; /* Of the function. */
 };
 
+static struct finder *finder_of(const struct listing *listing)
+{
+	return listing->annotation->account->options->symbols->finder;
+}
+
 static const struct symbol_file *find_file(const struct listing *listing, enum need need)
 {
 	const struct wanted_file wanted =
 		image_file(listing->function->image, listing->facts, need);
 
-	return finder_find(listing->annotation->account->options->symbols->finder, &wanted, NULL);
+	return finder_find(finder_of(listing), &wanted, NULL);
 }
 
 static void open_files(struct listing *listing)
@@ -32,7 +37,7 @@ static void open_files(struct listing *listing)
 	if (file) {
 		if (!g_hash_table_contains(annotation->line_tables, file))
 			g_hash_table_insert(annotation->line_tables, (void *)file,
-					    line_table_open(file));
+					    line_table_open(finder_of(listing), file));
 		listing->lines = g_hash_table_lookup(annotation->line_tables, file);
 		function->dwarf_file = listing->lines ? file : NULL;
 		function->bias = image_bias(image, file, listing->facts);

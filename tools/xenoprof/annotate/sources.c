@@ -73,7 +73,7 @@ struct attempt {
 
 static bool try_below(const struct attempt *attempt, const char *root, const char *path)
 {
-	auto_fd int fd = open_beneath(root, path);
+	auto_fd int fd = open_beneath(root, path, NULL);
 	struct source_file *file = attempt->file;
 	g_autofree char *bytes = NULL, *text = NULL;
 	struct stat status, built;
@@ -155,7 +155,11 @@ static void read_source(const struct attempt *attempt, const char *sysroot)
 	if (attempt->sources->search.reads_nothing || !is_named_like_source(path) ||
 	    strlen(path) > MAX_PATH_BYTES)
 		return;
-	if (!try_directories(attempt) && !(sysroot && try_below(attempt, sysroot, path)))
+	if (try_directories(attempt) || (sysroot && try_below(attempt, sysroot, path)))
+		return;
+
+	/* A path in a guest's own file means nothing outside its sysroot. */
+	if (!attempt->dwarf->sysroot)
 		try_where_it_was(attempt);
 }
 

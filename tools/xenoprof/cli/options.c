@@ -88,22 +88,9 @@ struct session_name chosen_session(void)
 				      session_name ?: DEFAULT_SESSION_NAME };
 }
 
-static struct finder *create_finder(bool may_download, GError **error)
-{
-	g_autofree char *joined = search_lists ? g_strjoinv(":", search_lists) : g_strdup("");
-	g_auto(GStrv) directories = g_strsplit(joined, ":", -1);
-
-	for (char **directory = directories; *directory; directory++)
-		if (!g_file_test(*directory, G_FILE_TEST_EXISTS))
-			return fail_null(error,
-					 "\"%s\" of --symbol-path does not exist; check the path",
-					 *directory);
-	return finder_create(directories, may_download);
-}
-
 struct symbol_choices *load_symbol_choices(bool may_download, GError **error)
 {
-	struct finder *finder = create_finder(may_download, error);
+	struct finder *finder = choose_search_path(search_lists, may_download, error);
 	g_autoptr(SymbolChoices) choices = finder ? symbol_choices_create(finder) : NULL;
 
 	if (!choices)
@@ -123,7 +110,7 @@ struct symbol_choices *load_symbol_choices(bool may_download, GError **error)
 
 struct symbol_choices *load_symbol_search(GError **error)
 {
-	struct finder *finder = create_finder(false, error);
+	struct finder *finder = choose_search_path(search_lists, false, error);
 	struct symbol_choices *choices = finder ? symbol_choices_create(finder) : NULL;
 
 	if (choices)

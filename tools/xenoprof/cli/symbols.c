@@ -7,6 +7,7 @@
 #include "cli/patience.h"
 
 static int show_info, show_lines, demangle_list, no_demangle;
+static char **search_lists;
 
 static const struct poptOption options[] = { { "info", 0, POPT_ARG_NONE, &show_info, 0,
 					       "tell what the file is, and its build-id", NULL },
@@ -16,6 +17,9 @@ static const struct poptOption options[] = { { "info", 0, POPT_ARG_NONE, &show_i
 					       "demangle the names in the list", NULL },
 					     { "no-demangle", 0, POPT_ARG_NONE, &no_demangle, 0,
 					       "do not demangle the names of addresses", NULL },
+					     { "symbol-path", 0, POPT_ARG_ARGV, &search_lists, 0,
+					       "also look for debug files below these directories",
+					       "DIR:..." },
 					     IGNORED_SESSION_OPTIONS,
 					     LAST_OPTIONS };
 
@@ -117,25 +121,46 @@ static void print_address(const struct symbol_file *file, const GPtrArray *image
 	putchar('\n');
 }
 
-static bool print_addresses(const struct symbol_file *file, char *const *addresses, GError **error)
+static struct line_table *open_lines(struct finder *finder, const struct symbol_file *file,
+				     GError **error)
 {
-	struct line_table *lines = show_lines ? line_table_open(file) : NULL;
-	g_autoptr(GPtrArray) images = images_of(file);
+	const struct wanted_file wanted = { NEED_DWARF, file->build_id,
+					    .last_seen_at = file->path };
+	const struct symbol_file *dwarf = finder_find(finder, &wanted, NULL);
+	struct line_table *lines = dwarf ? line_table_open(finder, dwarf) : NULL;
+	g_autoptr(GPtrArray) reasons = g_ptr_array_new_with_free_func(g_free);
 
-	if (show_lines && !lines)
-		return fail(error, "%s has no DWARF; name the file from the -dbg package",
-			    file->path);
+	if (lines)
+		return lines;
+	add_finder_warnings(reasons, finder);
+	if (reasons->len)
+		return fail_null(error, "%s", (const char *)reasons->pdata[0]);
+	return fail_null(error, "%s has no DWARF; name the file from the -dbg package", file->path);
+}
+
+static bool print_addresses(struct finder *finder, const struct symbol_file *file,
+			    char *const *addresses, GError **error)
+{
+	g_autoptr(GPtrArray) images = images_of(file);
+	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+	struct line_table *lines = NULL;
+
+	if (show_lines && !(lines = open_lines(finder, file, error)))
+		return false;
 	for (; *addresses; addresses++)
 		print_address(file, images, lines, *addresses);
 	line_table_close(lines);
+	add_finder_warnings(warnings, finder);
+	print_warnings(warnings);
 	return true;
 }
 
 bool command_symbols(const char **argv, GError **error)
 {
 	const struct syntax syntax = { options, "[OPTION...] FILE [ADDRESS...]", 1, SIZE_MAX };
-	g_autoptr(SymbolFile) file = NULL;
+	g_autoptr(Finder) finder = NULL;
 	g_auto(GStrv) operands = NULL;
+	const struct symbol_file *file;
 	uint64_t address;
 
 	attend_to_user(true);
@@ -148,13 +173,13 @@ bool command_symbols(const char **argv, GError **error)
 	if (show_lines && !operands[1])
 		return fail_usage(error, "--lines is for addresses; name some");
 
-	file = symbol_file_open(operands[0], error);
-	if (!file)
+	if (!(finder = choose_search_path(search_lists, false, error)) ||
+	    !(file = finder_open(finder, operands[0], error)))
 		return false;
 	if (show_info)
 		print_info(file);
 	if (operands[1])
-		return print_addresses(file, operands + 1, error);
+		return print_addresses(finder, file, operands + 1, error);
 	if (!show_info)
 		print_list(file);
 	return true;

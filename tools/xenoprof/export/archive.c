@@ -2,6 +2,7 @@
 #include "export/archive.h"
 
 #include "session/binaries.h"
+#include "symbols/lines.h"
 #include "util/progress.h"
 
 struct copy {
@@ -36,8 +37,10 @@ static bool include(struct archive_result *result, struct finder *finder, struct
 
 	if (file && g_bytes_get_size(file->elf) > MAX_BINARY_SIZE)
 		return false;
-	if (file && !g_ptr_array_find(result->included, file, NULL))
+	if (file && !g_ptr_array_find(result->included, file, NULL)) {
 		g_ptr_array_add(result->included, (void *)file);
+		add_linked_files(result->included, MAX_BINARY_SIZE, finder, file);
+	}
 	return file;
 }
 

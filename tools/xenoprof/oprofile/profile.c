@@ -375,6 +375,7 @@ static void take_warnings(struct op_profile *profile, const struct account *acco
 		add_warning(profile, account->warnings->pdata[i]);
 	if (images)
 		add_warning(profile, no_lines);
+	add_finder_warnings(profile->warnings, account->options->symbols->finder);
 	if (profile->options->with_calls && !account->has_stacks)
 		add_warning(
 			profile,

@@ -14,6 +14,19 @@ static void clear_sysroot(void *choice)
 	g_free(((struct sysroot_choice *)choice)->directory);
 }
 
+struct finder *choose_search_path(char **lists, bool may_download, GError **error)
+{
+	g_autofree char *joined = lists ? g_strjoinv(":", lists) : g_strdup("");
+	g_auto(GStrv) directories = g_strsplit(joined, ":", -1);
+
+	for (char **directory = directories; *directory; directory++)
+		if (!g_file_test(*directory, G_FILE_TEST_EXISTS))
+			return fail_null(error,
+					 "\"%s\" of --symbol-path does not exist; check the path",
+					 *directory);
+	return finder_create(directories, may_download);
+}
+
 struct symbol_choices *symbol_choices_create(struct finder *finder)
 {
 	struct symbol_choices *choices = g_new0(struct symbol_choices, 1);

@@ -23,6 +23,9 @@ struct symbol_choices {
 	struct finder *finder;
 };
 
+/* Each of @lists is DIR:..., and @lists may be NULL. */
+struct finder *choose_search_path(char **lists, bool may_download, GError **error);
+
 /* Takes @finder. */
 struct symbol_choices *symbol_choices_create(struct finder *finder);
 void symbol_choices_destroy(struct symbol_choices *choices);

@@ -80,6 +80,19 @@ Elf_Scn *find_named_section(Elf *elf, const char *name)
 	return NULL;
 }
 
+struct cursor named_section_bytes(const struct symbol_file *file, const char *name)
+{
+	g_autoptr(Elf) elf = file->elf ? open_elf(file->elf, NULL) : NULL;
+	Elf_Scn *section = elf ? find_named_section(elf, name) : NULL;
+	struct cursor rest;
+	GElf_Shdr header;
+
+	if (!section || !gelf_getshdr(section, &header))
+		return cursor_over(NULL, 0);
+	rest = cursor_at(cursor_over_bytes(file->elf), header.sh_offset);
+	return cursor_take(&rest, header.sh_size);
+}
+
 /* A separate debug file has the sections of the code, with nothing in them. */
 static bool has_code(Elf *elf)
 {

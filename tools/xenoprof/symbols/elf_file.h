@@ -6,6 +6,7 @@
 #include <gelf.h>
 
 #include "symbols/symbol_file.h"
+#include "util/cursor.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 
@@ -22,6 +23,9 @@ bool has_symbol_table(Elf *elf);
 const char *section_name(Elf *elf, const GElf_Shdr *header);
 Elf_Scn *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header_ret);
 Elf_Scn *find_named_section(Elf *elf, const char *name);
+
+/* As they lie in the file; empty if it has no such section. */
+struct cursor named_section_bytes(const struct symbol_file *file, const char *name);
 
 struct elf_symbols {
 	Elf_Data *entries, *sections;

@@ -1,25 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/finder.h"
 
-#include <dlfcn.h>
-#include <fts.h>
-
+#include "symbols/debuginfod.h"
 #include "symbols/elf_file.h"
-#include "symbols/module_file.h"
+#include "symbols/shelf.h"
 #include "symbols/unpack.h"
-#include "util/beneath.h"
 #include "util/file.h"
 #include "util/progress.h"
 
-#define DEBUG_ROOT "/usr/lib/debug"
-#define MAX_ENTRIES 500000
 #define MAX_BUILD_ID_DIGITS 128
-
-/* The files below one directory that could be kernels or modules. */
-struct shelf {
-	GPtrArray *kernels;
-	GHashTable *modules; /* By name: an array of paths. */
-};
+#define MAX_WARNINGS 20
 
 struct finder {
 	char **search_path;
@@ -32,6 +22,7 @@ struct finder {
 	GHashTable *shelves; /* By directory. */
 	GHashTable *failed_downloads;
 	GHashTable *asked_of_supplier;
+	GPtrArray *warnings;
 };
 
 static void destroy_file(void *file)
@@ -39,13 +30,9 @@ static void destroy_file(void *file)
 	symbol_file_unref(file);
 }
 
-static void destroy_shelf(void *data)
+static void destroy_shelf(void *shelf)
 {
-	struct shelf *shelf = data;
-
-	g_ptr_array_unref(shelf->kernels);
-	g_hash_table_unref(shelf->modules);
-	g_free(shelf);
+	shelf_destroy(shelf);
 }
 
 struct finder *finder_create(char *const *search_path, bool may_download)
@@ -63,11 +50,13 @@ struct finder *finder_create(char *const *search_path, bool may_download)
 	finder->shelves = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, destroy_shelf);
 	finder->failed_downloads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	finder->asked_of_supplier = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	finder->warnings = g_ptr_array_new_with_free_func(g_free);
 	return finder;
 }
 
 void finder_destroy(struct finder *finder)
 {
+	g_ptr_array_unref(finder->warnings);
 	g_hash_table_unref(finder->asked_of_supplier);
 	g_hash_table_unref(finder->failed_downloads);
 	g_hash_table_unref(finder->shelves);
@@ -83,14 +72,11 @@ void finder_set_supplier(struct finder *finder, file_supplier *supplier, void *c
 	finder->supplier_context = context;
 }
 
-struct symbol_file *finder_open(struct finder *finder, const char *path, GError **error)
+/* Takes @file, which may be NULL.  @key is for by_path, or NULL. */
+static struct symbol_file *keep(struct finder *finder, const char *key, struct symbol_file *file)
 {
-	struct symbol_file *file = g_hash_table_lookup(finder->by_path, path);
-
-	if (file)
-		return file;
-	file = symbol_file_open(path, error);
-	g_hash_table_insert(finder->by_path, g_strdup(path), file);
+	if (key)
+		g_hash_table_insert(finder->by_path, g_strdup(key), file);
 	if (file)
 		g_ptr_array_add(finder->files, file);
 	return file;
@@ -98,14 +84,50 @@ struct symbol_file *finder_open(struct finder *finder, const char *path, GError 
 
 static bool file_meets_need(const struct symbol_file *file, enum need need)
 {
-	return need == NEED_DWARF ? file->has_dwarf :
-	       need == NEED_CODE  ? file->has_code :
-				    !file->is_stripped;
+	return need == NEED_ANY || (need == NEED_DWARF && file->has_dwarf) ||
+	       (need == NEED_CODE && file->has_code) ||
+	       (need == NEED_SYMBOLS && !file->is_stripped);
+}
+
+static const struct symbol_file *try_debug_link(struct finder *finder,
+						const struct symbol_file *from, enum need need)
+{
+	g_auto(Link) link = {};
+	const struct symbol_file *file =
+		from && read_debug_link(&link, from) ? finder_follow(finder, &link) : NULL;
+
+	return file && file_meets_need(file, need) ? file : NULL;
+}
+
+/* A file that is packed is not unpacked a second time, only to fail again. */
+static bool may_have_debug_link(const char *path)
+{
+	g_autoptr(GBytes) bytes =
+		g_file_test(path, G_FILE_TEST_IS_REGULAR) ? read_file(path, 1 << 16, NULL) : NULL;
+
+	return bytes && is_elf(bytes);
+}
+
+struct symbol_file *finder_open(struct finder *finder, const char *path, GError **error)
+{
+	struct symbol_file *file = g_hash_table_lookup(finder->by_path, path);
+	g_autoptr(GError) reason = NULL;
+
+	if (file || (file = keep(finder, path, symbol_file_open(path, &reason))))
+		return file;
+	if (may_have_debug_link(path))
+		file = (struct symbol_file *)try_debug_link(
+			finder, keep(finder, NULL, symbol_file_open_found(path)), NEED_SYMBOLS);
+	if (!file)
+		g_propagate_error(error, g_steal_pointer(&reason));
+	return file;
 }
 
 static bool is_wanted(const struct symbol_file *file, const struct wanted_file *wanted)
 {
-	if (!file || !file_meets_need(file, wanted->need))
+	/* One guest's file must not name another's code, whatever build-id it claims. */
+	if (!file || !file_meets_need(file, wanted->need) ||
+	    (file->sysroot && g_strcmp0(file->sysroot, wanted->sysroot)))
 		return false;
 	if (wanted->build_id)
 		return !g_strcmp0(file->build_id, wanted->build_id);
@@ -125,7 +147,7 @@ static bool is_worth_opening(const char *path, const struct wanted_file *wanted)
 		return false;
 	if (is_bzimage(bytes)) {
 		detail = bzimage_release(bytes);
-		return wanted->need != NEED_DWARF &&
+		return (wanted->need == NEED_SYMBOLS || wanted->need == NEED_CODE) &&
 		       (!detail || !wanted->release || !strcmp(detail, wanted->release));
 	}
 	if (!is_elf(bytes))
@@ -137,17 +159,6 @@ static bool is_worth_opening(const char *path, const struct wanted_file *wanted)
 	return elf && (!wanted->build_id || !g_strcmp0(detail, wanted->build_id));
 }
 
-static struct symbol_file *open_found(struct finder *finder, const char *path)
-{
-	g_autoptr(GBytes) bytes = read_file(path, 1 << 16, NULL);
-	struct symbol_file *file = bytes ? symbol_file_from_found(path, bytes) : NULL;
-
-	g_hash_table_insert(finder->by_path, g_strdup(path), file);
-	if (file)
-		g_ptr_array_add(finder->files, file);
-	return file;
-}
-
 static const struct symbol_file *try_path(struct finder *finder, const char *path,
 					  const struct wanted_file *wanted)
 {
@@ -155,55 +166,17 @@ static const struct symbol_file *try_path(struct finder *finder, const char *pat
 
 	if (!g_hash_table_lookup_extended(finder->by_path, path, NULL, &file) &&
 	    is_worth_opening(path, wanted))
-		file = open_found(finder, path);
+		file = keep(finder, path, symbol_file_open_found(path));
 	return is_wanted(file, wanted) ? file : NULL;
-}
-
-static bool is_module_name(const char *name)
-{
-	const char *suffix = strchr(name, '.');
-
-	return suffix && (!strcmp(suffix, ".ko") || g_str_has_prefix(suffix, ".ko."));
-}
-
-static void shelve(struct shelf *shelf, const FTSENT *entry)
-{
-	GPtrArray *paths = shelf->kernels;
-
-	if (is_module_name(entry->fts_name)) {
-		g_autofree char *name = module_name_of_path(entry->fts_name);
-
-		paths = g_hash_table_lookup(shelf->modules, name);
-		if (!paths) {
-			paths = g_ptr_array_new_with_free_func(g_free);
-			g_hash_table_insert(shelf->modules, g_steal_pointer(&name), paths);
-		}
-	}
-	g_ptr_array_add(paths, g_strdup(entry->fts_path));
 }
 
 static const struct shelf *get_shelf(struct finder *finder, const char *directory)
 {
 	struct shelf *shelf = g_hash_table_lookup(finder->shelves, directory);
-	const FTSENT *entry;
-	FTS *walk;
 
-	if (shelf)
-		return shelf;
-	shelf = g_new(struct shelf, 1);
-	shelf->kernels = g_ptr_array_new_with_free_func(g_free);
-	shelf->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-					       (GDestroyNotify)g_ptr_array_unref);
-	g_hash_table_insert(finder->shelves, g_strdup(directory), shelf);
-
-	walk = fts_open((char *[]){ (char *)directory, NULL },
-			FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
-	if (!walk)
-		return shelf;
-	for (size_t count = 0; count < MAX_ENTRIES && (entry = fts_read(walk)); count++)
-		if (entry->fts_info == FTS_F || entry->fts_info == FTS_SL)
-			shelve(shelf, entry);
-	fts_close(walk);
+	if (!shelf)
+		g_hash_table_insert(finder->shelves, g_strdup(directory),
+				    shelf = shelf_create(directory));
 	return shelf;
 }
 
@@ -213,7 +186,7 @@ static const struct symbol_file *try_directory(struct finder *finder, const char
 	const struct shelf *shelf = get_shelf(finder, directory);
 	const GPtrArray *paths = wanted->module ?
 					 g_hash_table_lookup(shelf->modules, wanted->module) :
-					 shelf->kernels;
+					 shelf->others;
 	const struct symbol_file *file = NULL;
 
 	for (size_t i = 0; paths && i < paths->len && !file; i++)
@@ -243,43 +216,48 @@ static const struct symbol_file *try_build_id_tree(struct finder *finder, const 
 }
 
 static const struct symbol_file *try_beneath(struct finder *finder, const char *path,
-					     const struct wanted_file *wanted)
+					     const struct wanted_file *wanted, enum need need)
 {
-	g_autofree char *name = g_strconcat(wanted->sysroot, "/./", path, NULL);
+	g_autofree char *key = g_strconcat(wanted->sysroot, "/./", path, NULL);
 	struct symbol_file *file = NULL;
 
-	if (!g_hash_table_lookup_extended(finder->by_path, name, NULL, (void **)&file)) {
-		auto_fd int fd = open_beneath(wanted->sysroot, path);
-		g_autoptr(GMappedFile) mapping =
-			fd >= 0 ? g_mapped_file_new_from_fd(fd, true, NULL) : NULL;
-		g_autoptr(GBytes) bytes = mapping ? g_mapped_file_get_bytes(mapping) : NULL;
-
-		/* Named for no file, or an archive would later open it without this care. */
-		if (bytes && is_elf(bytes) && (file = symbol_file_from_found(name, bytes))) {
-			g_free(file->path);
-			file->path = g_strdup_printf("%s in %s", path, wanted->sysroot);
-			g_ptr_array_add(finder->files, file);
-		}
-		g_hash_table_insert(finder->by_path, g_steal_pointer(&name), file);
-	}
-	return file && file_meets_need(file, wanted->need) &&
-			       !g_strcmp0(file->build_id, wanted->build_id) ?
-		       file :
-		       NULL;
+	if (!g_hash_table_lookup_extended(finder->by_path, key, NULL, (void **)&file))
+		file = keep(finder, key, symbol_file_beneath(wanted->sysroot, path, true));
+	if (!file || !file_meets_need(file, need) || g_strcmp0(file->build_id, wanted->build_id))
+		return NULL;
+	file->program = file->program ?: g_strdup(wanted->path);
+	return file;
 }
 
+static const struct symbol_file *try_debug_files_beneath(struct finder *finder,
+							 const struct wanted_file *wanted)
+{
+	const char *id = wanted->build_id;
+	g_autofree char *by_id = g_strdup_printf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", id, id + 2);
+	const struct symbol_file *file = try_beneath(finder, by_id, wanted, wanted->need);
+
+	for (int i = 0; i < 2 && wanted->path && !file; i++) {
+		g_autofree char *path =
+			g_strconcat(i ? "" : DEBUG_ROOT "/", wanted->path, ".debug", NULL);
+
+		file = try_beneath(finder, path, wanted, wanted->need);
+	}
+	return file;
+}
+
+/* Without a build-id, only the program's own link can show that a debug file is of its build. */
 static const struct symbol_file *try_sysroot(struct finder *finder,
 					     const struct wanted_file *wanted)
 {
-	const char *id = is_safe_build_id(wanted->build_id) ? wanted->build_id : "none";
-	g_autofree char *by_id = g_strdup_printf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", id, id + 2);
-	g_autofree char *by_path = g_strdup_printf(DEBUG_ROOT "/%s.debug", wanted->path);
-	g_autofree char *beside = g_strconcat(wanted->path, ".debug", NULL);
+	const struct symbol_file *file =
+		is_safe_build_id(wanted->build_id) ? try_debug_files_beneath(finder, wanted) : NULL;
 
-	return try_beneath(finder, by_id, wanted)	    ?:
-		       try_beneath(finder, by_path, wanted) ?:
-		       try_beneath(finder, beside, wanted)  ?:
-		       try_beneath(finder, wanted->path, wanted);
+	if (file || !wanted->path)
+		return file;
+	file = try_beneath(finder, wanted->path, wanted, NEED_ANY);
+	return file && file_meets_need(file, wanted->need) ?
+		       file :
+		       try_debug_link(finder, file, wanted->need);
 }
 
 static const struct symbol_file *try_system(struct finder *finder, const struct wanted_file *wanted)
@@ -287,7 +265,7 @@ static const struct symbol_file *try_system(struct finder *finder, const struct 
 	static const char *const by_release[] = { DEBUG_ROOT "/lib/modules", "/lib/modules" };
 	const struct symbol_file *file = try_build_id_tree(finder, DEBUG_ROOT, wanted);
 
-	if (file || wanted->path)
+	if (file || wanted->path || wanted->need == NEED_ANY)
 		return file;
 	file = try_directory(finder, DEBUG_ROOT "/boot", wanted);
 
@@ -301,26 +279,6 @@ static const struct symbol_file *try_system(struct finder *finder, const struct 
 	return file ?: try_directory(finder, "/boot", wanted);
 }
 
-/* Loaded only when it is wanted, as it brings a whole HTTP client along. */
-static char *download(const struct wanted_file *wanted)
-{
-	void *library = dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_NODELETE);
-	void *(*begin)(void) = library ? dlsym(library, "debuginfod_begin") : NULL;
-	int (*find)(void *client, const char *id, int id_size, char **path_ret);
-	void *client = begin ? begin() : NULL;
-	void (*end)(void *client);
-	char *path = NULL;
-
-	if (!client)
-		return NULL;
-	find = dlsym(library, wanted->need == NEED_CODE ? "debuginfod_find_executable" :
-							  "debuginfod_find_debuginfo");
-	end = dlsym(library, "debuginfod_end");
-	close_fd(&(int){ find(client, wanted->build_id, 0, &path) });
-	end(client);
-	return path;
-}
-
 static const struct symbol_file *try_debuginfod(struct finder *finder,
 						const struct wanted_file *wanted)
 {
@@ -330,7 +288,7 @@ static const struct symbol_file *try_debuginfod(struct finder *finder,
 
 	if (!finder->may_download || g_hash_table_contains(finder->failed_downloads, request))
 		return NULL;
-	path = download(wanted);
+	path = download_build(wanted->build_id, wanted->need == NEED_CODE);
 	if (!path)
 		g_hash_table_add(finder->failed_downloads, g_steal_pointer(&request));
 	return path ? try_path(finder, path, wanted) : NULL;
@@ -346,9 +304,7 @@ static struct symbol_file *try_supplier(struct finder *finder, const struct want
 	    !g_hash_table_add(finder->asked_of_supplier,
 			      g_strdup_printf("%d/%s", wanted->need, name)))
 		return NULL;
-	file = finder->supplier(finder->supplier_context, wanted);
-	if (file)
-		g_ptr_array_add(finder->files, file);
+	file = keep(finder, NULL, finder->supplier(finder->supplier_context, wanted));
 	return is_wanted(file, wanted) ? file : NULL;
 }
 
@@ -373,12 +329,23 @@ static const struct symbol_file *try_at_hand(struct finder *finder,
 		       NULL;
 }
 
+/* The debug file that a stripped file of the same build names. */
+static const struct symbol_file *try_link_at_hand(struct finder *finder,
+						  const struct wanted_file *wanted)
+{
+	struct wanted_file stripped = *wanted;
+
+	if (wanted->need != NEED_SYMBOLS && wanted->need != NEED_DWARF)
+		return NULL;
+	stripped.need = NEED_CODE;
+	return try_debug_link(finder, try_at_hand(finder, &stripped), wanted->need);
+}
+
 const struct symbol_file *finder_find(struct finder *finder, const struct wanted_file *wanted,
 				      const char **found_by_ret)
 {
 	STEP("looking for symbols", 0);
-	const struct symbol_file *file =
-		wanted->sysroot && wanted->path ? try_sysroot(finder, wanted) : NULL;
+	const struct symbol_file *file = wanted->sysroot ? try_sysroot(finder, wanted) : NULL;
 	const char *found_by = file ? "--sysroot" : "its build-id";
 	bool has_id = is_safe_build_id(wanted->build_id);
 
@@ -393,6 +360,10 @@ const struct symbol_file *finder_find(struct finder *finder, const struct wanted
 		file = try_system(finder, wanted);
 		found_by = "its build-id";
 	}
+	if (!file) {
+		file = try_link_at_hand(finder, wanted);
+		found_by = ".gnu_debuglink";
+	}
 	if (!file && has_id) {
 		file = try_debuginfod(finder, wanted);
 		found_by = "debuginfod";
@@ -400,6 +371,75 @@ const struct symbol_file *finder_find(struct finder *finder, const struct wanted
 	if (found_by_ret)
 		*found_by_ret = found_by;
 	return file;
+}
+
+/* A new file from the --symbol-path that has the name of one of the link's paths, or NULL. */
+static struct symbol_file *open_namesake(struct finder *finder, const struct link *link)
+{
+	for (char **directory = finder->search_path; *directory; directory++) {
+		for (char *const *path = link->paths; *path; path++) {
+			g_autofree char *name = g_path_get_basename(*path);
+			const GPtrArray *paths =
+				g_hash_table_lookup(get_shelf(finder, *directory)->by_name, name);
+
+			for (size_t i = 0; paths && i < paths->len; i++) {
+				g_autoptr(SymbolFile) file =
+					symbol_file_open_found(paths->pdata[i]);
+
+				if (file && file->elf && link->accepts(link, file))
+					return g_steal_pointer(&file);
+			}
+		}
+	}
+	return NULL;
+}
+
+const struct symbol_file *finder_follow(struct finder *finder, const struct link *link)
+{
+	g_autofree char *label = link_label(link);
+	struct wanted_file wanted = { NEED_ANY, link->id_is_build_id ? link->id : NULL,
+				      .sysroot = link->from->sysroot };
+	const struct symbol_file *known;
+	struct symbol_file *file;
+
+	wanted.last_seen_at = wanted.build_id ? NULL : label;
+	known = try_at_hand(finder, &wanted);
+	if (known && known->elf && link->accepts(link, known))
+		return known;
+
+	file = open_linked_file(link) ?: open_namesake(finder, link);
+	if (!file)
+		return wanted.build_id ? finder_find(finder, &wanted, NULL) : NULL;
+	g_free(file->path);
+	file->path = g_steal_pointer(&label);
+	file->program = g_strdup(link->from->sysroot ? link->from->location : NULL);
+	return keep(finder, NULL, file);
+}
+
+static void add_once(GPtrArray *texts, const char *text)
+{
+	if (!g_ptr_array_find_with_equal_func(texts, text, g_str_equal, NULL))
+		g_ptr_array_add(texts, g_strdup(text));
+}
+
+void finder_warn(struct finder *finder, const char *format, ...)
+{
+	g_autofree char *text = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	add_once(finder->warnings,
+		 finder->warnings->len < MAX_WARNINGS ?
+			 text :
+			 "more files have DWARF that is not read; report fewer images");
+}
+
+void add_finder_warnings(GPtrArray *warnings, const struct finder *finder)
+{
+	for (size_t i = 0; i < finder->warnings->len; i++)
+		add_once(warnings, finder->warnings->pdata[i]);
 }
 
 char *finder_describe(const struct finder *finder)

@@ -6,9 +6,9 @@
 #ifndef XENOPROF_SYMBOLS_FINDER_H
 #define XENOPROF_SYMBOLS_FINDER_H
 
-#include "symbols/symbol_file.h"
+#include "symbols/links.h"
 
-enum need { NEED_SYMBOLS, NEED_DWARF, NEED_CODE };
+enum need { NEED_SYMBOLS, NEED_DWARF, NEED_CODE, NEED_ANY };
 
 struct wanted_file {
 	enum need need;
@@ -25,14 +25,28 @@ typedef struct symbol_file *file_supplier(void *context, const struct wanted_fil
 /* @search_path may be NULL. */
 struct finder *finder_create(char *const *search_path, bool may_download);
 void finder_destroy(struct finder *finder);
+typedef struct finder Finder;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finder, finder_destroy)
 
-/* The finder keeps each file that it opens or finds, and opens none twice. */
+/*
+ * The finder keeps each file that it opens or finds, and opens none twice.  For a file without
+ * symbols it gives the debug file that this names.
+ */
 struct symbol_file *finder_open(struct finder *finder, const char *path, GError **error);
 void finder_set_supplier(struct finder *finder, file_supplier *supplier, void *context);
 
 /* @found_by_ret may be NULL. */
 const struct symbol_file *finder_find(struct finder *finder, const struct wanted_file *wanted,
 				      const char **found_by_ret);
+
+/* The file that @link points to, or NULL. */
+const struct symbol_file *finder_follow(struct finder *finder, const struct link *link);
+
+/* Why something in a file that was found is not used, for the user.  Each is kept once. */
+void finder_warn(struct finder *finder, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Appends copies of the warnings that @warnings does not have yet. */
+void add_finder_warnings(GPtrArray *warnings, const struct finder *finder);
 
 /* The places that it looks in, for a message. */
 char *finder_describe(const struct finder *finder);

@@ -3,7 +3,7 @@
 #ifndef XENOPROF_SYMBOLS_LINES_H
 #define XENOPROF_SYMBOLS_LINES_H
 
-#include "symbols/symbol_file.h"
+#include "symbols/finder.h"
 
 struct source_line {
 	char *place; /* "FILE:LINE", in the innermost function. */
@@ -17,8 +17,11 @@ struct source_place {
 	int number;
 };
 
-/* NULL if the file has no DWARF.  The file must outlive the result. */
-struct line_table *line_table_open(const struct symbol_file *file);
+/*
+ * NULL if the file has no DWARF that can be read.  The finder finds the files that the DWARF names,
+ * and is warned of all that is left out.  Both arguments must outlive the result.
+ */
+struct line_table *line_table_open(struct finder *finder, const struct symbol_file *file);
 void line_table_close(struct line_table *table);
 
 /* @address is as the file has it; for a module, an offset in its code. */
@@ -27,5 +30,9 @@ void source_line_clear(struct source_line *line);
 
 /* Far cheaper, as it leaves out the inlined functions. */
 bool find_source_place(struct line_table *table, uint64_t address, struct source_place *place_ret);
+
+/* Adds to @files those of up to @max_size bytes that hold the rest of @file's DWARF. */
+void add_linked_files(GPtrArray *files, size_t max_size, struct finder *finder,
+		      const struct symbol_file *file);
 
 #endif

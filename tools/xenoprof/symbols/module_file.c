@@ -48,6 +48,84 @@ GArray *lay_out_module(Elf *elf)
 	return offsets;
 }
 
+/* The width of an absolute address, or 0 for any other kind of relocation. */
+static size_t relocation_width(Elf *elf, unsigned int type)
+{
+	GElf_Ehdr header;
+
+	if (gelf_getehdr(elf, &header) && header.e_machine == EM_386)
+		return type == R_386_32 ? 4 : 0;
+	return type == R_X86_64_64 ? 8 : type == R_X86_64_32 ? 4 : 0;
+}
+
+static uint64_t section_address(Elf *elf, const GArray *offsets, size_t number)
+{
+	GElf_Shdr header;
+
+	if (number < offsets->len && g_array_index(offsets, uint64_t, number) != NOT_LOADED)
+		return g_array_index(offsets, uint64_t, number);
+
+	/* Sections of DWARF refer to each other by offsets. */
+	if (number && gelf_getshdr(elf_getscn(elf, number), &header) &&
+	    !(header.sh_flags & SHF_ALLOC))
+		return 0;
+	return ELSEWHERE;
+}
+
+/* Without an addend of its own, a relocation has it in the place that it changes. */
+static bool get_relocation(Elf_Data *entries, int index, GElf_Rela *entry_ret)
+{
+	GElf_Rel entry;
+
+	if (entries->d_type == ELF_T_RELA)
+		return gelf_getrela(entries, index, entry_ret);
+	if (!gelf_getrel(entries, index, &entry))
+		return false;
+	*entry_ret = (GElf_Rela){ entry.r_offset, entry.r_info, 0 };
+	return true;
+}
+
+static Elf_Scn *find_relocations(Elf *elf, size_t number, GElf_Shdr *header_ret)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, header_ret) && header_ret->sh_info == number &&
+		    (header_ret->sh_type == SHT_RELA || header_ret->sh_type == SHT_REL))
+			return section;
+	return NULL;
+}
+
+bool relocate_section(Elf *elf, size_t number, uint8_t *data, size_t size)
+{
+	g_autoptr(GArray) offsets = lay_out_module(elf);
+	struct elf_symbols symbols;
+	GElf_Shdr header;
+	Elf_Scn *section = find_relocations(elf, number, &header);
+	Elf_Data *entries = section ? elf_getdata(section, NULL) : NULL;
+	GElf_Rela entry;
+
+	if (!section)
+		return true;
+	if (!entries || !open_symbol_table(&symbols, elf, elf_getscn(elf, header.sh_link)))
+		return false;
+
+	for (int i = 0; get_relocation(entries, i, &entry); i++) {
+		size_t width = relocation_width(elf, GELF_R_TYPE(entry.r_info)), target;
+		struct cursor place = cursor_at(cursor_over(data, size), entry.r_offset);
+		uint64_t value = cursor_uint(&place, width);
+		GElf_Sym symbol;
+
+		if (place.failed ||
+		    !get_symbol(&symbols, GELF_R_SYM(entry.r_info), &symbol, &target))
+			return false;
+		if (header.sh_type == SHT_RELA)
+			value = entry.r_addend;
+		value = GUINT64_TO_LE(value + symbol.st_value +
+				      section_address(elf, offsets, target));
+		memcpy(data + entry.r_offset, &value, width);
+	}
+	return true;
+}
+
 struct symtab *module_symtab(const struct symbol_file *file, uint64_t *first_ret)
 {
 	g_autoptr(Elf) elf = open_elf(file->elf, NULL);

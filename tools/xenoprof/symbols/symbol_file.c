@@ -5,6 +5,7 @@
 #include "symbols/map_file.h"
 #include "symbols/naming.h"
 #include "symbols/unpack.h"
+#include "util/beneath.h"
 #include "util/file.h"
 #include "util/progress.h"
 
@@ -67,6 +68,42 @@ struct symbol_file *symbol_file_from_found(const char *path, GBytes *bytes)
 	return g_steal_pointer(&file);
 }
 
+/* Takes @file, which may be NULL. */
+static struct symbol_file *located_at(struct symbol_file *file, const char *path)
+{
+	if (file && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		file->location = realpath(path, NULL);
+	return file;
+}
+
+struct symbol_file *symbol_file_open_found(const char *path)
+{
+	g_autoptr(GBytes) bytes =
+		g_file_test(path, G_FILE_TEST_IS_REGULAR) ? read_file(path, 1 << 16, NULL) : NULL;
+
+	return bytes ? located_at(symbol_file_from_found(path, bytes), path) : NULL;
+}
+
+struct symbol_file *symbol_file_beneath(const char *root, const char *path, bool is_sysroot)
+{
+	g_autofree char *real = NULL;
+	auto_fd int fd = open_beneath(root, path, &real);
+	g_autoptr(GMappedFile) mapping = fd >= 0 ? g_mapped_file_new_from_fd(fd, true, NULL) : NULL;
+	g_autoptr(GBytes) bytes = mapping ? g_mapped_file_get_bytes(mapping) : NULL;
+	struct symbol_file *file =
+		bytes && is_elf(bytes) ? symbol_file_from_found(real, bytes) : NULL;
+
+	if (!file)
+		return NULL;
+
+	/* Named for no file, or an archive would later open it without this care. */
+	g_free(file->path);
+	file->path = g_strdup_printf("%s in %s", real, root);
+	file->sysroot = is_sysroot ? g_strdup(root) : NULL;
+	file->location = g_build_filename(is_sysroot ? "" : root, real, NULL);
+	return file;
+}
+
 static bool fits_a_table(const struct symbol_list *list, GError **error)
 {
 	size_t functions = 0, bytes = 0;
@@ -100,7 +137,7 @@ struct symbol_file *symbol_file_open(const char *path, GError **error)
 	STEP("loading symbols", 0);
 	g_autoptr(GBytes) bytes = read_file(path, MAX_STREAM, error);
 
-	return bytes ? symbol_file_from_bytes(path, bytes, error) : NULL;
+	return bytes ? located_at(symbol_file_from_bytes(path, bytes, error), path) : NULL;
 }
 
 struct symbol_file *symbol_file_from_list(const char *description, struct symbol_list *list)
@@ -131,6 +168,9 @@ static void clear_file(void *data)
 
 	symtab_unref(file->table);
 	g_free(file->path);
+	g_free(file->sysroot);
+	g_free(file->location);
+	g_free(file->program);
 	g_free(file->build_id);
 	g_free(file->module);
 	g_bytes_unref(file->elf);

@@ -14,7 +14,12 @@ enum file_kind {
 };
 
 struct symbol_file {
-	char *path;
+	char *path; /* For messages and archives.  A file from a sysroot or a link is not there. */
+	char *sysroot; /* That it came from, or NULL.  Only the guest with that sysroot may use it.
+			*/
+	char *location; /* Its real path, in the sysroot if any; NULL if it is from an archive. */
+	char *program; /* The path in the sysroot of the program that it was found for, or NULL. */
+
 	enum file_kind kind;
 	bool is_map; /* Text, which describes an image and is none. */
 	bool is_32bit;
@@ -34,6 +39,12 @@ struct symbol_file *symbol_file_open(const char *path, GError **error);
 
 /* For a file that nobody named.  An ELF file need have no symbol, as it may have code or DWARF. */
 struct symbol_file *symbol_file_from_found(const char *path, GBytes *bytes);
+
+/* An ELF file at @path below @root, or NULL.  @root is a sysroot, or else any directory. */
+struct symbol_file *symbol_file_beneath(const char *root, const char *path, bool is_sysroot);
+
+/* Like symbol_file_from_found(), for a path of this machine. */
+struct symbol_file *symbol_file_open_found(const char *path);
 
 /* Takes @list, for symbols that came from a running system. */
 struct symbol_file *symbol_file_from_list(const char *description, struct symbol_list *list);

@@ -13,13 +13,22 @@
 /* Each directory stays open, since the way back by ".." can be moved meanwhile. */
 struct descent {
 	int directories[MAX_DEPTH];
+	size_t lengths[MAX_DEPTH]; /* Of the path to each. */
 	int depth;
+	GString *path;
 };
 
 static void climb_to(struct descent *descent, int depth)
 {
 	while (descent->depth > depth)
 		close(descent->directories[--descent->depth]);
+}
+
+/* Sets the path to that of @name in the deepest directory, and returns its length. */
+static size_t note_name(struct descent *descent, const char *name)
+{
+	g_string_truncate(descent->path, descent->lengths[descent->depth - 1]);
+	return g_string_append(g_string_append_c(descent->path, '/'), name)->len;
 }
 
 static int descend(struct descent *descent, GString *rest)
@@ -45,24 +54,28 @@ static int descend(struct descent *descent, GString *rest)
 			below = openat(here, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 			if (below < 0)
 				break;
+			descent->lengths[descent->depth] = note_name(descent, name);
 			descent->directories[descent->depth++] = below;
 		} else if (!fstatat(here, name, &status, AT_SYMLINK_NOFOLLOW) &&
 			   S_ISREG(status.st_mode)) {
+			note_name(descent, name);
 			return openat(here, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 		}
 	}
 	return -1;
 }
 
-int open_beneath(const char *root, const char *path)
+int open_beneath(const char *root, const char *path, char **real_path_ret)
 {
-	struct descent descent = { { open(root, O_PATH | O_DIRECTORY | O_CLOEXEC) }, 1 };
-	g_autoptr(GString) rest = g_string_new(path);
+	g_autoptr(GString) rest = g_string_new(path), real = g_string_new(NULL);
+	struct descent descent = { { open(root, O_PATH | O_DIRECTORY | O_CLOEXEC) }, {}, 1, real };
 	int fd;
 
 	if (descent.directories[0] < 0)
 		return -1;
 	fd = descend(&descent, rest);
 	climb_to(&descent, 0);
+	if (fd >= 0 && real_path_ret)
+		*real_path_ret = g_strdup(real->str);
 	return fd;
 }
