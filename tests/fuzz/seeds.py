@@ -4,6 +4,7 @@ import json
 import struct
 import subprocess
 
+import dwarf
 import stacks
 from fixtures import compile_c, make_elf, make_module, map_text
 from kallsyms import LAYOUTS, make_stripped, make_vmlinuz
@@ -54,6 +55,9 @@ def symbol_file(directory):
     yield make_module(directory / "module").read_bytes()
     yield compile_c(directory / "program", "int f(int (*g)(int), int n) { return g(n) + g(n + 1); }",
                     "-shared", "-fpic", "-g0").read_bytes()
+    for flags in (["-r"], ["-r", "-gz"], ["-shared", "-Wl,-n"], ["-r", "-gsplit-dwarf"]):
+        yield compile_c(directory / "lines", dwarf.HEADER + "int f(int *p) { return blend(p, *p); }",
+                        *flags).read_bytes()
     for layout in LAYOUTS.values():
         make_stripped(directory / "kernel", layout, 30)
         yield (directory / "kernel").read_bytes()

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Map files, ELF, kernel images with kallsyms, modules, and their ORC and CFI. */
+/* Map files, ELF, kernel images with kallsyms, modules, and their ORC, CFI and DWARF. */
 #include "../fuzz.h"
 #include "symbols/elf_file.h"
+#include "symbols/lines.h"
 #include "symbols/placement.h"
 #include "unwind/cfi.h"
 #include "unwind/orc.h"
@@ -10,6 +11,18 @@ static void check_table(const struct symtab *table)
 {
 	for (size_t i = 0; i < table->count; i++)
 		g_assert(symtab_find(table, symtab_at(table, i)->offset) == symtab_at(table, i));
+}
+
+static void read_lines(const struct symbol_file *file, const struct image *image)
+{
+	g_autoptr(Finder) finder = finder_create(NULL, false);
+	struct line_table *lines = line_table_open(finder, file);
+	struct source_line line;
+
+	for (uint64_t offset = 0; lines && offset < 64; offset += 4)
+		if (find_source_line(lines, image->base + offset, &line))
+			source_line_clear(&line);
+	line_table_close(lines);
 }
 
 void fuzz(struct cursor input)
@@ -27,6 +40,7 @@ void fuzz(struct cursor input)
 			place_file(file, &(struct kernel_facts){}, how, NULL);
 	check_table(image->table);
 	g_ptr_array_unref(listed_modules(file, how));
+	read_lines(file, image);
 
 	if (file->elf && !orc_from_file(image, file, image->start) &&
 	    (elf = open_elf(file->elf, NULL)))
