@@ -40,7 +40,7 @@ struct poptOption symbol_options[] = {
 	{ "no-demangle", 0, POPT_ARG_NONE, &no_demangle, 0, "show C++ and Rust names as they are",
 	  NULL },
 	{ "force-symbols", 0, POPT_ARG_NONE, &force_symbols, 0,
-	  "use these files even if they are of another build", NULL },
+	  "use these files even if they seem to be the wrong ones", NULL },
 	POPT_TABLEEND
 };
 
