@@ -126,8 +126,9 @@ def test_a_module(tmp_path, form):
                    link_flags=["-r", "-Wl,--compress-debug-sections=zstd"])
 
     # Linked at 0, its one section of code has the addresses that we give a module's.
+    at_zero = ["-nostdlib", "-static", "-Wl,-Ttext=0,-e0"]
     addresses, expected = reference(tmp_path, *(flag for flag in flags if "zstd" not in flag),
-                                    compiler=compiler, link_flags=["-nostdlib", "-static", "-Wl,-Ttext=0,-e0"])
+                                    compiler=compiler, link_flags=at_zero)
     assert places(module, addresses) == (expected, "")
 
 

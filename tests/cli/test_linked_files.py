@@ -6,7 +6,7 @@ import pytest
 
 from dwarf import MAIN, build, places, reference, symbolizer, without_inlined
 from fixtures import address_of, build_id, domain, process_running, samples
-from support import Session, run
+from support import XENOPROF, Session, run
 
 OTHER_MAIN = MAIN.replace("cells", "others") + "int more(void) { return stir(others); }\n"
 NO_ID = "-Wl,--build-id=none"
@@ -207,6 +207,22 @@ def test_a_named_file_leads_only_below_its_own_directory(tmp_path):
     assert places(moved, addresses, "--symbol-path", tmp_path / "build") == (expected, "")
     put(tmp_path / "build/obj", tmp_path / "moved/obj")
     assert places(moved, addresses) == (expected, "")
+
+
+def test_the_systems_debug_directory_serves_a_named_file_and_no_guests(make_session, tmp_path):
+    guest = Guest(make_session, tmp_path)
+    put(share(guest.built, "/usr/lib/debug/.dwz/common"), tmp_path / "debug/.dwz/common")
+    program = put(guest.built, guest.at("/bin/job"))
+
+    # In a mount namespace of its own, so that this machine's directory is not touched.
+    def with_directory(*arguments):
+        return run("unshare", "--map-root-user", "--mount", "sh", "-c",
+                   'mount --bind "$0" /usr/lib/debug && exec "$@"', tmp_path / "debug", XENOPROF,
+                   *arguments).stdout
+
+    assert "stir < blend" in with_directory("symbols", "--lines", program, *map(hex, guest.addresses))
+    report = with_directory("report", *guest.session.options, "--by=line", f"--sysroot=web={guest.root}")
+    assert "job.h:4" in report and "stir" not in report
 
 
 def test_one_guests_file_never_names_anothers_code(make_session, tmp_path):

@@ -20,6 +20,7 @@ struct finder {
 	GPtrArray *files; /* All that were opened or supplied. */
 	GHashTable *by_path; /* With NULL for one that is of no use. */
 	GHashTable *shelves; /* By directory. */
+	GHashTable *debug_files; /* By the file whose link was followed; NULL if in vain. */
 	GHashTable *failed_downloads;
 	GHashTable *asked_of_supplier;
 	GPtrArray *warnings;
@@ -48,6 +49,7 @@ struct finder *finder_create(char *const *search_path, bool may_download)
 	finder->files = g_ptr_array_new_with_free_func(destroy_file);
 	finder->by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	finder->shelves = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, destroy_shelf);
+	finder->debug_files = g_hash_table_new(NULL, NULL);
 	finder->failed_downloads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	finder->asked_of_supplier = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	finder->warnings = g_ptr_array_new_with_free_func(g_free);
@@ -59,6 +61,7 @@ void finder_destroy(struct finder *finder)
 	g_ptr_array_unref(finder->warnings);
 	g_hash_table_unref(finder->asked_of_supplier);
 	g_hash_table_unref(finder->failed_downloads);
+	g_hash_table_unref(finder->debug_files);
 	g_hash_table_unref(finder->shelves);
 	g_hash_table_unref(finder->by_path);
 	g_ptr_array_unref(finder->files);
@@ -93,9 +96,13 @@ static const struct symbol_file *try_debug_link(struct finder *finder,
 						const struct symbol_file *from, enum need need)
 {
 	g_auto(Link) link = {};
-	const struct symbol_file *file =
-		from && read_debug_link(&link, from) ? finder_follow(finder, &link) : NULL;
+	const struct symbol_file *file = NULL;
 
+	if (from &&
+	    !g_hash_table_lookup_extended(finder->debug_files, from, NULL, (void **)&file)) {
+		file = read_debug_link(&link, from) ? finder_follow(finder, &link) : NULL;
+		g_hash_table_insert(finder->debug_files, (void *)from, (void *)file);
+	}
 	return file && file_meets_need(file, need) ? file : NULL;
 }
 
