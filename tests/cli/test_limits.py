@@ -175,3 +175,27 @@ def test_what_we_write_never_counts_as_a_bomb(make_session):
     session = make_session(*({"type": "image", "domid": n, "name": "vmlinux", "start": hex(TEXT),
                               "symbols": symbols[:-n]} for n in (1, 2, 3)), samples(100, 3))
     assert session.report()["warnings"] == [] and list(session.counts("symbol")) == ["a" * 1000]
+
+
+@pytest.mark.full
+def test_a_week_of_rotation_meets_no_limit(tmp_path):
+    """Together its files have more symbols, images and processes than one session may."""
+    files, modules, processes = 7 * 24 * 4, 1600, 6400
+    noise = record(99, random.Random(0).randbytes(MIB // 32))
+    table = record(10, 1, 10**4, (b"\0\x10" + b"a" * 99 + b"\0") * 10**4)
+    images = b"".join(record(11, 2 + n, 1, 1, 1, f"m{n}", n << 20, n << 20, n + 1 << 20, 0, 2**64 - 1,
+                             "", "", "", 0, 0, "") for n in range(modules))
+    rest = (record(2, 1, 1, "web", "", 1, 1) + table + images + noise
+            + b"".join(record(17, 1, 0, pid, 0, "job", 0) for pid in range(processes)) + record(6))
+    last = stored_chunk(METADATA, 1, len(rest), zstd(rest)) + chunk(
+        SAMPLES, 2, one_sample(0x90, processes - 1, 1, 2, 2 * 8) + record(5, 900 * 10**9, 900))
+    for n in range(files):
+        write(tmp_path / f"auto-{n}.xenoprof", file_header(1) + chunk(
+            METADATA, 0, record(1, "nmi-timer", "", "", 1, 1, 1772375400 + 900 * n, 0, f"auto-{n}")) + last)
+
+    result = confined("report", "--session-dir", tmp_path, "--since=@1772375400", "--format=json",
+                      "--by=process,image,symbol", seconds=60)
+    report = json.loads(result.stdout)
+    assert [(row["process"], row["image"], row["symbol"], row["samples"]) for row in report["rows"]] == [
+        ("job", "m0", "a" * 99, files)]
+    assert report["seconds"] == 7 * 86400 and not [text for text in report["warnings"] if "for web" not in text]
