@@ -90,6 +90,7 @@ static char *function_name_of(const struct inlines *inlines, Dwarf_Die die)
 {
 	const char *plain = NULL, *linked = NULL;
 	int references = 0;
+	char *readable;
 
 	do {
 		plain = plain ?: die_string(&die, DW_AT_name);
@@ -97,9 +98,9 @@ static char *function_name_of(const struct inlines *inlines, Dwarf_Die die)
 				 die_string(&die, DW_AT_MIPS_linkage_name);
 	} while (!linked && references++ < MAX_REFERENCES && follow_origin(inlines, &die));
 
+	readable = linked ? demangle(linked) : NULL;
 	plain = plain ?: "?";
-	return (linked ? demangle(linked) : NULL) ?:
-						    g_strndup(plain, strnlen(plain, SYMBOL_NAME_MAX));
+	return readable ?: g_strndup(plain, strnlen(plain, SYMBOL_NAME_MAX));
 }
 
 /* Moves @scope to its child that holds @address. */
