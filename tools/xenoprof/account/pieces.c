@@ -34,7 +34,11 @@ static enum timing find_timing(const struct session *session, const struct part 
 			return TIMING_TICKS;
 	if (!part->info.rate)
 		return TIMING_NONE;
-	return is_clock_event(session, time_event) ? TIMING_PERIODS : TIMING_RATE;
+	if (is_clock_event(session, time_event))
+		return TIMING_PERIODS;
+
+	/* A guest's own view has no meter, and the rate is only what dom0 asked of the counters. */
+	return source_can(&part->info, SEES_OTHER_DOMAINS) ? TIMING_RATE : TIMING_NONE;
 }
 
 /* By the ticks that came, since a host under strain delivers fewer than were asked for. */
