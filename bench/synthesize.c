@@ -3,10 +3,11 @@
 #include <err.h>
 
 #include "population.h"
-#include "session/records.h"
+#include "session/builder.h"
 
 #define PERIOD_NS 1003009
 #define SAMPLES_A_DRAIN 250
+#define TICKS_A_SPAN (3 * SAMPLES_A_DRAIN) /* A recorder flushes every 0.75 s. */
 
 static void put_images(struct stream *stream, uint32_t key, const struct domain *original)
 {
@@ -20,26 +21,40 @@ static void put_images(struct stream *stream, uint32_t key, const struct domain 
 	}
 }
 
-static GPtrArray *put_domains(struct stream *stream, const struct population *population,
-			      uint32_t count)
+static void put_domains(struct builder *builder, const struct population *population,
+			uint32_t count)
 {
-	GPtrArray *domains = domain_list_create();
+	for (uint32_t i = 0; i < count; i++)
+		if (!builder_add_domain(builder, i + 1, NULL))
+			errx(2, "that is more domains than a session can have");
+	builder_put_domains(builder);
 
-	put_images(stream, XEN_KEY, population->session->xen);
-	for (uint32_t i = 0; i < count; i++) {
-		struct domain *domain = domain_create(i + 1, i + 1, NULL);
+	put_images(builder->stream, XEN_KEY, population->session->xen);
+	for (uint32_t i = 0; i < count; i++)
+		put_images(builder->stream, i + 1, population_guest(population, i)->domain);
+}
 
-		put_domain(stream, domain);
-		put_images(stream, domain->key, population_guest(population, i)->domain);
-		g_ptr_array_add(domains, domain);
-	}
-	return domains;
+/* Each domain loses a sample in each span, so that a reader has counts to go through. */
+static void end_span(struct builder *builder, uint64_t until_tick)
+{
+	GError *error = NULL;
+
+	for (size_t i = 0; i < builder->domains->len; i++)
+		builder_count(builder, builder->domains->pdata[i], COUNT_LOST, 1);
+	builder_end_span(builder, (struct span){ .from_ns = builder->clock.time_ns,
+						 .until_ns = until_tick * PERIOD_NS,
+						 .ticks = until_tick - builder->clock.ticks,
+						 .cpus = builder->info.cpus });
+	if (!builder_flush(builder, &error))
+		errx(1, "%s", error->message);
 }
 
 /* In the order in which a collector stores them.  Each domain keeps one CPU busy. */
-static void put_samples(struct stream *stream, struct population *population,
-			const GPtrArray *domains, uint64_t count, uint64_t first_tick)
+static void put_samples(struct builder *builder, struct population *population, uint64_t count,
+			uint64_t first_tick)
 {
+	const GPtrArray *domains = builder->domains;
+
 	for (uint64_t i = 0; i < count; i++) {
 		uint64_t drain = i / SAMPLES_A_DRAIN, index = drain % domains->len;
 		uint64_t tick =
@@ -48,11 +63,15 @@ static void put_samples(struct stream *stream, struct population *population,
 		struct sample sample =
 			population_draw(population, population_guest(population, index));
 
+		/* A span ends between two rounds of drains. */
+		if (!index && i % SAMPLES_A_DRAIN == 0 &&
+		    tick >= builder->clock.ticks + TICKS_A_SPAN)
+			end_span(builder, tick);
 		sample.time_ns =
 			tick * PERIOD_NS + g_rand_int(population->random) % (PERIOD_NS / 2);
 		sample.domain = domain->key;
 		sample.cpu = index;
-		put_sample(stream, domain, &sample);
+		builder_add_sample(builder, domain, &sample);
 	}
 }
 
@@ -61,31 +80,31 @@ int main(int argc, char **argv)
 	uint64_t count, ticks, repeats;
 	struct population *population;
 	GError *error = NULL;
-	struct writer *writer;
-	struct stream *stream;
-	GPtrArray *domains;
+	const struct event *event;
+	struct builder *builder;
 
 	if (argc != 6)
 		errx(2, "usage: synthesize RECORDING SESSION DOMAINS SAMPLES REPEATS");
 	population = population_read(argv[1]);
-	if (!(writer = writer_create((struct session_name){ NULL, argv[2] }, &error)))
+	if (!(builder = builder_create((struct session_name){ NULL, argv[2] }, &error)))
 		errx(1, "%s", error->message);
-	stream = stream_create(writer_sink(writer));
-	population->session->info.cpus = atoi(argv[3]);
-	put_info(stream, &population->session->info);
-	put_event(stream, 0, &population->session->events[0]);
-	domains = put_domains(stream, population, atoi(argv[3]));
+	session_info_copy(&builder->info, &population->session->info);
+	builder->info.cpus = atoi(argv[3]);
+	event = &population->session->events[0];
+	builder->events[0] =
+		(struct event){ g_strdup(event->name), g_strdup(event->kind), event->period };
+	builder_put_settings(builder);
+	put_domains(builder, population, atoi(argv[3]));
 
 	count = atoll(argv[4]);
 	repeats = atoll(argv[5]);
-	ticks = count / domains->len + SAMPLES_A_DRAIN;
+	ticks = count / builder->domains->len + SAMPLES_A_DRAIN;
 	for (uint64_t i = 0; i < repeats; i++) {
 		g_rand_set_seed(population->random, 1);
-		put_samples(stream, population, domains, count, i * ticks);
+		put_samples(builder, population, count, i * ticks);
 	}
-	put_clock(stream, (struct flush_clock){ repeats * ticks * PERIOD_NS, repeats * ticks, 0, 0 });
-	put_end(stream);
-	if (!writer_publish(writer, &error))
+	end_span(builder, repeats * ticks);
+	if (!builder_finish(builder, true, &error))
 		errx(1, "%s", error->message);
 	return 0;
 }

@@ -16,15 +16,17 @@ static void ignore(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const struct domai
 /* What is accepted must be stored so that it reads back whole. */
 static void import(const char *path)
 {
-	g_autoptr(Writer) writer =
-		writer_create((struct session_name){ scratch_directory(), "fuzz" }, NULL);
+	g_autoptr(Builder) builder =
+		builder_create((struct session_name){ scratch_directory(), "fuzz" }, NULL);
 	g_autoptr(Session) session = NULL;
 	struct import_result result;
 	FILE *in = fopen(path, "r");
 
-	if (import_lines(in, writer, &result, NULL) && writer_sync(writer, NULL)) {
+	if (import_lines(in, builder, &result, NULL) && builder_flush(builder, NULL) &&
+	    writer_sync(builder->writer, NULL)) {
 		session = session_open(
-			(struct session_name){ "/dev/null", writer_draft(writer)->temporary_path },
+			(struct session_name){ "/dev/null",
+					       builder_draft(builder)->temporary_path },
 			NULL);
 		session_read_samples(session, ignore, NULL);
 		g_assert(!session->damaged_chunks);

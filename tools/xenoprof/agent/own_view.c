@@ -5,25 +5,24 @@
 #include <poll.h>
 
 #include "agent/own_kernel.h"
+#include "session/builder.h"
 #include "util/file.h"
 
 #define FLUSH_INTERVAL_NS 750000000
 
 struct own_view {
 	struct follower_options options;
-	struct writer *writer;
-	struct domain *domain;
+	struct builder *builder;
+	struct domain *domain; /* The builder's. */
 	struct own_kernel *kernel;
 	struct follower *follower;
-	uint64_t samples;
 };
 
 static void store(void *context, const struct sample *sample)
 {
 	struct own_view *view = context;
 
-	put_sample(view->options.stream, view->domain, sample);
-	view->samples++;
+	builder_add_sample(view->builder, view->domain, sample);
 }
 
 static bool read_invitation(int driver, struct xenoprof2_guest_status *status, GError **error)
@@ -49,25 +48,29 @@ static void put_hypervisor(struct stream *stream)
 	put_image(stream, XEN_KEY, image = image_create(IMAGE_MAIN, "[xen]", table, 0));
 }
 
-static void put_settings(struct own_view *view, struct xenoprof2_guest_status *status)
+static void put_domains(struct own_view *view, const struct xenoprof2_guest_status *status)
+{
+	G_STATIC_ASSERT(OWN_KEY == 1); /* The key of a builder's first domain. */
+	view->domain = builder_add_domain(view->builder, status->domid, g_get_host_name());
+	view->domain->vcpus = status->nr_vcpus;
+	builder_put_domains(view->builder);
+	put_hypervisor(view->builder->stream);
+}
+
+/* The session starts now, so @status must be fresh. */
+static void put_settings(struct builder *builder, const struct xenoprof2_guest_status *status)
 {
 	g_auto(GStrv) events = g_strsplit(status->terms.events, "\n", MAX_EVENTS);
-	struct stream *stream = view->options.stream;
-	struct session_info info = { .source = g_strdup(status->terms.source),
-				     .rate = status->terms.rate };
+	struct session_info *info = &builder->info;
 
-	session_info_start(&info, read_clocks());
-	session_info_describe_source(&info);
-	info.capabilities &= ~(1U << SEES_OTHER_DOMAINS);
-	put_info(stream, &info);
-	session_info_clear(&info);
+	session_info_start(info, read_clocks());
+	info->source = g_strdup(status->terms.source);
+	info->rate = status->terms.rate;
+	session_info_describe_source(info);
+	info->capabilities &= ~(1U << SEES_OTHER_DOMAINS);
 	for (uint32_t i = 0; events[i]; i++)
-		put_event(stream, i, &(struct event){ events[i], events[i], 0 });
-
-	view->domain = domain_create(OWN_KEY, status->domid, g_get_host_name());
-	view->domain->vcpus = status->nr_vcpus;
-	put_domain(stream, view->domain);
-	put_hypervisor(stream);
+		builder->events[i] = (struct event){ g_strdup(events[i]), g_strdup(events[i]), 0 };
+	builder_put_settings(builder);
 }
 
 struct own_view *own_view_start(struct session_name session, GError **error)
@@ -80,10 +83,10 @@ struct own_view *own_view_start(struct session_name session, GError **error)
 					      .visit = store,
 					      .context = view };
 	if (options->driver < 0 || !read_invitation(options->driver, &status, error) ||
-	    !(view->writer = writer_create(session, error)))
+	    !(view->builder = builder_create(session, error)))
 		return NULL;
-	options->stream = stream_create(writer_sink(view->writer));
-	put_settings(view, &status);
+	options->stream = view->builder->stream;
+	put_domains(view, &status);
 
 	/* The slow first look is over before the recording's time begins. */
 	options->epoch_ns = UINT64_MAX;
@@ -92,9 +95,10 @@ struct own_view *own_view_start(struct session_name session, GError **error)
 	if (!read_invitation(options->driver, &status, error))
 		return NULL;
 	options->epoch_ns = status.now;
+	put_settings(view->builder, &status);
 
 	if (!(view->follower = follower_create(options, error)) ||
-	    !writer_publish(view->writer, error))
+	    !builder_publish(view->builder, error))
 		return NULL;
 	return g_steal_pointer(&view);
 }
@@ -105,24 +109,25 @@ void own_view_destroy(struct own_view *view)
 		return;
 	follower_destroy(view->follower);
 	g_clear_pointer(&view->kernel, own_kernel_destroy);
-	domain_destroy(view->domain);
-	stream_destroy(view->options.stream);
-	writer_destroy(view->writer);
+	builder_destroy(view->builder);
 	close_fd(&view->options.driver);
 	g_free(view);
 }
 
 const struct draft *own_view_draft(const struct own_view *view)
 {
-	return writer_draft(view->writer);
+	return builder_draft(view->builder);
 }
 
-static void flush(struct own_view *view, const struct progress *progress)
+static void end_span(struct own_view *view, const struct progress *progress)
 {
-	view->domain->counts.of[COUNT_LOST] = progress->missed;
-	put_counts(view->options.stream, view->domain);
-	put_clock(view->options.stream, (struct flush_clock){ .sampled_ns = progress->time_ns });
-	stream_flush(view->options.stream);
+	uint64_t from_ns = view->builder->clock.time_ns;
+
+	builder_count(view->builder, view->domain, COUNT_LOST,
+		      progress->missed - view->domain->counts.of[COUNT_LOST]);
+	builder_end_span(
+		view->builder,
+		(struct span){ .from_ns = from_ns, .until_ns = MAX(progress->time_ns, from_ns) });
 }
 
 bool own_view_run(struct own_view *view, int stop_fd, double seconds, struct own_totals *totals,
@@ -133,7 +138,7 @@ bool own_view_run(struct own_view *view, int stop_fd, double seconds, struct own
 	struct progress progress = {};
 	bool is_last = false, was_ended = false;
 
-	for (uint64_t flushed_ns = 0; !is_last && !was_ended;) {
+	while (!is_last && !was_ended) {
 		double left_ms = seconds ? seconds * 1e3 - progress.time_ns / 1e6 : INT_MAX;
 
 		poll(fds, G_N_ELEMENTS(fds), CLAMP(left_ms, 0, FOLLOW_INTERVAL_MS));
@@ -142,17 +147,15 @@ bool own_view_run(struct own_view *view, int stop_fd, double seconds, struct own
 			    progress.flags & XENOPROF2_TERMS_STOPPED;
 		if (!was_ended)
 			own_kernel_look(view->kernel, is_last);
-		if (progress.time_ns - flushed_ns >= FLUSH_INTERVAL_NS) {
-			flush(view, &progress);
-			flushed_ns = progress.time_ns;
-		}
-		if (!writer_check(view->writer, error))
+		if (progress.time_ns < view->builder->clock.time_ns + FLUSH_INTERVAL_NS)
+			continue;
+		end_span(view, &progress);
+		if (!builder_flush(view->builder, error))
 			return false;
 	}
 
-	flush(view, &progress);
-	put_end(view->options.stream);
-	*totals =
-		(struct own_totals){ view->samples, progress.missed, progress.time_ns, was_ended };
-	return writer_sync(view->writer, error);
+	end_span(view, &progress);
+	*totals = (struct own_totals){ view->builder->samples, progress.missed, progress.time_ns,
+				       was_ended };
+	return builder_finish(view->builder, true, error);
 }

@@ -3,7 +3,9 @@
 #ifndef XENOPROF_AGENT_OWN_VIEW_H
 #define XENOPROF_AGENT_OWN_VIEW_H
 
-#include "session/writer.h"
+#include <stdint.h>
+
+#include "session/store.h"
 
 /* Returns once samples are being stored.  If it fails, no session has been touched. */
 struct own_view *own_view_start(struct session_name session, GError **error);

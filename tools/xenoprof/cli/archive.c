@@ -35,7 +35,7 @@ bool command_archive(const char **argv, GError **error)
 	struct archive_result result = { included, without_code };
 	g_autoptr(SymbolChoices) choices = NULL;
 	g_autoptr(Session) session = NULL;
-	g_autoptr(Writer) writer = NULL;
+	g_autoptr(Builder) builder = NULL;
 	g_auto(GStrv) operands = NULL;
 	const char *path;
 
@@ -48,11 +48,11 @@ bool command_archive(const char **argv, GError **error)
 		return fail_usage(error, "an archive needs one name; write -o FILE");
 
 	if (!(session = open_chosen_session(&choices, error)) ||
-	    !(writer = writer_create((struct session_name){ .name = path }, error)))
+	    !(builder = builder_create((struct session_name){ .name = path }, error)))
 		return false;
-	write_archive(writer, session, choices->finder, &result);
-	if (!writer_publish(writer, error))
+	write_archive(builder, session, choices->finder, &result);
+	if (!builder_finish(builder, session->is_complete, error))
 		return false;
-	print_result(&result, writer_draft(writer)->path);
+	print_result(&result, builder_draft(builder)->path);
 	return true;
 }

@@ -9,7 +9,7 @@ static const struct poptOption options[] = { SESSION_OPTIONS, LAST_OPTIONS };
 bool command_import(const char **argv, GError **error)
 {
 	const struct syntax syntax = { options, "[OPTION...] FILE|-", 1, 1 };
-	g_autoptr(Writer) writer = NULL;
+	g_autoptr(Builder) builder = NULL;
 	g_auto(GStrv) operands = NULL;
 	struct import_result result;
 	bool is_file;
@@ -21,22 +21,22 @@ bool command_import(const char **argv, GError **error)
 	if (is_file && !freopen(*operands, "r", stdin))
 		return fail_file(error, "open", *operands);
 
-	writer = writer_create(chosen_session(), error);
-	if (!writer)
+	builder = builder_create(chosen_session(), error);
+	if (!builder)
 		return false;
-	if (!import_lines(stdin, writer, &result, error)) {
+	if (!import_lines(stdin, builder, &result, error)) {
 		g_prefix_error(error, "%s: ", is_file ? *operands : "standard input");
 		return false;
 	}
-	if (!writer_publish(writer, error))
+	if (!builder_finish(builder, result.is_complete, error))
 		return false;
 
 	if (result.skipped_lines)
 		print_message("warning: skipped %" PRIu64
 			      " lines that are titles or of no known type",
 			      result.skipped_lines);
-	print_earlier_session(writer_draft(writer)->earlier_name);
-	print_message("imported %" PRIu64 " samples into %s", result.samples,
-		      writer_draft(writer)->path);
+	print_earlier_session(builder_draft(builder)->earlier_name);
+	print_message("imported %" PRIu64 " samples into %s", builder->samples,
+		      builder_draft(builder)->path);
 	return true;
 }

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A copy of a session, with the symbols that it has now and the binaries that its samples lie in.
- */
+/* A copy of a session, with its symbols as they are now and the binaries that were hit. */
 #ifndef XENOPROF_EXPORT_ARCHIVE_H
 #define XENOPROF_EXPORT_ARCHIVE_H
 
+#include "session/builder.h"
 #include "session/reader.h"
-#include "session/writer.h"
 #include "symbols/finder.h"
 
 struct archive_result {
@@ -13,7 +12,8 @@ struct archive_result {
 	GPtrArray *without_code; /* Image names, borrowed from the session. */
 };
 
-void write_archive(struct writer *writer, struct session *session, struct finder *finder,
+/* @session is one file, whole.  The caller finishes @builder. */
+void write_archive(struct builder *builder, struct session *session, struct finder *finder,
 		   struct archive_result *result);
 
 #endif

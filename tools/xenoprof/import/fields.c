@@ -95,22 +95,45 @@ uint64_t field_address(const struct fields *fields, const char *name)
 	return address;
 }
 
+static void reject_choice(const struct fields *fields, const char *name, const char *what,
+			  const char *const *names, size_t count)
+{
+	g_autoptr(GString) expected = g_string_new(what);
+
+	for (size_t i = 0; i < count; i++)
+		if (names[i])
+			g_string_append_printf(expected, " %s", names[i]);
+	field_reject(fields, name, expected->str);
+}
+
 size_t field_choice(const struct fields *fields, const char *name, const char *const *names,
 		    size_t count)
 {
 	const char *text = field_text(fields, name);
 	int index = text ? find_name(names, count, text) : 0;
-	g_autoptr(GString) expected = NULL;
 
-	if (index >= 0)
-		return index;
+	if (index < 0)
+		reject_choice(fields, name, "one of:", names, count);
+	return MAX(index, 0);
+}
 
-	expected = g_string_new("one of:");
-	for (size_t i = 0; i < count; i++)
-		if (names[i])
-			g_string_append_printf(expected, " %s", names[i]);
-	field_reject(fields, name, expected->str);
-	return 0;
+uint64_t field_choices(const struct fields *fields, const char *name, const char *const *names,
+		       size_t count)
+{
+	const json_t *list = get(fields, name);
+	bool is_good = !list || json_is_array(list);
+	uint64_t chosen = 0;
+
+	for (size_t i = 0; is_good && i < json_array_size(list); i++) {
+		const char *text = json_string_value(json_array_get(list, i));
+		int index = text ? find_name(names, count, text) : -1;
+
+		is_good = index >= 0;
+		chosen |= is_good ? 1ULL << index : 0;
+	}
+	if (!is_good)
+		reject_choice(fields, name, "a list of some of:", names, count);
+	return chosen;
 }
 
 void field_take_text(char **to, const struct fields *line, const char *name)

@@ -40,6 +40,10 @@ uint64_t field_address(const struct fields *fields, const char *name);
 size_t field_choice(const struct fields *fields, const char *name, const char *const *names,
 		    size_t count);
 
+/* For a list: a bit for each index into @names.  0 if absent. */
+uint64_t field_choices(const struct fields *fields, const char *name, const char *const *names,
+		       size_t count);
+
 /* Replaces @to, if the field is there. */
 void field_take_text(char **to, const struct fields *line, const char *name);
 

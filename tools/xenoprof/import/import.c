@@ -6,7 +6,7 @@
 
 #include "import/fields.h"
 #include "import/import_code.h"
-#include "session/records.h"
+#include "import/import_counts.h"
 #include "util/text.h"
 #include "util/progress.h"
 
@@ -16,18 +16,15 @@
 #define MAX_TITLE_LINES 20
 
 struct import {
-	struct stream *stream;
+	struct builder *builder;
 	struct imported_code *code;
+	struct imported_counts *counts;
 	struct import_result *result;
-	struct session_info info;
-	struct domain *xen;
-	GPtrArray *domains;
-	GHashTable *by_id; /* By generation and domid. */
-	struct event events[MAX_EVENTS];
-	uint64_t first_ns, last_ns; /* Of the samples. */
-	uint64_t elapsed_ns, ticks;
-	bool is_cut_short;
-	uint64_t records;
+	GHashTable *by_id; /* Domains, by generation and domid. */
+	struct sample_times times;
+	uint64_t elapsed_ns, ticks, capabilities;
+	bool has_capabilities;
+	uint64_t line_number, records;
 };
 
 /* A domain need not be declared, nor declared before its samples. */
@@ -40,38 +37,46 @@ static struct domain *domain_of(struct import *import, const struct fields *line
 	field_require(line, "domid");
 	if (domain)
 		return domain;
-	if (import->domains->len == MAX_DOMAIN_KEY) {
+	domain = builder_add_domain(import->builder, domid, NULL);
+	if (!domain) {
 		field_reject(line, "generation",
 			     "such that there are fewer than a million domains");
-		return import->xen;
+		return import->builder->xen;
 	}
-	domain = domain_create(import->domains->len + 1, domid, NULL);
-	g_ptr_array_add(import->domains, domain);
 	g_hash_table_insert(import->by_id, id, domain);
 	return domain;
 }
 
 static void read_session(struct import *import, const struct fields *line)
 {
-	field_take_text(&import->info.source, line, "source");
-	field_take_text(&import->info.device, line, "device");
-	field_take_text(&import->info.host, line, "host");
-	import->info.rate = field_number(line, "rate", UINT32_MAX, 0);
-	import->info.cpus = field_number(line, "cpus", UINT32_MAX, 0);
-	import->info.started_ns = start_from_seconds(field_number(line, "started", INT64_MAX, 0));
-	import->info.stack_depth = field_number(line, "stack_depth", MAX_STACK_DEPTH + 1, 0);
+	struct session_info *info = &import->builder->info;
+	uint64_t fraction_ns = field_number(line, "started_fraction_ns", NS_PER_SECOND - 1, 0);
+
+	field_take_text(&info->source, line, "source");
+	field_take_text(&info->device, line, "device");
+	field_take_text(&info->host, line, "host");
+	field_take_text(&info->arch, line, "arch");
+	field_take_text(&info->backend, line, "backend");
+	info->rate = field_number(line, "rate", UINT32_MAX, 0);
+	info->cpus = field_number(line, "cpus", UINT32_MAX, 0);
+	info->started_ns = start_from_seconds(field_number(line, "started", INT64_MAX, 0));
+	info->started_ns += info->started_ns ? fraction_ns : 0;
+	info->stack_depth = field_number(line, "stack_depth", MAX_STACK_DEPTH + 1, 0);
+	import->has_capabilities = field_is_there(line, "sees");
+	import->capabilities = field_choices(line, "sees", capability_names, NR_CAPABILITIES);
 }
 
 static void read_end(struct import *import, const struct fields *line)
 {
 	import->elapsed_ns = field_number(line, "elapsed_ns", INT64_MAX, 0);
 	import->ticks = field_number(line, "ticks", INT64_MAX, 0);
-	import->is_cut_short = field_is_there(line, "complete") && !field_flag(line, "complete");
+	import->result->is_complete =
+		!field_is_there(line, "complete") || field_flag(line, "complete");
 }
 
 static void read_warning(struct import *import, const struct fields *line)
 {
-	put_warning(import->stream, field_text(line, "text"));
+	put_warning(import->builder->stream, field_text(line, "text"));
 }
 
 static void read_facts(struct domain *domain, const struct fields *line)
@@ -91,7 +96,7 @@ static void read_facts(struct domain *domain, const struct fields *line)
 
 static void read_xen(struct import *import, const struct fields *line)
 {
-	read_facts(import->xen, line);
+	read_facts(import->builder->xen, line);
 }
 
 static void read_guest_type(struct domain *domain, const struct fields *line)
@@ -141,7 +146,7 @@ static uint32_t read_event(struct import *import, const struct fields *line)
 		field_take_text(&name, line, "event");
 
 	for (uint32_t i = 0; i < MAX_EVENTS; i++) {
-		struct event *event = &import->events[i];
+		struct event *event = &import->builder->events[i];
 
 		if (!event->name)
 			*event = (struct event){ .name = g_strdup(name ?: ""),
@@ -155,7 +160,7 @@ static uint32_t read_event(struct import *import, const struct fields *line)
 
 static void read_event_line(struct import *import, const struct fields *line)
 {
-	struct event *event = &import->events[read_event(import, line)];
+	struct event *event = &import->builder->events[read_event(import, line)];
 
 	field_require(line, "event");
 	g_clear_pointer(&event->kind, g_free);
@@ -201,51 +206,25 @@ static void read_sample(struct import *import, const struct fields *line)
 	if (fields_failed(line))
 		return;
 
-	put_sample(import->stream, domain, &sample);
-	import->result->samples++;
-	if (!(sample.flags & SAMPLE_UNTIMED)) {
-		import->first_ns = MIN(import->first_ns, sample.time_ns);
-		import->last_ns = MAX(import->last_ns, sample.time_ns);
-	}
-}
-
-static void add_count(uint64_t *to, uint64_t max, const struct fields *line)
-{
-	field_require(line, "count");
-	*to += field_number(line, "count", max - *to, 0);
-}
-
-static void read_lost(struct import *import, const struct fields *line)
-{
-	add_count(&domain_of(import, line)->counts.of[COUNT_LOST], MAX_COUNT, line);
-}
-
-static void read_filtered(struct import *import, const struct fields *line)
-{
-	add_count(&domain_of(import, line)->counts.of[COUNT_FILTERED], MAX_COUNT, line);
-}
-
-static void read_throttled(struct import *import, const struct fields *line)
-{
-	add_count(&domain_of(import, line)->counts.of[COUNT_THROTTLED], MAX_COUNT, line);
-}
-
-static void read_awake(struct import *import, const struct fields *line)
-{
-	add_count(&domain_of(import, line)->counts.of[COUNT_AWAKE_NS], MAX_TIME_NS, line);
-}
-
-static void read_asleep(struct import *import, const struct fields *line)
-{
-	add_count(&domain_of(import, line)->counts.of[COUNT_ASLEEP_NS], MAX_TIME_NS, line);
+	builder_add_sample(import->builder, domain, &sample);
+	note_sample_time(&import->times, &sample);
 }
 
 static void read_taken(struct import *import, const struct fields *line)
 {
-	struct counts *counts = &domain_of(import, line)->counts;
+	import_taken(import->counts, domain_of(import, line), line);
+}
 
-	add_count(&counts->taken, MAX_COUNT, line);
-	counts->is_final = true;
+static void read_span(struct import *import, const struct fields *line)
+{
+	const json_t *counts = field_array(line, "counts", MAX_DOMAIN_KEY);
+	uint64_t from_ns = import_span(import->counts, line, import->line_number);
+
+	for (size_t i = 0; i < json_array_size(counts) && !fields_failed(line); i++) {
+		const struct fields entry = { json_array_get(counts, i), line->error };
+
+		import_span_counts(import->counts, domain_of(import, &entry), from_ns, &entry);
+	}
 }
 
 static void read_image(struct import *import, const struct fields *line)
@@ -255,7 +234,7 @@ static void read_image(struct import *import, const struct fields *line)
 
 static void read_xen_image(struct import *import, const struct fields *line)
 {
-	import_image(import->code, import->xen, line);
+	import_image(import->code, import->builder->xen, line);
 }
 
 static void read_program(struct import *import, const struct fields *line)
@@ -272,24 +251,29 @@ static const struct {
 	const char *type;
 	void (*read)(struct import *import, const struct fields *line);
 } readers[] = {
-	{ "sample", read_sample },
-	{ "domain", read_domain },
-	{ "lost", read_lost },
-	{ "filtered", read_filtered },
-	{ "taken", read_taken },
-	{ "session", read_session },
-	{ "xen", read_xen },
-	{ "image", read_image },
-	{ "xen_image", read_xen_image },
-	{ "warning", read_warning },
-	{ "end", read_end },
-	{ "event", read_event_line },
-	{ "throttled", read_throttled },
-	{ "awake_ns", read_awake },
-	{ "asleep_ns", read_asleep },
-	{ "program", read_program },
+	{ "sample", read_sample },   { "domain", read_domain },	      { "span", read_span },
+	{ "taken", read_taken },     { "session", read_session },     { "xen", read_xen },
+	{ "image", read_image },     { "xen_image", read_xen_image }, { "warning", read_warning },
+	{ "end", read_end },	     { "event", read_event_line },    { "program", read_program },
 	{ "process", read_process },
 };
+
+/* Returns false for a type that it does not know. */
+static bool read_fields(struct import *import, const char *type, const struct fields *line)
+{
+	int count;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
+		if (!g_ascii_strcasecmp(type, readers[i].type)) {
+			readers[i].read(import, line);
+			return true;
+		}
+	}
+	count = find_name(count_names, NR_COUNTS, type);
+	if (count >= 0)
+		import_count(import->counts, domain_of(import, line), count, line);
+	return count >= 0;
+}
 
 static bool read_object(struct import *import, const char *text, size_t size, GError **error)
 {
@@ -305,14 +289,10 @@ static bool read_object(struct import *import, const char *text, size_t size, GE
 
 	field_require(&line, "type");
 	type = field_text(&line, "type");
-	for (size_t i = 0; type && i < G_N_ELEMENTS(readers); i++) {
-		if (!g_ascii_strcasecmp(type, readers[i].type)) {
-			readers[i].read(import, &line);
-			import->records++;
-			return !fields_failed(&line);
-		}
-	}
-	import->result->skipped_lines++;
+	if (type && read_fields(import, type, &line))
+		import->records++;
+	else
+		import->result->skipped_lines++;
 	return !fields_failed(&line);
 }
 
@@ -366,44 +346,37 @@ static bool next_line(FILE *in, GString *line)
 	return c != EOF || line->len;
 }
 
-static void finish(struct import *import)
+static bool finish(struct import *import, GError **error)
 {
-	if (!import->elapsed_ns && import->last_ns)
-		import->elapsed_ns = import->last_ns - import->first_ns;
+	struct session_info *info = &import->builder->info;
+	struct span whole = implied_span(import->times, import->elapsed_ns);
 
-	import->info.backend = g_strdup("import");
-	session_info_describe_source(&import->info);
-	put_info(import->stream, &import->info);
-	for (uint32_t i = 0; i < MAX_EVENTS && import->events[i].name; i++)
-		put_event(import->stream, i, &import->events[i]);
-	put_whole_domain(import->stream, import->xen);
-	for (size_t i = 0; i < import->domains->len; i++)
-		put_whole_domain(import->stream, import->domains->pdata[i]);
+	info->source = info->source ?: g_strdup("import");
+	info->backend = info->backend ?: g_strdup("import");
+	session_info_describe_source(info);
+	if (import->has_capabilities)
+		info->capabilities = import->capabilities;
+	builder_put_settings(import->builder);
+	builder_put_domains(import->builder);
 	imported_code_finish(import->code);
-	put_clock(import->stream,
-		  (struct flush_clock){
-			  import->elapsed_ns, import->ticks,
-			  MIN(import->first_ns,
-			      import->last_ns - MIN(import->last_ns, import->elapsed_ns)) +
-				  import->elapsed_ns,
-			  0 });
-	if (!import->is_cut_short)
-		put_end(import->stream);
-	stream_flush(import->stream);
+	whole.ticks = import->ticks;
+	return imported_counts_finish(import->counts, whole, error);
 }
 
-static bool read_all(struct import *import, FILE *in, struct writer *writer, GError **error)
+static bool read_all(struct import *import, FILE *in, GError **error)
 {
 	struct stat status;
 	STEP("importing", fstat(fileno(in), &status) ? 0 : status.st_size);
 	g_autoptr(GString) line = g_string_new(NULL);
 	g_autoptr(GError) problem = NULL;
 
-	for (uint64_t number = 1; next_line(in, line); number++) {
+	while (next_line(in, line)) {
+		uint64_t number = ++import->line_number;
+
 		if (!read_line(import, line, &problem))
 			return fail(error, "line %" PRIu64 ": %s; mend that line", number,
 				    problem->message);
-		if (!writer_check(writer, error))
+		if (!writer_check(import->builder->writer, error))
 			return false;
 		if (number % LINES_A_STEP == 0)
 			step_advance(ftello(in));
@@ -413,33 +386,25 @@ static bool read_all(struct import *import, FILE *in, struct writer *writer, GEr
 	if (!import->records)
 		return fail(error,
 			    "it has no line to import; give the output of \"xenoprof script\"");
-	finish(import);
-	return true;
+	return finish(import, error);
 }
 
-bool import_lines(FILE *in, struct writer *writer, struct import_result *result, GError **error)
+bool import_lines(FILE *in, struct builder *builder, struct import_result *result, GError **error)
 {
-	g_autoptr(Stream) stream = stream_create(writer_sink(writer));
-	g_autoptr(Domain) xen = domain_create(XEN_KEY, UNKNOWN_ID, "Xen");
-	g_autoptr(GPtrArray) domains = domain_list_create();
 	g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
 	struct import import = {
-		.stream = stream,
-		.code = imported_code_create(stream),
+		.builder = builder,
+		.code = imported_code_create(builder->stream),
+		.counts = imported_counts_create(builder),
 		.result = result,
-		.info.source = g_strdup("import"),
-		.xen = xen,
-		.domains = domains,
 		.by_id = by_id,
-		.first_ns = UINT64_MAX,
+		.times = NO_SAMPLE_TIMES,
 	};
 	bool ok;
 
-	*result = (struct import_result){};
-	ok = read_all(&import, in, writer, error);
-	for (size_t i = 0; i < MAX_EVENTS; i++)
-		event_clear(&import.events[i]);
+	*result = (struct import_result){ .is_complete = true };
+	ok = read_all(&import, in, error);
+	imported_counts_destroy(import.counts);
 	imported_code_destroy(import.code);
-	session_info_clear(&import.info);
 	return ok;
 }

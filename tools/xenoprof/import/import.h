@@ -5,13 +5,14 @@
 
 #include <stdio.h>
 
-#include "session/writer.h"
+#include "session/builder.h"
 
 struct import_result {
-	uint64_t samples;
+	bool is_complete;
 	uint64_t skipped_lines; /* A title on top, and types that a later release may write. */
 };
 
-bool import_lines(FILE *in, struct writer *writer, struct import_result *result, GError **error);
+/* The caller finishes @builder. */
+bool import_lines(FILE *in, struct builder *builder, struct import_result *result, GError **error);
 
 #endif

@@ -3,15 +3,14 @@
 
 #define PART_SIZE (8 << 20)
 
-void put_binary(struct stream *stream, struct writer *writer, uint64_t id,
-		const struct symbol_file *file)
+void put_binary(struct builder *builder, uint64_t id, const struct symbol_file *file)
 {
 	struct cursor rest = cursor_over_bytes(file->elf);
 	const struct binary binary = {
 		id, cursor_left(&rest), file->path, file->build_id, file->has_code, file->has_dwarf
 	};
 
-	put_binary_entry(stream, &binary);
+	put_binary_entry(builder->stream, &binary);
 	for (uint64_t offset = 0; cursor_left(&rest);) {
 		size_t size = MIN(cursor_left(&rest), PART_SIZE);
 		g_autoptr(GByteArray) fields = g_byte_array_new();
@@ -23,7 +22,7 @@ void put_binary(struct stream *stream, struct writer *writer, uint64_t id,
 		put_varint(records, fields->len + size);
 		g_byte_array_append(records, fields->data, fields->len);
 		g_byte_array_append(records, cursor_bytes(&rest, size), size);
-		writer_submit(writer, CHUNK_BINARIES, records);
+		writer_submit(builder->writer, CHUNK_BINARIES, records);
 		offset += size;
 	}
 }

@@ -3,12 +3,11 @@
 #ifndef XENOPROF_SESSION_BINARIES_H
 #define XENOPROF_SESSION_BINARIES_H
 
+#include "session/builder.h"
 #include "session/reader.h"
-#include "session/records.h"
 #include "symbols/finder.h"
 
-void put_binary(struct stream *stream, struct writer *writer, uint64_t id,
-		const struct symbol_file *file);
+void put_binary(struct builder *builder, uint64_t id, const struct symbol_file *file);
 
 /* A file_supplier, whose context is a session. */
 struct symbol_file *supply_binary(void *session, const struct wanted_file *wanted);

@@ -244,7 +244,8 @@ static bool read_payload(struct chunk_reader *reader, uint64_t offset,
 				   stored->len) == header->size;
 }
 
-bool chunk_reader_next(struct chunk_reader *reader, enum chunk_kind kind,
+/* With no @wanted kind, any will do. */
+static bool next_chunk(struct chunk_reader *reader, const uint32_t *wanted, uint32_t *kind_ret,
 		       struct cursor *records_ret)
 {
 	struct chunk_header header;
@@ -260,17 +261,33 @@ bool chunk_reader_next(struct chunk_reader *reader, enum chunk_kind kind,
 		reader->offset = payload + header.stored_size;
 
 		/* Both passes see a gap in the sequence; one counts it. */
-		if (header.sequence > reader->next_sequence && kind == CHUNK_METADATA)
+		if (header.sequence > reader->next_sequence &&
+		    (!wanted || *wanted == CHUNK_METADATA))
 			reader->damaged_chunks += header.sequence - reader->next_sequence;
 		reader->next_sequence = header.sequence + 1;
 
-		if (header.kind != kind)
+		if (wanted && header.kind != *wanted)
 			continue;
 		if (!is_bomb(reader, &header) && read_payload(reader, payload, &header)) {
+			*kind_ret = header.kind;
 			*records_ret = cursor_over(reader->records->data, header.size);
 			return true;
 		}
 		reader->damaged_chunks++;
 	}
 	return false;
+}
+
+bool chunk_reader_next(struct chunk_reader *reader, enum chunk_kind kind,
+		       struct cursor *records_ret)
+{
+	uint32_t wanted = kind, found;
+
+	return next_chunk(reader, &wanted, &found, records_ret);
+}
+
+bool chunk_reader_next_of_any(struct chunk_reader *reader, uint32_t *kind_ret,
+			      struct cursor *records_ret)
+{
+	return next_chunk(reader, NULL, kind_ret, records_ret);
 }

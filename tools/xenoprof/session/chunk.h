@@ -40,6 +40,10 @@ void chunk_reader_seek(struct chunk_reader *reader, uint64_t offset);
 bool chunk_reader_next(struct chunk_reader *reader, enum chunk_kind kind,
 		       struct cursor *records_ret);
 
+/* The same for a chunk of any kind, also one that only a later release knows. */
+bool chunk_reader_next_of_any(struct chunk_reader *reader, uint32_t *kind_ret,
+			      struct cursor *records_ret);
+
 /* Returns false at the chunk's end.  A record that is cut short fails @chunk. */
 static inline bool next_record(struct cursor *chunk, uint64_t *type_ret, struct cursor *body_ret)
 {

@@ -146,6 +146,22 @@ void decode_info(struct cursor *c, struct session_info *info)
 	info->series_number = cursor_bounded(c, INT64_MAX);
 }
 
+void copy_info_without_series(GByteArray *body, struct cursor c)
+{
+	const uint8_t *start = c.next, *end = c.next + cursor_left(&c);
+
+	/* In the order of encode_info(), three strings and four numbers come before the name. */
+	for (int i = 0; i < 3; i++)
+		cursor_string(&c);
+	for (int i = 0; i < 4; i++)
+		cursor_varint(&c);
+	if (cursor_left(&c)) {
+		g_byte_array_append(body, start, c.next - start);
+		start = c.next + strnlen((const char *)c.next, cursor_left(&c));
+	}
+	g_byte_array_append(body, start, end - start);
+}
+
 char *describe_blind_spots(const struct session_info *info)
 {
 	uint64_t unseen = ~info->capabilities;

@@ -75,6 +75,9 @@ void session_info_clear(struct session_info *info);
 void encode_info(GByteArray *body, const struct session_info *info);
 void decode_info(struct cursor *c, struct session_info *info);
 
+/* The stored info at @c byte for byte, but without the name that lets rotation delete it. */
+void copy_info_without_series(GByteArray *body, struct cursor c);
+
 /* A sentence on what the source cannot see, or NULL. */
 char *describe_blind_spots(const struct session_info *info);
 

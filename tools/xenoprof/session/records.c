@@ -101,6 +101,12 @@ void put_info(struct stream *stream, const struct session_info *info)
 	end_metadata(stream, RECORD_INFO);
 }
 
+void put_info_without_series(struct stream *stream, struct cursor stored)
+{
+	copy_info_without_series(stream->body, stored);
+	end_metadata(stream, RECORD_INFO);
+}
+
 void put_event(struct stream *stream, uint32_t index, const struct event *event)
 {
 	put_varint(stream->body, index);
@@ -180,6 +186,8 @@ void put_counts(struct stream *stream, const struct domain *domain)
 
 void put_clock(struct stream *stream, struct flush_clock clock)
 {
+	if (stream->samples->len >= CHUNK_TARGET_SIZE)
+		stream_flush(stream);
 	end_block(stream);
 	put_varint(stream->body, clock.sampled_ns);
 	put_varint(stream->body, clock.ticks);
@@ -215,13 +223,8 @@ void put_sysroot(struct stream *stream, uint32_t domain, const char *directory)
 	end_metadata(stream, RECORD_SYSROOT);
 }
 
-void put_whole_domain(struct stream *stream, const struct domain *domain)
+void put_symbol_notes(struct stream *stream, const struct domain *domain)
 {
-	if (domain->key != XEN_KEY) {
-		put_domain(stream, domain);
-		put_counts(stream, domain);
-	}
-	put_facts(stream, domain->key, &domain->facts);
 	if (domain->no_symbols_reason)
 		put_no_symbols(stream, domain->key, domain->no_symbols_reason);
 	if (domain->sysroot)
@@ -288,12 +291,12 @@ uint64_t put_table(struct stream *stream, struct symtab *table)
 	return id;
 }
 
-uint64_t put_image(struct stream *stream, uint32_t domain, struct image *image)
+void put_image_with_id(struct stream *stream, uint32_t domain, const struct image *image)
 {
 	uint64_t table = put_table(stream, image->table);
 	GByteArray *body = stream->body;
 
-	put_varint(body, image->id = next_id(stream));
+	put_varint(body, image->id);
 	put_varint(body, domain);
 	put_varint(body, table);
 	put_varint(body, image->kind);
@@ -314,6 +317,12 @@ uint64_t put_image(struct stream *stream, uint32_t domain, struct image *image)
 	end_metadata(stream, RECORD_IMAGE);
 	if (image->has_all_symbols)
 		put_program_symbols(stream, image);
+}
+
+uint64_t put_image(struct stream *stream, uint32_t domain, struct image *image)
+{
+	image->id = next_id(stream);
+	put_image_with_id(stream, domain, image);
 	return image->id;
 }
 

@@ -17,6 +17,7 @@ bool stream_is_live(const struct stream *stream);
 void stream_flush(struct stream *stream);
 
 void put_info(struct stream *stream, const struct session_info *info);
+void put_info_without_series(struct stream *stream, struct cursor stored);
 void put_event(struct stream *stream, uint32_t index, const struct event *event);
 void put_domain(struct stream *stream, const struct domain *domain);
 void put_warning(struct stream *stream, const char *text);
@@ -31,14 +32,17 @@ void put_facts(struct stream *stream, uint32_t domain, const struct kernel_facts
 void put_no_symbols(struct stream *stream, uint32_t domain, const char *reason);
 void put_binary_entry(struct stream *stream, const struct binary *binary);
 
-/* All that is known of it, but for its images. */
-void put_whole_domain(struct stream *stream, const struct domain *domain);
+/* Why it lacks symbols, and its sysroot, as far as it has these. */
+void put_symbol_notes(struct stream *stream, const struct domain *domain);
 
 /* Returns its id.  A stream stores equal tables once. */
 uint64_t put_table(struct stream *stream, struct symtab *table);
 
 /* Puts its table too.  Sets the image's id, and returns it. */
 uint64_t put_image(struct stream *stream, uint32_t domain, struct image *image);
+
+/* For a copy, in which images keep their ids.  Do not mix it with put_image(). */
+void put_image_with_id(struct stream *stream, uint32_t domain, const struct image *image);
 void put_image_gone(struct stream *stream, uint64_t id, uint64_t time_ns);
 
 /* These two need the program to have been put into this stream. */

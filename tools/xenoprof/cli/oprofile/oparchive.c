@@ -31,17 +31,17 @@ static bool archive_session(G_GNUC_UNUSED void *context, struct session *session
 {
 	g_autoptr(GPtrArray) included = g_ptr_array_new(), without_code = g_ptr_array_new();
 	g_autofree char *name = g_path_get_basename(session->path);
-	g_autoptr(Writer) writer = NULL;
+	g_autoptr(Builder) builder = NULL;
 
 	if (g_str_has_suffix(name, SESSION_SUFFIX))
 		name[strlen(name) - strlen(SESSION_SUFFIX)] = '\0';
 
 	/* For a list, the archive is never published, and so vanishes. */
-	writer = writer_create(
+	builder = builder_create(
 		(struct session_name){ list_files ? g_get_tmp_dir() : directory, name }, error);
-	if (!writer)
+	if (!builder)
 		return false;
-	write_archive(writer, session, choices->finder,
+	write_archive(builder, session, choices->finder,
 		      &(struct archive_result){ included, without_code });
 	for (size_t i = 0; i < without_code->len; i++)
 		print_message("warning: %s could not be found.",
@@ -53,9 +53,9 @@ static bool archive_session(G_GNUC_UNUSED void *context, struct session *session
 			print_path(((const struct symbol_file *)included->pdata[i])->path);
 		return true;
 	}
-	if (!writer_publish(writer, error))
+	if (!builder_finish(builder, session->is_complete, error))
 		return false;
-	print_earlier_session(writer_draft(writer)->earlier_name);
+	print_earlier_session(builder_draft(builder)->earlier_name);
 	return true;
 }
 
