@@ -87,7 +87,8 @@ A _domain_ is an id, a UUID or a name. Lists have commas between their items.
 	within Pyroscope's default limits, as that of *serve* always has.
 
 *script*, *import* _file_
-	Print a session as JSON Lines; make one from them.
+	Print a session as JSON Lines, or with *--since* and *--until* a window of
+	it; make a session from such lines.
 
 *archive* *--output* _file_
 	Put a session and its binaries into one file.

@@ -67,3 +67,24 @@ def as_first_released(data):
 
 def zstd(data, option="-1"):
     return subprocess.run(["zstd", option], input=data, stdout=subprocess.PIPE, check=True).stdout
+
+
+def read_chunks(data):
+    """The kind and the unpacked bytes of each chunk of an undamaged file."""
+    chunks, offset = [], 16
+    while offset < len(data):
+        kind, _, _, size = struct.unpack_from("<4I", data, offset + 4)
+        offset += 28 + size
+        chunks.append((kind, zstd(data[offset - size:offset], "-d")))
+    return chunks
+
+
+def split_records(data):
+    """The type and all the bytes of each record."""
+    records, start = [], 0
+    while start < len(data):
+        kind, offset = read_varint(data, start)
+        size, offset = read_varint(data, offset)
+        records.append((kind, data[start:offset + size]))
+        start = offset + size
+    return records

@@ -4,10 +4,12 @@
 #include "cli/cli.h"
 #include "cli/patience.h"
 
-static const struct poptOption options[] = { SYMBOL_OPTIONS, SESSION_OPTIONS, LAST_OPTIONS };
+static const struct poptOption options[] = { WINDOW_OPTIONS, SYMBOL_OPTIONS, SESSION_OPTIONS,
+					     LAST_OPTIONS };
 
 bool command_script(const char **argv, GError **error)
 {
+	static char buffer[64 << 10]; /* What a pipe holds. */
 	g_autoptr(SymbolChoices) choices = NULL;
 	g_autoptr(Session) session = NULL;
 
@@ -16,6 +18,7 @@ bool command_script(const char **argv, GError **error)
 	    !(session = open_chosen_session(&choices, error)))
 		return false;
 
+	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 	write_script(stdout, session, choices);
 	if (session->damaged_chunks)
 		print_message("warning: the session is damaged: %" PRIu64
