@@ -67,6 +67,6 @@ void fuzz(struct cursor input)
 	/* It can neither damage the session nor speak for another domain. */
 	session = session_open((struct session_name){ "/dev/null", as_file(file->data, file->len) },
 			       NULL);
-	g_assert(!session->damaged_metadata);
+	g_assert(!session_part(session, 0)->damaged_metadata);
 	g_assert(session->domains->len == 1 && !session->xen->images->len);
 }

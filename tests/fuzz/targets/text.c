@@ -68,7 +68,11 @@ void fuzz(struct cursor input)
 		if (op_settings_load(&settings, as_file(input.next, cursor_left(&input)), NULL))
 			g_free(op_settings_format(&settings));
 	} else {
+		g_autoptr(GDateTime) now = g_date_time_new_from_unix_utc(1772375400);
+
 		parse_size("", text, &(uint64_t){ 0 }, NULL);
-		parse_moment("", text, &(double){ 0 }, NULL);
+		parse_window((struct moment_text){ "", words[0] },
+			     (struct moment_text){ "", words[0] ? words[1] : NULL }, now,
+			     &(struct window){}, NULL);
 	}
 }
