@@ -1,35 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Who calls whom, for a report's first event.  A node is what a row would be, by the
- * same keys.  A sample counts once for a node or a call, however often its stack has it.
- */
+/* A report's call graph, of its first event.  A node is what a row would be, by the same keys. */
 #ifndef XENOPROF_ACCOUNT_CALLGRAPH_H
 #define XENOPROF_ACCOUNT_CALLGRAPH_H
 
 #include "account/account.h"
-
-enum direction { CALLERS, CALLEES, NR_DIRECTIONS };
-
-struct graph_node {
-	struct row *row; /* Its samples are the node's own. */
-	struct amount total;
-	GPtrArray *calls[NR_DIRECTIONS]; /* The heaviest first; NULL unless it is shown. */
-	const struct stack *last_stack;
-	uint32_t rank; /* Settles ties. */
-};
-
-struct call {
-	struct graph_node *ends[NR_DIRECTIONS]; /* The caller and the callee. */
-	struct amount amount;
-	const struct stack *last_stack;
-};
+#include "account/calls.h"
 
 struct callgraph {
 	GPtrArray *shown; /* Nodes, in order, after the threshold and the limit. */
 	size_t omitted;
 
-	struct row_set set;
-	struct dictionary *nodes, *calls;
+	struct row_set set; /* A row's samples are its node's own. */
+	struct call_table table;
 };
 
 struct callgraph *callgraph_create(const struct account *account);
