@@ -44,9 +44,14 @@ Without options it has a row for each image, such as _domain1-kernel_ and
 _domain1-xen_. *--symbols*, *--details*, *--debug-info* and *--callgraph* go
 deeper. It reads any session that *xenoprof* has recorded or imported.
 
+*--since* and *--until* choose a window of time, as in *xenoprof*(1). In a
+rotation's directory it reads the latest session, or with a window all that
+have some of it.
+
 # OPANNOTATE
 
-*--source* and *--assembly* show the samples beside the code.
+*--source* and *--assembly* show the samples beside the code. It chooses
+sessions and windows as *opreport* does.
 
 # OPHELP
 

@@ -158,6 +158,44 @@ def test_samples_weigh_by_their_periods_where_those_vary(make_session, opreport)
     assert opreport("-n").stdout == "        1 99.9995 domain1-kernel\n        1 5.0e-04 vmlinux\n"
 
 
+def test_each_column_has_calls_of_its_own_and_a_cut_stack_has_no_more(make_session, opreport):
+    alpha, beta = GUEST["alpha"], GUEST["beta"]
+    make_session(IMAGES, stack(30, 1, beta, alpha, cpu=0), stack(10, 1, beta, alpha, cpu=1, cut_short=True),
+                 stack(30, 1, GUEST["gamma"], alpha, cpu=1))
+    text = opreport("-c", "--separate=cpu").stdout
+    assert "cut short" not in text and text.split(RULE)[1] == """\
+  0              0  30       75.0000  gamma
+  30       100.000  10       25.0000  beta
+30       100.000  40       100.000  alpha
+  30       100.000  40       100.000  alpha [self]
+"""
+    assert "gamma" not in opreport("-c", "cpu:0").stdout
+
+
+def test_a_kernel_without_symbols_is_told_from_its_modules_also_in_a_stack(make_session, opreport):
+    inside, outside = ({"mode": "kernel", "ip": hex(ip)} for ip in (TEXT + 8, TEXT + 0x1008))
+    make_session(domain(1, "web", text_start=hex(TEXT), text_end=hex(TEXT + 0x1000)),
+                 stack(3, 1, inside, outside))
+    assert opreport("-cn", "*-modules").stdout.split(RULE)[1] == """\
+  3        100.000  domain1-kernel           (no symbols)
+3        100.000  domain1-modules          (no symbols)
+  3        100.000  domain1-modules          (no symbols) [self]
+"""
+
+
+def test_a_window_leaves_out_samples_and_sessions(make_session, opreport):
+    for name, started in (("current", 1000), ("early", 100), ("late", 2000)):
+        make_session({"type": "session", "started": started}, IMAGES, {"type": "end", "elapsed_ns": 10**10},
+                     stack(3, 1, GUEST["alpha"], time_ns=10**9),
+                     stack(5, 0, OWN["schedule"], time_ns=6 * 10**9), name=name)
+    assert image_rows(opreport("--until=+5s").stdout) == {"domain1-kernel": 3}
+    assert image_rows(opreport("--since=@1005", "--until=@1500", "session:*").stdout) == {"vmlinux": 5}
+    assert image_rows(opreport("--since=@1005", "session:*").stdout) == {"vmlinux": 10, "domain1-kernel": 3}
+    for command in (["opreport", "session:*"], ["opannotate", "-s"]):
+        assert_refused(opreport("--since=@3000", command[1], command=command[0], check=False),
+                       "no sample files found", "widen the window")
+
+
 def test_programs_and_what_is_charged_to_them(processes, opreport):
     assert opreport("-n").stdout == """\
        40 40.0000 domain1-apps

@@ -262,7 +262,22 @@ static bool choose_columns(struct account *account, GError **error)
 		add_amount(&totals[bucket->origin->event], bucket->amount);
 	}
 	return choose_events(&account->columns, account->session, totals,
-			     account->options->filter->events, error);
+			     account->options->filter->events,
+			     account->options->filter->excluded_events, error);
+}
+
+static void total_only_selected(struct account *account)
+{
+	struct event_columns *columns = &account->columns;
+
+	memset(columns->totals, 0, sizeof(columns->totals));
+	for (size_t i = 0; i < account->buckets->len; i++) {
+		const struct bucket *bucket = &g_array_index(account->buckets, struct bucket, i);
+
+		if (bucket->is_selected)
+			add_amount(&columns->totals[columns->column_of[bucket->origin->event]],
+				   bucket->amount);
+	}
 }
 
 struct account *account_create(struct session *session, const struct account_options *options,
@@ -298,6 +313,8 @@ struct account *account_create(struct session *session, const struct account_opt
 	if (options->with_callgraph)
 		account->graph = callgraph_create(account);
 	add_warnings(account);
+	if (options->is_relative)
+		total_only_selected(account);
 	return g_steal_pointer(&account);
 }
 

@@ -17,6 +17,8 @@ struct account_options {
 	bool has_default_keys; /* The user did not ask for them, so none is worth a warning. */
 	bool reverse;
 	const struct filter *filter;
+	bool is_relative; /* Shares are of what passes the filter.  Only for an account without
+			     rows. */
 	double threshold; /* In percent. */
 	size_t limit; /* 0 for none. */
 	bool hide_idle;

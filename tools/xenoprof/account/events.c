@@ -47,13 +47,15 @@ static bool is_named(const struct session *session, uint32_t event, const char *
 
 /* @name is NULL for all. */
 static bool add_columns(struct event_columns *columns, const struct session *session,
-			const struct amount *totals, const char *name, GError **error)
+			const struct amount *totals, const char *name, uint64_t excluded,
+			GError **error)
 {
 	g_autoptr(GString) known = g_string_new(NULL);
 	bool found = !name;
 
 	for (uint32_t event = 0; event < MAX_EVENTS; event++) {
-		if (!session->events[event].name && !totals[event].samples)
+		if ((!session->events[event].name && !totals[event].samples) ||
+		    excluded >> event & 1)
 			continue;
 		g_string_append_printf(known, "%s%s", known->len ? ", " : "",
 				       event_name(session, event));
@@ -67,15 +69,16 @@ static bool add_columns(struct event_columns *columns, const struct session *ses
 }
 
 bool choose_events(struct event_columns *columns, const struct session *session,
-		   const struct amount *totals, char *const *names, GError **error)
+		   const struct amount *totals, char *const *names, uint64_t excluded,
+		   GError **error)
 {
 	const char *kinds[MAX_EVENTS];
 
 	memset(columns->column_of, -1, sizeof(columns->column_of));
 	if (!names)
-		add_columns(columns, session, totals, NULL, NULL);
+		add_columns(columns, session, totals, NULL, excluded, NULL);
 	for (; names && *names; names++)
-		if (!add_columns(columns, session, totals, *names, error))
+		if (!add_columns(columns, session, totals, *names, excluded, error))
 			return false;
 	if (!columns->count)
 		add_column(columns, 0, totals[0]);
@@ -89,9 +92,7 @@ bool choose_events(struct event_columns *columns, const struct session *session,
 double column_percent(const struct event_columns *columns, const struct amount *amounts,
 		      size_t column)
 {
-	double total = columns->totals[column].weight;
-
-	return amounts && total ? 100 * amounts[column].weight / total : 0;
+	return amounts ? amount_percent(amounts[column], columns->totals[column]) : 0;
 }
 
 double column_ratio(const struct ratio_use *use, const struct amount *amounts)

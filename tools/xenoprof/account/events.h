@@ -23,6 +23,12 @@ static inline void add_amount(struct amount *sum, struct amount amount)
 	sum->weight += amount.weight;
 }
 
+/* Every share goes by weight, never by samples. */
+static inline double amount_percent(struct amount part, struct amount whole)
+{
+	return whole.weight ? 100 * part.weight / whole.weight : 0;
+}
+
 static inline long long whole_count(double weight)
 {
 	return MIN(weight, 0x1p62);
@@ -37,9 +43,11 @@ struct event_columns {
 	size_t nr_ratios;
 };
 
-/* @names is NULL for all that the session has.  @totals are by event. */
+/* @names is NULL for all that the session has.  @totals are by event, and @excluded has a bit for
+ * each. */
 bool choose_events(struct event_columns *columns, const struct session *session,
-		   const struct amount *totals, char *const *names, GError **error);
+		   const struct amount *totals, char *const *names, uint64_t excluded,
+		   GError **error);
 
 const char *event_name(const struct session *session, uint32_t event);
 

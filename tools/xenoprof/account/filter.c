@@ -6,7 +6,9 @@ void filter_clear(struct filter *filter)
 	g_strfreev(filter->domains);
 	g_strfreev(filter->events);
 	g_strfreev(filter->processes);
+	g_clear_pointer(&filter->cpus, g_array_unref);
 	g_clear_pointer(&filter->pids, g_array_unref);
+	g_clear_pointer(&filter->tids, g_array_unref);
 	g_strfreev(filter->images);
 	g_strfreev(filter->symbols);
 	g_strfreev(filter->excluded_symbols);
@@ -17,14 +19,16 @@ void filter_clear(struct filter *filter)
 
 unsigned int filter_details(const struct filter *filter)
 {
-	return (filter->pids ? DETAIL_PID : 0) |
+	return (filter->cpus ? DETAIL_CPU : 0) | (filter->pids ? DETAIL_PID : 0) |
+	       (filter->tids ? DETAIL_THREAD : 0) |
 	       (filter->processes || filter->excluded_processes ? DETAIL_PROCESS : 0);
 }
 
 bool takes_whole_domains(const struct filter *filter)
 {
 	return !filter_details(filter) && !filter->modes && !filter->images && !filter->symbols &&
-	       !filter->excluded_symbols && !filter->in_stack && !filter->not_in_stack;
+	       !filter->excluded_symbols && !filter->in_stack && !filter->not_in_stack &&
+	       !filter->judge;
 }
 
 /* Not fnmatch(), for which "[kernel]" is one letter. */
@@ -36,13 +40,21 @@ bool matches_any(char *const *patterns, const char *name)
 	return false;
 }
 
-static bool passes_process(const struct filter *filter, const struct origin *origin)
+static bool has_id(const GArray *ids, uint32_t id)
 {
-	bool has_pid = !filter->pids;
+	for (size_t i = 0; ids && i < ids->len; i++)
+		if (g_array_index(ids, uint32_t, i) == id)
+			return true;
+	return !ids;
+}
 
-	for (size_t i = 0; !has_pid && i < filter->pids->len; i++)
-		has_pid = g_array_index(filter->pids, uint32_t, i) == origin->pid;
-	return has_pid && (!filter->processes || matches_any(filter->processes, origin->process)) &&
+static bool passes_origin(const struct filter *filter, const struct origin *origin)
+{
+	return origin->passes_stack_filter &&
+	       (!filter->modes || filter->modes & 1 << origin->mode) &&
+	       has_id(filter->cpus, origin->cpu) && has_id(filter->pids, origin->pid) &&
+	       has_id(filter->tids, origin->tid) &&
+	       (!filter->processes || matches_any(filter->processes, origin->process)) &&
 	       !matches_any(filter->excluded_processes, origin->process);
 }
 
@@ -51,9 +63,8 @@ bool filter_passes(const struct filter *filter, struct names *names, const struc
 {
 	const char *name;
 
-	if (!origin->passes_stack_filter ||
-	    (filter->modes && !(filter->modes & 1 << origin->mode)) ||
-	    !passes_process(filter, origin) ||
+	if (!passes_origin(filter, origin) ||
+	    (filter->judge && !filter->judge(filter->judge_context, names, origin, location)) ||
 	    (filter->images && !matches_any(filter->images, image_name(location, origin->mode))))
 		return false;
 	if (!filter->symbols && !filter->excluded_symbols)

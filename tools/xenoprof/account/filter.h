@@ -9,13 +9,19 @@
 /* It owns its lists.  All zeros lets everything pass. */
 struct filter {
 	char **domains, **events; /* The account looks these up in the session. */
-	GArray *pids;
+	uint64_t excluded_events; /* A bit for each, by its index. */
+	GArray *cpus, *pids, *tids;
 	unsigned int modes; /* A bit for each. */
 
 	/* These are patterns. */
 	char **processes, **excluded_processes;
 	char **images, **symbols, **excluded_symbols; /* For the sampled address. */
 	char **in_stack, **not_in_stack; /* For the function of any frame. */
+
+	/* For a caller with names of its own.  It must not tell apart addresses in one function. */
+	bool (*judge)(const void *context, struct names *names, const struct origin *origin,
+		      struct location location);
+	const void *judge_context;
 };
 
 void filter_clear(struct filter *filter);

@@ -67,7 +67,8 @@ void function_table_deinit(struct function_table *table)
 const struct function *function_of(struct function_table *table, struct location location,
 				   enum mode mode)
 {
-	const uintptr_t key[] = { (uintptr_t)location.image, (uintptr_t)location.symbol, mode };
+	const uintptr_t key[] = { (uintptr_t)location.image, (uintptr_t)location.symbol,
+				  mode << 1 | location.is_kernel_text };
 	struct function *function = dictionary_get(table->functions, key, sizeof(key));
 
 	if (!function->name)

@@ -144,9 +144,8 @@ static uint64_t config_of(const struct session *session, const char *text, const
 	return *name == 'r' && parse_hex(name + 1, &config) ? config : 0;
 }
 
-struct op_event op_event_of(const struct account *account, uint32_t index)
+struct op_event op_event_of(const struct session *session, uint32_t index)
 {
-	const struct session *session = account->session;
 	const struct event *from = &session->events[index];
 	const char *text = from->name ?: CLOCK_EVENT;
 	g_autofree char *name = g_strndup(text, strcspn(text, "/:"));
@@ -167,17 +166,25 @@ struct op_event op_event_of(const struct account *account, uint32_t index)
 /* From the cycles of the domains that kept all their samples; 0 if there are none. */
 static double estimate_mhz(const struct account *account)
 {
+	const struct session *session = account->session;
+	g_autofree double *by_domain = g_new0(double, session->by_key->len);
 	double cycles = 0, awake_ns = 0;
-	size_t column = 0;
+	uint32_t event = 0;
 
-	while (column < account->columns.count &&
-	       g_strcmp0(account->session->events[account->columns.events[column]].kind, "cycles"))
-		column++;
-	for (size_t i = 0; column < account->columns.count && i < account->entries->len; i++) {
+	/* The filter may have left the cycles without a column. */
+	while (event < MAX_EVENTS && g_strcmp0(session->events[event].kind, "cycles"))
+		event++;
+	for (size_t i = 0; i < account->buckets->len; i++) {
+		const struct bucket *bucket = &g_array_index(account->buckets, struct bucket, i);
+
+		if (bucket->origin->event == event)
+			by_domain[bucket->origin->domain] += bucket->amount.weight;
+	}
+	for (size_t i = 0; i < account->entries->len; i++) {
 		const struct domain_entry *entry = account_entry(account, i);
 
-		if (entry->amounts && !entry->tally.lost && !entry->tally.filtered) {
-			cycles += entry->amounts[column].weight;
+		if (entry->tally.samples && !entry->tally.lost && !entry->tally.filtered) {
+			cycles += by_domain[entry->domain->key];
 			awake_ns += entry->use.cpus * account->ledger->whole.covered_ns;
 		}
 	}

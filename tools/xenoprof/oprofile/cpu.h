@@ -46,7 +46,7 @@ struct op_event {
 	bool is_timer;
 };
 
-struct op_event op_event_of(const struct account *account, uint32_t index);
+struct op_event op_event_of(const struct session *session, uint32_t index);
 
 /* The first line of a report's header. */
 char *op_describe_cpu(const struct account *account);

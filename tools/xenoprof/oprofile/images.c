@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "oprofile/images.h"
 
+#include "account/names.h"
+
 #define LINUX_PROCESS_NAME_MAX 15
 
 struct word {
@@ -88,13 +90,9 @@ static const char *host_image(const struct session *session, const struct domain
 
 static bool is_kernel_text(const struct domain *domain, struct location location)
 {
-	const struct kernel_facts *facts = &domain->facts;
-
 	if (location.image)
 		return location.image->kind == IMAGE_MAIN;
-	if (facts->text_end)
-		return location.address >= facts->text_start && location.address < facts->text_end;
-	return !main_image(domain->images);
+	return domain->facts.text_end ? location.is_kernel_text : !main_image(domain->images);
 }
 
 static const char *guest_part(const struct session *session, const struct domain *domain,
@@ -118,6 +116,8 @@ struct op_image op_image_of(const struct session *session, const struct domain *
 
 	if (mode == MODE_IDLE)
 		image.app = g_strdup("xen-idle");
+	else if (mode == MODE_UNSEEN)
+		image.app = g_strdup_printf("domain%" PRIu32 "-unseen", domain->domid);
 	else if (is_guest)
 		image.app = g_strdup_printf("domain%" PRIu32 "-%s", domain->domid,
 					    guest_part(session, domain, mode, location));
@@ -129,7 +129,7 @@ struct op_image op_image_of(const struct session *session, const struct domain *
 	if (source)
 		image.path = is_program ? source->path : source->file;
 
-	if (process && mode != MODE_IDLE &&
+	if (process && mode < MODE_IDLE &&
 	    separation & (mode == MODE_USER ? SEPARATE_LIB : SEPARATE_KERNEL)) {
 		image.process = process;
 		image.is_dependent = !is_program || !op_runs_program(process, source->name);

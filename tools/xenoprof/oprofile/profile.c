@@ -3,22 +3,28 @@
 
 #include "util/text.h"
 
-/* What is known while one session is read. */
+/* What is known while one account is added. */
 struct pass {
 	struct op_profile *profile;
 	enum op_side side;
-	const struct op_spec *spec;
+	const struct op_selection *selection;
 	const struct account *account;
-	struct op_event events[MAX_EVENTS]; /* Those that are not chosen have no name. */
+	struct op_event events[MAX_EVENTS]; /* Their names are escaped, and the profile's. */
 	struct op_column *last_columns[MAX_EVENTS];
-	struct function_table functions;
 	struct dictionary *rows; /* By function, domain and process. */
+	struct dictionary *cells;
 	bool is_too_wide;
 };
 
 struct cached_row {
 	struct op_row *row;
 	bool is_chosen; /* By this pass's specification. */
+};
+
+/* A node of the call graph. */
+struct cell_node {
+	struct op_row *row;
+	struct op_column *column;
 };
 
 struct op_profile *op_profile_create(const struct op_options *options)
@@ -72,8 +78,7 @@ static void add_to_slot(op_amounts **amounts, uint32_t slot, struct amount amoun
 		*amounts = g_array_new(false, true, sizeof(amount));
 	if (slot >= (*amounts)->len)
 		g_array_set_size(*amounts, slot + 1);
-	g_array_index(*amounts, struct amount, slot).samples += amount.samples;
-	g_array_index(*amounts, struct amount, slot).weight += amount.weight;
+	add_amount(&g_array_index(*amounts, struct amount, slot), amount);
 }
 
 void op_amounts_add(op_amounts **sum, const op_amounts *amounts)
@@ -97,16 +102,16 @@ static const char *keep_text(struct op_profile *profile, const char *text)
 }
 
 /* NULL if there are too many. */
-static struct op_column *find_column(struct pass *pass, const struct sample *sample)
+static struct op_column *find_column(struct pass *pass, const struct origin *origin)
 {
 	struct op_profile *profile = pass->profile;
 	unsigned int separation = profile->options->separation;
-	const struct op_event *event = &pass->events[sample->event];
-	struct op_column *column = pass->last_columns[sample->event];
-	uint32_t cpu = separation & SEPARATE_CPU ? sample->cpu : UNKNOWN_ID;
-	uint32_t tgid = separation & SEPARATE_TGID ? sample->pid : UNKNOWN_ID;
-	uint32_t tid = separation & SEPARATE_TID ? sample->tid : UNKNOWN_ID;
-	const char *modes = strrchr(event_name(pass->account->session, sample->event), ':');
+	const struct op_event *event = &pass->events[origin->event];
+	struct op_column *column = pass->last_columns[origin->event];
+	uint32_t cpu = separation & SEPARATE_CPU ? origin->cpu : UNKNOWN_ID;
+	uint32_t tgid = separation & SEPARATE_TGID ? origin->pid : UNKNOWN_ID;
+	uint32_t tid = separation & SEPARATE_TID ? origin->tid : UNKNOWN_ID;
+	const char *modes = strrchr(event_name(pass->account->session, origin->event), ':');
 	const uint64_t key[] = {
 		(uintptr_t)event->name,
 		event->period,
@@ -128,35 +133,32 @@ static struct op_column *find_column(struct pass *pass, const struct sample *sam
 		g_ptr_array_add(profile->columns, column);
 		pass->is_too_wide = profile->columns->len > OP_MAX_COLUMNS;
 	}
-	return pass->last_columns[sample->event] = column;
+	return pass->last_columns[origin->event] = column;
 }
 
-static const char *find_line(struct pass *pass, const struct domain *domain, enum mode mode,
+static const char *find_line(struct pass *pass, const struct origin *origin, enum mode mode,
 			     const struct image *image, uint64_t address)
 {
-	const struct domain *owner = mode == MODE_XEN ? pass->account->session->xen : domain;
+	const struct domain *owner =
+		session_domain(pass->account->session, mode == MODE_XEN ? XEN_KEY : origin->domain);
 	const char *place = NULL, *slash;
 
 	if (!pass->profile->options->with_lines)
 		return NULL;
 	if (image)
-		place = source_line_of(pass->functions.names, &owner->facts, image, address).place;
+		place = source_line_of(pass->account->set.names, &owner->facts, image, address)
+				.place;
 	slash = place && !pass->profile->options->long_names ? strrchr(place, '/') : NULL;
 	return keep_text(pass->profile, slash ? slash + 1 : place ?: "(no location information)");
 }
 
-static const char *symbol_of(const struct function *function)
-{
-	return function->location.symbol || function->mode == MODE_IDLE ? function->name :
-									  OP_NO_SYMBOLS;
-}
-
-static struct op_row *find_named_row(struct pass *pass, const struct domain *domain,
-				     const struct function *function, const struct op_image *image)
+static struct op_row *find_named_row(struct pass *pass, const struct origin *origin, enum mode mode,
+				     struct location location, const struct op_code *code)
 {
 	struct op_profile *profile = pass->profile;
 	const struct op_options *options = profile->options;
-	const struct symbol *symbol = options->with_symbols ? function->location.symbol : NULL;
+	const struct op_image *image = &code->image;
+	const struct symbol *symbol = options->with_symbols ? location.symbol : NULL;
 	uint64_t start = symbol ? image->source->base + symbol->offset : 0;
 
 	/* Programs parse the names of a guest's parts, so those are never paths. */
@@ -166,7 +168,7 @@ static struct op_row *find_named_row(struct pass *pass, const struct domain *dom
 	struct op_row wanted = {
 		.app = keep_text(profile, strcmp(image->app, image->name) ? image->app : name),
 		.image = keep_text(profile, name),
-		.symbol = keep_text(profile, options->with_symbols ? symbol_of(function) : ""),
+		.symbol = keep_text(profile, options->with_symbols ? code->symbol : ""),
 		.address = symbol ? op_file_address(image->source, start) : 0,
 	};
 
@@ -180,182 +182,132 @@ static struct op_row *find_named_row(struct pass *pass, const struct domain *dom
 
 	if (!row->app) {
 		*row = wanted;
-		row->line = find_line(pass, domain, function->mode, symbol ? image->source : NULL,
-				      start);
+		row->line = find_line(pass, origin, mode, symbol ? image->source : NULL, start);
 	}
 	return row;
 }
 
-bool op_is_chosen(const struct op_options *options, const struct op_spec *spec,
-		  const struct op_image *image, const char *symbol)
+/* For a frame of @mode, in a sample of @origin. */
+static const struct cached_row *find_row(struct pass *pass, const struct origin *origin,
+					 enum mode mode, struct location location)
 {
-	return op_spec_has_image(spec, image) &&
-	       !(options->without_dependents && image->is_dependent) &&
-	       (!options->symbols || op_matches(options->symbols, symbol)) &&
-	       !op_matches(options->excluded_symbols, symbol);
-}
-
-/* Makes @frame's address that of its image. */
-static const struct function *find_function(struct pass *pass, const struct counted *counted,
-					    struct frame *frame)
-{
-	const struct function *function = function_of_frame(
-		&pass->functions, counted->domain, counted->process, counted->sample, *frame);
-	const struct mapping *mapping =
-		program_mapping(counted->process, *frame, counted->sample->time_ns);
-
-	frame->ip -= mapping ? mapping->bias : 0;
-	return function;
-}
-
-static const struct cached_row *find_row(struct pass *pass, const struct counted *counted,
-					 const struct function *function, uint64_t address)
-{
-	unsigned int separation = pass->profile->options->separation;
-	const char *process =
-		counted->process && separation & SEPARATE_LIB ? counted->process->name : NULL;
-
-	/* All that lies in no image is one function, yet its address can tell kernel from module.
-	 */
-	bool by_address = function->mode == MODE_KERNEL && !function->location.image;
-	const uint64_t key[] = { function->id, counted->domain->key, (uintptr_t)process,
-				 by_address ? address : 0 };
+	const uint64_t key[] = { (uintptr_t)location.image,
+				 (uintptr_t)location.symbol,
+				 location.is_kernel_text,
+				 mode,
+				 origin->domain,
+				 (uintptr_t)origin->process };
 	struct cached_row *cached = dictionary_get(pass->rows, key, sizeof(key));
-	struct location location = { function->location.image, function->location.symbol, address };
-	g_auto(OpImage) image = {};
+	struct op_code code;
 
 	if (cached->row)
 		return cached;
-	image = op_image_of(pass->account->session, counted->domain, process, function->mode,
-			    location, separation);
-	cached->row = find_named_row(pass, counted->domain, function, &image);
-	cached->is_chosen =
-		op_is_chosen(pass->profile->options, pass->spec, &image, symbol_of(function));
+	code = op_code_of(pass->selection, pass->account->set.names, origin, mode, location);
+	*cached = (struct cached_row){ find_named_row(pass, origin, mode, location, &code),
+				       code.is_chosen };
+	op_image_clear(&code.image);
 	if (cached->is_chosen && !cached->row->is_chosen) {
 		cached->row->is_chosen = true;
 		g_ptr_array_add(pass->profile->rows, cached->row);
 	}
+	pass->profile->has_rows[pass->side] |= cached->is_chosen;
 	return cached;
 }
 
-static struct op_row *find_detail(struct pass *pass, const struct domain *domain,
-				  struct op_row *row, const struct function *function,
-				  uint64_t address)
+static struct op_row *find_detail(struct pass *pass, const struct origin *origin,
+				  struct op_row *row, struct location location)
 {
-	const struct image *image = function->location.image;
-	const uint64_t key[] = { (uintptr_t)row, op_file_address(image, address) };
+	const uint64_t key[] = { (uintptr_t)row,
+				 op_file_address(location.image, location.address) };
 	struct op_row *detail = dictionary_get(pass->profile->details, key, sizeof(key));
 
 	if (!detail->amounts) {
 		detail->address = key[1];
-		detail->line = find_line(pass, domain, function->mode, image, address);
+		detail->line =
+			find_line(pass, origin, origin->mode, location.image, location.address);
 		append(&row->details, detail);
 	}
 	return detail;
 }
 
-static void add_calls(struct pass *pass, const struct counted *counted, struct op_row *callee,
-		      uint32_t slot, struct amount amount)
+static void add_bucket(struct pass *pass, const struct bucket *bucket)
 {
-	uint64_t serial = ++pass->profile->samples_seen;
-
-	for (unsigned int i = 0; i < counted->sample->depth; i++) {
-		struct frame frame = counted->sample->stack[i];
-		const struct function *function = find_function(pass, counted, &frame);
-		struct op_row *caller = find_row(pass, counted, function, frame.ip)->row;
-		struct op_row *const ends[] = { [CALLERS] = caller, [CALLEES] = callee };
-		struct op_call *call = dictionary_get(pass->profile->calls, ends, sizeof(ends));
-
-		if (!call->amounts) {
-			memcpy(call->ends, ends, sizeof(ends));
-			append(&callee->calls[CALLERS], call);
-			append(&caller->calls[CALLEES], call);
-		}
-		/* Recursion counts once. */
-		if (call->last_sample != serial)
-			add_to_slot(&call->amounts, slot, amount);
-		call->last_sample = serial;
-		callee = caller;
-	}
-}
-
-static void add_sample(void *context, const struct counted *counted)
-{
-	struct pass *pass = context;
 	struct op_profile *profile = pass->profile;
-	const struct sample *sample = counted->sample;
-	const struct op_event *event = &pass->events[sample->event];
-	struct amount amount = counted->amount;
-	struct frame frame = { sample->ip, sample->mode };
-	const struct function *function;
-	const struct cached_row *leaf;
+	const struct origin *origin = bucket->origin;
+	struct location location = locate_bucket(pass->account->session, bucket);
+	const struct cached_row *leaf = find_row(pass, origin, origin->mode, location);
 	struct op_column *column;
 	uint32_t slot;
 
-	if (!event->name || !amount.samples || !op_spec_has_sample(pass->spec, sample))
-		return;
-	function = find_function(pass, counted, &frame);
-	leaf = find_row(pass, counted, function, frame.ip);
 	if (!(leaf->is_chosen || profile->options->with_calls) ||
-	    !(column = find_column(pass, sample)))
+	    !(column = find_column(pass, origin)))
 		return;
-	slot = column->slot + pass->side;
-	column->all.samples++;
-	column->all.weight += amount.weight;
-
-	if (profile->options->with_calls)
-		add_calls(pass, counted, leaf->row, slot, amount);
+	add_amount(&column->all, bucket->amount);
 	if (!leaf->is_chosen)
 		return;
-	profile->samples[pass->side]++;
-	add_to_slot(&profile->total, slot, amount);
-	add_to_slot(&leaf->row->amounts, slot, amount);
-	if (profile->options->with_addresses)
-		add_to_slot(
-			&find_detail(pass, counted->domain, leaf->row, function, frame.ip)->amounts,
-			slot, amount);
+	slot = column->slot + pass->side;
+	add_to_slot(&profile->total, slot, bucket->amount);
+	add_to_slot(&leaf->row->amounts, slot, bucket->amount);
+	if (profile->options->with_addresses && origin->mode != MODE_UNSEEN)
+		add_to_slot(&find_detail(pass, origin, leaf->row, location)->amounts, slot,
+			    bucket->amount);
 }
 
-static bool is_named(char *const *names, const struct op_event *event, const char *recorded_as)
+static void *name_node(void *context, const struct origin *origin, const struct function *function)
 {
-	const struct generic_event *generic = find_generic_event(event->name);
+	struct pass *pass = context;
+	struct cell_node wanted;
 
-	for (; *names; names++)
-		if (!g_ascii_strcasecmp(*names, event->name) ||
-		    !g_ascii_strcasecmp(*names, recorded_as) ||
-		    (generic && generic == find_generic_event(*names)))
-			return true;
-	return false;
+	/* OProfile has no name for the callers that a stack does not reach. */
+	if (function->mode == MODE_CUT_SHORT)
+		return NULL;
+	wanted =
+		(struct cell_node){ find_row(pass, origin, function->mode, function->location)->row,
+				    find_column(pass, origin) };
+	return memcpy(dictionary_get(pass->cells, &wanted, sizeof(wanted)), &wanted,
+		      sizeof(wanted));
 }
 
-static bool choose_op_events(struct pass *pass, GError **error)
+static void add_call(struct pass *pass, const struct call *counted)
 {
-	const struct account *account = pass->account;
-	char **names = op_spec_texts(pass->spec, TAG_EVENT);
-	g_autoptr(GString) known = g_string_new(NULL);
-	bool has_any = false;
+	const struct cell_node *caller = counted->ends[CALLERS]->subject;
+	const struct cell_node *callee = counted->ends[CALLEES]->subject;
+	struct op_row *const ends[] = { [CALLERS] = caller->row, [CALLEES] = callee->row };
+	struct op_call *call = dictionary_get(pass->profile->calls, ends, sizeof(ends));
 
-	for (size_t i = 0; i < account->columns.count; i++) {
-		uint32_t index = account->columns.events[i];
-		struct op_event event = op_event_of(account, index);
-		g_autofree char *name = event.name;
+	if (!call->amounts) {
+		memcpy(call->ends, ends, sizeof(ends));
+		append(&callee->row->calls[CALLERS], call);
+		append(&caller->row->calls[CALLEES], call);
+	}
+	add_to_slot(&call->amounts, callee->column->slot + pass->side, counted->amount);
+}
 
-		g_string_append_printf(known, "%s%s:%" PRIu64 ":0x%02x", i ? ", " : "", name,
-				       event.period, event.unit_mask);
-		if ((names && !is_named(names, &event, event_name(account->session, index))) ||
-		    !op_spec_has_number(pass->spec, TAG_COUNT, event.period) ||
-		    !op_spec_has_number(pass->spec, TAG_UNIT_MASK, event.unit_mask))
-			continue;
-		event.name = (char *)keep_text(pass->profile, name);
-		pass->events[index] = event;
-		has_any = true;
+static void add_calls(struct pass *pass)
+{
+	struct call_table table;
+
+	call_table_init(&table, pass->account->stacks, name_node, pass);
+	for (size_t i = 0; i < table.calls->values->len; i++)
+		add_call(pass, table.calls->values->pdata[i]);
+	call_table_deinit(&table);
+}
+
+static void add_events(struct pass *pass)
+{
+	const struct event_columns *columns = &pass->account->columns;
+
+	for (size_t i = 0; i < columns->count; i++) {
+		uint32_t index = columns->events[i];
+
+		pass->events[index] = pass->selection->events[index];
+		pass->events[index].name =
+			(char *)keep_text(pass->profile, pass->events[index].name);
 
 		/* Programs count the columns, so an event without samples keeps its own. */
 		if (!(pass->profile->options->separation & (SEPARATE_CPU | SEPARATE_TGID)))
-			find_column(pass, &(struct sample){ .event = index });
+			find_column(pass, &(struct origin){ .event = index });
 	}
-	return has_any || fail(error, "no such event in %s; choose from (event:count:unit-mask) %s",
-			       account->session->path, known->str);
 }
 
 static void add_warning(struct op_profile *profile, const char *text)
@@ -397,27 +349,26 @@ static int compare_columns(const void *left, const void *right)
 						       compare_ids(a->tid, b->tid);
 }
 
-bool op_profile_add(struct op_profile *profile, enum op_side side, struct session *session,
-		    const struct symbol_choices *choices, const struct op_spec *spec,
-		    GError **error)
+bool op_profile_add(struct op_profile *profile, enum op_side side,
+		    const struct op_selection *selection, GError **error)
 {
-	const struct filter filter = { .domains = op_spec_texts(spec, TAG_DOMAIN) };
-	const struct account_options options = { .filter = &filter, .symbols = choices };
-	g_autoptr(Account) account = account_create(session, &options, error);
+	const struct account *account = selection->account;
 	g_autoptr(Dictionary) rows = dictionary_create(sizeof(struct cached_row));
-	struct pass pass = { profile, side, spec, account, .rows = rows };
+	g_autoptr(Dictionary) cells = dictionary_create(sizeof(struct cell_node));
+	struct pass pass = { profile, side, selection, account, .rows = rows, .cells = cells };
 
-	if (!account || !choose_op_events(&pass, error))
-		return false;
-	function_table_init(&pass.functions, session, account->set.names);
-	visit_selected_samples(account, NULL, add_sample, &pass);
-	function_table_deinit(&pass.functions);
+	add_events(&pass);
+	for (size_t i = 0; i < account->buckets->len; i++)
+		if (g_array_index(account->buckets, struct bucket, i).is_selected)
+			add_bucket(&pass, &g_array_index(account->buckets, struct bucket, i));
 	if (pass.is_too_wide)
 		return fail(
 			error,
 			"the report would have over %d columns; use --merge, or choose with cpu:, tgid: or tid:",
 			OP_MAX_COLUMNS);
 
+	if (account->stacks)
+		add_calls(&pass);
 	g_ptr_array_sort(profile->columns, compare_columns);
 	profile->cpu_line = profile->cpu_line ?: op_describe_cpu(account);
 	take_warnings(profile, account);

@@ -1,27 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The samples that specifications choose, under OProfile's names.  It holds on to
- * nothing of a session, so that several can be added up, or two compared.
+ * The buckets and calls of accounts, under OProfile's names and in its columns.  It holds on
+ * to nothing of a session, so that several can be added up, or two compared.
  */
 #ifndef XENOPROF_OPROFILE_PROFILE_H
 #define XENOPROF_OPROFILE_PROFILE_H
 
-#include "oprofile/cpu.h"
-#include "oprofile/spec.h"
-#include "account/callgraph.h"
+#include "account/calls.h"
+#include "oprofile/selection.h"
 
 #define OP_MAX_COLUMNS 512
-#define OP_NO_SYMBOLS "(no symbols)"
-
-struct op_options {
-	unsigned int separation;
-	bool is_diff, with_symbols, with_addresses, with_lines, with_calls;
-	bool long_names, without_dependents;
-	char **symbols, **excluded_symbols; /* Patterns, or NULL. */
-};
-
-bool op_is_chosen(const struct op_options *options, const struct op_spec *spec,
-		  const struct op_image *image, const char *symbol);
 
 /* An event, on one CPU or in one thread if those are separated. */
 struct op_column {
@@ -57,7 +45,6 @@ struct op_row {
 struct op_call {
 	struct op_row *ends[NR_DIRECTIONS];
 	op_amounts *amounts;
-	uint64_t last_sample;
 };
 
 struct op_profile {
@@ -66,12 +53,11 @@ struct op_profile {
 	GPtrArray *columns; /* In the order in which they are shown. */
 	GPtrArray *rows; /* The chosen ones. */
 	op_amounts *total;
-	uint64_t samples[2]; /* By side. */
+	bool has_rows[2]; /* By side. */
 	GPtrArray *warnings;
 
 	GStringChunk *texts;
 	struct dictionary *known_columns, *known_rows, *details, *calls;
-	uint64_t samples_seen;
 };
 
 struct op_profile *op_profile_create(const struct op_options *options);
@@ -79,8 +65,7 @@ void op_profile_destroy(struct op_profile *profile);
 typedef struct op_profile OpProfile;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpProfile, op_profile_destroy)
 
-bool op_profile_add(struct op_profile *profile, enum op_side side, struct session *session,
-		    const struct symbol_choices *choices, const struct op_spec *spec,
-		    GError **error);
+bool op_profile_add(struct op_profile *profile, enum op_side side,
+		    const struct op_selection *selection, GError **error);
 
 #endif

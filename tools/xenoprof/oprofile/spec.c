@@ -231,13 +231,6 @@ bool op_spec_has_number(const struct op_spec *spec, enum op_tag tag, uint64_t nu
 	return !numbers;
 }
 
-bool op_spec_has_sample(const struct op_spec *spec, const struct sample *sample)
-{
-	return op_spec_has_number(spec, TAG_CPU, sample->cpu) &&
-	       op_spec_has_number(spec, TAG_TGID, sample->pid) &&
-	       op_spec_has_number(spec, TAG_TID, sample->tid);
-}
-
 static bool names_image(char *const *patterns, const struct op_image *image)
 {
 	return op_matches(patterns, image->name) || op_matches(patterns, image->path) ||

@@ -63,7 +63,6 @@ void op_spec_identify_files(struct op_spec *spec, struct finder *finder);
 
 /* Each judges by the tags that concern its argument. */
 bool op_spec_has_number(const struct op_spec *spec, enum op_tag tag, uint64_t number);
-bool op_spec_has_sample(const struct op_spec *spec, const struct sample *sample);
 bool op_spec_has_image(const struct op_spec *spec, const struct op_image *image);
 
 /* The values of a list with commas, as op_spec_add() reads it. */

@@ -15,9 +15,7 @@ uint64_t op_event_count(const struct op_column *column)
 
 double op_share(const op_amounts *part, const op_amounts *whole, uint32_t slot)
 {
-	double total = op_amount(whole, slot).weight;
-
-	return total ? 100 * op_amount(part, slot).weight / total : 0;
+	return amount_percent(op_amount(part, slot), op_amount(whole, slot));
 }
 
 const char *op_format_percent(char text[OP_PERCENT_SIZE], double percent)

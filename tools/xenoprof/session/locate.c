@@ -14,6 +14,16 @@ struct location locate_in_program(const struct session *session, struct image *p
 				  address };
 }
 
+static struct location locate_in_kernel(const struct domain *domain, uint64_t address,
+					uint64_t time_ns)
+{
+	struct location location = locate(domain->images, address, time_ns);
+
+	location.is_kernel_text = !location.image && address >= domain->facts.text_start &&
+				  address < domain->facts.text_end;
+	return location;
+}
+
 struct location session_locate(const struct session *session, const struct domain *domain,
 			       const struct process *process, struct frame frame, uint64_t time_ns)
 {
@@ -22,7 +32,7 @@ struct location session_locate(const struct session *session, const struct domai
 	if (frame.mode == MODE_XEN)
 		return locate(session->xen->images, frame.ip, time_ns);
 	if (frame.mode == MODE_KERNEL)
-		return locate(domain->images, frame.ip, time_ns);
+		return locate_in_kernel(domain, frame.ip, time_ns);
 	mapping = program_mapping(process, frame, time_ns);
 	if (mapping)
 		return locate_in_program(session, mapping->program, frame.ip - mapping->bias);

@@ -8,6 +8,7 @@
 #include "util/progress.h"
 
 #define MAX_WARNINGS 1000
+#define EMPTY_WINDOW g_quark_from_static_string("xenoprof-empty-window")
 
 struct session *session_create(void)
 {
@@ -86,6 +87,18 @@ static GPtrArray *choose_files(struct session_name name, struct window window, s
 	return g_steal_pointer(&paths);
 }
 
+static struct session *fail_empty_window(GError **error)
+{
+	g_set_error_literal(error, EMPTY_WINDOW, ERROR_FAILED,
+			    "nothing was recorded in that time; widen the window");
+	return NULL;
+}
+
+bool is_empty_window(const GError *error)
+{
+	return error->domain == EMPTY_WINDOW;
+}
+
 /* The first file that has some of the window becomes the session, and the others join it. */
 static struct session *open_files(const GPtrArray *paths, struct window window, struct clocks now,
 				  GError **error)
@@ -116,7 +129,7 @@ static struct session *open_files(const GPtrArray *paths, struct window window, 
 	if (!session && problems->len)
 		return fail_null(error, "%s", (const char *)problems->pdata[0]);
 	if (!session)
-		return fail_null(error, "nothing was recorded in that time; widen the window");
+		return fail_empty_window(error);
 	for (size_t i = 0; i < problems->len; i++)
 		session_warn(session, "%s", (const char *)problems->pdata[i]);
 	window_finish(session, now);

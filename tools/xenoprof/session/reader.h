@@ -83,6 +83,9 @@ struct session {
  */
 struct session *session_open_window(struct session_name name, struct window window, GError **error);
 
+/* Whether that failed only because nothing was recorded in the window. */
+bool is_empty_window(const GError *error);
+
 static inline struct session *session_open(struct session_name name, GError **error)
 {
 	return session_open_window(name, (struct window){}, error);

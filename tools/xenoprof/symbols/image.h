@@ -73,6 +73,7 @@ struct location {
 	const struct image *image; /* Or NULL. */
 	const struct symbol *symbol; /* Or NULL. */
 	uint64_t address; /* As the image has it. */
+	bool is_kernel_text; /* It has no image, but lies between the kernel's _stext and _etext. */
 };
 
 /* Where two images may both have been at an address, neither names it unless they agree. */

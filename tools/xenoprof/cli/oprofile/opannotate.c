@@ -2,7 +2,6 @@
 #include "cli/oprofile/opspec.h"
 #include "cli/patience.h"
 #include "oprofile/annotation_view.h"
-#include "oprofile/narrow.h"
 #include "util/text.h"
 
 static int source, assembly, exclude_dependent;
@@ -36,6 +35,7 @@ static const struct poptOption options[] = {
 	{ "demangle", 'D', POPT_ARG_STRING, &demangling, 0, "none or normal", "HOW" },
 	{ "objdump-params", 0, POPT_ARG_ARGV, &objdump_lists, 0,
 	  "-Mintel, -Matt, --show-raw-insn or --no-show-raw-insn", "FLAG,..." },
+	WINDOW_OPTIONS,
 	OP_READING_OPTIONS,
 	OP_EXAMPLE("opannotate --assembly -t 5 image:domain1-kernel"),
 	LAST_OPTIONS
@@ -133,22 +133,19 @@ static bool annotate_session(void *context, struct session *session, struct symb
 			     GError **error)
 {
 	struct request request = *(const struct request *)context;
-	const struct filter filter = { .domains = op_spec_texts(request.spec, TAG_DOMAIN) };
-	const struct account_options selection = { .filter = &filter, .symbols = choices };
+	g_autoptr(OpSelection) selection =
+		op_selection_create(session, choices, request.spec, &request.profile, error);
 	g_autoptr(OpProfile) profile = op_profile_create(&request.profile);
-	g_autoptr(Account) account = NULL;
 	g_autoptr(Annotation) annotation = NULL;
 
-	request.listing.profile = profile;
-	if (!op_profile_add(profile, OP_NEW, session, choices, request.spec, error))
+	if (!selection || !op_profile_add(profile, OP_NEW, selection, error))
 		return false;
-	if (!profile->samples[OP_NEW])
+	if (!profile->has_rows[OP_NEW])
 		return op_fail_no_samples(error);
-	if (!(account = account_create(session, &selection, error)) ||
-	    !op_narrow_account(account, profile, request.spec, error) ||
-	    !(annotation = annotation_create(account, &request.annotation, error)))
+	if (!(annotation = annotation_create(selection->account, &request.annotation, error)))
 		return false;
 
+	request.listing.profile = profile;
 	request.listing.annotation = annotation;
 	if (!(assembly ? op_write_assembly(stdout, &request.listing, error) :
 			 op_write_sources(stdout, output_dir, &request.listing, error)))
@@ -178,6 +175,7 @@ bool command_opannotate(const char **argv, GError **error)
 		.spec = &specs.sides[0],
 		.profile.separation = SEPARATE_UNIT_MASK,
 		.profile.with_symbols = true,
+		.profile.narrows_account = true,
 		.profile.symbols = read_list(lists, included_lists),
 		.profile.excluded_symbols = read_list(lists, excluded_lists),
 		.annotation.with_code = assembly,
@@ -190,5 +188,6 @@ bool command_opannotate(const char **argv, GError **error)
 		.listing.excluded_files = read_list(lists, excluded_file_lists),
 	};
 	return read_options(&request, error) &&
-	       op_visit_sessions(&specs.sides[0], annotate_session, &request, error);
+	       op_visit_sessions(&specs.sides[0], session_to_read(), annotate_session, &request,
+				 error);
 }

@@ -81,5 +81,5 @@ bool command_oparchive(const char **argv, GError **error)
 
 		op_note_no_effect(specs.sides[0].texts[tag], word, reason);
 	}
-	return op_visit_sessions(&specs.sides[0], archive_session, NULL, error);
+	return op_visit_sessions(&specs.sides[0], chosen_session(), archive_session, NULL, error);
 }

@@ -42,6 +42,7 @@ static const struct poptOption options[] = {
 	{ "demangle", 'D', POPT_ARG_STRING, &demangling, 0, "none or normal", "HOW" },
 	{ "output-file", 'o', POPT_ARG_STRING, &output_path, 0, "write the report there", "FILE" },
 	{ "xml", 'X', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &xml, 0, NULL, NULL },
+	WINDOW_OPTIONS,
 	OP_READING_OPTIONS,
 	OP_EXAMPLE("opreport -l -t 1 image:domain1-kernel"),
 	LAST_OPTIONS
@@ -148,8 +149,10 @@ static bool add_session(void *context, struct session *session, struct symbol_ch
 			GError **error)
 {
 	const struct adding *adding = context;
+	g_autoptr(OpSelection) selection = op_selection_create(session, choices, adding->spec,
+							       adding->profile->options, error);
 
-	return op_profile_add(adding->profile, adding->side, session, choices, adding->spec, error);
+	return selection && op_profile_add(adding->profile, adding->side, selection, error);
 }
 
 static bool fill_profile(struct op_profile *profile, struct op_specs *specs, GError **error)
@@ -158,10 +161,10 @@ static bool fill_profile(struct op_profile *profile, struct op_specs *specs, GEr
 	for (enum op_side side = OP_NEW; side < specs->count; side++) {
 		struct op_spec *spec = &specs->sides[specs->count - 1 - side];
 
-		if (!op_visit_sessions(spec, add_session, &(struct adding){ profile, side, spec },
-				       error))
+		if (!op_visit_sessions(spec, session_to_read(), add_session,
+				       &(struct adding){ profile, side, spec }, error))
 			return false;
-		if (!profile->samples[side] && !(callgraph && profile->rows->len)) {
+		if (!profile->has_rows[side]) {
 			print_warnings(profile->warnings);
 			return op_fail_no_samples(error);
 		}

@@ -72,18 +72,24 @@ bool op_set_demangling(const char *text, GError **error)
 	return kind != NONE || set_symbol_option("--no-demangle", NULL, error);
 }
 
-static bool visit_session(struct op_spec *spec, struct session_name name, op_session_visitor *visit,
-			  void *context, GError **error)
+static struct session *open_session(struct session_name name, struct window window, GError **error)
 {
-	g_autofree char *path = store_find(name, error);
-	g_autoptr(SymbolChoices) choices = NULL;
-	g_autoptr(Session) session = NULL;
+	struct session *session = session_open_window(name, window, error);
+	g_autofree char *path = store_find(
+		(struct session_name){ name.dir, name.name ?: DEFAULT_SESSION_NAME }, NULL);
 
-	if (!path) {
+	if (!session && (!path || is_empty_window(*error)))
 		g_prefix_error(error, NO_SAMPLES);
-		return false;
-	}
-	if (!(choices = load_symbol_choices(true, error)) || !(session = session_open(name, error)))
+	return session;
+}
+
+static bool visit_session(struct op_spec *spec, struct session_name name, struct window window,
+			  op_session_visitor *visit, void *context, GError **error)
+{
+	g_autoptr(SymbolChoices) choices = NULL;
+	g_autoptr(Session) session = open_session(name, window, error);
+
+	if (!session || !(choices = load_symbol_choices(true, error)))
 		return false;
 	finder_set_supplier(choices->finder, supply_binary, session);
 	op_spec_identify_files(spec, choices->finder);
@@ -91,17 +97,27 @@ static bool visit_session(struct op_spec *spec, struct session_name name, op_ses
 	       visit(context, session, choices, error);
 }
 
-bool op_visit_sessions(struct op_spec *spec, op_session_visitor *visit, void *context,
-		       GError **error)
+bool op_visit_sessions(struct op_spec *spec, struct session_name usual, op_session_visitor *visit,
+		       void *context, GError **error)
 {
 	const char *dir;
-	g_auto(GStrv) names = op_spec_sessions(spec, chosen_session(), &dir, error);
+	g_auto(GStrv) names = NULL;
+	bool is_unnamed = !usual.name && !spec->texts[TAG_SESSION], has_any = false;
+	struct window window;
 
-	for (char **name = names; name && *name; name++)
-		if (!visit_session(spec, (struct session_name){ dir, *name }, visit, context,
-				   error))
+	if (!read_window((struct moment_text){}, (struct moment_text){}, &window, error) ||
+	    !(names = op_spec_sessions(spec, chosen_session(), &dir, error)))
+		return false;
+	for (char **name = names; *name; name++) {
+		if (visit_session(spec, (struct session_name){ dir, is_unnamed ? NULL : *name },
+				  window, visit, context, error))
+			has_any = true;
+		else if (is_empty_window(*error) && (has_any || name[1]))
+			g_clear_error(error);
+		else
 			return false;
-	return names;
+	}
+	return true;
 }
 
 bool op_fail_no_samples(GError **error)

@@ -26,9 +26,12 @@ bool op_set_demangling(const char *text, GError **error);
 typedef bool op_session_visitor(void *context, struct session *session,
 				struct symbol_choices *choices, GError **error);
 
-/* Opens each session that @spec chooses, with its symbols, for the time of one visit. */
-bool op_visit_sessions(struct op_spec *spec, op_session_visitor *visit, void *context,
-		       GError **error);
+/*
+ * Opens each session that @spec chooses and that has some of the window, with its symbols, for
+ * the time of one visit.  @usual is the one to read if @spec names none.
+ */
+bool op_visit_sessions(struct op_spec *spec, struct session_name usual, op_session_visitor *visit,
+		       void *context, GError **error);
 
 /* OProfile's words for a specification that chose no sample.  It returns false. */
 bool op_fail_no_samples(GError **error);
