@@ -54,18 +54,6 @@ static bool open_entries(struct account *account, GError **error)
 	return true;
 }
 
-static void add_origin(struct account *account, const struct origin_tally *common)
-{
-	struct tally *tally = &account_entry(account, common->origin.domain)->tally;
-
-	account->has_stacks |= common->has_stacks;
-	tally->untimed += common->untimed;
-	if (common->origin.mode != MODE_IDLE) {
-		tally->cut_short += common->cut_short;
-		tally->cut_in_kernel += common->cut_in_kernel;
-	}
-}
-
 static void tally_bucket(struct tally *tally, const struct bucket *bucket, struct location location)
 {
 	const struct origin *origin = bucket->origin;
@@ -122,6 +110,24 @@ static void add_bucket(struct account *account, struct bucket *bucket)
 				     NAN;
 }
 
+/* An origin's buckets share their symbols and rows, which so stay in the cache. */
+static void add_origin(struct account *account, const struct origin_tally *common)
+{
+	struct tally *tally = &account_entry(account, common->origin.domain)->tally;
+	struct bucket *bucket;
+
+	account->has_stacks |= common->has_stacks;
+	tally->untimed += common->untimed;
+	if (common->origin.mode != MODE_IDLE) {
+		tally->cut_short += common->cut_short;
+		tally->cut_in_kernel += common->cut_in_kernel;
+	}
+	for (uint32_t i = common->last_bucket; i; i = bucket->previous) {
+		bucket = &g_array_index(account->buckets, struct bucket, i - 1);
+		add_bucket(account, bucket);
+	}
+}
+
 /* Also for an interval or a domain that has time, and no sample. */
 static void add_time_of_domains(struct account *account, uint32_t interval)
 {
@@ -144,8 +150,6 @@ static void add_buckets(struct account *account)
 
 	for (size_t i = 0; i < origins->len; i++)
 		add_origin(account, origins->pdata[i]);
-	for (size_t i = 0; i < account->buckets->len; i++)
-		add_bucket(account, &g_array_index(account->buckets, struct bucket, i));
 	for (uint32_t i = 0; i < account->ledger->grid.count; i++)
 		if (has_rows_of_whole_domains(account))
 			add_time_of_domains(account, i);
@@ -244,6 +248,8 @@ static void count_samples(struct account *account)
 	if (options->with_stacks)
 		account->stacks =
 			stack_table_create(account->session, account->set.names, options->depth);
+	if (options->merges_names)
+		account->stacks->functions.merges_names = true;
 	account->aggregate = aggregate_create(
 		account->session, &(struct pass_options){ needed_details(options), account->ledger,
 							  account->stack_filter,

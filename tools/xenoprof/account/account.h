@@ -26,6 +26,7 @@ struct account_options {
 	const struct symbol_choices *symbols;
 
 	bool with_stacks; /* To fill the table of stacks. */
+	bool merges_names; /* In it, functions with the same name are one. */
 	unsigned int details; /* What tells stacks apart, besides the keys. */
 	unsigned int depth; /* The innermost frames to keep; 0 for all. */
 

@@ -4,7 +4,7 @@
 #include "account/stack_filter.h"
 
 #define FIRST_SLOTS 4096
-#define BATCH_SAMPLES 32
+#define BATCH_SAMPLES 64
 
 /* A small file must not unpack into more than fits in memory, so each further one needs a byte. */
 #define FREE_BUCKETS (1 << 20)
@@ -12,6 +12,7 @@
 /* Samples are counted in batches, so that their cache misses overlap. */
 struct waiting {
 	struct counted counted;
+	struct origin_tally *common;
 	size_t hash;
 	struct sample sample;
 };
@@ -60,7 +61,12 @@ static uint32_t *find_slot(const struct pass *pass, const struct waiting *next)
 
 static void resize(struct pass *pass, size_t slots)
 {
+	g_autoptr(GArray) old = pass->result->buckets;
+	GArray *buckets = g_array_sized_new(false, false, sizeof(struct bucket), slots / 2);
+
 	g_free(pass->slots);
+	prefer_huge_pages(buckets->data, slots / 2 * sizeof(struct bucket));
+	pass->result->buckets = old ? g_array_append_vals(buckets, old->data, old->len) : buckets;
 	pass->slots = allocate_table(slots * sizeof(*pass->slots));
 	pass->slot_mask = slots - 1;
 	for (uint32_t i = 0; i < pass->result->buckets->len; i++) {
@@ -80,9 +86,12 @@ static void count(struct pass *pass, struct waiting *next)
 	struct bucket *bucket;
 
 	if (!*slot) {
-		g_array_append_vals(buckets, &(struct bucket){ .address = counted->address, .origin = counted->origin },
+		g_array_append_vals(buckets,
+				    &(struct bucket){ .address = counted->address,
+						      .origin = counted->origin,
+						      .previous = next->common->last_bucket },
 				    1);
-		*slot = buckets->len;
+		*slot = next->common->last_bucket = buckets->len;
 	}
 	bucket = bucket_at(pass, counted->bucket = *slot - 1);
 	add_amount(&bucket->amount, counted->amount);
@@ -117,11 +126,22 @@ static void count_batch(struct pass *pass)
 		pass->is_full = pass->session->has_too_many_addresses = true;
 }
 
+/* memcmp() would wait for each field that has just been stored. */
+static bool origins_equal(const struct origin *a, const struct origin *b)
+{
+	return a->domain == b->domain && a->epoch_ns == b->epoch_ns && a->program == b->program &&
+	       a->bias == b->bias && a->address_space == b->address_space &&
+	       a->process == b->process && a->vcpu == b->vcpu && a->cpu == b->cpu &&
+	       a->pid == b->pid && a->tid == b->tid && a->interval == b->interval &&
+	       a->mode == b->mode && a->event == b->event &&
+	       a->passes_stack_filter == b->passes_stack_filter;
+}
+
 static struct origin_tally *find_origin(struct pass *pass, const struct origin *origin)
 {
 	struct origin_tally **recent = &pass->recent_origins[origin->mode % NR_MODES];
 
-	if (!*recent || memcmp(&(*recent)->origin, origin, sizeof(*origin))) {
+	if (!*recent || !origins_equal(&(*recent)->origin, origin)) {
 		*recent = dictionary_get(pass->result->origins, origin, sizeof(*origin));
 		(*recent)->origin = *origin;
 	}
@@ -179,7 +199,6 @@ static void enqueue(struct pass *pass, const struct domain *domain, const struct
 {
 	struct batch *batch = pass->batch;
 	struct waiting *next = &batch->samples[batch->count++];
-	struct origin_tally *common;
 
 	next->sample = *sample;
 	next->counted = (struct counted){ .sample = &next->sample,
@@ -187,13 +206,13 @@ static void enqueue(struct pass *pass, const struct domain *domain, const struct
 					  .process = sample_process(domain, sample),
 					  .interval = interval,
 					  .amount = amount };
-	common = place(pass, &next->counted);
-	next->counted.origin = &common->origin;
-	next->hash = hash(&common->origin, next->counted.address);
+	next->common = place(pass, &next->counted);
+	next->counted.origin = &next->common->origin;
+	next->hash = hash(next->counted.origin, next->counted.address);
 	__builtin_prefetch(&pass->slots[next->hash & pass->slot_mask]);
 
 	if (sample->depth || sample->flags & (SAMPLE_CUT_SHORT | SAMPLE_UNTIMED))
-		note_flags(common, sample);
+		note_flags(next->common, sample);
 	if (sample->depth)
 		next->sample.stack = memcpy(batch->frames + batch->used_frames, sample->stack,
 					    sample->depth * sizeof(*sample->stack));
@@ -282,7 +301,6 @@ struct aggregate *aggregate_create(struct session *session, const struct pass_op
 		.batch = g_new0(struct batch, 1),
 	};
 
-	pass.result->buckets = g_array_new(false, false, sizeof(struct bucket));
 	pass.result->origins = dictionary_create(sizeof(struct origin_tally));
 	resize(&pass, FIRST_SLOTS);
 	session_visit(session, &visitor, &pass);

@@ -36,6 +36,7 @@ struct origin_tally {
 	struct origin origin;
 	uint64_t cut_short, cut_in_kernel; /* Stacks; the second count end before user space. */
 	uint64_t untimed;
+	uint32_t last_bucket; /* An index plus 1. */
 	bool has_stacks;
 };
 
@@ -45,6 +46,7 @@ struct bucket {
 	struct amount amount;
 	double squares; /* Of the weights. */
 	uint64_t irqs_off;
+	uint32_t previous; /* Of the same origin: an index plus 1, or 0. */
 	bool is_selected; /* For the account to set. */
 };
 
@@ -73,8 +75,7 @@ struct pass_options {
 struct aggregate {
 	GArray *buckets;
 	struct dictionary *origins;
-	uint64_t
-		weight_units[MAX_EVENTS]; /* The largest that divides each of an event's weights. */
+	uint64_t weight_units[MAX_EVENTS]; /* The greatest common divisor of the weights. */
 };
 
 /*

@@ -69,7 +69,9 @@ const struct function *function_of(struct function_table *table, struct location
 {
 	const uintptr_t key[] = { (uintptr_t)location.image, (uintptr_t)location.symbol,
 				  mode << 1 | location.is_kernel_text };
-	struct function *function = dictionary_get(table->functions, key, sizeof(key));
+	const char *name = table->merges_names ? frame_name(table->names, location, mode) : NULL;
+	struct function *function = name ? dictionary_get(table->functions, name, strlen(name)) :
+					   dictionary_get(table->functions, key, sizeof(key));
 
 	if (!function->name)
 		*function = (struct function){
@@ -184,12 +186,15 @@ struct place place_of_frame(struct function_table *table, const struct domain *d
 	const struct mapping *mapping;
 
 	if (frame.mode == MODE_XEN || frame.mode == MODE_KERNEL)
-		return (struct place){ .address = frame.ip, .space = space_of_domain(table, domain, frame.mode,
-						       last_image_change(table->changes, sample,
-									 frame.mode)) };
+		return (struct place){ .address = frame.ip,
+				       .space = space_of_domain(table, domain, frame.mode,
+								last_image_change(table->changes,
+										  sample,
+										  frame.mode)) };
 	mapping = program_mapping(process, frame, sample->time_ns);
-	return (struct place){ .address = mapping ? frame.ip - mapping->bias : 0, .space = space_of_program(table, mapping ? mapping->program : NULL,
-						frame.mode) };
+	return (struct place){ .address = mapping ? frame.ip - mapping->bias : 0,
+			       .space = space_of_program(table, mapping ? mapping->program : NULL,
+							 frame.mode) };
 }
 
 const struct function *function_of_frame(struct function_table *table, const struct domain *domain,

@@ -25,6 +25,7 @@ struct place {
 struct function_table {
 	const struct session *session;
 	struct names *names; /* Borrowed. */
+	bool merges_names; /* The first function with a name stands for all.  Set it before use. */
 	GPtrArray *changes; /* Of the images. */
 	struct dictionary *functions, *spaces;
 	const struct space *last_spaces[NR_MODES_AND_MARKS];

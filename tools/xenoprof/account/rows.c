@@ -49,12 +49,14 @@ void row_set_init(struct row_set *set, const struct session *session, const stru
 		.columns = columns,
 		.names = names_create(choices),
 		.index = g_hash_table_new(hash_row, rows_equal),
-		.rows = g_ptr_array_new_with_free_func(g_free),
+		.by_function = dictionary_create(sizeof(struct row *)),
+		.rows = g_ptr_array_new(),
 	};
 }
 
 void row_set_deinit(struct row_set *set)
 {
+	dictionary_destroy(set->by_function);
 	g_hash_table_unref(set->index);
 	g_ptr_array_unref(set->rows);
 	names_destroy(set->names);
@@ -150,7 +152,9 @@ struct row *row_set_find(struct row_set *set, const struct origin *origin, uint6
 
 	row = g_hash_table_lookup(set->index, &wanted);
 	if (!row) {
-		row = g_malloc0(sizeof(*row) + set->columns->count * sizeof(struct amount));
+		row = dictionary_allocate(set->by_function,
+					  sizeof(*row) +
+						  set->columns->count * sizeof(struct amount));
 		*row = wanted;
 		if (row->cells[KEY_TIME].is_known) {
 			row->seconds =
@@ -164,9 +168,21 @@ struct row *row_set_find(struct row_set *set, const struct origin *origin, uint6
 	return row;
 }
 
+static struct row *row_of_bucket(struct row_set *set, const struct bucket *bucket,
+				 struct location location)
+{
+	const void *key[] = { bucket->origin, location.image, location.symbol };
+	struct row **row;
+
+	if (has_key(set->by, KEY_ADDRESS) || has_key(set->by, KEY_INLINED))
+		return row_set_find(set, bucket->origin, bucket->address, location);
+	row = dictionary_get(set->by_function, key, sizeof(key));
+	return *row = *row ?: row_set_find(set, bucket->origin, bucket->address, location);
+}
+
 struct row *row_set_add(struct row_set *set, const struct bucket *bucket, struct location location)
 {
-	struct row *row = row_set_find(set, bucket->origin, bucket->address, location);
+	struct row *row = row_of_bucket(set, bucket, location);
 
 	row->samples += bucket->amount.samples;
 	add_amount(&row->amounts[set->columns->column_of[bucket->origin->event]], bucket->amount);

@@ -37,6 +37,7 @@ struct row_set {
 	const struct ledger *ledger; /* Only needed for rows by time. */
 	struct names *names;
 	GHashTable *index;
+	struct dictionary *by_function; /* Spares most buckets the index.  The rows live in it. */
 	GPtrArray *rows;
 	bool hides_versions; /* Any kernel's image is "[kernel]", and any Xen's "[xen]". */
 };

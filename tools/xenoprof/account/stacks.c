@@ -1,14 +1,55 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "account/stacks.h"
 
-#define BATCH_STACKS 32
+#include "util/relay.h"
 
-/* Samples whose callers and stacks are yet to be looked up, together. */
+#define BATCH_STACKS 32
+#define BATCH_PLACES (2 * MAX_STACK_FRAMES)
+#define BLOCK_STACKS 1024
+#define BLOCK_WORDS (32 * BLOCK_STACKS)
+
+/* Samples whose callers are yet to be looked up, together. */
 struct stack_batch {
 	size_t count, used_places;
 	struct stack stacks[BATCH_STACKS]; /* Each is one sample, without its frames. */
-	struct place places[2 * MAX_STACK_FRAMES];
+	struct place places[BATCH_PLACES];
 };
+
+/* Samples whose stacks are yet to be counted, on a second core. */
+struct stack_block {
+	size_t count, used_words;
+	struct stack stacks[BLOCK_STACKS];
+	uint32_t words[BLOCK_WORDS]; /* A stack's key is its leaf's bucket, and then its frames. */
+};
+
+static void count_stacks(struct dictionary *by_key, const struct stack *stacks, size_t count)
+{
+	struct lookup lookups[BATCH_STACKS];
+
+	for (size_t i = 0; i < count; i++)
+		lookups[i] = (struct lookup){ .key = stacks[i].frames - 1,
+					      .size = (1 + stacks[i].depth) * sizeof(uint32_t) };
+	dictionary_get_many(by_key, lookups, count);
+	for (size_t i = 0; i < count; i++) {
+		struct stack *stack = lookups[i].value;
+
+		if (stack->leaf) {
+			add_amount(&stack->amount, stacks[i].amount);
+		} else {
+			*stack = stacks[i];
+			stack->frames = (const uint32_t *)dictionary_key(by_key, stack) + 1;
+		}
+	}
+}
+
+static void count_block(void *by_key, void *data)
+{
+	struct stack_block *block = data;
+
+	for (size_t i = 0; i < block->count; i += BATCH_STACKS)
+		count_stacks(by_key, block->stacks + i, MIN(BATCH_STACKS, block->count - i));
+	block->count = block->used_words = 0;
+}
 
 struct stack_table *stack_table_create(const struct session *session, struct names *names,
 				       unsigned int max_depth)
@@ -22,11 +63,14 @@ struct stack_table *stack_table_create(const struct session *session, struct nam
 	table->leaves = dictionary_create(sizeof(struct leaf));
 	table->by_key = dictionary_create(sizeof(struct stack));
 	table->batch = g_new0(struct stack_batch, 1);
+	table->relay = relay_create(sizeof(struct stack_block), count_block, table->by_key);
+	table->block = relay_take(table->relay);
 	return table;
 }
 
 void stack_table_destroy(struct stack_table *table)
 {
+	g_clear_pointer(&table->relay, relay_finish);
 	g_free(table->batch);
 	dictionary_destroy(table->by_key);
 	dictionary_destroy(table->leaves);
@@ -39,20 +83,18 @@ void stack_table_destroy(struct stack_table *table)
 static struct leaf *find_leaf(struct stack_table *table, const struct counted *counted)
 {
 	const struct origin *origin = counted->origin;
-	struct leaf wanted = {
-		.origin = origin,
-		.function = function_of(
-			&table->functions,
-			locate_origin(table->functions.session, origin, counted->address),
-			origin->mode),
-		.bucket = counted->bucket,
-	};
-	struct leaf *leaf;
+	struct location at = locate_origin(table->functions.session, origin, counted->address);
+	const uintptr_t key[] = { (uintptr_t)origin, (uintptr_t)at.image, (uintptr_t)at.symbol,
+				  at.is_kernel_text };
+	struct leaf *leaf = dictionary_get(table->leaves, key, sizeof(key));
 
-	wanted.function_id = wanted.function->id;
-	leaf = dictionary_get(table->leaves, &wanted, offsetof(struct leaf, bucket));
-	if (!leaf->function)
-		*leaf = wanted;
+	if (!leaf->function) {
+		leaf->origin = origin;
+		leaf->function = function_of(&table->functions, at, origin->mode);
+		leaf->image = image_name(at, origin->mode);
+		leaf->bucket = counted->bucket;
+		leaf->function_id = leaf->function->id;
+	}
 	return leaf;
 }
 
@@ -80,38 +122,30 @@ static struct place *put_callers(struct stack_table *table, struct place *to,
 	return to;
 }
 
-/* A stack's key is its leaf's bucket, and then its frames. */
-static void count_batch(struct stack_table *table)
+static void name_batch(struct stack_table *table)
 {
 	struct stack_batch *batch = table->batch;
-	uint32_t words[G_N_ELEMENTS(batch->places) + 2 * BATCH_STACKS], *word = words;
+	struct stack_block *block = table->block;
+	uint32_t *word = block->words + block->used_words;
 	const struct place *place = batch->places;
-	struct lookup lookups[BATCH_STACKS];
 
 	find_functions(&table->functions, batch->places, batch->used_places);
-	for (size_t i = 0; i < batch->count; i++) {
-		const struct stack *stack = &batch->stacks[i];
-
-		lookups[i] =
-			(struct lookup){ .key = word, .size = (1 + stack->depth) * sizeof(*word) };
+	for (struct stack *stack = batch->stacks; stack < batch->stacks + batch->count; stack++) {
 		*word++ = stack->leaf->bucket;
+		stack->frames = word;
 		*word++ = stack->leaf->function_id;
-		for (size_t n = 1; n < stack->depth; n++)
+		for (size_t n = stack->depth; --n;)
 			*word++ = place++->function;
+		block->stacks[block->count++] = *stack;
 	}
-
-	dictionary_get_many(table->by_key, lookups, batch->count);
-	for (size_t i = 0; i < batch->count; i++) {
-		struct stack *stack = lookups[i].value;
-
-		if (stack->leaf) {
-			add_amount(&stack->amount, batch->stacks[i].amount);
-		} else {
-			*stack = batch->stacks[i];
-			stack->frames = (const uint32_t *)dictionary_key(table->by_key, stack) + 1;
-		}
-	}
+	block->used_words = word - block->words;
 	batch->count = batch->used_places = 0;
+
+	if (block->count + BATCH_STACKS > BLOCK_STACKS ||
+	    block->used_words + 2 * BATCH_STACKS + BATCH_PLACES > BLOCK_WORDS) {
+		relay_give(table->relay, block);
+		table->block = relay_take(table->relay);
+	}
 }
 
 void stack_table_add(void *context, const struct counted *counted)
@@ -136,12 +170,15 @@ void stack_table_add(void *context, const struct counted *counted)
 	batch->stacks[batch->count++] =
 		(struct stack){ leaf, counted->amount, 1 + callers + has_mark, NULL };
 	if (batch->count == BATCH_STACKS || batch->used_places > MAX_STACK_FRAMES)
-		count_batch(table);
+		name_batch(table);
 }
 
 void stack_table_select(struct stack_table *table, const GArray *buckets)
 {
-	count_batch(table);
+	name_batch(table);
+	relay_give(table->relay, table->block);
+	g_clear_pointer(&table->relay, relay_finish);
+
 	for (size_t i = 0; i < table->leaves->values->len; i++) {
 		struct leaf *leaf = table->leaves->values->pdata[i];
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Counting samples by stack, for the call graph and the exports.  Two functions
+ * Counting samples by stack, for the call graph and the exports.  Two leaves
  * can have one name, so a view that minds must merge their stacks.
  */
 #ifndef XENOPROF_ACCOUNT_STACKS_H
@@ -16,6 +16,7 @@
 struct leaf {
 	const struct origin *origin;
 	const struct function *function;
+	const char *image; /* The function's, unless that stands for others. */
 	uint32_t bucket; /* One of them.  No filter tells them apart. */
 	uint32_t function_id;
 	bool is_selected;
@@ -36,6 +37,8 @@ struct stack_table {
 	GPtrArray *leaf_of_bucket;
 	struct dictionary *leaves, *by_key;
 	struct stack_batch *batch;
+	struct relay *relay;
+	struct stack_block *block;
 };
 
 /* It keeps the innermost @max_depth frames, or all for 0. */

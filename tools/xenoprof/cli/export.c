@@ -127,6 +127,7 @@ bool command_export(const char **argv, GError **error)
 
 	settings.symbols = choices;
 	settings.with_stacks = format != EXPORT_PERF;
+	settings.merges_names = format == EXPORT_FOLDED;
 	settings.details = needed_details(format);
 	if (!(account = account_create(session, &settings, error)) ||
 	    !write_export(output, format, account, error))

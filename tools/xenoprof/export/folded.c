@@ -4,7 +4,7 @@
 #include "util/text.h"
 
 #define BUFFER_SIZE (256 << 10)
-#define BATCH_STACKS 32
+#define LOOK_AHEAD 8
 
 /* With the domain and the process. */
 #define MAX_WORDS (MAX_STACK_FRAMES + 2)
@@ -25,6 +25,9 @@ struct folder {
 	bool with_processes;
 	struct dictionary *words, *lines;
 	uint32_t *word_of_function;
+	bool *has_twin; /* By a leaf's bucket. */
+	GString *text;
+	FILE *out;
 };
 
 static GString *escape_word(const char *name)
@@ -60,57 +63,32 @@ static uint32_t word_for(struct folder *folder, const char *name)
 	return word->id;
 }
 
+static uint32_t domain_word(struct folder *folder, const struct leaf *leaf)
+{
+	return word_for(folder,
+			session_domain(folder->account->session, leaf->origin->domain)->name);
+}
+
 static uint32_t *put_words(struct folder *folder, uint32_t *to, const struct stack *stack)
 {
 	const struct leaf *leaf = stack->leaf;
 
-	*to++ = word_for(folder,
-			 session_domain(folder->account->session, leaf->origin->domain)->name);
+	*to++ = domain_word(folder, leaf);
 	if (folder->with_processes && leaf->origin->process)
 		*to++ = word_for(folder, leaf->origin->process);
 	if (!folder->account->has_stacks)
-		*to++ = word_for(folder, leaf->function->image);
+		*to++ = word_for(folder, leaf->image);
 	for (size_t i = stack->depth; i--;)
 		*to++ = folder->word_of_function[stack->frames[i]];
 	return to;
 }
 
-/* Takes as many as fit a batch, and returns the next. */
-static size_t add_stacks(struct folder *folder, const GPtrArray *stacks, size_t next)
+static void append_line(struct folder *folder, const uint32_t *ids, size_t length, double weight)
 {
-	uint32_t words[2 * MAX_WORDS], *to = words;
-	struct lookup lookups[BATCH_STACKS];
-	double weights[BATCH_STACKS];
-	size_t count = 0;
-
-	for (; next < stacks->len && count < BATCH_STACKS && to <= words + MAX_WORDS; next++) {
-		const struct stack *stack = stacks->pdata[next];
-		const uint32_t *first = to;
-
-		if (!is_of_first_event(folder->account, stack))
-			continue;
-		to = put_words(folder, to, stack);
-		weights[count] = stack->amount.weight;
-		lookups[count++] =
-			(struct lookup){ .key = first, .size = (to - first) * sizeof(*to) };
-	}
-
-	dictionary_get_many(folder->lines, lookups, count);
-	for (size_t i = 0; i < count; i++) {
-		struct line *line = lookups[i].value;
-
-		line->length = lookups[i].size / sizeof(*words);
-		line->weight += weights[i];
-	}
-	return next;
-}
-
-static void append_line(GString *text, const struct folder *folder, const struct line *line)
-{
-	const uint32_t *ids = dictionary_key(folder->lines, line);
 	void *const *words = folder->words->values->pdata;
 	char count[sizeof("18446744073709551615\n")], *digit = count + sizeof(count);
-	uint64_t left = weight_as_count(folder->account, line->weight);
+	uint64_t left = weight_as_count(folder->account, weight);
+	GString *text = folder->text;
 	size_t start = text->len, size = 0;
 	char *to;
 
@@ -119,38 +97,83 @@ static void append_line(GString *text, const struct folder *folder, const struct
 		*--digit = '0' + left % 10;
 	while (left /= 10);
 
-	for (size_t i = 0; i < line->length; i++)
+	for (size_t i = 0; i < length; i++)
 		size += ((const struct word *)words[ids[i]])->size;
 	to = g_string_set_size(text, start + size)->str + start;
-	for (size_t i = 0; i < line->length; i++) {
+	for (size_t i = 0; i < length; i++) {
 		const struct word *word = words[ids[i]];
 
 		to = mempcpy(to, word->text, word->size);
 	}
 	to[-1] = ' ';
 	g_string_append_len(text, digit, count + sizeof(count) - digit);
+
+	if (text->len >= BUFFER_SIZE) {
+		fwrite(text->str, 1, text->len, folder->out);
+		g_string_truncate(text, 0);
+	}
+}
+
+/* The stacks of one leaf differ in their callers' names, so only those of two can be one line. */
+static void find_twins(struct folder *folder)
+{
+	const GPtrArray *leaves = folder->account->stacks->leaves->values;
+	g_autoptr(Dictionary) by_ends = dictionary_create(sizeof(struct leaf *));
+
+	for (size_t i = 0; i < leaves->len; i++) {
+		const struct leaf *leaf = leaves->pdata[i];
+		const uint32_t ends[] = { domain_word(folder, leaf),
+					  folder->word_of_function[leaf->function_id] };
+		const struct leaf **twin = dictionary_get(by_ends, ends, sizeof(ends));
+
+		if (*twin)
+			folder->has_twin[leaf->bucket] = folder->has_twin[(*twin)->bucket] = true;
+		*twin = leaf;
+	}
+}
+
+static void add_stack(struct folder *folder, const struct stack *stack)
+{
+	uint32_t ids[MAX_WORDS];
+	size_t length = put_words(folder, ids, stack) - ids;
+	struct line *line;
+
+	if (!folder->has_twin[stack->leaf->bucket]) {
+		append_line(folder, ids, length, stack->amount.weight);
+		return;
+	}
+	line = dictionary_get(folder->lines, ids, length * sizeof(*ids));
+	line->length = length;
+	line->weight += stack->amount.weight;
 }
 
 void write_folded(FILE *out, const struct account *account, bool with_processes)
 {
 	const struct stack_table *table = account->stacks;
+	const struct stack *const *stacks = (void *)table->stacks->pdata;
 	g_autoptr(Dictionary) words = dictionary_create(sizeof(struct word));
 	g_autoptr(Dictionary) lines = dictionary_create(sizeof(struct line));
 	g_autofree uint32_t *word_of_function = g_new(uint32_t, function_count(&table->functions));
-	struct folder folder = { account, with_processes, words, lines, word_of_function };
+	g_autofree bool *has_twin = g_new0(bool, account->buckets->len);
 	g_autoptr(GString) text = g_string_new(NULL);
+	struct folder folder = { account,	   with_processes, words, lines,
+				 word_of_function, has_twin,	   text,  out };
 
 	for (size_t id = 0; id < function_count(&table->functions); id++)
 		word_of_function[id] =
 			word_for(&folder, function_by_id(&table->functions, id)->name);
-	for (size_t next = 0; next < table->stacks->len;)
-		next = add_stacks(&folder, table->stacks, next);
+	find_twins(&folder);
 
-	for (size_t i = 0; i < lines->values->len; i++) {
-		append_line(text, &folder, lines->values->pdata[i]);
-		if (text->len >= BUFFER_SIZE || i + 1 == lines->values->len) {
-			fwrite(text->str, 1, text->len, out);
-			g_string_truncate(text, 0);
-		}
+	for (size_t i = 0; i < table->stacks->len; i++) {
+		if (i + LOOK_AHEAD < table->stacks->len)
+			__builtin_prefetch(stacks[i + LOOK_AHEAD]->leaf);
+		if (is_of_first_event(account, stacks[i]))
+			add_stack(&folder, stacks[i]);
 	}
+	for (size_t i = 0; i < lines->values->len; i++) {
+		const struct line *line = lines->values->pdata[i];
+
+		append_line(&folder, dictionary_key(lines, line), line->length, line->weight);
+	}
+	fwrite(text->str, 1, text->len, out);
 }

@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 
 #include "session/part.h"
+#include "session/samples.h"
 #include "util/file.h"
 
 #define MAX_UNREAD_BYTES (16 << 20)
@@ -73,8 +74,8 @@ static void read_shown(struct live *live, const struct session_visitor *visitor,
 			if (!visitor)
 				read_timed_record(live->part->spans, type, &body, 0);
 			else if (type == RECORD_SAMPLES)
-				read_sample_record(live->session, live->part, &body, visitor,
-						   context);
+				read_samples_of_record(live->session, live->part, &body, visitor,
+						       context);
 	}
 }
 

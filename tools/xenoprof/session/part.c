@@ -4,7 +4,6 @@
 #include "session/sample_codec.h"
 #include "util/file.h"
 #include "util/machine.h"
-#include "util/progress.h"
 
 #define MAX_ALL_PROCESS_EVENTS (4 * MAX_PROCESS_EVENTS)
 
@@ -240,61 +239,6 @@ void part_unload(struct session *session, struct part *part)
 	part->has_read_processes = false;
 	g_clear_pointer(&part->spans, span_list_destroy);
 	chunk_reader_deinit(&part->chunks);
-}
-
-/* No record tells of it, so it stays nameless. */
-static struct domain *add_stand_in(struct session *session, struct part *part, uint32_t key)
-{
-	if (!part->domains)
-		return need_domain(session, key);
-	if (key >= part->domains->len)
-		g_ptr_array_set_size(part->domains, key + 1);
-	return part->domains->pdata[key] =
-		       need_domain(session, MIN(session->by_key->len, MAX_DOMAIN_KEY));
-}
-
-void read_sample_record(struct session *session, struct part *part, struct cursor *c,
-			const struct session_visitor *visitor, void *context)
-{
-	/* What comes after a part's last clock must not reach into the next part. */
-	uint64_t last_ns = session->parts->len > 1 ? part->last_ns - part->offset_ns : TIME_FOREVER;
-	struct frame frames[MAX_STACK_DEPTH];
-	struct sample_codec codec = {};
-
-	while (cursor_left(c) && decode_sample(&codec, c, frames)) {
-		struct sample sample = codec.last;
-		const struct domain *domain = part_domain(session, part, sample.domain) ?:
-						      add_stand_in(session, part, sample.domain);
-		sample_visitor *visit = visitor->sample;
-
-		sample.domain = domain->key;
-		sample.event = part->events[sample.event];
-		sample.time_ns = part->offset_ns + MIN(sample.time_ns, last_ns);
-		if (sample.time_ns < part->since_ns ||
-		    (sample.time_ns >= part->until_ns && part->until_ns != TIME_FOREVER))
-			visit = visitor->sample_outside;
-		if (visit)
-			visit(context, domain, &sample);
-	}
-}
-
-void part_read_samples(struct session *session, struct part *part, uint64_t bytes_before,
-		       const struct session_visitor *visitor, void *context)
-{
-	struct cursor chunk, body;
-	uint64_t type;
-
-	chunk_reader_rewind(&part->chunks);
-	while (chunk_reader_next(&part->chunks, CHUNK_SAMPLES, &chunk)) {
-		bool is_good = true;
-
-		for (; next_record(&chunk, &type, &body); is_good &= !body.failed)
-			if (type == RECORD_SAMPLES)
-				read_sample_record(session, part, &body, visitor, context);
-		session->damaged_chunks += !is_good || chunk.failed;
-		step_advance(bytes_before + part->chunks.offset);
-	}
-	session->damaged_chunks += part->chunks.damaged_chunks + part->damaged_metadata;
 }
 
 static bool peek_length(struct chunk_reader *chunks, uint64_t tail_bytes, uint64_t *length_ns_ret)

@@ -3,6 +3,7 @@
 
 #include "session/merge.h"
 #include "session/part.h"
+#include "session/samples.h"
 #include "session/series.h"
 #include "session/window.h"
 #include "util/progress.h"
@@ -160,7 +161,7 @@ void session_visit(struct session *session, const struct session_visitor *visito
 		if (session->live)
 			session->read_live(session, visitor->sample, context);
 		else
-			part_read_samples(session, part, bytes, visitor, context);
+			read_samples_of_part(session, part, bytes, visitor, context);
 		if (visitor->end_part)
 			visitor->end_part(context, part);
 		if (session->parts->len > 1)

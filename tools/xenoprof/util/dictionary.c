@@ -22,14 +22,19 @@ static size_t aligned(size_t size)
 	return (size + WORD - 1) & -WORD;
 }
 
-void *allocate_table(size_t size)
+void *prefer_huge_pages(void *memory, size_t size)
 {
-	uint8_t *memory = g_malloc0(size);
 	size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
 
 	if (size >= skipped + HUGE_PAGE)
-		madvise(memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+		madvise((uint8_t *)memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE,
+			MADV_HUGEPAGE);
 	return memory;
+}
+
+void *allocate_table(size_t size)
+{
+	return prefer_huge_pages(g_malloc0(size), size);
 }
 
 struct dictionary *dictionary_create(size_t value_size)

@@ -20,8 +20,10 @@ struct dictionary {
 	size_t spare_size;
 };
 
-/* Zeroed, for g_free().  Look-ups land anywhere, so with small pages most would miss the TLB too.
- */
+/* Look-ups land anywhere, so with small pages most would miss the TLB too.  Returns @memory. */
+void *prefer_huge_pages(void *memory, size_t size);
+
+/* In such pages, zeroed, for g_free(). */
 void *allocate_table(size_t size);
 
 struct dictionary *dictionary_create(size_t value_size);
