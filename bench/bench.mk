@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# "make bench BENCH=reports" runs one part.
+# "make bench BENCH=flat" runs one part.
 
 BENCH_PROGRAMS := $(addprefix build/bench/,collector synthesize fixed_work host_probe)
 

@@ -10,7 +10,8 @@ from measure import WORK, print_heading
 
 PARTS = {"symbols": symbols.main, "sampling": costs.sampling, "stopped": costs.stopped,
          "recordings": recordings.main, "collector": scale.collector,
-         "reports": scale.reports, "growth": scale.growth}
+         "flat": scale.flat, "callgraph": scale.callgraph, "exports": scale.exports,
+         "rotation": scale.rotation, "growth": scale.growth}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):

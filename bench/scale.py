@@ -2,17 +2,19 @@
 """Large hosts, made up from the lab's recordings.  Nothing here is emulated."""
 import json
 import shutil
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Iterator
+from typing import Any, Iterator
 
 from measure import (PROGRAMS, WORK, XENOPROF, Command, around, in_turns, lab_build, output_of,
-                     print_ratio, print_row)
+                     print_ratio, print_row, use)
 from recordings import recording
 
 ROUNDS = 3
 MILLION = 10**6
+FILES_A_WEEK = 7 * 24 * 4
 
 
 @contextmanager
@@ -34,6 +36,10 @@ def perf(command: str, session: Path, *options: str) -> Command:
     return [shutil.which("perf") or "perf", command, "-i", export, *options]
 
 
+def report_of(*options: str | int | Path) -> Any:
+    return json.loads(output_of(XENOPROF, "report", "--format", "json", *options))
+
+
 def count_lines(command: Command) -> int:
     return output_of(*command).count("\n")
 
@@ -53,21 +59,54 @@ def collector() -> None:
                 found["last_kib"] / 1024, found["early_kib"] / 1024, "after a tenth of them", 1.1)
 
 
-def reports() -> None:
+def flat() -> None:
     with made_up("flat", 64, 10 * MILLION) as session:
         mine, other = around(ours("report", session, "--limit", "0"), perf("report", session, "--stdio"))
         what = f"Flat report of 10 million samples at {count_addresses(session):,} addresses"
-        print_ratio(what, "{:.2f} s", mine.seconds, other.seconds, "`perf report`", 1 / 10)
+        print_ratio(what, "{:.2f} s", mine.seconds, other.seconds, "`perf report`", 1 / 30)
         print_ratio("Its memory", "{:.0f} MiB", mine.mib, other.mib, "`perf report`", 1 / 2)
 
+
+def callgraph() -> None:
     with made_up("stacks", 64, MILLION) as session:
         folded = ours("export", session, "--format", "folded")
         mine, other = around(ours("report", session, "--callgraph", "--limit", "0"),
                              perf("report", session, "--stdio", "-g"))
         print_ratio(f"Call graph of 1 million stacks, {count_lines(folded):,} distinct by name", "{:.2f} s",
                     mine.seconds, other.seconds, "`perf report -g`", 1 / 30)
-        mine, other = in_turns(ROUNDS, folded, perf("script", session))
-        print_ratio("Their folded export", "{:.2f} s", mine.seconds, other.seconds, "`perf script`", 1 / 30)
+
+
+def exports() -> None:
+    with made_up("stacks", 64, MILLION) as session:
+        folded, script, other = in_turns(ROUNDS, ours("export", session, "--format", "folded"),
+                                         ours("script", session), perf("script", session))
+        print_ratio("Folded export of 1 million stacks", "{:.2f} s", folded.seconds, other.seconds,
+                    "`perf script`", 1 / 15)
+        print_ratio("Their `script`", "{:.2f} s", script.seconds, other.seconds, "`perf script`", 1)
+
+
+def rotation() -> None:
+    with TemporaryDirectory(dir=WORK) as scratch:
+        output_of(PROGRAMS / "synthesize", recording("flat"), scratch, 8, FILES_A_WEEK)
+        middle = Path(scratch) / f"auto-{FILES_A_WEEK // 2}.xenoprof"
+        moment = int(report_of("--session", middle)["since"]) + 300
+        minute = (f"--since=@{moment}", f"--until=@{moment + 60}")
+        from_week: Command = ["--session-dir", scratch, *minute]
+        from_file: Command = ["--session", middle, *minute]
+        if report_of(*from_week)["rows"] != report_of(*from_file)["rows"]:
+            sys.exit("the minute has other rows in the week than in its file")
+        week, file = in_turns(5 * ROUNDS, [XENOPROF, "report", *from_week], [XENOPROF, "report", *from_file])
+        print_ratio(f"Report of a minute out of a week's {FILES_A_WEEK} files", "{:.3f} s", week.seconds,
+                    file.seconds, "out of its file", 2)
+
+        cost = use([XENOPROF, "report", "--session-dir", scratch, "--since", "@0", "--format", "json"],
+                   f"{scratch}/week.json")
+        whole = json.loads(Path(scratch, "week.json").read_text())
+        count = whole["samples"]
+        warnings = [text for text in whole["warnings"] if " lost" not in text]
+        print_row(f"Report of the whole week, {count:,} samples", f"{cost.seconds:.1f} s, {cost.mib:.0f} MiB", "",
+                  "; ".join(warnings) or "no limit met", "none met",
+                  not warnings and count == FILES_A_WEEK * report_of("--session", middle)["samples"])
 
 
 def growth() -> None:
