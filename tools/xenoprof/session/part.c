@@ -16,6 +16,9 @@
 
 #define FIRST_TAIL_BYTES 1024
 
+/* A flush comes at most so long after a sample. */
+#define MAX_FLUSH_NS NS_PER_SECOND
+
 struct part *part_create(void)
 {
 	struct part *part = g_new0(struct part, 1);
@@ -241,21 +244,30 @@ void part_unload(struct session *session, struct part *part)
 	chunk_reader_deinit(&part->chunks);
 }
 
-static bool peek_length(struct chunk_reader *chunks, uint64_t tail_bytes, uint64_t *length_ns_ret)
+/* A clock without a time leaves out the pauses, so the last samples set a bound on those. */
+static bool peek_length(struct chunk_reader *chunks, bool has_timed_clocks, uint64_t tail_bytes,
+			uint64_t *length_ns_ret)
 {
+	uint64_t type, newest_ns = 0, paused_ns = 0;
 	struct cursor chunk, body;
 	bool is_found = false;
-	uint64_t type;
 
 	chunk_reader_seek(chunks, chunks->size - MIN(chunks->size, tail_bytes));
 	while (chunk_reader_next(chunks, CHUNK_SAMPLES, &chunk)) {
 		while (next_record(&chunk, &type, &body)) {
+			uint64_t sampled_ns;
+
+			if (type == RECORD_SAMPLES && !has_timed_clocks)
+				newest_ns = newest_sample(body, newest_ns);
 			if (type != RECORD_CLOCK)
 				continue;
-			*length_ns_ret = cursor_bounded(&body, MAX_TIME_NS);
+			sampled_ns = cursor_bounded(&body, MAX_TIME_NS);
+			if (newest_ns && newest_ns + MAX_FLUSH_NS > sampled_ns)
+				paused_ns = MAX(paused_ns, newest_ns + MAX_FLUSH_NS - sampled_ns);
 			cursor_varint(&body);
-			*length_ns_ret = cursor_bounded(&body, MAX_TIME_NS) ?: *length_ns_ret;
-			is_found = true;
+			*length_ns_ret = cursor_bounded(&body, MAX_TIME_NS) ?:
+						 MIN(sampled_ns + paused_ns, MAX_TIME_NS);
+			is_found = has_timed_clocks || newest_ns;
 		}
 	}
 	return is_found || tail_bytes >= chunks->size;
@@ -273,7 +285,7 @@ void peek_file(const char *path, struct session_info *info, uint64_t *length_ns_
 			if (type == RECORD_INFO)
 				decode_info(&body, info);
 	for (uint64_t bytes = FIRST_TAIL_BYTES;
-	     is_open && !peek_length(&chunks, bytes, length_ns_ret);)
+	     is_open && !peek_length(&chunks, info->has_timed_clocks, bytes, length_ns_ret);)
 		bytes *= 4;
 	chunk_reader_deinit(&chunks);
 }

@@ -23,7 +23,7 @@ void part_unload(struct session *session, struct part *part);
 void read_timed_record(struct span_list *spans, uint64_t type, struct cursor *c,
 		       uint64_t newest_ns);
 
-/* Only the file's info, and how long it ran.  It fills in what it can. */
+/* Only the file's info, and how long it ran at most.  It fills in what it can. */
 void peek_file(const char *path, struct session_info *info, uint64_t *length_ns_ret);
 
 #endif
