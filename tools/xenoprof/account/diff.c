@@ -82,6 +82,16 @@ static enum basis choose_basis(const struct diff *diff)
 	return is_timed(old) && is_timed(new) ? BASIS_CPUS : BASIS_RATE;
 }
 
+/* Ticks differ in length, so lost ones go by their time.  An idle CPU's count as idle. */
+static double with_lost_ticks(const struct activity *sum)
+{
+	uint64_t lost = sum->counts[COUNT_LOST];
+
+	if (!lost || !sum->work_ns || sum->domain->domid == IDLE_DOMID)
+		return 1;
+	return 1 + sum->missing_ns * lost / (lost + sum->counts[COUNT_FILTERED]) / sum->work_ns;
+}
+
 /* What a unit of weight adds to a row's figure.  Samples that were lost are no change. */
 static double weight_factor(const struct diff *diff, const struct account *account,
 			    const struct origin *origin)
@@ -97,7 +107,8 @@ static double weight_factor(const struct diff *diff, const struct account *accou
 	if (origin->mode == MODE_IDLE)
 		return fmax(usage->use.with_idle - usage->use.cpus, 0) /
 		       usage->sum.weights[MODE_IDLE];
-	return with_lost * usage->use.per_weight;
+	return usage->use.per_weight *
+	       (account->ledger->is_metered ? with_lost : with_lost_ticks(&usage->sum));
 }
 
 static void add_mass(struct mass *sum, struct mass mass)
