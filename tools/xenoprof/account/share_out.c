@@ -15,8 +15,16 @@
 struct block {
 	struct pieces *pieces;
 	size_t first, count;
-	double *host_room; /* By piece, in ns: what the CPUs' time has left. */
+	double *host_room; /* By piece, in ns: what the CPUs' time has left.  Negative if it is
+			      over. */
 	double *rooms, *parts; /* Likewise, for the domain at hand. */
+};
+
+/* What one domain gained in the span, and its time by piece, in ns. */
+struct share {
+	const struct domain *domain;
+	uint64_t counts[NR_COUNTS];
+	double *sampled, *unsampled;
 };
 
 static struct piece *block_piece(const struct block *block, size_t i)
@@ -73,70 +81,139 @@ static double work_weight(const struct activity *activity)
 	       activity->weights[MODE_USER];
 }
 
-/* Leaves in rooms what the stored samples leave of the domain's vCPUs. */
-static void deal_awake(const struct block *block, const struct domain *domain,
-		       const uint64_t *counts)
+/* Of measured time, the part that has samples goes by their weights. */
+static void place_sampled(const struct block *block, const struct share *share)
 {
-	double stored = 0, weight = 0, sampled_ns, left_ns, room_ns;
+	const uint64_t *counts = share->counts;
+	double stored = 0, weight = 0, sampled_ns;
 
 	for (size_t i = 0; i < block->count; i++) {
-		stored += block_activity(block, i, domain)->samples;
-		weight += work_weight(block_activity(block, i, domain));
+		stored += block_activity(block, i, share->domain)->samples;
+		weight += work_weight(block_activity(block, i, share->domain));
 	}
 	sampled_ns = counts[COUNT_AWAKE_NS] * stored /
 		     MAX(stored + counts[COUNT_LOST] + counts[COUNT_FILTERED], 1);
 	for (size_t i = 0; i < block->count; i++) {
-		double most_ns = capacity_ns(block_piece(block, i), domain);
-		double share = weight ? work_weight(block_activity(block, i, domain)) / weight : 0;
+		const struct activity *activity = block_activity(block, i, share->domain);
 
-		block->parts[i] = MIN(sampled_ns * share, most_ns);
-		block->rooms[i] = most_ns - block->parts[i];
+		if (block->pieces->timing != TIMING_METERED)
+			share->sampled[i] = activity->work_ns + activity->idle_ns;
+		else if (weight)
+			share->sampled[i] = MIN(sampled_ns * work_weight(activity) / weight,
+						capacity_ns(block_piece(block, i), share->domain));
 	}
-
-	left_ns = MAX(counts[COUNT_AWAKE_NS] - sum_of(block->parts, block->count), 0);
-	room_ns = sum_of(block->rooms, block->count);
-	for (size_t i = 0; room_ns > 0 && i < block->count; i++)
-		block->parts[i] += left_ns * block->rooms[i] / room_ns;
-	deal(block, domain, COUNT_AWAKE_NS, counts[COUNT_AWAKE_NS], block->parts);
 }
 
-static void deal_to_domain(const struct block *block, const struct domain *domain,
-			   const uint64_t *counts)
+/* Sets rooms to what the domain's vCPUs have left, within @limits if given.  Returns the sum. */
+static double measure_rooms(const struct block *block, const struct share *share,
+			    const double *limits)
 {
-	const struct pieces *pieces = block->pieces;
+	for (size_t i = 0; i < block->count; i++) {
+		double room_ns = capacity_ns(block_piece(block, i), share->domain) -
+				 share->sampled[i] - share->unsampled[i];
 
-	if (pieces->timing == TIMING_METERED)
-		deal_awake(block, domain, counts);
-
-	/* A timer's tick gives a sample on each CPU, so the missing ones fill the host's room. */
-	for (size_t i = 0; pieces->timing != TIMING_METERED && i < block->count; i++) {
-		const struct piece *piece = block_piece(block, i);
-
-		block->rooms[i] =
-			piece->host_ns && source_can(&pieces->part->info, SEES_HALTED_CPUS) ?
-				block->host_room[i] :
-				MAX(capacity_ns(piece, domain) -
-					    block_activity(block, i, domain)->work_ns,
-				    0);
+		block->rooms[i] = MAX(limits ? MIN(room_ns, limits[i]) : room_ns, 0);
 	}
-	deal(block, domain, COUNT_LOST, counts[COUNT_LOST], block->rooms);
-	deal(block, domain, COUNT_FILTERED, counts[COUNT_FILTERED], block->rooms);
+	return sum_of(block->rooms, block->count);
+}
 
+/* First where the host has room too, and then wherever the vCPUs have. */
+static void place_unsampled(const struct block *block, const struct share *share)
+{
+	const uint64_t *counts = share->counts;
+	double left_ns = block->pieces->timing == TIMING_METERED ?
+				 counts[COUNT_AWAKE_NS] - sum_of(share->sampled, block->count) :
+				 block->pieces->tick_ns[block_piece(block, 0)->first_span] *
+					 (counts[COUNT_LOST] + counts[COUNT_FILTERED]);
+	double room_ns = measure_rooms(block, share, block->host_room);
+
+	for (size_t i = 0; left_ns > 0 && room_ns > 0 && i < block->count; i++)
+		share->unsampled[i] = block->rooms[i] * MIN(left_ns / room_ns, 1);
+	left_ns -= room_ns;
+	room_ns = measure_rooms(block, share, NULL);
+	for (size_t i = 0; left_ns > 0 && room_ns > 0 && i < block->count; i++)
+		share->unsampled[i] += block->rooms[i] * left_ns / room_ns;
+}
+
+/*
+ * Moves some of the domain's @times out of the pieces that have more than their CPUs could run.
+ * There it would be cut off, and adjacent windows would not add up.
+ */
+static void relieve(const struct block *block, const struct share *share, double *times)
+{
+	double room_ns = measure_rooms(block, share, block->host_room), over_ns, moved_ns;
+
+	for (size_t i = 0; i < block->count; i++)
+		block->parts[i] = CLAMP(-block->host_room[i], 0, times[i]);
+	over_ns = sum_of(block->parts, block->count);
+	moved_ns = MIN(over_ns, room_ns);
+	for (size_t i = 0; moved_ns > 0 && i < block->count; i++) {
+		double change_ns =
+			moved_ns * (block->rooms[i] / room_ns - block->parts[i] / over_ns);
+
+		times[i] = MAX(times[i] + change_ns, 0);
+		block->host_room[i] -= change_ns;
+	}
+}
+
+static void measure_host_room(const struct block *block, const GPtrArray *shares)
+{
+	for (size_t i = 0; i < block->count; i++) {
+		block->host_room[i] = capacity_ns(block_piece(block, i), NULL);
+		for (size_t s = 0; s < shares->len; s++) {
+			const struct share *share = shares->pdata[s];
+
+			block->host_room[i] -= share->sampled[i] + share->unsampled[i];
+		}
+	}
+}
+
+static void place_times(const struct block *block, const GPtrArray *shares)
+{
+	struct share **first = (struct share **)shares->pdata;
+
+	for (size_t s = 0; s < shares->len; s++)
+		place_sampled(block, first[s]);
+	measure_host_room(block, shares);
+	for (size_t s = 0; s < shares->len; s++)
+		place_unsampled(block, first[s]);
+	measure_host_room(block, shares);
+	for (size_t s = 0; s < shares->len; s++)
+		relieve(block, first[s], first[s]->unsampled);
+	for (size_t s = 0; block->pieces->timing == TIMING_METERED && s < shares->len; s++)
+		relieve(block, first[s], first[s]->sampled);
+}
+
+static void deal_to_domain(const struct block *block, const struct share *share)
+{
+	const struct domain *domain = share->domain;
+	const uint64_t *counts = share->counts;
+
+	deal(block, domain, COUNT_LOST, counts[COUNT_LOST], share->unsampled);
+	deal(block, domain, COUNT_FILTERED, counts[COUNT_FILTERED], share->unsampled);
+
+	for (size_t i = 0; i < block->count; i++)
+		block->parts[i] = share->sampled[i] + share->unsampled[i];
+	deal(block, domain, COUNT_AWAKE_NS, counts[COUNT_AWAKE_NS], block->parts);
+	for (size_t i = 0; i < block->count; i++)
+		block->parts[i] = MAX(block->host_room[i], 0);
+	deal(block, domain, COUNT_ASLEEP_NS, counts[COUNT_ASLEEP_NS], block->parts);
 	for (size_t i = 0; i < block->count; i++)
 		block->parts[i] = block_activity(block, i, domain)->samples;
 	deal(block, domain, COUNT_THROTTLED, counts[COUNT_THROTTLED], block->parts);
 }
 
-static void measure_host_room(const struct block *block)
+static struct share *find_share(const struct block *block, struct dictionary *shares,
+				const struct domain *domain)
 {
-	for (size_t i = 0; i < block->count; i++) {
-		const struct piece *piece = block_piece(block, i);
-		double room_ns = capacity_ns(piece, NULL);
+	struct share *share = dictionary_get(shares, &domain->key, sizeof(domain->key));
 
-		for (const struct activity *a = piece->activities; a; a = a->next)
-			room_ns -= a->work_ns + a->idle_ns + a->counts[COUNT_AWAKE_NS];
-		block->host_room[i] = MAX(room_ns, 0);
+	if (!share->domain) {
+		share->domain = domain;
+		share->sampled = dictionary_allocate(shares, 2 * block->count * sizeof(double));
+		share->unsampled = share->sampled + block->count;
 	}
+	return share;
 }
 
 static const struct domain *domain_of_gain(const struct pieces *pieces, const struct gain *gain)
@@ -151,32 +228,26 @@ static void share_out_span(struct pieces *pieces, size_t first, size_t count)
 	g_autofree double *scratch = g_new(double, 3 * count);
 	const struct block block = { pieces,  first,	       count,
 				     scratch, scratch + count, scratch + 2 * count };
-	g_autoptr(Dictionary) sums = dictionary_create(sizeof(struct activity));
+	g_autoptr(Dictionary) shares = dictionary_create(sizeof(struct share));
 
 	for (size_t i = 0; i < span->nr_gains; i++) {
 		const struct gain *gain = gain_at(spans, span, i);
-		struct activity *sum = dictionary_get(sums, &gain->domain, sizeof(gain->domain));
+		const struct domain *domain = domain_of_gain(pieces, gain);
+		struct share *share = domain ? find_share(&block, shares, domain) : NULL;
 
-		sum->domain = domain_of_gain(pieces, gain);
-		for (enum count c = 0; c < NR_COUNTS; c++)
-			sum->counts[c] += gain->counts[c];
+		for (enum count c = 0; share && c < NR_COUNTS; c++)
+			share->counts[c] += gain->counts[c];
 	}
+	if (!shares->values->len)
+		return;
 
-	measure_host_room(&block);
-	for (size_t i = 0; i < sums->values->len; i++) {
-		const struct activity *sum = sums->values->pdata[i];
-
-		if (sum->domain)
-			deal_to_domain(&block, sum->domain, sum->counts);
-	}
-	measure_host_room(&block);
-	for (size_t i = 0; i < sums->values->len; i++) {
-		const struct activity *sum = sums->values->pdata[i];
-
-		if (sum->domain)
-			deal(&block, sum->domain, COUNT_ASLEEP_NS, sum->counts[COUNT_ASLEEP_NS],
-			     block.host_room);
-	}
+	/* A domain that has only samples takes room too. */
+	for (size_t i = 0; i < count; i++)
+		for (const struct activity *a = block_piece(&block, i)->activities; a; a = a->next)
+			find_share(&block, shares, a->domain);
+	place_times(&block, shares->values);
+	for (size_t i = 0; i < shares->values->len; i++)
+		deal_to_domain(&block, shares->values->pdata[i]);
 
 	for (size_t i = 0; i < count; i++)
 		for (struct activity *a = block_piece(&block, i)->activities; a; a = a->next)
