@@ -221,25 +221,21 @@ static const struct domain *domain_of_gain(const struct pieces *pieces, const st
 	return part_domain(pieces->session, pieces->part, gain->domain);
 }
 
-static void share_out_span(struct pieces *pieces, size_t first, size_t count)
+/* Shares the counts of @totals, a list of activities, among some pieces of one span. */
+static void share_among(struct pieces *pieces, size_t first, size_t count,
+			const struct activity *totals)
 {
-	const struct span_list *spans = pieces->part->spans;
-	const struct span *span = span_at(spans, piece_at(pieces, first)->first_span);
 	g_autofree double *scratch = g_new(double, 3 * count);
 	const struct block block = { pieces,  first,	       count,
 				     scratch, scratch + count, scratch + 2 * count };
 	g_autoptr(Dictionary) shares = dictionary_create(sizeof(struct share));
 
-	for (size_t i = 0; i < span->nr_gains; i++) {
-		const struct gain *gain = gain_at(spans, span, i);
-		const struct domain *domain = domain_of_gain(pieces, gain);
-		struct share *share = domain ? find_share(&block, shares, domain) : NULL;
+	for (; totals; totals = totals->next) {
+		struct share *share = find_share(&block, shares, totals->domain);
 
-		for (enum count c = 0; share && c < NR_COUNTS; c++)
-			share->counts[c] += gain->counts[c];
+		for (enum count c = 0; c < NR_COUNTS; c++)
+			share->counts[c] += totals->counts[c];
 	}
-	if (!shares->values->len)
-		return;
 
 	/* A domain that has only samples takes room too. */
 	for (size_t i = 0; i < count; i++)
@@ -253,6 +249,96 @@ static void share_out_span(struct pieces *pieces, size_t first, size_t count)
 		for (struct activity *a = block_piece(&block, i)->activities; a; a = a->next)
 			a->missing_ns = pieces->tick_ns[block_piece(&block, i)->first_span] *
 					(a->counts[COUNT_LOST] + a->counts[COUNT_FILTERED]);
+}
+
+static void merge_piece(struct pieces *into, const struct piece *piece)
+{
+	struct piece *sum = piece_at(into, into->list->len - 1);
+
+	sum->first_span = piece->first_span;
+	sum->covered_ns += piece->covered_ns;
+	sum->host_ns += piece->host_ns;
+	for (const struct activity *a = piece->activities; a; a = a->next) {
+		struct activity *activity = piece_activity(into, into->list->len - 1, a->domain);
+
+		activity->samples += a->samples;
+		activity->work_ns += a->work_ns;
+		activity->idle_ns += a->idle_ns;
+		for (enum mode mode = 0; mode < NR_MODES; mode++)
+			activity->weights[mode] += a->weights[mode];
+	}
+}
+
+/*
+ * Takes from @inside what lies beyond one edge of the window, which is before piece @edge.
+ * Only that edge is looked at, so that the window on its other side finds the same.
+ */
+static void take_outside(struct pieces *pieces, size_t first, size_t count, size_t edge,
+			 const struct activity *totals, struct activity *inside)
+{
+	g_autoptr(GArray) list = g_array_new(false, true, sizeof(struct piece));
+	g_autoptr(Dictionary) activities = dictionary_create(sizeof(struct activity));
+	size_t outside = piece_at(pieces, edge)->interval == OUTSIDE_WINDOW;
+	struct pieces halves = *pieces;
+
+	halves.list = list;
+	halves.activities = activities;
+	for (size_t i = first; i < first + count; i++) {
+		if (i == first || i == edge)
+			g_array_set_size(list, list->len + 1);
+		merge_piece(&halves, piece_at(pieces, i));
+	}
+	share_among(&halves, 0, 2, totals);
+
+	for (; inside; inside = inside->next) {
+		uint64_t *counts = piece_activity(&halves, outside, inside->domain)->counts;
+
+		for (enum count c = 0; c < NR_COUNTS; c++) {
+			uint64_t taken = MIN(inside->counts[c], counts[c]);
+
+			inside->counts[c] -= taken;
+			counts[c] -= taken;
+		}
+	}
+}
+
+/* The span's gains as a list, which begins at the result's start.  NULL if it has none. */
+static struct activity *list_gains(const struct pieces *pieces, size_t span_index)
+{
+	const struct span *span = span_at(pieces->part->spans, span_index);
+	struct activity *list = g_new0(struct activity, span->nr_gains);
+	size_t count = 0;
+
+	for (size_t i = 0; i < span->nr_gains; i++) {
+		const struct gain *gain = gain_at(pieces->part->spans, span, i);
+
+		if (!(list[count].domain = domain_of_gain(pieces, gain)))
+			continue;
+		memcpy(list[count].counts, gain->counts, sizeof(gain->counts));
+		if (count++)
+			list[count - 2].next = &list[count - 1];
+	}
+	if (!count)
+		g_clear_pointer(&list, g_free);
+	return list;
+}
+
+/* The window's part comes first, so that it is the same whatever intervals a view has. */
+static void share_out_span(struct pieces *pieces, size_t first, size_t count)
+{
+	size_t span = piece_at(pieces, first)->first_span;
+	bool has_before = piece_at(pieces, first)->interval == OUTSIDE_WINDOW;
+	bool has_after = piece_at(pieces, first + count - 1)->interval == OUTSIDE_WINDOW;
+	g_autofree struct activity *totals = list_gains(pieces, span);
+	g_autofree struct activity *inside = list_gains(pieces, span);
+
+	if (!totals || count == (size_t)has_before + has_after)
+		return;
+	if (has_before)
+		take_outside(pieces, first, count, first + 1, totals, inside);
+	if (has_after)
+		take_outside(pieces, first, count, first + count - 1, totals, inside);
+	share_among(pieces, first + has_before, count - has_before - has_after, inside);
 }
 
 static void add_whole_spans(struct pieces *pieces, size_t index)
