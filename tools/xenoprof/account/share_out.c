@@ -5,6 +5,7 @@
  */
 #include <math.h>
 
+#include "account/events.h"
 #include "account/pieces.h"
 #include "util/dictionary.h"
 
@@ -93,6 +94,10 @@ static void place_sampled(const struct block *block, const struct share *share)
 	}
 	sampled_ns = counts[COUNT_AWAKE_NS] * stored /
 		     MAX(stored + counts[COUNT_LOST] + counts[COUNT_FILTERED], 1);
+
+	/* Periods that are times tell it exactly.  The rest may be a vCPU that has no samples. */
+	if (weight > stored && is_clock_event(block->pieces->session, block->pieces->time_event))
+		sampled_ns = MIN(weight, counts[COUNT_AWAKE_NS]);
 	for (size_t i = 0; i < block->count; i++) {
 		const struct activity *activity = block_activity(block, i, share->domain);
 
