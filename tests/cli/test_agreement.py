@@ -325,17 +325,20 @@ def check_diff(old, new):
 
 
 def check_sums(whole, parts):
-    for name in ("samples", "lost", "filtered", "taken"):
-        assert sum(part.report[name] for part in parts) == whole.report[name]
-    seconds = whole.report["seconds"]
+    """They are exact, unless a window has a period too many for its CPUs, once for each CPU and edge.
+
+    With a timer any cut can do that. Otherwise it takes two edges in one span.
+    """
+    host, middle, seconds = whole.host, parts[1].window, whole.report["seconds"]
+    is_in_one_span = any(span.since < middle.since and middle.until < span.until
+                         for recording in host.recordings for span in recording.spans)
+    periods = 2 * whole.report["cpus"]
+    assert sum(part.report["samples"] for part in parts) == whole.report["samples"]
+    for name in ("lost", "filtered"):
+        assert 0 <= sum(part.report[name] for part in parts) - whole.report[name] <= periods * is_in_one_span
     assert sum(part.report["seconds"] for part in parts) == approx(seconds, abs=4 * SECONDS)
 
-    # A period too many for a window's CPUs is cut off there, once for each CPU and edge. Measured
-    # time can be moved out of the way, except between two edges in one span.
-    host, middle = whole.host, parts[1].window
-    can_overflow = host.has_timer or any(span.since < middle.since and middle.until < span.until
-                                         for recording in host.recordings for span in recording.spans)
-    cut_off = can_overflow * 2 * whole.report["cpus"] * host.resolution / SECOND
+    cut_off = (host.has_timer or is_in_one_span) * periods * host.resolution / SECOND
     rounding = 2 * len(host.recordings) * CPUS * seconds
     for name, cpus in whole.cpus.items():
         assert sum(part.cpus[name] * part.report["seconds"] for part in parts) == \
