@@ -85,8 +85,8 @@ static void list_symbols(struct content *content, struct names *names, const str
 	add_string(content->strings, "");
 	for (size_t i = 0; i < image->table->count; i++) {
 		const struct symbol *symbol = symtab_at(image->table, i);
-		g_autofree char *name = escape_for_terminal(
-			function_name(names, (struct location){ image, symbol, 0 }));
+		g_autofree char *name = escape_for_terminal(function_name(
+			names, (struct location){ .image = image, .symbol = symbol }));
 		const Elf64_Sym entry = {
 			.st_name = add_string(content->strings, name),
 			.st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),

@@ -11,7 +11,7 @@ struct location locate_in_program(const struct session *session, struct image *p
 			session->on_first_hit(session, program);
 	}
 	return (struct location){ program, symtab_find(program->table, address - program->base),
-				  address };
+				  address, false };
 }
 
 static struct location locate_in_kernel(const struct domain *domain, uint64_t address,

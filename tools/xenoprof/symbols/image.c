@@ -79,7 +79,7 @@ struct location locate(const GPtrArray *images, uint64_t address, uint64_t time_
 			   symtab_name(found.image->table, found.symbol)))
 			return (struct location){ .address = address };
 		if (!found.image || (symbol && !found.symbol))
-			found = (struct location){ image, symbol, address };
+			found = (struct location){ image, symbol, address, false };
 	}
 	return found;
 }
