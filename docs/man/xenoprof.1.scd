@@ -160,9 +160,6 @@ _/var/lib/xenoprof/current.xenoprof_
 *NO_COLOR*
 	Turns colour off.
 
-*TMPDIR*
-	Holds the copy that *--since* and *--until* make.
-
 # EXIT STATUS
 
 0 for done, 1 for failed, and 2 for a wrong call.

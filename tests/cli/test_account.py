@@ -39,6 +39,7 @@ def test_the_rows_and_the_exports_have_the_shares_of_the_domains_cpus(polled, tm
     profile = assert_accepted((tmp_path / "profile").read_bytes())
     assert profile.totals("cpu", "domain") == {"dom0": 6 * SECOND, "web": 4 * SECOND}
     assert profile.totals("samples", "domain") == {"dom0": 300, "web": 50}
+    assert profile.default_type == "cpu"
 
 
 def test_what_the_source_cannot_see_is_unknown_and_its_true_rate_is_shown(polled):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Every view of generated sessions, against what the simulated host really did.
+"""Every view of generated sessions, against what their made-up host did.
 
 tests/unit/agreement.c has the same for top. A failure names its seed, which makes the same host again.
 """
@@ -237,6 +237,12 @@ def check_pprof(view):
         return +sums
 
     assert stacks("samples") == Counter((s.domain, functions(s)) for s in view.selected if not is_unseen(s))
+    if host.events != ["cpu-clock"]:
+        assert profile.default_type == host.events[0]
+    elif len({sample.weight for sample in view.all}) == 1:
+        assert profile.default_type == "samples"
+    else:
+        assert profile.default_type == "cpu"
     for event, name in enumerate(host.events):
         if name != "cpu-clock":
             assert stacks(name) == view.weights(lambda s: (s.domain, functions(s)), event)

@@ -198,4 +198,5 @@ def test_a_week_of_rotation_meets_no_limit(tmp_path):
     report = json.loads(result.stdout)
     assert [(row["process"], row["image"], row["symbol"], row["samples"]) for row in report["rows"]] == [
         ("job", "m0", "a" * 99, files)]
-    assert report["seconds"] == 7 * 86400 and not [text for text in report["warnings"] if "for web" not in text]
+    assert report["seconds"] == 7 * 86400
+    assert not [text for text in report["warnings"] if "for web" not in text]

@@ -21,8 +21,8 @@ def export(session, *options, limits=True):
     path = session.path.with_suffix(".pb.gz")
     session.run("export", "--format=pprof", "-o", path, *options)
     profile = assert_accepted(path.read_bytes(), limits)
-    assert profile.types[0] == ("samples", "count") and profile.default_type == "samples"
-    top = run("go", "tool", "pprof", "-top", "-nodecount=1", path).stdout
+    assert profile.types[0] == ("samples", "count")
+    top = run("go", "tool", "pprof", "-top", "-sample_index=samples", "-nodecount=1", path).stdout
     assert int(re.search(r" of (\d+) total", top)[1]) == profile.totals("samples").total()
     return profile
 

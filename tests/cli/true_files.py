@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Writes the recordings of a simulated host as session files, with none of our code."""
+"""Writes the recordings of a made-up host as session files, with none of our code."""
 from collections import Counter
 
 from fixtures import TEXT, XEN_TEXT

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""A simulated host: what ran on each CPU through time, and what a source made of it.
+"""A made-up host: what ran on each CPU through time, and what a source made of it.
 
 Time passes in slices, in each of which a CPU runs one vCPU or is idle. A recording is a list of
 spans, from one flush to the next. Times are in ns, and by the host's wall clock.

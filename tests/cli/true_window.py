@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The right answers for a window of a simulated host, and how far a session can tell them."""
+"""The right answers for a window of a made-up host, and how far a session can tell them."""
 from collections import Counter
 
 from true_host import IDLE, INSTRUCTIONS_PER_CYCLE, SECOND, SLICE, TICK, UNWANTED

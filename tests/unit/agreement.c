@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A simulated host's records go to a live session and to a file.  Each interval of top must
+ * A made-up host's records go to a live session and to a file.  Each interval of top must
  * be what the host did, and what a report gives for that window of the file.
  * tests/cli/test_agreement.py has the other views.
  */

@@ -145,6 +145,14 @@ static void put_type(struct pprof *p, unsigned int field, const char *name, cons
 	put_part(p->profile, field, p->message);
 }
 
+/* pprof opens with the report's shares.  Those of the samples include the idle ones. */
+static const char *default_without_events(const struct account *account)
+{
+	const struct amount total = account->columns.totals[0];
+
+	return times_samples(account) && weight_as_count(account, total.weight) != total.samples ? "cpu" : "samples";
+}
+
 static void put_types(struct pprof *p)
 {
 	const struct account *account = p->account;
@@ -166,7 +174,8 @@ static void put_types(struct pprof *p)
 		g_ptr_array_add(names, pprof_type_name(event, names));
 		put_type(p, PROFILE_SAMPLE_TYPE, names->pdata[i], "count");
 	}
-	put_number(p->profile, PROFILE_DEFAULT_TYPE, string_index(p, "samples"));
+	put_number(p->profile, PROFILE_DEFAULT_TYPE,
+		   string_index(p, names->len ? names->pdata[0] : default_without_events(account)));
 }
 
 static G_GNUC_PRINTF(2, 3) void put_comment(struct pprof *p, const char *format, ...)
