@@ -5,6 +5,9 @@
 #include "account/stack_filter.h"
 #include "util/progress.h"
 
+/* Samples come in runs of one domain, so an origin's buckets often lie together. */
+#define BUCKETS_AHEAD 6
+
 unsigned int key_details(const struct key_list *by)
 {
 	static const unsigned int details[NR_KEYS] = {
@@ -124,6 +127,8 @@ static void add_origin(struct account *account, const struct origin_tally *commo
 	}
 	for (uint32_t i = common->last_bucket; i; i = bucket->previous) {
 		bucket = &g_array_index(account->buckets, struct bucket, i - 1);
+		if (i > BUCKETS_AHEAD)
+			__builtin_prefetch(bucket - BUCKETS_AHEAD);
 		add_bucket(account, bucket);
 	}
 }
@@ -222,8 +227,8 @@ static void trim_rows(struct account *account)
 
 		if (options->hide_idle && row->is_idle)
 			continue;
-		if (row_percent(&account->set, row) < options->threshold ||
-		    (options->limit && kept == options->limit)) {
+		if ((options->limit && kept == options->limit) ||
+		    (options->threshold && row_percent(&account->set, row) < options->threshold)) {
 			account->omitted_rows++;
 			continue;
 		}

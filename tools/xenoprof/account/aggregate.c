@@ -2,25 +2,28 @@
 #include "account/aggregate.h"
 
 #include "account/stack_filter.h"
+#include "util/relay.h"
 
-#define FIRST_SLOTS 4096
-#define BATCH_SAMPLES 64
+#define BLOCK_SAMPLES 8192
+#define BLOCK_VISITS 1024
+#define BLOCK_FRAMES (16 * MAX_STACK_DEPTH)
 
 /* A small file must not unpack into more than fits in memory, so each further one needs a byte. */
 #define FREE_BUCKETS (1 << 20)
 
-/* Samples are counted in batches, so that their cache misses overlap. */
-struct waiting {
-	struct counted counted;
-	struct origin_tally *common;
-	size_t hash;
+/* A sample that waits for its bucket, to be given to the visitor. */
+struct visit {
 	struct sample sample;
+	struct counted counted;
 };
 
-struct batch {
+/* A second core counts the increments.  It leaves the rest alone, which is only for a visitor. */
+struct block {
 	size_t count, used_frames;
-	struct waiting samples[BATCH_SAMPLES];
-	struct frame frames[2 * MAX_STACK_DEPTH];
+	size_t nr_buckets; /* In the table, once it has been counted. */
+	struct increment increments[BLOCK_SAMPLES];
+	struct visit visits[BLOCK_VISITS];
+	struct frame frames[BLOCK_FRAMES];
 };
 
 struct pass {
@@ -28,122 +31,64 @@ struct pass {
 	const struct pass_options *options;
 	struct aggregate *result;
 	bool is_full;
-	uint32_t *slots; /* Open addressing; an index into buckets, plus 1. */
-	size_t slot_mask;
 	GPtrArray *changes;
 	struct origin_tally *recent_origins[NR_MODES];
-	struct batch *batch;
+	struct relay *relay;
+	struct block *block; /* That is being filled. */
 };
 
-static size_t hash(const struct origin *origin, uint64_t address)
+static void count_block(void *table, void *data)
 {
-	const uint64_t odd = 0x9e3779b97f4a7c15;
-	uint64_t h = (address ^ (uintptr_t)origin * odd) * odd;
+	struct block *block = data;
 
-	return (h ^ h >> 32) * odd >> 32;
+	bucket_table_count(table, block->increments, block->count);
+	block->nr_buckets = ((struct bucket_table *)table)->buckets->len;
 }
 
-static struct bucket *bucket_at(const struct pass *pass, size_t index)
+/* Exchanges the block for one that has been counted. */
+static void pass_block_on(struct pass *pass)
 {
-	return &g_array_index(pass->result->buckets, struct bucket, index);
-}
+	struct block *block;
 
-static uint32_t *find_slot(const struct pass *pass, const struct waiting *next)
-{
-	for (size_t i = next->hash;; i++) {
-		uint32_t *slot = &pass->slots[i & pass->slot_mask];
-
-		if (!*slot || (bucket_at(pass, *slot - 1)->address == next->counted.address &&
-			       bucket_at(pass, *slot - 1)->origin == next->counted.origin))
-			return slot;
+	relay_give(pass->relay, pass->block);
+	block = pass->block = relay_take(pass->relay);
+	for (size_t i = 0; pass->options->visit && i < block->count; i++) {
+		block->visits[i].counted.bucket = block->increments[i].bucket;
+		pass->options->visit(pass->options->context, &block->visits[i].counted);
 	}
-}
+	block->count = block->used_frames = 0;
 
-static void resize(struct pass *pass, size_t slots)
-{
-	g_autoptr(GArray) old = pass->result->buckets;
-	GArray *buckets = g_array_sized_new(false, false, sizeof(struct bucket), slots / 2);
-
-	g_free(pass->slots);
-	prefer_huge_pages(buckets->data, slots / 2 * sizeof(struct bucket));
-	pass->result->buckets = old ? g_array_append_vals(buckets, old->data, old->len) : buckets;
-	pass->slots = allocate_table(slots * sizeof(*pass->slots));
-	pass->slot_mask = slots - 1;
-	for (uint32_t i = 0; i < pass->result->buckets->len; i++) {
-		size_t slot = hash(bucket_at(pass, i)->origin, bucket_at(pass, i)->address);
-
-		while (pass->slots[slot & pass->slot_mask])
-			slot++;
-		pass->slots[slot & pass->slot_mask] = i + 1;
-	}
-}
-
-static void count(struct pass *pass, struct waiting *next)
-{
-	struct counted *counted = &next->counted;
-	GArray *buckets = pass->result->buckets;
-	uint32_t *slot = find_slot(pass, next);
-	struct bucket *bucket;
-
-	if (!*slot) {
-		g_array_append_vals(buckets,
-				    &(struct bucket){ .address = counted->address,
-						      .origin = counted->origin,
-						      .previous = next->common->last_bucket },
-				    1);
-		*slot = next->common->last_bucket = buckets->len;
-	}
-	bucket = bucket_at(pass, counted->bucket = *slot - 1);
-	add_amount(&bucket->amount, counted->amount);
-	bucket->squares +=
-		counted->amount.samples * counted->amount.weight * counted->amount.weight;
-	bucket->irqs_off += !!(next->sample.flags & SAMPLE_IRQS_OFF);
-	if (pass->options->visit)
-		pass->options->visit(pass->options->context, counted);
-
-	if (buckets->len > pass->slot_mask / 2)
-		resize(pass, (pass->slot_mask + 1) * 2);
-}
-
-static void count_batch(struct pass *pass)
-{
-	struct batch *batch = pass->batch;
-
-	for (size_t i = 0; i < batch->count; i++) {
-		uint32_t slot = pass->slots[batch->samples[i].hash & pass->slot_mask];
-
-		if (slot) {
-			__builtin_prefetch(&bucket_at(pass, slot - 1)->address);
-			__builtin_prefetch(&bucket_at(pass, slot - 1)->irqs_off);
-		}
-	}
-	for (size_t i = 0; i < batch->count; i++)
-		count(pass, &batch->samples[i]);
-	batch->count = batch->used_frames = 0;
-
-	if (pass->result->buckets->len + pass->result->origins->values->len >=
+	if (block->nr_buckets + pass->result->origins->values->len >=
 	    FREE_BUCKETS + pass->session->bytes)
 		pass->is_full = pass->session->has_too_many_addresses = true;
 }
 
-/* memcmp() would wait for each field that has just been stored. */
-static bool origins_equal(const struct origin *a, const struct origin *b)
+static void count_all(struct pass *pass)
 {
-	return a->domain == b->domain && a->epoch_ns == b->epoch_ns && a->program == b->program &&
-	       a->bias == b->bias && a->address_space == b->address_space &&
-	       a->process == b->process && a->vcpu == b->vcpu && a->cpu == b->cpu &&
-	       a->pid == b->pid && a->tid == b->tid && a->interval == b->interval &&
-	       a->mode == b->mode && a->event == b->event &&
-	       a->passes_stack_filter == b->passes_stack_filter;
+	for (size_t i = 0; i < RELAY_BLOCKS; i++)
+		pass_block_on(pass);
+}
+
+/* To compare two fields at once, as memcmp() or && would, it must wait until both are stored. */
+static bool origins_differ(const struct origin *a, const struct origin *b)
+{
+	return (a->epoch_ns != b->epoch_ns) | (a->program != b->program) | (a->bias != b->bias) |
+	       (a->address_space != b->address_space) | (a->process != b->process) |
+	       (a->domain ^ b->domain) | (a->vcpu ^ b->vcpu) | (a->cpu ^ b->cpu) |
+	       (a->pid ^ b->pid) | (a->tid ^ b->tid) | (a->interval ^ b->interval) |
+	       (a->mode ^ b->mode) | (a->event ^ b->event) |
+	       (a->passes_stack_filter ^ b->passes_stack_filter);
 }
 
 static struct origin_tally *find_origin(struct pass *pass, const struct origin *origin)
 {
 	struct origin_tally **recent = &pass->recent_origins[origin->mode % NR_MODES];
 
-	if (!*recent || !origins_equal(&(*recent)->origin, origin)) {
-		*recent = dictionary_get(pass->result->origins, origin, sizeof(*origin));
-		(*recent)->origin = *origin;
+	if (!*recent || origins_differ(&(*recent)->origin, origin)) {
+		const struct origin key = *origin; /* So that @origin can stay in registers. */
+
+		*recent = dictionary_get(pass->result->origins, &key, sizeof(key));
+		(*recent)->origin = key;
 	}
 	return *recent;
 }
@@ -194,31 +139,44 @@ static void note_flags(struct origin_tally *common, const struct sample *sample)
 	}
 }
 
+/* Returns whether the block has room for another. */
+static bool keep_for_visitor(struct block *block, const struct counted *counted)
+{
+	const struct sample *sample = counted->sample;
+	struct visit *visit = &block->visits[block->count - 1];
+
+	*visit = (struct visit){ *sample, *counted };
+	visit->counted.sample = &visit->sample;
+	if (sample->depth)
+		visit->sample.stack = memcpy(block->frames + block->used_frames, sample->stack,
+					     sample->depth * sizeof(*sample->stack));
+	block->used_frames += sample->depth;
+	return block->count < BLOCK_VISITS && block->used_frames + MAX_STACK_DEPTH <= BLOCK_FRAMES;
+}
+
 static void enqueue(struct pass *pass, const struct domain *domain, const struct sample *sample,
 		    uint32_t interval, struct amount amount)
 {
-	struct batch *batch = pass->batch;
-	struct waiting *next = &batch->samples[batch->count++];
+	struct block *block = pass->block;
+	struct counted counted = { .sample = sample,
+				   .domain = domain,
+				   .process = sample_process(domain, sample),
+				   .interval = interval,
+				   .amount = amount };
+	struct origin_tally *common = place(pass, &counted);
 
-	next->sample = *sample;
-	next->counted = (struct counted){ .sample = &next->sample,
-					  .domain = domain,
-					  .process = sample_process(domain, sample),
-					  .interval = interval,
-					  .amount = amount };
-	next->common = place(pass, &next->counted);
-	next->counted.origin = &next->common->origin;
-	next->hash = hash(next->counted.origin, next->counted.address);
-	__builtin_prefetch(&pass->slots[next->hash & pass->slot_mask]);
-
+	counted.origin = &common->origin;
 	if (sample->depth || sample->flags & (SAMPLE_CUT_SHORT | SAMPLE_UNTIMED))
-		note_flags(next->common, sample);
-	if (sample->depth)
-		next->sample.stack = memcpy(batch->frames + batch->used_frames, sample->stack,
-					    sample->depth * sizeof(*sample->stack));
-	batch->used_frames += sample->depth;
-	if (batch->count == BATCH_SAMPLES || batch->used_frames > MAX_STACK_DEPTH)
-		count_batch(pass);
+		note_flags(common, sample);
+	block->increments[block->count++] =
+		(struct increment){ .address = counted.address,
+				    .origin = counted.origin,
+				    .weight = amount.weight,
+				    .samples = amount.samples,
+				    .has_irqs_off = sample->flags & SAMPLE_IRQS_OFF };
+	if (pass->options->visit ? !keep_for_visitor(block, &counted) :
+				   block->count == BLOCK_SAMPLES)
+		pass_block_on(pass);
 }
 
 static uint64_t common_divisor(uint64_t a, uint64_t b)
@@ -253,7 +211,7 @@ static void end_part(void *context, G_GNUC_UNUSED const struct part *part)
 {
 	struct pass *pass = context;
 
-	count_batch(pass);
+	count_all(pass);
 	ledger_end_part(pass->options->ledger);
 }
 
@@ -286,28 +244,45 @@ static void add_all_unseen(struct pass *pass)
 	else
 		for (const struct usage *u = ledger->whole.usages; u; u = u->next)
 			add_unseen(pass, u->sum.domain, WHOLE_WINDOW, u->unseen_weight);
-	count_batch(pass);
+	count_all(pass);
+}
+
+static void link_buckets(GArray *buckets)
+{
+	G_STATIC_ASSERT(!offsetof(struct origin_tally, origin));
+	for (uint32_t i = 0; i < buckets->len; i++) {
+		struct bucket *bucket = &g_array_index(buckets, struct bucket, i);
+		struct origin_tally *common = (struct origin_tally *)bucket->origin;
+
+		bucket->previous = common->last_bucket;
+		common->last_bucket = i + 1;
+	}
 }
 
 struct aggregate *aggregate_create(struct session *session, const struct pass_options *options)
 {
 	static const struct session_visitor visitor = { begin_part, take, take_outside, end_part };
 	g_autoptr(GPtrArray) changes = list_image_changes(session);
+	g_autofree struct bucket_table *table = g_new(struct bucket_table, 1);
 	struct pass pass = {
 		.session = session,
 		.options = options,
 		.result = g_new0(struct aggregate, 1),
 		.changes = changes,
-		.batch = g_new0(struct batch, 1),
 	};
 
 	pass.result->origins = dictionary_create(sizeof(struct origin_tally));
-	resize(&pass, FIRST_SLOTS);
+	bucket_table_init(table);
+	pass.relay = relay_create(sizeof(struct block), count_block, table);
+	pass.block = relay_take(pass.relay);
+
 	session_visit(session, &visitor, &pass);
 	ledger_close(options->ledger);
 	add_all_unseen(&pass);
-	g_free(pass.batch);
-	g_free(pass.slots);
+
+	relay_finish(pass.relay);
+	pass.result->buckets = bucket_table_finish(table);
+	link_buckets(pass.result->buckets);
 	return pass.result;
 }
 

@@ -3,7 +3,7 @@
 #ifndef XENOPROF_ACCOUNT_AGGREGATE_H
 #define XENOPROF_ACCOUNT_AGGREGATE_H
 
-#include "account/events.h"
+#include "account/buckets.h"
 #include "account/functions.h"
 #include "account/ledger.h"
 
@@ -40,17 +40,7 @@ struct origin_tally {
 	bool has_stacks;
 };
 
-struct bucket {
-	uint64_t address; /* In the program's file, if the origin has one. */
-	const struct origin *origin;
-	struct amount amount;
-	double squares; /* Of the weights. */
-	uint64_t irqs_off;
-	uint32_t previous; /* Of the same origin: an index plus 1, or 0. */
-	bool is_selected; /* For the account to set. */
-};
-
-/* A sample that has just been counted. */
+/* A sample that has been counted. */
 struct counted {
 	const struct sample *sample;
 	const struct domain *domain;

@@ -7,7 +7,9 @@ static unsigned int hash_row(const void *data)
 	uint64_t hash = 0;
 
 	for (const struct cell *cell = row->cells; cell < row->cells + NR_KEYS; cell++)
-		hash = hash * 1000003 + cell->number + (cell->text ? g_str_hash(cell->text) : 0);
+		if (cell->is_known)
+			hash = hash * 1000003 + cell->number +
+			       (cell->text ? g_str_hash(cell->text) : 0);
 	return hash ^ hash >> 32;
 }
 
@@ -16,28 +18,22 @@ static int compare_numbers(uint64_t a, uint64_t b)
 	return (a > b) - (a < b);
 }
 
-static int compare_by(const struct row *a, const struct row *b, enum key key)
+int compare_cells(const struct cell *left, const struct cell *right)
 {
-	const struct cell *left = &a->cells[key], *right = &b->cells[key];
-
 	if (left->is_known != right->is_known)
 		return right->is_known - left->is_known;
 	return (left->text == right->text ? 0 : g_strcmp0(left->text, right->text)) ?:
 		       compare_numbers(left->number, right->number);
 }
 
-static int compare_cells(const struct row *a, const struct row *b)
+static gboolean rows_equal(const void *left, const void *right)
 {
-	int order = 0;
+	const struct row *a = left, *b = right;
 
-	for (enum key key = 0; key < NR_KEYS && !order; key++)
-		order = compare_by(a, b, key);
-	return order;
-}
-
-static gboolean rows_equal(const void *a, const void *b)
-{
-	return !compare_cells(a, b);
+	for (enum key key = 0; key < NR_KEYS; key++)
+		if (compare_cells(&a->cells[key], &b->cells[key]))
+			return false;
+	return true;
 }
 
 void row_set_init(struct row_set *set, const struct session *session, const struct key_list *by,
@@ -188,50 +184,4 @@ struct row *row_set_add(struct row_set *set, const struct bucket *bucket, struct
 	add_amount(&row->amounts[set->columns->column_of[bucket->origin->event]], bucket->amount);
 	row->irqs_off += bucket->irqs_off;
 	return row;
-}
-
-struct sorting {
-	const struct key_list *order;
-	int sign;
-};
-
-/* Most comparisons need only this, which spares them the row. */
-struct ranked {
-	double share;
-	uint64_t samples;
-	struct row *row;
-};
-
-static int compare_shares(const struct ranked *a, const struct ranked *b)
-{
-	return (a->share < b->share) - (a->share > b->share) ?:
-		       compare_numbers(b->samples, a->samples);
-}
-
-static int compare_rows(const void *left, const void *right, void *data)
-{
-	const struct ranked *a = left, *b = right;
-	const struct sorting *sorting = data;
-	int order = 0;
-
-	for (size_t i = 0; i < sorting->order->count && !order; i++)
-		order = sorting->order->keys[i] == KEY_SAMPLES ?
-				compare_shares(a, b) :
-				compare_by(a->row, b->row, sorting->order->keys[i]);
-	return sorting->sign * (order ?: compare_shares(a, b) ?: compare_cells(a->row, b->row));
-}
-
-void row_set_sort(struct row_set *set, const struct key_list *order, bool reverse)
-{
-	g_autofree struct ranked *ranks = g_new(struct ranked, set->rows->len);
-
-	for (size_t i = 0; i < set->rows->len; i++) {
-		struct row *row = set->rows->pdata[i];
-
-		ranks[i] = (struct ranked){ row_percent(set, row), row->samples, row };
-	}
-	g_qsort_with_data(ranks, set->rows->len, sizeof(*ranks), compare_rows,
-			  &(struct sorting){ order, reverse ? -1 : 1 });
-	for (size_t i = 0; i < set->rows->len; i++)
-		set->rows->pdata[i] = ranks[i].row;
 }

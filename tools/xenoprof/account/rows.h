@@ -15,6 +15,9 @@ struct cell {
 	uint64_t number; /* For a domain, its id; for a time, ns since 1970. */
 };
 
+/* Unknown ones come last. */
+int compare_cells(const struct cell *left, const struct cell *right);
+
 struct row {
 	struct cell cells[NR_KEYS]; /* Unknown for the keys that were not asked for. */
 	uint64_t offset; /* Of the address in the symbol, if the row has both. */

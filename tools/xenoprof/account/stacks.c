@@ -8,10 +8,18 @@
 #define BLOCK_STACKS 1024
 #define BLOCK_WORDS (32 * BLOCK_STACKS)
 
-/* Samples whose callers are yet to be looked up, together. */
+struct new_bucket {
+	const struct origin *origin;
+	struct location at;
+	uintptr_t key[3]; /* Of its leaf. */
+};
+
+/* Samples whose leaves and callers are yet to be looked up, together. */
 struct stack_batch {
-	size_t count, used_places;
+	size_t count, used_places, nr_new_buckets;
 	struct stack stacks[BATCH_STACKS]; /* Each is one sample, without its frames. */
+	uint32_t buckets[BATCH_STACKS];
+	struct new_bucket new_buckets[BATCH_STACKS];
 	struct place places[BATCH_PLACES];
 };
 
@@ -80,22 +88,43 @@ void stack_table_destroy(struct stack_table *table)
 	g_free(table);
 }
 
-static struct leaf *find_leaf(struct stack_table *table, const struct counted *counted)
+static void note_new_bucket(struct stack_table *table, const struct counted *counted)
 {
-	const struct origin *origin = counted->origin;
-	struct location at = locate_origin(table->functions.session, origin, counted->address);
-	const uintptr_t key[] = { (uintptr_t)origin, (uintptr_t)at.image, (uintptr_t)at.symbol,
-				  at.is_kernel_text };
-	struct leaf *leaf = dictionary_get(table->leaves, key, sizeof(key));
+	struct new_bucket *new = &table->batch->new_buckets[table->batch->nr_new_buckets++];
 
-	if (!leaf->function) {
-		leaf->origin = origin;
-		leaf->function = function_of(&table->functions, at, origin->mode);
-		leaf->image = image_name(at, origin->mode);
-		leaf->bucket = counted->bucket;
-		leaf->function_id = leaf->function->id;
+	new->origin = counted->origin;
+	new->at = locate_origin(table->functions.session, new->origin, counted->address);
+	new->key[0] = (uintptr_t) new->origin | new->at.is_kernel_text;
+	new->key[1] = (uintptr_t) new->at.image;
+	new->key[2] = (uintptr_t) new->at.symbol;
+}
+
+static void find_leaves(struct stack_table *table)
+{
+	struct stack_batch *batch = table->batch;
+	struct lookup lookups[BATCH_STACKS];
+
+	for (size_t i = 0; i < batch->nr_new_buckets; i++)
+		lookups[i] = (struct lookup){ .key = batch->new_buckets[i].key,
+					      .size = sizeof(batch->new_buckets[i].key) };
+	dictionary_get_many(table->leaves, lookups, batch->nr_new_buckets);
+	for (size_t i = 0; i < batch->nr_new_buckets; i++) {
+		const struct new_bucket *new = &batch->new_buckets[i];
+		struct leaf *leaf = lookups[i].value;
+
+		if (!leaf->function) {
+			leaf->origin = new->origin;
+			leaf->function = function_of(&table->functions, new->at, new->origin->mode);
+			leaf->image = image_name(new->at, new->origin->mode);
+			leaf->bucket = table->leaf_of_bucket->len;
+			leaf->function_id = leaf->function->id;
+		}
+		g_ptr_array_add(table->leaf_of_bucket, leaf);
 	}
-	return leaf;
+	for (size_t i = 0; i < batch->count; i++) {
+		batch->stacks[i].leaf = table->leaf_of_bucket->pdata[batch->buckets[i]];
+		__builtin_prefetch(&batch->stacks[i].leaf->bucket);
+	}
 }
 
 static struct place place_in(struct stack_table *table, const struct counted *counted,
@@ -129,6 +158,7 @@ static void name_batch(struct stack_table *table)
 	uint32_t *word = block->words + block->used_words;
 	const struct place *place = batch->places;
 
+	find_leaves(table);
 	find_functions(&table->functions, batch->places, batch->used_places);
 	for (struct stack *stack = batch->stacks; stack < batch->stacks + batch->count; stack++) {
 		*word++ = stack->leaf->bucket;
@@ -139,7 +169,7 @@ static void name_batch(struct stack_table *table)
 		block->stacks[block->count++] = *stack;
 	}
 	block->used_words = word - block->words;
-	batch->count = batch->used_places = 0;
+	batch->count = batch->used_places = batch->nr_new_buckets = 0;
 
 	if (block->count + BATCH_STACKS > BLOCK_STACKS ||
 	    block->used_words + 2 * BATCH_STACKS + BATCH_PLACES > BLOCK_WORDS) {
@@ -155,20 +185,20 @@ void stack_table_add(void *context, const struct counted *counted)
 	unsigned int callers = MIN(sample->depth, table->max_depth - 1);
 	bool has_mark = sample->flags & SAMPLE_CUT_SHORT && callers + 1 < table->max_depth;
 	struct stack_batch *batch = table->batch;
-	const struct leaf *leaf;
 	struct place *end;
 
-	if (counted->bucket == table->leaf_of_bucket->len)
-		g_ptr_array_add(table->leaf_of_bucket, find_leaf(table, counted));
-	leaf = table->leaf_of_bucket->pdata[counted->bucket];
-	__builtin_prefetch(&leaf->bucket);
+	if (counted->bucket < table->leaf_of_bucket->len)
+		__builtin_prefetch(&table->leaf_of_bucket->pdata[counted->bucket]);
+	else if (counted->bucket == table->leaf_of_bucket->len + batch->nr_new_buckets)
+		note_new_bucket(table, counted);
+	batch->buckets[batch->count] = counted->bucket;
 
 	end = put_callers(table, batch->places + batch->used_places, counted, callers);
 	if (has_mark)
 		*end++ = place_in(table, counted, (struct frame){ .mode = MODE_CUT_SHORT });
 	batch->used_places = end - batch->places;
 	batch->stacks[batch->count++] =
-		(struct stack){ leaf, counted->amount, 1 + callers + has_mark, NULL };
+		(struct stack){ NULL, counted->amount, 1 + callers + has_mark, NULL };
 	if (batch->count == BATCH_STACKS || batch->used_places > MAX_STACK_FRAMES)
 		name_batch(table);
 }

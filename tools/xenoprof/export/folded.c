@@ -6,13 +6,16 @@
 #define BUFFER_SIZE (256 << 10)
 #define LOOK_AHEAD 8
 
+/* To copy so many bytes, whatever the word's size, needs no call and no guess. */
+#define SHORT_WORD 48
+
 /* With the domain and the process. */
 #define MAX_WORDS (MAX_STACK_FRAMES + 2)
 
 /* A name as a line has it.  Lines with equal words are one line. */
 struct word {
 	uint32_t id, size;
-	const char *text; /* With its semicolon. */
+	const char *text; /* With its semicolon, and padded to SHORT_WORD. */
 };
 
 struct line {
@@ -57,8 +60,8 @@ static uint32_t word_for(struct folder *folder, const char *name)
 
 		word->id = folder->words->values->len - 1;
 		word->size = text->len;
-		word->text =
-			memcpy(dictionary_allocate(folder->words, text->len), text->str, text->len);
+		word->text = memcpy(dictionary_allocate(folder->words, MAX(text->len, SHORT_WORD)),
+				    text->str, text->len);
 	}
 	return word->id;
 }
@@ -99,14 +102,18 @@ static void append_line(struct folder *folder, const uint32_t *ids, size_t lengt
 
 	for (size_t i = 0; i < length; i++)
 		size += ((const struct word *)words[ids[i]])->size;
-	to = g_string_set_size(text, start + size)->str + start;
+	to = g_string_set_size(text, start + size + SHORT_WORD)->str + start;
 	for (size_t i = 0; i < length; i++) {
 		const struct word *word = words[ids[i]];
 
-		to = mempcpy(to, word->text, word->size);
+		memcpy(to, word->text, SHORT_WORD);
+		if (word->size > SHORT_WORD)
+			memcpy(to, word->text, word->size);
+		to += word->size;
 	}
 	to[-1] = ' ';
-	g_string_append_len(text, digit, count + sizeof(count) - digit);
+	g_string_append_len(g_string_truncate(text, start + size), digit,
+			    count + sizeof(count) - digit);
 
 	if (text->len >= BUFFER_SIZE) {
 		fwrite(text->str, 1, text->len, folder->out);
@@ -165,8 +172,10 @@ void write_folded(FILE *out, const struct account *account, bool with_processes)
 	find_twins(&folder);
 
 	for (size_t i = 0; i < table->stacks->len; i++) {
-		if (i + LOOK_AHEAD < table->stacks->len)
-			__builtin_prefetch(stacks[i + LOOK_AHEAD]->leaf);
+		if (i + 2 * LOOK_AHEAD < table->stacks->len) {
+			PREFETCH(stacks[i + 2 * LOOK_AHEAD], 3 * CACHE_LINE);
+			PREFETCH(stacks[i + LOOK_AHEAD]->leaf, sizeof(struct leaf));
+		}
 		if (is_of_first_event(account, stacks[i]))
 			add_stack(&folder, stacks[i]);
 	}

@@ -31,6 +31,7 @@ struct place {
 struct table_cell {
 	const char *text;
 	const char *style;
+	size_t width;
 };
 
 struct table {
@@ -79,11 +80,12 @@ void table_fit(struct table *table, enum fit fit)
 void table_text(struct table *table, const char *text)
 {
 	struct column *column = column_of(table, table->cells->len);
-	g_autofree char *escaped = text[plain_length(text)] ? escape_for_terminal(text) : NULL;
+	size_t plain = plain_length(text);
+	g_autofree char *escaped = text[plain] ? escape_for_terminal(text) : NULL;
 	struct table_cell cell = {
 		.text = *text ? g_string_chunk_insert(table->texts, escaped ?: text) : ""
 	};
-	size_t width = display_width(cell.text);
+	size_t width = cell.width = escaped ? display_width(escaped) : plain;
 
 	if (width <= MAX_PADDED_WIDTH)
 		column->padded_width = MAX(column->padded_width, width);
@@ -165,7 +167,7 @@ struct pen {
 static void write_cell(struct pen *pen, const struct table_cell *cell, const struct column *column,
 		       struct place place)
 {
-	size_t width = display_width(cell->text), padding;
+	size_t width = cell->width, padding;
 	bool is_too_wide = pen->may_cut && width > place.width;
 	bool is_styled = pen->colour && cell->style && *cell->text;
 	g_autofree char *shorter = is_too_wide && column->fit != FIT_WRAP ?

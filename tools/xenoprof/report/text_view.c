@@ -6,6 +6,8 @@
 #include "util/quantity.h"
 #include "util/text.h"
 
+#define ROWS_AHEAD 4
+
 static void write_event_line(FILE *out, const struct account *account)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
@@ -118,6 +120,9 @@ static void write_rows(FILE *out, const struct account *account, bool colour)
 	for (size_t i = 0; i < rows->len; i++) {
 		const struct row *row = rows->pdata[i];
 
+		/* Sorted rows lie all over the memory. */
+		PREFETCH(rows->pdata[MIN(i + ROWS_AHEAD, rows->len - 1)],
+			 sizeof(*row) + sizeof(*row->amounts));
 		add_share_cell(table, row, row_percent(&account->set, row));
 		for (size_t column = 1; side_by_side && column < columns->count; column++)
 			add_share_cell(table, row, column_percent(columns, row->amounts, column));

@@ -57,7 +57,7 @@ struct symtab *decode_symbols(struct cursor *c)
 		if (!name || !symtab_append(table, offset, size, name))
 			cursor_fail(c);
 	}
-	symtab_trim(table);
+	symtab_finish(table);
 	return table;
 }
 

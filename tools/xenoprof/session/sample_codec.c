@@ -56,8 +56,10 @@ uint8_t *encode_sample(struct sample_codec *codec, uint8_t *to, const struct sam
 	return to;
 }
 
-bool decode_sample(struct sample_codec *codec, struct cursor *from, struct frame *frames)
+bool decode_sample(struct sample_codec *codec, struct cursor *c, struct frame *frames)
 {
+	struct cursor copy = *c,
+		      *from = &copy; /* No store can alias it, so it stays in registers. */
 	struct sample *sample = &codec->last;
 	unsigned int first = cursor_uint(from, 1);
 
@@ -83,5 +85,6 @@ bool decode_sample(struct sample_codec *codec, struct cursor *from, struct frame
 	}
 	if (sample->domain == XEN_KEY)
 		cursor_fail(from);
-	return !from->failed;
+	c->next = copy.next;
+	return !(c->failed = copy.failed);
 }

@@ -9,7 +9,7 @@
 void read_samples_of_part(struct session *session, struct part *part, uint64_t bytes_before,
 			  const struct session_visitor *visitor, void *context);
 
-/* Of one record of a part from part_create().  It fails @c if that is not well formed. */
+/* Of one record.  It fails @c if that is not well formed. */
 void read_samples_of_record(struct session *session, struct part *part, struct cursor *c,
 			    const struct session_visitor *visitor, void *context);
 

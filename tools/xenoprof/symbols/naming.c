@@ -187,6 +187,6 @@ struct symtab *symtab_from_list(const struct symbol_list *list, size_t first, si
 			append(table, address + size - *base_ret,
 			       MIN(room, outer_end - address) - size, outer);
 	}
-	symtab_trim(table);
+	symtab_finish(table);
 	return table;
 }

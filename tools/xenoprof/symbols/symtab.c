@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/symtab.h"
 
+#define MIN_SYMBOLS_FOR_ZONES 64
+
 struct symtab *symtab_create(void)
 {
 	struct symtab *table = g_atomic_rc_box_new0(struct symtab);
@@ -18,6 +20,7 @@ static void symtab_clear(void *data)
 {
 	struct symtab *table = data;
 
+	g_free(table->zones);
 	g_free(table->symbols);
 	g_string_free(table->names, true);
 	g_free(table->digest);
@@ -35,8 +38,28 @@ static void set_capacity(struct symtab *table, size_t capacity)
 	table->capacity = capacity;
 }
 
-void symtab_trim(struct symtab *table)
+/* About one for every two symbols, so a search begins with few. */
+static void list_zones(struct symtab *table)
 {
+	size_t count, passed = 0;
+
+	table->zone_bits = g_bit_storage(symtab_span(table) / table->count) + 1;
+	count = (symtab_span(table) >> table->zone_bits) + 1;
+	table->zones = g_renew(uint32_t, table->zones, count + 1);
+	for (uint64_t zone = 0; zone < count; zone++) {
+		while (passed < table->count &&
+		       table->symbols[passed].offset + table->symbols[passed].size <=
+			       zone << table->zone_bits)
+			passed++;
+		table->zones[zone] = passed;
+	}
+	table->zones[count] = table->count;
+}
+
+void symtab_finish(struct symtab *table)
+{
+	if (table->count >= MIN_SYMBOLS_FOR_ZONES)
+		list_zones(table);
 	set_capacity(table, table->count);
 	table->names->allocated_len = table->names->len + 1;
 	table->names->str = g_realloc(table->names->str, table->names->allocated_len);
@@ -66,6 +89,7 @@ bool symtab_append(struct symtab *table, uint64_t offset, uint64_t size, const c
 		set_capacity(table, 2 * table->count + 1);
 	table->symbols[table->count++] = symbol;
 	g_clear_pointer(&table->digest, g_free);
+	g_clear_pointer(&table->zones, g_free);
 	return true;
 }
 
@@ -73,6 +97,10 @@ const struct symbol *symtab_find(const struct symtab *table, uint64_t offset)
 {
 	size_t low = 0, high = table->count;
 
+	if (table->zones && offset < symtab_span(table)) {
+		low = table->zones[offset >> table->zone_bits];
+		high = MIN(table->zones[(offset >> table->zone_bits) + 1] + 1, high);
+	}
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 		const struct symbol *symbol = symtab_at(table, middle);

@@ -23,6 +23,11 @@ struct symtab {
 	struct symbol *symbols;
 	size_t count, capacity;
 	GString *names;
+
+	/* For each zone of 2^zone_bits bytes, how many symbols end before it.  Or NULL. */
+	uint32_t *zones;
+	unsigned int zone_bits;
+
 	char *digest; /* Of its stored form, once a session has taken it. */
 };
 
@@ -35,8 +40,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symtab, symtab_unref)
 /* Returns false unless the symbol lies after all before it, and there is room. */
 bool symtab_append(struct symtab *table, uint64_t offset, uint64_t size, const char *name);
 
-/* Give back the room to grow, which can be half of its memory. */
-void symtab_trim(struct symtab *table);
+/* Gives back the room to grow, which can be half of its memory, and speeds up look-ups. */
+void symtab_finish(struct symtab *table);
 
 const struct symbol *symtab_find(const struct symtab *table, uint64_t offset);
 

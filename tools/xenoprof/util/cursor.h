@@ -117,10 +117,29 @@ static inline uint64_t cursor_varint(struct cursor *c)
 	return 0;
 }
 
+/* The same as cursor_varint(), but with no branch on a length that cannot be predicted. */
+static inline uint64_t cursor_long_varint(struct cursor *c)
+{
+	uint64_t word, ends;
+
+	if (cursor_left(c) < sizeof(word))
+		return cursor_varint(c);
+	memcpy(&word, c->next, sizeof(word));
+	word = GUINT64_FROM_LE(word);
+	if (!(ends = ~word & 0x8080808080808080))
+		return cursor_varint(c);
+
+	c->next += __builtin_ctzll(ends) / 8 + 1;
+	word &= ends ^ (ends - 1);
+	word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+	word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+	return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
+}
+
 /* A varint that fails the cursor when it is above @max. */
 static inline uint64_t cursor_bounded(struct cursor *c, uint64_t max)
 {
-	uint64_t value = cursor_varint(c);
+	uint64_t value = cursor_long_varint(c);
 
 	if (value <= max)
 		return value;
@@ -131,7 +150,7 @@ static inline uint64_t cursor_bounded(struct cursor *c, uint64_t max)
 /* A zigzag-coded difference, to be added modulo 2^64. */
 static inline uint64_t cursor_delta(struct cursor *c)
 {
-	uint64_t value = cursor_varint(c);
+	uint64_t value = cursor_long_varint(c);
 
 	return (value >> 1) ^ -(value & 1);
 }

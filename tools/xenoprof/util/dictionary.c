@@ -7,7 +7,6 @@
 #define FIRST_SLOTS 256
 #define FIRST_BLOCK_SIZE (16 << 10)
 #define BLOCK_DOUBLINGS 10
-#define CACHE_LINE 64
 #define HUGE_PAGE (2 << 20)
 #define WORD sizeof(uint64_t)
 
@@ -149,8 +148,8 @@ void dictionary_get_many(struct dictionary *dictionary, struct lookup *lookups, 
 		do
 			slot = &slots[i++ & dictionary->slot_mask];
 		while (slot->value && slot->hash != lookup->hash);
-		for (size_t at = 0; slot->value && at < size + CACHE_LINE; at += CACHE_LINE)
-			__builtin_prefetch((const uint8_t *)slot->value + MIN(at, size - 1));
+		if (slot->value)
+			PREFETCH(slot->value, size);
 	}
 	for (lookup = lookups; lookup < end; lookup++)
 		lookup->value = find_or_add(dictionary, lookup->key, lookup->size, lookup->hash);

@@ -26,6 +26,17 @@ void *prefer_huge_pages(void *memory, size_t size);
 /* In such pages, zeroed, for g_free(). */
 void *allocate_table(size_t size);
 
+#define CACHE_LINE 64
+
+/* A macro, since gcc drops the call of a function that only prefetches. */
+#define PREFETCH(address, size)                                       \
+	do {                                                          \
+		const char *first_ = (const void *)(address);         \
+		for (size_t at_ = 0; at_ < (size); at_ += CACHE_LINE) \
+			__builtin_prefetch(first_ + at_);             \
+		__builtin_prefetch(first_ + (size)-1);                \
+	} while (0)
+
 struct dictionary *dictionary_create(size_t value_size);
 void dictionary_destroy(struct dictionary *dictionary);
 typedef struct dictionary Dictionary;

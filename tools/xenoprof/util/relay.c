@@ -3,14 +3,12 @@
 
 #include <glib.h>
 
-#define BLOCKS 4
-
 struct relay {
 	relay_work *work;
 	void *context;
 	GThread *thread; /* Or NULL, if a limit allows none. */
 	GAsyncQueue *given, *done;
-	void *blocks[BLOCKS];
+	void *blocks[RELAY_BLOCKS];
 };
 
 static void work_on(struct relay *relay, void *block)
@@ -38,7 +36,7 @@ struct relay *relay_create(size_t block_size, relay_work *work, void *context)
 				 .context = context,
 				 .given = g_async_queue_new(),
 				 .done = g_async_queue_new() };
-	for (size_t i = 0; i < BLOCKS; i++)
+	for (size_t i = 0; i < RELAY_BLOCKS; i++)
 		g_async_queue_push(relay->done, relay->blocks[i] = g_malloc0(block_size));
 	relay->thread = g_thread_try_new("relay", run, relay, NULL);
 	return relay;
@@ -63,7 +61,7 @@ void relay_finish(struct relay *relay)
 		g_async_queue_push(relay->given, relay);
 		g_thread_join(relay->thread);
 	}
-	for (size_t i = 0; i < BLOCKS; i++)
+	for (size_t i = 0; i < RELAY_BLOCKS; i++)
 		g_free(relay->blocks[i]);
 	g_async_queue_unref(relay->done);
 	g_async_queue_unref(relay->given);

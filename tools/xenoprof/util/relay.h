@@ -8,6 +8,8 @@
 
 #include <stddef.h>
 
+#define RELAY_BLOCKS 4
+
 /* It must touch only the block, and what the caller leaves alone until relay_finish(). */
 typedef void relay_work(void *context, void *block);
 
