@@ -99,7 +99,8 @@ def rotation() -> None:
         print_ratio(f"Report of a minute out of a week's {FILES_A_WEEK} files", "{:.3f} s", week.seconds,
                     file.seconds, "out of its file", 2)
 
-        cost = use([XENOPROF, "report", "--session-dir", scratch, "--since", "@0", "--format", "json"],
+        first = report_of("--session", Path(scratch) / "auto-1.xenoprof")["since"]
+        cost = use([XENOPROF, "report", "--session-dir", scratch, f"--since=@{first}", "--format=json"],
                    f"{scratch}/week.json")
         whole = json.loads(Path(scratch, "week.json").read_text())
         count = whole["samples"]

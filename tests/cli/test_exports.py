@@ -80,6 +80,11 @@ def flame_widths(path):
     return widths
 
 
+def test_more_stacks_than_are_in_flight_between_the_cores_are_all_folded(make_session):
+    lines, expected = random_host(10000)
+    assert folded(make_session(*lines)) == {";".join(names): count for names, count in expected.items()}
+
+
 def test_three_programs_agree_with_us_on_two_kernels_at_one_address(make_session):
     lines, expected = random_host(3000)
     session = make_session(*lines)
@@ -184,7 +189,8 @@ def test_several_events_without_stacks(make_session):
     session = make_session(code.image("vmlinux", 1), samples(3, 1, TEXT, event="cycles", period=100),
                            samples(2, 1, TEXT + 0x40, event="misses", period=7))
     path = export(session, "pprof")
-    assert pprof_totals(path)[0] == {"a": 3, "b": 2}
+    assert pprof_totals(path, "-sample_index=samples")[0] == {"a": 3, "b": 2}
+    assert pprof_totals(path)[0] == {"a": 300}
     assert pprof_totals(path, "-sample_index=misses")[0] == {"b": 14}
     lines = perf("script", export(session, "perf"), "-F", "event,period,ip,sym").splitlines()
     assert Counter(" ".join(line.split()) for line in lines) == \

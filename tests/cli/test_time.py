@@ -148,6 +148,13 @@ def test_sessions_that_a_step_back_made_overlap_are_all_in_the_window(tmp_path):
     assert any("set back" in warning for warning in report["warnings"])
 
 
+def test_a_window_of_a_time_that_the_clock_has_yet_to_reach_has_no_gap(tmp_path):
+    later = int(time.time()) + 86400
+    member(tmp_path, 0, later, 1000)
+    report = report_on(tmp_path, f"--since=@{later + 2}", f"--until=@{later + 4}")
+    assert (report["seconds"], report["gaps"]) == (2, [])
+
+
 def test_so_long_ago_and_the_latest_go_by_the_uptime(tmp_path):
     uptime, now = time.clock_gettime(time.CLOCK_BOOTTIME), int(time.time())
     member(tmp_path, 1, now + 86400, 1, uptime - 40)

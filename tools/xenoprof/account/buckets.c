@@ -34,18 +34,10 @@ static size_t find_slot(const struct bucket_table *table, size_t index, uint32_t
 	return index;
 }
 
-/* The buckets grow with the slots, so that both are in huge pages from the start. */
 static void resize(struct bucket_table *table, size_t slots)
 {
-	g_autoptr(GArray) old = table->buckets;
-
 	g_free(table->slots);
-	table->buckets = g_array_sized_new(false, false, sizeof(struct bucket), slots / 2);
-	prefer_huge_pages(table->buckets->data, slots / 2 * sizeof(struct bucket));
-	if (old)
-		g_array_append_vals(table->buckets, old->data, old->len);
-
-	table->slots = allocate_table(slots * sizeof(*table->slots));
+	table->slots = g_new0(uint32_t, slots);
 	table->slot_mask = slots - 1;
 	for (uint32_t i = 0; i < table->buckets->len; i++) {
 		const struct bucket *bucket = bucket_at(table, i);
@@ -63,7 +55,8 @@ static void resize(struct bucket_table *table, size_t slots)
 
 void bucket_table_init(struct bucket_table *table)
 {
-	*table = (struct bucket_table){};
+	*table = (struct bucket_table){ .buckets =
+						g_array_new(false, false, sizeof(struct bucket)) };
 	resize(table, FIRST_SLOTS);
 }
 

@@ -153,7 +153,7 @@ static void grow(struct function_table *table)
 	g_autofree struct place *old = table->known;
 	size_t count = table->known_mask + 1;
 
-	table->known = allocate_table(2 * count * sizeof(*old));
+	table->known = g_new0(struct place, 2 * count);
 	table->known_mask = 2 * count - 1;
 	for (size_t i = 0; i < count; i++)
 		if (old[i].space)

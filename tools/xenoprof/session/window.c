@@ -92,11 +92,10 @@ static void add_gap(struct session *session, int64_t since_ns, int64_t until_ns,
 		g_array_append_vals(session->gaps, &(struct gap){ since_ns, until_ns }, 1);
 }
 
-/* By the wall clock of @part.  A window ends now at the latest. */
+/* By the wall clock of @part. */
 static int64_t clock_of(struct moment moment, struct clocks now, const struct part *part)
 {
-	int64_t time_ns = MIN(time_in_file(moment, now, &part->info, 0),
-			      time_in_file((struct moment){ MOMENT_AGO, 0 }, now, &part->info, 0));
+	int64_t time_ns = time_in_file(moment, now, &part->info, 0);
 
 	return part->info.started_ns + MAX(time_ns, -part->info.started_ns);
 }
@@ -153,7 +152,10 @@ void window_finish(struct session *session, struct clocks now)
 {
 	const struct part *last = session_part(session, session->parts->len - 1);
 
+	/* What is still to come is not missing. */
 	if (session->window.until.kind)
 		add_gap(session, part_clock(last, last->until_ns),
-			clock_of(session->window.until, now, last), MIN_EDGE_GAP_NS);
+			MIN(clock_of(session->window.until, now, last),
+			    clock_of((struct moment){ MOMENT_AGO, 0 }, now, last)),
+			MIN_EDGE_GAP_NS);
 }

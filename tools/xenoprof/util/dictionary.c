@@ -2,12 +2,10 @@
 #include "util/dictionary.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #define FIRST_SLOTS 256
 #define FIRST_BLOCK_SIZE (16 << 10)
 #define BLOCK_DOUBLINGS 10
-#define HUGE_PAGE (2 << 20)
 #define WORD sizeof(uint64_t)
 
 /* Open addressing.  With the hash at hand, only a likely match costs a second cache miss. */
@@ -19,21 +17,6 @@ struct dictionary_slot {
 static size_t aligned(size_t size)
 {
 	return (size + WORD - 1) & -WORD;
-}
-
-void *prefer_huge_pages(void *memory, size_t size)
-{
-	size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
-
-	if (size >= skipped + HUGE_PAGE)
-		madvise((uint8_t *)memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE,
-			MADV_HUGEPAGE);
-	return memory;
-}
-
-void *allocate_table(size_t size)
-{
-	return prefer_huge_pages(g_malloc0(size), size);
 }
 
 struct dictionary *dictionary_create(size_t value_size)
@@ -64,7 +47,7 @@ void *dictionary_allocate(struct dictionary *dictionary, size_t size)
 	if (size >= dictionary->spare_size) {
 		dictionary->spare_size =
 			size + (FIRST_BLOCK_SIZE << MIN(dictionary->blocks->len, BLOCK_DOUBLINGS));
-		dictionary->spare = allocate_table(dictionary->spare_size);
+		dictionary->spare = g_malloc0(dictionary->spare_size);
 		g_ptr_array_add(dictionary->blocks, dictionary->spare);
 	}
 	dictionary->spare += size;
@@ -96,7 +79,7 @@ static void grow(struct dictionary *dictionary)
 	g_autofree struct dictionary_slot *old = dictionary->slots;
 	size_t count = dictionary->slot_mask + 1, mask = 2 * count - 1;
 
-	dictionary->slots = allocate_table((mask + 1) * sizeof(*old));
+	dictionary->slots = g_new0(struct dictionary_slot, mask + 1);
 	dictionary->slot_mask = mask;
 	for (const struct dictionary_slot *slot = old; slot < old + count; slot++) {
 		size_t i = slot->hash & mask;

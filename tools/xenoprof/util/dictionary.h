@@ -20,12 +20,6 @@ struct dictionary {
 	size_t spare_size;
 };
 
-/* Look-ups land anywhere, so with small pages most would miss the TLB too.  Returns @memory. */
-void *prefer_huge_pages(void *memory, size_t size);
-
-/* In such pages, zeroed, for g_free(). */
-void *allocate_table(size_t size);
-
 #define CACHE_LINE 64
 
 /* A macro, since gcc drops the call of a function that only prefetches. */
