@@ -4,6 +4,7 @@ import json
 import re
 
 from checks import on_hosts
+from scrapers import assert_accepted
 from support import Session, assert_refused, run, xenoprof
 
 fleet = on_hosts("fleet", full=["slow"])
@@ -22,7 +23,8 @@ def test_pprof_fetches_and_merges_two_hosts(evidence):
 @fleet
 def test_fifty_clients_share_one_recording(evidence):
     bodies = [path.read_bytes() for path in evidence.directory.glob("client-*")]
-    assert len(bodies) == 50 and len(set(bodies)) == 1 and bodies[0].startswith(b"\x1f\x8b")
+    assert len(bodies) == 50 and len(set(bodies)) == 1
+    assert assert_accepted(bodies[0]).totals("cpu").total() > 0
     assert (evidence.directory / "served").read_text().count("sampling from") == 3
     assert evidence.command("left").stdout == ""
 
