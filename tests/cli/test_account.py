@@ -111,3 +111,41 @@ def test_a_stack_filter_sees_frames_that_the_depth_leaves_out(make_session):
     session = make_session(domain(1, "web"), code.image("vmlinux", 1), stack(2, 1, code["main"], code["b"]),
                            stack(3, 1, code["a"], code["b"]))
     assert folded(session, "--in-stack=main", "--depth=1") == {"web;b": 2}
+
+
+def test_time_that_two_events_and_a_filter_hide_is_unknown_in_every_view(make_session, tmp_path):
+    def record(name, count):
+        return make_session(
+            {"type": "session", "source": "counters", "cpus": 2}, domain(1, "web"), measured(1, count / 100),
+            *({"type": "event", "event": event, "kind": event} for event in ("cycles", "instructions")),
+            *(samples(count, 1, event=event, period=10**6) for event in ("cycles", "instructions")),
+            {"type": "filtered", "domid": 1, "count": 1}, {"type": "end", "elapsed_ns": 10 * SECOND},
+            name=name)
+
+    half, whole = record("half", 500), record("whole", 1000)
+    result = json.loads(xenoprof("diff", half.path, whole.path, "--format=json").stdout)
+    assert (result["basis"], result["rows"][0]["verdict"]) == ("rate", "more")
+    assert any("1 samples were filtered out" in warning for warning in result["warnings"])
+    assert {row["cpus"] for row in half.report("--by=time,symbol")["rows"]} == {None}
+    half.run("export", "--format=pprof", "-o", tmp_path / "profile")
+    assert ("cpu", "nanoseconds") not in assert_accepted((tmp_path / "profile").read_bytes()).types
+
+
+def test_a_diff_goes_by_cpus_where_ticks_are_unaccounted(make_session):
+    few, many = (make_session({"type": "session", "source": "nmi-timer", "rate": 100, "cpus": 1},
+                              samples(count, 1), {"type": "end", "elapsed_ns": 10 * SECOND, "ticks": 1000},
+                              name=str(count)) for count in (100, 500))
+    row, = json.loads(xenoprof("diff", few.path, many.path, "--format=json").stdout)["rows"]
+    assert (row["old_cpus"], row["new_cpus"], row["verdict"]) == (0.1, 0.5, "more")
+
+
+def test_the_heading_says_what_the_shares_are_of(polled):
+    assert "(100% is all of the time in the profile; samples weigh by their period)" in polled.run("report").stdout
+
+
+@pytest.mark.parametrize("option, cause", [("--in-stack=nosuch", "no sample passes the filters"),
+                                           ("--by=thread", "no thread"),
+                                           ("--by=address_space", "no address space")])
+def test_an_empty_answer_has_its_cause(make_session, option, cause):
+    warnings = make_session(samples(500, 1)).report(option)["warnings"]
+    assert any(cause in text for text in warnings) and not any("too few" in text for text in warnings)

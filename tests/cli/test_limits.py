@@ -200,3 +200,30 @@ def test_a_week_of_rotation_meets_no_limit(tmp_path):
         ("job", "m0", "a" * 99, files)]
     assert report["seconds"] == 7 * 86400
     assert not [text for text in report["warnings"] if "for web" not in text]
+
+
+def test_ever_new_callers_fit_in_memory(tmp_path):
+    deep = b"\x41\x02\0" + varint(1024) + b"\x01\x02" * 1024
+    records = record(3, b"\x81\x80\x01\0\0" + deep * 12000)
+    path = write(tmp_path / "deep.xenoprof",
+                 file_header(1) + stored_chunk(SAMPLES, 0, len(records), zstd(records)))
+    lines = confined("export", "--format=folded", "--session", path, seconds=3).stdout.splitlines()
+    assert sorted(int(line.split()[-1]) for line in lines) == [1, 12000]
+
+
+def test_domains_that_only_samples_name_do_not_multiply_the_intervals(tmp_path):
+    nameless = record(3, b"".join(b"\x81\x80" + varint(key) + b"\0\0" for key in range(1, 2001)))
+    path = write(tmp_path / "many.xenoprof", file_header(1) + chunk(
+        SAMPLES, 0, nameless + record(4, 1, 1, 0, 0, 0) + record(5, 60 * 10**9, 6000)))
+    assert json.loads(confined("report", "--interval=10ms", "--format=json", "--session", path)
+                      .stdout)["samples"] == 2000
+
+
+def test_a_high_key_costs_no_memory_in_each_file_of_a_rotation(tmp_path):
+    for n in range(150):
+        info = record(1, "timer", "", "", 1, 1, 1772375400 + 10 * n, 0, f"auto-{n}")
+        write(tmp_path / f"auto-{n}.xenoprof",
+              file_header(1) + chunk(METADATA, 0, info + record(2, 1 << 20, 1, "web", "", 1, 1))
+              + chunk(SAMPLES, 1, record(5, 10**10, 10)))
+    result = confined("report", "--session-dir", tmp_path, "--since=@1772375400", "--format=json", seconds=10)
+    assert json.loads(result.stdout)["seconds"] == 1500

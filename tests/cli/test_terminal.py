@@ -45,10 +45,14 @@ def columns(line):
                for letter in line)
 
 
-def assert_fits(width, *arguments):
+def assert_fits(width, *arguments, may_leave_out_counts=False):
     lines, piped = on_terminal(width, *arguments), subprocess.check_output([XENOPROF, *arguments], text=True)
     assert max(map(columns, lines)) <= width < max(map(columns, piped.splitlines()))
-    assert FIGURE.findall("\n".join(lines)) == FIGURE.findall(piped)
+    shown, whole = FIGURE.findall("\n".join(lines)), FIGURE.findall(piped)
+    if may_leave_out_counts:
+        assert set(shown) <= set(whole)
+        shown, whole = ([figure for figure in figures if not figure.isdigit()] for figures in (shown, whole))
+    assert shown == whole
     for line in lines:
         assert not line.endswith(" ") and not re.search(r"\\(?!x01)|(?<!\\)x01|(?<!e)\u0301", line), line
     return lines
@@ -68,9 +72,15 @@ def host(make_session):
 
 @pytest.mark.parametrize("width", [24, 40, 61, 80, 132, 200])
 def test_no_line_is_wider_and_no_figure_is_cut(host, width):
-    for options in ([], ["--callgraph"], ["--by=address,symbol"], ["--symbol-status"]):
+    for options in ([], ["--by=address,symbol"], ["--symbol-status"]):
         assert_fits(width, "report", *host.options, *options)
-    assert_fits(width, "diff", host.path, host.path)
+    assert_fits(width, "report", *host.options, "--callgraph", may_leave_out_counts=True)
+    assert_fits(width, "diff", host.path, host.path, may_leave_out_counts=True)
+
+
+def test_a_row_of_a_diff_is_one_line_of_80_columns(host):
+    rows = [line for line in on_terminal(80, "diff", host.path, host.path) if line.split()[3:4] == ["noise"]]
+    assert len(rows) == len(NAMES) and any("rebalance" in row for row in rows)
 
 
 @pytest.mark.parametrize("name, room, shown", [

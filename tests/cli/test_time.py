@@ -177,3 +177,36 @@ def test_counts_keep_their_time_after_a_pause_that_the_clock_left_out(tmp_path):
     assert (report["samples"], report["lost"], report["seconds"]) == (3, 7, 1.3)
     assert report["gaps"] == [{"since": START + 1, "until": START + 3}]
     assert session.report("--until=+2")["lost"] == 0
+
+
+def test_the_busiest_interval_can_come_first(burst):
+    rows = burst.report("--interval=5s", "--sort=cpus")["rows"]
+    assert (rows[0]["time"], rows[0]["cpus"], rows[1]["cpus"]) == (START + 20, 2.5, 0.5)
+    assert_refused(burst.run("report", "--sort=cpus", check=False), "add time to --by", status=2)
+
+
+def test_the_last_hour_has_a_gap_since_the_recorder_stopped(tmp_path):
+    started = int(time.time()) - 3000
+    member(tmp_path, 0, started)
+    _, after = report_on(tmp_path, "--since=1h ago")["gaps"]
+    assert after["since"] == started + 10 and started + 3000 <= after["until"] <= time.time() + 1
+
+
+def test_an_empty_window_is_shown_as_it_was_understood(tmp_path):
+    member(tmp_path, 0, START)
+    assert_refused(xenoprof("report", "--session-dir", tmp_path, "--since=2026-03-02", check=False, **IN_UTC),
+                   "from 2026-03-02 00:00:00 on", "the recording is from 2026-03-01 14:30:00 until")
+    assert_refused(xenoprof("report", "--session-dir", tmp_path, f"--since=@{START}", "--until=+5",
+                            check=False), "give two times")
+
+
+def test_a_rotation_whose_rate_was_changed_does_not_fall_short(tmp_path):
+    for n, rate in enumerate((1000, 100)):
+        info = record(1, "counters", "", "", rate, 1, START + 10 * n, 0, f"auto-{n}")
+        metadata = info + record(7, 0, "cycles", "cycles", 0) + record(2, 1, 1, "web", "", 1, 1)
+        write(tmp_path / f"auto-{n}.xenoprof", file_header(1) + chunk(2, 0, metadata + record(6)) + chunk(
+            1, 1, one_sample(SECOND) * 10 * rate + record(4, 1, 0, 0, 0, 0, 0, 10 * SECOND, 0)
+            + record(5, 10 * SECOND, 0)))
+    report = report_on(tmp_path, f"--since=@{START}")
+    assert (report["samples"], report["rate"], report["achieved_rate"]) == (11000, None, None)
+    assert not any("delivered" in warning for warning in report["warnings"])

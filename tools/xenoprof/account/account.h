@@ -143,7 +143,7 @@ static inline bool times_samples(const struct account *account)
 {
 	const struct ledger *ledger = account->ledger;
 
-	return ledger->knows_time && ledger->splits_time &&
+	return ledger->knows_time && ledger->splits_time && !ledger->has_untimed_work &&
 	       account->columns.column_of[ledger->time_event] >= 0;
 }
 
@@ -163,5 +163,13 @@ static inline double origin_cpu_ns(const struct account *account, const struct o
 uint64_t weight_as_count(const struct account *account, double weight);
 
 void add_warnings(struct account *account);
+
+/* Whether the shares of the first event are those of the numbers of samples. */
+static inline bool samples_weigh_alike(const struct account *account)
+{
+	const struct amount total = account->columns.totals[0];
+
+	return weight_as_count(account, total.weight) == total.samples;
+}
 
 #endif

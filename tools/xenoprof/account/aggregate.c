@@ -8,9 +8,6 @@
 #define BLOCK_VISITS 1024
 #define BLOCK_FRAMES (16 * MAX_STACK_DEPTH)
 
-/* A small file must not unpack into more than fits in memory, so each further one needs a byte. */
-#define FREE_BUCKETS (1 << 20)
-
 /* A sample that waits for its bucket, to be given to the visitor. */
 struct visit {
 	struct sample sample;
@@ -58,8 +55,7 @@ static void pass_block_on(struct pass *pass)
 	}
 	block->count = block->used_frames = 0;
 
-	if (block->nr_buckets + pass->result->origins->values->len >=
-	    FREE_BUCKETS + pass->session->bytes)
+	if (block->nr_buckets + pass->result->origins->values->len >= max_addresses(pass->session))
 		pass->is_full = pass->session->has_too_many_addresses = true;
 }
 

@@ -9,10 +9,7 @@
 
 static uint32_t hash_of(const struct origin *origin, uint64_t address)
 {
-	const uint64_t odd = 0x9e3779b97f4a7c15;
-	uint64_t h = (address ^ (uintptr_t)origin * odd) * odd;
-
-	return (h ^ h >> 32) * odd >> 32;
+	return hash_address((uintptr_t)origin, address);
 }
 
 static struct bucket *bucket_at(const struct bucket_table *table, size_t index)

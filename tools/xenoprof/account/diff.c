@@ -8,6 +8,9 @@
 /* Where nothing limits the events, their whole is so many times what there were. */
 #define UNBOUNDED 1000
 
+/* Of the host's CPUs.  So few missing ticks hardly move a share. */
+#define MAX_UNACCOUNTED_SHARE 0.02
+
 const char *const side_names[NR_SIDES] = { "old", "new" };
 
 static bool is_same_event(const struct diff *diff)
@@ -62,7 +65,9 @@ static uint32_t side_event(const struct diff_side *side)
 static bool samples_all_time(const struct account *account)
 {
 	return source_can(&account->session->info, SEES_HALTED_CPUS) &&
-	       !account->ledger->is_metered && !account->total.lost && !account->total.filtered;
+	       !account->ledger->is_metered && !account->total.lost && !account->total.filtered &&
+	       !(account->ledger->whole.unaccounted >
+		 MAX_UNACCOUNTED_SHARE * account->session->info.cpus);
 }
 
 static bool is_timed(const struct diff_side *side)
@@ -260,6 +265,11 @@ static bool check_side(struct diff *diff, enum side which, GError **error)
 	for (size_t i = 0; i < account->warnings->len; i++)
 		warn(diff, "%s session: %s", side_names[which],
 		     (const char *)account->warnings->pdata[i]);
+	if (account->total.filtered)
+		warn(diff,
+		     "%s session: %" PRIu64
+		     " samples were filtered out while recording, and no row has their work; see its report",
+		     side_names[which], account->total.filtered);
 	if (images_without_lines(side->set.names))
 		warn(diff, "%s session: no source lines for %s; give --symbol-path",
 		     side_names[which], images_without_lines(side->set.names));

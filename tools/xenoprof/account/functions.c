@@ -133,7 +133,7 @@ static uint32_t resolve(struct function_table *table, const struct place *place)
 
 static size_t first_slot(const struct function_table *table, const struct place *place)
 {
-	return (place->address ^ (uint64_t)place->space << 28) * 0x9e3779b97f4a7c15 >> 32 &
+	return hash_address((uintptr_t)table->spaces + place->space, place->address) &
 	       table->known_mask;
 }
 
@@ -172,6 +172,8 @@ void find_functions(struct function_table *table, struct place *places, size_t c
 			continue;
 		}
 		place->function = resolve(table, place);
+		if (table->known_count >= max_addresses(table->session))
+			continue;
 		*slot = *place;
 		if (++table->known_count > table->known_mask / 2)
 			grow(table);

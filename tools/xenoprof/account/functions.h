@@ -33,6 +33,12 @@ struct function_table {
 	size_t known_count, known_mask;
 };
 
+/* A small file must not unpack into more than fits in memory, so each further one needs a byte. */
+static inline uint64_t max_addresses(const struct session *session)
+{
+	return (1 << 20) + session->bytes;
+}
+
 /* By domain key: the sorted times at which images came or went. */
 GPtrArray *list_image_changes(const struct session *session);
 

@@ -3,13 +3,13 @@
 
 #include "util/text.h"
 
-const char *const key_names[NR_KEYS + 1] = {
+const char *const key_names[NR_KEYS_TO_SORT_BY] = {
 	[KEY_DOMAIN] = "domain",   [KEY_VCPU] = "vcpu",	    [KEY_CPU] = "cpu",
 	[KEY_EVENT] = "event",	   [KEY_MODE] = "mode",	    [KEY_PID] = "pid",
 	[KEY_PROCESS] = "process", [KEY_IMAGE] = "image",   [KEY_SYMBOL] = "symbol",
 	[KEY_ADDRESS] = "address", [KEY_LINE] = "line",	    [KEY_INLINED] = "inlined",
 	[KEY_TIME] = "time",	   [KEY_THREAD] = "thread", [KEY_ADDRESS_SPACE] = "address_space",
-	[KEY_SAMPLES] = "samples",
+	[KEY_SAMPLES] = "samples", [KEY_CPUS] = "cpus",
 };
 
 bool has_key(const struct key_list *list, enum key key)
@@ -32,7 +32,7 @@ static bool fail_key(const char *word, size_t nr_names, GError **error)
 bool parse_keys(struct key_list *list, const char *text, bool for_sorting, GError **error)
 {
 	g_auto(GStrv) words = g_strsplit(text, ",", -1);
-	size_t nr_names = NR_KEYS + for_sorting;
+	size_t nr_names = for_sorting ? NR_KEYS_TO_SORT_BY : NR_KEYS;
 
 	list->count = 0;
 	for (char **word = words; *word; word++) {

@@ -22,16 +22,20 @@ enum key {
 	KEY_LINE,
 	KEY_INLINED,
 	NR_KEYS,
-	KEY_SAMPLES = NR_KEYS, /* Only for sorting. */
+
+	/* Only for sorting. */
+	KEY_SAMPLES = NR_KEYS,
+	KEY_CPUS,
+	NR_KEYS_TO_SORT_BY,
 };
 
 #define DEFAULT_KEYS "domain,mode,image,symbol"
 #define KEYS_WITH_PROCESS "domain,mode,process,image,symbol"
 
-extern const char *const key_names[NR_KEYS + 1];
+extern const char *const key_names[NR_KEYS_TO_SORT_BY];
 
 struct key_list {
-	enum key keys[NR_KEYS + 1];
+	enum key keys[NR_KEYS_TO_SORT_BY];
 	size_t count;
 };
 

@@ -370,10 +370,15 @@ void ledger_close(struct ledger *ledger)
 	for (size_t i = 0; i < session->domains->len; i++)
 		find_usage(ledger, WHOLE_WINDOW, session->domains->pdata[i]);
 	settle(ledger, &ledger->whole);
+	for (const struct usage *usage = ledger->whole.usages; usage; usage = usage->next)
+		ledger->has_untimed_work |=
+			usage->sum.work_samples && usage->use.cpus > 0 && !usage->use.per_weight;
 	for (uint32_t i = 0; i < ledger->grid.count; i++)
 		settle(ledger, &ledger->intervals[i]);
 	if (ledger->knows_time)
 		count_delivered(ledger);
+	if (!session->info.rate)
+		ledger->expected_samples = 0;
 }
 
 const struct usage *ledger_usage(struct ledger *ledger, uint32_t interval,

@@ -49,6 +49,8 @@ struct ledger {
 	uint32_t time_event; /* Its samples tell where time went, as far as any do. */
 
 	struct stretch whole, *intervals;
+	bool has_untimed_work; /* A domain has samples, of which it is not known how long they took.
+				*/
 	bool knows_time, is_metered, knows_idle;
 	bool splits_time; /* A domain's time can be shared among its samples. */
 	double expected_samples, delivered_samples; /* By the rate; 0 if that does not apply. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Sorting the rows of a report. */
 #include "account/rows.h"
+#include "util/compare.h"
 #include "util/relay.h"
 
 static int compare_by(const struct row *a, const struct row *b, enum key key)
@@ -24,8 +25,14 @@ struct ranked {
 
 static int compare_shares(const struct ranked *a, const struct ranked *b)
 {
-	return (a->share < b->share) - (a->share > b->share) ?:
-		       (a->samples < b->samples) - (a->samples > b->samples);
+	return compare_numbers(b->share, a->share) ?: compare_numbers(b->samples, a->samples);
+}
+
+static int compare_ranked(const struct ranked *a, const struct ranked *b, enum key key)
+{
+	if (key == KEY_CPUS)
+		return compare_numbers(b->row->cpus, a->row->cpus);
+	return key == KEY_SAMPLES ? compare_shares(a, b) : compare_by(a->row, b->row, key);
 }
 
 static int compare_rows(const void *left, const void *right, void *data)
@@ -35,9 +42,7 @@ static int compare_rows(const void *left, const void *right, void *data)
 	int order = 0;
 
 	for (size_t i = 0; i < sorting->order->count && !order; i++)
-		order = sorting->order->keys[i] == KEY_SAMPLES ?
-				compare_shares(a, b) :
-				compare_by(a->row, b->row, sorting->order->keys[i]);
+		order = compare_ranked(a, b, sorting->order->keys[i]);
 	order = order ?: compare_shares(a, b) ?: compare_cells(a->first, b->first);
 	for (size_t i = 1; i < sorting->ties.count && !order; i++)
 		order = compare_by(a->row, b->row, sorting->ties.keys[i]);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "account/rows.h"
 
+#include "util/compare.h"
+
 static unsigned int hash_row(const void *data)
 {
 	const struct row *row = data;
@@ -11,11 +13,6 @@ static unsigned int hash_row(const void *data)
 			hash = hash * 1000003 + cell->number +
 			       (cell->text ? g_str_hash(cell->text) : 0);
 	return hash ^ hash >> 32;
-}
-
-static int compare_numbers(uint64_t a, uint64_t b)
-{
-	return (a > b) - (a < b);
 }
 
 int compare_cells(const struct cell *left, const struct cell *right)

@@ -103,11 +103,25 @@ static void check_sampling(struct account *account)
 		     "session found, 0 samples in %.3f s at %" PRIu64
 		     " Hz; record for longer, or raise -F",
 		     session->elapsed_ns / 1e9, session->info.rate);
+	else if (!account->matched && !account->set.rows->len && !account->omitted_rows)
+		warn(account,
+		     "no sample passes the filters; see the names with --by process or --by symbol");
 	else if (count < ENOUGH_SAMPLES)
 		warn(account,
 		     "too few samples to mean much: %" PRIu64
 		     " of work, so a share can be off by %.0f points; record for longer, or raise -F",
 		     count, count ? 100 / sqrt(count) : 100);
+}
+
+/* Or no row at all, which needs no further word. */
+static bool has_any_cell(const struct account *account, enum key key)
+{
+	const GPtrArray *rows = account->set.rows;
+
+	for (size_t i = 0; i < rows->len; i++)
+		if (((const struct row *)rows->pdata[i])->cells[key].is_known)
+			return true;
+	return !rows->len || account->omitted_rows;
 }
 
 /* One warning for all domains that share a trouble. */
@@ -186,6 +200,11 @@ static void check_symbols(struct account *account)
 	    (filter_details(account->options->filter) & DETAIL_PROCESS ||
 	     (has_key(&account->options->by, KEY_PROCESS) && !account->options->has_default_keys)))
 		warn(account, "the session knows no process; record with --active DOMAIN");
+	if (has_key(&account->options->by, KEY_THREAD) && !has_any_cell(account, KEY_THREAD))
+		warn(account, "these samples tell no thread; record with --active DOMAIN");
+	if (has_key(&account->options->by, KEY_ADDRESS_SPACE) &&
+	    !has_any_cell(account, KEY_ADDRESS_SPACE))
+		warn(account, "these samples tell no address space; record with another source");
 	if (account->total.modes[MODE_XEN] && !main_image(account->session->xen->images))
 		warn(account, "no symbols for Xen; give --xen FILE");
 	if (images_without_lines(account->set.names))

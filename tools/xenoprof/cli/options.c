@@ -8,12 +8,14 @@
 
 static char *session_dir, *session_name;
 
-struct poptOption session_options[] = { { "session-dir", 0, POPT_ARG_STRING, &session_dir, 0,
-					  "where sessions are kept (" DEFAULT_SESSION_DIR ")",
-					  "DIR" },
-					{ "session", 0, POPT_ARG_STRING, &session_name, 0,
-					  "the session's name (" DEFAULT_SESSION_NAME ")", "NAME" },
-					POPT_TABLEEND };
+struct poptOption session_options[] = {
+	{ "session-dir", 0, POPT_ARG_STRING, &session_dir, 0,
+	  "where sessions are kept (" DEFAULT_SESSION_DIR ")", "DIR" },
+	{ "session", 0, POPT_ARG_STRING, &session_name, 0,
+	  "the session's name (" DEFAULT_SESSION_NAME "; to read, or else a rotation's latest)",
+	  "NAME" },
+	POPT_TABLEEND
+};
 
 static char *since_text, *until_text;
 

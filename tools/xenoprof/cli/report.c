@@ -17,10 +17,12 @@ static const struct poptOption options[] = {
 	  ")",
 	  "KEY,..." },
 	{ "interval", 0, POPT_ARG_STRING, &interval_text, 0,
-	  "the length of a row's time, such as 10s or 5m; it implies --by time", "TIME" },
+	  "the length of a row's time, such as 10s or 5m; without --by, it means --by time",
+	  "TIME" },
 	{ "callgraph", 'g', POPT_ARG_NONE, &callgraph, 0,
 	  "show each function's callers and callees, with self and total time", NULL },
-	{ "sort", 0, POPT_ARG_STRING, &sort_text, 0, "by samples, or by keys of --by", "KEY,..." },
+	{ "sort", 0, POPT_ARG_STRING, &sort_text, 0,
+	  "by samples, by cpus if the rows are by time, or by keys of --by", "KEY,..." },
 	{ "reverse", 'r', POPT_ARG_NONE, &reverse, 0, "sort the other way", NULL },
 	{ "threshold", 't', POPT_ARG_STRING, &threshold_text, 0, "leave out rows below this share",
 	  "PERCENT" },
@@ -47,7 +49,11 @@ static bool read_order(struct account_options *settings, GError **error)
 	for (size_t i = 0; i < settings->order.count; i++) {
 		enum key key = settings->order.keys[i];
 
-		if (key != KEY_SAMPLES && !has_key(&settings->by, key))
+		if (key == KEY_CPUS && !has_key(&settings->by, KEY_TIME))
+			return fail_usage(
+				error,
+				"only rows by time have CPUs to sort by; add time to --by, or sort by samples");
+		if (key < NR_KEYS && !has_key(&settings->by, key))
 			return fail_usage(error, "the rows have no %s to sort by; add it to --by",
 					  key_names[key]);
 	}
@@ -60,6 +66,9 @@ static bool read_graph_options(struct account_options *settings, GError **error)
 	static const enum key too_fine[] = { KEY_ADDRESS, KEY_LINE, KEY_INLINED, KEY_EVENT,
 					     KEY_TIME };
 
+	if (interval_text)
+		return fail_usage(error,
+				  "a call graph is of the whole window; leave out --interval");
 	for (size_t i = 0; i < G_N_ELEMENTS(too_fine); i++)
 		if (has_key(&settings->by, too_fine[i]))
 			return fail_usage(

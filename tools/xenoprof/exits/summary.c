@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "exits/summary.h"
 
+#include "util/compare.h"
+
 #define warn(trace, ...) g_ptr_array_add((trace)->warnings, g_strdup_printf(__VA_ARGS__))
 
 struct builder {
@@ -128,11 +130,6 @@ static void add_vcpu(G_GNUC_UNUSED void *key, void *value, void *context)
 			add_entry(need_table(b, domain, options->per_vcpu ? number : options->vcpu),
 				  entry, options->extension);
 	}
-}
-
-static int compare_numbers(double a, double b)
-{
-	return (a > b) - (a < b);
 }
 
 static int compare_rows(const void *left, const void *right, void *context)

@@ -51,7 +51,8 @@ struct pprof {
 
 static uint64_t cpu_ns(const struct pprof *p, const struct stack *stack)
 {
-	return whole_count(round(origin_cpu_ns(p->account, stack->leaf->origin, stack->amount.weight)));
+	return whole_count(
+		round(origin_cpu_ns(p->account, stack->leaf->origin, stack->amount.weight)));
 }
 
 /* Parca multiplies samples by the period to get time, so it is their mean. */
@@ -145,18 +146,11 @@ static void put_type(struct pprof *p, unsigned int field, const char *name, cons
 	put_part(p->profile, field, p->message);
 }
 
-/* pprof opens with the report's shares.  Those of the samples include the idle ones. */
-static const char *default_without_events(const struct account *account)
-{
-	const struct amount total = account->columns.totals[0];
-
-	return times_samples(account) && weight_as_count(account, total.weight) != total.samples ? "cpu" : "samples";
-}
-
 static void put_types(struct pprof *p)
 {
 	const struct account *account = p->account;
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	const char *first = "samples";
 
 	/* Pyroscope files a profile by its first type, and "samples" means process_cpu. */
 	put_type(p, PROFILE_SAMPLE_TYPE, "samples", "count");
@@ -174,8 +168,13 @@ static void put_types(struct pprof *p)
 		g_ptr_array_add(names, pprof_type_name(event, names));
 		put_type(p, PROFILE_SAMPLE_TYPE, names->pdata[i], "count");
 	}
-	put_number(p->profile, PROFILE_DEFAULT_TYPE,
-		   string_index(p, names->len ? names->pdata[0] : default_without_events(account)));
+
+	/* pprof opens with the report's shares.  Those of the samples include the idle ones. */
+	if (names->len)
+		first = names->pdata[0];
+	else if (times_samples(account) && !samples_weigh_alike(account))
+		first = "cpu";
+	put_number(p->profile, PROFILE_DEFAULT_TYPE, string_index(p, first));
 }
 
 static G_GNUC_PRINTF(2, 3) void put_comment(struct pprof *p, const char *format, ...)
@@ -360,7 +359,8 @@ static int commonest_first(const void *left, const void *right)
 	const struct stack *a = *(void *const *)left, *b = *(void *const *)right;
 
 	return (a->amount.samples < b->amount.samples) - (a->amount.samples > b->amount.samples) ?:
-		       (a->amount.weight < b->amount.weight) - (a->amount.weight > b->amount.weight);
+		       (a->amount.weight < b->amount.weight) -
+			       (a->amount.weight > b->amount.weight);
 }
 
 static void put_commonest_stacks(struct pprof *p)
@@ -424,7 +424,8 @@ void write_pprof(FILE *out, const struct account *account, bool for_scrapers)
 		.inner = inner,
 		.strings = strings,
 		.mappings = mappings,
-		.marks = { mark(nr_functions, MARK_CUT_SHORT, image_name((struct location){}, MODE_CUT_SHORT)),
+		.marks = { mark(nr_functions, MARK_CUT_SHORT,
+				image_name((struct location){}, MODE_CUT_SHORT)),
 			   mark(nr_functions, MARK_OTHER, OTHER_NAME) },
 		.ids = ids,
 	};

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/import_counts.h"
 
+#include "util/compare.h"
+
 /* They are held until the last line.  A week has 0.8 million spans. */
 #define MAX_SPANS (4 << 20)
 #define MAX_TIMED_COUNTS (16 << 20)
@@ -138,11 +140,6 @@ void import_span_counts(struct imported_counts *counts, const struct domain *dom
 		hold_count(counts, (struct held_count){ from_ns, amount, domain->key, count },
 			   entry, count_names[count]);
 	}
-}
-
-static int compare_numbers(uint64_t a, uint64_t b)
-{
-	return (a > b) - (a < b);
 }
 
 static int compare_spans(const void *left, const void *right)

@@ -61,8 +61,12 @@ void write_callgraph(FILE *out, const struct account *account, bool colour)
 	table_column(table, "Self", ALIGN_RIGHT);
 	table_column(table, "Share", ALIGN_RIGHT);
 	table_column(table, "Samples", ALIGN_RIGHT);
-	for (size_t k = 0; k < by->count; k++)
+	table_optional(table);
+	for (size_t k = 0; k < by->count; k++) {
 		add_key_column(table, by->keys[k]);
+		if (by->keys[k] == KEY_IMAGE && k + 1 < by->count)
+			table_optional(table);
+	}
 
 	for (size_t i = 0; i < graph->shown->len; i++) {
 		const struct graph_node *node = graph->shown->pdata[i];
@@ -78,9 +82,12 @@ void write_callgraph(FILE *out, const struct account *account, bool colour)
 		add_calls(table, account, node, CALLEES);
 	}
 
-	print_prose(out, "\nCall graph (100%% is all %" PRIu64 " stored samples%s)",
-		    account->columns.totals[0].samples,
-		    shows_events(account) ? " of the first event" : ", idle included");
+	if (!shows_events(account) && !samples_weigh_alike(account))
+		print_prose(out, "\nCall graph (100%% is " WEIGHED_WHOLE ")");
+	else
+		print_prose(out, "\nCall graph (100%% is all %" PRIu64 " stored samples%s)",
+			    account->columns.totals[0].samples,
+			    shows_events(account) ? " of the first event" : ", idle included");
 	print_prose(
 		out,
 		"<- marks a caller and -> a callee, each with its share of the function's total");

@@ -112,7 +112,9 @@ void write_diff_text(FILE *out, const struct diff *diff, bool colour)
 	table_column(table, "Change", ALIGN_RIGHT);
 	table_column(table, "Verdict", ALIGN_LEFT);
 	table_column(table, "Old n", ALIGN_RIGHT);
+	table_optional(table);
 	table_column(table, "New n", ALIGN_RIGHT);
+	table_optional(table);
 	for (size_t k = 0; k < options->by.count; k++)
 		add_key_column(table, options->by.keys[k]);
 	for (size_t i = 0; i < diff->rows->len; i++)

@@ -6,6 +6,9 @@
 #include "account/rows.h"
 #include "report/table.h"
 
+/* What 100% is, where samples of time have different periods. */
+#define WEIGHED_WHOLE "all of the time in the profile; samples weigh by their period"
+
 void add_key_column(struct table *table, enum key key);
 void add_key_cell(struct table *table, const struct row *row, enum key key, const char *prefix);
 

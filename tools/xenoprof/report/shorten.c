@@ -86,6 +86,11 @@ static char *cut_middle(const char *name, size_t width)
 		tail_width -= span_width(tail, next);
 		tail = next;
 	}
+
+	/* Its own dots would run into ours. */
+	while (head_end > name && head_end[-1] == '.')
+		head_end--;
+	tail += strspn(tail, ".");
 	return g_strdup_printf("%.*s%.*s%s", (int)(head_end - name), name, (int)(width - room),
 			       ELLIPSIS, tail);
 }

@@ -18,6 +18,7 @@
 struct column {
 	enum align align;
 	enum fit fit;
+	bool is_optional;
 	size_t padded_width; /* Of the cells up to MAX_PADDED_WIDTH. */
 	size_t title_width, cell_width;
 };
@@ -26,6 +27,7 @@ struct column {
 struct place {
 	size_t width;
 	bool begins_line; /* Other than the row's first. */
+	bool is_left_out;
 };
 
 struct table_cell {
@@ -75,6 +77,11 @@ void table_column(struct table *table, const char *title, enum align align)
 void table_fit(struct table *table, enum fit fit)
 {
 	column_of(table, table->columns->len - 1)->fit = fit;
+}
+
+void table_optional(struct table *table)
+{
+	column_of(table, table->columns->len - 1)->is_optional = true;
 }
 
 void table_text(struct table *table, const char *text)
@@ -131,24 +138,40 @@ static size_t capped_width(const struct table *table, size_t i, size_t cap)
 }
 
 /* Of the line that has the columns from @first up to @end.  A further line is indented. */
-static size_t line_width(const struct table *table, size_t first, size_t end, size_t cap)
+static size_t line_width(const struct table *table, const struct place *places, size_t first,
+			 size_t end, size_t cap)
 {
 	size_t width = 0;
 
 	for (size_t i = first; i < end; i++)
-		width += (i ? GAP : 0) + capped_width(table, i, cap);
+		if (!places[i].is_left_out)
+			width += (i ? GAP : 0) + capped_width(table, i, cap);
 	return width;
+}
+
+static void leave_out_optional(const struct table *table, struct place *places, size_t width)
+{
+	size_t count = table->columns->len;
+
+	if (line_width(table, places, 0, count, 0) <= width)
+		return;
+	for (size_t i = 0; i < count; i++)
+		places[i].is_left_out = column_of(table, i)->is_optional;
+	if (line_width(table, places, 0, count, 0) > width)
+		memset(places, 0, count * sizeof(*places));
 }
 
 /* Each line takes as many columns as can fit, and then its widest give way. */
 static void place_columns(const struct table *table, struct place *places, size_t width)
 {
+	leave_out_optional(table, places, width);
 	for (size_t first = 0, end = 1; first < table->columns->len; first = end++) {
 		size_t cap = 0;
 
-		while (end < table->columns->len && line_width(table, first, end + 1, 0) <= width)
+		while (end < table->columns->len &&
+		       line_width(table, places, first, end + 1, 0) <= width)
 			end++;
-		while (cap < 2 * width && line_width(table, first, end, cap + 1) <= width)
+		while (cap < 2 * width && line_width(table, places, first, end, cap + 1) <= width)
 			cap++;
 		for (size_t i = first; i < end; i++)
 			places[i].width = capped_width(table, i, cap);
@@ -217,8 +240,11 @@ void table_write_within(const struct table *table, FILE *out, bool colour, size_
 		struct pen pen = { .out = out, .colour = colour, .may_cut = width != ANY_WIDTH };
 
 		for (size_t i = 0; i < count; i++)
-			write_cell(&pen, &g_array_index(table->cells, struct table_cell, row + i),
-				   &g_array_index(table->columns, struct column, i), places[i]);
+			if (!places[i].is_left_out)
+				write_cell(&pen,
+					   &g_array_index(table->cells, struct table_cell, row + i),
+					   &g_array_index(table->columns, struct column, i),
+					   places[i]);
 		putc_unlocked('\n', out);
 	}
 }

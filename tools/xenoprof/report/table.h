@@ -44,6 +44,9 @@ void table_text(struct table *table, const char *text);
 /* Of the last column. */
 void table_fit(struct table *table, enum fit fit);
 
+/* The last column is left out, with all others like it, if that keeps each row on one line. */
+void table_optional(struct table *table);
+
 /* Of the last cell.  NULL for none. */
 void table_style(struct table *table, const char *style);
 

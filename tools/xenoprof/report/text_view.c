@@ -140,6 +140,8 @@ static void write_rows(FILE *out, const struct account *account, bool colour)
 			out,
 			"\n%s (100%% is all of an event that was stored; samples weigh by their period)",
 			title);
+	else if (!samples_weigh_alike(account))
+		print_prose(out, "\n%s (100%% is " WEIGHED_WHOLE ")", title);
 	else
 		print_prose(out, "\n%s (100%% is all %" PRIu64 " stored samples, idle included)",
 			    title, account->total.samples);

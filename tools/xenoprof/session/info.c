@@ -174,7 +174,7 @@ char *describe_blind_spots(const struct session_info *info)
 	for (enum capability i = 0; i < NR_CAPABILITIES; i++) {
 		if (!(unseen >> i & 1) || !blind_spots[i])
 			continue;
-		text = text ? g_string_append(text, "; nor ") :
+		text = text ? g_string_append(text, ", nor ") :
 			      g_string_new("this source cannot see ");
 		g_string_append(text, blind_spots[i]);
 	}

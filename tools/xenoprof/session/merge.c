@@ -39,6 +39,7 @@ struct merger *merger_create(struct session *session)
 	char *directory = g_path_get_dirname(session->path);
 
 	merger->session = session;
+	first->domains = g_hash_table_new(NULL, NULL);
 	merger->domains = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	merger->images = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	for (size_t key = 0; key < session->by_key->len; key++) {
@@ -47,11 +48,11 @@ struct merger *merger_create(struct session *session)
 		if (!domain)
 			continue;
 		g_hash_table_insert(merger->domains, domain_identity(domain), domain);
+		g_hash_table_insert(first->domains, GUINT_TO_POINTER(key), domain);
 		remember_images(merger, domain, domain->images);
 		remember_images(merger, domain, domain->programs);
 	}
 
-	first->domains = g_ptr_array_copy(session->by_key, NULL, NULL);
 	first->has_event = 1;
 	for (uint32_t i = 0; i < MAX_EVENTS; i++)
 		first->has_event |= (uint64_t) !!session->events[i].name << i;
@@ -89,7 +90,7 @@ static struct domain *find_domain(struct merger *merger, struct domain *from)
 			 (domain->facts.build_id && from->facts.build_id &&
 			  strcmp(domain->facts.build_id, from->facts.build_id)))))
 		return domain;
-	domain = need_domain(session, MIN(session->by_key->len, MAX_DOMAIN_KEY));
+	domain = add_domain(session);
 	domain->domid = from->domid;
 	take_text(&domain->name, &from->name);
 	take_text(&domain->uuid, &from->uuid);
@@ -166,10 +167,12 @@ static struct domain *merge_domain(struct merger *merger, struct domain *from, s
 /* Each of the session's images is for the time of the parts that have it. */
 static void end_images(const struct part *last, uint64_t time_ns)
 {
-	for (size_t key = 0; key < last->domains->len; key++) {
-		const struct domain *domain = last->domains->pdata[key];
+	g_autoptr(GList) domains = g_hash_table_get_values(last->domains);
 
-		for (size_t i = 0; domain && i < domain->images->len; i++) {
+	for (const GList *link = domains; link; link = link->next) {
+		const struct domain *domain = link->data;
+
+		for (size_t i = 0; i < domain->images->len; i++) {
 			struct image *image = domain->images->pdata[i];
 
 			image->until_ns = MIN(image->until_ns, time_ns);
@@ -206,6 +209,8 @@ static void merge_info(struct session *session, const struct session *file)
 {
 	if (g_strcmp0(session->info.source, file->info.source))
 		session_warn(session, "these sessions have different sources; narrow the window");
+	if (session->info.rate != file->info.rate)
+		session->info.rate = 0;
 	session->info.capabilities &= file->info.capabilities;
 	session->info.stack_depth = MAX(session->info.stack_depth, file->info.stack_depth);
 	session->info.cpus = MAX(session->info.cpus, file->info.cpus);
@@ -227,11 +232,13 @@ struct session *merge_file(struct merger *merger, struct session *file)
 	merge_info(session, file);
 	merge_events(session, file, part);
 
-	part->domains = g_ptr_array_new();
+	part->domains = g_hash_table_new(NULL, NULL);
 	for (size_t key = 0; key < file->by_key->len; key++) {
 		struct domain *from = session_domain(file, key);
 
-		g_ptr_array_add(part->domains, from ? merge_domain(merger, from, part) : NULL);
+		if (from)
+			g_hash_table_insert(part->domains, GUINT_TO_POINTER(key),
+					    merge_domain(merger, from, part));
 	}
 	g_ptr_array_add(session->parts, part);
 	return session;

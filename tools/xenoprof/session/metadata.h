@@ -30,6 +30,12 @@ void read_metadata_record(struct metadata *metadata, uint64_t type, struct curso
 /* If the record that describes it is lost, a domain stays nameless. */
 struct domain *need_domain(struct session *session, uint32_t key);
 
+/* With the next key. */
+static inline struct domain *add_domain(struct session *session)
+{
+	return need_domain(session, MIN(session->by_key->len, MAX_DOMAIN_KEY));
+}
+
 /* A record among the samples.  It matters only where the metadata lack its domain. */
 void read_stand_in(struct session *session, uint64_t type, struct cursor c);
 

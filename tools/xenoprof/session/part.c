@@ -39,7 +39,7 @@ void part_destroy(struct part *part)
 	g_array_unref(part->process_chunks);
 	span_list_destroy(part->spans);
 	g_hash_table_unref(part->programs);
-	g_clear_pointer(&part->domains, g_ptr_array_unref);
+	g_clear_pointer(&part->domains, g_hash_table_unref);
 	session_info_clear(&part->info);
 	g_free(part->path);
 	g_free(part);

@@ -60,9 +60,22 @@ void session_warn(struct session *session, const char *format, ...)
 		g_ptr_array_add(session->warnings, g_steal_pointer(&text));
 }
 
+/* Of all the files that a window was held against, by the wall clock. */
+struct extent {
+	int64_t since_ns, until_ns;
+	bool is_dated;
+};
+
+static void extend(struct extent *all, const struct session_info *info, uint64_t length_ns)
+{
+	all->since_ns = MIN(all->since_ns, info->started_ns);
+	all->until_ns = MAX(all->until_ns, info->started_ns + (int64_t)length_ns);
+	all->is_dated |= info->started_ns != 0;
+}
+
 /* The files that may have some of the window, in the order in which they were recorded. */
 static GPtrArray *choose_files(struct session_name name, struct window window, struct clocks now,
-			       GError **error)
+			       struct extent *all, GError **error)
 {
 	bool spans_files = is_windowed(window) && window.since.kind != MOMENT_OFFSET &&
 			   window.until.kind != MOMENT_OFFSET;
@@ -74,12 +87,19 @@ static GPtrArray *choose_files(struct session_name name, struct window window, s
 
 	if (!members->len && !path)
 		return (void *)store_find(usual, error);
+	if (members->len && !spans_files && window.since.kind && window.until.kind &&
+	    (window.since.kind == MOMENT_OFFSET) != (window.until.kind == MOMENT_OFFSET))
+		return fail_null(
+			error,
+			"an offset counts from one session's start, and a rotation has many; give two times, or --session");
 	if (!members->len)
 		g_ptr_array_add(paths, g_steal_pointer(&path));
 
 	for (size_t i = 0; i < members->len; i++) {
 		const struct member *member = members->pdata[i];
 
+		if (spans_files)
+			extend(all, &member->info, member->length_ns);
 		if (spans_files ?
 			    window_overlaps(window, now, &member->info, 0, member->length_ns) :
 			    i + 1 == members->len)
@@ -88,10 +108,36 @@ static GPtrArray *choose_files(struct session_name name, struct window window, s
 	return g_steal_pointer(&paths);
 }
 
-static struct session *fail_empty_window(GError **error)
+static char *describe_moment(struct moment moment, struct clocks now)
 {
-	g_set_error_literal(error, EMPTY_WINDOW, ERROR_FAILED,
-			    "nothing was recorded in that time; widen the window");
+	if (moment.kind == MOMENT_OFFSET)
+		return g_strdup_printf("+%gs", moment.ns / 1e9);
+	return format_moment(moment.kind == MOMENT_AGO ? now.wall_ns - moment.ns : moment.ns,
+			     "%F %T");
+}
+
+/* It tells how the window was understood, since a moment need not name its day. */
+static struct session *fail_empty_window(struct window window, struct clocks now, struct extent all,
+					 GError **error)
+{
+	g_autoptr(GString) text = g_string_new("nothing was recorded");
+	g_autofree char *since = describe_moment(window.since, now),
+			*until = describe_moment(window.until, now);
+	g_autofree char *first = format_moment(all.since_ns, "%F %T"),
+			*last = format_moment(all.until_ns, "%F %T %Z");
+
+	if (window.since.kind)
+		g_string_append_printf(text, " from %s", since);
+	g_string_append_printf(text, window.until.kind ? " until %s" : " on", until);
+	if (all.is_dated)
+		g_string_append_printf(
+			text, "; the recording is from %s until %s, so move or widen the window",
+			first, last);
+	else
+		g_string_append_printf(text,
+				       "; the session has no date, so give offsets up to +%gs",
+				       all.until_ns / 1e9);
+	g_set_error_literal(error, EMPTY_WINDOW, ERROR_FAILED, text->str);
 	return NULL;
 }
 
@@ -102,7 +148,7 @@ bool is_empty_window(const GError *error)
 
 /* The first file that has some of the window becomes the session, and the others join it. */
 static struct session *open_files(const GPtrArray *paths, struct window window, struct clocks now,
-				  GError **error)
+				  struct extent all, GError **error)
 {
 	STEP("reading the session", paths->len > 1 ? paths->len : 0);
 	g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
@@ -117,7 +163,7 @@ static struct session *open_files(const GPtrArray *paths, struct window window, 
 		if (!file)
 			g_ptr_array_add(problems, g_strdup(problem->message));
 		else if (!window_cut_part(window, now, session_part(file, 0)))
-			continue;
+			extend(&all, &file->info, session_part(file, 0)->last_ns);
 		else if (!session)
 			window_add_part(session = g_steal_pointer(&file), window, now);
 		else
@@ -130,7 +176,7 @@ static struct session *open_files(const GPtrArray *paths, struct window window, 
 	if (!session && problems->len)
 		return fail_null(error, "%s", (const char *)problems->pdata[0]);
 	if (!session)
-		return fail_empty_window(error);
+		return fail_empty_window(window, now, all, error);
 	for (size_t i = 0; i < problems->len; i++)
 		session_warn(session, "%s", (const char *)problems->pdata[i]);
 	window_finish(session, now);
@@ -140,9 +186,10 @@ static struct session *open_files(const GPtrArray *paths, struct window window, 
 struct session *session_open_window(struct session_name name, struct window window, GError **error)
 {
 	const struct clocks now = read_clocks();
-	g_autoptr(GPtrArray) paths = choose_files(name, window, now, error);
+	struct extent all = { .since_ns = INT64_MAX };
+	g_autoptr(GPtrArray) paths = choose_files(name, window, now, &all, error);
 
-	return paths ? open_files(paths, window, now, error) : NULL;
+	return paths ? open_files(paths, window, now, all, error) : NULL;
 }
 
 void session_visit(struct session *session, const struct session_visitor *visitor, void *context)

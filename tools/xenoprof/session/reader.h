@@ -26,7 +26,7 @@ struct part {
 	uint64_t since_ns, until_ns; /* The window; 0 and TIME_FOREVER where that cuts nothing. */
 
 	/* What the file's keys and numbers stand for in the session. */
-	GPtrArray *domains; /* NULL if each key stands for itself. */
+	GHashTable *domains; /* NULL if each key stands for itself. */
 	uint32_t events[MAX_EVENTS];
 	uint64_t has_event; /* A bit for each of the session's. */
 	GHashTable *programs; /* Borrowed images. */
@@ -71,6 +71,10 @@ struct session {
 	struct finder *finder;
 
 	GPtrArray *by_key;
+
+	/* Domains that only samples tell of. */
+	size_t nr_stand_ins;
+	struct domain *last_stand_in;
 
 	/* In the place of a file. */
 	struct live *live;
@@ -134,7 +138,7 @@ static inline struct domain *part_domain(const struct session *session, const st
 {
 	if (!part->domains)
 		return session_domain(session, key);
-	return key < part->domains->len ? part->domains->pdata[key] : NULL;
+	return g_hash_table_lookup(part->domains, GUINT_TO_POINTER(key));
 }
 
 /* What the wall clock read at the session's @time_ns, which lies in @part. */

@@ -10,6 +10,9 @@
 #define BLOCK_BYTES (256 << 10)
 #define BLOCK_CHUNKS 1024
 
+/* They come too late to count in the limit of intervals times domains.  Further ones are one. */
+#define MAX_STAND_INS 16
+
 /* Chunks that a second core has unpacked, one after the other. */
 struct block {
 	GByteArray *records;
@@ -38,12 +41,13 @@ static void fill_block(void *chunks, void *data)
 /* No record tells of it, so it stays nameless. */
 static struct domain *add_stand_in(struct session *session, struct part *part, uint32_t key)
 {
-	if (!part->domains)
-		return need_domain(session, key);
-	if (key >= part->domains->len)
-		g_ptr_array_set_size(part->domains, key + 1);
-	return part->domains->pdata[key] =
-		       need_domain(session, MIN(session->by_key->len, MAX_DOMAIN_KEY));
+	if (session->nr_stand_ins == MAX_STAND_INS)
+		return session->last_stand_in;
+	session->nr_stand_ins++;
+	session->last_stand_in = part->domains ? add_domain(session) : need_domain(session, key);
+	if (part->domains)
+		g_hash_table_insert(part->domains, GUINT_TO_POINTER(key), session->last_stand_in);
+	return session->last_stand_in;
 }
 
 void read_samples_of_record(struct session *session, struct part *part, struct cursor *c,
@@ -54,13 +58,17 @@ void read_samples_of_record(struct session *session, struct part *part, struct c
 	struct frame frames[MAX_STACK_DEPTH];
 	struct sample_codec codec = {};
 	struct sample *sample = &codec.last;
+	const struct domain *domain = session->xen;
+	uint32_t last_key = XEN_KEY;
 
 	while (cursor_left(c) && decode_sample(&codec, c, frames)) {
 		const uint32_t key = sample->domain, event = sample->event;
 		const uint64_t time_ns = sample->time_ns;
-		const struct domain *domain =
-			part_domain(session, part, key) ?: add_stand_in(session, part, key);
 		sample_visitor *visit = visitor->sample;
+
+		if (key != last_key)
+			domain = part_domain(session, part, last_key = key) ?:
+					 add_stand_in(session, part, key);
 
 		/* In place, and undone afterwards: a copy would wait for each field just stored. */
 		sample->domain = domain->key;

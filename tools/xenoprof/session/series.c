@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "session/part.h"
+#include "util/compare.h"
 
 #define PREFIX "auto-"
 #define BLOCK_BYTES 512
@@ -24,11 +25,6 @@ static void destroy_member(void *data)
 	session_info_clear(&member->info);
 	g_free(member->path);
 	g_free(member);
-}
-
-static int compare_numbers(uint64_t a, uint64_t b)
-{
-	return (a > b) - (a < b);
 }
 
 static int compare_members(const void *left, const void *right)

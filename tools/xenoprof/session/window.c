@@ -151,11 +151,13 @@ void window_add_part(struct session *session, struct window window, struct clock
 void window_finish(struct session *session, struct clocks now)
 {
 	const struct part *last = session_part(session, session->parts->len - 1);
+	const struct moment present = { MOMENT_AGO, 0 };
+	const struct window window = session->window;
 
-	/* What is still to come is not missing. */
-	if (session->window.until.kind)
+	/* "The last hour" goes on until now.  What is still to come is not missing. */
+	if (window.until.kind || window.since.kind == MOMENT_AGO)
 		add_gap(session, part_clock(last, last->until_ns),
-			MIN(clock_of(session->window.until, now, last),
-			    clock_of((struct moment){ MOMENT_AGO, 0 }, now, last)),
+			MIN(clock_of(window.until.kind ? window.until : present, now, last),
+			    clock_of(present, now, last)),
 			MIN_EDGE_GAP_NS);
 }

@@ -20,6 +20,15 @@ struct dictionary {
 	size_t spare_size;
 };
 
+/* For tables of addresses.  A guest can choose those, but does not know where @owner lies. */
+static inline uint32_t hash_address(uintptr_t owner, uint64_t address)
+{
+	const uint64_t odd = 0x9e3779b97f4a7c15;
+	uint64_t hash = (address ^ owner * odd) * odd;
+
+	return (hash ^ hash >> 32) * odd >> 32;
+}
+
 #define CACHE_LINE 64
 
 /* A macro, since gcc drops the call of a function that only prefetches. */

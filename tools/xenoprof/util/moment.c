@@ -139,7 +139,7 @@ static bool parse_moment(struct moment_text given, GDateTime *now, struct moment
 	if (!parse_reading(text, now, reading))
 		return fail_usage(
 			error,
-			"%s %s is no moment; write it as 14:30, \"yesterday 14:30\", \"2026-03-01 14:30 Europe/Paris\", \"2h ago\" or +90s",
+			"%s %s is no moment; write it as 14:30, \"yesterday 14:30\", \"2026-03-01 14:30\", \"2h ago\" or +90s, and a zone as Europe/Paris or +01:00",
 			given.option, given.text);
 	*moment = (struct moment){ MOMENT_CLOCK, clock_ns(reading->time) };
 	return true;

@@ -18,7 +18,7 @@ function drawHeader() {
   byId("subtitle").textContent = [
     data.started && !isNaN(started) && started.toISOString().replace(/T(.{5}).*/, " $1 UTC"),
     data.source && data.source + (data.rate ? ` at ${grouped(data.rate)} Hz` : ""),
-    data.achievedRate !== null && `it reached only ${data.achievedRate.toFixed(0)} Hz`, data.event,
+    data.achievedRate !== null && `it reached only ${grouped(Math.round(data.achievedRate))} Hz`, data.event,
     data.isFiltered && `filtered to ${grouped(profile.samples[0])} samples`,
   ].filter(Boolean).join(" \u00b7 ");
 
