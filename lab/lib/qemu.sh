@@ -20,7 +20,7 @@ compile_qemu() {
 	(
 		flock 8
 		[ -e "$1/build/build.ninja" ] || configure_qemu "$1"
-		cp "$top"/lab/qemu/pmu{_*,.c} "$1/tree/target/i386/tcg/sysemu/"
+		cp "$top"/lab/qemu/{*.c,pmu_internal.h} "$1/tree/target/i386/tcg/sysemu/"
 		ninja -C "$1/build" -j"$(nproc)" qemu-system-x86_64
 		cp "$1/build/qemu-system-x86_64" .
 	) 8>"$1/build.lock"

@@ -14,10 +14,10 @@
 
 #include "pmu_internal.h"
 
-/* Two CPUID leaves that no real CPU has, through which tests go behind Xen's back. */
-#define LEAF_PEEK 0x8fff0000 /* EDX:EAX = MSR number ECX of CPU number EBX. */
-#define LEAF_DEAFEN 0x8fff0001 /* This CPU takes no more maskable interrupts. */
 #define MSR_X2APIC_LVTPC 0x834
+
+/* An event of neither vendor's: nanoseconds for which NMIs are blocked. */
+#define EVENT_IN_NMI 0xfefe
 
 #define for_each_counter(i, pmu) \
 	for (uint64_t left = (pmu)->present, i; left && (i = ctz64(left), 1); left &= left - 1)
@@ -34,6 +34,8 @@ static unsigned int rate_now(const X86PMU *pmu, unsigned int i)
 	if (pmu->halted || pmu->cpu->pmu_frozen || !(pmu->global_control & BIT_ULL(i)) ||
 	    !(select & SELECT_ENABLE) || !(select & (pmu->in_user_mode ? SELECT_USR : SELECT_OS)))
 		return 0;
+	if ((uint16_t)select == EVENT_IN_NMI)
+		return pmu->in_nmi ? 1024 : 0;
 	return pmu->vendor->rate(select);
 }
 
@@ -122,6 +124,18 @@ void x86_pmu_set_halted(CPUX86State *env, bool halted)
 	}
 }
 
+void x86_pmu_set_in_nmi(CPUX86State *env, bool in_nmi)
+{
+	X86PMU *pmu = env->pmu;
+
+	if (pmu && pmu->in_nmi != in_nmi) {
+		bool took_lock = begin_access(pmu);
+
+		pmu->in_nmi = in_nmi;
+		end_access(pmu, took_lock);
+	}
+}
+
 void x86_pmu_set_cpl(CPUX86State *env, int cpl)
 {
 	bool took_lock = begin_access(env->pmu);
@@ -176,11 +190,15 @@ bool x86_pmu_rdpmc(CPUX86State *env, uint32_t index, uint64_t *value)
 	return true;
 }
 
-static uint64_t peek(X86PMU *pmu, uint32_t msr)
+uint64_t x86_pmu_peek(CPUX86State *env, uint32_t msr)
 {
-	bool took_lock = begin_access(pmu);
 	uint64_t value = UINT64_MAX;
+	X86PMU *pmu = env->pmu;
+	bool took_lock;
 
+	if (!pmu)
+		return value;
+	took_lock = begin_access(pmu);
 	if (msr == MSR_X2APIC_LVTPC)
 		value = apic_of(pmu)->lvt[APIC_LVT_PERFORM];
 	else
@@ -189,22 +207,10 @@ static uint64_t peek(X86PMU *pmu, uint32_t msr)
 	return value;
 }
 
-void x86_pmu_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf, uint32_t arg)
+void x86_pmu_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf)
 {
-	if (!env->pmu)
-		return;
-
-	if (leaf == LEAF_PEEK) {
-		CPUState *other = qemu_get_cpu(arg);
-		uint64_t value = other ? peek(X86_CPU(other)->env.pmu, subleaf) : UINT64_MAX;
-
-		env->regs[R_EAX] = (uint32_t)value;
-		env->regs[R_EDX] = value >> 32;
-	} else if (leaf == LEAF_DEAFEN) {
-		apic_of(env->pmu)->tpr = 0xff;
-	} else {
+	if (env->pmu)
 		env->pmu->vendor->cpuid(env->pmu, leaf, subleaf, env->regs);
-	}
 }
 
 void x86_pmu_reset(CPUX86State *env)

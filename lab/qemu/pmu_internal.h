@@ -58,7 +58,7 @@ struct X86PMU {
 	PMUCounter counters[PMU_SLOTS];
 	uint64_t global_control, global_status;
 
-	bool halted, in_user_mode;
+	bool halted, in_user_mode, in_nmi;
 	int64_t counted_until;
 	int64_t interrupt_at; /* 0 if none is on its way. */
 	QEMUTimer *timer;
