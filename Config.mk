@@ -23,6 +23,9 @@ XEN_DEBUG ?= n
 # A source tree of your own for "make xen", in the place of Debian's.
 XEN_SRC ?=
 
+# The version of a Xen to build though a newer one is known, and so without its security fixes.
+XEN_OLDER ?=
+
 # The lab's kernels, as NAME=META-PACKAGE.
 LAB_KERNELS ?= dom0=linux-image-amd64 \
 	6.1=linux-image-cloud-amd64 \
@@ -52,4 +55,4 @@ PACKAGES_CHECK := $(PACKAGES_LAB) $(PACKAGES_INSTALL) bc bzip2 chromium \
 	libclang-rt-dev libcriterion-dev \
 	libdebuginfod1 libdevel-nytprof-perl linux-perf lzop mandoc mypy python3-pytest \
 	python3-pytest-xdist python3-selenium shellcheck spin tmux tzdata
-PACKAGES_FULL := e2fsprogs fakeroot git lintian mmdebstrap
+PACKAGES_FULL := checkpolicy e2fsprogs fakeroot git lintian m4 mmdebstrap

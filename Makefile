@@ -32,7 +32,7 @@ deb:
 xen:
 	@scripts/install-packages $(PACKAGES_XEN)
 	@mkdir -p build/xen
-	@dir=$$(lab/build xen $(XEN_DEBUG) $(XEN_SRC)) && cp "$$dir"/xen.gz "$$dir"/xen-syms* build/xen/
+	@dir=$$(lab/build xen-for-host $(XEN_DEBUG) $(XEN_SRC)) && cp "$$dir"/xen.gz "$$dir"/xen-syms* build/xen/
 	@echo "The hypervisor is build/xen/xen.gz, and its symbols are build/xen/xen-syms."
 
 linux-patches:
@@ -78,4 +78,4 @@ packages-hvm:
 	@scripts/install-packages $(PACKAGES_HVM)
 
 print-config:
-	@$(foreach name,XENOPROF_CACHE XEN_SERIES QEMU_SERIES DEBIAN_SUITE LAB_KERNELS OTHER_KERNELS,echo "$(name)='$($(name))'";)
+	@$(foreach name,XENOPROF_CACHE XEN_SERIES XEN_OLDER QEMU_SERIES DEBIAN_SUITE LAB_KERNELS OTHER_KERNELS,echo "$(name)='$($(name))'";)

@@ -11,7 +11,7 @@
 #include "record/ring_reader.h"
 #include "record/stacks.h"
 
-#include "../xen/arch/x86/oprofile/ring.c"
+#include "../xen/common/profiler/ring.c"
 
 #define DOMAINS 1024
 #define VCPUS 4

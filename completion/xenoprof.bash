@@ -19,7 +19,7 @@ _xenoprof_values() {
 	export/--format) printf '%s\n' html folded pprof perf ;;
 	status/--format | top/--format) printf '%s\n' text json ;;
 	*/--format) printf '%s\n' text json csv ;;
-	*/--source) printf '%s\n' auto counters nmi-timer hpet pit timer classic poll ;;
+	*/--source) printf '%s\n' auto counters nmi-timer timer classic poll ;;
 	*/--mode) printf '%s\n' xen kernel user idle ;;
 	diff/--by) printf '%s\n' domain vcpu cpu mode process pid thread address_space image symbol address line ;;
 	*/--by) printf '%s\n' time domain vcpu cpu event mode process pid thread address_space image symbol address line ;;

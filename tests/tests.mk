@@ -11,6 +11,9 @@ PROBES += build/tests/trace_probe
 
 include tests/lab/programs/programs.mk
 
+XEN_FLAGS := -Wno-unused-parameter -iquote xen/common/profiler
+$(patsubst %,build/sanitized/obj/tests/unit/%.o,nmis pulse rings ticks): SHIM_FLAGS := $(XEN_FLAGS)
+
 build/sanitized/unit: $(UNIT_SOURCES:%.c=build/sanitized/obj/%.o)
 	$(call link,$(SANITIZE) -lcriterion)
 
@@ -21,7 +24,7 @@ THREADED := build/tests/threads build/tests/threads_without_ordering
 
 build/tests/threads_without_ordering: FAULT := -DWITHOUT_ORDERING
 $(THREADED): tests/concurrency/threads.c tools/xenoprof/record/ring_reader.c \
-		xen/arch/x86/oprofile/ring.c tests/unit/xen_shim.h
+		xen/common/profiler/ring.c tests/unit/xen_shim.h
 	@echo "  CC      $@"
 	@mkdir -p $(@D)
 	@$(CC) $(TOOL_CPPFLAGS) $(TOOL_WARNINGS) -Wno-tsan -O1 -g -fsanitize=thread $(FAULT) -o $@ \

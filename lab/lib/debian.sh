@@ -6,6 +6,9 @@
 # The functions below use $suite, which a caller may set to another release.
 suite=$DEBIAN_SUITE
 
+# A caller may set this to a word of its own, to get lists and sources that are new to that word.
+edition=
+
 apt_sources() {
 	local uri release options='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
 
@@ -44,7 +47,7 @@ fetch_lists() {
 private_apt() {
 	local dir
 
-	dir=$(cached "apt/$suite-$(date +%Y-%m)" "fetching the package lists of $suite" fetch_lists)
+	dir=$(cached "apt/$suite-$(date +%Y-%m)$edition" "fetching the package lists of $suite" fetch_lists)
 	apt_in "$dir" "$@"
 }
 
@@ -112,6 +115,6 @@ fetch_source() {
 source_package() {
 	local dir
 
-	dir=$(cached "sources/$1-$2" "fetching the source of $1 $2" fetch_source "$1" "$2")
+	dir=$(cached "sources/$1-$2$edition" "fetching the source of $1 $2" fetch_source "$1" "$2")
 	echo "$dir"/*.dsc
 }

@@ -32,7 +32,7 @@ add_xen_tools() {
 	local root=$1 dir lib=/usr/lib/xen-$XEN_SERIES/bin program
 
 	dir=$(packages xen-tools "xen-utils-$XEN_SERIES" xenstore-utils)
-	for program in xl xenstored xenconsoled xen-init-dom0 xen-hptool; do
+	for program in xl xenstored xenconsoled xen-init-dom0 xen-hptool xen-ucode; do
 		copy_program "$dir$lib/$program" "$root" "/bin/$program"
 	done
 	copy_program "$dir$lib/libxl-save-helper" "$root" "$lib/libxl-save-helper"

@@ -93,7 +93,7 @@ qemu_command() {
 		command+=(-accel "tcg,thread=multi")
 	fi
 	[ -z "$disk" ] || command+=(-drive "file=$disk,format=raw,if=virtio,snapshot=on")
-	command+=(-global hpet.msi=on -smp "$cpus" -m 4096)
+	command+=(-smp "$cpus" -m 4096)
 	if [ "$xen" = none ]; then
 		command+=(-kernel "$dom0_dir/boot.elf" -append "${dom0_args/hvc0/ttyS0}" -initrd "$work/initramfs")
 	else

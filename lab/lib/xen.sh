@@ -13,36 +13,43 @@ copy_xen_source() {
 	fi
 }
 
-# prepare_xen_tree DSC|DIRECTORY y|n
+# xen_patches KIND
+xen_patches() {
+	sed "s|^|$top/xen/patches/|" "$top/xen/patches/series"
+	[[ $1 != lab && $1 != flask ]] || printf '%s\n' "$top"/lab/xen/*.patch
+}
+
+# prepare_xen_tree DSC|DIRECTORY KIND
 prepare_xen_tree() {
-	local source=$1 debug=$2 patch
+	local source=$1 kind=$2 patch debug=y
 
 	touch config
 	copy_xen_source "$source"
-	while read -r patch; do
-		patch -d tree -p1 --fuzz=1 --forward --batch <"$top/xen/patches/$patch" ||
-			broken "xen/patches/$patch does not fit this Xen; use one with fewer changes of its own"
-	done <"$top/xen/patches/series"
+	xen_patches "$kind" | while read -r patch; do
+		patch -d tree -p1 --fuzz=1 --forward --batch <"$patch" ||
+			broken "${patch#"$top"/} does not fit this Xen; use one with fewer changes of its own"
+	done
 	rm -r tree/xen/arch/x86/oprofile
+	[ "$kind" != n ] || debug=n
 	{
 		cat config
-		echo "CONFIG_DEBUG=$debug"
-		echo CONFIG_NR_CPUS=512
-		# Stacks need frame pointers, which only an expert may ask for.
-		echo CONFIG_EXPERT=y
-		echo CONFIG_UNSUPPORTED=n
-		echo CONFIG_FRAME_POINTER=y
+		printf 'CONFIG_%s\n' "DEBUG=$debug" XENOPROF2=y
+		[ "$kind" != flask ] || printf 'CONFIG_%s\n' XSM=y XSM_FLASK_POLICY=y
 	} >tree/xen/.config
 }
+
+overlay_files() (
+	cd "$top" && find xen/arch xen/common xen/include -type f | sort
+)
 
 # Only files that differ are touched, so that make rebuilds no more than it must.
 lay_overlay() {
 	local tree=$1 file
 
-	for file in "$tree"/xen/arch/x86/oprofile/*.[ch]; do
+	for file in "$tree"/xen/{arch/x86/oprofile,common/profiler}/*.[ch]; do
 		[ -e "$top/${file#"$tree"/}" ] || rm "$file"
 	done
-	(cd "$top" && find xen/arch xen/include -type f) | while read -r file; do
+	overlay_files | while read -r file; do
 		cmp -s "$top/$file" "$tree/$file" || install -D -m 644 "$top/$file" "$tree/$file"
 	done
 }
@@ -53,10 +60,12 @@ compile_xen() {
 	work=$tree/xen
 	lay_overlay "$tree"
 	make -C "$work" olddefconfig
-	make -C "$work" -j"$(nproc)" XEN_WHOAMI=xenoprof XEN_DOMAIN=xenoprof XEN_BUILD_HOST=xenoprof \
-		XEN_VENDORVERSION=-xenoprof
+	# DWARF changes no code, and gives Xen's samples their source lines.
+	make -C "$work" -j"$(nproc)" EXTRA_CFLAGS_XEN_CORE=-g XEN_WHOAMI=xenoprof \
+		XEN_DOMAIN=xenoprof XEN_BUILD_HOST=xenoprof XEN_VENDORVERSION=-xenoprof
 	cp "$work"/{xen,xen.gz,xen-syms,xen-syms.map} .
 	cp "$work/.config" config
+	ln -s "$tree" tree
 }
 
 locked_compile_xen() {
@@ -66,31 +75,22 @@ locked_compile_xen() {
 	) 8>"$1/build.lock"
 }
 
-check_xen_tree() {
-	local series
-
-	[[ -e $1/xen/Makefile && -e $1/Config.mk ]] ||
-		broken "$1 is no Xen source tree; name the directory that has Config.mk and xen/"
-	series=$(sed -nE 's/^export XEN_(SUB)?VERSION *= *//p' "$1/xen/Makefile" | paste -sd .)
-	[ "$series" = "$XEN_SERIES" ] ||
-		broken "$1 is Xen ${series:-of no known version}, and only $XEN_SERIES is supported"
-}
-
-# our_xen y|n (debug or not) [TREE]: print a directory with xen, xen.gz and xen-syms.
+# our_xen KIND [DSC|TREE]: print a directory with xen, xen.gz and xen-syms.  The kind is n or y,
+# without or with assertions; lab, which adds the lab's patches; or flask, which adds XSM to that.
 our_xen() {
-	local debug=$1 source base_key key base
+	local kind=$1 source=${2:-} base_key key base
 
-	if (($# > 1)); then
-		check_xen_tree "$2"
-		source=$(realpath "$2")
+	if [ -d "$source" ]; then
+		source=$(realpath "$source")
 		key=$(find "$source/xen" -type f -printf '%p %s %T@\n' | sort)
 	else
-		source=$(source_package xen "$XEN_SERIES")
+		source=${source:-$(source_package xen "$XEN_SERIES")}
 		key=$(<"$source")
 	fi
-	base_key=$(cat - "$top"/xen/patches/* <(declare -f prepare_xen_tree) <<<"$key" | digest)-$debug
-	key=$(cd "$top" && find xen/arch xen/include -type f | sort | xargs sha256sum | digest)
-	base=$(cached "xen/tree-$base_key" "unpacking and patching Xen" prepare_xen_tree "$source" "$debug")
+	base_key=$({ xen_patches "$kind" | xargs -d '\n' cat && declare -f prepare_xen_tree compile_xen &&
+		echo "$key"; } | digest)-$kind
+	key=$(overlay_files | (cd "$top" && xargs sha256sum) | digest)
+	base=$(cached "xen/tree-$base_key" "unpacking and patching Xen" prepare_xen_tree "$source" "$kind")
 	cached "xen/build-$base_key-$key" "building Xen" locked_compile_xen "$base"
 }
 
@@ -98,7 +98,7 @@ compile_unpatched_xen() {
 	dpkg-source --no-copy -x "$1" tree
 	cp "$2/config" tree/xen/.config
 	make -C tree/xen olddefconfig
-	make -C tree/xen -j"$(nproc)"
+	make -C tree/xen -j"$(nproc)" EXTRA_CFLAGS_XEN_CORE=-fno-omit-frame-pointer
 	cp tree/xen/xen.gz .
 	rm -r tree
 }
@@ -116,10 +116,11 @@ unpatched_xen() {
 fetch_stock_xen() {
 	unpack "xen-hypervisor-$XEN_SERIES-amd64" root
 	cp root/boot/xen-*.gz xen.gz
+	cp root/boot/xen-*.config config
 	gzip -dk xen.gz
 	rm -r root
 }
 
 stock_xen() {
-	cached "xen/stock-$XEN_SERIES" "fetching Debian's Xen" fetch_stock_xen
+	cached "xen/debian-$XEN_SERIES" "fetching Debian's Xen" fetch_stock_xen
 }

@@ -104,7 +104,7 @@ def test_debians_vmlinuz_has_the_code_of_its_vmlinux(make_session):
 
 
 def test_xen_gz_has_the_code_of_xen_syms(make_session):
-    built = lab_build("xen", "y")
+    built = lab_build("xen", "lab")
     session = make_session(spread_over(built / "xen-syms", ["do_mmu_update", "context_switch"], "xen"))
     functions = annotate(session, "--xen", built / "xen.gz")["functions"]
     assert len(functions) == 2

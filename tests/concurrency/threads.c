@@ -9,7 +9,7 @@
 #define write_atomic(p, value) __atomic_store_n(p, value, __ATOMIC_RELAXED)
 #endif
 
-#include "../../xen/arch/x86/oprofile/ring.c"
+#include "../../xen/common/profiler/ring.c"
 
 #define RINGS 3
 #define SAMPLES 200000

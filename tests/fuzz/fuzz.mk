@@ -9,19 +9,16 @@ FUZZ_SOURCES := $(LIBRARY_SOURCES) tests/fuzz/fuzz.c tests/unit/fake_guest.c
 $(FUZZERS): build/sanitized/fuzz/%: build/sanitized/obj/tests/fuzz/targets/%.o $(FUZZ_SOURCES:%.c=build/sanitized/obj/%.o)
 	$(call link,$(SANITIZE) -fsanitize=fuzzer)
 
-# The shim has all that Xen's own headers would give, so those are empty.
-XEN_HEADERS := $(addprefix build/sanitized/include/,asm/nmi.h public/xenoprof.h \
-	$(patsubst %,xen/%.h,cpu event guest_access hypercall tasklet timer))
-XEN_OBJECTS := build/sanitized/obj/tests/fuzz/xen/machine.o \
-	$(patsubst %,build/sanitized/obj/xen/arch/x86/oprofile/%.o,buffer classic hypercall link ring sample session wake)
+# The hypervisor's own source, with a shim in the place of Xen.
+FUZZ_OBJ := build/sanitized/obj/tests/fuzz
+XEN_OBJECTS := $(FUZZ_OBJ)/xen/machine.o $(patsubst %,build/sanitized/obj/xen/%.o,arch/x86/oprofile/classic \
+	$(addprefix common/profiler/,buffer core domains heartbeat hypercall link pulse ring sample session wake))
+STACK_OBJECTS := $(patsubst %,build/sanitized/obj/xen/arch/x86/oprofile/%.o,stack xen_stack)
 
-$(XEN_HEADERS):
-	@install -D -m 644 /dev/null $@
-
-$(XEN_OBJECTS) build/sanitized/obj/tests/fuzz/targets/hypercalls.o: $(XEN_HEADERS)
-$(XEN_OBJECTS) build/sanitized/obj/tests/fuzz/targets/hypercalls.o: \
-	SHIM_FLAGS := -Wno-unused-parameter -Ibuild/sanitized/include -include tests/fuzz/xen/shim.h
+$(XEN_OBJECTS) $(FUZZ_OBJ)/targets/hypercalls.o: SHIM_FLAGS := $(XEN_FLAGS) -include tests/fuzz/xen/shim.h
+$(STACK_OBJECTS) $(FUZZ_OBJ)/targets/guest_stacks.o: SHIM_FLAGS := $(XEN_FLAGS) -include tests/fuzz/xen/memory.h
 build/sanitized/fuzz/hypercalls: $(XEN_OBJECTS)
+build/sanitized/fuzz/guest_stacks: $(STACK_OBJECTS)
 
 .PHONY: fuzz fuzzers
 

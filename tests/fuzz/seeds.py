@@ -101,4 +101,25 @@ def hypercalls(directory):
         work = b"".join(b"s" + bytes([guest, mode, 90]) for mode in range(3)) + b"w\1\5\0\0\0\0\0t\0"
         talk = call(guest, 67, "QQII", 0, 0, 0, 9) + call(guest, 68, "QII", 0, 500, 1) + call(guest, 66)
         end = b"h\0h\2d" + bytes([guest]) + call(0, 36, "Q", guest + 1) + call(0, 38) + call(0, 39)
-        yield begin + invite + join + work + talk + end
+        reborn = (b"d" + bytes([guest]) + b"t\x50") * 3
+        for extras in (b"\xff", b"\0"):
+            yield extras + begin + invite + join + work + talk + b"m\0m\0" + reborn + work + end
+        yield b"\xff" + begin + invite + join + work + talk + end
+
+
+def guest_stacks(directory):
+    """Each word is an offset in the fuzzer's memory, and what it is to hold."""
+    def word(frame, index, value):
+        return struct.pack("<HQ", 512 * frame + index, value)
+
+    # One table serves for all levels and both halves, and leads to frame 1 from its entry 1.
+    tables = word(0, 0, 1) + word(0, 511, 1) + word(0, 1, 0x1001) + word(0, 2, 0x3001)
+    to_user = b"".join(word(1, 507 + i, value) for i, value in enumerate((9, 0x33, 2, 0x1100, 0x2b)))
+    # An HVM guest's memory is one large page.
+    nested = word(4, 0, 0x5001) + word(5, 0, 0x81)
+    kernel_sp = 0xffffff8000001800
+    frames = word(6, 10, 0x60100) + word(6, 32, 0x60ff0)
+    for kind in (0, 1, 2, 3, 8, 17):
+        for sp in (0x1800, kernel_sp):
+            registers = struct.pack("<BHH4Q", kind, 8192, 4096, sp, 0x60040, 0x60050, 0x70010)
+            yield registers + tables + to_user + nested + frames

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Runs in dom0.  Drives the hypercall by hand, in every state and with bad
- * arguments, and prints "NAME RESULT" for each step.
+ * arguments, and prints "NAME RESULT" for each step.  With an argument it only
+ * prints the "state", the failures that were "injected", or does the "cycles".
  */
 #include <errno.h>
 #include <stdio.h>
 
+#include "events/generic.h"
 #include "host/private.h"
 #include "host/profiler.h"
 
@@ -83,8 +85,8 @@ static void while_sampling(void)
 
 	rings[0] = (void *)(unattached.memory + sizeof(struct xenoprof2_header));
 	rings[1] = (void *)(dom0.memory + sizeof(struct xenoprof2_header));
-	show("start", START(XENOPROF2_SOURCE_HPET, 5000, {}));
-	show("start_twice", START(XENOPROF2_SOURCE_HPET, 5000, {}));
+	show("start", START(XENOPROF2_SOURCE_NMI_TIMER, 5000, {}));
+	show("start_twice", START(XENOPROF2_SOURCE_NMI_TIMER, 5000, {}));
 	show("release_live", profiler_release_buffer(host, dom0.layout.id));
 	while (info().ticks < 2000)
 		for (uint32_t n = 0; n < dom0.layout.nr_rings; n++)
@@ -110,24 +112,52 @@ static void while_sampling(void)
 	show("pages_at_last", info().pages_used);
 }
 
-static void start_and_stop_often(void)
+/* Prints how often each source started and stopped.  A host without counters has none. */
+static void start_and_stop_often(bool with_counters)
 {
-	int failures = profiler_open(host, 1) != 0;
+	static const struct {
+		const char *name;
+		uint32_t id;
+	} sources[] = { { "timer", XENOPROF2_SOURCE_TIMER },
+			{ "nmi-timer", XENOPROF2_SOURCE_NMI_TIMER },
+			{ "counters", XENOPROF2_SOURCE_COUNTERS },
+			{ "meter", XENOPROF2_SOURCE_METER } };
+	struct xenoprof2_events events = { .nr_events = 1, .events[0].period = 100000 };
+	struct xenoprof2_pmu pmu;
 
-	for (int i = 0; i < 200; i++) {
-		failures += START(1 + i % 3, XENOPROF2_MAX_RATE, {}) != 0;
-		g_usleep(i * 10);
-		failures += profiler_stop(host) != 0;
+	profiler_get_pmu(host, &pmu);
+	events.events[0].config = generic_config(find_generic_event("cycles"), &pmu);
+	profiler_open(host, 1);
+	profiler_set_events(host, &events);
+	for (size_t n = 0; n < (with_counters ? 4 : 2); n++) {
+		int successes = 0;
+
+		for (int i = 0; i < 200; i++) {
+			int result = START(sources[n].id, XENOPROF2_MAX_RATE, {});
+
+			g_usleep(i * (with_counters ? 100 : 10));
+			successes += !result && !profiler_stop(host);
+		}
+		show(sources[n].name, successes);
 	}
-	show("cycle_failures", failures + !!profiler_close(host));
+	profiler_close(host);
 }
 
-int main(int argc, G_GNUC_UNUSED char **argv)
+int main(int argc, char **argv)
 {
 	host = host_open(NULL);
 	if (!host)
 		return 1;
 
+	if (argc > 1 && !strcmp(argv[1], "cycles")) {
+		profiler_claim(host);
+		start_and_stop_often(true);
+		return 0;
+	}
+	if (argc > 1 && !strcmp(argv[1], "injected")) {
+		printf("%u\n", info().injected_failures);
+		return 0;
+	}
 	if (argc > 1) {
 		show("state", info().state);
 		show("pages", info().pages_used);
@@ -136,6 +166,6 @@ int main(int argc, G_GNUC_UNUSED char **argv)
 	while_closed();
 	while_opening();
 	while_sampling();
-	start_and_stop_often();
+	start_and_stop_often(false);
 	return 0;
 }

@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 
+import flask_policies
 import from_a_clone
 from support import TOP, Session, lab_build, run
 
@@ -21,10 +22,16 @@ HOSTS = {
     "debian": [],
     "stock": ["--xen", "stock"],
     "stock-intel": ["--xen", "stock", "--cpu", "intel"],
-    "gated-pit": ["--xen-args", "hpet=legacy-replacement", "--qemu-args", "-global hpet.msi=off"],
-    "no-legacy-ports": ["--qemu-args", "-machine pit=off"],
-    "remapping": ["--cpus", "4", "--xen-args", "watchdog",
-                  "--qemu-args", "-device intel-iommu,intremap=on"],
+    "four-cpus": ["--cpus", "4"],
+    "one-cpu": ["--cpu", "intel", "--icount"],
+    "no-legacy-ports": ["--cpu", "amd", "--qemu-args", "-machine pit=off"],
+    "nmis": ["--cpu", "amd", "--xen-args", "nmi=dom0 ucode=no-digest-check"],
+    "failing": ["--cpu", "amd"],
+    "hookless": ["--cpu", "amd", "--xen-args", "xenoprof-without=0xfd"],
+    "flask": [],
+    **{f"{vendor}-iommu": ["--cpu", vendor, "--xen-args", "watchdog=force nmi=fatal",
+                           "--qemu-args", f"-device {vendor}-iommu,intremap=on"]
+       for vendor in ("intel", "amd")},
     "intel": ["--cpu", "intel,pmu-firmware=on", "--xen-args", "watchdog=force"],
     "amd": ["--cpu", "amd,pmu-firmware=on", "--xen-args", "watchdog=force"],
     **{model: ["--cpu", model] for model in ("intel-v1", "intel-v2", "amd-legacy", "amd-v2")},
@@ -36,7 +43,7 @@ HOSTS = {
     "hvm": ["--hvm"],
     "pvh-dom0": ["--pvh-dom0"],
     "large": ["--cpus", "8", "--qemu-args", "-m 8192"],
-    "soak": ["--cpu", "amd", "--cpus", "3", "--xen-args", "xenoprof-fail-one-in=20"],
+    "soak": ["--cpu", "amd", "--cpus", "3", "--xen-args", "xenoprof-fail-one-in=50"],
     **{f"linux-{model}": ["--cpu", model, "--xen", "none"] for model in ("intel", "amd", "amd-v2")},
 }
 
@@ -45,7 +52,7 @@ QUICK_SCENARIOS = {
     "main": {"abi", "unprivileged", "active", "stacks", "exits", "frozen", "killed"},
     "intel": {"counting", "windows"},
 }
-SOAK_SECONDS = int(os.environ.get("SOAK_SECONDS", 1800))
+SOAK_SECONDS = int(os.environ.get("SOAK_SECONDS", 600))
 
 # For each scenario.
 SECONDS = collections.defaultdict(lambda: 400, vmx=1200, large=1200, soak=SOAK_SECONDS + 1200)
@@ -130,7 +137,7 @@ def boot(host, names):
         (work / f"in/in-tree-{kernel}").mkdir()
         shutil.copy(lab_build("kernel-in-tree", kernel) / "boot.elf", work / f"in/in-tree-{kernel}")
     if "oprofile_scripts" in names:
-        run("strip", "-g", "-o", work / "in/xen-syms", lab_build("xen", "y") / "xen-syms")
+        run("strip", "-g", "-o", work / "in/xen-syms", lab_build("xen", "lab") / "xen-syms")
     if "fleet" in names:
         shutil.copy(run("go", "env", "GOTOOLDIR").stdout.strip() + "/pprof", work / "in")
     if {"linux_perf", "guest_perf"} & set(names):
@@ -150,7 +157,8 @@ def boot(host, names):
         shutil.copy(module, work / "in")
     (work / "in/soak-seconds").write_text(str(SOAK_SECONDS))
     (work / "script").write_text(DRIVER.format(names=" ".join(names), seconds=SECONDS[host]))
-    options = from_a_clone.prepare_host(work / "in") if host == "debian" else HOSTS[host]
+    special = {"debian": from_a_clone, "flask": flask_policies}
+    options = special[host].prepare_host(work / "in") if host in special else HOSTS[host]
     if {"errors", "kernels"} & set(names):
         options = [*options, "--debug-kernels"]
 

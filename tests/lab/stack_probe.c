@@ -57,7 +57,7 @@ int main(void)
 	    profiler_attach(host, 0, 64) || profiler_map_buffer(host, 0, &unattached) ||
 	    profiler_map_buffer(host, unattached.layout.id + 1, &buffer) ||
 	    profiler_set_stacks(host, (struct xenoprof2_stacks){ true, 0, 512, 0 }) ||
-	    profiler_start(host, &(struct xenoprof2_start){ .source = XENOPROF2_SOURCE_HPET,
+	    profiler_start(host, &(struct xenoprof2_start){ .source = XENOPROF2_SOURCE_NMI_TIMER,
 							    .rate = 5000 }))
 		return 1;
 	try_stack(&buffer, "own", own);

@@ -46,7 +46,8 @@ def test_pages_start_zeroed_and_go_only_once_unmapped(evidence):
 @pytest.mark.scenario("abi")
 def test_starting_and_stopping_leaves_no_stray_nmi(evidence):
     # One that nobody claimed would have brought this debug Xen down.
-    assert probe_results(evidence)["cycle_failures"] == 0
+    results = probe_results(evidence)
+    assert results["timer"] == results["nmi-timer"] == 200
 
 
 @pytest.mark.scenario("unprivileged")

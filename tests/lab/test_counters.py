@@ -62,9 +62,9 @@ def test_idle_cpus_give_almost_no_samples(evidence):
     report, quiet = session.report(), evidence.json("quiet")
     assert [event["name"] for event in report["events"]] == ["cycles"]
     times = [sample["time_ns"] / 1e9 - quiet["seconds"] for sample in session.lines("sample")]
-    taken = min(sum(begin < time < begin + 1 for time in times) for begin in (0.25, 0.5, 0.75, 1))
-    as_a_timer = report["rate"] * report["cpus"]
-    print(f"{taken} samples in a quiet second, where a timer takes {as_a_timer}")
+    taken = sum(0 < time < 2 for time in times)
+    as_a_timer = 2 * report["rate"] * report["cpus"]
+    print(f"=> {taken} samples in two quiet seconds, where a timer takes {as_a_timer}")
     # Even a quiet dom0 has its timers and the collector, which emulation makes dear.
     assert taken < 0.25 * as_a_timer
 

@@ -2,7 +2,7 @@
 """Guests: their symbols, their share of the time, and their coming and going."""
 import pytest
 
-from checks import assert_exact, assert_split
+from checks import assert_exact, assert_split, on_hosts
 from support import assert_refused, lab_build
 
 SPLIT = ["memchr", "strnlen", "memscan"]
@@ -25,7 +25,7 @@ def test_each_guest_shows_its_own_workload(evidence):
 def test_xen_rows_name_hypervisor_functions_for_each_guest(evidence):
     session = evidence.session("files")
     known = {line.split()[2].split("#")[-1]
-             for line in (lab_build("xen", "y") / "xen-syms.map").read_text().splitlines()}
+             for line in (lab_build("xen", "lab") / "xen-syms.map").read_text().splitlines()}
     for guest in ("web", "db", "cache"):
         names = set(hottest(session, guest, "xen")) - {None, "[entry stubs]"}
         assert names and names <= known
@@ -34,7 +34,7 @@ def test_xen_rows_name_hypervisor_functions_for_each_guest(evidence):
 
 @pytest.mark.scenario("kernels")
 def test_xen_syms_at_report_time_is_verified(evidence):
-    report = evidence.session("files").report("--xen", lab_build("xen", "y") / "xen-syms")
+    report = evidence.session("files").report("--xen", lab_build("xen", "lab") / "xen-syms")
     assert report["xen_symbols"]["verified"] and report["xen_symbols"]["resolved_percent"] >= 99
 
 
@@ -96,11 +96,11 @@ def test_domains_that_were_not_chosen_are_only_counted(evidence):
     assert_exact(session.report())
 
 
-@pytest.mark.scenario("split")
+@on_hosts("split", "main", "four-cpus")
 @pytest.mark.parametrize("guest", ["web", "cache"])
 def test_a_known_split_is_reported(evidence, guest):
     counts = evidence.session(guest).counts("symbol", "--domain", guest, "--mode", "kernel")
-    assert_split({name: counts[name] for name in SPLIT}, SPLIT)
+    assert_split(counts, SPLIT)
     assert sum(counts[name] for name in SPLIT) > sum(counts.values()) / 2
 
 

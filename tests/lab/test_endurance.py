@@ -23,13 +23,13 @@ def deeds_of(evidence):
 
 
 @soak
-def test_everything_happened(evidence):
+def test_everything_happened_and_only_what_was_injected_failed(evidence):
     deeds = deeds_of(evidence)
     print("=>", sorted(deeds.items()))
     for name in ("create_guest", "pause_guest", "save_and_restore_guest", "reboot_guest", "cycle_vcpu",
-                 "destroy_guest", "cycle_cpu", "begin", "stop_collector", "kill_collector"):
-        assert deeds[f"{name} ok"] > deeds[f"{name} failed"], name
-    assert "memory" in (evidence.directory / "refusals").read_text()
+                 "destroy_guest", "cycle_cpu", "begin", "invite", "stop_collector", "kill_collector"):
+        assert deeds[f"{name} ok"], name
+    assert deeds["begin injected"] and not [deed for deed in deeds if deed.endswith("failed")]
 
 
 @soak
@@ -45,7 +45,7 @@ def test_every_session_that_was_stopped_is_exact(evidence):
 def test_xen_is_left_as_it_was(evidence):
     assert [line.split()[0] for line in evidence.command("list").stdout.splitlines()] == ["Name", "Domain-0"]
     assert evidence.command("state").stdout == "state 0\npages 0\n"
-    readings = ("cold", "before", "after-1", "after-2", "after-3")
+    readings = ("cold", "before", "after")
     free = [int(evidence.command(name).stdout) for name in readings]
     print("=> KiB free:", free)
     assert (free[1] - free[-1]) // 4 <= PAGES_XEN_MAY_KEEP

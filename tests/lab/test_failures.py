@@ -49,9 +49,8 @@ def test_accounting_is_exact_when_the_rings_overflow(evidence):
 def test_a_filling_ring_wakes_the_collector(evidence):
     # Wake-ups on time alone, four a second, would store at most this many.
     session = evidence.session("small-rings")
-    on_time_only = 170 * (4 * session.report()["seconds"] + 1)
-    web = session.domains()["web"]
-    assert web["samples"] > on_time_only or web["lost"] == 0
+    on_time_only = 85 * (4 * session.report()["seconds"] + 1)
+    assert session.domains()["web"]["samples"] > on_time_only
 
 
 @pytest.mark.scenario("killed")

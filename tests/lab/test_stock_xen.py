@@ -71,7 +71,9 @@ def test_the_classic_events_are_listed_unless_a_recording_runs(evidence):
 
 
 @classic
-def test_a_bare_recording_uses_the_classic_profiler(evidence):
+def test_the_classic_profiler_is_taken_only_when_it_is_named(evidence):
+    assert evidence.session("auto").report()["source"] == "poll"
+    assert "guests can read the counters" in evidence.command("start").stderr
     session = evidence.session("bare")
     report = session.report()
     assert report["source"] == "classic" and report["xen"] > 0

@@ -134,7 +134,7 @@ def test_dom0_with_hidden_addresses_is_recorded_and_can_be_named(evidence):
 
 @pytest.mark.parametrize("form", ["xen.gz", "xen-syms.map"])
 def test_each_form_of_xens_symbols_agrees_with_nm(form):
-    built = lab_build("xen", "y")
+    built = lab_build("xen", "lab")
     ours = {(address, name.split("#")[-1]) for address, kind, name in
             map(str.split, xenoprof("symbols", built / form).stdout.splitlines()) if kind in "tT"}
     theirs = {(words[0], words[2].split("#")[-1])

@@ -4,7 +4,7 @@
 
 #include "xen_shim.h"
 
-#include "../../xen/arch/x86/oprofile/rhythm.c"
+#include "../../xen/common/profiler/rhythm.c"
 
 #define SECOND MILLISECS(1000)
 

@@ -1,16 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Xen's real buffers and rings, with the collector's real reader on the other side. */
 #include <criterion/criterion.h>
-#include <errno.h>
 
 #include "record/ring_reader.h"
 #include "xen_shim.h"
 
-#include "../../xen/arch/x86/oprofile/buffer.c"
-#include "../../xen/arch/x86/oprofile/ring.c"
+#include "../../xen/common/profiler/buffer.c"
+#include "../../xen/common/profiler/ring.c"
 
+struct prof_settings prof_settings = { .max_pages = MB(256) / PAGE_SIZE };
+
+static bool is_locked = true;
 static unsigned long pages_used;
 static unsigned int largest_allocation = UINT32_MAX;
+
+bool prof_is_locked(void)
+{
+	return is_locked;
+}
+
+void prof_begin_allocating(void)
+{
+	is_locked = false;
+}
+
+void prof_end_allocating(void)
+{
+	is_locked = true;
+}
 
 int prof_pages_alloc(struct prof_pages *pages, unsigned int nr)
 {
@@ -30,6 +47,33 @@ void prof_pages_free(struct prof_pages *pages)
 unsigned long prof_pages_used(void)
 {
 	return pages_used;
+}
+
+/* No step may take more than one ring, or the control blocks. */
+static struct prof_buffer *create(unsigned int nr_rings, unsigned int ring_pages, bool wanted)
+{
+	struct prof_buffer *buffer = prof_buffer_create(nr_rings, ring_pages, wanted);
+	int result;
+
+	do {
+		unsigned long before = pages_used;
+
+		result = prof_buffer_fill(buffer);
+		g_assert(pages_used <=
+			 before + MAX(ring_pages, buffer->layout.data_offset / PAGE_SIZE));
+	} while (result == -ERESTART);
+	if (!result)
+		return buffer;
+	prof_buffer_discard(buffer);
+	prof_buffer_reap();
+	return NULL;
+}
+
+static void destroy(struct prof_buffer *buffer)
+{
+	prof_buffer_discard(buffer);
+	while (prof_buffer_reap())
+		continue;
 }
 
 /* A record of any size from that of a sample up, as a later Xen may write. */
@@ -68,7 +112,7 @@ static void drain(struct prof_ring *ring, struct consumer *consumer)
 Test(rings, every_sample_is_stored_in_order_or_counted_as_lost)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
-	struct prof_buffer *buffer = prof_buffer_create(3, 1, true);
+	struct prof_buffer *buffer = create(3, 1, true);
 	struct prof_ring *ring = &buffer->rings[2];
 	struct consumer consumer = { .in_order = true };
 
@@ -85,7 +129,7 @@ Test(rings, every_sample_is_stored_in_order_or_counted_as_lost)
 	cr_assert_eq(ring->shared->stored, consumer.count);
 	cr_assert_eq(ring->shared->lost, 200000 - consumer.count);
 	cr_assert_eq(buffer->rings[1].shared->taken, 0);
-	prof_buffer_destroy(buffer);
+	destroy(buffer);
 }
 
 static void *produce(void *ring)
@@ -97,7 +141,7 @@ static void *produce(void *ring)
 
 Test(rings, a_producer_and_a_consumer_can_run_at_once)
 {
-	struct prof_buffer *buffer = prof_buffer_create(1, 4, true);
+	struct prof_buffer *buffer = create(1, 4, true);
 	struct prof_ring *ring = &buffer->rings[0];
 	struct consumer consumer = { .in_order = true };
 	GThread *producer = g_thread_new(NULL, produce, ring);
@@ -109,12 +153,12 @@ Test(rings, a_producer_and_a_consumer_can_run_at_once)
 
 	cr_assert(consumer.in_order);
 	cr_assert_eq(consumer.count + ring->shared->lost, 1000000);
-	prof_buffer_destroy(buffer);
+	destroy(buffer);
 }
 
 Test(rings, the_consumer_is_woken_once_at_half_full)
 {
-	struct prof_buffer *buffer = prof_buffer_create(1, 1, true);
+	struct prof_buffer *buffer = create(1, 1, true);
 	struct consumer consumer = {};
 
 	for (int round = 0; round < 3; round++) {
@@ -127,39 +171,39 @@ Test(rings, the_consumer_is_woken_once_at_half_full)
 		cr_assert_eq(first, PAGE_SIZE / 2 / 64);
 		drain(&buffer->rings[0], &consumer);
 	}
-	prof_buffer_destroy(buffer);
+	destroy(buffer);
 }
 
 /* ASan is the judge: nothing in the shared pages may steer a write. */
 Test(rings, scribbling_on_the_shared_pages_does_no_harm)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(2);
-	struct prof_buffer *buffer = prof_buffer_create(1, 1, true);
+	struct prof_buffer *buffer = create(1, 1, true);
 	struct prof_ring *ring = &buffer->rings[0];
 	struct consumer consumer = {};
 
 	for (int n = 0; n < 100000; n++) {
-		uint64_t *words = buffer->pages.va;
+		uint64_t *words = buffer->pieces[n % 2].va;
 
-		words[g_rand_int_range(random, 0, 2 * PAGE_SIZE / 8)] = g_rand_int(random);
+		words[g_rand_int_range(random, 0, PAGE_SIZE / 8)] = g_rand_int(random);
 		ring->shared->tail = ring->head - g_rand_int_range(random, -100, 5000);
 		put(ring, n, n % 17);
 		drain_ring(ring->shared, ring->data, ring->size, consume, &consumer);
 	}
 	cr_assert(ring->stored > 0 && ring->lost > 0);
 	cr_assert_eq(ring->stored + ring->lost, 100000);
-	prof_buffer_destroy(buffer);
+	destroy(buffer);
 }
 
 Test(rings, an_unwanted_domain_is_only_counted)
 {
-	struct prof_buffer *buffer = prof_buffer_create(1, 0, false);
+	struct prof_buffer *buffer = create(1, 0, false);
 
 	cr_assert_not(put(&buffer->rings[0], 1, 0));
 	cr_assert_eq(buffer->rings[0].shared->filtered, 1);
 	cr_assert_eq(buffer->rings[0].shared->lost, 0);
 	cr_assert_eq(pages_used, 1);
-	prof_buffer_destroy(buffer);
+	destroy(buffer);
 }
 
 Test(buffers, the_largest_host_fits_under_the_cap)
@@ -167,29 +211,29 @@ Test(buffers, the_largest_host_fits_under_the_cap)
 	struct prof_buffer *buffers[1025];
 
 	for (size_t i = 0; i < G_N_ELEMENTS(buffers); i++) {
-		buffers[i] = prof_buffer_create(i ? 4 : NR_CPUS, 8, true);
+		buffers[i] = create(i ? 4 : NR_CPUS, 8, true);
 		cr_assert_eq(buffers[i]->layout.ring_bytes, 8 * PAGE_SIZE);
 	}
 	cr_assert_leq(pages_used * PAGE_SIZE, MB(256));
 	for (size_t i = 0; i < G_N_ELEMENTS(buffers); i++)
-		prof_buffer_destroy(buffers[i]);
+		destroy(buffers[i]);
 }
 
 Test(buffers, rings_shrink_to_fit_and_then_samples_are_lost)
 {
 	struct prof_buffer *first, *second;
 
-	opt_max_mem = 10 * PAGE_SIZE;
-	first = prof_buffer_create(2, 64, true);
-	second = prof_buffer_create(2, 64, true);
+	prof_settings.max_pages = 10;
+	first = create(2, 64, true);
+	second = create(2, 64, true);
 	cr_assert_eq(first->layout.ring_bytes, 4 * PAGE_SIZE);
 	cr_assert_eq(second->layout.ring_bytes, 0);
-	cr_assert_null(prof_buffer_create(2, 64, true));
+	cr_assert_null(create(2, 64, true));
 
 	put(&second->rings[1], 1, 0);
 	cr_assert_eq(second->rings[1].shared->lost, 1);
-	prof_buffer_destroy(first);
-	prof_buffer_destroy(second);
+	destroy(first);
+	destroy(second);
 }
 
 Test(buffers, rings_shrink_when_the_heap_is_short)
@@ -197,7 +241,7 @@ Test(buffers, rings_shrink_when_the_heap_is_short)
 	struct prof_buffer *buffer;
 
 	largest_allocation = 5;
-	buffer = prof_buffer_create(2, 64, true);
-	cr_assert_eq(buffer->layout.ring_bytes, 2 * PAGE_SIZE);
-	prof_buffer_destroy(buffer);
+	buffer = create(2, 64, true);
+	cr_assert_eq(buffer->layout.ring_bytes, 4 * PAGE_SIZE);
+	destroy(buffer);
 }

@@ -1,83 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* How ticks are spaced, and how they reach every CPU of a large host. */
+/* How ticks are spaced, and who sends them to whom on a large host. */
 #include <criterion/criterion.h>
 
 #include "xen_shim.h"
 
-static unsigned int nr_cpu_ids;
-static bool online[NR_CPUS];
-static unsigned int received[NR_CPUS], sent;
+#include "../../xen/arch/x86/oprofile/relay.h"
+#include "../../xen/common/profiler/pace.h"
 
-#define cpu_online(cpu) online[cpu]
-
-static void prof_send_nmi(unsigned int cpu)
+/* A sender stands at the first of its places, and samples the CPU after each. */
+Test(relay, each_cpu_is_sampled_by_another_and_out_of_step_with_its_own_sending)
 {
-	received[cpu]++;
-	sent++;
-}
+	for (unsigned int nr_cpus = 2; nr_cpus <= NR_CPUS; nr_cpus++) {
+		unsigned int targets[NR_CPUS] = {};
 
-#include "../../xen/arch/x86/oprofile/nmi_relay.c"
-#include "../../xen/arch/x86/oprofile/pace.h"
+		for (unsigned int place = 0; place < nr_cpus; place++) {
+			unsigned int own = prof_sender_of(place, nr_cpus);
+			unsigned int sampler = prof_sender_of((place ?: nr_cpus) - 1, nr_cpus);
 
-static bool take_tick(unsigned int cpu)
-{
-	bool is_due = prof_relay_is_due(cpu);
-
-	prof_relay_finish(cpu);
-	return is_due;
-}
-
-/* Children have higher numbers than their parents, so one sweep delivers all. */
-static unsigned int spread_tick(s_time_t now)
-{
-	unsigned int most_sent = 0;
-
-	memset(received, 0, sizeof(received));
-	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++) {
-		sent = 0;
-		if (!cpu || take_tick(cpu))
-			prof_relay_send(cpu, now);
-		most_sent = MAX(most_sent, sent);
+			if (!targets[own]++ && own % 2 == sampler % 2)
+				cr_assert_fail("sender %u of %u CPUs is in step", own, nr_cpus);
+		}
+		for (unsigned int i = 0; i < NR_CPUS; i++)
+			if (targets[i] > PROF_MAX_TARGETS ||
+			    !targets[i] != (i >= prof_nr_senders(nr_cpus)))
+				cr_assert_fail("sender %u of %u CPUs has %u", i, nr_cpus,
+					       targets[i]);
 	}
-	return most_sent;
-}
-
-Test(relay, each_online_cpu_gets_exactly_one_nmi)
-{
-	g_autoptr(GRand) random = g_rand_new_with_seed(3);
-
-	for (nr_cpu_ids = 1; nr_cpu_ids <= NR_CPUS; nr_cpu_ids++) {
-		for (unsigned int cpu = 1; cpu < nr_cpu_ids; cpu++)
-			online[cpu] = g_rand_int_range(random, 0, 1 + nr_cpu_ids % 4) == 0;
-		spread_tick(1);
-		for (unsigned int cpu = 0; cpu < NR_CPUS; cpu++)
-			if (received[cpu] != online[cpu])
-				cr_assert_fail("CPU %u of %u got %u", cpu, nr_cpu_ids,
-					       received[cpu]);
-	}
-}
-
-Test(relay, no_cpu_of_a_full_host_sends_more_than_the_fanout)
-{
-	nr_cpu_ids = NR_CPUS;
-	memset(online, true, sizeof(online));
-	cr_assert_eq(spread_tick(1), PROF_RELAY_FANOUT);
-}
-
-Test(relay, a_tick_is_claimed_once_and_sent_again_only_when_overdue)
-{
-	nr_cpu_ids = 2;
-	online[1] = true;
-	cr_assert_not(take_tick(1));
-
-	prof_relay_send(0, MILLISECS(1));
-	prof_relay_send(0, MILLISECS(2));
-	cr_assert_eq(received[1], 1);
-	prof_relay_send(0, MILLISECS(1000));
-	cr_assert_eq(received[1], 2);
-
-	cr_assert(take_tick(1));
-	cr_assert_not(take_tick(1));
 }
 
 Test(pace, intervals_vary_but_keep_the_mean)
@@ -100,15 +48,19 @@ Test(pace, intervals_vary_but_keep_the_mean)
 	cr_assert_lt(ABS(pace.deadline / ticks - MILLISECS(1)), MICROSECS(2));
 }
 
-Test(pace, lateness_is_made_up_for_gently_and_within_bounds)
+Test(pace, a_late_tick_is_not_made_up_for_and_keeps_its_step)
 {
-	struct prof_pace pace = { .period = MILLISECS(1) };
-	s_time_t now = MILLISECS(5000);
-	int ticks = 0;
+	struct prof_pace late = { .period = MILLISECS(1) }, punctual = late;
 
-	for (; now < MILLISECS(6000); now = pace.deadline, ticks++) {
-		prof_pace_advance(&pace, now);
-		cr_assert_geq(pace.deadline - now, MICROSECS(375));
+	prof_pace_advance(&late, MILLISECS(200));
+	while (punctual.deadline <= MILLISECS(200))
+		prof_pace_advance(&punctual, punctual.deadline);
+	for (int i = 0; i < 1000; i++) {
+		cr_assert_eq(late.deadline, punctual.deadline);
+		prof_pace_advance(&late, late.deadline);
+		prof_pace_advance(&punctual, punctual.deadline);
 	}
-	cr_assert_lt(ABS(ticks - 1250), 25);
+
+	prof_pace_advance(&late, INT64_MAX / 2);
+	cr_assert_geq(late.deadline - INT64_MAX / 2, MICROSECS(750));
 }

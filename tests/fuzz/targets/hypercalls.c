@@ -2,10 +2,10 @@
 /* Any sequence of hypercalls, samples, scribbles and deaths, on the profiler's real source. */
 #include "../xen/machine.h"
 
-#include "../../../xen/arch/x86/oprofile/link.h"
-#include "../../../xen/arch/x86/oprofile/sample.h"
-#include "../../../xen/arch/x86/oprofile/session.h"
 #include "../fuzz.h"
+#include "domains.h"
+#include "link.h"
+#include "sample.h"
 
 #define MAX_STEPS 200
 
@@ -14,9 +14,24 @@ static bool has_secret(const void *bytes, size_t size)
 	return memmem(bytes, size, &(uint64_t){ XEN_SECRET }, sizeof(uint64_t));
 }
 
+static struct prof_buffer *find_buffer(uint64_t id)
+{
+	struct prof_buffer *buffer;
+
+	prof_lock();
+	buffer = prof_domains_find(id);
+	prof_unlock();
+	return buffer;
+}
+
 static uint64_t first_id(void)
 {
-	return prof_session_find(0) ? prof_session_find(0)->layout.id : 0;
+	return find_buffer(0) ? find_buffer(0)->layout.id : 0;
+}
+
+static struct prof_buffer *buffer_of(const struct domain *d)
+{
+	return prof_buffers ? prof_buffers[d->domain_id] : NULL;
 }
 
 static void call(struct domain *d, struct cursor *input)
@@ -25,7 +40,7 @@ static void call(struct domain *d, struct cursor *input)
 	size_t size = 64 * cursor_uint(input, 1);
 	struct cursor given = cursor_take(input, cursor_uint(input, 1));
 	g_autofree uint8_t *bytes = g_malloc0(size + sizeof(struct xenoprof2_invite));
-	const struct prof_link *link = d->buffer ? d->buffer->link : NULL;
+	const struct prof_link *link = buffer_of(d) ? buffer_of(d)->link : NULL;
 	bool knew_secret;
 	long result;
 
@@ -41,8 +56,8 @@ static void call(struct domain *d, struct cursor *input)
 	knew_secret =
 		has_secret(bytes, size) || (link && has_secret(&link->terms, sizeof(link->terms)));
 
-	result = do_xenoprof_op(op, (struct argument_buffer){ bytes, size });
-	g_assert(!prof_lock && !d->lock);
+	result = prof_hypercall(op, (struct argument_buffer){ bytes, size });
+	g_assert(!prof_is_locked() && !prof_is_allocating() && !d->lock);
 	if (!is_control_domain(d))
 		g_assert((link || result == -EPERM) && (knew_secret || !has_secret(bytes, size)));
 }
@@ -50,7 +65,7 @@ static void call(struct domain *d, struct cursor *input)
 static void take_samples(unsigned int count)
 {
 	while (machine.is_sampling && count--)
-		prof_sample(&(struct cpu_user_regs){ .rip = XEN_SECRET }, PROF_BY_NMI, 1);
+		prof_sample((const struct cpu_user_regs *)&machine, PROF_BY_NMI, 1);
 }
 
 /* A collector can write to its buffer, and a guest to the pages that it was lent. */
@@ -61,29 +76,56 @@ static void scribble(const struct domain *d, struct cursor *input)
 
 	if (offset % 2 && machine.lent)
 		memcpy(machine.lent + offset - 1, &value, sizeof(value));
-	else if (d->buffer)
-		d->buffer->rings[current->vcpu_id].shared->tail += (int32_t)value - 1;
+	else if (buffer_of(d))
+		buffer_of(d)->rings[current->vcpu_id].shared->tail += (int32_t)value - 1;
 }
 
 static void check_accounts(void)
 {
-	for (const struct prof_buffer *buffer = prof_session_find(0); buffer;
-	     buffer = prof_session_find(buffer->layout.id + 1)) {
+	for (const struct prof_buffer *buffer = find_buffer(0); buffer;
+	     buffer = find_buffer(buffer->layout.id + 1)) {
 		for (unsigned int i = 0; i < buffer->layout.nr_rings; i++) {
 			const struct prof_ring *ring = &buffer->rings[i];
 
 			g_assert(ring->taken == ring->stored + ring->lost + ring->filtered);
+			g_assert(!(buffer->layout.flags & XENOPROF2_BUFFER_DENIED) ||
+				 ring->taken == ring->filtered);
 		}
 	}
 	g_assert(!machine.lent || !has_secret(machine.lent, LENT_PAGES * PAGE_SIZE));
 }
 
-static void die_or_start(struct domain *d)
+/* A domain is created, runs and dies.  Its id is free once the profiler has let go of it. */
+static void live_on(struct domain *d, bool is_protected)
 {
 	if (is_control_domain(d))
 		d->vcpu[0]->virq_to_evtchn[VIRQ_XENOPROF] ^= 1;
-	else if (!is_idle_domain(d))
-		((d->is_dying ^= true) ? profiler_domain_dying : profiler_domain_starting)(d);
+	if (is_control_domain(d) || is_idle_domain(d) || (d->is_dying && d->references))
+		return;
+
+	if (d->is_dying) {
+		prof_classic_free(d);
+		d->is_dying = d->creation_finished = false;
+		d->is_protected = is_protected;
+	} else {
+		d->is_dying = xchg(&d->creation_finished, true);
+	}
+	if (prof_wants_domains)
+		prof_heartbeat_now();
+}
+
+/* Returns whether the heartbeat had anything to do. */
+static bool let_time_pass(void)
+{
+	bool is_due;
+
+	clock_ns += MILLISECS(100);
+	if (xchg(&the_timer->is_set, false))
+		the_timer->function(NULL);
+	is_due = xchg(&the_tasklet->is_scheduled, false);
+	if (is_due)
+		the_tasklet->function(NULL);
+	return is_due;
 }
 
 static void step(struct cursor *input)
@@ -94,13 +136,16 @@ static void step(struct cursor *input)
 
 	current = d->vcpu[who / NR_DOMAINS % d->max_vcpus];
 	if (action == 'd')
-		die_or_start(d);
+		live_on(d, who & 0x80);
 	else if (action == 'f')
 		machine.successes_left = who;
 	else if (action == 'h')
-		cpu_notifier->notifier_call(cpu_notifier, who % NOTIFY_DONE, NULL);
-	else if (action == 't' && xchg(&the_timer->is_set, false))
-		the_timer->function(NULL);
+		prof_cpu_callback(NULL, who % NOTIFY_DONE, NULL);
+	else if (action == 'm')
+		prof_hold_source(machine.is_held ^= true);
+	else if (action == 't')
+		for (unsigned int beats = 0; beats <= who; beats++)
+			let_time_pass();
 	else if (d->is_dying)
 		return;
 	else if (action == 'c' && !is_idle_domain(d))
@@ -115,14 +160,16 @@ static void step(struct cursor *input)
 
 void fuzz(struct cursor input)
 {
-	machine_boot();
+	machine_boot(cursor_uint(&input, 1));
 	for (int i = 0; i < MAX_STEPS && cursor_left(&input); i++)
 		step(&input);
 	check_accounts();
 
 	/* The collector dies, and Xen cleans up by itself. */
 	machine.vcpus[0][0].virq_to_evtchn[VIRQ_XENOPROF] = 0;
-	while (xchg(&the_timer->is_set, false))
-		the_timer->function(NULL);
+	if (machine.is_held)
+		prof_hold_source(false);
+	while (let_time_pass())
+		continue;
 	machine_halt();
 }

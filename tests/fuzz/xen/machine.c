@@ -1,29 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "machine.h"
 
-#include "../../../xen/arch/x86/oprofile/counters.h"
-#include "../../../xen/arch/x86/oprofile/guest.h"
-#include "../../../xen/arch/x86/oprofile/nmi_timer.h"
-#include "../../../xen/arch/x86/oprofile/pages.h"
-#include "../../../xen/arch/x86/oprofile/pmu.h"
-#include "../../../xen/arch/x86/oprofile/stack.h"
+#include "arch.h"
+#include "inject.h"
+#include "pages.h"
 
 /* As if the heap had no larger piece, which keeps each run short. */
-#define MAX_ALLOCATION 140
+#define MAX_ALLOCATION 32
+#define MAX_PAGES 400
 
 struct machine machine;
 struct vcpu *current, *idle_vcpu[1];
-struct notifier_block *cpu_notifier;
 struct timer *the_timer;
+struct tasklet *the_tasklet;
 s_time_t clock_ns;
 
 static unsigned long pages_used;
 static uint8_t own_bytes[OWN_PAGES][PAGE_SIZE];
 
-void machine_boot(void)
+void machine_boot(unsigned int extras)
 {
 	static const unsigned int vcpus[NR_DOMAINS] = { 1, 2, MAX_VCPUS, 1 };
-	extern int (*const initcall)(void);
 
 	machine = (struct machine){};
 	for (unsigned int i = 0; i < NR_DOMAINS; i++) {
@@ -31,7 +28,8 @@ void machine_boot(void)
 
 		*d = (struct domain){ .domain_id = i + 1 < NR_DOMAINS ? i : DOMID_IDLE,
 				      .max_vcpus = vcpus[i],
-				      .is_hvm = i == 2 };
+				      .is_hvm = i == 2,
+				      .creation_finished = true };
 		for (unsigned int n = 0; n < d->max_vcpus; n++)
 			*(d->vcpu[n] = &machine.vcpus[i][n]) =
 				(struct vcpu){ d, n, .virq_to_evtchn[VIRQ_XENOPROF] = 1 };
@@ -40,14 +38,15 @@ void machine_boot(void)
 		machine.own[i].bytes = own_bytes[i];
 	idle_vcpu[0] = machine.vcpus[NR_DOMAINS - 1];
 	clock_ns = 0;
-	initcall();
+	g_assert(!prof_init(&(struct prof_settings){ .extras = extras, .max_pages = MAX_PAGES }));
 }
 
 void machine_halt(void)
 {
+	g_assert(!prof_exit());
 	for (unsigned int i = 0; i < NR_DOMAINS; i++) {
-		g_assert(!machine.domains[i].references && !machine.domains[i].buffer);
-		profiler_domain_destroyed(&machine.domains[i]);
+		g_assert(!machine.domains[i].references);
+		prof_classic_free(&machine.domains[i]);
 	}
 	g_assert(!pages_used && !machine.is_sampling && !machine.lent);
 	for (unsigned int i = 0; i < OWN_PAGES; i++)
@@ -57,6 +56,18 @@ void machine_halt(void)
 bool prof_fails_now(void)
 {
 	return machine.successes_left && !--machine.successes_left;
+}
+
+unsigned int prof_injected_failures(void)
+{
+	return 0;
+}
+
+struct domain *get_domain_by_id(domid_t domid)
+{
+	struct domain *d = rcu_lock_domain_by_id(domid);
+
+	return d && get_domain(d) ? d : NULL;
 }
 
 struct domain *rcu_lock_domain_by_id(domid_t domid)
@@ -84,15 +95,17 @@ struct page_info *prof_get_guest_page(struct domain *d, uint64_t gfn)
 
 int prof_pages_alloc(struct prof_pages *pages, unsigned int nr)
 {
+	g_assert(prof_is_allocating() && !prof_is_locked() && !prof_trylock());
 	if (nr > MAX_ALLOCATION || prof_fails_now())
 		return -ENOMEM;
-	*pages = (struct prof_pages){ g_malloc0(nr * PAGE_SIZE), g_new0(mfn_t, nr), nr };
+	*pages = (struct prof_pages){ g_malloc0(nr * PAGE_SIZE), g_new0(mfn_t, nr), .nr = nr };
 	pages_used += nr;
 	return 0;
 }
 
 void prof_pages_free(struct prof_pages *pages)
 {
+	g_assert(!prof_is_locked());
 	g_free(pages->va);
 	g_free(pages->mfns);
 	pages_used -= pages->nr;
@@ -125,16 +138,19 @@ static void stop_source(void)
 #define SOURCE(name) \
 	const struct prof_source prof_##name##_source = { is_available, start_source, stop_source }
 SOURCE(timer);
-SOURCE(hpet);
-SOURCE(pit);
+SOURCE(nmi_timer);
 SOURCE(counters);
 SOURCE(meter);
 
-bool prof_classify_guest(const struct cpu_user_regs *regs, enum prof_trigger trigger,
-			 struct xenoprof2_sample *sample)
+bool prof_classify(const struct cpu_user_regs *regs, enum prof_trigger trigger,
+		   struct xenoprof2_sample *sample)
 {
+	bool in_guest =
+		machine.mode == XENOPROF2_MODE_KERNEL || machine.mode == XENOPROF2_MODE_USER;
+
 	sample->mode = machine.mode;
-	return machine.mode == XENOPROF2_MODE_KERNEL || machine.mode == XENOPROF2_MODE_USER;
+	sample->ip = in_guest ? 0 : XEN_SECRET;
+	return in_guest;
 }
 
 unsigned int prof_stack_room;
@@ -147,13 +163,13 @@ int prof_stacks_configure(const struct xenoprof2_stacks *settings)
 
 void prof_stack_capture(struct prof_parts *parts, const struct cpu_user_regs *regs, bool in_guest)
 {
-	for (; parts->next < parts->end; parts->next += sizeof(regs->rip))
-		memcpy(parts->next, &regs->rip, sizeof(regs->rip));
+	for (; parts->next < parts->end; parts->next += sizeof(uint64_t))
+		memcpy(parts->next, &(uint64_t){ XEN_SECRET }, sizeof(uint64_t));
 }
 
-int prof_peek_vcpu(struct xenoprof2_peek *peek)
+void prof_peek_vcpu(const struct vcpu *v, struct xenoprof2_peek *peek)
 {
-	return -ESRCH;
+	g_assert(!v->domain->is_protected);
 }
 
 int prof_counters_set_events(const struct xenoprof2_events *events)
@@ -167,17 +183,20 @@ void prof_counters_describe(struct xenoprof2_pmu *info, bool nmis_are_quiet)
 	*info = (struct xenoprof2_pmu){};
 }
 
-bool prof_counters_nmi(const struct cpu_user_regs *regs)
+int prof_arch_init(void)
 {
-	return false;
+	return 0;
 }
 
-bool prof_nmi_timer_nmi(const struct cpu_user_regs *regs, bool rendezvous)
+void prof_arch_exit(void)
 {
-	return false;
 }
 
-bool prof_pmu_absorb_nmi(bool explained)
+void prof_arch_describe(struct xenoprof2_info *info)
 {
-	return explained;
+}
+
+bool prof_arch_watch(void)
+{
+	return false;
 }

@@ -19,12 +19,12 @@ struct machine {
 	uint8_t *lent; /* Or NULL. */
 	unsigned int successes_left; /* Until one thing fails; 0 for never. */
 	unsigned int mode; /* Of the next sample. */
-	bool is_sampling;
+	bool is_sampling, is_held;
 };
 
 extern struct machine machine;
 
-void machine_boot(void);
+void machine_boot(unsigned int extras);
 
 /* Asserts that the profiler has given back all that it took. */
 void machine_halt(void);

@@ -12,6 +12,6 @@ kill -CONT "$collector"
 sleep 1
 xenoprof stop
 
-# A ring holds 170 samples, fewer than come between two of Xen's wake-ups on time.
-record small-rings --passive web --buffer-size 8 --duration 3
+# A ring holds 85 samples, far fewer than come between two of Xen's wake-ups on time.
+record small-rings --passive web --buffer-size 4 --duration 3
 guest-run web 'killall dd'

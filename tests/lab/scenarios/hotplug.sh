@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=sh
 export discreet=--no-guest-memory
-for source in pit timer; do
+for source in nmi-timer timer; do
 	start $source --source $source
 	xen-hptool cpu-offline 1
 	sleep 0.5

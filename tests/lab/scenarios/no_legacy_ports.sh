@@ -1,4 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=sh
-record auto --duration 1
-keep nmi record nmi --source nmi-timer --duration 1
+yes >/dev/null &
+for source in counters nmi-timer; do
+	record $source --source $source --no-guest-memory --duration 2
+done
+kill $!

@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=sh
-# Three loops do things at random, and note each in "deeds".  Xen fails some allocations.
+# Three loops do things at random, and note each in "deeds".  Xen fails some allocations, and
+# only a start that meets one of those may fail.
+
+INJECTED=99
 
 goes_on() {
 	[ "$(date +%s)" -lt $end ]
@@ -17,8 +20,12 @@ one_of() {
 
 # deed NAME ARGUMENT...
 deed() {
-	outcome=ok
-	"$@" || outcome=failed
+	"$@" && outcome=ok || outcome=$?
+	case $outcome in
+	ok) ;;
+	"$INJECTED") outcome=injected ;;
+	*) outcome=failed ;;
+	esac
 	echo "$1 $outcome" >>deeds
 	[ $outcome = ok ]
 }
@@ -63,15 +70,28 @@ destroy_guest() {
 	xl destroy "$1"
 }
 
+# While its lock is taken, a guest may be missing, or is being invited by its name.
+locked() {
+	until mkdir "/run/lock-$2" 2>/dev/null; do
+		sleep 0.2
+	done
+	deed "$@" && result=0 || result=1
+	[ "$1" = destroy_guest ] || rmdir "/run/lock-$2"
+	return $result
+}
+
 # churn pv|pvh
 churn() {
 	while goes_on; do
-		if deed create_guest "$1"; then
-			for action in $(printf '%s\n' pause_guest save_and_restore_guest reboot_guest cycle_vcpu | shuf); do
-				{ goes_on && deed "$action" "$1"; } || break
-			done
-		fi
-		deed destroy_guest "$1" || true
+		deed create_guest "$1" && rmdir "/run/lock-$1" || return
+		for action in $(printf '%s\n' pause_guest save_and_restore_guest reboot_guest cycle_vcpu | shuf); do
+			goes_on || break
+			case $action in
+			pause_guest | cycle_vcpu) deed "$action" "$1" ;;
+			*) locked "$action" "$1" ;;
+			esac || break
+		done
+		locked destroy_guest "$1" || return
 	done
 }
 
@@ -79,9 +99,28 @@ cycle_cpu() {
 	xen-hptool cpu-offline 2 && sleep "$(below 3)" && xen-hptool cpu-online 2
 }
 
+# start_or_be_refused OPTION...
+start_or_be_refused() {
+	injected=$(/in/abi_probe injected)
+	start soak "$@" 2>refusal && return
+	cat refusal >>refusals
+	grep -q 'no memory\|allocate memory' refusal && [ "$(/in/abi_probe injected)" -gt "$injected" ] &&
+		return $INJECTED
+}
+
 begin() {
-	start soak -g -F 20000 --active pv,pvh --source "$(one_of hpet pit timer counters)" 2>>refusals ||
-		start soak -g -F 20000 --source "$(one_of hpet pit timer counters)" 2>>refusals
+	present=
+	for guest in pv pvh; do
+		! mkdir /run/lock-$guest 2>/dev/null || present="$present $guest"
+	done
+	# shellcheck disable=SC2046
+	start_or_be_refused -g -F 20000 --source "$(one_of nmi-timer timer counters)" \
+		$(for guest in $present; do echo --active "$guest"; done) && begun=0 || begun=$?
+	for guest in $present; do
+		rmdir "/run/lock-$guest"
+		[ $begun != 0 ] || echo "invite ok" >>deeds
+	done
+	return $begun
 }
 
 stop_collector() {
@@ -132,21 +171,20 @@ warm_up() {
 	for name in wide wider; do
 		xl create -q -p /dev/null "name='$name'; type='pvh'; kernel='/kernels/6.1/boot.elf'; memory=128; vcpus=7"
 	done
-	for _ in 1 2 3; do
-		wait_for record largest --no-guest-memory --buffer-size 4096 --duration 1
+	for _ in 1 2 3 4 5; do
+		! deed start_or_be_refused --no-guest-memory --buffer-size 4096 || xenoprof stop
 	done
 	xl destroy wide
 	xl destroy wider
-	soak 120
+	soak 60
 }
 
 round=0
+mkdir /run/lock-pv /run/lock-pvh
 keep cold free_kib
 warm_up
 keep before free_kib
-for lap in 1 2 3; do
-	soak $(($(cat /in/soak-seconds) / 3))
-	keep after-$lap free_kib
-done
+soak "$(cat /in/soak-seconds)"
+keep after free_kib
 keep list xl list
 keep state /in/abi_probe state

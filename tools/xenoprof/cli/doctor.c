@@ -45,6 +45,10 @@ static void check_counters(struct host *host, const struct xenoprof2_pmu *pmu)
 
 	finding = g_strdup_printf("%s, %u bits, %s", driver, pmu->width, capacity);
 	judge(true, "driver", &finding);
+	if (pmu_check_private(pmu, &reason))
+		print_check("ok", "isolation", "no guest can read the counters");
+	else
+		print_check("absent", "isolation", reason->message);
 	judge(try_split(host, "counters", &finding), "counters", &finding);
 	if (pmu->general_free + (pmu->fixed_free >> 1 & 1) >= 2)
 		judge(try_two_counters(host, &finding), "two counters", &finding);
@@ -52,18 +56,15 @@ static void check_counters(struct host *host, const struct xenoprof2_pmu *pmu)
 		print_check("absent", "two counters", "only one is free");
 }
 
-static void check_timer(struct host *host, const char *name, uint32_t id)
+static void check_timer(struct host *host, const struct xenoprof2_info *info, const char *name,
+			uint32_t id, const char *absence)
 {
 	char *finding;
-	int result =
-		profiler_open(host, 0) ?:
-			profiler_start(host, &(struct xenoprof2_start){ .source = id, .rate = 1 });
 
-	profiler_close(host);
-	if (result)
-		print_check("absent", name, "this host has no such timer free");
-	else
+	if (info->sources & 1 << id)
 		judge(try_split(host, name, &finding), name, &finding);
+	else
+		print_check("absent", name, absence);
 }
 
 /* In order: the clock, cycles and, if there is a second counter, instructions. */
@@ -129,11 +130,10 @@ static void check_profiler(struct host **host, const struct xenoprof2_info *info
 				  pmu.cpu_khz / 1000);
 	judge(true, "profiler", &finding);
 	check_counters(*host, &pmu);
-	check_timer(*host, "hpet", XENOPROF2_SOURCE_HPET);
-	check_timer(*host, "pit", XENOPROF2_SOURCE_PIT);
-	check_timer(*host, "timer", XENOPROF2_SOURCE_TIMER);
+	check_timer(*host, info, "nmi-timer", XENOPROF2_SOURCE_NMI_TIMER, "it needs two CPUs");
+	check_timer(*host, info, "timer", XENOPROF2_SOURCE_TIMER, "this Xen lacks it");
 	g_clear_pointer(host, host_close);
-	if (pmu.state == XENOPROF2_PMU_USABLE)
+	if (pmu.state == XENOPROF2_PMU_USABLE && info->sources & 1 << XENOPROF2_SOURCE_METER)
 		judge(try_counting(pmu.general_free + (pmu.fixed_free & 1) >= 2, &finding), "stat",
 		      &finding);
 }

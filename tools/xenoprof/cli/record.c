@@ -28,6 +28,8 @@ bool command_record(const char **argv, GError **error)
 	if (child)
 		reap_child(*command, child);
 	status = recorder_status(recording->recorder);
+	if (recorder_changed_source(recording->recorder))
+		print_status_warnings(status);
 	print_totals(status);
 	return true;
 }

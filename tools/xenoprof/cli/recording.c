@@ -19,7 +19,7 @@ struct poptOption recording_options[] = {
 	{ "count", 'c', POPT_ARG_STRING, &period_text, 0,
 	  "sample once in this many events, and not by -F", "PERIOD" },
 	{ "source", 0, POPT_ARG_STRING, &source_name, 0,
-	  "auto, counters, nmi-timer, hpet, pit, timer, classic or poll", "SOURCE" },
+	  "auto, counters, nmi-timer, timer, classic or poll", "SOURCE" },
 	{ "passive", 0, POPT_ARG_ARGV, &passive_lists, 0,
 	  "profile only these domains, each a name, an id or a UUID", "DOMAIN,..." },
 	{ "active", 0, POPT_ARG_ARGV, &active_lists, 0,

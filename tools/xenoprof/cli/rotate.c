@@ -61,6 +61,7 @@ static bool record_one(const char *dir, double seconds, struct series_room room,
 	recording = recording_start_as(&(struct recorder_options){ .session = { dir, name },
 								   .series_number = room.number,
 								   .awaits_domains = !is_first,
+								   .ends_with_source = true,
 								   .max_bytes = room.bytes / 2 },
 				       seconds, error);
 	if (!recording)

@@ -62,8 +62,9 @@ static GBytes *take_profile(unsigned int seconds, GError **error)
 	g_autofree char *name = g_strdup_printf("serve-%d", getpid());
 	const struct session_name scratch = { RUN_DIR, name };
 	g_autoptr(Recording) recording = recording_start_as(
-		&(struct recorder_options){ .session = scratch, .awaits_domains = true }, seconds,
-		error);
+		&(struct recorder_options){
+			.session = scratch, .awaits_domains = true, .ends_with_source = true },
+		seconds, error);
 	g_autoptr(Session) session = NULL;
 	g_autofree char *path = NULL;
 

@@ -45,7 +45,7 @@ struct top {
 	double iterations; /* 0 for no end. */
 	uint64_t shown;
 	char **domains;
-	bool is_done;
+	bool is_done, source_gave_way;
 
 	struct live *live;
 	struct symbol_choices *symbols; /* The recorder's are its own threads'. */
@@ -241,6 +241,7 @@ static void *collect(void *data)
 	GError *error = NULL;
 
 	recorder_run(top->recording->recorder, top->stop, 0, &error);
+	top->source_gave_way = recorder_changed_source(top->recording->recorder);
 	eventfd_write(top->stopped, 1);
 	return error;
 }
@@ -305,20 +306,33 @@ static GError *end(struct top *top)
 	return failure;
 }
 
-bool command_top(const char **argv, GError **error)
+static bool run_top(struct top *top, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
-	struct top top = {};
 	bool is_well;
+
+	top->stop = eventfd(0, EFD_CLOEXEC);
+	top->stopped = eventfd(0, EFD_CLOEXEC);
+	top->warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	view_init(&top->view);
+	is_well = begin(top, error) && watch(top, error);
+	failure = end(top);
+	return is_well && (!failure || fail(error, "%s", failure->message));
+}
+
+bool command_top(const char **argv, GError **error)
+{
+	struct top top = {};
 
 	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...]", 0, 0 }, NULL, error))
 		return false;
 
-	top.stop = eventfd(0, EFD_CLOEXEC);
-	top.stopped = eventfd(0, EFD_CLOEXEC);
-	top.warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	view_init(&top.view);
-	is_well = begin(&top, error) && watch(&top, error);
-	failure = end(&top);
-	return is_well && (!failure || fail(error, "%s", failure->message));
+	while (run_top(&top, error)) {
+		if (!top.source_gave_way || top.is_done ||
+		    (top.iterations && top.shown >= top.iterations))
+			return true;
+		print_message("warning: the source stopped working, and gives way to the next");
+		top = (struct top){ .shown = top.shown };
+	}
+	return false;
 }

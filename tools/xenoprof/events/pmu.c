@@ -57,6 +57,13 @@ bool pmu_check(const struct xenoprof2_pmu *pmu, bool for_sampling, GError **erro
 	}
 }
 
+bool pmu_check_private(const struct xenoprof2_pmu *pmu, GError **error)
+{
+	return pmu->flags & XENOPROF2_PMU_PRIVATE ||
+	       fail(error,
+		    "on this Xen, HVM and PVH guests can read the counters while they run, and learn how busy the others are");
+}
+
 void set_counters_error(GError **error, const struct xenoprof2_pmu *pmu, size_t nr_events,
 			int result)
 {
@@ -66,6 +73,9 @@ void set_counters_error(GError **error, const struct xenoprof2_pmu *pmu, size_t 
 		set_error(error, ERROR_FAILED,
 			  "%zu events do not fit: this host has %s; count fewer at a time",
 			  nr_events, capacity);
+	else if (result == -ENODEV)
+		set_error(error, ERROR_FAILED,
+			  "this Xen cannot count for each domain; sample with \"xenoprof record\"");
 	else
 		set_error(error, ERROR_FAILED,
 			  "Xen cannot start the counters: %s; see \"xenoprof doctor\"",

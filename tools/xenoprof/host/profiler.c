@@ -26,10 +26,21 @@ bool profiler_get_info(struct host *host, struct xenoprof2_info *info, GError **
 		return fail(
 			error,
 			"this Xen was built without the profiler; boot the one that \"make xen\" builds");
+	if (result == -EACCES)
+		return fail(
+			error,
+			"Xen's FLASK policy denies this domain the profiler; allow it xen_t:xen privprofile");
 	if (result)
 		return fail(error, "Xen refuses the profiler's hypercall: %s; record in dom0",
 			    g_strerror(-result));
 	return true;
+}
+
+bool profiler_is_forbidden(struct host *host)
+{
+	struct xenoprof2_info info = {};
+
+	return call(host, XENOPROF2_get_info, &info, sizeof(info)) == -EACCES;
 }
 
 int profiler_claim(struct host *host)
@@ -53,8 +64,8 @@ void profiler_acknowledge(struct host *host)
 
 int profiler_open(struct host *host, uint32_t ring_pages)
 {
-	struct xenoprof2_open open = { .abi_version = XENOPROF2_ABI_VERSION,
-				       .ring_pages = ring_pages };
+	/* Later versions only add what reads as zero in this one. */
+	struct xenoprof2_open open = { .abi_version = 1, .ring_pages = ring_pages };
 
 	return call(host, XENOPROF2_open, &open, sizeof(open));
 }

@@ -11,6 +11,9 @@
 /* Fails, with the remedy, on a Xen that has no profiler. */
 bool profiler_get_info(struct host *host, struct xenoprof2_info *info, GError **error);
 
+/* Whether it is there, and XSM keeps us from it. */
+bool profiler_is_forbidden(struct host *host);
+
 /*
  * From here on, do without our profiler in Xen.  The counters are then the
  * classic xenoprof's, and the only other source is this one.

@@ -89,6 +89,14 @@ static void add_feed(struct feeds *feeds, const struct mapped_buffer *buffer)
 		profiler_spare(feeds->host, buffer->layout.id);
 
 	put_domain(feeds->stream, domain);
+	if (feed->wanted && buffer->layout.flags & XENOPROF2_BUFFER_DENIED) {
+		g_autofree char *warning = g_strdup_printf(
+			"the samples of %s are only counted, as Xen's FLASK policy does not let this domain map its memory",
+			domain->name);
+
+		put_warning(feeds->stream, warning);
+		feed->wanted = false;
+	}
 	if (domain->type != DOMAIN_UNKNOWN && feed->wanted) {
 		feed->kernel = kernel_code_create();
 		symbol_watch_add(feeds->watch, domain, selection_file(feeds->selection, domain),

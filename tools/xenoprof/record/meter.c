@@ -72,6 +72,8 @@ static void explain_gaps(struct meter *meter, const struct xenoprof2_pmu *pmu)
 		else if (event->excluded_modes)
 			meter->warning = g_strdup(
 				"counts cannot be split by mode; sample such events with \"xenoprof record\"");
+		else if (!event->is_clock && !pmu_check_private(pmu, &reason))
+			meter->warning = g_strdup(reason->message);
 	}
 }
 

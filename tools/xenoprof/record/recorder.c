@@ -13,10 +13,13 @@
 
 #define ANSWER_WAIT_S 3
 
+/* A source rests for less than this while a CPU goes offline. */
+#define SOURCE_WAIT_NS 2000000000
+
 /* For the last words of a guest that may be paused, or hostile. */
 #define AGENT_WAIT_NS 10000000000
 
-static void release_xen(struct recorder *recorder)
+static void close_buffers(struct recorder *recorder)
 {
 	g_clear_pointer(&recorder->feeds.own_agent, own_agent_stop);
 	g_clear_pointer(&recorder->watch, symbol_watch_destroy);
@@ -24,10 +27,23 @@ static void release_xen(struct recorder *recorder)
 	kernel_code_forget_shared();
 	if (recorder->holds_xen)
 		profiler_close(recorder->host);
+}
+
+static void release_xen(struct recorder *recorder)
+{
+	close_buffers(recorder);
 	recorder->holds_xen = false;
 	control_unlisten(recorder->listener);
 	recorder->listener = -1;
 	g_clear_pointer(&recorder->host, host_close);
+}
+
+void recorder_end_session(struct recorder *recorder)
+{
+	close_buffers(recorder);
+	g_clear_pointer(&recorder->stream, stream_destroy);
+	g_clear_pointer(&recorder->writer, writer_destroy);
+	g_clear_pointer(&recorder->selection, selection_destroy);
 }
 
 void recorder_destroy(struct recorder *recorder)
@@ -35,9 +51,8 @@ void recorder_destroy(struct recorder *recorder)
 	if (!recorder)
 		return;
 	release_xen(recorder);
-	stream_destroy(recorder->stream);
-	writer_destroy(recorder->writer);
-	selection_destroy(recorder->selection);
+	recorder_end_session(recorder);
+	g_free(recorder->anew_dir);
 	g_array_unref(recorder->clients);
 	source_destroy(recorder->source);
 	g_free(recorder);
@@ -71,22 +86,38 @@ bool recorder_has_caught_up(const struct recorder *recorder, uint64_t look, uint
 		 !feeds_await_rules(&recorder->feeds, time_ns)));
 }
 
-/* It rests for a moment while a CPU goes offline, and may not fit one that comes online. */
 static void watch_source(struct recorder *recorder)
 {
-	if (recorder->xen.source != XENOPROF2_SOURCE_NONE || recorder->is_paused)
-		recorder->flushes_without_source = 0;
-	else if (++recorder->flushes_without_source == 3)
-		put_warning(
-			recorder->stream,
-			"sampling stopped for a time, as it can when a CPU or a domain comes or goes; record again");
+	const struct xenoprof2_info *xen = &recorder->xen;
+	g_autofree char *trouble = NULL, *warning = NULL;
+
+	if (xen->source != XENOPROF2_SOURCE_NONE || recorder->is_paused)
+		recorder->source_seen_ns = elapsed_ns(recorder);
+	if (recorder->has_warned_of_source)
+		return;
+	if (xen->starved_cpus)
+		trouble = g_strdup_printf("fell far below its rate on %u of %u CPUs",
+					  xen->starved_cpus, xen->online_cpus);
+	else if (elapsed_ns(recorder) > recorder->source_seen_ns + SOURCE_WAIT_NS)
+		trouble = g_strdup("stopped, as it can when a CPU or a domain comes or goes");
+	else
+		return;
+
+	recorder->has_warned_of_source = true;
+	recorder->must_give_way = source_give_way(recorder->source, xen);
+	if (recorder->must_give_way)
+		recorder->failed_source = recorder->source->name;
+	warning = g_strdup_printf("after %.0f s the source %s %s; %s", elapsed_ns(recorder) / 1e9,
+				  recorder->source->name, trouble,
+				  recorder->must_give_way ? "the next session has another" :
+							    "see \"xenoprof doctor\"");
+	put_warning(recorder->stream, warning);
 }
 
 void recorder_flush(struct recorder *recorder, bool final)
 {
 	bool has_ticks = event_at(recorder->source->events, 0)->is_clock;
 
-	watch_source(recorder);
 	feeds_put_counts(&recorder->feeds, final);
 	put_clock(recorder->stream,
 		  (struct flush_clock){ .sampled_ns = sampled_ns(recorder),
@@ -149,6 +180,9 @@ static bool keep_collecting(struct recorder *recorder, int stop_fd, double secon
 		left_ms = seconds ? seconds * 1e3 - elapsed_ns(recorder) / 1e6 : MAX_WAIT_MS;
 		if (left_ms <= 0 || is_large_enough(recorder) || clock_was_set(recorder))
 			return true;
+		watch_source(recorder);
+		if (recorder->must_give_way)
+			return true;
 
 		if (poll(fds, G_N_ELEMENTS(fds), MIN(left_ms + 1, wait_ms(recorder))) <= 0)
 			continue;
@@ -184,7 +218,6 @@ static bool complete(struct recorder *recorder, GError **error)
 			return false;
 	}
 	recorder->xen = at_stop;
-	recorder->flushes_without_source = 0;
 
 	recorder_flush(recorder, true);
 	g_clear_pointer(&recorder->watch, symbol_watch_destroy);
@@ -192,14 +225,28 @@ static bool complete(struct recorder *recorder, GError **error)
 	return writer_sync(recorder->writer, error);
 }
 
+/* Returns whether to go on in a new session, for the @seconds that are then left. */
+static bool run_session(struct recorder *recorder, int stop_fd, double *seconds, GError **failure)
+{
+	keep_collecting(recorder, stop_fd, *seconds, failure);
+	profiler_stop(recorder->host);
+	if (*failure || !recorder->writer || !complete(recorder, failure) ||
+	    !recorder->must_give_way || recorder->options->ends_with_source ||
+	    recorder->stop_requested)
+		return false;
+	if (!*seconds)
+		return true;
+	*seconds -= elapsed_ns(recorder) / 1e9;
+	return *seconds > 0;
+}
+
 bool recorder_run(struct recorder *recorder, int stop_fd, double seconds, GError **error)
 {
 	GError *failure = NULL;
 
-	keep_collecting(recorder, stop_fd, seconds, &failure);
-	profiler_stop(recorder->host);
-	if (!failure && recorder->writer)
-		complete(recorder, &failure);
+	while (run_session(recorder, stop_fd, &seconds, &failure) &&
+	       recorder_begin_anew(recorder, &failure))
+		continue;
 	if (failure && recorder->writer && recorder->watch)
 		recorder_flush(recorder, true);
 	accept_latecomers(recorder);
@@ -218,4 +265,9 @@ bool recorder_run(struct recorder *recorder, int stop_fd, double seconds, GError
 bool recorder_was_told_to_stop(const struct recorder *recorder)
 {
 	return recorder->stop_requested;
+}
+
+bool recorder_changed_source(const struct recorder *recorder)
+{
+	return recorder->failed_source;
 }

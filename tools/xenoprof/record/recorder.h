@@ -22,6 +22,7 @@ struct recorder_options {
 	bool begins_paused; /* Until REQUEST_RESUME. */
 	uint64_t series_number; /* 0 unless it is a rotation's. */
 	bool awaits_domains; /* Those that are named need not be there yet. */
+	bool ends_with_source; /* If that gives way, it is the caller who begins anew. */
 	bool is_in_background; /* Nobody hears of its failure, so that is left for the next client.
 				*/
 	uint64_t max_bytes; /* It ends once the file is this large; 0 for never. */
@@ -38,7 +39,8 @@ bool recorder_await_guests(struct recorder *recorder, double seconds, GError **e
 
 /*
  * Records until "xenoprof stop", until @stop_fd is readable, or for @seconds if
- * that is not 0.  Then it completes the session and lets go of Xen.
+ * that is not 0.  Then it completes the session and lets go of Xen.  If the source gives way,
+ * the rest is a new session with the same name.
  */
 bool recorder_run(struct recorder *recorder, int stop_fd, double seconds, GError **error);
 
@@ -47,5 +49,8 @@ json_t *recorder_status(const struct recorder *recorder);
 
 /* By "xenoprof stop". */
 bool recorder_was_told_to_stop(const struct recorder *recorder);
+
+/* Whether a source has given way. */
+bool recorder_changed_source(const struct recorder *recorder);
 
 #endif

@@ -16,11 +16,16 @@ struct client {
 
 struct recorder {
 	const struct recorder_options *options;
+	struct recorder_options anew; /* The options, once a source has given way. */
+	char *anew_dir;
 	struct host *host;
 	bool holds_xen;
 	struct xenoprof2_info xen;
 	struct source *source;
-	unsigned int flushes_without_source;
+	uint64_t source_seen_ns; /* When it last ran, or was not meant to. */
+	bool has_warned_of_source;
+	const char *failed_source; /* The latest to give way. */
+	bool must_give_way;
 
 	struct selection *selection;
 	struct writer *writer; /* NULL if the records go to a live sink. */
@@ -48,6 +53,12 @@ static inline uint64_t sampled_ns(const struct recorder *recorder)
 	return (recorder->is_paused ? recorder->paused_at_ns : elapsed_ns(recorder)) -
 	       recorder->paused_ns;
 }
+
+/* Leaves it with Xen and its clients, and no source, buffers or session. */
+void recorder_end_session(struct recorder *recorder);
+
+/* After a source has given way, and its session is complete. */
+bool recorder_begin_anew(struct recorder *recorder, GError **error);
 
 void recorder_flush(struct recorder *recorder, bool final);
 

@@ -209,3 +209,38 @@ struct recorder *recorder_start(const struct recorder_options *options, GError *
 		return NULL;
 	return g_steal_pointer(&recorder);
 }
+
+bool recorder_begin_anew(struct recorder *recorder, GError **error)
+{
+	struct source *source;
+	char *warning;
+
+	/* A collector in the background has left its directory, and domains may have gone. */
+	g_free(recorder->anew_dir);
+	recorder->anew_dir = g_path_get_dirname(writer_draft(recorder->writer)->path);
+	recorder->anew = *recorder->options;
+	recorder->anew.session.dir = recorder->anew_dir;
+	recorder->anew.awaits_domains = true;
+	recorder->options = &recorder->anew;
+
+	recorder_end_session(recorder);
+	recorder->must_give_way = recorder->has_warned_of_source = false;
+	recorder->source_seen_ns = recorder->flushed_ns = recorder->paused_ns = 0;
+
+	source = source_create(recorder->host, &recorder->options->source, error);
+	if (!source)
+		return false;
+	source_destroy(recorder->source);
+	recorder->source = source;
+	if (!open_buffers(recorder, error) || !open_session(recorder, error) ||
+	    !begin_sampling(recorder, error))
+		return false;
+
+	warning = g_strdup_printf(
+		"the source %s stopped working, and gave way to %s; what came before is the session %s",
+		recorder->failed_source, source->name,
+		writer_draft(recorder->writer)->earlier_name);
+	put_warning(recorder->stream, warning);
+	g_ptr_array_add(source->warnings, warning);
+	return true;
+}

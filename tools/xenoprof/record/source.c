@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/source.h"
+#include <errno.h>
 #include <inttypes.h>
 
 #define PROOF_TIMEOUT_US G_USEC_PER_SEC
 #define PROOF_INTERVAL_US 2000
+
+/* A timer that works gives these in a thirtieth of the timeout. */
+#define PROOF_TICKS(rate) (MIN(rate, DEFAULT_RATE) / 30)
 
 /* A first guess at a period must be low: one that is too high gives no sample to correct it. */
 #define RARE_EVENT_CYCLES 64
@@ -15,28 +19,30 @@
 /* Best first. */
 static const struct timer {
 	uint32_t id;
-	const char *name, *device;
+	const char *name, *absence;
 } timers[] = {
-	{ XENOPROF2_SOURCE_HPET, "nmi-timer", "hpet" },
-	{ XENOPROF2_SOURCE_PIT, "nmi-timer", "pit" },
-	{ XENOPROF2_SOURCE_TIMER, "timer", NULL },
-	{ SOURCE_POLL, "poll", NULL },
+	{ XENOPROF2_SOURCE_NMI_TIMER, "nmi-timer", "it needs two CPUs online" },
+	{ XENOPROF2_SOURCE_TIMER, "timer", "this Xen lacks it" },
+	{ SOURCE_POLL, "poll", "this Xen lacks it" },
 };
+
+/* Of those that have stopped working, so that no later session of this process takes them. */
+static GHashTable *failed_names;
+
+static bool has_failed(const char *name)
+{
+	return failed_names && g_hash_table_contains(failed_names, name);
+}
 
 static bool is_wanted(const char *name, const char *wanted)
 {
-	return !g_ascii_strcasecmp(wanted, "auto") || (name && !g_ascii_strcasecmp(wanted, name));
-}
-
-static bool is_timer_wanted(const struct timer *timer, const char *wanted)
-{
-	return is_wanted(timer->name, wanted) || is_wanted(timer->device, wanted);
+	return !g_ascii_strcasecmp(wanted, "auto") || !g_ascii_strcasecmp(wanted, name);
 }
 
 static bool allows_timers(const char *wanted)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(timers); i++)
-		if (is_timer_wanted(&timers[i], wanted))
+		if (is_wanted(timers[i].name, wanted))
 			return true;
 	return false;
 }
@@ -47,7 +53,7 @@ bool check_source_name(const char *wanted, GError **error)
 	       allows_timers(wanted) ||
 	       fail_usage(
 		       error,
-		       "no source \"%s\"; choose auto, counters, nmi-timer, hpet, pit, timer, classic or poll",
+		       "no source \"%s\"; choose auto, counters, nmi-timer, timer, classic or poll",
 		       wanted);
 }
 
@@ -63,6 +69,8 @@ bool source_choose_xen(struct host *host, const struct source_options *options, 
 			"this Xen has our profiler in the place of the classic one; leave --source out");
 	if (is_ours && g_ascii_strcasecmp(options->wanted, "poll"))
 		return true;
+	if (g_ascii_strcasecmp(options->wanted, "poll") && profiler_is_forbidden(host))
+		return fail(error, "%s", reason->message);
 	if (!is_wanted("poll", options->wanted) && !is_wanted("classic", options->wanted))
 		return fail(error, "%s, or leave --source out", reason->message);
 	profiler_use_stock(host);
@@ -86,9 +94,9 @@ static const char *default_event(struct source *source)
 
 	if (!allows_timers(options->wanted) || options->period)
 		return "cycles";
-	if (!allows_counters(source))
+	if (!allows_counters(source) || has_failed("counters"))
 		return CLOCK_EVENT;
-	if (pmu_check(&source->pmu, true, &reason) &&
+	if (pmu_check(&source->pmu, true, &reason) && pmu_check_private(&source->pmu, &reason) &&
 	    generic_config(find_generic_event("cycles"), &source->pmu))
 		return "cycles";
 
@@ -142,6 +150,7 @@ struct source *source_create(struct host *host, const struct source_options *opt
 			     GError **error)
 {
 	g_autoptr(Source) source = g_new0(struct source, 1);
+	g_autoptr(GError) exposure = NULL;
 
 	source->options = options;
 	source->warnings = g_ptr_array_new_with_free_func(g_free);
@@ -160,6 +169,8 @@ struct source *source_create(struct host *host, const struct source_options *opt
 	for (size_t i = 0; i < source->events->len; i++)
 		if (!check_event(source, event_at(source->events, i), error))
 			return NULL;
+	if (uses_counters(source) && !pmu_check_private(&source->pmu, &exposure))
+		g_ptr_array_add(source->warnings, g_strdup(exposure->message));
 	return g_steal_pointer(&source);
 }
 
@@ -226,7 +237,7 @@ static bool start_counters(struct source *source, struct host *host, GError **er
 }
 
 /* Every timer takes its first sample at once, whatever the rate. */
-static bool ticks_on_all_cpus(struct host *host)
+static bool ticks_on_all_cpus(struct host *host, uint64_t least_ticks)
 {
 	int64_t deadline = g_get_monotonic_time() + PROOF_TIMEOUT_US;
 	struct xenoprof2_info info;
@@ -234,7 +245,8 @@ static bool ticks_on_all_cpus(struct host *host)
 	for (;; g_usleep(PROOF_INTERVAL_US)) {
 		bool is_last_look = g_get_monotonic_time() > deadline;
 
-		if (profiler_get_info(host, &info, NULL) && info.ticking_cpus == info.online_cpus)
+		if (profiler_get_info(host, &info, NULL) && info.ticking_cpus == info.online_cpus &&
+		    info.ticks >= least_ticks)
 			return true;
 		if (is_last_look)
 			return false;
@@ -243,32 +255,63 @@ static bool ticks_on_all_cpus(struct host *host)
 
 static bool start_timer(struct source *source, struct host *host, GError **error)
 {
-	const char *reason = "this host has no such timer free", *wanted = source->options->wanted;
+	const char *reason = "none is left that works", *wanted = source->options->wanted;
+	struct xenoprof2_info before;
 
 	source->rate = source->options->rate;
 	for (const struct timer *timer = timers; timer < timers + G_N_ELEMENTS(timers); timer++) {
 		const struct xenoprof2_start settings = { .source = timer->id,
 							  .rate = source->rate };
+		int result;
 
-		if (!is_timer_wanted(timer, wanted) || profiler_start(host, &settings))
+		if (!is_wanted(timer->name, wanted) || has_failed(timer->name))
 			continue;
-		if (ticks_on_all_cpus(host)) {
+		if (!profiler_get_info(host, &before, error))
+			return false;
+		result = profiler_start(host, &settings);
+		if (result == -ENOMEM)
+			return fail(error, "Xen has no memory for the timer; free some");
+		if (result) {
+			reason = timer->absence;
+			continue;
+		}
+		if (ticks_on_all_cpus(host, timer->id == SOURCE_POLL ?
+						    0 :
+						    before.ticks + PROOF_TICKS(source->rate))) {
 			source->name = timer->name;
-			source->device = g_strdup(timer->device);
 			return true;
 		}
 
 		profiler_stop(host);
-		reason = "it starts, but does not interrupt every CPU";
-		g_ptr_array_add(source->warnings,
-				g_strdup_printf("the source %s looks dead: %s",
-						timer->device ?: timer->name, reason));
+		reason = "it starts, but misses a CPU or is far below its rate";
+		g_ptr_array_add(source->warnings, g_strdup_printf("the source %s looks dead: %s",
+								  timer->name, reason));
 	}
-	return fail(error, "cannot sample from %s: %s; try --source auto", wanted, reason);
+	return fail(error,
+		    "cannot sample from %s: %s; see \"xenoprof doctor\", or try --source auto",
+		    wanted, reason);
 }
 
 bool source_start(struct source *source, struct host *host, GError **error)
 {
 	return uses_counters(source) ? start_counters(source, host, error) :
 				       start_timer(source, host, error);
+}
+
+bool source_give_way(const struct source *source, const struct xenoprof2_info *xen)
+{
+	const struct source_options *options = source->options;
+	uint32_t later = 1 << XENOPROF2_SOURCE_TIMER;
+
+	if (uses_counters(source))
+		later = options->events || options->period ?
+				0 :
+				later | 1 << XENOPROF2_SOURCE_NMI_TIMER;
+	if (source->is_stock || g_ascii_strcasecmp(options->wanted, "auto") ||
+	    !strcmp(source->name, "timer") || !(xen->sources & later))
+		return false;
+
+	failed_names = failed_names ?: g_hash_table_new(g_str_hash, g_str_equal);
+	g_hash_table_add(failed_names, (char *)source->name);
+	return true;
 }

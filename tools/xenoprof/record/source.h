@@ -9,7 +9,7 @@
 #define DEFAULT_RATE 997
 
 struct source_options {
-	const char *wanted; /* "auto", a source's name, or a device's. */
+	const char *wanted; /* "auto", or a source's name. */
 	uint32_t rate;
 	char **events; /* As given to -e, or NULL. */
 	uint64_t period; /* For events that have none of their own, or 0. */
@@ -45,5 +45,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_destroy)
 uint32_t source_expected_rate(const struct source *source);
 
 bool source_start(struct source *source, struct host *host, GError **error);
+
+/*
+ * It has stopped working.  If the user left the choice to us, and Xen has another, this process
+ * passes it over from now on.  Returns whether it does.
+ */
+bool source_give_way(const struct source *source, const struct xenoprof2_info *xen);
 
 #endif

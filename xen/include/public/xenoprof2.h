@@ -17,18 +17,17 @@
 #ifndef __XEN_PUBLIC_XENOPROF2_H__
 #define __XEN_PUBLIC_XENOPROF2_H__
 
-#define XENOPROF2_ABI_VERSION 1
+#define XENOPROF2_ABI_VERSION 2
 
 /* Owners of the two buffers that belong to no guest; a ring is a CPU there. */
 #define XENOPROF2_DOMID_IDLE       0x7fff /* DOMID_IDLE */
 #define XENOPROF2_DOMID_UNATTACHED 0x7ff4 /* Domains that have no buffer. */
 
-#define XENOPROF2_SOURCE_NONE     0
-#define XENOPROF2_SOURCE_TIMER    1 /* Blind while interrupts are off. */
-#define XENOPROF2_SOURCE_HPET     2 /* NMI */
-#define XENOPROF2_SOURCE_PIT      3 /* NMI */
-#define XENOPROF2_SOURCE_COUNTERS 4 /* NMI, on the overflows of set_events. */
-#define XENOPROF2_SOURCE_METER    5 /* Only counts those events. */
+#define XENOPROF2_SOURCE_NONE      0
+#define XENOPROF2_SOURCE_TIMER     1 /* Blind while interrupts are off. */
+#define XENOPROF2_SOURCE_NMI_TIMER 2 /* Needs two CPUs.  3 is not used. */
+#define XENOPROF2_SOURCE_COUNTERS  4 /* NMI, on the overflows of set_events. */
+#define XENOPROF2_SOURCE_METER     5 /* Only counts those events. */
 
 #define XENOPROF2_STATE_CLOSED   0
 #define XENOPROF2_STATE_OPEN     1
@@ -46,6 +45,21 @@
 #define XENOPROF2_MIN_PERIOD 500
 #define XENOPROF2_MAX_PERIOD (1ULL << 40)
 
+/* What the profiler can do only with a hook in Xen, and how it does without. */
+#define XENOPROF2_EXTRA_DOMAINS                                                \
+    (1U << 0)                          /* It sees them up to 250 ms late.      \
+                                        */
+#define XENOPROF2_EXTRA_IDLE (1U << 1) /* No counters; less of Xen's time. */
+#define XENOPROF2_EXTRA_SWITCH                                                 \
+    (1U << 2) /* No meter, and no times in rings.                              \
+               */
+#define XENOPROF2_EXTRA_TIMER_IRQ (1U << 3) /* No plain timer. */
+#define XENOPROF2_EXTRA_WAKE      (1U << 4) /* The VIRQ is up to 10 ms late. */
+#define XENOPROF2_EXTRA_RDPMC     (1U << 5) /* Guests can read the counters. */
+#define XENOPROF2_EXTRA_MICROCODE                                              \
+    (1U << 6)                             /* Counters can upset a late load. */
+#define XENOPROF2_EXTRA_CLASSIC (1U << 7) /* No guest's classic driver. */
+
 /* Describe the profiler.  Valid in every state.  All fields are output. */
 #define XENOPROF2_get_info 32
 struct xenoprof2_info {
@@ -56,14 +70,16 @@ struct xenoprof2_info {
     uint32_t max_cpus; /* Above the highest possible CPU number. */
     uint32_t online_cpus;
     uint32_t ticking_cpus; /* Online CPUs sampled since the last start. */
-    uint32_t reserved0;
+    uint32_t extras;       /* XENOPROF2_EXTRA_* */
     uint64_t pages_used;
     uint64_t pages_max;
     uint64_t now;         /* The clock of samples: ns since boot. */
-    uint64_t ticks;       /* Samples taken on CPU 0 since open. */
+    uint64_t ticks;       /* The most samples of any CPU since open. */
     uint64_t stubs_start; /* Code that Xen generates at run time. */
     uint64_t stubs_end;
-    uint64_t reserved1[6];
+    uint32_t starved_cpus;      /* Far below the rate, for some seconds now. */
+    uint32_t injected_failures; /* By a debug build, since it booted. */
+    uint64_t reserved1[5];
 };
 
 /*
@@ -72,7 +88,8 @@ struct xenoprof2_info {
  * or closes, and four times a second.  Once it is unbound, Xen takes the
  * collector for dead and closes the session.
  *
- * Every domain that first runs from now on gets a buffer before it does.
+ * Every domain that first runs from now on gets a buffer, as a rule before it
+ * does.  It never waits for one.
  */
 #define XENOPROF2_open 33
 struct xenoprof2_open {
@@ -104,6 +121,8 @@ struct xenoprof2_attach {
 #define XENOPROF2_DOMAIN_PV       1
 #define XENOPROF2_DOMAIN_HVM      2 /* PVH too. */
 #define XENOPROF2_DOMAIN_MESSAGES 3 /* From an invited guest. */
+/* The XSM policy keeps the domain from the caller: all samples are filtered. */
+#define XENOPROF2_BUFFER_DENIED (1U << 0)
 struct xenoprof2_buffer {
     uint64_t id;         /* IN, OUT */
     uint32_t max_frames; /* IN */
@@ -114,7 +133,8 @@ struct xenoprof2_buffer {
     uint16_t domid;
     uint16_t domain_type; /* XENOPROF2_DOMAIN_* */
     uint8_t handle[16];
-    uint64_t reserved[2];
+    uint32_t flags;
+    uint32_t reserved[3];
 };
 
 /* Free a closed buffer.  Its pages go once they are unmapped. */
@@ -125,7 +145,7 @@ struct xenoprof2_release {
 
 /*
  * Start sampling.  For a timer, success says that it was programmed, not that
- * it works: watch ticking_cpus for that.
+ * it works: watch ticking_cpus and starved_cpus for that.
  */
 #define XENOPROF2_start 37
 struct xenoprof2_start {
@@ -177,6 +197,7 @@ struct xenoprof2_peek {
 #define XENOPROF2_PMU_HYBRID     (1U << 1) /* The cores are of several kinds. */
 #define XENOPROF2_PMU_WATCHDOG   (1U << 2) /* It has one of the counters. */
 #define XENOPROF2_PMU_NO_NMI     (1U << 3) /* They count, but cannot sample. */
+#define XENOPROF2_PMU_PRIVATE    (1U << 4) /* No guest can read them. */
 
 struct xenoprof2_pmu {
     uint32_t driver, version;

@@ -96,7 +96,8 @@ static void add_events(GPtrArray *words, char *const *events, const struct xenop
 		add(words, "--frequency=%" PRIu64, rate);
 		return;
 	}
-	if (!events && op_has_counters(pmu) && generic_config(find_generic_event(OP_CYCLES), pmu)) {
+	if (!events && op_has_counters(pmu) && pmu_check_private(pmu, NULL) &&
+	    generic_config(find_generic_event(OP_CYCLES), pmu)) {
 		if (!is_again)
 			puts("Using default event: " OP_DEFAULT_EVENT);
 		add(words, "--event=" OP_DEFAULT_EVENT);

@@ -1,26 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
-obj-y += buffer.o
+CFLAGS-y += -iquote $(srctree)/common/profiler
+
 obj-$(CONFIG_XENOPROF2_CLASSIC) += classic.o
 obj-y += counters.o
 obj-y += guest.o
-obj-y += hpet.o
-obj-y += hypercall.o
-obj-$(CONFIG_DEBUG) += inject.o
-obj-y += link.o
-obj-y += meter.o
-obj-y += nmi_relay.o
+obj-y += nmi.o
 obj-y += nmi_timer.o
-obj-y += pages.o
-obj-y += pit.o
 obj-y += pmu.o
 obj-y += pmu_amd.o
 obj-y += pmu_intel.o
 obj-y += probe.o
-obj-y += rhythm.o
-obj-y += ring.o
-obj-y += sample.o
-obj-y += session.o
 obj-y += stack.o
-obj-y += timer.o
-obj-y += wake.o
 obj-y += xen_stack.o

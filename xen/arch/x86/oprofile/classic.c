@@ -1,6 +1,4 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#include <xen/guest_access.h>
-
 #include "inject.h"
 #include "link.h"
 
@@ -10,9 +8,34 @@
 
 enum { CLASSIC_USER, CLASSIC_KERNEL, CLASSIC_XEN };
 
+/* A guest's pages, from when it first asks for them until it is destroyed. */
+struct loan {
+    struct list_head list;
+    const struct domain *domain;
+    char *pages;
+};
+
+/* The lock is for the list, and nests inside a domain's. */
+static DEFINE_SPINLOCK(loans_lock);
+static LIST_HEAD(loans);
+
+static struct loan *find_loan(const struct domain *d)
+{
+    struct loan *loan;
+
+    ASSERT(spin_is_locked(&loans_lock));
+
+    list_for_each_entry ( loan, &loans, list )
+        if ( loan->domain == d )
+            return loan;
+
+    return NULL;
+}
+
 static bool can_take_part(const struct domain *d)
 {
-    return is_pv_64bit_domain(d) && !is_control_domain(d) &&
+    return prof_has(CLASSIC) && is_pv_64bit_domain(d) &&
+           !is_control_domain(d) &&
            BYTES / d->max_vcpus >= LOG_START + 2 * sizeof(struct event_log);
 }
 
@@ -21,23 +44,47 @@ static bool can_take_part(const struct domain *d)
  * it gets them once, when it first asks, and keeps them as it does its shared
  * info page.
  */
-static int prepare_rings(struct domain *d, struct prof_classic *classic)
+static char *lend_pages(struct domain *d)
 {
-    void **kept = prof_classic_pages(d);
+    struct loan *loan;
     unsigned int i;
 
+    ASSERT(prof_domain_is_locked(d));
+
+    spin_lock(&loans_lock);
+    loan = find_loan(d);
+    spin_unlock(&loans_lock);
+    if ( loan )
+        return memset(loan->pages, 0, BYTES);
+
+    loan = xzalloc(struct loan);
+    if ( !loan || !(loan->pages = prof_or_null(alloc_xenheap_pages(ORDER, 0))) )
+    {
+        xfree(loan);
+        return NULL;
+    }
+
+    loan->domain = d;
+    memset(loan->pages, 0, BYTES);
+    for ( i = 0; i < (1U << ORDER); i++ )
+        share_xen_page_with_guest(virt_to_page(loan->pages + i * PAGE_SIZE), d,
+                                  SHARE_rw);
+
+    spin_lock(&loans_lock);
+    list_add_tail(&loan->list, &loans);
+    spin_unlock(&loans_lock);
+
+    return loan->pages;
+}
+
+static int prepare_rings(struct domain *d, struct prof_classic *classic)
+{
     if ( classic->rings )
         return 0;
 
-    classic->rings = *kept ?: prof_or_null(alloc_xenheap_pages(ORDER, 0));
+    classic->rings = lend_pages(d);
     if ( !classic->rings )
         return -ENOMEM;
-
-    memset(classic->rings, 0, BYTES);
-    for ( i = 0; !*kept && i < (1U << ORDER); i++ )
-        share_xen_page_with_guest(virt_to_page(classic->rings + i * PAGE_SIZE),
-                                  d, SHARE_rw);
-    *kept = classic->rings;
 
     classic->ring_size =
         (BYTES / d->max_vcpus - LOG_START) / sizeof(struct event_log);
@@ -47,17 +94,24 @@ static int prepare_rings(struct domain *d, struct prof_classic *classic)
     return 0;
 }
 
+/* Nothing refers to the domain any more. */
 void prof_classic_free(struct domain *d)
 {
-    void **kept = prof_classic_pages(d);
+    struct loan *loan;
 
-    if ( !*kept )
+    spin_lock(&loans_lock);
+    loan = find_loan(d);
+    if ( loan )
+        list_del(&loan->list);
+    spin_unlock(&loans_lock);
+
+    if ( !loan )
         return;
 
     /* The heap does not scrub them. */
-    memset(*kept, 0, BYTES);
-    free_xenheap_pages(*kept, ORDER);
-    *kept = NULL;
+    memset(loan->pages, 0, BYTES);
+    free_xenheap_pages(loan->pages, ORDER);
+    xfree(loan);
 }
 
 void prof_classic_put(struct prof_classic_ring *ring,

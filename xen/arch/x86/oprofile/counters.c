@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* The two sources that use the counters: one samples, and one only counts. */
 
-#include "counters.h"
 #include "inject.h"
 #include "meter.h"
+#include "nmi.h"
 #include "probe.h"
 #include "rhythm.h"
-#include "sample.h"
-
-/* Counters that keep overflowing inside the NMI are left to watch_cpu(). */
-#define MAX_PASSES 4
+#include "wake.h"
 
 struct channel {
     struct prof_counter *counter;
@@ -16,7 +14,9 @@ struct channel {
     struct prof_rhythm rhythm;
 };
 
+/* Its own CPU's, with interrupts off. */
 struct cpu_state {
+    bool is_armed; /* The NMI handler owns the channels. */
     struct prof_pmu pmu;
     struct prof_meter meter;
     struct prof_budget budget;
@@ -25,16 +25,13 @@ struct cpu_state {
     int error;
 };
 
-/* Constant while a source runs. */
+/* Written under the session's lock, and constant while a source runs. */
 static struct xenoprof2_events events;
 static bool sampling;
 static s_time_t target_interval;
-static struct cpu_state *states[NR_CPUS];
+static struct cpu_state **states; /* NULL for a CPU that is offline. */
 static bool holds_pmu;
 static struct xenoprof2_pmu last_survey;
-
-/* Set while the NMI handler owns the channels. */
-static DEFINE_PER_CPU(struct cpu_state *, armed);
 
 static uint64_t next_load(struct channel *channel, uint64_t count)
 {
@@ -53,64 +50,54 @@ static bool serve(struct cpu_state *state, unsigned int event,
     struct prof_rhythm *rhythm = &channel->rhythm;
     uint64_t beyond = prof_counter_read(channel->counter);
     struct prof_moment moment = { channel->count + beyond, now };
-    struct prof_cause cause = {
-        .period = rhythm->period,
-        .event = event,
-        .excluded_modes = events.events[event].excluded_modes,
-        .throttled = rhythm->stretch,
-    };
-    bool is_due = moment.count >= rhythm->deadline;
 
     if ( !prof_counter_overflowed(channel->counter, beyond) )
         return false;
 
     /* A period beyond the counter's reach takes several loads. */
-    if ( is_due )
+    if ( moment.count >= rhythm->deadline )
     {
+        const struct prof_cause cause = {
+            .period = rhythm->period,
+            .event = event,
+            .excluded_modes = events.events[event].excluded_modes,
+            .throttled = rhythm->stretch,
+        };
+
+        prof_sample_event(regs, &cause);
         moment.awake = prof_meter_awake(&state->meter, now);
         prof_rhythm_advance(rhythm, &state->budget, &moment);
     }
 
     prof_counter_load(channel->counter, next_load(channel, moment.count));
-    if ( is_due )
-        prof_sample_event(regs, &cause);
 
     return true;
 }
 
-bool prof_counters_nmi(const struct cpu_user_regs *regs)
+unsigned int prof_counters_nmi(const struct cpu_user_regs *regs)
 {
-    struct cpu_state *state = ACCESS_ONCE(this_cpu(armed));
-    unsigned int pass, i, served = 0;
+    struct cpu_state *const *all = ACCESS_ONCE(states);
+    struct cpu_state *state = all ? all[smp_processor_id()] : NULL;
+    unsigned int i, served = 0;
+    uint64_t global;
     s_time_t now;
 
-    if ( !state )
-        return false;
+    if ( !state || !ACCESS_ONCE(state->is_armed) )
+        return 0;
+
+    /* Or the events of this handler would count against the sampled code. */
+    global = prof_pmu_pause(&state->pmu);
 
     now = NOW();
     state->nmis++;
+    for ( i = 0; i < events.nr_events; i++ )
+        served += serve(state, i, regs, now);
+    if ( served )
+        prof_budget_spend(&state->budget, now, NOW());
 
-    /* An overflow raises no NMI while LVTPC is masked, so look again after. */
-    for ( pass = 0; pass < MAX_PASSES; pass++ )
-    {
-        unsigned int before = served;
+    prof_pmu_resume(&state->pmu, global);
 
-        for ( i = 0; i < events.nr_events; i++ )
-            served += serve(state, i, regs, now);
-
-        if ( pass && served == before )
-            break;
-
-        prof_pmu_acknowledge(&state->pmu);
-    }
-
-    if ( !served )
-        return false;
-
-    prof_pmu_expect_nmis(served - 1 + nmi_watchdog_due());
-    prof_budget_spend(&state->budget, now, NOW());
-
-    return true;
+    return served;
 }
 
 static bool is_claimed(const struct cpu_state *state, unsigned int nr_events,
@@ -165,7 +152,11 @@ static int start_channel(struct cpu_state *state, unsigned int i)
         load = next_load(channel, 0);
     }
     else
-        state->meter.counters[state->meter.nr_counters++] = channel->counter;
+    {
+        state->meter.counts[i].counter = channel->counter;
+        state->meter.counts[i].mask = channel->counter->count_mask;
+        state->meter.nr_counters++;
+    }
 
     return prof_counter_start(&state->pmu, channel->counter, event->config,
                               load)
@@ -176,7 +167,7 @@ static int start_channel(struct cpu_state *state, unsigned int i)
 /* Have an NMI serve the counters, though they may have raised theirs. */
 static void nudge(void)
 {
-    prof_pmu_expect_nmis(1);
+    prof_nmi_expect(1);
     prof_send_nmi(smp_processor_id());
 }
 
@@ -209,7 +200,7 @@ static void cf_check start_cpu(void *unused)
     /* The first counters may overflow before the last has been started. */
     for ( i = 0; i < events.nr_events && !state->error; i++ )
     {
-        prof_pmu_expect_nmis(sampling);
+        prof_nmi_expect(sampling);
         state->error = start_channel(state, i);
     }
 
@@ -221,7 +212,7 @@ static void cf_check start_cpu(void *unused)
     if ( sampling )
     {
         barrier();
-        ACCESS_ONCE(this_cpu(armed)) = state;
+        ACCESS_ONCE(state->is_armed) = true;
         apic_write(APIC_LVTPC, APIC_DM_NMI);
         if ( any_overflowed(state) )
             nudge();
@@ -236,10 +227,10 @@ static void cf_check stop_cpu(void *unused)
         return;
 
     if ( sampling )
-        prof_pmu_expect_nmis(events.nr_events);
+        prof_nmi_expect(events.nr_events);
 
     barrier();
-    ACCESS_ONCE(this_cpu(armed)) = NULL;
+    ACCESS_ONCE(state->is_armed) = false;
     barrier();
 
     prof_meter_stop();
@@ -249,11 +240,11 @@ static void cf_check stop_cpu(void *unused)
 /* Counters wrap, and a live patch can swallow the NMI that would reload one. */
 static void cf_check watch_cpu(void *unused)
 {
-    struct cpu_state *state = this_cpu(armed);
+    struct cpu_state *state = states[smp_processor_id()];
 
-    profiler_read_meter();
+    prof_read_meter();
 
-    if ( !state )
+    if ( !state || !state->is_armed )
         return;
 
     if ( ACCESS_ONCE(state->nmis) == state->nmis_at_last_watch &&
@@ -268,18 +259,53 @@ static void cf_check watch(void)
     on_each_cpu(watch_cpu, NULL, 1);
 }
 
-static void cf_check stop_all(void)
+static void free_states(struct cpu_state **all)
 {
     unsigned int cpu;
 
-    on_each_cpu(stop_cpu, NULL, 1);
-    profiler_has_meters = false;
+    for ( cpu = 0; all && cpu < nr_cpu_ids; cpu++ )
+        xfree(all[cpu]);
+    xfree(all);
+}
 
-    for ( cpu = 0; cpu < nr_cpu_ids; cpu++ )
-        XFREE(states[cpu]);
+static struct cpu_state **allocate_states(void)
+{
+    struct cpu_state **all = xzalloc_array(struct cpu_state *, nr_cpu_ids);
+    unsigned int cpu;
+
+    for_each_online_cpu ( cpu )
+    {
+        if ( !all || !(all[cpu] = prof_or_null(xzalloc(struct cpu_state))) )
+        {
+            free_states(all);
+            return NULL;
+        }
+    }
+
+    smp_wmb(); /* An NMI may look at them at once. */
+
+    return all;
+}
+
+static void cf_check stop_all(void)
+{
+    struct cpu_state **all = states;
+
+    ASSERT(prof_is_locked());
+
+    if ( all )
+    {
+        on_each_cpu(stop_cpu, NULL, 1);
+        prof_wants_switches = false;
+        prof_nmi_set_in_use(false);
+
+        ACCESS_ONCE(states) = NULL;
+        prof_synchronize();
+        free_states(all);
+    }
 
     if ( holds_pmu )
-        vpmu_unreserve();
+        prof_settings.reserve_vpmu(false);
 
     holds_pmu = false;
 }
@@ -287,24 +313,26 @@ static void cf_check stop_all(void)
 static int start_all(void)
 {
     unsigned int cpu;
-    int rc = 0;
+    int rc = -ENOMEM;
+
+    ASSERT(prof_is_locked() && !states);
 
     if ( events.nr_events )
     {
         prof_probe_host(&last_survey, false);
-        holds_pmu = vpmu_reserve();
+        holds_pmu = prof_settings.reserve_vpmu(true);
         if ( !holds_pmu )
             return -EBUSY;
     }
 
-    for_each_online_cpu ( cpu )
-        if ( !(states[cpu] = prof_or_null(xzalloc(struct cpu_state))) )
-            rc = -ENOMEM;
-
-    if ( !rc )
+    ACCESS_ONCE(states) = allocate_states();
+    if ( states )
     {
-        profiler_has_meters = true;
+        prof_wants_switches = prof_has(SWITCH);
+        prof_nmi_set_in_use(sampling);
         on_each_cpu(start_cpu, NULL, 1);
+
+        rc = 0;
         for_each_online_cpu ( cpu )
             rc = rc ?: states[cpu]->error;
     }
@@ -336,21 +364,26 @@ static int cf_check start_counting(s_time_t unused)
     return start_all();
 }
 
-/* Only a probe can tell, and that is too much for each get_info. */
-static bool cf_check worth_trying(void)
+/* Only a probe can tell the rest, and that is too much for each get_info. */
+static bool cf_check may_sample(void)
 {
-    return true;
+    return prof_has(IDLE);
+}
+
+static bool cf_check may_count(void)
+{
+    return prof_has(IDLE) && prof_has(SWITCH);
 }
 
 const struct prof_source prof_counters_source = {
-    .available = worth_trying,
+    .available = may_sample,
     .start = start_sampling,
     .stop = stop_all,
     .watch = watch,
 };
 
 const struct prof_source prof_meter_source = {
-    .available = worth_trying,
+    .available = may_count,
     .start = start_counting,
     .stop = stop_all,
     .watch = watch,
@@ -359,6 +392,8 @@ const struct prof_source prof_meter_source = {
 int prof_counters_set_events(const struct xenoprof2_events *wanted)
 {
     unsigned int i;
+
+    ASSERT(prof_is_locked() && !states);
 
     if ( wanted->nr_events > XENOPROF2_MAX_EVENTS || wanted->reserved )
         return -EINVAL;
@@ -384,7 +419,9 @@ int prof_counters_set_events(const struct xenoprof2_events *wanted)
 
 void prof_counters_describe(struct xenoprof2_pmu *info, bool nmis_are_quiet)
 {
-    if ( holds_pmu )
+    if ( !may_sample() )
+        *info = (struct xenoprof2_pmu){ .state = XENOPROF2_PMU_ABSENT };
+    else if ( holds_pmu )
         *info = last_survey;
     else
         prof_probe_host(info, nmis_are_quiet);

@@ -64,9 +64,9 @@ static bool classify_svm(struct vcpu *v, const struct cpu_user_regs *regs,
     return true;
 }
 
-bool prof_classify_guest(const struct cpu_user_regs *regs,
-                         enum prof_trigger trigger,
-                         struct xenoprof2_sample *sample)
+static bool classify_guest(const struct cpu_user_regs *regs,
+                           enum prof_trigger trigger,
+                           struct xenoprof2_sample *sample)
 {
     struct vcpu *curr = current;
 
@@ -84,6 +84,19 @@ bool prof_classify_guest(const struct cpu_user_regs *regs,
         classify_pv(curr, regs, sample);
 
     return true;
+}
+
+bool prof_classify(const struct cpu_user_regs *regs, enum prof_trigger trigger,
+                   struct xenoprof2_sample *sample)
+{
+    if ( classify_guest(regs, trigger, sample) )
+        return true;
+
+    sample->ip = regs->rip;
+    if ( !(regs->eflags & X86_EFLAGS_IF) )
+        sample->flags = XENOPROF2_SAMPLE_IRQS_OFF;
+
+    return false;
 }
 
 bool prof_find_guest_state(const struct cpu_user_regs *regs, bool in_guest,
@@ -167,36 +180,14 @@ static void peek_hvm(const struct vcpu *v, struct xenoprof2_peek *peek)
         peek->syscall_entry = prof_vmcb(v)->lstar;
 }
 
-int prof_peek_vcpu(struct xenoprof2_peek *peek)
+void prof_peek_vcpu(const struct vcpu *v, struct xenoprof2_peek *peek)
 {
-    struct domain *d = rcu_lock_domain_by_id(peek->domid);
-    const struct vcpu *v;
-    int rc = 0;
-
-    if ( !d )
-        return -ESRCH;
-
-    peek->paging_levels = 0;
-    peek->page_table = 0;
-    peek->syscall_entry = 0;
-
-    v = domain_vcpu(d, peek->vcpu);
-    if ( d->is_dying )
-        rc = -ESRCH;
-    else if ( !v )
-        rc = -ENOENT;
-    else if ( v->pause_flags & VPF_down )
-        peek->paging_levels = 0;
-    else if ( is_hvm_domain(d) )
+    if ( is_hvm_vcpu(v) )
         peek_hvm(v, peek);
     else if ( v->is_initialised )
     {
-        peek->paging_levels = is_pv_32bit_domain(d) ? 3 : 4;
+        peek->paging_levels = is_pv_32bit_vcpu(v) ? 3 : 4;
         peek->page_table = pagetable_get_pfn(v->arch.guest_table);
         peek->syscall_entry = v->arch.pv.syscall_callback_eip;
     }
-
-    rcu_unlock_domain(d);
-
-    return rc;
 }

@@ -1,18 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Where each type of guest keeps the state that the profiler needs. */
+/* Where Xen and each type of guest keep the state that a stack begins with. */
 
 #ifndef OPROFILE_GUEST_H
 #define OPROFILE_GUEST_H
 
-#include "sample.h"
-
-/*
- * If guest code was interrupted, fill in the sample's mode, address, address
- * space and flags, and return true.  Safe in NMI context.
- */
-bool prof_classify_guest(const struct cpu_user_regs *regs,
-                         enum prof_trigger trigger,
-                         struct xenoprof2_sample *sample);
+#include "arch.h"
 
 struct prof_guest_state {
     unsigned long ip, sp, bp;
@@ -27,6 +19,8 @@ struct prof_guest_state {
 bool prof_find_guest_state(const struct cpu_user_regs *regs, bool in_guest,
                            struct prof_guest_state *state);
 
-int prof_peek_vcpu(struct xenoprof2_peek *peek);
+/* The part of prof_stack_capture() that is Xen's own. */
+void prof_xen_stack_capture(struct prof_parts *parts,
+                            const struct cpu_user_regs *regs);
 
 #endif /* OPROFILE_GUEST_H */

@@ -1,209 +1,105 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Sampling by NMI with no device: a Xen timer on one CPU sends it to others.
+ * A CPU that sampled itself would only ever see its timer's code.
+ */
 
-#include <xen/timer.h>
-
-#include <asm/io.h>
-
-#include "nmi_relay.h"
-#include "nmi_timer.h"
+#include "inject.h"
+#include "nmi.h"
 #include "pace.h"
-#include "sample.h"
+#include "relay.h"
 #include "wake.h"
 
-/* Leaves CPU 0 some time between two ticks, however slow the handler is. */
-#define MIN_DELAY MICROSECS(20)
+/* Constant while it runs, but for the pace, which is its timer's. */
+struct sender {
+    struct timer timer;
+    struct prof_pace pace;
+    unsigned int nr_targets, targets[PROF_MAX_TARGETS];
+} __cacheline_aligned;
 
-/* A shot that is no earlier than this is the tick.  It is not made up for. */
-#define MAX_EARLINESS MICROSECS(100)
+/* Written under the session's lock. */
+static struct sender *senders;
+static unsigned int nr_senders;
+static s_time_t __read_mostly tick_period; /* 0 while stopped. */
 
-#define NMI_STATUS_PORT   0x61
-#define NMI_STATUS_ERRORS 0xc0
-
-#define WATCH_INTERVAL MILLISECS(100)
-#define GRACE_WATCHES  2
-
-static const struct prof_nmi_device *device; /* NULL while stopped. */
-
-/* These belong to CPU 0: to its NMI handler while it is armed. */
-static struct prof_pace pace;
-static bool armed;
-static unsigned int shots, shots_at_last_watch;
-
-/*
- * An NMI that nobody claims is fatal in a debug build, and a device can send
- * one more while it is being reprogrammed.  Until this has counted down, CPU 0
- * takes unexplained NMIs for such.  The countdown runs on CPU 0 itself, so it
- * cannot overtake an NMI that is pending there.
- */
-static unsigned int grace;
-static struct timer watch_timer;
-
-static void expect_stray(void)
+void prof_nmi_timer_tick(const struct cpu_user_regs *regs)
 {
-    write_atomic(&grace, GRACE_WATCHES);
-    smp_mb();
+    s_time_t period = read_atomic(&tick_period);
+
+    if ( period )
+        prof_sample(regs, PROF_BY_NMI, period);
 }
 
-static void arm(const struct prof_nmi_device *dev)
+static void cf_check send_ticks(void *data)
 {
-    s_time_t delay = max(pace.deadline - NOW(), MIN_DELAY);
-
-    shots++;
-    if ( !dev->arm(min(delay, dev->max_delay)) )
-        expect_stray();
-}
-
-static void tick(const struct cpu_user_regs *regs, bool rendezvous)
-{
-    if ( !rendezvous )
-        prof_relay_send(smp_processor_id(), NOW());
-
-    prof_sample(regs, PROF_BY_NMI, pace.period);
-}
-
-static bool device_nmi(const struct cpu_user_regs *regs, bool rendezvous)
-{
-    const struct prof_nmi_device *dev = ACCESS_ONCE(device);
-    s_time_t now;
-
-    if ( !dev || !ACCESS_ONCE(armed) || !dev->fired() )
-        return read_atomic(&grace);
-
-    /* Suspend resets the device.  watch() sees to it after the resume. */
-    if ( system_state != SYS_STATE_active )
-        return true;
-
-    /* This NMI or the last may have read Xen's clock while it was being set. */
-    now = NOW();
-    if ( pace.deadline - now > 2 * pace.period )
-        pace.deadline = now;
-
-    /* A period beyond the device's reach takes several shots. */
-    if ( pace.deadline - now < min(pace.period / 8, MAX_EARLINESS) )
-    {
-        tick(regs, rendezvous);
-        prof_pace_advance(&pace, now);
-    }
-
-    arm(dev);
-
-    return true;
-}
-
-bool prof_nmi_timer_nmi(const struct cpu_user_regs *regs, bool rendezvous)
-{
-    unsigned int cpu = smp_processor_id();
-
-    if ( !cpu )
-        return device_nmi(regs, rendezvous);
-
-    if ( !prof_relay_is_due(cpu) )
-        return false;
-
-    if ( ACCESS_ONCE(device) )
-        tick(regs, rendezvous);
-    prof_relay_finish(cpu);
-
-    return true;
-}
-
-/* Fire the first shot, or another after one whose NMI was swallowed. */
-static void cf_check kick(void *unused)
-{
-    const struct prof_nmi_device *dev = ACCESS_ONCE(device);
-
-    ASSERT(!smp_processor_id() && !local_irq_is_enabled());
-
-    if ( !dev )
-        return;
-
-    expect_stray();
-    ACCESS_ONCE(armed) = false;
-    barrier();
-
-    pace.deadline = NOW() + min(pace.period, MILLISECS(1));
-    arm(dev);
-
-    /* If it has fired already, the next watch tries again. */
-    barrier();
-    ACCESS_ONCE(armed) = true;
-}
-
-static void cf_check watch(void *unused)
-{
-    unsigned int left = read_atomic(&grace);
-
-    /* If the exchange fails, the grace has just been renewed. */
-    if ( left )
-        (void)cmpxchg(&grace, left, left - 1);
+    struct sender *sender = data;
+    unsigned int i;
 
     local_irq_disable();
-    if ( ACCESS_ONCE(shots) == shots_at_last_watch &&
-         system_state == SYS_STATE_active )
-        kick(NULL);
-    shots_at_last_watch = ACCESS_ONCE(shots);
+    for ( i = 0; i < sender->nr_targets; i++ )
+        prof_nmi_send_tick(sender->targets[i]);
     local_irq_enable();
 
-    if ( ACCESS_ONCE(device) || read_atomic(&grace) )
-        set_timer(&watch_timer, NOW() + WATCH_INTERVAL);
+    prof_pace_advance(&sender->pace, NOW());
+    set_timer(&sender->timer, sender->pace.deadline);
 }
 
-/* Hold the grace open for as long as the device is being switched over. */
-static void begin_handover(void)
+static bool cf_check nmi_timer_available(void)
 {
-    write_atomic(&grace, UINT_MAX);
-    smp_mb();
+    return num_online_cpus() > 1;
 }
 
-static void end_handover(void)
+static int cf_check nmi_timer_start(s_time_t period)
 {
-    expect_stray();
-    set_timer(&watch_timer, NOW() + WATCH_INTERVAL);
-}
+    unsigned int nr_cpus = num_online_cpus(), cpu, place = 0, i;
+    s_time_t now = NOW();
 
-int prof_nmi_timer_start(const struct prof_nmi_device *dev, s_time_t period)
-{
-    int rc;
+    nr_senders = prof_nr_senders(nr_cpus);
+    senders = prof_or_null(xzalloc_array(struct sender, nr_senders));
+    if ( !senders )
+        return -ENOMEM;
 
-    /* Xen would take each tick for a hardware error, as where the port is
-     * absent. */
-    if ( inb(NMI_STATUS_PORT) & NMI_STATUS_ERRORS )
-        return -ENODEV;
-
-    begin_handover();
-
-    rc = dev->acquire();
-    if ( !rc )
+    for_each_online_cpu ( cpu )
     {
-        pace = (struct prof_pace){ .period = period, .random = NOW() };
-        armed = false;
-        smp_wmb();
-        ACCESS_ONCE(device) = dev;
-        on_selected_cpus(cpumask_of(0), kick, NULL, 1);
+        struct sender *sender = &senders[prof_sender_of(place++, nr_cpus)];
+
+        if ( !sender->nr_targets )
+            init_timer(&sender->timer, send_ticks, sender, cpu);
+        sender->targets[sender->nr_targets++] =
+            cpumask_cycle(cpu, &cpu_online_map);
     }
 
-    end_handover();
+    write_atomic(&tick_period, period);
+    prof_nmi_set_in_use(true);
 
-    return rc;
-}
+    /* Every other one is behind, so that no sender is sampled as it sends. */
+    for ( i = 0; i < nr_senders; i++ )
+    {
+        s_time_t first = now + i % 2 * min(period / 2, MILLISECS(10));
 
-void cf_check prof_nmi_timer_stop(void)
-{
-    const struct prof_nmi_device *dev = device;
-
-    begin_handover();
-
-    ACCESS_ONCE(device) = NULL;
-    prof_synchronize();
-    dev->release();
-
-    end_handover();
-}
-
-static int __init cf_check nmi_timer_init(void)
-{
-    init_timer(&watch_timer, watch, NULL, 0);
+        senders[i].pace = (struct prof_pace){ period, first, .random = now };
+        set_timer(&senders[i].timer, first);
+    }
 
     return 0;
 }
-__initcall(nmi_timer_init);
+
+static void cf_check nmi_timer_stop(void)
+{
+    unsigned int i;
+
+    for ( i = 0; i < nr_senders; i++ )
+        kill_timer(&senders[i].timer);
+    XFREE(senders);
+
+    /* A tick that is on its way is still claimed, and takes no sample. */
+    write_atomic(&tick_period, 0);
+    prof_synchronize();
+    prof_nmi_set_in_use(false);
+}
+
+const struct prof_source prof_nmi_timer_source = {
+    .available = nmi_timer_available,
+    .start = nmi_timer_start,
+    .stop = nmi_timer_stop,
+};

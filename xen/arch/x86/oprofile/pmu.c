@@ -2,44 +2,11 @@
 
 #include "pmu.h"
 
-/* No more foreign NMIs than this can be mistaken for late ones, in a row. */
-#define MAX_EXPECTED 4
-#define EXPECT_FOR   SECONDS(1)
-
-static DEFINE_PER_CPU(unsigned int, expected);
-static DEFINE_PER_CPU(s_time_t, expected_until); /* Never, while in use. */
-
-void prof_pmu_expect_nmis(unsigned int nr)
-{
-    this_cpu(expected) = min(this_cpu(expected) + nr, MAX_EXPECTED + 0U);
-}
-
-bool prof_pmu_absorb_nmi(bool explained)
-{
-    if ( !this_cpu(expected) )
-        return explained;
-
-    /* On Intel this NMI has masked the entry that the watchdog shares. */
-    if ( nmi_watchdog != NMI_NONE )
-        apic_write(APIC_LVTPC, APIC_DM_NMI);
-
-    if ( NOW() > this_cpu(expected_until) )
-        this_cpu(expected) = 0;
-    else if ( !explained && !nmi_watchdog_due() )
-    {
-        this_cpu(expected)--;
-        return true;
-    }
-
-    return explained;
-}
-
 static void take_lvtpc(struct prof_pmu *pmu)
 {
     if ( pmu->holds_lvtpc )
         return;
 
-    this_cpu(expected_until) = STIME_MAX;
     pmu->saved_lvtpc =
         nmi_watchdog == NMI_NONE ? apic_read(APIC_LVTPC) : APIC_DM_NMI;
     pmu->holds_lvtpc = true;
@@ -60,7 +27,6 @@ static void give_back_lvtpc(struct prof_pmu *pmu)
     apic_write(APIC_LVTERR, lvterr);
 
     pmu->holds_lvtpc = false;
-    this_cpu(expected_until) = NOW() + EXPECT_FOR;
 }
 
 static bool change_bits(uint32_t msr, uint64_t mask, uint64_t bits,
@@ -100,6 +66,8 @@ bool prof_counter_start(struct prof_pmu *pmu, struct prof_counter *counter,
         take_lvtpc(pmu);
         control |= counter->interrupt_bits;
     }
+
+    counter->control = control;
 
     return change_bits(counter->control_msr, counter->control_mask, control,
                        &old);
@@ -146,11 +114,41 @@ void prof_counter_load(const struct prof_counter *counter, uint64_t load)
     wrmsrl(counter->load_msr, -load & counter->count_mask);
 }
 
-/* In this order, or Intel's big cores raise a second NMI. */
-void prof_pmu_acknowledge(const struct prof_pmu *pmu)
+/* A CPU with no global control has only counters with a register each. */
+static void write_controls(const struct prof_pmu *pmu, uint64_t mask)
+{
+    const struct prof_counter *c;
+
+    for ( c = pmu->counters; c < pmu->counters + pmu->nr_counters; c++ )
+        if ( c->running )
+            wrmsrl(c->control_msr, c->control & mask);
+}
+
+uint64_t prof_pmu_pause(const struct prof_pmu *pmu)
+{
+    uint64_t global = 0;
+
+    if ( pmu->global_bits )
+    {
+        rdmsrl(pmu->global_control_msr, global);
+        wrmsrl(pmu->global_control_msr, global & ~pmu->global_bits);
+    }
+    else
+        write_controls(pmu, ~PROF_SELECT_ENABLE);
+
+    return global;
+}
+
+/* The status before the entry, or Intel's big cores raise a second NMI. */
+void prof_pmu_resume(const struct prof_pmu *pmu, uint64_t global)
 {
     if ( pmu->global_bits )
         wrmsrl(pmu->global_clear_msr, pmu->global_bits);
 
     apic_write(APIC_LVTPC, APIC_DM_NMI);
+
+    if ( pmu->global_bits )
+        wrmsrl(pmu->global_control_msr, global);
+    else
+        write_controls(pmu, ~0UL);
 }

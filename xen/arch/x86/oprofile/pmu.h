@@ -8,7 +8,7 @@
 #ifndef OPROFILE_PMU_H
 #define OPROFILE_PMU_H
 
-#include "compat.h"
+#include "arch.h"
 
 #define PROF_MAX_GENERAL  8
 #define PROF_MAX_FIXED    3
@@ -31,6 +31,7 @@ struct prof_counter {
     uint64_t max_load;
 
     bool running;
+    uint64_t control; /* Its part, while it runs. */
     uint64_t saved_control, saved_count;
 };
 
@@ -86,10 +87,13 @@ bool prof_counter_start(struct prof_pmu *pmu, struct prof_counter *counter,
 /* Stop all counters, and put every register back as it was. */
 void prof_pmu_stop(struct prof_pmu *pmu);
 
-/* These three cannot fault on a counter that has been started. */
-uint64_t prof_counter_read(const struct prof_counter *counter);
+/* These three are for an NMI, and cannot fault on counters that were started.
+ */
 void prof_counter_load(const struct prof_counter *counter, uint64_t load);
-void prof_pmu_acknowledge(const struct prof_pmu *pmu);
+
+/* Returns what the next needs, which also acknowledges all overflows. */
+uint64_t prof_pmu_pause(const struct prof_pmu *pmu);
+void prof_pmu_resume(const struct prof_pmu *pmu, uint64_t global);
 
 /* A loaded counter is negative until it overflows. */
 static inline bool prof_counter_overflowed(const struct prof_counter *counter,
@@ -97,14 +101,5 @@ static inline bool prof_counter_overflowed(const struct prof_counter *counter,
 {
     return value <= counter->count_mask / 2;
 }
-
-/*
- * An NMI can arrive after its overflow has been dealt with, and one that
- * nobody claims is fatal in a debug build.  So such NMIs are announced.
- */
-void prof_pmu_expect_nmis(unsigned int nr);
-
-/* At the end of each NMI.  Returns whether it is explained now. */
-bool prof_pmu_absorb_nmi(bool explained);
 
 #endif /* OPROFILE_PMU_H */

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 
-#include <xen/delay.h>
-
+#include "nmi.h"
 #include "probe.h"
 
 #define TRIAL_US       5
@@ -46,7 +45,7 @@ static bool raises_nmi(struct prof_pmu *pmu, struct prof_counter *counter)
 {
     unsigned int before = ACCESS_ONCE(this_cpu(nmi_count)), left = NMI_TRIALS;
 
-    prof_pmu_expect_nmis(1);
+    prof_nmi_expect(1);
 
     if ( !prof_counter_start(pmu, counter, pmu->cycles_config, NMI_TRIAL_LOAD) )
         left = 0;
@@ -159,16 +158,18 @@ void prof_probe_host(struct xenoprof2_pmu *info, bool try_nmi)
         .common = info,
         .is_first = true,
         .try_nmi = try_nmi,
-        .look_only = !vpmu_reserve(),
+        .look_only = !prof_settings.reserve_vpmu(true),
     };
 
     on_each_cpu(survey_cpu, &survey, 1);
     if ( !survey.look_only )
-        vpmu_unreserve();
+        prof_settings.reserve_vpmu(false);
 
     info->family = boot_cpu_data.x86;
     info->model = boot_cpu_data.x86_model;
     info->cpu_khz = cpu_khz;
     if ( nmi_watchdog != NMI_NONE )
         info->flags |= XENOPROF2_PMU_WATCHDOG;
+    if ( prof_has(RDPMC) && prof_can_intercept_rdpmc() )
+        info->flags |= XENOPROF2_PMU_PRIVATE;
 }

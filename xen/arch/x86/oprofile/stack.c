@@ -5,7 +5,6 @@
  */
 
 #include "guest.h"
-#include "stack.h"
 
 #define MAX_KERNEL_STACKS 3 /* An exception's, an interrupt's, a task's. */
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Xen's own frames, by their frame pointers. */
 
-#include "stack.h"
+#include "guest.h"
 
 #define CALL_OPCODE     0xe8
 #define CALL_SIZE       5

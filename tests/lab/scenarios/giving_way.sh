@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=sh
+export discreet=--no-guest-memory
+samples_from() {
+	xenoprof status --format json | grep -q "\"source\": \"$1\""
+}
+
+# without_cpu_1 SOURCE: until that is the source.
+without_cpu_1() {
+	wait_for samples_from nmi-timer
+	xen-hptool cpu-offline 1
+	wait_for samples_from timer
+	xen-hptool cpu-online 1
+}
+
+# One CPU's counters fall silent, and then that CPU goes.
+yes >/dev/null &
+first=$!
+yes >/dev/null &
+mkdir started
+(cd started && start current)
+samples_from counters
+sleep 1
+/in/bin/backdoor mute 1
+wait_for samples_from nmi-timer
+kill $first $!
+without_cpu_1
+sleep 1
+xenoprof stop
+
+# From here on the counters fail their trial, and each command begins with the NMI timer.
+keep record record timed --duration 12 &
+without_cpu_1
+wait $!
+
+keep rotate xenoprof rotate "$discreet" --session-dir rotation &
+without_cpu_1
+xenoprof stop
+wait $!
+
+keep top xenoprof top "$discreet" --format json --delay 1 --iterations 12 &
+without_cpu_1
+wait $!
+
+# A source that was asked for stays.
+start named --source nmi-timer
+xen-hptool cpu-offline 1
+sleep 3
+xen-hptool cpu-online 1
+xenoprof stop

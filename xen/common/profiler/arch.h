@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What an architecture gives the core. */
+
+#ifndef PROFILER_ARCH_H
+#define PROFILER_ARCH_H
+
+#include "sample.h"
+#include "source.h"
+
+int prof_arch_init(void);
+void prof_arch_exit(void);
+
+/* With the session's lock held, like the five that follow. */
+void prof_arch_describe(struct xenoprof2_info *info);
+
+/* At each heartbeat.  Returns whether an NMI of ours can still come. */
+bool prof_arch_watch(void);
+
+/* These two also with no source running. */
+int prof_counters_set_events(const struct xenoprof2_events *events);
+int prof_stacks_configure(const struct xenoprof2_stacks *settings);
+
+void prof_counters_describe(struct xenoprof2_pmu *info, bool nmis_are_quiet);
+void prof_peek_vcpu(const struct vcpu *v, struct xenoprof2_peek *peek);
+
+extern const struct prof_source prof_nmi_timer_source;
+extern const struct prof_source prof_counters_source;
+extern const struct prof_source prof_meter_source;
+
+/* The rest is safe in NMI context. */
+
+/*
+ * Fill in the sample's address and flags.  If guest code was interrupted, also
+ * its mode and address space, and return true.
+ */
+bool prof_classify(const struct cpu_user_regs *regs, enum prof_trigger trigger,
+                   struct xenoprof2_sample *sample);
+
+/* A record that is being filled with parts, in a ring. */
+struct prof_parts {
+    unsigned char *next, *end;
+};
+
+/* The most that the stack of one sample takes; 0 if none is wanted. */
+extern unsigned int prof_stack_room;
+
+/* Xen's own callers, and the raw bytes of the guest's stacks. */
+void prof_stack_capture(struct prof_parts *parts,
+                        const struct cpu_user_regs *regs, bool in_guest);
+
+/* On its own CPU.  It cannot fault on a counter that has been started. */
+struct prof_counter;
+uint64_t prof_counter_read(const struct prof_counter *counter);
+
+#endif /* PROFILER_ARCH_H */

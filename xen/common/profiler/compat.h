@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What the profiler takes from Xen, where that differs between releases.  This
+ * is the version for 4.17.  The unit tests put a shim in its place.
+ */
+
+#ifndef PROFILER_COMPAT_H
+#define PROFILER_COMPAT_H
+
+#include <asm/p2m.h>
+#include <xen/cpu.h>
+#include <xen/delay.h>
+#include <xen/domain_page.h>
+#include <xen/errno.h>
+#include <xen/event.h>
+#include <xen/guest_access.h>
+#include <xen/hypercall.h>
+#include <xen/lib.h>
+#include <xen/list.h>
+#include <xen/mm.h>
+#include <xen/notifier.h>
+#include <xen/profiler.h>
+#include <xen/random.h>
+#include <xen/sched.h>
+#include <xen/shared.h>
+#include <xen/tasklet.h>
+#include <xen/time.h>
+#include <xen/timer.h>
+#include <xen/vmap.h>
+#include <xen/xmalloc.h>
+#include <xsm/xsm.h>
+
+#include <public/xenoprof.h>
+#include <public/xenoprof2.h>
+
+/* XSM knows the classic operations.  FLASK calls this kind privprofile... */
+static inline int prof_xsm_control(struct domain *d)
+{
+    return xsm_profile(XSM_HOOK, d, XENOPROF_start);
+}
+
+/* ...and this one nonprivprofile. */
+static inline int prof_xsm_guest(struct domain *d)
+{
+    return xsm_profile(XSM_HOOK, d, XENOPROF_get_buffer);
+}
+
+/* Samples show a domain's registers and stacks, as mapping its memory would. */
+static inline int prof_xsm_inspect(struct domain *collector, struct domain *d)
+{
+    return d == collector ? 0 : xsm_map_gmfn_foreign(XSM_TARGET, collector, d);
+}
+
+static inline bool prof_domain_is_locked(struct domain *d)
+{
+    return spin_is_locked(&d->domain_lock);
+}
+
+/* In the direct map, if it is memory that is in use, and @owner has it. */
+static inline const void *prof_guest_frame(const struct domain *owner,
+                                           mfn_t mfn)
+{
+    const struct page_info *page;
+
+    if ( !mfn_valid(mfn) || !arch_mfns_in_directmap(mfn_x(mfn), 1) )
+        return NULL;
+
+    page = mfn_to_page(mfn);
+    if ( !page_state_is(page, inuse) || (page->count_info & PGC_broken) ||
+         page_get_owner(page) != owner ||
+         (owner && !(page->count_info & PGC_count_mask)) )
+        return NULL;
+
+    return mfn_to_virt(mfn_x(mfn));
+}
+
+static inline struct page_info *prof_get_guest_page(struct domain *d,
+                                                    uint64_t gfn)
+{
+    struct page_info *page;
+    p2m_type_t type;
+
+    if ( check_get_page_from_gfn(d, _gfn(gfn), false, &type, &page) )
+        return NULL;
+    if ( type == p2m_ram_rw || type == p2m_ram_logdirty )
+        return page;
+
+    put_page(page);
+    return NULL;
+}
+
+#ifdef CONFIG_X86
+
+#include <asm/apic.h>
+#include <asm/hvm/nestedhvm.h>
+#include <asm/hvm/svm/vmcb.h>
+#include <asm/hvm/vmx/vmx.h>
+#include <asm/io.h>
+#include <asm/msr.h>
+#include <asm/nmi.h>
+#include <asm/vpmu.h>
+
+#define prof_trigger_continuation trigger_nmi_continuation
+
+/* The watchdog's counter, or 0. */
+extern unsigned int nmi_perfctr_msr;
+
+/* Where an event that was pending at a #VMEXIT is delivered. */
+extern const char svm_stgi_label[];
+
+static inline const struct vmcb_struct *prof_vmcb(const struct vcpu *v)
+{
+    return v->arch.hvm.svm.vmcb;
+}
+
+/* Whether VMREAD gives this vCPU's state.  Xen's own note of that can lag. */
+static inline bool prof_vmcs_is_loaded(const struct vcpu *v)
+{
+    paddr_t loaded;
+
+    asm volatile("vmptrst %0" : "=m"(loaded) : : "cc");
+
+    return loaded == v->arch.hvm.vmx.vmcs_pa;
+}
+
+/* SVM always can.  Under another hypervisor, VMX may lack the control. */
+static inline bool prof_can_intercept_rdpmc(void)
+{
+    return !hvm_enabled || !cpu_has_vmx ||
+           (vmx_cpu_based_exec_control & CPU_BASED_RDPMC_EXITING);
+}
+
+static inline unsigned long prof_primary_stack(void)
+{
+    return (unsigned long)(get_cpu_info() + 1) - PRIMARY_STACK_SIZE;
+}
+
+static inline unsigned long prof_p2m_root(const struct domain *d)
+{
+    return pagetable_get_pfn(p2m_get_pagetable(p2m_get_hostp2m(d)));
+}
+
+/*
+ * Tables come from the domain's pool, which has no owner.  They go back only
+ * after a flush, which waits for this CPU.
+ */
+static inline const void *prof_p2m_table(mfn_t mfn)
+{
+    return prof_guest_frame(NULL, mfn);
+}
+
+/* With interrupts off. */
+static inline void prof_send_nmi(unsigned int cpu)
+{
+    smp_mb(); /* An x2APIC's MSR write does not wait for earlier stores. */
+    apic_wait_icr_idle();
+    apic_icr_write(APIC_DM_NMI | APIC_DEST_PHYSICAL, cpu_physical_id(cpu));
+}
+
+#endif /* CONFIG_X86 */
+
+#endif /* PROFILER_COMPAT_H */

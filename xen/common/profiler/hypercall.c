@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The hypercall: who may call, and whether the argument is well formed. */
+
+#include "arch.h"
+#include "domains.h"
+#include "link.h"
+#include "session.h"
+
+union argument {
+    struct xenoprof2_info info;
+    struct xenoprof2_open open;
+    struct xenoprof2_attach attach;
+    struct xenoprof2_buffer buffer;
+    struct xenoprof2_release release;
+    struct xenoprof2_start start;
+    struct xenoprof2_peek peek;
+    struct xenoprof2_pmu pmu;
+    struct xenoprof2_events events;
+    struct xenoprof2_invite invite;
+    struct xenoprof2_stacks stacks;
+};
+
+#define is_zero(field) (!memchr_inv(&(field), 0, sizeof(field)))
+
+static int copy_out(XEN_GUEST_HANDLE_PARAM(void) arg, size_t offset,
+                    const void *from, size_t size)
+{
+    if ( copy_to_guest_offset(arg, offset, (const char *)from, size) )
+        return -EFAULT;
+
+    return 0;
+}
+
+static bool valid_ring_pages(unsigned int nr)
+{
+    return nr <= XENOPROF2_MAX_RING_PAGES && !(nr & (nr - 1));
+}
+
+static int get_buffer(const struct xenoprof2_buffer *query,
+                      XEN_GUEST_HANDLE_PARAM(void) arg)
+{
+    const struct prof_buffer *buffer = prof_domains_find(query->id);
+    struct xenoprof2_buffer layout;
+    unsigned int i, done = 0;
+    int rc;
+
+    BUILD_BUG_ON(sizeof(mfn_t) != sizeof(uint64_t));
+
+    if ( !buffer )
+        return -ENOENT;
+
+    layout = buffer->layout;
+    layout.max_frames = query->max_frames;
+
+    rc = copy_out(arg, 0, &layout, sizeof(layout));
+
+    for ( i = 0; !rc && i < buffer->nr_pieces; i++ )
+    {
+        unsigned int nr = min(buffer->pieces[i].nr, layout.max_frames - done);
+
+        rc = copy_out(arg, sizeof(layout) + done * sizeof(mfn_t),
+                      buffer->pieces[i].mfns, nr * sizeof(mfn_t));
+        done += nr;
+    }
+
+    return rc;
+}
+
+static int peek_vcpu(struct xenoprof2_peek *peek)
+{
+    struct domain *d = rcu_lock_domain_by_id(peek->domid);
+    const struct vcpu *v;
+    int rc;
+
+    if ( !d )
+        return -ESRCH;
+
+    *peek = (struct xenoprof2_peek){ .domid = peek->domid, .vcpu = peek->vcpu };
+    v = domain_vcpu(d, peek->vcpu);
+
+    rc = d->is_dying ? -ESRCH : prof_xsm_inspect(current->domain, d);
+    if ( !rc && !v )
+        rc = -ENOENT;
+    if ( !rc && !(v->pause_flags & VPF_down) )
+        prof_peek_vcpu(v, peek);
+
+    rcu_unlock_domain(d);
+
+    return rc;
+}
+
+static int dispatch(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
+{
+    union argument u;
+
+    switch ( op )
+    {
+    case XENOPROF2_get_info:
+        prof_session_describe(&u.info);
+        return copy_out(arg, 0, &u.info, sizeof(u.info));
+
+    case XENOPROF2_open:
+        if ( copy_from_guest(&u.open, arg, 1) )
+            return -EFAULT;
+        if ( !u.open.abi_version || u.open.abi_version > XENOPROF2_ABI_VERSION )
+            return -EOPNOTSUPP;
+        if ( !is_zero(u.open.reserved) || !valid_ring_pages(u.open.ring_pages) )
+            return -EINVAL;
+        return prof_session_open(u.open.ring_pages);
+
+    case XENOPROF2_attach:
+        if ( copy_from_guest(&u.attach, arg, 1) )
+            return -EFAULT;
+        if ( u.attach.reserved0 || u.attach.reserved1 ||
+             !valid_ring_pages(u.attach.ring_pages) )
+            return -EINVAL;
+        if ( !prof_session_is_open() )
+            return -ENOTCONN;
+        return prof_domains_attach(u.attach.domid, u.attach.ring_pages);
+
+    case XENOPROF2_get_buffer:
+        if ( copy_from_guest(&u.buffer, arg, 1) )
+            return -EFAULT;
+        if ( !is_zero(u.buffer.reserved) )
+            return -EINVAL;
+        return get_buffer(&u.buffer, arg);
+
+    case XENOPROF2_release_buffer:
+        if ( copy_from_guest(&u.release, arg, 1) )
+            return -EFAULT;
+        return prof_domains_release(u.release.id);
+
+    case XENOPROF2_start:
+        if ( copy_from_guest(&u.start, arg, 1) )
+            return -EFAULT;
+        if ( !is_zero(u.start.reserved) || u.start.rate < XENOPROF2_MIN_RATE ||
+             u.start.rate > XENOPROF2_MAX_RATE )
+            return -EINVAL;
+        return prof_session_start(u.start.source, u.start.rate);
+
+    case XENOPROF2_stop:
+        return prof_session_stop();
+
+    case XENOPROF2_close:
+        return prof_session_close();
+
+    case XENOPROF2_peek_vcpu:
+        if ( copy_from_guest(&u.peek, arg, 1) )
+            return -EFAULT;
+        if ( u.peek.reserved )
+            return -EINVAL;
+        return peek_vcpu(&u.peek) ?: copy_out(arg, 0, &u.peek, sizeof(u.peek));
+
+    case XENOPROF2_get_pmu:
+        return prof_session_describe_pmu(&u.pmu)
+                   ?: copy_out(arg, 0, &u.pmu, sizeof(u.pmu));
+
+    case XENOPROF2_set_events:
+        if ( copy_from_guest(&u.events, arg, 1) )
+            return -EFAULT;
+        return prof_session_set_events(&u.events);
+
+    case XENOPROF2_read_meters:
+        return prof_session_read_meters();
+
+    case XENOPROF2_invite:
+        if ( copy_from_guest(&u.invite, arg, 1) )
+            return -EFAULT;
+        if ( u.invite.reserved || !u.invite.ring_pages ||
+             !valid_ring_pages(u.invite.ring_pages) )
+            return -EINVAL;
+        if ( !prof_session_is_open() )
+            return -ENOTCONN;
+        return prof_domains_invite(&u.invite)
+                   ?: copy_out(arg, 0, &u.invite, sizeof(u.invite));
+
+    case XENOPROF2_set_stacks:
+        if ( copy_from_guest(&u.stacks, arg, 1) )
+            return -EFAULT;
+        return prof_session_set_stacks(&u.stacks);
+    }
+
+    return -EOPNOTSUPP;
+}
+
+long prof_hypercall(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
+{
+    struct domain *currd = current->domain;
+    int rc;
+
+    if ( (op >= XENOPROF2_guest_status && op <= XENOPROF2_guest_send) ||
+         (op < XENOPROF2_get_info && !is_control_domain(currd)) )
+        return prof_link_op(op, arg);
+
+    rc = is_control_domain(currd) ? prof_xsm_control(currd) : -EPERM;
+    if ( rc )
+        return rc;
+
+    /* Long work is done in steps, and the caller may be preempted after each.
+     */
+    while ( prof_trylock() )
+    {
+        rc = prof_cpus ? dispatch(op, arg) : -ENOSYS;
+        prof_unlock();
+
+        if ( rc != -ERESTART )
+            return rc;
+        if ( hypercall_preempt_check() )
+            break;
+    }
+
+    return hypercall_create_continuation(__HYPERVISOR_xenoprof_op, "ih", op,
+                                         arg);
+}

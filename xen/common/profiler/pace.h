@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The times at which a timer samples. */
+
+#ifndef PROFILER_PACE_H
+#define PROFILER_PACE_H
+
+#include "compat.h"
+
+/* Paces that begin alike have the same intervals, and so as many ticks. */
+struct prof_pace {
+    s_time_t period;
+    s_time_t deadline;
+    uint64_t random;
+};
+
+/* In periods.  To step over more, as after a suspend, would take too long. */
+#define PROF_MAX_SKIPPED 1024
+
+/*
+ * Intervals vary by up to a quarter of the period either way, so that work
+ * which repeats at the sampling rate is not always caught in the same place.
+ */
+static inline uint64_t prof_jitter(uint64_t *random, uint64_t period)
+{
+    *random = *random * 6364136223846793005UL + 1;
+
+    return period - period / 4 + (((*random >> 44) * (period / 2 + 1)) >> 20);
+}
+
+/*
+ * Ticks that were missed are not made up for.  They would go to what runs now,
+ * and give it more time than has passed.
+ */
+static inline void prof_pace_advance(struct prof_pace *pace, s_time_t now)
+{
+    if ( now - pace->deadline > PROF_MAX_SKIPPED * pace->period )
+        pace->deadline = now;
+
+    do
+        pace->deadline += prof_jitter(&pace->random, pace->period);
+    while ( pace->deadline <= now );
+}
+
+#endif /* PROFILER_PACE_H */

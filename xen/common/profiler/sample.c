@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+
+#include "arch.h"
+#include "domains.h"
+#include "link.h"
+#include "wake.h"
+
+struct prof_ring *prof_current_ring(void)
+{
+    const struct vcpu *curr = current;
+    struct prof_buffer *buffer =
+        ACCESS_ONCE(prof_buffers[curr->domain->domain_id]);
+
+    return buffer ? &buffer->rings[curr->vcpu_id]
+                  : &prof_unattached->rings[smp_processor_id()];
+}
+
+/* Where the ring has no room for the stack, the sample goes without. */
+static bool put_with_stack(struct prof_ring *ring,
+                           const struct xenoprof2_sample *sample,
+                           const struct cpu_user_regs *regs)
+{
+    unsigned int size = sample->record.size;
+    unsigned int room = min(size + prof_stack_room, ring->size / 4);
+    struct xenoprof2_record *record = NULL;
+    struct prof_parts parts;
+
+    if ( room >= size + XENOPROF2_MIN_STACK_ROOM )
+        record = prof_ring_reserve(ring, room);
+    if ( !record )
+        return prof_ring_put(ring, &sample->record);
+
+    memcpy(record, sample, size);
+    parts.next = (unsigned char *)record + size;
+    parts.end = (unsigned char *)record + room;
+    prof_stack_capture(&parts, regs,
+                       sample->mode == XENOPROF2_MODE_KERNEL ||
+                           sample->mode == XENOPROF2_MODE_USER);
+    record->size = size = parts.next - (unsigned char *)record;
+
+    return prof_ring_commit(ring, size);
+}
+
+struct whole_sample {
+    struct xenoprof2_sample sample;
+    struct xenoprof2_task_part task;
+};
+
+/* @regs may be NULL. */
+static void store(struct whole_sample *whole, const struct prof_cause *cause,
+                  const struct cpu_user_regs *regs)
+{
+    struct xenoprof2_sample *sample = &whole->sample;
+    const struct vcpu *curr = current;
+    struct prof_ring *ring = prof_current_ring();
+    struct prof_seat *seat = ACCESS_ONCE(ring->seat);
+    unsigned int cpu = smp_processor_id();
+
+    sample->record.type = XENOPROF2_RECORD_SAMPLE;
+    sample->record.size = sizeof(*sample);
+    sample->domid = curr->domain->domain_id;
+    sample->vcpu = curr->vcpu_id;
+    sample->cpu = cpu;
+    sample->time = NOW();
+    sample->period = cause->period;
+    sample->event = cause->event;
+
+    write_atomic(&prof_cpus[cpu].taken, prof_cpus[cpu].taken + 1);
+    if ( cause->throttled )
+        prof_ring_note_throttle(ring);
+
+    if ( cause->excluded_modes & (1U << sample->mode) )
+    {
+        prof_ring_filter(ring);
+        return;
+    }
+
+    if ( seat && prof_seat_note(seat, sample, &whole->task) )
+        sample->record.size = sizeof(*whole);
+
+    if ( prof_stack_room && regs && sample->mode != XENOPROF2_MODE_IDLE
+             ? put_with_stack(ring, sample, regs)
+             : prof_ring_put(ring, &sample->record) )
+        prof_wake_later();
+}
+
+static void take(const struct cpu_user_regs *regs, enum prof_trigger trigger,
+                 const struct prof_cause *cause)
+{
+    struct whole_sample whole;
+    struct xenoprof2_sample *sample = &whole.sample;
+
+    *sample = (struct xenoprof2_sample){};
+    if ( !prof_classify(regs, trigger, sample) )
+    {
+        unsigned int own_irqs = trigger == PROF_BY_IRQ;
+
+        if ( prof_this_cpu()->is_asleep && is_idle_vcpu(current) &&
+             local_irq_count(smp_processor_id()) == own_irqs )
+            sample->mode = XENOPROF2_MODE_IDLE;
+        else
+            sample->mode = XENOPROF2_MODE_XEN;
+    }
+
+    store(&whole, cause, regs);
+}
+
+void prof_sample(const struct cpu_user_regs *regs, enum prof_trigger trigger,
+                 uint64_t period)
+{
+    take(regs, trigger, &(struct prof_cause){ .period = period });
+}
+
+void prof_sample_event(const struct cpu_user_regs *regs,
+                       const struct prof_cause *cause)
+{
+    take(regs, PROF_BY_NMI, cause);
+}
+
+void noinline prof_sample_caller(uint64_t period)
+{
+    /* A CPU whose APIC timer stops in deep sleep is woken in this way. */
+    struct whole_sample whole = {
+        .sample.ip = (unsigned long)__builtin_return_address(0),
+        .sample.mode =
+            is_idle_vcpu(current) ? XENOPROF2_MODE_IDLE : XENOPROF2_MODE_XEN,
+    };
+
+    ASSERT(!local_irq_is_enabled());
+    store(&whole, &(struct prof_cause){ .period = period }, NULL);
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The host's one profiling session: its states and its source.
+ *
+ *     closed --open--> open --start--> sampling
+ *        ^              ^ |              |
+ *        |              | +----stop------+
+ *        +-- closing <--+ (close, from any state)
+ *
+ * The session's lock is held for each call.  One that gives -ERESTART has done
+ * a step of its work, and is to be made again.
+ */
+
+#ifndef PROFILER_SESSION_H
+#define PROFILER_SESSION_H
+
+#include "core.h"
+
+bool prof_session_is_open(void);
+bool prof_session_is_closed(void);
+bool prof_session_is_sampling(void);
+
+void prof_session_describe(struct xenoprof2_info *info);
+int prof_session_describe_pmu(struct xenoprof2_pmu *info);
+int prof_session_open(unsigned int ring_pages);
+int prof_session_set_events(const struct xenoprof2_events *events);
+int prof_session_set_stacks(const struct xenoprof2_stacks *stacks);
+int prof_session_start(unsigned int source, unsigned int rate);
+int prof_session_read_meters(void);
+int prof_session_stop(void);
+int prof_session_close(void);
+
+/* At each heartbeat, while it is open. */
+void prof_session_watch(void);
+
+#endif /* PROFILER_SESSION_H */
