@@ -31,7 +31,7 @@ def count_hook_instructions(function: str) -> int:
     listing = output_of("objdump", "--line-numbers", "--no-show-raw-insn", f"--disassemble={function}",
                         lab_build("xen", "n") / "xen-syms")
     return sum(len(re.findall(r"^ffff\w+:", lines, re.M))
-               for lines in re.findall(r"asm/profiler\.h:.*\n((?:ffff.*\n)+)", listing))
+               for lines in re.findall(r"xen/profiler\.h:.*\n((?:ffff.*\n)+)", listing))
 
 
 def stopped() -> None:

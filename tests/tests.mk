@@ -30,13 +30,18 @@ $(THREADED): tests/concurrency/threads.c tools/xenoprof/record/ring_reader.c \
 	@$(CC) $(TOOL_CPPFLAGS) $(TOOL_WARNINGS) -Wno-tsan -O1 -g -fsanitize=thread $(FAULT) -o $@ \
 		$(wordlist 1,2,$^) -lglib-2.0
 
-.PHONY: check check-full check-unit check-cli check-lab check-programs lint format
+.PHONY: check check-full check-unit check-cli check-lab check-programs list-parts lint format
 
 check: lint check-unit check-cli check-lab
 
-check-full: check
+# PART has names or patterns, from "make list-parts".
+check-full: check-programs
 	@scripts/install-packages $(PACKAGES_FULL)
-	$(PYTEST) -m full tests
+	+@set -f; $(PYTHON) tests/parts.py $(PART)
+
+list-parts:
+	@scripts/install-packages $(PACKAGES_CHECK)
+	@set -f; $(PYTHON) tests/parts.py --list $(PART)
 
 check-programs:
 	@scripts/install-packages $(PACKAGES_CHECK)

@@ -26,7 +26,8 @@ for run; do
 	none | again) measure "$run" ;;
 	counters | classic) measure "$run" --source "$run" -e cycles:2000000 ;;
 	poll) measure "$run" --source poll -F 997 ;;
-	flat) measure "$run" --source nmi-timer -F 997 ;;
-	stacks) measure "$run" --source nmi-timer -F 997 -g ;;
+	nmi-timer) measure "$run" --source nmi-timer -F 997 ;;
+	flat) measure "$run" ;;
+	stacks) measure "$run" -g ;;
 	esac
 done

@@ -46,7 +46,7 @@ A _domain_ is an id, a UUID or a name. Lists have commas between their items.
 *-e*, *--event* _events_, *-c*, *--count* _period_
 	What to sample on, and once in how many events.
 
-*--source* auto|counters|nmi-timer|hpet|pit|timer|classic|poll
+*--source* auto|counters|nmi-timer|timer|classic|poll
 	What takes the samples. The last two need no special hypervisor.
 
 *--passive* _domains_

@@ -23,7 +23,8 @@ HOSTS = {
     "stock": ["--xen", "stock"],
     "stock-intel": ["--xen", "stock", "--cpu", "intel"],
     "four-cpus": ["--cpus", "4"],
-    "one-cpu": ["--cpu", "intel", "--icount"],
+    "one-cpu": ["--cpu", "intel", "--cpus", "1"],
+    "icount": ["--cpu", "intel", "--icount"],
     "no-legacy-ports": ["--cpu", "amd", "--qemu-args", "-machine pit=off"],
     "nmis": ["--cpu", "amd", "--xen-args", "nmi=dom0 ucode=no-digest-check"],
     "failing": ["--cpu", "amd"],
@@ -159,6 +160,9 @@ def boot(host, names):
     (work / "script").write_text(DRIVER.format(names=" ".join(names), seconds=SECONDS[host]))
     special = {"debian": from_a_clone, "flask": flask_policies}
     options = special[host].prepare_host(work / "in") if host in special else HOSTS[host]
+    if host == "icount":
+        # A debug Xen waits for three seconds as it boots, and that is three billion instructions.
+        options = [*options, "--xen", lab_build("xen", "n") / "xen.gz"]
     if {"errors", "kernels"} & set(names):
         options = [*options, "--debug-kernels"]
 

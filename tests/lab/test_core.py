@@ -23,7 +23,7 @@ def test_the_core_has_no_per_cpu_or_init_section_and_imports_no_init_code():
     core = [built / "tree" / path.relative_to(TOP).with_suffix(".o")
             for path in (TOP / "xen").rglob("*.c") if path.name != "builtin.c"]
     assert len(core) > 20
-    assert not re.findall(r"\.(?:init|initcall\S*|bss\.percpu|data\.percpu)\b",
+    assert not re.findall(r" \.(?:init|initcall\S*|bss\.percpu|data\.percpu)\b",
                           run("readelf", "--wide", "--section-headers", *core).stdout)
 
     addresses = {name: int(address, 16) for address, _, name in

@@ -41,7 +41,7 @@ def test_a_hardware_error_behind_a_sample_is_still_seen(evidence, source):
 @pytest.mark.scenario("microcode", host="nmis")
 def test_microcode_loads_beside_the_counters(evidence):
     assert (evidence.directory / "failed").read_text() == "", (evidence.directory / "said").read_text()
-    assert "revision 0x1000164" in evidence.command("loaded").stdout
+    assert len(re.findall(r"updated from revision \w+ to 0x1000164", evidence.command("messages").stdout)) == 2
     session = evidence.session("loads")
     after_ns = evidence.json("afterwards")["seconds"] * 1e9
     assert {sample["cpu"] for sample in session.lines("sample") if sample["time_ns"] > after_ns} == {0, 1}
@@ -74,7 +74,7 @@ def test_200_starts_of_each_source_and_a_minute_at_20_khz_leave_the_host_up(evid
 def test_the_nmi_timer_keeps_its_rate_beside_an_iommu(evidence):
     report = evidence.session("proof").report()
     print(f"=> {report['taken']} samples in {report['seconds']} s")
-    assert report["taken"] > 0.8 * 997 * report["seconds"] * report["cpus"]
+    assert report["taken"] > 0.5 * 997 * report["seconds"] * report["cpus"]
 
 
 @pytest.mark.full

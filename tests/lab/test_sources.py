@@ -105,7 +105,7 @@ def test_one_cpu_gets_counters_or_the_plain_timer(evidence):
     assert_refused(evidence.command("nmi"), "two CPUs")
 
 
-@pytest.mark.scenario("one_cpu", host="one-cpu")
+@pytest.mark.scenario("own_events", host="icount")
 def test_the_handlers_own_events_are_not_counted(evidence):
     def counted_in_each_nmi(name):
         cycles, in_nmi = evidence.session(name).report()["events"]
@@ -114,8 +114,8 @@ def test_the_handlers_own_events_are_not_counted(evidence):
 
     flat, stacks = map(counted_in_each_nmi, ("flat", "stacks"))
     print(f"=> {flat:.0f} instructions of each NMI are counted, and {stacks:.0f} with stacks")
-    # What is left is Xen's way in and out.  The count is known to one period in some thirty.
-    assert 0 < flat < 300 and stacks == pytest.approx(flat, rel=0.15)
+    # What is left is Xen's way in and out, whatever the sample costs.  It is known to a period in sixty.
+    assert flat > 0 and stacks == pytest.approx(flat, rel=0.1)
 
 
 giving_way = pytest.mark.scenario("giving_way", host="failing")

@@ -5,7 +5,7 @@ samples_from() {
 	xenoprof status --format json | grep -q "\"source\": \"$1\""
 }
 
-# without_cpu_1 SOURCE: until that is the source.
+# Until the NMI timer has given way.
 without_cpu_1() {
 	wait_for samples_from nmi-timer
 	xen-hptool cpu-offline 1
@@ -28,17 +28,16 @@ without_cpu_1
 sleep 1
 xenoprof stop
 
-# From here on the counters fail their trial, and each command begins with the NMI timer.
-keep record record timed --duration 12 &
+keep record record timed -e cpu-clock --duration 12 &
 without_cpu_1
 wait $!
 
-keep rotate xenoprof rotate "$discreet" --session-dir rotation &
+keep rotate xenoprof rotate "$discreet" -e cpu-clock --session-dir rotation &
 without_cpu_1
 xenoprof stop
 wait $!
 
-keep top xenoprof top "$discreet" --format json --delay 1 --iterations 12 &
+keep top xenoprof top "$discreet" -e cpu-clock --format json --delay 1 --iterations 12 &
 without_cpu_1
 wait $!
 

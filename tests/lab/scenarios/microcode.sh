@@ -6,7 +6,7 @@ for revision in $(seq 100); do
 	xen-ucode /tmp/microcode >>said 2>&1 || echo "$revision" >>failed
 done
 touch failed
-keep loaded xen-ucode show-cpu-info
+keep messages xl dmesg
 keep afterwards xenoprof status --format json
 sleep 1
 xenoprof stop

@@ -2,8 +2,8 @@
 # shellcheck shell=sh
 # This Xen hands dom0 each NMI that it cannot explain.
 export discreet=--no-guest-memory
-unknown_nmis() {
-	dmesg | grep -c 'NMI received for unknown reason' || true
+passed_on() {
+	awk '$1 == "NMI:" { print $2 }' /proc/interrupts
 }
 
 yes >/dev/null &
@@ -17,12 +17,12 @@ for source in counters nmi-timer; do
 	# Two NMIs that are pending at once are one, which a low rate makes unlikely.
 	start slow --source $source -F 19
 	sleep 3
-	keep $source-nmis-before unknown_nmis
+	keep $source-nmis-before passed_on
 	for _ in 1 2 3; do
 		/in/bin/backdoor nmi
 		sleep 0.3
 	done
-	keep $source-nmis-after unknown_nmis
+	keep $source-nmis-after passed_on
 
 	# An error with no NMI of its own, as when that came with a sample's.
 	xl dmesg -c >/dev/null
