@@ -10,8 +10,8 @@ from measure import lab_build, output_of, print_ratio, print_row
 class Host:
     """What a script measured.  A nanosecond is an instruction."""
 
-    def __init__(self, name: str, xen: str | Path, script: str, cpu: str = "intel") -> None:
-        self.out = boot(name, script, "--icount", "--cpu", cpu, "--xen", xen)
+    def __init__(self, name: str, xen: str | Path, script: str, cpu: str = "intel", cpus: int = 1) -> None:
+        self.out = boot(name, script, "--icount", "--cpu", cpu, "--cpus", str(cpus), "--xen", xen)
 
     def __getitem__(self, name: str) -> int:
         return int((self.out / name).read_text())
@@ -51,7 +51,7 @@ def stopped() -> None:
 
 
 def sampling() -> None:
-    ours = Host("ours", lab_build("xen", "n") / "xen.gz", "costs.sh none again counters flat stacks")
+    ours = Host("ours", lab_build("xen", "n") / "xen.gz", "costs.sh none again counters stacks")
     stock = Host("stock", "stock", "costs.sh none classic poll")
 
     for run, peer, limit in (("classic", "classic xenoprof", 1), ("poll", "`poll`", 1 / 20)):
@@ -59,9 +59,17 @@ def sampling() -> None:
                     stock.per_sample(run), peer, limit)
     print_ratio("Of these, on the guest's own CPU time", "{:,.0f}", ours.per_sample("counters", "cpu"),
                 stock.per_sample("classic", "cpu"), "classic xenoprof", None)
-    for run, what, limit in (("flat", "at 997 Hz", 0.2), ("stacks", "at 997 Hz with `-g`", 1),
+    for run, what, limit in (("counters", "at 1 kHz", 0.2), ("stacks", "at 1 kHz with `-g`", 1),
                              ("again", "with no profiler: the noise", 0)):
         for clock, place in (("cpu", "on a CPU of its own"), ("elapsed", "sharing one CPU with dom0")):
             slowdown = ours.slowdown(run, clock)
             print_row(f"Guest slowdown {what}, {place}", "", "no profiling", f"{slowdown:.3f}%",
                       f"{limit}%" if limit else "", slowdown <= limit)
+
+
+def nmi_timer() -> None:
+    """All CPUs are sampled while the guest works on one, and the clock counts the instructions of all."""
+    for cpus in (2, 8):
+        host = Host("nmi-timer", lab_build("xen", "n") / "xen.gz", "costs.sh none nmi-timer", "plain", cpus)
+        print_row(f"Instructions per sample of the NMI timer, on {cpus} CPUs",
+                  f"{host.per_sample('nmi-timer') / cpus:,.0f}", "", "")

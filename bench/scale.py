@@ -105,7 +105,8 @@ def rotation() -> None:
         whole = json.loads(Path(scratch, "week.json").read_text())
         count = whole["samples"]
         warnings = [text for text in whole["warnings"] if " lost" not in text]
-        print_row(f"Report of the whole week, {count:,} samples", f"{cost.seconds:.1f} s, {cost.mib:.0f} MiB", "",
+        print_row(f"Report of the whole week, {count:,} samples",
+                  f"{cost.seconds:.1f} s, {cost.mib:.0f} MiB", "",
                   "; ".join(warnings) or "no limit met", "none met",
                   not warnings and count == FILES_A_WEEK * report_of("--session", middle)["samples"])
 

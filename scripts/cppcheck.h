@@ -26,3 +26,5 @@
 #define this_cpu(name) name
 #define per_cpu(name, cpu) name
 #define list_for_each_entry_reverse(entry, head, member) while ((entry = previous(head)))
+#define list_for_each_entry(entry, head, member) while ((entry = following(head)))
+#define list_for_each_entry_safe(entry, later, head, member) while ((entry = following(head)))

@@ -27,7 +27,6 @@ for run; do
 	counters | classic) measure "$run" --source "$run" -e cycles:2000000 ;;
 	poll) measure "$run" --source poll -F 997 ;;
 	nmi-timer) measure "$run" --source nmi-timer -F 997 ;;
-	flat) measure "$run" ;;
-	stacks) measure "$run" -g ;;
+	stacks) measure "$run" --source counters -e cycles:2000000 -g ;;
 	esac
 done

@@ -140,7 +140,8 @@ def test_a_diff_goes_by_cpus_where_ticks_are_unaccounted(make_session):
 
 
 def test_the_heading_says_what_the_shares_are_of(polled):
-    assert "(100% is all of the time in the profile; samples weigh by their period)" in polled.run("report").stdout
+    text = polled.run("report").stdout
+    assert "(100% is all of the time in the profile; samples weigh by their period)" in text
 
 
 @pytest.mark.parametrize("option, cause", [("--in-stack=nosuch", "no sample passes the filters"),

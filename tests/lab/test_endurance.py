@@ -29,7 +29,8 @@ def test_everything_happened_and_only_what_was_injected_failed(evidence):
     for name in ("create_guest", "pause_guest", "save_and_restore_guest", "reboot_guest", "cycle_vcpu",
                  "destroy_guest", "cycle_cpu", "begin", "invite", "stop_collector", "kill_collector"):
         assert deeds[f"{name} ok"], name
-    assert deeds["begin injected"] and not [deed for deed in deeds if deed.endswith("failed")]
+    assert not [deed for deed in deeds if deed.endswith("failed")]
+    assert int(evidence.command("injected").stdout) > 0
 
 
 @soak

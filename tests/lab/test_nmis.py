@@ -41,7 +41,7 @@ def test_a_hardware_error_behind_a_sample_is_still_seen(evidence, source):
 @pytest.mark.scenario("microcode", host="nmis")
 def test_microcode_loads_beside_the_counters(evidence):
     assert (evidence.directory / "failed").read_text() == "", (evidence.directory / "said").read_text()
-    assert len(re.findall(r"updated from revision \w+ to 0x1000164", evidence.command("messages").stdout)) == 2
+    assert evidence.command("messages").stdout.count(" to 0x1000164") == 2
     session = evidence.session("loads")
     after_ns = evidence.json("afterwards")["seconds"] * 1e9
     assert {sample["cpu"] for sample in session.lines("sample") if sample["time_ns"] > after_ns} == {0, 1}

@@ -136,7 +136,7 @@ def test_a_source_that_fails_later_gives_way_and_nothing_is_lost(evidence):
         assert report["samples"] > 500
         assert_exact(report)
 
-    named, = re.findall(r"gave way to timer; what came before is the session (\S+)", " ".join(last["warnings"]))
+    named, = re.findall(r"to timer; what came before is the session (\S+)", " ".join(last["warnings"]))
     assert Session(evidence.directory / "started", named).report() == second
     assert Session(evidence.directory / "started").report() == last
 
@@ -150,6 +150,12 @@ def test_record_rotate_and_top_go_on_with_the_next_source(evidence):
 
     shown = [json.loads(line)["source"] for line in evidence.command("top").stdout.splitlines()]
     assert (len(shown), shown[0], shown[-1]) == (12, "nmi-timer", "timer")
+
+
+@giving_way
+def test_a_long_period_is_no_failure(evidence):
+    report = evidence.session("seldom").report()
+    assert report["seconds"] >= 4 and "far below" not in " ".join(report["warnings"])
 
 
 @giving_way

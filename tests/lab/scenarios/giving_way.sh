@@ -17,6 +17,7 @@ without_cpu_1() {
 yes >/dev/null &
 first=$!
 yes >/dev/null &
+record seldom -e cycles:3000000000 --duration 4
 mkdir started
 (cd started && start current)
 samples_from counters

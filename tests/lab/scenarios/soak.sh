@@ -27,7 +27,7 @@ deed() {
 	*) outcome=failed ;;
 	esac
 	echo "$1 $outcome" >>deeds
-	[ $outcome = ok ]
+	[ "$outcome" = ok ]
 }
 
 boots() {
@@ -77,7 +77,7 @@ locked() {
 	done
 	deed "$@" && result=0 || result=1
 	[ "$1" = destroy_guest ] || rmdir "/run/lock-$2"
-	return $result
+	return "$result"
 }
 
 # churn pv|pvh
@@ -118,9 +118,9 @@ begin() {
 		$(for guest in $present; do echo --active "$guest"; done) && begun=0 || begun=$?
 	for guest in $present; do
 		rmdir "/run/lock-$guest"
-		[ $begun != 0 ] || echo "invite ok" >>deeds
+		[ "$begun" != 0 ] || echo "invite ok" >>deeds
 	done
-	return $begun
+	return "$begun"
 }
 
 stop_collector() {
@@ -187,4 +187,5 @@ keep before free_kib
 soak "$(cat /in/soak-seconds)"
 keep after free_kib
 keep list xl list
+keep injected /in/abi_probe injected
 keep state /in/abi_probe state

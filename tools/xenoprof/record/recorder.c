@@ -95,7 +95,7 @@ static void watch_source(struct recorder *recorder)
 		recorder->source_seen_ns = elapsed_ns(recorder);
 	if (recorder->has_warned_of_source)
 		return;
-	if (xen->starved_cpus)
+	if (xen->starved_cpus && source_owes_rate(recorder->source))
 		trouble = g_strdup_printf("fell far below its rate on %u of %u CPUs",
 					  xen->starved_cpus, xen->online_cpus);
 	else if (elapsed_ns(recorder) > recorder->source_seen_ns + SOURCE_WAIT_NS)
@@ -232,8 +232,10 @@ static bool run_session(struct recorder *recorder, int stop_fd, double *seconds,
 	profiler_stop(recorder->host);
 	if (*failure || !recorder->writer || !complete(recorder, failure) ||
 	    !recorder->must_give_way || recorder->options->ends_with_source ||
-	    recorder->stop_requested)
+	    recorder->stop_requested ||
+	    poll(&(struct pollfd){ .fd = stop_fd, .events = POLLIN }, 1, 0) > 0)
 		return false;
+	answer_all(recorder, NULL);
 	if (!*seconds)
 		return true;
 	*seconds -= elapsed_ns(recorder) / 1e9;

@@ -196,6 +196,11 @@ uint32_t source_expected_rate(const struct source *source)
 	return MIN(rate, XENOPROF2_MAX_RATE);
 }
 
+static bool is_cycles(const struct source *source, const struct event_spec *spec)
+{
+	return !g_strcmp0(generic_name(spec->config, &source->pmu), "cycles");
+}
+
 static struct xenoprof2_event xen_event(const struct source *source, const struct event_spec *spec)
 {
 	struct xenoprof2_event event = { .config = spec->config,
@@ -205,7 +210,7 @@ static struct xenoprof2_event xen_event(const struct source *source, const struc
 	if (!event.period) {
 		event.flags = XENOPROF2_EVENT_FOLLOW_RATE;
 		event.period = source->pmu.cpu_khz * 1000ULL / source->options->rate;
-		if (g_strcmp0(generic_name(spec->config, &source->pmu), "cycles"))
+		if (!is_cycles(source, spec))
 			event.period /= RARE_EVENT_CYCLES;
 		event.period = source->is_stock ?
 				       CLAMP(event.period, CLASSIC_MIN_PERIOD, CLASSIC_MAX_PERIOD) :
@@ -296,6 +301,17 @@ bool source_start(struct source *source, struct host *host, GError **error)
 {
 	return uses_counters(source) ? start_counters(source, host, error) :
 				       start_timer(source, host, error);
+}
+
+bool source_owes_rate(const struct source *source)
+{
+	for (size_t i = 0; i < source->events->len; i++) {
+		const struct event_spec *event = event_at(source->events, i);
+
+		if (event->is_clock || (!event->period && is_cycles(source, event)))
+			return true;
+	}
+	return false;
 }
 
 bool source_give_way(const struct source *source, const struct xenoprof2_info *xen)

@@ -46,6 +46,9 @@ uint32_t source_expected_rate(const struct source *source);
 
 bool source_start(struct source *source, struct host *host, GError **error);
 
+/* Whether it must give a busy CPU its rate, which a rare event or a period of its own need not. */
+bool source_owes_rate(const struct source *source);
+
 /*
  * It has stopped working.  If the user left the choice to us, and Xen has another, this process
  * passes it over from now on.  Returns whether it does.

@@ -203,9 +203,9 @@ long prof_hypercall(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
         rc = prof_cpus ? dispatch(op, arg) : -ENOSYS;
         prof_unlock();
 
-        if ( rc != -ERESTART )
+        if ( rc != -ERESTART && rc != -EAGAIN )
             return rc;
-        if ( hypercall_preempt_check() )
+        if ( rc == -EAGAIN || hypercall_preempt_check() )
             break;
     }
 

@@ -95,7 +95,7 @@ int prof_session_start(unsigned int source, unsigned int rate)
     if ( source >= ARRAY_SIZE(sources) || !sources[source] )
         return -EOPNOTSUPP;
     if ( nr_holds || !get_cpu_maps() )
-        return -ERESTART;
+        return -EAGAIN;
 
     source_nr = source;
     period = SECONDS(1) / rate;
@@ -122,7 +122,7 @@ int prof_session_set_stacks(const struct xenoprof2_stacks *stacks)
 int prof_session_describe_pmu(struct xenoprof2_pmu *info)
 {
     if ( nr_holds || !get_cpu_maps() )
-        return -ERESTART;
+        return -EAGAIN;
 
     prof_counters_describe(info, !source_running);
     put_cpu_maps();

@@ -8,7 +8,8 @@
  *        +-- closing <--+ (close, from any state)
  *
  * The session's lock is held for each call.  One that gives -ERESTART has done
- * a step of its work, and is to be made again.
+ * a step of its work, and one that gives -EAGAIN has to wait for another CPU.
+ * Both are to be made again.
  */
 
 #ifndef PROFILER_SESSION_H
