@@ -31,11 +31,15 @@ def prepare_host(inputs):
     for_guests, = (rule for rule in rules if "nonprivprofile" in rule)
     with open(source / "modules/domU.te", "a") as module:
         module.write("\n".join(rule for rule in rules if " privprofile" not in rule) + "\n")
+
+    # The example lets dom0 build such a guest, but not start it.
+    with open(source / "modules/prot_domU.te", "a") as module:
+        module.write("manage_domain(dom0_t, prot_domU_t)\n")
     compile_as("allowed")
 
-    # No guest may take part, and one is out of dom0's reach.
+    # No guest may take part, and one is out of dom0's reach.  A switch would keep its value.
     replace(source / "modules/domU.te", for_guests, "")
-    replace(source / "modules/prot_domU.te", "prot_doms_locked, false", "prot_doms_locked, true")
+    replace(source / "modules/prot_domU.te", "if (!prot_doms_locked)", "if (prot_doms_locked)")
     compile_as("narrow")
 
     replace(source / "modules/dom0.te", " privprofile ", " ")

@@ -19,10 +19,7 @@ def test_a_bare_recording_polls(evidence, guest, functions):
     assert session.report()["source"] == "poll"
     assert "cannot see" in session.run("report").stdout
 
-    # Xen's time goes to where the guest entered it, and under emulation that rivals the workload.
-    counts = session.counts("symbol", "--domain", guest, "--mode", "kernel")
-    own = {name: count for name, count in counts.items() if not re.search("hypercall|apic_msr", name or "")}
-    assert_split(own, functions, points=5)
+    assert_split(session.counts("symbol", "--domain", guest, "--mode", "kernel"), functions, points=5)
     assert_exact(session.report())
 
 
