@@ -313,7 +313,9 @@ def check_diff(old, new):
     diff = json.loads(xenoprof("diff", "--session-dir", old.directory / "sessions", "--by=domain,symbol",
                                "--format=json", *old.window.options("--old-"),
                                *new.window.options("--new-")).stdout)
-    misses = any(view.report["lost"] or view.report["filtered"] for view in (old, new))
+    misses = any(report["lost"] or report["filtered"] or
+                 (report["unaccounted_cpus"] or 0) > 0.02 * report["cpus"]
+                 for report in (old.report, new.report))
     assert diff["basis"] == ("share" if host.has_timer and not misses else "cpus")
     for side, view in (("old", old), ("new", new)):
         assert_close(sum_rows(diff["rows"], lambda row: row[f"{side}_percent"]), view.shares(leaf), PERCENT)
