@@ -18,12 +18,13 @@ struct pair {
 	struct prof_ring ring;
 	struct xenoprof2_ring shared;
 	uint64_t data[PAGE_SIZE / 8];
-	uint64_t received, last_ip;
+	uint64_t received;
 	GThread *producer;
 };
 
-static void *produce(void *ring)
+static void *produce(void *data)
 {
+	struct prof_ring *ring = data;
 	struct {
 		struct xenoprof2_sample sample;
 		uint64_t words[4];
@@ -32,8 +33,12 @@ static void *produce(void *ring)
 	for (uint64_t ip = 1; ip <= SAMPLES; ip++) {
 		record.sample.record.size = sizeof(record.sample) + 8 * (ip % 5);
 		record.sample.ip = record.sample.period = ip;
-		if (prof_ring_put(ring, &record.sample.record))
-			g_thread_yield();
+		/* Each is put until it fits, so that the ring wraps however the threads are run. */
+		for (;; g_thread_yield()) {
+			prof_ring_put(ring, &record.sample.record);
+			if (ring->stored == ip)
+				break;
+		}
 	}
 	return NULL;
 }
@@ -42,8 +47,7 @@ static void consume(void *context, const struct xenoprof2_sample *sample)
 {
 	struct pair *pair = context;
 
-	g_assert(sample->ip > pair->last_ip && sample->period == sample->ip);
-	pair->last_ip = sample->ip;
+	g_assert(sample->ip == pair->received + 1 && sample->period == sample->ip);
 	pair->received++;
 }
 
@@ -67,16 +71,14 @@ int main(void)
 
 	for (int finished = 0; finished < RINGS; g_thread_yield()) {
 		for (finished = 0, pair = pairs; pair < end; pair++) {
-			finished += read_atomic(&pair->shared.taken) == SAMPLES;
 			drain(pair);
+			finished += pair->received == SAMPLES;
 		}
 	}
 
 	for (pair = pairs; pair < end; pair++) {
 		g_thread_join(pair->producer);
-		drain(pair);
-		g_assert(pair->received > PAGE_SIZE &&
-			 pair->received + pair->shared.lost == SAMPLES);
+		g_assert(pair->shared.taken == SAMPLES + pair->shared.lost);
 	}
 	return 0;
 }
