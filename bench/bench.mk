@@ -7,6 +7,8 @@ build/bench/collector build/bench/synthesize: build/bench/%: build/obj/bench/%.o
 		build/obj/bench/population.o $(LIBRARY_SOURCES:%.c=build/obj/%.o)
 	$(call link,)
 
+build/bench/collector: build/obj/tests/unit/fake_host.o build/obj/tests/unit/rig.o
+
 build/bench/host_probe: build/obj/bench/lab/host_probe.o
 	$(call link,-s)
 

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Xen's ring code fills the rings of 1,024 domains, and the collector's code takes the
- * samples to a file.  The time is the CPU's, of all threads, less that of the filling.
+ * Xen's ring code fills the rings of 1,024 domains, and the recorder takes the
+ * samples to a subscriber's file.  The time is the CPU's, of all threads, less that of the filling.
  */
 #include <err.h>
 #include <stdio.h>
 
+#include "../tests/unit/fake_host.h"
+#include "../tests/unit/rig.h"
 #include "../tests/unit/xen_shim.h"
+#include "backend/rings.h"
 #include "population.h"
-#include "record/ring_reader.h"
-#include "record/stacks.h"
 
 #include "../xen/common/profiler/ring.c"
 
@@ -18,16 +19,17 @@
 #define RING_BYTES (32 << 10)
 #define SAMPLES_A_DRAIN 250
 #define DRAINS 100
+#define DATA_OFFSET 4096
 #define PERIOD_NS 1003009
 
 struct feed {
-	struct stream *stream;
-	struct domain *domain;
-	uint64_t stored;
+	uint32_t key;
+	struct rings reader;
 	struct prof_ring rings[VCPUS];
 };
 
 static struct feed feeds[DOMAINS];
+static _Atomic uint64_t filled_ns = 1;
 
 static double seconds(clockid_t clock)
 {
@@ -55,7 +57,8 @@ static void fill(struct population *population, unsigned int index, unsigned int
 		uint64_t tick = drain * SAMPLES_A_DRAIN + i / VCPUS;
 		const struct xenoprof2_sample sample = {
 			.record = { XENOPROF2_RECORD_SAMPLE, sizeof(sample) },
-			.time = tick * PERIOD_NS + g_rand_int(population->random) % (PERIOD_NS / 2),
+			.time = 1 + tick * PERIOD_NS +
+				g_rand_int(population->random) % (PERIOD_NS / 2),
 			.ip = drawn.ip,
 			.address_space = drawn.address_space,
 			.period = drawn.period,
@@ -69,74 +72,80 @@ static void fill(struct population *population, unsigned int index, unsigned int
 	}
 }
 
-static void store(void *context, const struct xenoprof2_sample *from)
+static void create_feed(struct feed *feed, uint32_t domid, GPtrArray *domains)
 {
-	struct feed *feed = context;
-	const struct sample sample = convert_sample(from, feed->domain->key, 0);
+	struct mapped_buffer *buffer = &feed->reader.buffer;
 
-	put_sample(feed->stream, feed->domain, &sample);
-	feed->stored++;
+	*buffer = (struct mapped_buffer){
+		{ .nr_rings = VCPUS, .ring_bytes = RING_BYTES, .data_offset = DATA_OFFSET },
+		g_malloc0(DATA_OFFSET + VCPUS * RING_BYTES)
+	};
+	for (unsigned int vcpu = 0; vcpu < VCPUS; vcpu++)
+		feed->rings[vcpu] =
+			(struct prof_ring){ .shared = buffer_ring(buffer, vcpu),
+					    .data = (uint8_t *)buffer_data(buffer, vcpu),
+					    .size = RING_BYTES,
+					    .wanted = true };
+	g_ptr_array_add(domains, domain_create(feed->key = next_domain_key(), domid, NULL));
 }
 
-static void drain_all(void)
+static bool drain(G_GNUC_UNUSED struct backend *backend, struct batch *batch, GError **error)
 {
-	for (struct feed *feed = feeds; feed < feeds + DOMAINS; feed++)
-		for (struct prof_ring *ring = feed->rings; ring < feed->rings + VCPUS; ring++)
-			if (!drain_ring(ring->shared, ring->data, ring->size, store, feed))
-				errx(1, "a ring is corrupt");
-}
+	batch->until_ns = filled_ns;
+	for (struct feed *feed = feeds; feed < feeds + DOMAINS; feed++) {
+		struct yield yield = { .key = feed->key, .begin = batch->records->len };
 
-static void create_feeds(struct stream *stream)
-{
-	for (unsigned int i = 0; i < DOMAINS; i++) {
-		feeds[i] = (struct feed){ .stream = stream,
-					  .domain = domain_create(i + 1, i + 1, NULL) };
-		for (unsigned int vcpu = 0; vcpu < VCPUS; vcpu++)
-			feeds[i].rings[vcpu] =
-				(struct prof_ring){ .shared = g_new0(struct xenoprof2_ring, 1),
-						    .data = g_malloc0(RING_BYTES),
-						    .size = RING_BYTES,
-						    .wanted = true };
+		if (!feed->key)
+			create_feed(feed, feed - feeds + 1, batch->new_domains);
+		if (!rings_drain(&feed->reader, batch, &yield, 0, false))
+			return fail(error, "a ring is corrupt");
+		batch_add_yield(batch, &yield);
 	}
+	return true;
 }
 
 int main(int argc, char **argv)
 {
-	uint64_t taken = 0, stored = 0;
+	struct fake_host *host = fake_host_create(NULL);
+	struct backend_ops ops = *host->backend.ops;
+	json_int_t stored = 0;
 	struct population *population;
-	double not_ours;
+	struct client_files client;
 	GError *error = NULL;
-	struct writer *writer;
 	long early_kib = 0;
+	double not_ours;
+	struct rig *rig;
 
-	if (argc != 3)
-		errx(2, "usage: collector RECORDING SESSION");
+	if (argc != 2)
+		errx(2, "usage: collector RECORDING");
 	population = population_read(argv[1]);
-	if (!(writer = writer_create((struct session_name){ NULL, argv[2] }, &error)))
+	ops.drain = drain;
+	host->backend.ops = &ops;
+	rig = rig_create(&host->platform);
+	if (!rig_subscribe(&client, rig, (struct request){ "bench", .flags = REQUEST_NO_SYMBOLS },
+			   &error))
 		errx(1, "%s", error->message);
-	create_feeds(stream_create(writer_sink(writer)));
 
 	not_ours = seconds(CLOCK_PROCESS_CPUTIME_ID);
-	for (unsigned int drain = 0; drain < DRAINS; drain++) {
+	for (unsigned int round = 0; round < DRAINS; round++) {
+		json_auto_t *status = NULL;
+
 		not_ours -= seconds(CLOCK_THREAD_CPUTIME_ID);
 		for (unsigned int i = 0; i < DOMAINS; i++)
-			fill(population, i, drain);
+			fill(population, i, round);
 		not_ours += seconds(CLOCK_THREAD_CPUTIME_ID);
-		drain_all();
-		if (drain == DRAINS / 10)
+		filled_ns += SAMPLES_A_DRAIN * PERIOD_NS;
+		status = rig_ask(rig, PACKET_STATUS, "");
+		stored = json_integer_value(json_object_get(status, "samples"));
+		rig_read(&client);
+		if (round == DRAINS / 10)
 			early_kib = peak_kib();
 	}
-	put_end(feeds->stream);
-	if (!writer_publish(writer, &error))
-		errx(1, "%s", error->message);
+	rig_end(&client);
 
-	for (const struct feed *feed = feeds; feed < feeds + DOMAINS; feed++) {
-		stored += feed->stored;
-		for (unsigned int vcpu = 0; vcpu < VCPUS; vcpu++)
-			taken += feed->rings[vcpu].taken;
-	}
-	printf("{\"samples\": %lu, \"lost\": %lu, \"seconds\": %f, \"early_kib\": %ld, \"last_kib\": %ld}\n",
-	       stored, taken - stored, seconds(CLOCK_PROCESS_CPUTIME_ID) - not_ours, early_kib,
-	       peak_kib());
+	printf("{\"samples\": %lld, \"lost\": %lld, \"seconds\": %f, \"early_kib\": %ld, \"last_kib\": %ld}\n",
+	       stored, DRAINS * DOMAINS * VCPUS * SAMPLES_A_DRAIN - stored,
+	       seconds(CLOCK_PROCESS_CPUTIME_ID) - not_ours, early_kib, peak_kib());
+	rig_destroy(rig);
 	return 0;
 }

@@ -51,7 +51,7 @@ def stopped() -> None:
 
 
 def sampling() -> None:
-    ours = Host("ours", lab_build("xen", "n") / "xen.gz", "costs.sh none again counters stacks")
+    ours = Host("ours", lab_build("xen", "n") / "xen.gz", "costs.sh none again counters stacks service")
     stock = Host("stock", "stock", "costs.sh none classic poll")
 
     for run, peer, limit in (("classic", "classic xenoprof", 1), ("poll", "`poll`", 1 / 20)):
@@ -60,6 +60,7 @@ def sampling() -> None:
     print_ratio("Of these, on the guest's own CPU time", "{:,.0f}", ours.per_sample("counters", "cpu"),
                 stock.per_sample("classic", "cpu"), "classic xenoprof", None)
     for run, what, limit in (("counters", "at 1 kHz", 0.2), ("stacks", "at 1 kHz with `-g`", 1),
+                             ("service", "under `rotate`, at 19 Hz", 0.02),
                              ("again", "with no profiler: the noise", 0)):
         for clock, place in (("cpu", "on a CPU of its own"), ("elapsed", "sharing one CPU with dom0")):
             slowdown = ours.slowdown(run, clock)

@@ -50,12 +50,11 @@ def count_addresses(session: Path) -> int:
 
 
 def collector() -> None:
-    with TemporaryDirectory(dir=WORK) as scratch:
-        found = json.loads(output_of(PROGRAMS / "collector", recording("flat"), Path(scratch) / "session"))
+    found = json.loads(output_of(PROGRAMS / "collector", recording("flat")))
     rate = found["samples"] / found["seconds"] / MILLION
-    print_row("Collector, 4,096 rings: drain, compress and write", f"{found['lost']} lost", "one core",
+    print_row("Recorder, 4,096 rings: drain, compress and write", f"{found['lost']} lost", "one core",
               f"{rate:.1f} million samples a second", "10 million", rate >= 10 and not found["lost"])
-    print_ratio(f"Collector's memory after {found['samples'] // MILLION} million samples", "{:.0f} MiB",
+    print_ratio(f"Recorder's memory after {found['samples'] // MILLION} million samples", "{:.0f} MiB",
                 found["last_kib"] / 1024, found["early_kib"] / 1024, "after a tenth of them", 1.1)
 
 

@@ -14,6 +14,8 @@ include tests/lab/programs/programs.mk
 XEN_FLAGS := -Wno-unused-parameter -iquote xen/common/profiler
 $(patsubst %,build/sanitized/obj/tests/unit/%.o,nmis pulse rings ticks): SHIM_FLAGS := $(XEN_FLAGS)
 
+$(addsuffix /tests/unit/fake_host.o,build/obj build/sanitized/obj): TOOL_WARNINGS += -Wno-unused-parameter -Wno-missing-field-initializers
+
 build/sanitized/unit: $(UNIT_SOURCES:%.c=build/sanitized/obj/%.o)
 	$(call link,$(SANITIZE) -lcriterion)
 
@@ -23,7 +25,7 @@ $(PROBES): build/tests/%: build/obj/tests/lab/%.o $(LIBRARY_SOURCES:%.c=build/ob
 THREADED := build/tests/threads build/tests/threads_without_ordering
 
 build/tests/threads_without_ordering: FAULT := -DWITHOUT_ORDERING
-$(THREADED): tests/concurrency/threads.c tools/xenoprof/record/ring_reader.c \
+$(THREADED): tests/concurrency/threads.c tools/xenoprof/backend/ring_reader.c \
 		xen/common/profiler/ring.c tests/unit/xen_shim.h
 	@echo "  CC      $@"
 	@mkdir -p $(@D)

@@ -5,7 +5,11 @@
 measure() {
 	run=$1
 	shift
-	if [ $# -gt 0 ]; then
+	if [ "$run" = service ]; then
+		xenoprof rotate --session-dir rotation &
+		sleep 3
+		xenoprof dump
+	elif [ $# -gt 0 ]; then
 		xenoprof start --session-dir . --session "$run" "$@"
 		xenoprof dump
 	fi
@@ -16,6 +20,7 @@ measure() {
 	sleep 9
 	echo $(($(/in/host_probe cpu-time "$domid") - before)) >"$run.cpu"
 	[ $# = 0 ] || xenoprof stop
+	[ "$run" != service ] || { kill $! && wait $!; }
 	guest-run web 'cat /run/elapsed && rm /run/elapsed' >"$run.elapsed"
 }
 
@@ -23,7 +28,7 @@ guest-start web pv 6.1 bare
 domid=$(xl domid web)
 for run; do
 	case $run in
-	none | again) measure "$run" ;;
+	none | again | service) measure "$run" ;;
 	counters | classic) measure "$run" --source "$run" -e cycles:2000000 ;;
 	poll) measure "$run" --source poll -F 997 ;;
 	nmi-timer) measure "$run" --source nmi-timer -F 997 ;;

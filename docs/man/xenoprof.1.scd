@@ -19,18 +19,22 @@ A _domain_ is an id, a UUID or a name. Lists have commas between their items.
 
 # RECORDING
 
+These commands, *stat* and *doctor* share one recorder, and can run side by side,
+each at its own rate.
+
 *record* [*--duration* _seconds_ | *--* _command_...]
 	Record for that long, while the command runs, or until Ctrl-C. In an
 	invited guest, record that guest alone.
 
 *start*, *stop*, *dump*, *status* [*--format* text|json]
-	Record in the background; end it; write out all so far; show how it stands.
+	Record in the background; end that; write out all so far; show what runs.
 
 *rotate* [*--every* _time_] [*--max-size* _size_] [*--max-age* _time_]
 	Record without end, into one session after another, and delete the oldest.
 
 *serve* [*--listen* _address_:_port_] [*--token-file* _file_]
-	Record whenever a client asks for /debug/pprof/profile.
+	Record whenever a client asks for /debug/pprof/profile, and answer /metrics.
+	Without a token, only root and the server's own user are served.
 
 *top* [*--delay* _seconds_] [*--iterations* _count_] [*--batch*]
 	Show the domains and their hottest symbols, live.
@@ -41,7 +45,7 @@ A _domain_ is an id, a UUID or a name. Lists have commas between their items.
 ## Options
 
 *-F*, *--frequency* _hz_
-	Samples a second on each CPU. The default is 997.
+	Samples a second on each CPU. The default is 997, and for *rotate* 19.
 
 *-e*, *--event* _events_, *-c*, *--count* _period_
 	What to sample on, and once in how many events.
@@ -151,6 +155,9 @@ These options work when recording and when reading. Usually none is needed.
 _/var/lib/xenoprof/current.xenoprof_
 	The session, or without it a rotation's latest. *--session-dir* and
 	*--session* choose another.
+
+_/run/xenoprof_
+	The recorder's socket and log, and what it has read of running kernels.
 
 # ENVIRONMENT
 

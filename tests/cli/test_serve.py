@@ -56,6 +56,15 @@ def test_wrong_requests_are_refused_with_the_reason():
         assert ask(port, Cookie="x" * 20000)[0] == 431
 
 
+@pytest.mark.parametrize("family, address",
+                         [(socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::ffff:127.0.0.1")])
+def test_its_own_user_is_known_by_either_kind_of_socket(family, address):
+    with serving() as port, socket.socket(family) as client:
+        client.connect((address, port))
+        client.send(b"GET /metrics HTTP/1.0\r\n\r\n")
+        assert re.search(b"503.*(not running on Xen|only root)", client.makefile("rb").read(), re.S)
+
+
 def test_a_client_that_trickles_is_cut_off_and_holds_up_no_other():
     with serving() as port, socket.create_connection(("127.0.0.1", port), timeout=1) as slow:
         slow.send(f"GET {ROUTE} HTTP/1.1\r\nX: ".encode())

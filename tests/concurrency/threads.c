@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* For ThreadSanitizer: Xen's real ring code on several threads, and the collector's on another. */
 #include "../unit/xen_shim.h"
-#include "record/ring_reader.h"
+#include "../unit/drain_ring.h"
 
 /* To show that the sanitizer would tell. */
 #ifdef WITHOUT_ORDERING

@@ -91,7 +91,7 @@ def trace(directory):
 def hypercalls(directory):
     def call(who, op, form="", *fields):
         argument = struct.pack(f"<{form}", *fields)
-        return b"c" + bytes([who, op, 16, len(argument)]) + argument
+        return b"c" + bytes([who, op, 40, len(argument)]) + argument
 
     begin = call(0, 33, "II", 1, 1) + b"".join(call(0, 34, "HHI", domid, 0, 1) for domid in (0, 1, 2, 0x7fff))
     for guest in (1, 2):
@@ -100,6 +100,8 @@ def hypercalls(directory):
         join += b"".join(call(guest, op) for op in (0, 5, 14))
         work = b"".join(b"s" + bytes([guest, mode, 90]) for mode in range(3)) + b"w\1\5\0\0\0\0\0t\0"
         talk = call(guest, 67, "QQII", 0, 0, 0, 9) + call(guest, 68, "QII", 0, 500, 1) + call(guest, 66)
+        talk += call(0, 46, "HHI", guest, 0, 2) + work + call(0, 48, "HHIQQQ", guest, 2, 0, 0, 0, 99)
+        talk += call(guest, 66) + call(0, 47, "Q", 5)
         end = b"h\0h\2d" + bytes([guest]) + call(0, 36, "Q", guest + 1) + call(0, 38) + call(0, 39)
         reborn = (b"d" + bytes([guest]) + b"t\x50") * 3
         for extras in (b"\xff", b"\0"):

@@ -2,12 +2,15 @@
 /*
  * Runs in dom0.  Drives the hypercall by hand, in every state and with bad
  * arguments, and prints "NAME RESULT" for each step.  With an argument it only
- * prints the "state", the failures that were "injected", or does the "cycles".
+ * prints the "state", the failures that were "injected", dom0's "cpus" in five seconds,
+ * or does the "cycles".
+ * With "frames DOMID COUNT" it tries one in 16 of a guest's, and prints how many are there.
  */
 #include <errno.h>
 #include <stdio.h>
 
 #include "events/generic.h"
+#include "host/claim.h"
 #include "host/private.h"
 #include "host/profiler.h"
 
@@ -19,7 +22,7 @@ static struct host *host;
 		host_hypercall(host, __HYPERVISOR_xenoprof_op, op, &argument, sizeof(argument)); \
 	})
 
-#define START(...) CALL(XENOPROF2_start, (struct xenoprof2_start){ __VA_ARGS__ })
+#define START(id, hz) CALL(XENOPROF2_start, (struct xenoprof2_start){ .source = id, .rate = hz })
 
 static void show(const char *name, long result)
 {
@@ -40,10 +43,17 @@ static void while_closed(void)
 
 	show("pages_at_first", info().pages_used);
 	show("attach_closed", profiler_attach(host, 0, 1));
-	show("start_closed", START(XENOPROF2_SOURCE_TIMER, 100, {}));
+	show("start_closed", START(XENOPROF2_SOURCE_TIMER, 100));
 	show("stop_closed", profiler_stop(host));
 	show("close_closed", profiler_close(host));
 	show("release_closed", profiler_release_buffer(host, 1));
+	show("resize_closed", profiler_resize(host, 0, 1));
+	show("withdraw_closed", profiler_withdraw(host, 1));
+	show("frames_no_domain",
+	     CALL(XENOPROF2_read_frames, (struct xenoprof2_frames){ .domid = 30000 }));
+	show("frames_too_many",
+	     CALL(XENOPROF2_read_frames,
+		  (struct xenoprof2_frames){ .nr_frames = XENOPROF2_MAX_FRAMES + 1 }));
 	show("open_unbound", profiler_open(host, 1));
 	show("unknown_op", CALL(99, 0));
 	show("bad_pointer",
@@ -54,7 +64,7 @@ static void while_closed(void)
 
 static void while_opening(void)
 {
-	profiler_claim(host);
+	host_claim(host, NULL);
 	show("open_future", CALL(XENOPROF2_open, (struct xenoprof2_open){ .abi_version = 999 }));
 	show("open_reserved",
 	     CALL(XENOPROF2_open, (struct xenoprof2_open){ .abi_version = 1, .reserved[2] = 1 }));
@@ -65,9 +75,15 @@ static void while_opening(void)
 	show("attach_no_domain", profiler_attach(host, 30000, 1));
 	show("attach", profiler_attach(host, 0, 1));
 	show("attach_twice", profiler_attach(host, 0, 1));
-	show("start_rate_0", START(XENOPROF2_SOURCE_TIMER, 0, {}));
-	show("start_too_fast", START(XENOPROF2_SOURCE_TIMER, XENOPROF2_MAX_RATE + 1, {}));
-	show("start_no_source", START(99, 100, {}));
+	show("resize_unattached", profiler_resize(host, 30000, 1));
+	show("resize_odd_size", profiler_resize(host, 0, 3));
+	show("withdraw_no_buffer", profiler_withdraw(host, UINT64_MAX));
+	show("start_unknown_flag",
+	     CALL(XENOPROF2_start,
+		  (struct xenoprof2_start){ XENOPROF2_SOURCE_TIMER, 100, .flags = 2 }));
+	show("start_rate_0", START(XENOPROF2_SOURCE_TIMER, 0));
+	show("start_too_fast", START(XENOPROF2_SOURCE_TIMER, XENOPROF2_MAX_RATE + 1));
+	show("start_no_source", START(99, 100));
 }
 
 /* The idle domain has no buffer here, and dom0's tails are nonsense. */
@@ -85,8 +101,8 @@ static void while_sampling(void)
 
 	rings[0] = (void *)(unattached.memory + sizeof(struct xenoprof2_header));
 	rings[1] = (void *)(dom0.memory + sizeof(struct xenoprof2_header));
-	show("start", START(XENOPROF2_SOURCE_NMI_TIMER, 5000, {}));
-	show("start_twice", START(XENOPROF2_SOURCE_NMI_TIMER, 5000, {}));
+	show("start", START(XENOPROF2_SOURCE_NMI_TIMER, 5000));
+	show("start_twice", START(XENOPROF2_SOURCE_NMI_TIMER, 5000));
 	show("release_live", profiler_release_buffer(host, dom0.layout.id));
 	while (info().ticks < 2000)
 		for (uint32_t n = 0; n < dom0.layout.nr_rings; n++)
@@ -133,7 +149,7 @@ static void start_and_stop_often(bool with_counters)
 		int successes = 0;
 
 		for (int i = 0; i < 200; i++) {
-			int result = START(sources[n].id, XENOPROF2_MAX_RATE, {});
+			int result = START(sources[n].id, XENOPROF2_MAX_RATE);
 
 			g_usleep(i * (with_counters ? 100 : 10));
 			successes += !result && !profiler_stop(host);
@@ -143,6 +159,16 @@ static void start_and_stop_often(bool with_counters)
 	profiler_close(host);
 }
 
+static void read_frames(uint32_t domid, uint64_t count)
+{
+	static uint8_t page[XENOPROF2_PAGE_SIZE];
+	uint64_t present = 0;
+
+	for (uint64_t frame = 0; frame < count; frame += 16)
+		present += 16 * profiler_read_frames(host, domid, &frame, 1, page);
+	printf("%" PRIu64 "\n", present);
+}
+
 int main(int argc, char **argv)
 {
 	host = host_open(NULL);
@@ -150,12 +176,25 @@ int main(int argc, char **argv)
 		return 1;
 
 	if (argc > 1 && !strcmp(argv[1], "cycles")) {
-		profiler_claim(host);
+		host_claim(host, NULL);
 		start_and_stop_often(true);
 		return 0;
 	}
 	if (argc > 1 && !strcmp(argv[1], "injected")) {
 		printf("%u\n", info().injected_failures);
+		return 0;
+	}
+	if (argc > 1 && !strcmp(argv[1], "cpus")) {
+		xc_domaininfo_t before, after;
+
+		xc_domain_getinfolist(host->control, 0, 1, &before);
+		sleep(5);
+		xc_domain_getinfolist(host->control, 0, 1, &after);
+		printf("%f\n", (after.cpu_time - before.cpu_time) / 5e9);
+		return 0;
+	}
+	if (argc > 3) {
+		read_frames(atoi(argv[2]), atol(argv[3]));
 		return 0;
 	}
 	if (argc > 1) {

@@ -19,6 +19,9 @@ RESULTS = TOP / "build/lab"
 HOSTS = {
     "main": [],
     "slow": [],
+    "loaded": [],
+    "quiet": [],
+    "scraper": [],
     "debian": [],
     "stock": ["--xen", "stock"],
     "stock-intel": ["--xen", "stock", "--cpu", "intel"],
@@ -50,7 +53,7 @@ HOSTS = {
 
 # The rest is left to "make check-full".
 QUICK_SCENARIOS = {
-    "main": {"abi", "unprivileged", "active", "stacks", "exits", "frozen", "killed"},
+    "main": {"abi", "unprivileged", "active", "stacks", "exits", "frozen", "killed", "together"},
     "intel": {"counting", "windows"},
 }
 SOAK_SECONDS = int(os.environ.get("SOAK_SECONDS", 600))
@@ -141,6 +144,8 @@ def boot(host, names):
         run("strip", "-g", "-o", work / "in/xen-syms", lab_build("xen", "lab") / "xen-syms")
     if "fleet" in names:
         shutil.copy(run("go", "env", "GOTOOLDIR").stdout.strip() + "/pprof", work / "in")
+    if "scraped" in names:
+        copy_program(lab_build("prometheus") / "usr/bin/prometheus", work / "in/prometheus")
     if {"linux_perf", "guest_perf"} & set(names):
         add_tool(work / "in/perf")
     if "sources" in names:

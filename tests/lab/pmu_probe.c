@@ -11,6 +11,7 @@
 #include <stdio.h>
 
 #include "events/generic.h"
+#include "host/claim.h"
 #include "host/profiler.h"
 
 #define LEAF_PEEK 0x8fff0000
@@ -63,7 +64,7 @@ static void cycle(struct host *host)
 	struct xenoprof2_event event = {};
 	struct xenoprof2_info info;
 	struct xenoprof2_pmu pmu;
-	int failures = profiler_claim(host) || profiler_open(host, 1);
+	int failures = !host_claim(host, NULL) || profiler_open(host, 1);
 
 	profiler_get_pmu(host, &pmu);
 	event.config = generic_config(find_generic_event("cycles"), &pmu);

@@ -5,8 +5,9 @@
  */
 #include <stdio.h>
 
-#include "record/claim.h"
-#include "record/ring_reader.h"
+#include "host/claim.h"
+#include "host/profiler.h"
+#include "../unit/drain_ring.h"
 
 struct tally {
 	uint64_t sp, samples, bytes;
@@ -53,7 +54,7 @@ int main(void)
 	struct mapped_buffer unattached, buffer;
 
 	memset(own, 1, sizeof(own));
-	if (!host || !claim_profiler(host, NULL) || profiler_open(host, 0) ||
+	if (!host || !host_claim(host, NULL) || profiler_open(host, 0) ||
 	    profiler_attach(host, 0, 64) || profiler_map_buffer(host, 0, &unattached) ||
 	    profiler_map_buffer(host, unattached.layout.id + 1, &buffer) ||
 	    profiler_set_stacks(host, (struct xenoprof2_stacks){ true, 0, 512, 0 }) ||

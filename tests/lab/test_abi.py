@@ -19,6 +19,9 @@ def test_every_operation_in_the_wrong_state_or_with_a_bad_argument_is_refused(ev
         "attach_twice": errno.EEXIST, "start_rate_0": errno.EINVAL,
         "start_too_fast": errno.EINVAL, "start_no_source": errno.EOPNOTSUPP, "start": 0,
         "start_twice": errno.EBUSY, "release_live": errno.EBUSY, "stop": 0, "close": 0,
+        "resize_closed": errno.ENOTCONN, "resize_unattached": errno.ESRCH, "resize_odd_size": errno.EINVAL,
+        "withdraw_closed": errno.ENOTCONN, "withdraw_no_buffer": errno.ESRCH,
+        "frames_no_domain": errno.ESRCH, "frames_too_many": errno.EINVAL, "start_unknown_flag": errno.EINVAL,
     }
     assert {name: -results[name] for name in expected} == expected
 

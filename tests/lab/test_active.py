@@ -129,9 +129,14 @@ def test_all_that_a_guest_can_read_is_its_own(evidence):
     domid = session.domains()["web"]["domid"]
     own = {(s["vcpu"], s["time_ns"]): s for s in session.lines("sample") if s["domid"] == domid}
     assert mappable == "mappable 0" and len(lines) > 300
+    read = [[int(word) for word in line.split()] for line in lines]
+
+    # The guest's times are on Xen's clock, and the session's count from its start.
+    offset, = (read[0][1] - time for _, time in own
+               if all((words[0], words[1] - read[0][1] + time) in own for words in read[:20]))
     modes = set()
-    for words in ([int(word) for word in line.split()] for line in lines):
-        sample = own[words[0], words[1]]
+    for words in read:
+        sample = own[words[0], words[1] - offset]
         assert not any(word in XEN for word in words)
         assert words[2] == (0 if sample["mode"] == "xen" else int(sample["ip"], 16))
         modes.add(sample["mode"])

@@ -68,8 +68,9 @@ def test_tracing_is_left_as_it_was_found(evidence):
 
 
 @stock
-def test_the_next_run_clears_up_after_one_that_was_killed(evidence):
-    assert evidence.command("after-KILL").stdout.startswith("on ")
+def test_the_recorder_clears_up_after_a_kill_and_the_next_after_its_own(evidence):
+    assert evidence.command("after-KILL").stdout == "off 0xffff000\n"
+    assert evidence.command("after-all").stdout.startswith("on ")
     assert evidence.command("mended").stdout == "off 0xffff000\n"
 
 

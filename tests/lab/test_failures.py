@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What goes wrong on a host: wrong calls, a frozen or killed collector, a full disk."""
+"""What goes wrong on a host: wrong calls, a frozen or killed recorder, a full disk."""
+import re
+
 import pytest
 
 from checks import assert_exact
@@ -46,15 +48,15 @@ def test_accounting_is_exact_when_the_rings_overflow(evidence):
 
 
 @pytest.mark.scenario("frozen")
-def test_a_filling_ring_wakes_the_collector(evidence):
-    # Wake-ups on time alone, four a second, would store at most this many.
+def test_a_filling_ring_wakes_the_recorder(evidence):
+    # Drains on time alone, even four a second, would store at most this many.
     session = evidence.session("small-rings")
     on_time_only = 85 * (4 * session.report()["seconds"] + 1)
     assert session.domains()["web"]["samples"] > on_time_only
 
 
 @pytest.mark.scenario("killed")
-def test_a_killed_collector_leaves_a_session_and_a_host_that_work(evidence):
+def test_a_killed_recorder_leaves_a_session_and_a_host_that_work(evidence):
     report = evidence.session("killed").report()
     assert report["samples"] > evidence.json("before")["samples"] > 0
     assert not report["complete"] and "cut short" in " ".join(report["warnings"])
@@ -62,4 +64,7 @@ def test_a_killed_collector_leaves_a_session_and_a_host_that_work(evidence):
 
     assert evidence.command("at-once").returncode == evidence.command("later").returncode == 0
     assert evidence.command("state").stdout == "state 0\npages 0\n"
-    assert evidence.command("status").stdout == "Recording: none\n"
+    assert re.fullmatch(r'Recording: none\nDied: +the recording by "start" .* died; .*next.xenoprof has .*\n',
+                        evidence.command("status").stdout)
+    assert_refused(evidence.command("stop"), "died")
+    assert evidence.command("forgotten").stdout == "Recording: none\n"

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Recording without end, and for a scraper."""
 import json
+import math
 import re
 
 from checks import on_hosts
@@ -9,6 +10,7 @@ from support import Session, assert_refused, run, xenoprof
 
 fleet = on_hosts("fleet", full=["slow"])
 rotation = on_hosts("rotation", full=["slow"])
+scraped = on_hosts("scraped", full=["scraper"])
 STRANGERS = {"disk/auto-20200101T000000Z.xenoprof", "disk/auto-notes.xenoprof"}
 
 
@@ -27,6 +29,57 @@ def test_fifty_clients_share_one_recording(evidence):
     assert assert_accepted(bodies[0]).totals("cpu").total() > 0
     assert (evidence.directory / "served").read_text().count("sampling from") == 3
     assert evidence.command("left").stdout == ""
+
+
+@scraped
+def test_another_user_gets_nothing_and_starts_nothing(evidence):
+    for name in ("profile", "metrics"):
+        assert evidence.command(name).stdout == "" and "403" in evidence.command(name).stderr
+    assert evidence.command("nothing").stdout == "Recording: none\n"
+    assert "sampling from" not in (evidence.directory / "served").read_text()
+    assert_refused(evidence.command("control"), "root")
+
+
+@scraped
+def test_the_real_prometheus_scrapes_the_metrics(evidence):
+    series = evidence.json("series")["data"]["result"]
+
+    def values(name, **labels):
+        return [float(each["value"][1]) for each in series
+                if each["metric"].items() >= {"__name__": name, **labels}.items()]
+
+    assert values("up") == [1]
+    assert len(values("xenoprof_domain_cpu_seconds_total", domain='w"e\\b')) == 4
+    assert values("xenoprof_domain_cpu_seconds_total", domain="Domain-0", mode="user")[0] > 0
+    assert sum(values("xenoprof_samples_taken_total")) > 19 * 30
+    assert set(values("xenoprof_samples_lost_total")) == {0}
+
+
+@scraped
+def test_a_week_at_the_defaults_fits_the_default_size(evidence):
+    """On a busy host, with the symbols of a session that is much shorter than usual."""
+    path, = (evidence.directory / "rotation").iterdir()
+    report = Session(path.parent, path.stem).report()
+    week = path.stat().st_size / report["seconds"] * 7 * 86400
+    print(f"=> {path.stat().st_size} bytes, {report['samples']} samples: {week / 2**20:.0f} MiB a week")
+    assert report["rate"] == 19 and report["busy_cpus"] > 0.9 and week < 0.75 * 2**30
+
+
+@scraped
+def test_the_metrics_agree_with_the_scheduler(evidence):
+    def gain(read):
+        return read("after") - read("before")
+
+    def metric(pattern):
+        line = re.compile(f"^{pattern}.* (.*)", re.M)
+        return lambda name: sum(map(float, line.findall(evidence.command(name).stdout)))
+
+    seconds = gain(metric("xenoprof_recorded_seconds_total"))
+    ours = gain(metric('xenoprof_domain_cpu_seconds_total{domain="web"')) / seconds
+    theirs = (gain(lambda name: float(evidence.command(f"{name}-xl").stdout.split()[-1]))
+              / gain(lambda name: float((evidence.directory / f"{name}.time").read_text())))
+    print(f"=> {ours:.3f} CPUs in the metrics, and {theirs:.3f} by xl")
+    assert theirs > 0.9 and abs(ours - theirs) < 4 * math.sqrt(0.5 / (19 * seconds))
 
 
 def looks(evidence, name):

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from checks import assert_exact, assert_split, on_hosts
-from support import assert_refused
+from support import Session, assert_refused
 
 polled = pytest.mark.scenario("polled", host="stock")
 classic = on_hosts("classic", full=["stock-intel"])
@@ -51,6 +51,13 @@ def test_killing_the_collector_leaves_no_guest_paused(evidence):
 
 
 @polled
+def test_opcontrol_works_beside_another_recording(evidence):
+    for session in (Session(evidence.directory / "op"), evidence.session("beside")):
+        report = session.report()
+        assert report["source"] == "poll" and report["complete"] and report["kernel"] > 100
+
+
+@polled
 def test_what_needs_our_xen_says_so(evidence):
     assert_refused(evidence.command("counters"), "without the profiler", "make xen")
     doctor = evidence.command("doctor")
@@ -61,10 +68,10 @@ def test_what_needs_our_xen_says_so(evidence):
 
 
 @classic
-def test_the_classic_events_are_listed_unless_a_recording_runs(evidence):
+def test_the_classic_events_are_listed_also_while_a_recording_runs(evidence):
     events = evidence.command("events").stdout
     assert events.startswith("Counters: classic") and re.search(r"^cycles ", events, re.M)
-    assert_refused(evidence.command("events-meanwhile"), "xenoprof stop")
+    assert evidence.command("events-meanwhile").stdout == events
 
 
 @classic

@@ -8,7 +8,6 @@ from collections import Counter
 
 import pytest
 
-from support import assert_refused
 
 top = pytest.mark.scenario("top")
 ends = pytest.mark.scenario("top_ends", host="slow")
@@ -80,7 +79,7 @@ def test_quitting_leaves_nothing_behind(evidence):
 @pytest.mark.full
 @ends
 @pytest.mark.parametrize("name, status", [
-    ("interrupt", 0), ("stop", 0), ("TERM", 0), ("HUP", 0), ("count", 0), ("refused", 1),
+    ("interrupt", 0), ("TERM", 0), ("HUP", 0), ("count", 0), ("refused", 1),
     ("QUIT", 128 + signal.SIGQUIT), ("SEGV", 128 + signal.SIGSEGV)])
 def test_any_end_restores_the_terminal_and_stops_sampling(evidence, name, status):
     assert_tidy(evidence, name, status)
@@ -140,7 +139,7 @@ def test_a_pipe_gets_plain_text(evidence):
 @batch
 def test_sessions_and_recordings_are_left_alone(evidence):
     assert read(evidence, "sessions.before") == read(evidence, "sessions.after") != ""
-    assert_refused(evidence.command("refused"), "already running")
+    assert evidence.json("beside")["samples"] > 0 and evidence.session("other").report()["complete"]
 
 
 @pytest.mark.full

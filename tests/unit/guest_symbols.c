@@ -49,15 +49,14 @@ static bool find_kernel(void)
 static bool read_modules(void)
 {
 	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
-	struct guest_modules *modules = guest_modules_create(&kernel);
 	bool ok;
 
 	g_clear_error(&error);
 	g_hash_table_remove_all(loaded);
-	ok = guest_modules_read(modules, fake_guest_memory(guest, GUEST_MODULES_MAX_PAGES), known,
-				loaded, &error);
+	ok = guest_modules_read(&kernel, &(struct module_layout){},
+				fake_guest_memory(guest, GUEST_MODULES_MAX_PAGES), known, loaded,
+				&error);
 	cr_assert_leq(guest->frames_read, GUEST_MODULES_MAX_PAGES);
-	guest_modules_destroy(modules);
 	return ok;
 }
 

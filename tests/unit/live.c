@@ -2,7 +2,7 @@
 /* The session behind top: each sample is in one interval, and what has gone is forgotten. */
 #include <criterion/criterion.h>
 
-#include "record/side_band.h"
+#include "recorder/told_processes.h"
 #include "session/records.h"
 #include "top/view.h"
 
@@ -31,7 +31,7 @@ static void tear_down(void)
 {
 	stream_destroy(stream);
 	live_destroy(live);
-	symbol_choices_destroy(choices);
+	symbol_choices_unref(choices);
 }
 
 TestSuite(live, .init = set_up, .fini = tear_down);
@@ -138,7 +138,7 @@ Test(live, domains_and_processes_are_named_to_their_end_and_then_forgotten)
 	}
 }
 
-/* An agent's records, on their way through the collector. */
+/* An agent's records, on their way through the recorder. */
 struct agent {
 	struct sink sink;
 	struct side_band *band;
@@ -159,8 +159,11 @@ Test(live, memory_does_not_grow_while_an_agents_processes_come_and_go)
 {
 	const uint32_t last = 20000;
 	g_autoptr(Domain) web = add_domain(1, "web");
-	const struct side_band_options options = { .stream = stream, .domain = web };
-	struct agent agent = { { .submit = send_to_dom0 }, .band = side_band_create(&options) };
+	const struct outlet outlet = { stream, web->key };
+	struct told_code *code = told_code_create(outlet);
+	struct told_processes *processes = told_processes_create(outlet, code);
+	struct agent agent = { { .submit = send_to_dom0 },
+			       .band = side_band_create(web, false, 0) };
 	g_autoptr(Stream) from_agent = stream_create(&agent.sink);
 	size_t early = 0;
 
@@ -173,7 +176,12 @@ Test(live, memory_does_not_grow_while_an_agents_processes_come_and_go)
 		event.change = PROCESS_GONE;
 		event.time_ns++;
 		put_process_event(from_agent, 1, &event);
+		put_progress(from_agent, event.time_ns, false);
 		stream_flush(from_agent);
+		told_processes_note(
+			processes,
+			&(struct sample){ .time_ns = now_ns, .pid = pid, .mode = MODE_KERNEL });
+		told_processes_work(processes, side_band_state(agent.band), event.time_ns, 0);
 		process_table_prune(side_band_state(agent.band)->processes, now_ns);
 		add_samples(web, pid, 10);
 		snapshot = step();
@@ -188,6 +196,8 @@ Test(live, memory_does_not_grow_while_an_agents_processes_come_and_go)
 
 	/* Less than a byte for each process, in over an hour of the session's time. */
 	cr_assert_lt(__sanitizer_get_current_allocated_bytes(), early + last * 9 / 10);
+	told_processes_destroy(processes);
+	told_code_destroy(code);
 	side_band_destroy(agent.band);
 }
 

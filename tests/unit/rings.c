@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Xen's real buffers and rings, with the collector's real reader on the other side. */
+/* Xen's real buffers and rings, with the recorder's real reader on the other side. */
 #include <criterion/criterion.h>
 
-#include "record/ring_reader.h"
+#include "drain_ring.h"
 #include "xen_shim.h"
 
 #include "../../xen/common/profiler/buffer.c"
@@ -171,6 +171,21 @@ Test(rings, the_consumer_is_woken_once_at_half_full)
 		cr_assert_eq(first, PAGE_SIZE / 2 / 64);
 		drain(&buffer->rings[0], &consumer);
 	}
+	destroy(buffer);
+}
+
+Test(rings, stacks_are_shed_while_a_quarter_is_left_for_samples)
+{
+	struct prof_buffer *buffer = create(1, 4, true);
+	struct prof_ring *ring = &buffer->rings[0];
+	unsigned int stacks = 0, bare = 0;
+
+	for (; prof_ring_reserve_for_stack(ring, 1024); stacks++)
+		prof_ring_commit(ring, 1024);
+	for (; !ring->lost; bare += !ring->lost)
+		put(ring, 1, 0);
+	cr_assert_eq(stacks, 12);
+	cr_assert_eq(bare, PAGE_SIZE / sizeof(struct xenoprof2_sample));
 	destroy(buffer);
 }
 

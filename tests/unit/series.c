@@ -17,9 +17,17 @@ static void set_up(void)
 	directory = g_dir_make_tmp(NULL, NULL);
 }
 
+static void make_room(struct series_limits limits, struct clocks now)
+{
+	struct series series = { directory, limits };
+
+	series_make_room(&series, 0, now);
+	series_deinit(&series);
+}
+
 static void tear_down(void)
 {
-	series_make_room(directory, (struct series_limits){}, read_clocks());
+	make_room((struct series_limits){}, read_clocks());
 	g_rmdir(directory);
 	g_free(directory);
 }
@@ -49,9 +57,9 @@ static uint64_t oldest_left(struct clocks now)
 {
 	g_autoptr(GPtrArray) members = NULL;
 
-	series_make_room(directory, (struct series_limits){ 1 << 30, DAY / 1e9 }, now);
+	make_room((struct series_limits){ 1 << 30, DAY / 1e9 }, now);
 	members = series_list(directory);
-	return members->len ? ((struct member *)members->pdata[0])->info.series_number : 0;
+	return members->len ? ((struct series_member *)members->pdata[0])->info.series_number : 0;
 }
 
 Test(series, within_a_boot_the_wall_clock_does_not_matter)

@@ -2,8 +2,9 @@
 /* What a guest's agent sends, honest or not, on its way into a session. */
 #include <criterion/criterion.h>
 
-#include "record/side_band.h"
-#include "record/stacks.h"
+#include "recorder/side_band.h"
+#include "recorder/stack_queue.h"
+#include "recorder/told_processes.h"
 #include "session/decode.h"
 #include "util/encode.h"
 
@@ -21,7 +22,7 @@ static void keep(struct sink *sink, G_GNUC_UNUSED enum chunk_kind kind, GByteArr
 
 static struct capture agent, session;
 static struct side_band *band;
-static struct side_band_options options;
+static struct domain *web;
 
 static void open_capture(struct capture *capture)
 {
@@ -33,9 +34,8 @@ static void set_up(void)
 {
 	open_capture(&agent);
 	open_capture(&session);
-	options = (struct side_band_options){ session.stream, domain_create(7, 3, "web"),
-					      kernel_code_create(), false };
-	band = side_band_create(&options);
+	web = domain_create(7, 3, "web");
+	band = side_band_create(web, false, 0);
 }
 
 TestSuite(side_band, .init = set_up);
@@ -63,6 +63,20 @@ static void tell_of_a_program(void)
 	stream_flush(agent.stream);
 }
 
+static void sample_the_program(void)
+{
+	const struct outlet outlet = { session.stream, web->key };
+	struct told_code *code = told_code_create(outlet);
+	struct told_processes *processes = told_processes_create(outlet, code);
+
+	told_processes_note(
+		processes,
+		&(struct sample){ .time_ns = 30, .ip = 0x5008, .pid = 5, .mode = MODE_USER });
+	told_processes_work(processes, side_band_state(band), TIME_FOREVER, 0);
+	told_processes_destroy(processes);
+	told_code_destroy(code);
+}
+
 Test(side_band, pieces_of_any_size_give_the_same_and_only_for_that_domain)
 {
 	size_t images = 0;
@@ -81,6 +95,7 @@ Test(side_band, pieces_of_any_size_give_the_same_and_only_for_that_domain)
 		cr_assert(mapping && symtab_find(mapping->program->table, 8), "pieces of %zu",
 			  size);
 		cr_assert_eq(side_band_state(band)->told_until_ns, 100);
+		sample_the_program();
 	}
 
 	stream_flush(session.stream);
@@ -117,7 +132,7 @@ Test(side_band, spoilt_bytes_stay_within_bounds)
 	tell_of_a_program();
 	for (int i = 0; i < 3000; i++) {
 		g_autofree uint8_t *bytes = g_memdup2(agent.bytes->data, agent.bytes->len);
-		struct side_band *other = side_band_create(&options);
+		struct side_band *other = side_band_create(web, false, 0);
 
 		for (int flips = 1 + i % 4; flips--;)
 			bytes[g_rand_int_range(random, 0, agent.bytes->len)] = g_rand_int(random);
@@ -171,18 +186,23 @@ Test(side_band, a_flood_of_programs_makes_it_passive)
 	cr_assert_not_null(strstr(side_band_state(band)->fault, "more programs"));
 }
 
-Test(side_band, no_sample_is_left_waiting_at_the_end_whatever_its_time)
+static void count_stack(void *count, G_GNUC_UNUSED const struct sample *sample)
+{
+	++*(int *)count;
+}
+
+Test(side_band, no_stack_is_left_waiting_at_the_end_whatever_its_time)
 {
 	const struct xenoprof2_sample record = { .record.size = sizeof(record),
 						 .time = UINT64_MAX };
-	const struct sample sample = convert_sample(&record, options.domain->key, 0);
-	size_t waiting_bytes = 0;
-	struct stack_queue *queue = stack_queue_create(&(struct stack_options){
-		options.stream, options.domain, options.kernel, NULL, 8, &waiting_bytes });
+	const struct sample sample = convert_sample(&record, web->key);
+	const struct knowledge unread = { .kernel = &side_band_state(band)->kernel };
+	struct stack_queue queue = {};
+	int count = 0;
 
-	stack_queue_add(queue, &sample, &record);
-	cr_assert_gt(waiting_bytes, 0);
-	stack_queue_work(queue, TIME_FOREVER);
-	cr_assert_eq(waiting_bytes, 0);
-	stack_queue_destroy(queue);
+	stack_queue_add(&queue, &sample, parts_of(&record), 0);
+	stack_queue_work(&queue, &unread, 8, 0, 0, count_stack, &count);
+	cr_assert(queue.bytes && !count);
+	stack_queue_work(&queue, &unread, 8, 0, TIME_FOREVER, count_stack, &count);
+	cr_assert(!queue.bytes && count == 1);
 }

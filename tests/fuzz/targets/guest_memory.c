@@ -21,11 +21,9 @@ static void read_guest(struct fake_guest *guest, GQueue *known_kernels)
 	if (file) {
 		g_autoptr(Image) image =
 			place_file(file, &facts, (struct placement){ .force = true }, NULL);
-		struct guest_modules *modules = guest_modules_create(&kernel);
 
-		guest_modules_read(modules, fake_guest_memory(guest, MAX_PAGES), none, loaded,
-				   NULL);
-		guest_modules_destroy(modules);
+		guest_modules_read(&kernel, &(struct module_layout){},
+				   fake_guest_memory(guest, MAX_PAGES), none, loaded, NULL);
 		image->orc = (struct orc_place){ FAKE_FREE + 1024, FAKE_FREE + 1536, 64 };
 		orc_from_memory(image, fake_guest_memory(guest, MAX_PAGES));
 	}

@@ -135,7 +135,7 @@ void fuzz(struct cursor input)
 	size = kind & HAS_LITTLE_ROOM ? XENOPROF2_MIN_STACK_ROOM : prof_stack_room;
 	room = g_malloc(size);
 	parts = (struct prof_parts){ room, room + size };
-	prof_stack_capture(&parts, &regs, kind & IN_GUEST);
+	prof_stack_capture(&parts, &regs, kind & IN_GUEST, true);
 	g_assert(parts.next <= parts.end);
 	check_parts(room, parts.next, &limits);
 

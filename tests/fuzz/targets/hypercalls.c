@@ -37,7 +37,7 @@ static struct prof_buffer *buffer_of(const struct domain *d)
 static void call(struct domain *d, struct cursor *input)
 {
 	int op = (int8_t)cursor_uint(input, 1);
-	size_t size = 64 * cursor_uint(input, 1);
+	size_t size = 256 * cursor_uint(input, 1);
 	struct cursor given = cursor_take(input, cursor_uint(input, 1));
 	g_autofree uint8_t *bytes = g_malloc0(size + sizeof(struct xenoprof2_invite));
 	const struct prof_link *link = buffer_of(d) ? buffer_of(d)->link : NULL;
@@ -49,7 +49,7 @@ static void call(struct domain *d, struct cursor *input)
 	/* A fuzzer could guess neither an invitation nor the ids, which rise from run to run. */
 	if (op == XENOPROF2_invite)
 		((struct xenoprof2_invite *)bytes)->buffer += first_id();
-	if (op == XENOPROF2_release_buffer)
+	if (op == XENOPROF2_release_buffer || op == XENOPROF2_withdraw)
 		((struct xenoprof2_release *)bytes)->id += first_id();
 	if (link && op > XENOPROF2_guest_status && !*bytes)
 		memcpy(bytes, &link->invitation, sizeof(link->invitation));

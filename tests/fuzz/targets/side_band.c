@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What an agent sends, and then a sample whose stack is unwound by those rules. */
-#include "record/side_band.h"
+#include "recorder/side_band.h"
 
 #include "../fuzz.h"
-#include "record/stacks.h"
+#include "recorder/told_processes.h"
 #include "session/reader.h"
 
 #define KEY 7
@@ -23,24 +23,38 @@ static void keep(struct sink *sink, enum chunk_kind kind, GByteArray *records)
 	g_byte_array_unref(records);
 }
 
-static void unwind_sample(const struct side_band_options *options, struct side_band *band,
-			  struct cursor bytes)
+/* As the recorder does it, from the record to what the session is told. */
+static void store_sample(struct outlet outlet, const struct domain *domain,
+			 const struct agent_state *agent, struct cursor bytes)
 {
 	size_t size = MIN(MAX(cursor_left(&bytes), sizeof(struct xenoprof2_sample)), 32768) & -8;
 	g_autofree struct xenoprof2_sample *record = g_malloc0(size);
-	size_t waiting_bytes = 0;
-	struct stack_queue *queue = stack_queue_create(
-		&(struct stack_options){ options->stream, options->domain, options->kernel,
-					 side_band_state(band), 127, &waiting_bytes });
+	struct told_code *code = told_code_create(outlet);
+	struct told_processes *processes = told_processes_create(outlet, code);
+	struct frame frames[MAX_STACK_DEPTH + 1];
+	struct kernel unread;
+	const struct knowledge known = { &unread, 1, &agent->kernel, agent };
 	struct sample sample;
 
 	memcpy(record, bytes.next, MIN(size, cursor_left(&bytes)));
 	record->record.size = size;
-	sample = convert_sample(record, KEY, 0);
-	stack_queue_add(queue, &sample, record);
-	stack_queue_work(queue, TIME_FOREVER);
-	stack_queue_destroy(queue);
-	g_assert(!waiting_bytes);
+	kernel_init(&unread);
+	sample = convert_sample(record, KEY);
+	unwind_sample(&known, (struct unwind_limits){ .depth = 127 }, parts_of(record), &sample,
+		      frames);
+
+	told_code_follow(code, &known);
+	told_code_hit(code, &known, sample.ip);
+	for (unsigned int i = 0; i < sample.depth; i++)
+		told_code_hit(code, &known, sample.stack[i].ip);
+	if (sample.pid != UNKNOWN_ID)
+		told_processes_note(processes, &sample);
+	put_sample(outlet.stream, domain, &sample);
+	told_processes_work(processes, agent, TIME_FOREVER, TIME_FOREVER);
+
+	told_processes_destroy(processes);
+	told_code_destroy(code);
+	kernel_deinit(&unread);
 }
 
 void fuzz(struct cursor input)
@@ -49,19 +63,19 @@ void fuzz(struct cursor input)
 	struct capture capture = { .sink.submit = keep, .file = file };
 	g_autoptr(Stream) stream = stream_create(&capture.sink);
 	g_autoptr(Domain) domain = domain_create(KEY, 3, "web");
-	const struct side_band_options options = { stream, domain, kernel_code_create(), false };
-	struct side_band *band = side_band_create(&options);
+	const struct outlet outlet = { stream, KEY, .is_sparse = cursor_left(&input) % 2 };
+	struct side_band *band = side_band_create(domain, false, 0);
 	struct cursor sample = cursor_take(&input, cursor_uint(&input, 2));
 	g_autoptr(Session) session = NULL;
 
-	side_band_state(band)->wants_kernel = true;
+	if (outlet.is_sparse)
+		stream_make_sparse(stream);
 	put_domain(stream, domain);
 	side_band_receive(band, cursor_take(&input, cursor_left(&input) / 2), true, 1000);
 	side_band_receive(band, input, false, 2000);
-	unwind_sample(&options, band, sample);
+	store_sample(outlet, domain, side_band_state(band), sample);
 	side_band_end(band);
 	side_band_destroy(band);
-	kernel_code_unref(options.kernel);
 	put_end(stream);
 
 	/* It can neither damage the session nor speak for another domain. */

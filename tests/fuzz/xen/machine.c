@@ -154,6 +154,7 @@ bool prof_classify(const struct cpu_user_regs *regs, enum prof_trigger trigger,
 }
 
 unsigned int prof_stack_room;
+uint32_t prof_stack_own_pid;
 
 int prof_stacks_configure(const struct xenoprof2_stacks *settings)
 {
@@ -161,7 +162,8 @@ int prof_stacks_configure(const struct xenoprof2_stacks *settings)
 	return 0;
 }
 
-void prof_stack_capture(struct prof_parts *parts, const struct cpu_user_regs *regs, bool in_guest)
+void prof_stack_capture(struct prof_parts *parts, const struct cpu_user_regs *regs, bool in_guest,
+			bool with_user)
 {
 	for (; parts->next < parts->end; parts->next += sizeof(uint64_t))
 		memcpy(parts->next, &(uint64_t){ XEN_SECRET }, sizeof(uint64_t));

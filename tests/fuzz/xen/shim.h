@@ -157,6 +157,9 @@ struct page_info {
 void *alloc_xenheap_pages(unsigned int order, unsigned int flags);
 void free_xenheap_pages(void *pages, unsigned int order);
 struct page_info *prof_get_guest_page(struct domain *d, uint64_t gfn);
+#define prof_get_present_page prof_get_guest_page
+#define __map_domain_page(page) ((page)->bytes)
+#define unmap_domain_page(bytes)
 #define page_to_mfn(page) (page)
 #define virt_to_maddr(pages) 0x1000
 #define share_xen_page_with_guest(page, d, flags) g_assert(!(d)->is_hvm)

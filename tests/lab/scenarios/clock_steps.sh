@@ -20,7 +20,7 @@ for seconds in $MONTH $((-2 * MONTH)); do
 done
 wait_for has_sessions 3
 xenoprof dump
-wait_for xenoprof stop
+kill $!
 wait $!
 
 keep recent xenoprof report --session-dir steps --format json --since "1h ago" --until now

@@ -21,9 +21,17 @@ for signal in TERM KILL; do
 	keep second xenoprof exits --duration 0.1
 	kill -"$signal" $tracer
 	wait $tracer || true
+	wait_for sh -c '! pidof xenoprof'
 	keep "after-$signal" /in/trace_probe
 done
-xenoprof exits --duration 0.1
+
+xenoprof exits >/dev/null &
+wait_for is_tracing
+killall -STOP xenoprof
+killall -KILL xenoprof
+wait $! || true
+keep after-all /in/trace_probe
+xenoprof record --no-guest-memory --session-dir . --duration 0.1
 keep mended /in/trace_probe
 
 # dom0's own hypercalls fill the buffers while nobody reads them.

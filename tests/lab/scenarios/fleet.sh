@@ -23,4 +23,4 @@ for client in $clients; do
 done
 killall xenoprof
 wait
-keep left ls -A /run/xenoprof
+keep left find /run/xenoprof -name '*.xenoprof*'

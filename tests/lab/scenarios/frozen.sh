@@ -4,14 +4,14 @@ export discreet=--no-guest-memory
 need web
 guest-run web 'dd if=/dev/urandom of=/dev/null bs=64k &'
 start frozen --passive web --buffer-size 16
-collector=$(collector_pid)
+recorder=$(recorder_pid)
 sleep 1
-kill -STOP "$collector"
+kill -STOP "$recorder"
 sleep 3
-kill -CONT "$collector"
+kill -CONT "$recorder"
 sleep 1
 xenoprof stop
 
-# A ring holds 85 samples, far fewer than come between two of Xen's wake-ups on time.
+# A ring holds 85 samples, far fewer than come between two drains on time.
 record small-rings --passive web --buffer-size 4 --duration 3
 guest-run web 'killall dd'

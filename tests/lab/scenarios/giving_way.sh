@@ -35,7 +35,7 @@ wait $!
 
 keep rotate xenoprof rotate "$discreet" -e cpu-clock --session-dir rotation &
 without_cpu_1
-xenoprof stop
+kill "$(subscriber_pid)"
 wait $!
 
 keep top xenoprof top "$discreet" -e cpu-clock --format json --delay 1 --iterations 12 &

@@ -24,8 +24,22 @@ record() {
 	xenoprof record ${discreet:+"$discreet"} --session-dir . --session "$@"
 }
 
-collector_pid() {
-	xenoprof status --format json | sed 's/.*"pid": \([0-9]*\).*/\1/'
+# The first such number in the status.
+status_of() {
+	xenoprof status --format json | grep -o "\"$1\": [0-9]*" | sed -n '1s/.* //p'
+}
+
+subscriber_pid() {
+	status_of pid
+}
+
+recorder_pid() {
+	status_of recorder_pid
+}
+
+# In seconds since 1970, to the microsecond.
+now() {
+	adjtimex | awk '/tv_sec/ { s = $NF } /tv_usec/ { printf "%d.%06d\n", s, $NF }'
 }
 
 # Once in some hundred boots, the slide that Linux draws is 0.
@@ -103,6 +117,11 @@ settle() {
 
 stop_agent() {
 	guest-run "$1" 'killall xenoprof; while grep -qs "(xenoprof) [^Z]" /proc/[0-9]*/stat; do sleep 0.1; done'
+}
+
+# So that the next recording reads each kernel anew.
+forget_kernels() {
+	rm -rf /run/xenoprof/kernels
 }
 
 is_gone() {

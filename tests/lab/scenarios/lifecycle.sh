@@ -11,13 +11,13 @@ guest-run brief 'dd if=/dev/urandom of=/dev/null bs=64k &'
 sleep 2
 keep running xenoprof status --format json
 
-# Even a collector that holds its mappings must not keep the domain alive.
-collector=$(collector_pid)
-kill -STOP "$collector"
+# Even a recorder that holds its mappings must not keep the domain alive.
+recorder=$(recorder_pid)
+kill -STOP "$recorder"
 xl destroy brief
 keep gone wait_for is_gone "$(cat second-id.out)"
 keep list xl list
-kill -CONT "$collector"
+kill -CONT "$recorder"
 xenoprof dump
 keep released xenoprof status --format json
 xenoprof stop

@@ -19,6 +19,9 @@ for _ in 1 2 3 4 5; do
 	killall -9 xenoprof
 	xl list >>after-kills
 done
+HOME=$PWD opcontrol --start --no-vmlinux --session-dir="$PWD/op"
+record beside --duration 3
+HOME=$PWD opcontrol --shutdown
 keep counters record counters --source counters --duration 1
 keep events xenoprof list
 keep doctor xenoprof doctor

@@ -24,7 +24,9 @@ watch() {
 	done
 }
 
-xenoprof rotate --session-dir disk --every 1s --max-size 8M --no-guest-memory 2>roomy.err &
+# So fast, and with stacks, that the sessions soon fill their room.
+set -- --session-dir disk --every 3s -F 3000 -g --no-guest-memory
+xenoprof rotate "$@" --max-size 8M 2>roomy.err &
 watch roomy
 keep second xenoprof rotate --session-dir disk
 kill $!
@@ -33,7 +35,7 @@ cp -rp disk kept
 
 # Others leave it less than its cap.
 dd if=/dev/zero of=disk/ballast bs=1M count=28
-xenoprof rotate --session-dir disk --every 1s --max-size 1G --no-guest-memory 2>tight.err &
+xenoprof rotate "$@" --max-size 1G 2>tight.err &
 watch tight
 kill $!
 wait $!
@@ -50,5 +52,5 @@ wait_for has_sessions 2
 xl destroy brief
 oldest=$(find aging -name 'auto-*' | sort | head -n 1)
 wait_for test ! -e "$oldest"
-wait_for xenoprof stop
+kill $!
 wait $!

@@ -129,7 +129,7 @@ stop_collector() {
 }
 
 kill_collector() {
-	kill -9 "$(collector_pid)"
+	kill -9 "$(subscriber_pid)" "$(one_of "$(subscriber_pid)" "$(recorder_pid)")"
 }
 
 profile() {

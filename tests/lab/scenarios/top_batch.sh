@@ -13,7 +13,7 @@ keep passive xenoprof top --passive web $discreet --format json -n 1 --delay 0.5
 keep head sh -c "set -o pipefail; xenoprof top $* --delay 0.5 | head -n 1"
 md5sum ./*.xenoprof >sessions.after
 start other --passive web
-keep refused xenoprof top -n 1
+keep beside xenoprof top $discreet --passive web --format json -n 1
 xenoprof stop
 
 guest-run web 'killall shares; while [ ! -e /tmp/enough ]; do /in/bin/twin_a 20 >/dev/null; done &'

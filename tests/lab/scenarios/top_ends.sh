@@ -15,12 +15,9 @@ running() {
 
 running interrupt
 ended interrupt C-c
-running stop
-xenoprof stop
-ended stop
 for signal in TERM HUP QUIT SEGV; do
 	running $signal
-	kill -$signal "$(collector_pid)"
+	kill -$signal "$(subscriber_pid)"
 	ended $signal
 done
 

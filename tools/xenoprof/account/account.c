@@ -90,6 +90,11 @@ static void add_bucket(struct account *account, struct bucket *bucket)
 
 	if (bucket->amount.samples)
 		tally_bucket(&entry->tally, bucket, location);
+	if (origin->mode == MODE_USER && is_own_work(account->session, origin)) {
+		entry->tally.own_user += bucket->amount.samples;
+		entry->tally.own_unresolved +=
+			!location.symbol && origin->program ? bucket->amount.samples : 0;
+	}
 	if (column < 0)
 		return;
 	if (!entry->amounts)
@@ -216,6 +221,12 @@ static void close_entries(struct account *account)
 	g_array_sort(account->entries, compare_entries);
 }
 
+static bool names_what_to_show(const struct filter *filter)
+{
+	return filter->processes || filter->pids || filter->tids || filter->images ||
+	       filter->symbols || filter->in_stack;
+}
+
 static void trim_rows(struct account *account)
 {
 	const struct account_options *options = account->options;
@@ -227,6 +238,10 @@ static void trim_rows(struct account *account)
 
 		if (options->hide_idle && row->is_idle)
 			continue;
+		if (options->hide_idle && row->is_own && !names_what_to_show(options->filter)) {
+			account->hides_own_rows = true;
+			continue;
+		}
 		if ((options->limit && kept == options->limit) ||
 		    (options->threshold && row_percent(&account->set, row) < options->threshold)) {
 			account->omitted_rows++;
@@ -391,6 +406,18 @@ double xen_percent(const struct account *account)
 		sampled += fmax(use->cpus - use->unknown, 0);
 	}
 	return source_can(&account->session->info, SEES_XEN) ? 100 * in_xen / sampled : NAN;
+}
+
+double profiler_cpus(const struct account *account)
+{
+	const struct stretch *whole = &account->ledger->whole;
+
+	/* A process's clock also runs while its vCPU waits for a CPU. */
+	for (const struct usage *usage = whole->usages; usage; usage = usage->next)
+		if (usage->sum.counts[COUNT_PROFILER_NS] && account->ledger->knows_time)
+			return fmin(usage->sum.counts[COUNT_PROFILER_NS] / whole->covered_ns,
+				    usage->use.cpus);
+	return NAN;
 }
 
 double hidden_cpus(const struct account *account)

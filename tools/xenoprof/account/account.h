@@ -21,7 +21,7 @@ struct account_options {
 			     rows. */
 	double threshold; /* In percent. */
 	size_t limit; /* 0 for none. */
-	bool hide_idle;
+	bool hide_idle; /* And the profiler's own rows, unless the filter names what to show. */
 	double interval; /* In seconds, for the key "time"; 0 for one that suits the window. */
 	const struct symbol_choices *symbols;
 
@@ -44,6 +44,7 @@ struct tally {
 	uint64_t in_bare_modules; /* Which have no symbols. */
 	uint64_t cut_short, cut_in_kernel; /* Stacks, not counting idle CPUs'. */
 	uint64_t untimed;
+	uint64_t own_user, own_unresolved; /* Those in user space that are the profiler's. */
 };
 
 struct domain_entry {
@@ -65,6 +66,7 @@ struct account {
 	struct row_set set;
 	uint64_t matched; /* The samples that the filters let through. */
 	size_t omitted_rows;
+	bool hides_own_rows; /* Some have been left out. */
 	GPtrArray *warnings;
 
 	struct aggregate *aggregate;
@@ -123,6 +125,9 @@ double mode_percent(const struct domain_entry *entry, enum mode mode);
 
 /* Of all work, the part in Xen; NAN if that is unknown. */
 double xen_percent(const struct account *account);
+
+/* Of the recorder and its subscribers, by their own clocks; NAN if the session does not tell. */
+double profiler_cpus(const struct account *account);
 
 /* Of the domains that the filter leaves out. */
 double hidden_cpus(const struct account *account);

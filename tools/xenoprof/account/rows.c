@@ -128,11 +128,21 @@ static void set_line(const struct row_set *set, struct row *row, const struct or
 	row->cells[KEY_INLINED] = text_cell(line.inlined);
 }
 
+bool is_own_work(const struct session *session, const struct origin *origin)
+{
+	const char *name = origin->process ?: origin->program ? origin->program->name : NULL;
+
+	return !g_strcmp0(name, OWN_PROCESS_NAME) &&
+	       !session_domain(session, origin->domain)->domid;
+}
+
 struct row *row_set_find(struct row_set *set, const struct origin *origin, uint64_t address,
 			 struct location location)
 {
 	size_t column = set->columns->column_of[origin->event];
-	struct row wanted = { .is_idle = true, .column = has_key(set->by, KEY_EVENT) ? column : 0 },
+	struct row wanted = { .is_idle = true,
+			      .is_own = true,
+			      .column = has_key(set->by, KEY_EVENT) ? column : 0 },
 		   *row;
 
 	for (size_t i = 0; i < set->by->count; i++)
@@ -158,6 +168,7 @@ struct row *row_set_find(struct row_set *set, const struct origin *origin, uint6
 		g_ptr_array_add(set->rows, row);
 	}
 	row->is_idle &= origin->mode == MODE_IDLE;
+	row->is_own &= is_own_work(set->session, origin);
 	return row;
 }
 

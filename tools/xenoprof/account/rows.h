@@ -28,7 +28,7 @@ struct row {
 	double cpus; /* Its work in them; NAN if unknown. */
 	bool is_subsecond; /* Its interval is. */
 
-	bool is_idle;
+	bool is_idle, is_own; /* All of its samples are idle ones, or the profiler's. */
 	size_t column; /* Of the event that it is ranked by. */
 	struct amount amounts[]; /* By column. */
 };
@@ -48,6 +48,9 @@ struct row_set {
 void row_set_init(struct row_set *set, const struct session *session, const struct key_list *by,
 		  const struct event_columns *columns, const struct symbol_choices *choices);
 void row_set_deinit(struct row_set *set);
+
+/* Whether the samples are of the profiler itself, as far as their details tell. */
+bool is_own_work(const struct session *session, const struct origin *origin);
 
 /* It makes the row, if need be, and counts nothing. */
 struct row *row_set_find(struct row_set *set, const struct origin *origin, uint64_t address,

@@ -200,6 +200,7 @@ static void deal_to_domain(const struct block *block, const struct share *share)
 	for (size_t i = 0; i < block->count; i++)
 		block->parts[i] = share->sampled[i] + share->unsampled[i];
 	deal(block, domain, COUNT_AWAKE_NS, counts[COUNT_AWAKE_NS], block->parts);
+	deal(block, domain, COUNT_PROFILER_NS, counts[COUNT_PROFILER_NS], block->parts);
 	for (size_t i = 0; i < block->count; i++)
 		block->parts[i] = MAX(block->host_room[i], 0);
 	deal(block, domain, COUNT_ASLEEP_NS, counts[COUNT_ASLEEP_NS], block->parts);

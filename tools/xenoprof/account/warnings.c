@@ -70,7 +70,7 @@ static void check_sampling(struct account *account)
 	if (total->lost)
 		warn(account,
 		     "%" PRIu64
-		     " samples (%.1f%%) were lost to full buffers; lower -F, or raise --buffer-size",
+		     " samples (%.1f%%) were lost, as the recorder or its reader was kept from running; lower -F, or raise --buffer-size",
 		     total->lost, percent(total->lost, total->taken));
 	if (falls_short_of_rate(ledger) && !total->throttled)
 		warn(account,
@@ -162,8 +162,9 @@ static void check_symbols(struct account *account)
 		uint64_t samples = entry->tally.modes[MODE_KERNEL];
 
 		if (entry->is_shown &&
-		    entry->tally.unresolved[MODE_USER] >
-			    MAX(MAX_UNRESOLVED_SHARE * entry->tally.modes[MODE_USER],
+		    entry->tally.unresolved[MODE_USER] - entry->tally.own_unresolved >
+			    MAX(MAX_UNRESOLVED_SHARE *
+					(entry->tally.modes[MODE_USER] - entry->tally.own_user),
 				ENOUGH_SAMPLES))
 			add_name(&stripped, domain);
 		if (!entry->is_shown || !samples)

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/file.h>
 
 #include "agent/follower.h"
@@ -30,6 +31,27 @@ static bool wait_for(int stop_fd, int driver, int milliseconds)
 	return !fds[0].revents;
 }
 
+static bool wait_for_step(int stop_fd, int step_fd, int driver, int milliseconds)
+{
+	bool goes_on;
+
+	if (step_fd < 0)
+		return wait_for(stop_fd, driver, milliseconds);
+	goes_on = wait_for(stop_fd, step_fd, -1);
+	eventfd_read(step_fd, &(eventfd_t){ 0 });
+	return goes_on;
+}
+
+static int step_interval_ms(const struct progress *progress)
+{
+	return progress->rate && progress->rate < LOW_RATE &&
+			       !(progress->flags &
+				 (XENOPROF2_TERMS_STACKS | XENOPROF2_TERMS_URGENT |
+				  XENOPROF2_TERMS_LIVE)) ?
+		       SLOW_FOLLOW_INTERVAL_MS :
+		       FOLLOW_INTERVAL_MS;
+}
+
 static void send_records(struct sink *sink, G_GNUC_UNUSED enum chunk_kind kind, GByteArray *records)
 {
 	struct agent *agent = (struct agent *)sink;
@@ -51,8 +73,8 @@ static void send_records(struct sink *sink, G_GNUC_UNUSED enum chunk_kind kind, 
 	g_byte_array_unref(records);
 }
 
-static bool take_part(int driver, int stop_fd, const struct xenoprof2_guest_status *status,
-		      GError **error)
+static bool take_part(int driver, int stop_fd, int step_fd,
+		      const struct xenoprof2_guest_status *status, GError **error)
 {
 	struct agent agent = { .sink.submit = send_records,
 			       .driver = driver,
@@ -63,31 +85,37 @@ static bool take_part(int driver, int stop_fd, const struct xenoprof2_guest_stat
 		.driver = driver,
 		.stream = stream,
 		.epoch_ns = status->terms.epoch,
-		.with_rules = status->terms.flags & XENOPROF2_TERMS_STACKS,
+		.sends_rules = true,
 	};
 	g_autoptr(Follower) follower = follower_create(&options, error);
 	g_autoptr(OwnKernel) kernel = NULL;
 	struct progress progress = {};
-	bool is_leaving = false;
+	bool is_leaving = false, has_rules = false;
 
 	while (follower && !agent.has_failed && follower_step(follower, is_leaving, &progress)) {
 		is_leaving |= progress.flags & XENOPROF2_TERMS_STOPPED;
-		if (!kernel && progress.flags & XENOPROF2_TERMS_KERNEL)
-			kernel = own_kernel_create(&options);
+		if (progress.flags & XENOPROF2_TERMS_KERNEL &&
+		    (!kernel || (!has_rules && progress.flags & XENOPROF2_TERMS_STACKS))) {
+			g_clear_pointer(&kernel, own_kernel_destroy);
+			has_rules = progress.flags & XENOPROF2_TERMS_STACKS;
+			kernel = own_kernel_create(&options, has_rules);
+		}
 		if (kernel)
-			own_kernel_look(kernel, is_leaving);
+			own_kernel_look(kernel,
+					is_leaving || progress.flags & XENOPROF2_TERMS_URGENT);
 
 		put_progress(stream, progress.time_ns, is_leaving);
 		stream_flush(stream);
 		if (is_leaving)
 			break;
-		is_leaving = !wait_for(stop_fd, driver, FOLLOW_INTERVAL_MS);
+		is_leaving = !wait_for_step(stop_fd, step_fd, driver, step_interval_ms(&progress));
 	}
 	return follower;
 }
 
 /* Each recording gets a descriptor of its own, since closing that is how to leave it. */
-bool agent_serve(int lock, int stop_fd, struct agent_listener *listener, GError **error)
+bool agent_serve(int lock, int stop_fd, int step_fd, struct agent_listener *listener,
+		 GError **error)
 {
 	uint64_t last_invitation = 0, last_failed = 0;
 
@@ -101,7 +129,7 @@ bool agent_serve(int lock, int stop_fd, struct agent_listener *listener, GError 
 		if (driver_status(lock, &status) || status.invitation == last_invitation)
 			continue;
 		driver = driver_open(&trouble);
-		if (driver >= 0 && take_part(driver, stop_fd, &status, &trouble)) {
+		if (driver >= 0 && take_part(driver, stop_fd, step_fd, &status, &trouble)) {
 			last_invitation = status.invitation;
 			continue;
 		}
@@ -112,7 +140,7 @@ bool agent_serve(int lock, int stop_fd, struct agent_listener *listener, GError 
 		last_failed = status.invitation;
 		close_fd(&driver);
 		wait_for(stop_fd, -1, IDLE_INTERVAL_MS);
-	} while (wait_for(stop_fd, lock, IDLE_INTERVAL_MS));
+	} while (wait_for_step(stop_fd, step_fd, lock, IDLE_INTERVAL_MS));
 	return true;
 }
 
@@ -126,5 +154,5 @@ bool agent_run(int stop_fd, struct agent_listener *listener, GError **error)
 		if (!wait_for(stop_fd, -1, IDLE_INTERVAL_MS))
 			return true;
 	driver = driver_open(error);
-	return driver >= 0 && agent_serve(driver, stop_fd, listener, error);
+	return driver >= 0 && agent_serve(driver, stop_fd, -1, listener, error);
 }

@@ -12,9 +12,11 @@ struct agent_listener {
 
 /*
  * Runs until @stop_fd is readable.  It fails only if another agent is running here, which it
- * learns by locking @lock, a descriptor of the driver.
+ * learns by locking @lock, a descriptor of the driver.  If @step_fd is not -1, the agent has no
+ * timer, and works each time that this eventfd is written.
  */
-bool agent_serve(int lock, int stop_fd, struct agent_listener *listener, GError **error);
+bool agent_serve(int lock, int stop_fd, int step_fd, struct agent_listener *listener,
+		 GError **error);
 
 /* The same, but it opens the driver, and waits for one that is not there yet. */
 bool agent_run(int stop_fd, struct agent_listener *listener, GError **error);

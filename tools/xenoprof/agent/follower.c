@@ -10,6 +10,7 @@
 struct follower {
 	struct follower_options options;
 	uint64_t invitation, clock_offset;
+	bool with_rules;
 	uint32_t nr_vcpus;
 	uint64_t *positions;
 
@@ -173,7 +174,7 @@ struct follower *follower_create(const struct follower_options *options, GError 
 	follower->processes = process_table_create();
 	follower->parents = g_hash_table_new(NULL, NULL);
 	follower->exiting = g_hash_table_new(NULL, NULL);
-	follower->programs = programs_create(options->stream, OWN_KEY, options->with_rules);
+	follower->programs = programs_create(options->stream, OWN_KEY);
 	follower->jit = jit_maps_create(options->stream, OWN_KEY);
 
 	if (!(follower->feed = task_feed_open(error)))
@@ -240,7 +241,8 @@ static void describe(void *context, const struct mapping *mapping)
 	const struct hit *hit = context;
 
 	programs_describe(hit->follower->programs, mapping,
-			  witnesses_of(hit->follower, hit->process->pid));
+			  witnesses_of(hit->follower, hit->process->pid),
+			  hit->follower->with_rules);
 }
 
 /* Only a hit shows that a runtime's map is worth looking for. */
@@ -276,8 +278,12 @@ static void handle_samples(struct follower *follower, uint64_t until_ns)
 		if (follower->options.visit)
 			follower->options.visit(follower->options.context, sample);
 
+		/* Or the profiler would be busiest with reading its own libraries. */
+		if (hit.process && !g_strcmp0(hit.process->name, OWN_PROCESS_NAME))
+			continue;
+
 		/* Only dom0 sees the callers, and they can be in any of its programs. */
-		if (hit.process && follower->options.with_rules &&
+		if (hit.process && follower->with_rules &&
 		    g_hash_table_add(seen, (void *)hit.process))
 			visit_mappings(hit.process, until_ns, describe, &hit);
 
@@ -317,13 +323,17 @@ bool follower_step(struct follower *follower, bool is_last, struct progress *pro
 		return false;
 
 	now_ns = since_epoch(follower, status.now);
+	follower->with_rules =
+		follower->options.sends_rules && status.terms.flags & XENOPROF2_TERMS_STACKS;
 	apply_events(follower, status.now - follower->clock_offset);
 	handle_samples(follower, now_ns);
-	jit_maps_refresh(follower->jit, is_last || status.terms.flags & XENOPROF2_TERMS_STOPPED);
+	jit_maps_refresh(follower->jit, is_last || status.terms.flags & (XENOPROF2_TERMS_STOPPED |
+									 XENOPROF2_TERMS_URGENT));
 
 	follower->time_ns = progress->time_ns = now_ns;
 	g_hash_table_foreach_remove(follower->exiting, forget_if_gone, follower);
 	process_table_prune(follower->processes, now_ns);
 	progress->flags = status.terms.flags;
+	progress->rate = status.terms.rate;
 	return true;
 }

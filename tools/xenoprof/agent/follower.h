@@ -16,11 +16,15 @@
 /* How often to step.  Xen keeps a guest's samples for much longer. */
 #define FOLLOW_INTERVAL_MS 200
 
+/* Below this rate it will do to step rarely, unless someone waits. */
+#define LOW_RATE 100
+#define SLOW_FOLLOW_INTERVAL_MS 1000
+
 struct follower_options {
 	int driver;
 	struct stream *stream;
+	bool sends_rules; /* While the terms ask for them. */
 	uint64_t epoch_ns; /* Times in the stream count from this one of Xen's. */
-	bool with_rules;
 	void (*visit)(void *context, const struct sample *sample); /* It may be NULL. */
 	void *context;
 };
@@ -33,7 +37,7 @@ typedef struct follower Follower;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Follower, follower_destroy)
 
 struct progress {
-	uint32_t flags; /* Of the present terms. */
+	uint32_t flags, rate; /* Of the present terms. */
 	uint64_t time_ns; /* All that samples up to now need has been put. */
 	uint64_t missed; /* Samples that were overwritten before they were read, in all. */
 };

@@ -5,7 +5,7 @@
 
 #include "agent/follower.h"
 
-struct own_kernel *own_kernel_create(const struct follower_options *options);
+struct own_kernel *own_kernel_create(const struct follower_options *options, bool with_rules);
 void own_kernel_destroy(struct own_kernel *kernel);
 
 typedef struct own_kernel OwnKernel;

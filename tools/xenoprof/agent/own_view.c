@@ -90,7 +90,7 @@ struct own_view *own_view_start(struct session_name session, GError **error)
 
 	/* The slow first look is over before the recording's time begins. */
 	options->epoch_ns = UINT64_MAX;
-	view->kernel = own_kernel_create(options);
+	view->kernel = own_kernel_create(options, false);
 	own_kernel_look(view->kernel, true);
 	if (!read_invitation(options->driver, &status, error))
 		return NULL;

@@ -23,13 +23,12 @@ struct program {
 	uint64_t inode;
 	GElf_Phdr code[MAX_SEGMENTS];
 	size_t nr_segments;
-	bool is_described;
+	bool is_described, has_sent_rules;
 };
 
 struct programs {
 	struct stream *stream;
 	uint32_t domain;
-	bool with_rules;
 	GHashTable *by_identity, *by_image;
 	struct image *anonymous;
 };
@@ -38,19 +37,18 @@ static void destroy_program(void *data)
 {
 	struct program *program = data;
 
-	image_destroy(program->image);
+	image_unref(program->image);
 	g_free(program->identity);
 	g_free(program);
 }
 
-struct programs *programs_create(struct stream *stream, uint32_t domain, bool with_rules)
+struct programs *programs_create(struct stream *stream, uint32_t domain)
 {
 	struct programs *programs = g_new(struct programs, 1);
 
 	*programs = (struct programs){
 		stream,
 		domain,
-		with_rules,
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, destroy_program),
 		g_hash_table_new(NULL, NULL),
 		program_create("[anon]"),
@@ -66,7 +64,7 @@ void programs_destroy(struct programs *programs)
 		return;
 	g_hash_table_unref(programs->by_image);
 	g_hash_table_unref(programs->by_identity);
-	image_destroy(programs->anonymous);
+	image_unref(programs->anonymous);
 	g_free(programs);
 }
 
@@ -130,7 +128,8 @@ static struct program *add_program(struct programs *programs, const struct task_
 			program->code[program->nr_segments++] = segment;
 
 	/* Where it lay is then unknown too, so no copy of it in a sysroot may name its code. */
-	program->is_described = program->image->has_all_symbols = !program->nr_segments;
+	program->image->has_all_symbols = !program->nr_segments;
+	program->is_described = program->has_sent_rules = !program->nr_segments;
 	if (program->nr_segments)
 		program->image->build_id = elf_build_id(elf);
 	program->image->verified = true;
@@ -210,7 +209,7 @@ static bool read_debug_file(struct image *image)
 }
 
 void programs_describe(struct programs *programs, const struct mapping *mapping,
-		       struct witnesses by)
+		       struct witnesses by, bool with_rules)
 {
 	struct program *program = g_hash_table_lookup(programs->by_image, mapping->program);
 	g_autofree char *identity = NULL, *place = NULL;
@@ -219,7 +218,7 @@ void programs_describe(struct programs *programs, const struct mapping *mapping,
 	g_autoptr(Elf) elf = NULL;
 	g_autoptr(Symtab) none = NULL;
 
-	if (!program || program->is_described)
+	if (!program || (with_rules ? program->has_sent_rules : program->is_described))
 		return;
 	place = program->inode ? locate_file(image->path, program->inode, mapping, by, &identity) :
 				 g_strdup(VDSO);
@@ -228,12 +227,15 @@ void programs_describe(struct programs *programs, const struct mapping *mapping,
 	    !(elf = open_program(place, &fd)))
 		return;
 
-	program->is_described = true;
-	if (has_symbol_table(elf) || !read_debug_file(image))
-		read_symbols(image, elf);
-	put_program_symbols(programs->stream, image);
-	if (programs->with_rules && rules_from_cfi(image, elf))
+	if (!program->is_described) {
+		if (has_symbol_table(elf) || !read_debug_file(image))
+			read_symbols(image, elf);
+		put_program_symbols(programs->stream, image);
+	}
+	if (with_rules && rules_from_cfi(image, elf))
 		put_rules(programs->stream, image);
+	program->is_described = true;
+	program->has_sent_rules = with_rules;
 
 	/* They have been sent, and the guest has better uses for the memory. */
 	program_set_symbols(image, none = symtab_create(), 0, false);

@@ -26,15 +26,6 @@ static void destroy_function(void *data)
 	g_free(function);
 }
 
-void add_amounts(const struct annotation *annotation, struct amount **sum,
-		 const struct amount *amounts)
-{
-	if (!*sum)
-		*sum = g_new0(struct amount, annotation->nr_columns);
-	for (size_t i = 0; i < annotation->nr_columns; i++)
-		add_amount(&(*sum)[i], amounts[i]);
-}
-
 static struct annotated *add_function(struct annotation *annotation, const struct origin *origin,
 				      struct location location)
 {

@@ -86,8 +86,14 @@ void list_function(struct annotation *annotation, struct annotated *function);
 bool check_annotation(struct annotation *annotation, GError **error);
 
 /* Makes *@sum if it is NULL. */
-void add_amounts(const struct annotation *annotation, struct amount **sum,
-		 const struct amount *amounts);
+static inline void add_amounts(const struct annotation *annotation, struct amount **sum,
+			       const struct amount *amounts)
+{
+	if (!*sum)
+		*sum = g_new0(struct amount, annotation->nr_columns);
+	for (size_t i = 0; i < annotation->nr_columns; i++)
+		add_amount(&(*sum)[i], amounts[i]);
+}
 
 static inline struct instruction *instruction_at(const struct annotated *function, size_t i)
 {

@@ -10,6 +10,7 @@
 #define MAX_SECONDS 1e9
 
 static char *duration_text;
+static sigset_t caught;
 
 struct poptOption duration_options[] = { { "duration", 'd', POPT_ARG_STRING, &duration_text, 0,
 					   "stop after this long", "SECONDS" },
@@ -31,26 +32,41 @@ bool read_duration(char *const *command, double *seconds_ret, GError **error)
 int catch_signals(void)
 {
 	struct sigaction only_exits = { .sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP }, hangup;
-	sigset_t set;
+	sigset_t blocked;
 
-	sigemptyset(&set);
-	sigaddset(&set, SIGINT);
-	sigaddset(&set, SIGTERM);
-	sigaddset(&set, SIGCHLD);
+	sigemptyset(&caught);
+	sigaddset(&caught, SIGINT);
+	sigaddset(&caught, SIGTERM);
 	if (sigaction(SIGHUP, NULL, &hangup) || hangup.sa_handler != SIG_IGN) /* As under nohup. */
-		sigaddset(&set, SIGHUP);
+		sigaddset(&caught, SIGHUP);
 	sigaction(SIGCHLD, &only_exits, NULL);
 	signal(SIGPIPE, SIG_IGN);
-	sigprocmask(SIG_BLOCK, &set, NULL);
-	return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+
+	blocked = caught;
+	sigaddset(&blocked, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &blocked, NULL);
+	return signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-bool spawn_child(char *const *command, pid_t *pid_ret, GError **error)
+/* The process that started the recorder has left a SIGCHLD, which must not end the measurement. */
+static void catch_exit_of_child(int signal_fd)
+{
+	sigset_t exits;
+
+	sigemptyset(&exits);
+	sigaddset(&exits, SIGCHLD);
+	sigtimedwait(&exits, NULL, &(struct timespec){});
+	sigaddset(&caught, SIGCHLD);
+	signalfd(signal_fd, &caught, 0);
+}
+
+bool spawn_child(char *const *command, int signal_fd, pid_t *pid_ret, GError **error)
 {
 	posix_spawnattr_t attributes;
 	sigset_t signals;
 	int failure;
 
+	catch_exit_of_child(signal_fd);
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 	sigemptyset(&signals);

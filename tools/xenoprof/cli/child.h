@@ -18,13 +18,12 @@ extern struct poptOption duration_options[];
 /* @seconds_ret is 0 if there is no --duration.  @command may be empty. */
 bool read_duration(char *const *command, double *seconds_ret, GError **error);
 
-/*
- * Returns a descriptor that is readable once a signal tells us to stop, or a
- * child has ended.  Call it before any thread is made.
- */
+/* Returns a descriptor that is readable once a signal tells us to stop.  Call it before any thread
+ * is made. */
 int catch_signals(void);
 
-bool spawn_child(char *const *command, pid_t *pid_ret, GError **error);
+/* From now on, that descriptor is also readable once the child has ended. */
+bool spawn_child(char *const *command, int signal_fd, pid_t *pid_ret, GError **error);
 
 /* The measurement is good however the command fared, so its failure is only a warning. */
 void reap_child(const char *name, pid_t pid);

@@ -17,7 +17,7 @@ __attribute__((weak)) command_fn command_start, command_record, command_stop, co
 __attribute__((weak)) command_fn command_stat, command_list, command_doctor;
 __attribute__((weak)) command_fn command_exits, command_top;
 
-__attribute__((weak)) command_fn command_rotate, command_serve;
+__attribute__((weak)) command_fn command_rotate, command_serve, command_recorder;
 command_fn command_agent, command_guest_record;
 command_fn command_report, command_script, command_import, command_symbols, command_archive;
 command_fn command_export;
@@ -69,6 +69,8 @@ struct session_name session_to_read(void);
 /* Where an edge has no text, --since or --until gives it. */
 bool read_window(struct moment_text since, struct moment_text until, struct window *window_ret,
 		 GError **error);
+
+extern struct symbol_arguments symbol_arguments;
 
 struct symbol_choices *load_symbol_choices(bool may_download, GError **error);
 

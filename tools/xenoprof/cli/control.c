@@ -1,92 +1,142 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* stop, dump and status: one request each to the collector. */
-#include "record/control.h"
+/* stop, dump and status: one request each to the recorder. */
+#include "subscriber/control.h"
 
-#include "cli/recording.h"
-#include "host/host.h"
-#include "util/text.h"
 #include "cli/patience.h"
+#include "cli/recording.h"
+#include "util/text.h"
 
 static char *format;
 
-/* A host has one recording, so the session's options are accepted and not needed. */
+/* A host has one recording by "start", so the session's options are accepted and not needed. */
 static const struct poptOption plain_options[] = { IGNORED_SESSION_OPTIONS, LAST_OPTIONS };
 static const struct poptOption status_options[] = { { "format", 0, POPT_ARG_STRING, &format, 0,
 						      "text or json", "FORMAT" },
 						    IGNORED_SESSION_OPTIONS,
 						    LAST_OPTIONS };
 
-static bool ask(const char **argv, enum request request, json_t **status_ret, GError **error)
+static json_t *ask(const char **argv, enum packet_type type, GError **error)
 {
-	const struct syntax syntax = { request == REQUEST_STATUS ? status_options : plain_options,
+	const struct syntax syntax = { type == PACKET_STATUS ? status_options : plain_options,
 				       "[OPTION...]", 0, 0 };
 
 	if (!parse_arguments(argv, syntax, NULL, error))
-		return false;
-	if (format && g_ascii_strcasecmp(format, "text") && g_ascii_strcasecmp(format, "json"))
-		return fail_usage(error, "no format \"%s\"; choose text or json", format);
-	return host_check_root(error) && control_ask(request, status_ret, error);
+		return NULL;
+	if (format && g_ascii_strcasecmp(format, "text") && g_ascii_strcasecmp(format, "json")) {
+		set_error(error, ERROR_USAGE, "no format \"%s\"; choose text or json", format);
+		return NULL;
+	}
+	return control_ask(type, type == PACKET_STOP ? "start" : "", error);
 }
 
-static bool write_out(const char **argv, enum request request, GError **error)
+static bool fail_on_none(const json_t *status, GError **error)
+{
+	const json_t *other = json_array_get(json_object_get(status, "subscribers"), 0);
+
+	if (!other)
+		return fail(error, "no recording is running; begin one with \"xenoprof start\"");
+	return fail(
+		error,
+		"no recording by \"xenoprof start\" is running; end \"%s\" with \"kill %lld\", if you meant that",
+		text_of(other, "command"), number_of(other, "pid"));
+}
+
+static bool write_out(const char **argv, enum packet_type type, GError **error)
 {
 	json_auto_t *status = NULL;
 
 	attend_to_user(true);
-	if (!ask(argv, request, &status, error))
+	if (!(status = ask(argv, type, error)))
 		return false;
-	if (!status)
-		return fail(error, "no recording is running; begin one with \"xenoprof start\"");
+	if (!is_of_recording(status))
+		return check_not_dead(status, "start", error) && fail_on_none(status, error);
 	print_totals(status);
 	return true;
 }
 
 bool command_stop(const char **argv, GError **error)
 {
-	return write_out(argv, REQUEST_STOP, error);
+	return write_out(argv, PACKET_STOP, error);
 }
 
 bool command_dump(const char **argv, GError **error)
 {
-	return write_out(argv, REQUEST_DUMP, error);
+	return write_out(argv, PACKET_DUMP, error);
 }
 
-static void print_status(json_t *status)
+static void print_line(const char *title, const char *text)
 {
-	json_int_t pid = 0, samples = 0, lost = 0, filtered = 0, memory = 0;
-	g_autofree char *source = describe_source(status), *safe_file = NULL;
-	const char *file = "";
-	double seconds = 0;
+	g_autofree char *safe = escape_for_terminal(text);
 
-	json_unpack(status, "{sI ss sF sI sI sI sI}", "pid", &pid, "file", &file, "seconds",
-		    &seconds, "samples", &samples, "lost", &lost, "filtered", &filtered,
-		    "xen_memory", &memory);
-	safe_file = escape_for_terminal(file);
-	printf("Recording: %s %.1f s, as process %lld\n",
+	printf("%-10s %s\n", title, safe);
+}
+
+static void print_recording(const json_t *status)
+{
+	g_autofree char *source = describe_source(status);
+
+	printf("Recording: %s %.1f s, as process %lld (%s)\n",
 	       json_is_true(json_object_get(status, "paused")) ? "paused after" : "running for",
-	       seconds, pid);
-	printf("Session:   %s\n", safe_file);
-	printf("Source:    %s\n", source);
-	printf("Samples:   %lld stored, %lld lost, %lld filtered\n", samples, lost, filtered);
-	printf("Buffers:   %lld KiB in Xen\n", memory / 1024);
+	       json_number_value(json_object_get(status, "seconds")), number_of(status, "pid"),
+	       text_of(status, "command"));
+	print_line("Session:", text_of(status, "file"));
+	print_line("Source:", source);
+	printf("Samples:   %lld stored, %lld lost, %lld filtered\n", number_of(status, "samples"),
+	       number_of(status, "lost"), number_of(status, "filtered"));
+	printf("Buffers:   %lld KiB in Xen\n", number_of(status, "xen_memory") / 1024);
+}
+
+static void print_status(const json_t *status)
+{
+	const json_t *all = json_object_get(status, "subscribers"),
+		     *died = json_object_get(status, "died");
+
+	if (is_of_recording(status))
+		print_recording(status);
+	else
+		puts("Recording: none");
+
+	for (size_t i = 0; i < json_array_size(all); i++) {
+		const json_t *other = json_array_get(all, i);
+		g_autofree char *source = describe_source(other);
+		g_autofree char *text =
+			g_strdup_printf("%s, as process %lld, from %s", text_of(other, "command"),
+					number_of(other, "pid"), source);
+
+		if (number_of(other, "pid") != number_of(status, "pid"))
+			print_line("Also:", text);
+	}
+	for (size_t i = 0; i < json_array_size(died); i++) {
+		g_autofree char *text = describe_death(json_array_get(died, i));
+
+		print_line("Died:", text);
+	}
+	print_status_warnings(status);
+}
+
+/* A failure in the background has had no other way to reach the user. */
+static bool check_no_failure(const json_t *status, GError **error)
+{
+	const json_t *died = json_object_get(status, "died");
+
+	for (size_t i = 0; !is_of_recording(status) && i < json_array_size(died); i++)
+		if (text_of(json_array_get(died, i), "error"))
+			return check_not_dead(status, text_of(json_array_get(died, i), "command"),
+					      error);
+	return true;
 }
 
 bool command_status(const char **argv, GError **error)
 {
-	json_auto_t *status = NULL;
+	json_auto_t *status = ask(argv, PACKET_STATUS, error);
 
-	if (!ask(argv, REQUEST_STATUS, &status, error))
+	if (!status || !check_no_failure(status, error))
 		return false;
-
 	if (format && !g_ascii_strcasecmp(format, "json")) {
-		status = status ?: json_pack("{sb}", "running", false);
 		json_dumpf(status, stdout, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
 		putchar('\n');
-	} else if (status) {
-		print_status(status);
-		print_status_warnings(status);
 	} else {
-		puts("Recording: none");
+		print_status(status);
 	}
 	return true;
 }

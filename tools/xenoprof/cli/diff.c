@@ -58,7 +58,7 @@ static void input_clear(Input *input)
 {
 	account_destroy(input->account);
 	session_destroy(input->session);
-	g_clear_pointer(&input->choices, symbol_choices_destroy);
+	g_clear_pointer(&input->choices, symbol_choices_unref);
 	filter_clear(&input->filter);
 }
 

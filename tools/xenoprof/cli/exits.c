@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/child.h"
+#include "exits/tracer.h"
 #include "host/trace_buffers.h"
-#include "record/tracer.h"
+#include "subscriber/connection.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -56,6 +57,7 @@ static bool read_options(struct summary_options *settings, GError **error)
 static bool trace_host(struct trace *trace, GPtrArray *known, struct summary_options *settings,
 		       char *const *command, double seconds, GError **error)
 {
+	g_autoptr(Connection) guard = NULL;
 	g_autoptr(Tracer) tracer = NULL;
 	auto_fd int signals = -1;
 	pid_t child = 0;
@@ -65,8 +67,10 @@ static bool trace_host(struct trace *trace, GPtrArray *known, struct summary_opt
 			  MAX_TRACE_PAGES * TRACE_PAGE_KIB, &kib, error))
 		return false;
 	signals = catch_signals();
+	if (!(guard = connection_open_guard(error)))
+		return false;
 	tracer = tracer_start(trace, known, settings, kib / TRACE_PAGE_KIB, error);
-	if (!tracer || (*command && !spawn_child(command, &child, error)))
+	if (!tracer || (*command && !spawn_child(command, signals, &child, error)))
 		return false;
 	if (!child && !seconds)
 		print_message("press Ctrl-C to stop");

@@ -23,7 +23,7 @@ bool command_guest_record(const char **argv, GError **error)
 		return false;
 	signals = catch_signals();
 	view = own_view_start(chosen_session(), error);
-	if (!view || (*command && !spawn_child(command, &child, error)))
+	if (!view || (*command && !spawn_child(command, signals, &child, error)))
 		return false;
 	print_earlier_session(own_view_draft(view)->earlier_name);
 	if (!child && !seconds)

@@ -2,10 +2,10 @@
 #include "cli/cli.h"
 #include "events/catalogue.h"
 #include "events/generic.h"
-#include "host/profiler.h"
-#include "record/claim.h"
-#include "record/source.h"
+#include "events/pmu.h"
+#include "events/spec.h"
 #include "report/table.h"
+#include "subscriber/connection.h"
 
 static const struct poptOption options[] = { IGNORED_SESSION_OPTIONS, LAST_OPTIONS };
 
@@ -80,9 +80,12 @@ static size_t list_catalogue(const char *word)
 	return count;
 }
 
-static void print_counters(const struct xenoprof2_pmu *pmu, bool is_stock)
+static void print_counters(const struct survey *survey)
 {
-	g_autofree char *driver = is_stock ? g_strdup("classic") : pmu_driver_name(pmu);
+	const struct xenoprof2_pmu *pmu = &survey->pmu;
+	bool is_stock = survey->counters && survey->counters->traits & SOURCE_ON_REQUEST;
+	g_autofree char *driver =
+		is_stock ? g_strdup(survey->counters->name) : pmu_driver_name(pmu);
 	g_autofree char *capacity = pmu_capacity(pmu);
 	g_autoptr(GError) reason = NULL;
 
@@ -99,23 +102,18 @@ static void print_counters(const struct xenoprof2_pmu *pmu, bool is_stock)
 bool command_list(const char **argv, GError **error)
 {
 	g_auto(GStrv) words = NULL;
-	g_autoptr(Host) host = NULL;
-	struct xenoprof2_pmu pmu;
+	g_autoptr(Connection) connection = NULL;
+	g_autoptr(Survey) survey = NULL;
 	size_t count;
 
 	if (!parse_arguments(argv, (struct syntax){ options, "[WORD]", 0, 1 }, &words, error) ||
-	    !(host = host_open(error)) ||
-	    !source_choose_xen(host, &(struct source_options){ .wanted = "auto" }, error))
+	    !(connection = connection_open(true, error)) ||
+	    !(survey = connection_survey(connection, true, error)))
 		return false;
 
-	/* The classic profiler answers only by a trial, which would end a running recording. */
-	if (profiler_is_stock(host) && !claim_profiler(host, error))
-		return false;
-
-	profiler_get_pmu(host, &pmu);
-	print_counters(&pmu, profiler_is_stock(host));
-	count = list_generic(&pmu, *words);
-	if (pmu.state == XENOPROF2_PMU_USABLE)
+	print_counters(survey);
+	count = list_generic(&survey->pmu, *words);
+	if (survey->pmu.state == XENOPROF2_PMU_USABLE)
 		count += list_catalogue(*words);
 	return count ||
 	       fail(error, "no event here has \"%s\" in its name; try a shorter word", *words);

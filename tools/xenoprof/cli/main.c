@@ -5,7 +5,6 @@
 #include "cli/aliases.h"
 #include "cli/cli.h"
 #include "util/machine.h"
-#include "util/text.h"
 
 static bool record_here(const char **argv, GError **error)
 {
@@ -17,7 +16,7 @@ static bool record_here(const char **argv, GError **error)
 static const struct command {
 	const char *name;
 	command_fn *run;
-	const char *summary;
+	const char *summary; /* NULL if it is not for users. */
 	const char *example; /* Its arguments. */
 } commands[] = {
 	{ "record", record_here, "profile the host for a while, or while a command runs",
@@ -43,8 +42,8 @@ static const struct command {
 	{ "doctor", command_doctor, "say what this host can do, and how to mend what it lacks",
 	  "" },
 	{ "rotate", command_rotate, "record without end, within a size and an age",
-	  "-F 19 --max-size 1G" },
-	{ "serve", command_serve, "offer profiles to pprof and its scrapers, over HTTP",
+	  "-g --max-size 4G" },
+	{ "serve", command_serve, "offer profiles to pprof, and metrics to Prometheus, over HTTP",
 	  "--listen 127.0.0.1:6060 -g" },
 	{ "agent", command_agent, "in a guest: take part when dom0 invites it", "" },
 	{ "script", command_script, "print a session as JSON Lines", "--session before" },
@@ -54,32 +53,8 @@ static const struct command {
 	  "/boot/vmlinuz ffffffff81000110" },
 	{ "archive", command_archive, "put a session and its binaries into one file",
 	  "-o bug.xenoprof" },
+	{ "recorder", command_recorder, NULL, NULL },
 };
-
-void print_message(const char *format, ...)
-{
-	g_autofree char *text = NULL, *safe = NULL;
-	va_list args;
-
-	va_start(args, format);
-	text = g_strdup_vprintf(format, args);
-	va_end(args);
-	safe = escape_for_terminal(text);
-	fflush(stdout);
-	fprintf(stderr, "xenoprof: %s\n", safe);
-}
-
-void print_earlier_session(const char *name)
-{
-	if (name)
-		print_message("the earlier session of that name is now --session %s", name);
-}
-
-void print_warnings(const GPtrArray *warnings)
-{
-	for (size_t i = 0; i < warnings->len; i++)
-		print_message("warning: %s", (const char *)warnings->pdata[i]);
-}
 
 static void print_help(FILE *out)
 {
@@ -87,7 +62,7 @@ static void print_help(FILE *out)
 	      "A whole-system profiler for Xen hosts.\n\n",
 	      out);
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-		if (commands[i].run)
+		if (commands[i].run && commands[i].summary)
 			fprintf(out, "  %-8s  %s\n", commands[i].name, commands[i].summary);
 	fputs("\nIn dom0:  xenoprof record --duration 10 && xenoprof report\n"
 	      "Options:  xenoprof COMMAND --help, or xenoprof --version\n",

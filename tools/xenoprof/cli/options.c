@@ -27,21 +27,22 @@ struct poptOption window_options[] = {
 	POPT_TABLEEND
 };
 
-static char **kernel_files, *xen_file, **search_lists, **sysroots;
-static int force_symbols, no_demangle;
+struct symbol_arguments symbol_arguments;
+static int no_demangle;
 
 struct poptOption symbol_options[] = {
-	{ "vmlinux", 0, POPT_ARG_ARGV, &kernel_files, 0,
+	{ "vmlinux", 0, POPT_ARG_ARGV, &symbol_arguments.kernels, 0,
 	  "a domain's vmlinux, vmlinuz, System.map, kallsyms or module; can be repeated",
 	  "DOMAIN=FILE" },
-	{ "xen", 0, POPT_ARG_STRING, &xen_file, 0, "xen-syms, its map, or xen.gz", "FILE" },
-	{ "sysroot", 0, POPT_ARG_ARGV, &sysroots, 0,
+	{ "xen", 0, POPT_ARG_STRING, &symbol_arguments.xen, 0, "xen-syms, its map, or xen.gz",
+	  "FILE" },
+	{ "sysroot", 0, POPT_ARG_ARGV, &symbol_arguments.sysroots, 0,
 	  "a copy of an active guest's files, for its stripped programs", "DOMAIN=DIR" },
-	{ "symbol-path", 0, POPT_ARG_ARGV, &search_lists, 0,
+	{ "symbol-path", 0, POPT_ARG_ARGV, &symbol_arguments.search_path, 0,
 	  "also look for files below these directories", "DIR:..." },
 	{ "no-demangle", 0, POPT_ARG_NONE, &no_demangle, 0, "show C++ and Rust names as they are",
 	  NULL },
-	{ "force-symbols", 0, POPT_ARG_NONE, &force_symbols, 0,
+	{ "force-symbols", 0, POPT_ARG_NONE, &symbol_arguments.force, 0,
 	  "use these files even if they seem to be the wrong ones", NULL },
 	POPT_TABLEEND
 };
@@ -90,34 +91,25 @@ struct session_name chosen_session(void)
 				      session_name ?: DEFAULT_SESSION_NAME };
 }
 
-struct symbol_choices *load_symbol_choices(bool may_download, GError **error)
+static struct symbol_choices *load(const struct symbol_arguments *arguments, bool may_download,
+				   GError **error)
 {
-	struct finder *finder = choose_search_path(search_lists, may_download, error);
-	g_autoptr(SymbolChoices) choices = finder ? symbol_choices_create(finder) : NULL;
-
-	if (!choices)
-		return NULL;
-	choices->no_demangle = no_demangle;
-	choices->force = force_symbols;
-	for (char **argument = kernel_files; argument && *argument; argument++)
-		if (!choose_kernel(choices, *argument, error))
-			return NULL;
-	for (char **argument = sysroots; argument && *argument; argument++)
-		if (!choose_sysroot(choices, *argument, error))
-			return NULL;
-	if (xen_file && !choose_xen(choices, xen_file, error))
-		return NULL;
-	return g_steal_pointer(&choices);
-}
-
-struct symbol_choices *load_symbol_search(GError **error)
-{
-	struct finder *finder = choose_search_path(search_lists, false, error);
-	struct symbol_choices *choices = finder ? symbol_choices_create(finder) : NULL;
+	struct symbol_choices *choices = symbol_choices_load(arguments, may_download, error);
 
 	if (choices)
 		choices->no_demangle = no_demangle;
 	return choices;
+}
+
+struct symbol_choices *load_symbol_choices(bool may_download, GError **error)
+{
+	return load(&symbol_arguments, may_download, error);
+}
+
+struct symbol_choices *load_symbol_search(GError **error)
+{
+	return load(&(struct symbol_arguments){ .search_path = symbol_arguments.search_path },
+		    false, error);
 }
 
 struct session_name session_to_read(void)

@@ -4,32 +4,42 @@
 
 static const struct poptOption options[] = { DURATION_OPTIONS, RECORDING_OPTIONS, LAST_OPTIONS };
 
-bool command_record(const char **argv, GError **error)
+static bool run(struct recording *recording, char *const *command, int signals, GError **error)
 {
-	const struct syntax syntax = { options, DURATION_USAGE, 0, SIZE_MAX };
-	g_autoptr(Recording) recording = NULL;
-	g_auto(GStrv) command = NULL;
-	json_auto_t *status = NULL;
-	double seconds = 0;
+	struct subscriber *subscriber = recording->subscriber;
 	pid_t child = 0;
 
-	if (!parse_arguments(argv, syntax, &command, error) ||
-	    !read_duration(command, &seconds, error))
+	if (*command && !spawn_child(command, signals, &child, error))
 		return false;
-
-	recording = recording_start(seconds, error);
-	if (!recording || (*command && !spawn_child(command, &child, error)))
-		return false;
-	if (!child && !seconds)
+	if (!child && !recording->options->request.duration_ns)
 		print_message("press Ctrl-C to stop");
-
-	if (!recorder_run(recording->recorder, recording->signals, seconds, error))
+	if (!subscriber_run(subscriber, signals, error))
 		return false;
 	if (child)
 		reap_child(*command, child);
-	status = recorder_status(recording->recorder);
-	if (recorder_changed_source(recording->recorder))
-		print_status_warnings(status);
-	print_totals(status);
+	print_totals(subscriber->status);
 	return true;
+}
+
+bool command_record(const char **argv, GError **error)
+{
+	const struct syntax syntax = { options, DURATION_USAGE, 0, SIZE_MAX };
+	struct session_name session;
+	struct recording_options settings = { { "record", .flags = REQUEST_IS_FILE },
+					      .name = name_as_given,
+					      .announce = announce_sampling,
+					      .context = &session };
+	g_autoptr(Recording) recording = NULL;
+	g_auto(GStrv) command = NULL;
+	auto_fd int signals = -1;
+	double seconds = 0;
+
+	if (!parse_arguments(argv, syntax, &command, error) ||
+	    !read_duration(command, &seconds, error) || !read_request(&settings.request, error))
+		return false;
+	session = chosen_session();
+	settings.request.duration_ns = seconds * NS_PER_SECOND;
+	signals = catch_signals();
+	recording = recording_start(&settings, signals, error);
+	return recording && run(recording, command, signals, error);
 }

@@ -1,19 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/recording.h"
 
-#include "cli/child.h"
-#include "util/file.h"
+#include "backend/backends.h"
+#include "events/spec.h"
 
 #define DEFAULT_DEPTH 128
 #define DEFAULT_STACK_BYTES 8192
 
 static char *rate_text, *source_name, *buffer_text, *period_text, **passive_lists, **event_lists;
 static char *depth_text, *stack_bytes_text, **active_lists;
-static int no_guest_memory, call_graph, paused;
+static int call_graph;
+static char **passive, **active; /* The lists, split. */
 
 struct poptOption recording_options[] = {
 	{ "frequency", 'F', POPT_ARG_STRING, &rate_text, 0,
-	  "samples a second on each CPU (" G_STRINGIFY(DEFAULT_RATE) ")", "HZ" },
+	  "samples a second on each CPU (" G_STRINGIFY(DEFAULT_RATE) "; for rotate, " G_STRINGIFY(
+		  BACKGROUND_RATE) ")",
+	  "HZ" },
 	{ "event", 'e', POPT_ARG_ARGV, &event_lists, 0,
 	  "what to sample on; see \"xenoprof list\" (cycles, or else time)", "EVENT,..." },
 	{ "count", 'c', POPT_ARG_STRING, &period_text, 0,
@@ -31,15 +34,13 @@ struct poptOption recording_options[] = {
 	  "as -g, and look at this much of a user's stack (" G_STRINGIFY(DEFAULT_STACK_BYTES) ")",
 	  "BYTES" },
 	{ "buffer-size", 0, POPT_ARG_STRING, &buffer_text, 0,
-	  "the size of each vCPU's ring (a second's worth)", "KIB" },
-	{ "no-guest-memory", 0, POPT_ARG_NONE, &no_guest_memory, 0,
+	  "the size of each vCPU's ring (by the rate)", "KIB" },
+	{ "no-guest-memory", 0, POPT_ARG_NONE, &symbol_arguments.no_guest_memory, 0,
 	  "do not read guests' symbols from their memory", NULL },
-	/* For opcontrol, which alone can resume. */
-	{ "paused", 0, POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &paused, 0, NULL, NULL },
 	POPT_TABLEEND
 };
 
-static bool read_stack_options(struct recorder_options *options, GError **error)
+static bool read_stack_options(struct request *request, GError **error)
 {
 	double depth = DEFAULT_DEPTH, bytes = DEFAULT_STACK_BYTES;
 
@@ -47,55 +48,55 @@ static bool read_stack_options(struct recorder_options *options, GError **error)
 	    !parse_number("--stack-bytes", stack_bytes_text, 0, XENOPROF2_MAX_STACK_BYTES, &bytes,
 			  error))
 		return false;
-	options->stack_depth = call_graph || depth_text || stack_bytes_text ? depth : 0;
-	options->stack_bytes = (uint32_t)bytes & ~7U;
+	request->stack_depth = call_graph || depth_text || stack_bytes_text ? depth : 0;
+	request->stack_bytes = (uint32_t)bytes & ~7U;
 	return true;
 }
 
-static bool read_options(struct recorder_options *options, GError **error)
+bool read_request(struct request *request, GError **error)
 {
 	const int page_kib = XENOPROF2_PAGE_SIZE / 1024;
-	double rate = DEFAULT_RATE, kib = 0, period = 0;
+	double rate = request->rate ?: DEFAULT_RATE, kib = 0, period = 0;
 
 	if (!parse_number("-F", rate_text, XENOPROF2_MIN_RATE, XENOPROF2_MAX_RATE, &rate, error) ||
 	    !parse_number("--buffer-size", buffer_text, page_kib,
 			  XENOPROF2_MAX_RING_PAGES * page_kib, &kib, error) ||
 	    !parse_number("-c", period_text, 0, XENOPROF2_MAX_PERIOD, &period, error) ||
 	    (period_text && !check_period("-c", period, error)) ||
-	    !read_stack_options(options, error))
+	    !read_stack_options(request, error))
 		return false;
 
-	options->begins_paused = paused;
-	options->source = (struct source_options){ source_name ?: "auto", rate, event_lists, period,
-						   options->stack_depth };
-	options->domains = split_lists(passive_lists);
-	options->active = split_lists(active_lists);
-	for (options->ring_pages = !!kib; options->ring_pages * page_kib < kib;)
-		options->ring_pages *= 2;
-	return check_source_name(options->source.wanted, error);
+	request->source = source_name ?: "auto";
+	request->rate = rate;
+	request->events = event_lists;
+	request->period = period;
+	request->ring_bytes = kib * 1024;
+	request->domains = passive = passive ?: split_lists(passive_lists);
+	request->active = active = active ?: split_lists(active_lists);
+	request->symbols = symbol_arguments;
+	return check_source_name(request->source, error);
 }
 
-static const char *text_of(const json_t *status, const char *name)
+bool name_as_given(void *session, G_GNUC_UNUSED struct session_info *info,
+		   struct session_name *name_ret, G_GNUC_UNUSED GError **error)
 {
-	return json_string_value(json_object_get(status, name));
-}
-
-static json_int_t number_of(const json_t *status, const char *name)
-{
-	return json_integer_value(json_object_get(status, name));
+	*name_ret = *(struct session_name *)session;
+	return true;
 }
 
 char *describe_source(const json_t *status)
 {
 	const json_t *events = json_object_get(status, "events");
-	GString *text = g_string_new(text_of(status, "source"));
+	GString *text = g_string_new(text_of(status, "source") ?: "the meter");
 
 	if (text_of(status, "device"))
 		g_string_append_printf(text, " (%s)", text_of(status, "device"));
-	for (size_t i = 0; g_str_has_prefix(text->str, "counters") && i < json_array_size(events);
-	     i++)
-		g_string_append_printf(text, "%s %s", i ? "," : " for",
-				       json_string_value(json_array_get(events, i)));
+	for (size_t i = 0; i < json_array_size(events); i++) {
+		const char *name = json_string_value(json_array_get(events, i));
+
+		if (strcmp(name, CLOCK_EVENT))
+			g_string_append_printf(text, "%s %s", i ? "," : " for", name);
+	}
 	if (number_of(status, "rate"))
 		g_string_append_printf(text, " at %lld Hz", number_of(status, "rate"));
 	g_string_append_printf(text, " on %lld CPUs", number_of(status, "cpus"));
@@ -117,69 +118,12 @@ void print_status_warnings(const json_t *status)
 		print_message("warning: %s", json_string_value(json_array_get(warnings, i)));
 }
 
-static void announce(const struct recorder *recorder)
+void announce_sampling(G_GNUC_UNUSED void *context, const json_t *status)
 {
-	json_auto_t *status = recorder_status(recorder);
 	g_autofree char *source = describe_source(status);
+	bool is_paused = json_is_true(json_object_get(status, "paused"));
 
 	print_status_warnings(status);
 	print_earlier_session(text_of(status, "earlier_session"));
-	print_message("%s from %s", paused ? "ready to sample" : "sampling", source);
-}
-
-bool check_recording_options(GError **error)
-{
-	struct recorder_options options = {};
-	bool is_good = read_options(&options, error);
-
-	g_strfreev(options.domains);
-	g_strfreev(options.active);
-	return is_good;
-}
-
-struct recording *recording_start(double seconds, GError **error)
-{
-	return recording_start_as(&(struct recorder_options){ .session = chosen_session() },
-				  seconds, error);
-}
-
-struct recording *recording_start_as(const struct recorder_options *preset, double seconds,
-				     GError **error)
-{
-	g_autoptr(Recording) recording = g_new0(struct recording, 1);
-
-	recording->signals = -1;
-	recording->options = *preset;
-	if (!read_options(&recording->options, error) ||
-	    !(recording->symbols = load_symbol_choices(false, error)))
-		return NULL;
-
-	recording->symbols->no_guest_memory = no_guest_memory;
-	recording->options.symbols = recording->symbols;
-	recording->signals = catch_signals();
-	recording->recorder = recorder_start(&recording->options, error);
-	if (!recording->recorder || !recorder_await_guests(recording->recorder, seconds, error))
-		return NULL;
-	announce(recording->recorder);
-	return g_steal_pointer(&recording);
-}
-
-struct recording *recording_start_live(struct sink *sink, GError **error)
-{
-	if (!call_graph && !depth_text && !stack_bytes_text)
-		return recording_start_as(&(struct recorder_options){ .live = sink }, 0, error);
-	set_error(error, ERROR_USAGE, "top shows no stacks; take them with \"xenoprof record -g\"");
-	return NULL;
-}
-
-void recording_destroy(struct recording *recording)
-{
-	if (!recording)
-		return;
-	recorder_destroy(recording->recorder);
-	symbol_choices_destroy(recording->symbols);
-	g_strfreev(recording->options.domains);
-	g_strfreev(recording->options.active);
-	close_fd(&recording->signals);
-	g_free(recording);
+	print_message("%s from %s", is_paused ? "ready to sample" : "sampling", source);
 }

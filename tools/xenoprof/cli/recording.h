@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What start, record and the commands that talk to the collector share. */
+/* What the commands that subscribe to the recorder share: their options, and their messages. */
 #ifndef XENOPROF_CLI_RECORDING_H
 #define XENOPROF_CLI_RECORDING_H
 
 #include "cli/cli.h"
-#include "record/recorder.h"
+#include "subscriber/recording.h"
 
 extern struct poptOption recording_options[];
 
@@ -12,31 +12,27 @@ extern struct poptOption recording_options[];
 	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, recording_options, 0, "Recording:", NULL }, \
 		SYMBOL_OPTIONS, SESSION_OPTIONS
 
-struct recording {
-	struct recorder_options options;
-	struct symbol_choices *symbols;
-	struct recorder *recorder;
-	int signals; /* Readable once a signal tells us to stop, or a child has ended. */
-};
+/* Adds what the options say.  A rate that the caller has set is the default for -F. */
+bool read_request(struct request *request, GError **error);
 
-/* Starts sampling as the options say, and tells the user.  @seconds may be 0. */
-struct recording *recording_start(double seconds, GError **error);
+/* For struct recording_options: its context is a struct session_name; and a word to the user. */
+bool name_as_given(void *session, struct session_info *info, struct session_name *name_ret,
+		   GError **error);
+void announce_sampling(void *context, const json_t *status);
 
-/* The same into @sink, with no session. */
-struct recording *recording_start_live(struct sink *sink, GError **error);
-/* Likewise, with the session and what else no option sets from @preset. */
-struct recording *recording_start_as(const struct recorder_options *preset, double seconds,
-				     GError **error);
-
-/* For a command that will record only later. */
-bool check_recording_options(GError **error);
-void recording_destroy(struct recording *recording);
-typedef struct recording Recording;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_destroy)
-
-/* These take what recorder_status() gives. */
+/* These take a status, as the recorder gives it. */
 char *describe_source(const json_t *status);
 void print_totals(const json_t *status);
 void print_status_warnings(const json_t *status);
+
+static inline const char *text_of(const json_t *status, const char *name)
+{
+	return json_string_value(json_object_get(status, name));
+}
+
+static inline json_int_t number_of(const json_t *status, const char *name)
+{
+	return json_integer_value(json_object_get(status, name));
+}
 
 #endif

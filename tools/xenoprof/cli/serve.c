@@ -5,6 +5,7 @@
 #include "cli/recording.h"
 #include "export/pprof.h"
 #include "account/overrides.h"
+#include "serve/monitor.h"
 #include "serve/server.h"
 #include "util/file.h"
 #include "util/text.h"
@@ -18,7 +19,7 @@ static const struct poptOption options[] = {
 	{ "listen", 0, POPT_ARG_STRING, &address, 0,
 	  "any but loopback needs a token (" DEFAULT_ADDRESS ")", "ADDRESS:PORT" },
 	{ "token-file", 0, POPT_ARG_STRING, &token_path, 0,
-	  "demand the token in this file of every client", "FILE" },
+	  "serve any client that has the token in this file, and no other", "FILE" },
 	RECORDING_OPTIONS,
 	LAST_OPTIONS
 };
@@ -37,8 +38,9 @@ static char *read_token(GError **error)
 	return g_strstrip(token);
 }
 
-static GBytes *encode(struct session *session, const struct symbol_choices *symbols, GError **error)
+static GBytes *encode(struct session *session, GError **error)
 {
+	g_autoptr(SymbolChoices) symbols = load_symbol_choices(false, error);
 	const struct filter all = {};
 	const struct account_options settings = {
 		.filter = &all, .symbols = symbols, .with_stacks = true, .details = PPROF_DETAILS
@@ -48,7 +50,7 @@ static GBytes *encode(struct session *session, const struct symbol_choices *symb
 	char *data;
 	FILE *out;
 
-	if (!apply_symbol_choices(session, symbols, error) ||
+	if (!symbols || !apply_symbol_choices(session, symbols, error) ||
 	    !(account = account_create(session, &settings, error)))
 		return NULL;
 	out = open_memstream(&data, &size);
@@ -57,48 +59,56 @@ static GBytes *encode(struct session *session, const struct symbol_choices *symb
 	return g_bytes_new_with_free_func(data, size, free, data);
 }
 
-static GBytes *take_profile(unsigned int seconds, GError **error)
+static GBytes *take_profile(const struct request *request, unsigned int seconds, int signals,
+			    GError **error)
 {
-	g_autofree char *name = g_strdup_printf("serve-%d", getpid());
-	const struct session_name scratch = { RUN_DIR, name };
-	g_autoptr(Recording) recording = recording_start_as(
-		&(struct recorder_options){
-			.session = scratch, .awaits_domains = true, .ends_with_source = true },
-		seconds, error);
+	g_autofree char *name = g_strdup_printf("serve-%d", getpid()), *path = NULL;
+	struct session_name scratch = { RUN_DIR, name };
+	struct recording_options settings = { *request, name_as_given, announce_sampling,
+					      &scratch };
 	g_autoptr(Session) session = NULL;
-	g_autofree char *path = NULL;
+	struct recording *recording;
 
-	if (!recording)
-		return NULL;
-	if (recorder_run(recording->recorder, recording->signals, seconds, error))
+	settings.request.flags |= REQUEST_IS_SPARSE;
+	settings.request.duration_ns = seconds * NS_PER_SECOND;
+	recording = recording_start(&settings, signals, error);
+	if (recording && subscriber_run(recording->subscriber, signals, error))
 		session = session_open(scratch, error);
+	g_clear_pointer(&recording, recording_destroy);
 	if ((path = store_find(scratch, NULL)))
 		unlink(path);
-	return session ? encode(session, recording->symbols, error) : NULL;
+	return session ? encode(session, error) : NULL;
 }
 
 bool command_serve(const char **argv, GError **error)
 {
+	struct request request = { "serve",
+				   .flags = REQUEST_AWAITS_DOMAINS | REQUEST_ENDS_WITH_SOURCE };
+	g_autoptr(Monitor) monitor = NULL;
 	g_autoptr(Server) server = NULL;
 	g_autofree char *token = NULL;
 	auto_fd int signals = -1;
 
 	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...]", 0, 0 }, NULL, error) ||
-	    !check_recording_options(error) || (token_path && !(token = read_token(error))))
+	    !read_request(&request, error) || (token_path && !(token = read_token(error))))
 		return false;
 	signals = catch_signals();
-	server = server_start(&(struct server_options){ address ?: DEFAULT_ADDRESS, token }, error);
+	monitor = monitor_create(&request);
+	server = server_start(
+		&(struct server_options){ address ?: DEFAULT_ADDRESS, token, monitor }, error);
 	if (!server)
 		return false;
-	print_message("serving " PROFILE_ROUTE " on port %u", server_port(server));
+	print_message("serving " PROFILE_ROUTE " and " METRICS_ROUTE " on port %u",
+		      server_port(server));
 
 	for (unsigned int seconds; (seconds = server_next_wish(server, signals));) {
 		g_autoptr(GError) failure = NULL;
-		g_autoptr(GBytes) profile = take_profile(seconds, &failure);
+		g_autoptr(GBytes) profile = take_profile(&request, seconds, signals, &failure);
 
 		if (failure)
 			print_message("warning: %s", failure->message);
 		server_deliver(server, profile, failure);
 	}
+	monitor_stop(monitor);
 	return true;
 }

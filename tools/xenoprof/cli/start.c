@@ -4,10 +4,20 @@
 #include <sys/select.h>
 #include <sys/wait.h>
 
+#include "cli/child.h"
 #include "cli/recording.h"
 #include "util/file.h"
 
-static const struct poptOption options[] = { RECORDING_OPTIONS, LAST_OPTIONS };
+static int is_for_opcontrol, is_paused;
+
+/* The hidden ones are for opcontrol, which alone can resume. */
+static const struct poptOption options[] = {
+	{ "opcontrol", 0, POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &is_for_opcontrol, 0, NULL,
+	  NULL },
+	{ "paused", 0, POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &is_paused, 0, NULL, NULL },
+	RECORDING_OPTIONS,
+	LAST_OPTIONS
+};
 
 static fd_set list_inherited(int ready)
 {
@@ -35,48 +45,68 @@ static void detach(const fd_set *inherited)
 		return;
 }
 
-/* Until sampling runs, the collector reports its own errors, to the caller's terminal. */
-static bool be_collector(int ready, GError **error)
+/* Until sampling runs, it reports its own errors, to the caller's terminal. */
+static bool write_in_background(struct recording_options *settings, int ready, GError **error)
 {
 	const fd_set inherited = list_inherited(ready);
-	g_autoptr(Recording) recording = recording_start_as(
-		&(struct recorder_options){ .session = chosen_session(), .is_in_background = true },
-		0, error);
+	auto_fd int signals = catch_signals();
+	struct recording *recording = recording_start(settings, signals, error);
+	bool is_well;
 
 	if (!recording)
 		return false;
+	settings->announce = NULL;
 	detach(&inherited);
 	write_all(ready, "", 1);
 	close(ready);
-	return recorder_run(recording->recorder, recording->signals, 0, error);
+	is_well = subscriber_run(recording->subscriber, signals, error);
+	recording_close(recording, *error);
+	return is_well;
 }
 
-static bool wait_until_sampling(pid_t collector, int ready, GError **error)
+static bool wait_until_sampling(pid_t writer, int ready, GError **error)
 {
 	int status = 0;
 	char byte;
 
 	if (TEMP_FAILURE_RETRY(read(ready, &byte, 1)) == 1)
 		return true;
-	waitpid(collector, &status, 0);
+	waitpid(writer, &status, 0);
 	if (WIFSIGNALED(status))
-		return fail(error, "the collector died as it started: %s; see dmesg",
+		return fail(error, "the recording died as it started: %s; see dmesg",
 			    g_strsignal(WTERMSIG(status)));
 	_exit(WEXITSTATUS(status) ?: ERROR_FAILED);
 }
 
 bool command_start(const char **argv, GError **error)
 {
-	pid_t collector;
+	struct session_name session;
+	struct recording_options settings = { .name = name_as_given,
+					      .announce = announce_sampling,
+					      .context = &session };
+	g_autofree char *dir = NULL;
+	pid_t writer;
 	int ready[2];
 
-	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...]", 0, 0 }, NULL, error))
+	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...]", 0, 0 }, NULL, error) ||
+	    !read_request(&settings.request, error))
 		return false;
-	if (pipe2(ready, O_CLOEXEC) || (collector = fork()) < 0)
-		return fail(error, "cannot start the collector: %s; try \"xenoprof record\"",
+
+	/* It leaves this directory, and may begin another session later. */
+	session = chosen_session();
+	if (!g_path_is_absolute(session.dir)) {
+		g_autofree char *here = g_get_current_dir();
+
+		session.dir = dir = g_build_filename(here, session.dir, NULL);
+	}
+	settings.request.command = is_for_opcontrol ? "opcontrol" : "start";
+	settings.request.flags =
+		REQUEST_IS_FILE | REQUEST_IS_BACKGROUND | (is_paused ? REQUEST_BEGINS_PAUSED : 0);
+	if (pipe2(ready, O_CLOEXEC) || (writer = fork()) < 0)
+		return fail(error, "cannot go into the background: %s; try \"xenoprof record\"",
 			    g_strerror(errno));
 
-	close(ready[collector ? 1 : 0]);
-	return collector ? wait_until_sampling(collector, ready[0], error) :
-			   be_collector(ready[1], error);
+	close(ready[writer ? 1 : 0]);
+	return writer ? wait_until_sampling(writer, ready[0], error) :
+			write_in_background(&settings, ready[1], error);
 }

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <poll.h>
-
 #include "cli/child.h"
-#include "record/meter.h"
+#include "recorder/meter.h"
 #include "report/stat_view.h"
-#include "util/file.h"
+#include "subscriber/subscriber.h"
 
-#define FOLLOW_INTERVAL_US 250000
 #define MIN_INTERVAL_MS 10
 #define MAX_INTERVAL_MS 1e9
 
@@ -26,7 +23,8 @@ static const struct poptOption options[] = {
 };
 
 struct run {
-	struct meter *meter;
+	struct subscriber *subscriber;
+	char *warning; /* Of the last reading. */
 	enum format format;
 	int signals;
 	int64_t duration_us, interval_us; /* Each may be 0. */
@@ -35,10 +33,12 @@ struct run {
 
 static bool print_reading(struct run *run, GError **error)
 {
-	const struct reading *reading = meter_read(run->meter, error);
+	struct received_reading *received = subscriber_read(run->subscriber, error);
+	const struct reading *reading;
 
-	if (!reading)
+	if (!received)
 		return false;
+	reading = &received->reading;
 	if (run->format == FORMAT_JSON)
 		write_stat_json(stdout, reading);
 	else if (run->format == FORMAT_CSV)
@@ -48,37 +48,43 @@ static bool print_reading(struct run *run, GError **error)
 	else
 		write_stat_text(stdout, reading);
 	run->has_printed = true;
+	g_free(run->warning);
+	run->warning = g_steal_pointer(&received->warning);
+	received_reading_free(received);
 	return !fflush(stdout) || fail_file(error, "write", "the output");
 }
 
 static bool count(struct run *run, GError **error)
 {
-	struct pollfd stop = { .fd = run->signals, .events = POLLIN };
+	enum wait_result result = GOT_NOTHING;
+	struct packet packet;
 	int64_t start = g_get_monotonic_time();
 	int64_t end = run->duration_us ?: INT64_MAX, next = run->interval_us ?: INT64_MAX;
 
-	for (;;) {
+	while (result != GOT_FAILURE) {
 		int64_t now = g_get_monotonic_time() - start;
 
-		if (now >= end || stop.revents)
+		if (now >= end || result == GOT_STOP)
 			return print_reading(run, error);
 		if (now >= next) {
 			next = now - now % run->interval_us + run->interval_us;
 			if (!print_reading(run, error))
 				return false;
-		} else if (!meter_follow_domains(run->meter, error)) {
-			return false;
 		} else {
-			poll(&stop, 1, MIN(MIN(end, next) - now, FOLLOW_INTERVAL_US) / 1000 + 1);
+			result = connection_wait(run->subscriber->connection, run->signals,
+						 MIN((MIN(end, next) - now) / 1000 + 1, INT_MAX),
+						 &packet, error);
 		}
 	}
+	return false;
 }
 
 bool command_stat(const char **argv, GError **error)
 {
 	const struct syntax syntax = { options, DURATION_USAGE, 0, SIZE_MAX };
 	g_auto(GStrv) command = NULL, domains = NULL;
-	g_autoptr(Meter) meter = NULL;
+	struct request request = { "stat", "auto", REQUEST_ONLY_COUNTS, .rate = 1 };
+	g_autoptr(Subscriber) subscriber = NULL;
 	double seconds = 0, interval_ms = 0;
 	auto_fd int signals = -1;
 	struct run run = {};
@@ -94,9 +100,10 @@ bool command_stat(const char **argv, GError **error)
 	run.duration_us = seconds * G_USEC_PER_SEC;
 	run.interval_us = interval_ms * 1000;
 	run.signals = signals = catch_signals();
-	domains = split_lists(domain_lists);
-	run.meter = meter = meter_start(event_lists, domains, error);
-	if (!meter || (*command && !spawn_child(command, &child, error)))
+	request.events = event_lists;
+	request.domains = domains = split_lists(domain_lists);
+	run.subscriber = subscriber = subscribe(NULL, &request, NULL, NULL, signals, error);
+	if (!subscriber || (*command && !spawn_child(command, signals, &child, error)))
 		return false;
 	if (!child && !seconds)
 		print_message("press Ctrl-C to stop");
@@ -105,7 +112,8 @@ bool command_stat(const char **argv, GError **error)
 		return false;
 	if (child)
 		reap_child(*command, child);
-	if (meter_warning(meter))
-		print_message("warning: %s", meter_warning(meter));
+	if (run.warning)
+		print_message("warning: %s", run.warning);
+	g_free(run.warning);
 	return true;
 }

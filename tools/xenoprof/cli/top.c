@@ -3,10 +3,12 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
+#include "cli/child.h"
 #include "cli/recording.h"
 #include "account/overrides.h"
 #include "report/report.h"
 #include "report/prose.h"
+#include "subscriber/live_subscriber.h"
 #include "top/screen.h"
 #include "util/file.h"
 #include "util/text.h"
@@ -45,13 +47,16 @@ struct top {
 	double iterations; /* 0 for no end. */
 	uint64_t shown;
 	char **domains;
-	bool is_done, source_gave_way;
+	bool is_done;
+	const char *interruption; /* Why it has to subscribe anew, or NULL. */
 
 	struct live *live;
-	struct symbol_choices *symbols; /* The recorder's are its own threads'. */
-	struct recording *recording;
-	GThread *collector;
-	int stop, stopped; /* To the collector, and from it. */
+	struct symbol_choices *symbols;
+	struct request request;
+	struct subscriber *subscriber;
+	GThread *receiver;
+	int signals;
+	int stop, stopped; /* To the receiver, and from it. */
 
 	struct screen *screen; /* NULL in batch mode. */
 	struct view view;
@@ -93,7 +98,7 @@ static char **present_domains(const struct top *top)
 static bool write_out(struct top *top, const char *text, size_t size, GError **error)
 {
 	struct pollfd fds[] = { { .fd = STDOUT_FILENO, .events = POLLOUT },
-				{ .fd = top->recording->signals, .events = POLLIN },
+				{ .fd = top->signals, .events = POLLIN },
 				{ .fd = top->stopped, .events = POLLIN } };
 
 	for (size_t done = 0; done < size && !top->is_done; done += PIPE_BUF) {
@@ -207,7 +212,7 @@ static bool watch(struct top *top, GError **error)
 {
 	enum { SIGNALS, STOPPED, RECORDS, KEYS, SCREEN };
 	struct pollfd fds[] = {
-		[SIGNALS] = { .fd = top->recording->signals, .events = POLLIN },
+		[SIGNALS] = { .fd = top->signals, .events = POLLIN },
 		[STOPPED] = { .fd = top->stopped, .events = POLLIN },
 		[RECORDS] = { .fd = live_fd(top->live), .events = POLLIN },
 		[KEYS] = { .fd = top->screen ? STDIN_FILENO : -1, .events = POLLIN },
@@ -235,13 +240,19 @@ static bool watch(struct top *top, GError **error)
 }
 
 /* In a thread, so that a slow terminal costs no samples.  Returns its error. */
-static void *collect(void *data)
+static void *receive(void *data)
 {
 	struct top *top = data;
 	GError *error = NULL;
 
-	recorder_run(top->recording->recorder, top->stop, 0, &error);
-	top->source_gave_way = recorder_changed_source(top->recording->recorder);
+	follow_live(top->subscriber, top->stop, &error);
+	if (top->subscriber->source_gave_way)
+		top->interruption = "the source stopped working, and gives way to the next";
+
+	if (is_worth_resubscribing(top->subscriber)) {
+		top->interruption = "the recorder died, so some seconds are missing; see dmesg";
+		g_clear_error(&error);
+	}
 	eventfd_write(top->stopped, 1);
 	return error;
 }
@@ -261,6 +272,14 @@ static bool read_options(struct top *top, GError **error)
 	if (top->format == FORMAT_CSV)
 		return fail_usage(error, "top has no CSV form; choose text or json");
 
+	top->request =
+		(struct request){ "top", .flags = REQUEST_IS_LIVE | REQUEST_ENDS_WITH_SOURCE };
+	if (!read_request(&top->request, error))
+		return false;
+	if (top->request.stack_depth)
+		return fail_usage(error,
+				  "top shows no stacks; take them with \"xenoprof record -g\"");
+
 	top->domains = split_lists(domain_lists);
 	if (!batch && top->domains && top->domains[1])
 		return fail_usage(
@@ -277,13 +296,14 @@ static bool begin(struct top *top, GError **error)
 	if (!read_options(top, error) || !(top->symbols = load_symbol_search(error)) ||
 	    !apply_symbol_choices(live_session(top->live), top->symbols, error) ||
 	    (!batch && !(top->screen = screen_create(wants_colour(), error))) ||
-	    !(top->recording = recording_start_live(live_sink(top->live), error)))
+	    !(top->subscriber = subscribe_live(&top->request, top->live, top->signals, error)))
 		return false;
-	top->collector = g_thread_new("collector", collect, top);
+	announce_sampling(NULL, top->subscriber->status);
+	top->receiver = g_thread_new("receiver", receive, top);
 	return true;
 }
 
-/* The terminal first: the collector may take a moment, and messages come after. */
+/* The terminal first: the recorder may take a moment, and messages come after. */
 static GError *end(struct top *top)
 {
 	GError *failure = NULL;
@@ -292,12 +312,12 @@ static GError *end(struct top *top)
 	g_clear_pointer(&top->screen, screen_destroy);
 	if (top->live)
 		live_close(top->live);
-	if (top->collector)
-		failure = g_thread_join(top->collector);
+	if (top->receiver)
+		failure = g_thread_join(top->receiver);
 
-	recording_destroy(top->recording);
+	g_clear_pointer(&top->subscriber, subscriber_destroy);
 	g_clear_pointer(&top->live, live_destroy);
-	symbol_choices_destroy(top->symbols);
+	symbol_choices_unref(top->symbols);
 	view_deinit(&top->view);
 	g_hash_table_unref(top->warned);
 	g_strfreev(top->domains);
@@ -322,17 +342,19 @@ static bool run_top(struct top *top, GError **error)
 
 bool command_top(const char **argv, GError **error)
 {
+	auto_fd int signals = -1;
 	struct top top = {};
 
 	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...]", 0, 0 }, NULL, error))
 		return false;
 
+	top.signals = signals = catch_signals();
 	while (run_top(&top, error)) {
-		if (!top.source_gave_way || top.is_done ||
+		if (!top.interruption || top.is_done ||
 		    (top.iterations && top.shown >= top.iterations))
 			return true;
-		print_message("warning: the source stopped working, and gives way to the next");
-		top = (struct top){ .shown = top.shown };
+		print_message("warning: %s", top.interruption);
+		top = (struct top){ .shown = top.shown, .signals = signals };
 	}
 	return false;
 }

@@ -98,6 +98,8 @@ static bool is_replaced(struct builder *builder, uint64_t type, struct cursor bo
 		put_info_without_series(builder->stream, body);
 		return true;
 	case RECORD_TABLE:
+	case RECORD_SPARSE_TABLE:
+	case RECORD_SYMBOL:
 	case RECORD_IMAGE:
 	case RECORD_IMAGE_GONE:
 	case RECORD_PROGRAM_SYMBOLS:

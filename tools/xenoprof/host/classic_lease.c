@@ -4,8 +4,6 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#include "host/stock.h"
-
 /* Xen cuts it down to what fits. */
 #define SAMPLES_ASKED 65536
 

@@ -31,4 +31,7 @@ int classic_lease_take(struct classic_lease *lease, struct host *host,
 int classic_lease_add(struct classic_lease *lease, uint32_t domid);
 void classic_lease_release(struct classic_lease *lease);
 
+/* Stops it, whoever has started it. */
+void classic_clean_up(struct host *host);
+
 #endif

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <errno.h>
+#include <poll.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "host/private.h"
-#include "host/stock.h"
+#include "host/store.h"
 #include "util/machine.h"
 
 #define DOMAINS_PER_CALL 256
+#define NAME_WAIT_MS 100
 
 /* The libraries would print their own complaints, without a remedy. */
 static void log_nothing(G_GNUC_UNUSED xentoollog_logger *logger,
@@ -21,22 +24,15 @@ bool host_check_root(GError **error)
 	return !geteuid() || fail(error, "only root can profile a host; run this with sudo");
 }
 
-static bool check_on_xen(GError **error)
+bool host_check_xen(GError **error)
 {
 	return running_in() != NO_XEN ||
 	       fail(error, "this machine is not running on Xen; record in dom0 of a Xen host");
 }
 
-static char *read_store(struct host *host, const char *path)
-{
-	unsigned int size;
-
-	return xs_read(host->store, XBT_NULL, path, &size);
-}
-
 static bool open_handles(struct host *host, GError **error)
 {
-	g_autofree char *domid = NULL;
+	struct xenoprof2_info profiler = {};
 	xc_domaininfo_t info;
 
 	if (!(host->call = xencall_open(&host->logger, 0)) ||
@@ -56,11 +52,13 @@ static bool open_handles(struct host *host, GError **error)
 		return fail(error, "this domain may not control Xen; record in dom0");
 	}
 
-	host->store = xs_open(0);
-	if (!host->store)
-		return fail(error, "cannot reach xenstore: %s; start xenstored", g_strerror(errno));
-	domid = read_store(host, "domid");
-	host->domid = domid ? g_ascii_strtoull(domid, NULL, 10) : 0;
+	if (!host_hypercall(host, __HYPERVISOR_xenoprof_op, XENOPROF2_get_info, &profiler,
+			    sizeof(profiler)))
+		host->profiler_version = MIN(profiler.abi_version, XENOPROF2_ABI_VERSION);
+
+	if (!(host->store = store_open(error)))
+		return false;
+	host->domid = store_own_domid(host->store);
 	return true;
 }
 
@@ -69,7 +67,7 @@ struct host *host_open(GError **error)
 	g_autoptr(Host) host = g_new0(struct host, 1);
 
 	host->logger.vmessage = log_nothing;
-	if (!host_check_root(error) || !check_on_xen(error) || !open_handles(host, error))
+	if (!host_check_root(error) || !host_check_xen(error) || !open_handles(host, error))
 		return NULL;
 	return g_steal_pointer(&host);
 }
@@ -78,8 +76,9 @@ void host_close(struct host *host)
 {
 	if (!host)
 		return;
-	stock_destroy(host->stock);
-	xs_close(host->store);
+	g_clear_pointer(&host->store, store_close);
+	if (host->frames)
+		xencall_free_buffer(host->call, host->frames);
 	xc_interface_close(host->control);
 	xenevtchn_close(host->events);
 	xenforeignmemory_close(host->memory);
@@ -90,6 +89,11 @@ void host_close(struct host *host)
 uint32_t host_own_domid(const struct host *host)
 {
 	return host->domid;
+}
+
+struct store *host_store(const struct host *host)
+{
+	return host->store;
 }
 
 int host_hypercall(struct host *host, unsigned int number, unsigned int op, void *argument,
@@ -115,7 +119,7 @@ int host_hypercall(struct host *host, unsigned int number, unsigned int op, void
 	return result;
 }
 
-char *format_uuid(const uint8_t handle[16])
+static char *format_uuid(const uint8_t handle[16])
 {
 	GString *text = g_string_new(NULL);
 
@@ -125,19 +129,8 @@ char *format_uuid(const uint8_t handle[16])
 	return g_string_free(text, false);
 }
 
-char *host_domain_name(struct host *host, uint32_t domid)
-{
-	static const char migrating[] = "--incoming";
-	g_autofree char *path = g_strdup_printf("/local/domain/%" PRIu32 "/name", domid);
-	char *name = read_store(host, path);
-
-	/* xl renames a domain that migrates here once it has arrived. */
-	if (name && g_str_has_suffix(name, migrating))
-		name[strlen(name) - strlen(migrating)] = '\0';
-	return name;
-}
-
-enum pvh host_domain_pvh(struct host *host, uint32_t domid, const uint8_t handle[16])
+/* It is unknown once the domain has gone. */
+static enum pvh find_pvh(struct host *host, uint32_t domid, const uint8_t handle[16])
 {
 	xc_domaininfo_t info;
 
@@ -146,6 +139,15 @@ enum pvh host_domain_pvh(struct host *host, uint32_t domid, const uint8_t handle
 		return PVH_UNKNOWN;
 	/* A PVH dom0 has an emulated IO-APIC and PCI, but only a full HVM guest has a PIC. */
 	return info.arch_config.emulation_flags & XEN_X86_EMU_PIC ? PVH_NO : PVH_YES;
+}
+
+void host_describe_domain(struct host *host, struct domain *domain, const uint8_t handle[16],
+			  bool is_hvm)
+{
+	domain->uuid = format_uuid(handle);
+	domain->type = is_hvm ? DOMAIN_HVM : DOMAIN_PV;
+	if (is_hvm)
+		domain->pvh = find_pvh(host, domain->domid, handle);
 }
 
 GPtrArray *host_list_domains(struct host *host, GError **error)
@@ -161,17 +163,49 @@ GPtrArray *host_list_domains(struct host *host, GError **error)
 					 g_strerror(errno));
 
 		for (const xc_domaininfo_t *info = infos; info < infos + count; info++) {
-			g_autofree char *name = host_domain_name(host, info->domain);
 			struct domain *domain;
 
 			next = info->domain + 1;
-			if (info->flags & XEN_DOMINF_dying)
+			if (info->flags & XEN_DOMINF_dying ||
+			    info->max_vcpu_id == XEN_INVALID_MAX_VCPU_ID)
 				continue;
-			domain = domain_create(0, info->domain, name);
-			domain->uuid = format_uuid(info->handle);
+			domain = domain_create(0, info->domain, NULL);
+			host_describe_domain(host, domain, info->handle,
+					     info->flags & XEN_DOMINF_hvm_guest);
 			domain->vcpus = info->max_vcpu_id + 1;
 			g_ptr_array_add(domains, domain);
 		}
+	}
+	return g_steal_pointer(&domains);
+}
+
+static bool name_domains(struct host *host, const GPtrArray *domains)
+{
+	bool has_all = true;
+
+	for (size_t i = 0; i < domains->len; i++) {
+		struct domain *domain = domains->pdata[i];
+		char *name;
+
+		has_all &= store_find_name(host->store, domain->domid, &name);
+		if (name) {
+			g_free(domain->name);
+			domain->name = name;
+		}
+	}
+	return has_all;
+}
+
+GPtrArray *host_list_named_domains(struct host *host, GError **error)
+{
+	struct pollfd changed = { .fd = store_fd(host->store), .events = POLLIN };
+	g_autoptr(GPtrArray) domains = host_list_domains(host, error);
+
+	while (domains && !name_domains(host, domains)) {
+		if (store_is_silent(host->store))
+			return fail_null(error, STORE_IS_SILENT "; " STORE_REMEDY);
+		if (poll(&changed, 1, NAME_WAIT_MS) > 0)
+			eventfd_read(changed.fd, &(eventfd_t){ 0 });
 	}
 	return g_steal_pointer(&domains);
 }

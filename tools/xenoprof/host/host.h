@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The Xen host that we run on.  Only this directory calls Xen's libraries. */
+/* The Xen host that we run on.  Only this directory and the backends call Xen's libraries. */
 #ifndef XENOPROF_HOST_HOST_H
 #define XENOPROF_HOST_HOST_H
 
@@ -12,22 +12,27 @@ typedef struct host Host;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Host, host_close)
 
 bool host_check_root(GError **error);
+bool host_check_xen(GError **error);
 
 uint32_t host_own_domid(const struct host *host);
 
-/* The domains that are alive.  Their keys are 0. */
+struct store *host_store(const struct host *host);
+
+/* The domains that are alive.  Their keys are 0, and their names are made from their ids. */
 GPtrArray *host_list_domains(struct host *host, GError **error);
 
-/* NULL if the toolstack has given it none. */
-char *host_domain_name(struct host *host, uint32_t domid);
+/* The same with their real names, for which it waits. */
+GPtrArray *host_list_named_domains(struct host *host, GError **error);
 
-/* Of an HVM domain.  It is unknown once the domain with that UUID, @handle, has gone. */
-enum pvh host_domain_pvh(struct host *host, uint32_t domid, const uint8_t handle[16]);
-
-char *format_uuid(const uint8_t handle[16]);
+/* Fills in the UUID and the type.  @handle is the UUID as Xen has it. */
+void host_describe_domain(struct host *host, struct domain *domain, const uint8_t handle[16],
+			  bool is_hvm);
 
 /* NULL if Xen has none. */
 char *host_xen_build_id(struct host *host);
 struct symbol_list *host_xen_symbols(struct host *host, GError **error);
+
+/* Where the code lies that Xen generates at run time. */
+void host_xen_stubs(struct host *host, uint64_t *start_ret, uint64_t *end_ret);
 
 #endif

@@ -7,9 +7,9 @@
 #include <xenctrl.h>
 #include <xenevtchn.h>
 #include <xenforeignmemory.h>
-#include <xenstore.h>
 
 #include "host/host.h"
+#include "xenoprof2.h"
 
 struct host {
 	xentoollog_logger logger;
@@ -17,10 +17,16 @@ struct host {
 	xenforeignmemory_handle *memory;
 	xenevtchn_handle *events;
 	xc_interface *control;
-	struct xs_handle *store;
+	struct store *store;
 	uint32_t domid;
-	struct stock *stock; /* If that stands in for the profiler. */
+
+	uint32_t profiler_version; /* Of the ABI that both sides speak; 0 if we cannot use it. */
+	struct xenoprof2_frames *frames; /* Memory for that hypercall, or NULL. */
+	unsigned int claims;
+	xenevtchn_port_or_error_t port; /* Of the VIRQ, while there are claims. */
 };
+
+#define FRAMES_BYTES (sizeof(struct xenoprof2_frames) + XENOPROF2_MAX_FRAMES * XC_PAGE_SIZE)
 
 /* A hypercall of the form (op, argument), which is copied both ways.  Returns -errno. */
 int host_hypercall(struct host *host, unsigned int number, unsigned int op, void *argument,

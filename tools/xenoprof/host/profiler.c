@@ -5,12 +5,9 @@
 #include <sys/mman.h>
 
 #include "host/private.h"
-#include "host/stock.h"
 
 static int call(struct host *host, unsigned int op, void *argument, size_t size)
 {
-	if (host->stock)
-		return stock_call(host->stock, op, argument);
 	return host_hypercall(host, __HYPERVISOR_xenoprof_op, op, argument, size);
 }
 
@@ -43,29 +40,10 @@ bool profiler_is_forbidden(struct host *host)
 	return call(host, XENOPROF2_get_info, &info, sizeof(info)) == -EACCES;
 }
 
-int profiler_claim(struct host *host)
-{
-	return xenevtchn_bind_virq(host->events, VIRQ_XENOPROF) < 0 ? -errno : 0;
-}
-
-int profiler_wake_fd(struct host *host)
-{
-	/* The classic profiler would wake us for every sample. */
-	return host->stock ? -1 : xenevtchn_fd(host->events);
-}
-
-void profiler_acknowledge(struct host *host)
-{
-	xenevtchn_port_or_error_t port = xenevtchn_pending(host->events);
-
-	if (port >= 0)
-		xenevtchn_unmask(host->events, port);
-}
-
 int profiler_open(struct host *host, uint32_t ring_pages)
 {
-	/* Later versions only add what reads as zero in this one. */
-	struct xenoprof2_open open = { .abi_version = 1, .ring_pages = ring_pages };
+	struct xenoprof2_open open = { .abi_version = host->profiler_version,
+				       .ring_pages = ring_pages };
 
 	return call(host, XENOPROF2_open, &open, sizeof(open));
 }
@@ -75,6 +53,13 @@ int profiler_attach(struct host *host, uint32_t domid, uint32_t ring_pages)
 	struct xenoprof2_attach attach = { .domid = domid, .ring_pages = ring_pages };
 
 	return call(host, XENOPROF2_attach, &attach, sizeof(attach));
+}
+
+int profiler_resize(struct host *host, uint32_t domid, uint32_t ring_pages)
+{
+	struct xenoprof2_attach attach = { .domid = domid, .ring_pages = ring_pages };
+
+	return call(host, XENOPROF2_resize, &attach, sizeof(attach));
 }
 
 int profiler_start(struct host *host, const struct xenoprof2_start *settings)
@@ -114,12 +99,44 @@ int profiler_read_meters(struct host *host)
 
 int profiler_set_stacks(struct host *host, struct xenoprof2_stacks stacks)
 {
+	stacks.own_pid = host->profiler_version > 1 ? getpid() : 0;
 	return call(host, XENOPROF2_set_stacks, &stacks, sizeof(stacks));
 }
 
 int profiler_invite(struct host *host, struct xenoprof2_invite *invite)
 {
 	return call(host, XENOPROF2_invite, invite, sizeof(*invite));
+}
+
+int profiler_withdraw(struct host *host, uint64_t id)
+{
+	struct xenoprof2_release which = { .id = id };
+
+	return call(host, XENOPROF2_withdraw, &which, sizeof(which));
+}
+
+bool profiler_read_frames(struct host *host, uint32_t domid, const uint64_t *frames, size_t count,
+			  uint8_t *to)
+{
+	/* It is kept, as to map so much memory costs more than the copy. */
+	struct xenoprof2_frames *request = host->frames =
+		host->frames ?: xencall_alloc_buffer(host->call, FRAMES_BYTES);
+	uint64_t copied = 0;
+
+	if (request) {
+		*request = (struct xenoprof2_frames){ .domid = domid, .nr_frames = count };
+		memcpy(request->gfns, frames, count * sizeof(*frames));
+		if (!xencall2(host->call, __HYPERVISOR_xenoprof_op, XENOPROF2_read_frames,
+			      (uintptr_t)request))
+			copied = request->copied;
+	}
+	for (size_t i = 0; i < count; i++)
+		if (copied >> i & 1)
+			memcpy(to + i * XC_PAGE_SIZE, (uint8_t *)(request + 1) + i * XC_PAGE_SIZE,
+			       XC_PAGE_SIZE);
+		else
+			memset(to + i * XC_PAGE_SIZE, 0, XC_PAGE_SIZE);
+	return (size_t)__builtin_popcountll(copied) == count;
 }
 
 void profiler_get_pmu(struct host *host, struct xenoprof2_pmu *pmu)
@@ -134,9 +151,6 @@ int profiler_map_buffer(struct host *host, uint64_t id, struct mapped_buffer *bu
 	g_autofree struct xenoprof2_buffer *query = NULL;
 	size_t size;
 	int result;
-
-	if (host->stock)
-		return stock_map_buffer(host->stock, id, buffer);
 
 	*buffer = (struct mapped_buffer){ .layout.id = id };
 	result = call(host, XENOPROF2_get_buffer, layout, sizeof(*layout));
@@ -160,7 +174,7 @@ int profiler_map_buffer(struct host *host, uint64_t id, struct mapped_buffer *bu
 
 void profiler_unmap_buffer(struct host *host, struct mapped_buffer *buffer)
 {
-	if (buffer->memory && !host->stock)
+	if (buffer->memory)
 		xenforeignmemory_unmap(host->memory, buffer->memory, buffer->layout.nr_frames);
 	buffer->memory = NULL;
 }

@@ -14,30 +14,9 @@ bool profiler_get_info(struct host *host, struct xenoprof2_info *info, GError **
 /* Whether it is there, and XSM keeps us from it. */
 bool profiler_is_forbidden(struct host *host);
 
-/*
- * From here on, do without our profiler in Xen.  The counters are then the
- * classic xenoprof's, and the only other source is this one.
- */
-#define SOURCE_POLL 64
-void profiler_use_stock(struct host *host);
-bool profiler_is_stock(const struct host *host);
-
-/* A buffer's samples are not wanted, so a source that stops vCPUs leaves its domain alone. */
-void profiler_spare(struct host *host, uint64_t id);
-
-/* Before the start: a guest's own kernel is to read its samples.  Afterwards: whether it does. */
-void profiler_make_classic_active(struct host *host, uint32_t domid);
-bool profiler_is_classic_active(struct host *host, uint32_t domid);
-
-/* Binds the profiler's VIRQ, which one process can hold: -EEXIST if another does. */
-int profiler_claim(struct host *host);
-
-/* It is readable when Xen has raised the VIRQ, until that is acknowledged. */
-int profiler_wake_fd(struct host *host);
-void profiler_acknowledge(struct host *host);
-
 int profiler_open(struct host *host, uint32_t ring_pages);
 int profiler_attach(struct host *host, uint32_t domid, uint32_t ring_pages);
+int profiler_resize(struct host *host, uint32_t domid, uint32_t ring_pages);
 int profiler_start(struct host *host, const struct xenoprof2_start *settings);
 int profiler_stop(struct host *host);
 int profiler_close(struct host *host);
@@ -47,6 +26,11 @@ int profiler_set_events(struct host *host, const struct xenoprof2_events *events
 int profiler_read_meters(struct host *host);
 int profiler_set_stacks(struct host *host, struct xenoprof2_stacks stacks);
 int profiler_invite(struct host *host, struct xenoprof2_invite *invite);
+int profiler_withdraw(struct host *host, uint64_t id);
+
+/* Up to XENOPROF2_MAX_FRAMES.  Returns false if any cannot be read, and zeroes those. */
+bool profiler_read_frames(struct host *host, uint32_t domid, const uint64_t *frames, size_t count,
+			  uint8_t *to);
 
 /* If Xen does not tell, there are no counters. */
 void profiler_get_pmu(struct host *host, struct xenoprof2_pmu *pmu);

@@ -11,6 +11,7 @@
 
 /* A bit that selects no event.  It tells a mask that a killed xenoprof left from a user's. */
 #define OUR_MARK 0x800
+#define MARK_BITS 0xfff
 
 #define PROBE_US 10000
 #define LARGEST_WRITE 128 /* A record, one about losses before it, and padding. */
@@ -192,6 +193,22 @@ void trace_buffers_release(struct trace_buffers *buffers)
 					       buffers->pages);
 	g_free(buffers->by_cpu);
 	g_free(buffers);
+}
+
+void trace_buffers_clean_up(struct host *host)
+{
+	struct xen_sysctl_tbuf_op found;
+	xenevtchn_port_or_error_t port;
+
+	/* The mask of a Xen that has never traced has all of these bits. */
+	if (!get_info(host, &found, NULL) || (found.evt_mask & MARK_BITS) != OUR_MARK)
+		return;
+	port = xenevtchn_bind_virq(host->events, VIRQ_TBUF);
+	if (port < 0) /* Its owner lives. */
+		return;
+	xc_tbuf_disable(host->control);
+	xc_tbuf_set_evt_mask(host->control, TRC_ALL);
+	xenevtchn_unbind(host->events, port);
 }
 
 int trace_buffers_fd(const struct trace_buffers *buffers)

@@ -23,6 +23,9 @@ struct trace_buffers *trace_buffers_claim(struct host *host, struct trace_setup 
 					  GError **error);
 void trace_buffers_release(struct trace_buffers *buffers);
 
+/* Turns tracing off, if it is on only because a xenoprof was killed. */
+void trace_buffers_clean_up(struct host *host);
+
 /* Readable once a buffer is half full. */
 int trace_buffers_fd(const struct trace_buffers *buffers);
 

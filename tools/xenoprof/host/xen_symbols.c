@@ -3,10 +3,15 @@
 #include <errno.h>
 
 #include "host/private.h"
+#include "host/profiler.h"
 #include "util/text.h"
 
 #define MAX_BUILD_ID 64
 #define MAX_NAME 256
+
+/* Xen's entry stubs are at the end of its image's gigabyte. */
+#define STUBS_END 0xffff82d080000000
+#define STUBS_SIZE (1 << 20)
 
 char *host_xen_build_id(struct host *host)
 {
@@ -61,4 +66,13 @@ struct symbol_list *host_xen_symbols(struct host *host, GError **error)
 	if (failure)
 		return fail_null(error, "Xen does not list its symbols: %s", g_strerror(failure));
 	return g_steal_pointer(&list);
+}
+
+void host_xen_stubs(struct host *host, uint64_t *start_ret, uint64_t *end_ret)
+{
+	struct xenoprof2_info info;
+	bool is_told = host->profiler_version && profiler_get_info(host, &info, NULL);
+
+	*start_ret = is_told ? info.stubs_start : STUBS_END - STUBS_SIZE;
+	*end_ret = is_told ? info.stubs_end : STUBS_END;
 }

@@ -18,7 +18,7 @@ struct imported_code {
 
 static void destroy_program(void *program)
 {
-	image_destroy(program);
+	image_unref(program);
 }
 
 struct imported_code *imported_code_create(struct stream *stream)

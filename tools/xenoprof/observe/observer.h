@@ -12,16 +12,16 @@ struct observer {
 	bool is_pv;
 	bool wants_rules;
 	void (*peek)(const struct observer *observer, struct kernel_facts *facts); /* Or NULL. */
-	GQueue *known_kernels; /* For guests; shared by all. */
+	GQueue *known_kernels; /* Shared by all, or NULL. */
 
-	/* For guests, once the kernel has been found. */
+	/* Once the kernel has been found. */
 	struct guest_kernel kernel;
-	struct guest_modules *modules;
+	struct module_layout layout;
 
 	/* For our own: the modules in the last /proc/kallsyms, and /proc/modules just before. */
 	GPtrArray *listed;
 	char *listed_when;
-	uint64_t uevents; /* How many there had been before the last look at /proc/modules. */
+	uint64_t uevents; /* How many there had been before the last look at the modules. */
 	struct guest_memory *kcore;
 };
 
@@ -34,6 +34,12 @@ struct observer_ops {
 	struct symbol_file *(*identify)(struct observer *observer, struct kernel_facts *facts,
 					GError **error);
 
+	/*
+	 * In the place of that: whether the kernel with these facts, and with the observer's
+	 * landmarks, is still there.  It may be NULL.
+	 */
+	bool (*recognise)(struct observer *observer, const struct kernel_facts *facts);
+
 	/* As guest_modules_read().  Or it sets @is_gone, if the kernel is not there any more. */
 	bool (*list_modules)(struct observer *observer, GHashTable *known, GHashTable *loaded,
 			     bool *is_gone, GError **error);
@@ -41,6 +47,8 @@ struct observer_ops {
 	/* Gives an image its rules, from memory.  It may be NULL. */
 	bool (*read_rules)(struct observer *observer, struct image *image);
 };
+
+void observer_clear(struct observer *observer);
 
 extern const struct observer_ops own_kernel_observer;
 

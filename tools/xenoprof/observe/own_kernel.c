@@ -53,12 +53,17 @@ static struct symbol_file *identify_own_kernel(struct observer *observer,
 		return NULL;
 	note_text_bounds(facts, file);
 
-	/* Only the kernel's memory has the ORC tables. */
-	if (observer->wants_rules && !observer->kcore && (observer->kcore = kcore_open())) {
-		observer->kernel = kernel_landmarks(file->list, 0);
-		observer->modules = guest_modules_create(&observer->kernel);
-	}
+	observer->kernel = kernel_landmarks(file->list, 0);
+	observer->kcore = observer->kcore ?: kcore_open();
 	return file;
+}
+
+/* The cache is of this boot. */
+static bool recognise_own_kernel(struct observer *observer,
+				 G_GNUC_UNUSED const struct kernel_facts *facts)
+{
+	observer->kcore = observer->kcore ?: kcore_open();
+	return true;
 }
 
 /* The images of one module.  BPF programs, which are listed like modules, get none. */
@@ -133,19 +138,15 @@ static void list_again(GHashTable *known, GHashTable *loaded)
 static bool list_own_modules(struct observer *observer, GHashTable *known, GHashTable *loaded,
 			     G_GNUC_UNUSED bool *is_gone, G_GNUC_UNUSED GError **error)
 {
-	uint64_t uevents;
+	uint64_t uevents = count_uevents();
 
-	if (observer->modules &&
-	    guest_modules_read(observer->modules, observer->kcore, known, loaded, NULL))
-		return true;
-	g_clear_pointer(&observer->modules, guest_modules_destroy);
-	g_hash_table_remove_all(loaded);
-
-	uevents = count_uevents();
-	if (uevents && uevents == observer->uevents)
+	if (uevents && uevents == observer->uevents) {
 		list_again(known, loaded);
-	else
+	} else if (!observer->kcore || !guest_modules_read(&observer->kernel, &observer->layout,
+							   observer->kcore, known, loaded, NULL)) {
+		g_hash_table_remove_all(loaded);
 		list_from_proc(observer, known, loaded);
+	}
 	observer->uevents = uevents;
 	return true;
 }
@@ -156,5 +157,6 @@ static bool read_own_rules(struct observer *observer, struct image *image)
 }
 
 const struct observer_ops own_kernel_observer = { .identify = identify_own_kernel,
+						  .recognise = recognise_own_kernel,
 						  .list_modules = list_own_modules,
 						  .read_rules = read_own_rules };

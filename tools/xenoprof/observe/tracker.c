@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "observe/tracker.h"
 
-#include "observe/kcore.h"
+#include "session/tables.h"
 #include "unwind/orc.h"
 #include "unwind/rules.h"
+#include "util/pace.h"
 
 /* A look that failed or found nothing new may take this small a share of the time. */
-#define PATIENCE 20
-#define FEW_DOMAINS 4 /* More than these share their shares. */
-#define MAX_WAIT_US (60 * G_USEC_PER_SEC)
-#define QUIET_WAIT_US (10 * G_USEC_PER_SEC)
+#define REST_FACTOR 20
 
 /* One failure can be bad luck: the guest does not stand still while it is read. */
 #define FAILURES_BELIEVED 2
@@ -17,96 +15,54 @@
 #define MAX_DOMAIN_IMAGES 16384
 
 struct tracker {
-	struct tracker_context *context;
-	struct observer observer;
-	void *owner;
-	uint32_t key;
-	char *name;
-	const struct symbol_file *file;
-	int64_t last_look_us, next_look_us;
-	bool expects_modules;
-	uint64_t seen_ns;
+	struct tracker_options options;
+	char *cache_name;
+	bool is_xen;
 
 	struct kernel_facts facts;
 	bool is_identified;
 	uint64_t attempts; /* At the present kernel. */
 	uint64_t kernel_since_ns;
-	uint64_t main_id; /* Of the main image, or 0. */
+	struct image *main; /* The one that was told, or NULL. */
+	struct image *live; /* What the kernel says of itself, or NULL. */
 	char *note;
 
-	GHashTable *modules; /* By identity: the ids of its images. */
+	GHashTable *modules;
+	GHashTable *recalled; /* Modules from the cache, until the first look at the real ones. */
 	uint64_t modules_seen_ns;
 	unsigned int failures;
+	bool has_news; /* For the cache. */
 
-	/* A guest must not fill the session. */
-	size_t bytes_put, images_put;
+	/* A guest must not fill the memory, or a session. */
+	size_t bytes_told, images_told;
 };
 
-struct tracker *tracker_create(struct tracker_context *context, const struct domain *domain,
-			       const struct symbol_file *file, struct observer observer,
-			       void *owner)
+#define tell(tracker, what, ...) \
+	(tracker)->options.listener->what((tracker)->options.owner, ##__VA_ARGS__)
+
+struct tracker *tracker_create(const struct domain *domain, const struct tracker_options *options)
 {
 	struct tracker *tracker = g_new0(struct tracker, 1);
 
-	tracker->context = context;
-	tracker->observer = observer;
-	tracker->observer.wants_rules = context->on_image;
-	tracker->owner = owner;
-	tracker->key = domain->key;
-	tracker->name = g_strdup(domain->name);
-	tracker->file = file;
+	tracker->options = *options;
+	tracker->cache_name = options->cache ? kernel_cache_name(domain) : NULL;
+	tracker->is_xen = domain->key == XEN_KEY;
 	tracker->facts.is_pv = domain->type == DOMAIN_PV;
-	tracker->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-						 (GDestroyNotify)g_array_unref);
+	tracker->modules = module_set_create();
 	return tracker;
 }
 
 void tracker_destroy(struct tracker *tracker)
 {
-	guest_modules_destroy(tracker->observer.modules);
-	g_clear_pointer(&tracker->observer.listed, g_ptr_array_unref);
-	g_free(tracker->observer.listed_when);
-	kcore_close(tracker->observer.kcore);
+	observer_clear(&tracker->options.observer);
 	kernel_facts_clear(&tracker->facts);
+	image_unref(tracker->main);
+	image_unref(tracker->live);
 	g_hash_table_unref(tracker->modules);
+	g_clear_pointer(&tracker->recalled, g_hash_table_unref);
 	g_free(tracker->note);
-	g_free(tracker->name);
+	g_free(tracker->cache_name);
 	g_free(tracker);
-}
-
-void tracker_expect_modules(struct tracker *tracker)
-{
-	tracker->expects_modules = true;
-}
-
-const struct kernel_facts *tracker_facts(const struct tracker *tracker)
-{
-	return &tracker->facts;
-}
-
-uint32_t tracker_key(const struct tracker *tracker)
-{
-	return tracker->key;
-}
-
-bool tracker_is_guest(const struct tracker *tracker)
-{
-	return tracker->observer.ops->is_guest;
-}
-
-uint64_t tracker_seen_ns(const struct tracker *tracker)
-{
-	return tracker->seen_ns;
-}
-
-bool tracker_lacks_symbols(const struct tracker *tracker)
-{
-	return tracker->note || (tracker->seen_ns && !tracker->is_identified);
-}
-
-static uint64_t now_ns(const struct tracker *tracker)
-{
-	return tracker->context->read_clock(tracker->context);
 }
 
 static void set_note(struct tracker *tracker, const GError *reason)
@@ -117,113 +73,160 @@ static void set_note(struct tracker *tracker, const GError *reason)
 		return;
 	g_free(tracker->note);
 	tracker->note = g_strdup(note);
-	put_no_symbols(tracker->context->stream, tracker->key, note);
+	tell(tracker, set_note, note);
 }
 
 static bool is_over_budget(const struct tracker *tracker)
 {
-	return tracker->bytes_put > MAX_DOMAIN_SYMBOL_BYTES ||
-	       tracker->images_put > MAX_DOMAIN_IMAGES;
+	return tracker->bytes_told > MAX_DOMAIN_SYMBOL_BYTES ||
+	       tracker->images_told > MAX_DOMAIN_IMAGES;
+}
+
+void tracker_renew_allowance(struct tracker *tracker)
+{
+	tracker->bytes_told = tracker->images_told = 0;
 }
 
 static void find_rules(struct tracker *tracker, struct image *image)
 {
 	const struct wanted_file wanted = image_file(image, &tracker->facts, NEED_CODE);
-	struct observer *observer = &tracker->observer;
+	struct observer *observer = &tracker->options.observer;
+	struct symtab *table = symtab_ref(table_unpack(image->table));
 	const struct symbol_file *file;
 
+	symtab_unref(image->table);
+	image->table = table;
 	if (image->kind == IMAGE_MAIN)
 		image->orc = observer->kernel.orc;
-	if (tracker->key == XEN_KEY ||
-	    (observer->ops->read_rules && observer->ops->read_rules(observer, image)))
-		return;
-	file = finder_find(tracker->context->choices->finder, &wanted, NULL);
-	if (file)
+	if (observer->ops->read_rules && observer->ops->read_rules(observer, image))
+		tracker->has_news = true;
+	else if ((file = finder_find(tracker->options.choices->finder, &wanted, NULL)))
 		orc_from_file(image, file, image_bias(image, file, &tracker->facts));
+	if (tracker->options.cache)
+		kernel_cache_share_rules(tracker->options.cache, image);
 }
 
-/* Returns 0 if the domain has had its share. */
-static uint64_t put(struct tracker *tracker, struct image *image, uint64_t from_ns)
+/* Returns false if the domain has had its share. */
+static bool tell_image(struct tracker *tracker, struct image *image, uint64_t from_ns)
 {
 	g_autoptr(GError) reason = NULL;
 
-	if (tracker->context->on_image && !is_over_budget(tracker))
+	if (tracker->options.cache)
+		table_pack(image->table);
+	if (tracker->options.observer.wants_rules && !image->rules && !tracker->is_xen &&
+	    !is_over_budget(tracker))
 		find_rules(tracker, image);
-	tracker->bytes_put +=
+	pace();
+
+	tracker->bytes_told +=
 		symtab_bytes(image->table) +
 		(image->rules ? image->rules->len * sizeof(struct unwind_rule) / 2 : 0);
-	tracker->images_put++;
+	tracker->images_told++;
 	if (is_over_budget(tracker)) {
 		set_error(&reason, ERROR_FAILED,
 			  "it has more symbols than a session takes of one domain");
 		set_note(tracker, reason);
-		return 0;
+		return false;
 	}
 	image->from_ns = from_ns;
-	put_image(tracker->context->stream, tracker->key, image);
-	if (tracker->context->on_image)
-		tracker->context->on_image(tracker->owner, image);
-	return image->id;
+	tell(tracker, found_image, image);
+	return true;
 }
 
 static void end_main_image(struct tracker *tracker, uint64_t time_ns)
 {
-	if (tracker->main_id)
-		put_image_gone(tracker->context->stream, tracker->main_id, time_ns);
-	tracker->main_id = 0;
+	g_autoptr(Image) image = g_steal_pointer(&tracker->main);
+
+	g_clear_pointer(&tracker->live, image_unref);
+	if (image)
+		tell(tracker, lost_image, image, time_ns);
 }
 
 /* The user's file if it fits; else what the kernel says of itself; else a file of its build. */
-static struct image *choose_main_image(struct tracker *tracker, const struct symbol_file *live,
-				       GError **misfit)
+static struct image *choose_main_image(struct tracker *tracker, GError **misfit)
 {
-	const struct symbol_choices *choices = tracker->context->choices;
-	const struct placement chosen = { .found_by =
-						  tracker->key == XEN_KEY ? "--xen" : "--vmlinux",
-					  .force = choices->force };
+	const struct tracker_options *options = &tracker->options;
+	const struct placement chosen = { .found_by = tracker->is_xen ? "--xen" : "--vmlinux",
+					  .force = options->choices->force };
 	struct image *image =
-		tracker->file ? place_file(tracker->file, &tracker->facts, chosen, misfit) : NULL;
+		options->file ? place_file(options->file, &tracker->facts, chosen, misfit) : NULL;
 
 	if (image)
 		return image;
-	if (live)
-		return place_file(live, &tracker->facts,
-				  (struct placement){ .found_by = FOUND_LIVE, .is_live = true },
-				  NULL);
-	return find_and_place(choices->finder, &tracker->facts);
+	return tracker->live ? image_ref(tracker->live) :
+			       find_and_place(options->choices->finder, &tracker->facts);
 }
 
-/* Fails if the user's file does not fit. */
-static bool identify(struct tracker *tracker, GError **error)
+static struct image *recall(struct tracker *tracker)
+{
+	struct observer *observer = &tracker->options.observer;
+	struct cached_kernel kernel;
+	struct image *image = NULL;
+
+	if (!tracker->options.cache || !observer->ops->recognise ||
+	    !kernel_cache_load(tracker->options.cache, tracker->cache_name, observer->wants_rules,
+			       &kernel))
+		return NULL;
+	observer->kernel = kernel.landmarks;
+	observer->layout = kernel.layout;
+	if (observer->ops->recognise(observer, &kernel.facts)) {
+		image = g_steal_pointer(&kernel.main);
+		tracker->recalled = g_steal_pointer(&kernel.modules);
+		tracker->facts = kernel.facts;
+		kernel.facts = (struct kernel_facts){};
+	}
+	cached_kernel_clear(&kernel);
+	return image;
+}
+
+static struct image *read_live(struct tracker *tracker, GError **error)
+{
+	struct observer *observer = &tracker->options.observer;
+	g_autoptr(SymbolFile) file = NULL;
+
+	observer->kernel = (struct guest_kernel){};
+	observer->layout = (struct module_layout){};
+	file = observer->ops->identify(observer, &tracker->facts, error);
+	pace();
+	tracker->has_news = true;
+	return file ? place_file(file, &tracker->facts,
+				 (struct placement){ .found_by = FOUND_LIVE, .is_live = true },
+				 NULL) :
+		      NULL;
+}
+
+static void identify(struct tracker *tracker, GError **misfit)
 {
 	struct kernel_facts *facts = &tracker->facts;
 	const struct kernel_facts before = { .syscall_entry = facts->syscall_entry,
 					     .is_pv = facts->is_pv };
-	g_autoptr(GError) reason = NULL, misfit = NULL;
-	g_autoptr(SymbolFile) live = NULL;
-	g_autoptr(Image) image = NULL;
+	g_autoptr(GError) reason = NULL, unfit = NULL;
+	g_autoptr(Image) live = NULL, image = NULL;
 	bool is_first = !tracker->attempts++;
 
 	kernel_facts_clear(facts);
 	*facts = before;
-	live = tracker->observer.ops->identify(&tracker->observer, facts, &reason);
-	tracker->is_identified = live || !tracker_is_guest(tracker);
+	g_clear_pointer(&tracker->recalled, g_hash_table_unref);
+	live = (is_first ? recall(tracker) : NULL) ?: read_live(tracker, &reason);
+	tracker->is_identified = live || !tracker->options.observer.ops->is_guest;
 
 	/* A guest may be booting, so what was placed for it so far is provisional. */
 	if (!is_first && !live &&
 	    (!facts->syscall_entry || facts->syscall_entry == before.syscall_entry)) {
-		if (!tracker->main_id && !tracker->file)
+		if (!tracker->main && !tracker->options.file)
 			set_note(tracker, reason);
-		return true;
+		return;
 	}
 	end_main_image(tracker, tracker->kernel_since_ns);
+	tracker->live = g_steal_pointer(&live);
 
-	put_facts(tracker->context->stream, tracker->key, facts);
-	image = choose_main_image(tracker, live, &misfit);
-	set_note(tracker, misfit ?: image ? NULL : reason);
-	if (image)
-		tracker->main_id = put(tracker, image, tracker->kernel_since_ns);
-	return !misfit || fail(error, "%s: %s", tracker->name, misfit->message);
+	tell(tracker, found_facts, facts);
+	image = choose_main_image(tracker, &unfit);
+	set_note(tracker, unfit ?: image ? NULL : reason);
+	if (image && tell_image(tracker, image, tracker->kernel_since_ns))
+		tracker->main = g_steal_pointer(&image);
+	if (unfit)
+		g_propagate_error(misfit, g_steal_pointer(&unfit));
 }
 
 /*
@@ -232,53 +235,51 @@ static bool identify(struct tracker *tracker, GError **error)
  */
 static bool update_modules(struct tracker *tracker, GHashTable *loaded)
 {
-	uint64_t now = now_ns(tracker);
+	uint64_t now = tell(tracker, read_clock);
 	GHashTableIter iterator;
 	void *identity, *value;
 	bool has_new = false;
 
 	g_hash_table_iter_init(&iterator, tracker->modules);
 	while (g_hash_table_iter_next(&iterator, &identity, &value)) {
-		const GArray *ids = value;
+		const GPtrArray *images = value;
 
 		if (g_hash_table_contains(loaded, identity))
 			continue;
-		for (size_t i = 0; i < ids->len; i++)
-			put_image_gone(tracker->context->stream, g_array_index(ids, uint64_t, i),
-				       now);
+		for (size_t i = 0; i < images->len; i++)
+			tell(tracker, lost_image, images->pdata[i], now);
 		g_hash_table_iter_remove(&iterator);
 	}
 
 	g_hash_table_iter_init(&iterator, loaded);
 	while (g_hash_table_iter_next(&iterator, &identity, &value)) {
-		const GPtrArray *images = value;
-		GArray *ids;
+		GPtrArray *images =
+			tracker->recalled ? g_hash_table_lookup(tracker->recalled, identity) : NULL;
 
 		if (g_hash_table_contains(tracker->modules, identity))
 			continue;
-		ids = g_array_new(false, false, sizeof(uint64_t));
-		for (size_t i = 0; i < images->len; i++) {
-			uint64_t id = put(tracker, images->pdata[i], tracker->modules_seen_ns);
-
-			g_array_append_val(ids, id);
-		}
-		g_hash_table_insert(tracker->modules, g_strdup(identity), ids);
+		tracker->has_news |= !images;
+		images = images ?: value;
+		for (size_t i = 0; i < images->len; i++)
+			tell_image(tracker, images->pdata[i], tracker->modules_seen_ns);
+		g_hash_table_insert(tracker->modules, g_strdup(identity), g_ptr_array_ref(images));
 		has_new = true;
 	}
+	g_clear_pointer(&tracker->recalled, g_hash_table_unref);
 	return has_new;
 }
 
 /* Returns whether it found new ones. */
 static bool follow_modules(struct tracker *tracker)
 {
-	g_autoptr(GHashTable) loaded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-							     (GDestroyNotify)g_ptr_array_unref);
-	uint64_t began_ns = now_ns(tracker);
+	struct observer *observer = &tracker->options.observer;
+	g_autoptr(GHashTable) loaded = module_set_create();
+	uint64_t began_ns = tell(tracker, read_clock);
 	g_autoptr(GError) reason = NULL;
 	bool is_gone = false, has_new;
 
-	if (tracker->observer.ops->list_modules(&tracker->observer, tracker->modules, loaded,
-						&is_gone, &reason)) {
+	if (observer->ops->list_modules(observer, tracker->recalled ?: tracker->modules, loaded,
+					&is_gone, &reason)) {
 		if (tracker->failures >= FAILURES_BELIEVED)
 			set_note(tracker, NULL);
 		tracker->failures = 0;
@@ -302,61 +303,43 @@ static bool follow_modules(struct tracker *tracker)
 	return has_new;
 }
 
-bool tracker_check_file(struct tracker *tracker, GError **error)
+static void remember(struct tracker *tracker)
 {
-	return !tracker->file || identify(tracker, error);
+	const struct observer *observer = &tracker->options.observer;
+
+	if (!tracker->options.cache || !tracker->has_news || !tracker->live || tracker->recalled ||
+	    is_over_budget(tracker))
+		return;
+	table_pack(tracker->live->table);
+	kernel_cache_store(tracker->options.cache, tracker->cache_name, observer->wants_rules,
+			   &(struct cached_kernel){ tracker->facts, observer->kernel,
+						    observer->layout, tracker->live,
+						    tracker->modules });
+	tracker->has_news = false;
 }
 
-static void give_up(struct tracker *tracker)
+struct look tracker_look(struct tracker *tracker, GError **misfit)
 {
-	g_autoptr(GHashTable) none = g_hash_table_new(g_str_hash, g_str_equal);
-
-	update_modules(tracker, none);
-}
-
-static int64_t thread_time_us(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-	return time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
-}
-
-static bool is_due(const struct tracker *tracker, int64_t now_us)
-{
-	return now_us >= tracker->next_look_us &&
-	       (!tracker->is_identified || tracker->failures || tracker->expects_modules ||
-		now_us >= tracker->last_look_us + QUIET_WAIT_US);
-}
-
-void tracker_look(struct tracker *tracker, bool is_urgent)
-{
-	int64_t began_us = g_get_monotonic_time(), began_cpu_us, cost_us;
+	struct look look = { .began_ns = tell(tracker, read_clock) };
+	int64_t began_cpu_us = thread_time_us();
 	bool was_fruitful = false;
-	uint64_t began_ns;
 
 	if (is_over_budget(tracker)) {
-		give_up(tracker);
-		return;
-	}
-	if (!is_urgent && !is_due(tracker, began_us))
-		return;
+		g_autoptr(GHashTable) none = module_set_create();
 
-	tracker->last_look_us = began_us;
-	tracker->expects_modules = false;
-	began_cpu_us = thread_time_us();
-	began_ns = now_ns(tracker);
-	if (!tracker->is_identified) {
-		identify(tracker, NULL);
-		was_fruitful = tracker->is_identified;
+		update_modules(tracker, none);
+	} else {
+		if (!tracker->is_identified) {
+			identify(tracker, misfit);
+			was_fruitful = tracker->is_identified;
+		}
+		if (tracker->is_identified)
+			was_fruitful |= follow_modules(tracker);
+		remember(tracker);
 	}
-	if (tracker->is_identified)
-		was_fruitful |= follow_modules(tracker);
 
-	tracker->seen_ns = began_ns + 1;
-	cost_us = was_fruitful ? 0 : thread_time_us() - began_cpu_us;
-	tracker->next_look_us =
-		began_us +
-		MIN(cost_us * PATIENCE * (int64_t)MAX(tracker->context->crowding / FEW_DOMAINS, 1),
-		    MAX_WAIT_US);
+	look.lacks_symbols = tracker->note || !tracker->is_identified;
+	look.is_unsettled = !tracker->is_identified || tracker->failures;
+	look.rest_us = was_fruitful ? 0 : (thread_time_us() - began_cpu_us) * REST_FACTOR;
+	return look;
 }

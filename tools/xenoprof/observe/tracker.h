@@ -1,50 +1,44 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Follows the symbols of one domain, or of Xen, through a recording. */
+/* Follows the symbols of one domain's kernel, or of Xen, while it runs. */
 #ifndef XENOPROF_OBSERVE_TRACKER_H
 #define XENOPROF_OBSERVE_TRACKER_H
 
+#include "observe/cache.h"
 #include "observe/observer.h"
-#include "session/records.h"
 #include "symbols/choices.h"
 
-struct tracker_context {
-	struct stream *stream;
-	const struct symbol_choices *choices;
-	uint64_t (*read_clock)(const struct tracker_context *context); /* The session's. */
-
-	/* If there is this, images get their rules for unwinding, and come here once they are put.
-	 */
-	void (*on_image)(void *owner, const struct image *image);
-
-	size_t crowding; /* How many trackers share the time. */
+/* What a tracker tells its owner.  It changes no image once it has told of it. */
+struct tracker_listener {
+	uint64_t (*read_clock)(void *owner);
+	void (*found_facts)(void *owner, const struct kernel_facts *facts);
+	void (*found_image)(void *owner, struct image *image);
+	void (*lost_image)(void *owner, struct image *image, uint64_t time_ns);
+	void (*set_note)(void *owner, const char *note); /* Why it lacks symbols, or NULL. */
 };
 
-/* @file is the user's choice, or NULL. */
-struct tracker *tracker_create(struct tracker_context *context, const struct domain *domain,
-			       const struct symbol_file *file, struct observer observer,
-			       void *owner);
+struct tracker_options {
+	const struct tracker_listener *listener;
+	void *owner;
+	struct observer observer;
+	const struct symbol_choices *choices;
+	const struct symbol_file *file; /* The user's choice, or NULL. */
+	struct kernel_cache *cache; /* Or NULL. */
+};
+
+struct tracker *tracker_create(const struct domain *domain, const struct tracker_options *options);
 void tracker_destroy(struct tracker *tracker);
 
-uint32_t tracker_key(const struct tracker *tracker);
+struct look {
+	uint64_t began_ns;
+	bool lacks_symbols; /* The kernel or its modules could not be named. */
+	bool is_unsettled; /* Another look is worth while, even if no sample calls for it. */
+	int64_t rest_us; /* To wait before the next, which is long after a costly one in vain. */
+};
 
-/* A guest may be gone at any time, so it should not wait for Xen and dom0. */
-bool tracker_is_guest(const struct tracker *tracker);
+/* Tells the listener whatever is new.  The error is that the user's file does not fit. */
+struct look tracker_look(struct tracker *tracker, GError **misfit);
 
-/* Fails if the user's file does not fit what is running. */
-bool tracker_check_file(struct tracker *tracker, GError **error);
-
-/* Puts into the session whatever is new.  Unless it is urgent, a costly look is put off. */
-void tracker_look(struct tracker *tracker, bool is_urgent);
-
-/* Without this before each, looks at a kernel that has been identified are rare. */
-void tracker_expect_modules(struct tracker *tracker);
-
-const struct kernel_facts *tracker_facts(const struct tracker *tracker);
-
-/* When the last look that was finished began, plus 1; 0 if there has been none. */
-uint64_t tracker_seen_ns(const struct tracker *tracker);
-
-/* Whether the kernel or its modules could not be named. */
-bool tracker_lacks_symbols(const struct tracker *tracker);
+/* It may tell so much of a domain's symbols again. */
+void tracker_renew_allowance(struct tracker *tracker);
 
 #endif

@@ -34,7 +34,6 @@ static const struct key {
 	{ "ACTIVE_DOMAINS", TEXT, .offset = AT(active) },
 	{ "PASSIVE_DOMAINS", TEXT, .offset = AT(passive) },
 	{ "FORCE_SYMBOLS", NUMBER, .offset = AT(force_symbols) },
-	{ "DAEMON_PID", NUMBER, .offset = AT(pid) },
 	{},
 };
 

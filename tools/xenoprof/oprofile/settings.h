@@ -21,7 +21,7 @@ struct op_settings {
 
 	/* Only a daemon's file has these. */
 	char *active, *passive;
-	uint32_t force_symbols, pid;
+	uint32_t force_symbols;
 };
 
 struct op_settings op_settings_copy(const struct op_settings *settings);

@@ -239,6 +239,7 @@ static void set_time(json_t *object, const struct account *account)
 	json_set(object, "busy_cpus", cpus_json(account, whole->busy));
 	json_set(object, "idle_cpus", cpus_json(account, whole->idle));
 	json_set(object, "unaccounted_cpus", cpus_json(account, whole->unaccounted));
+	json_set(object, "profiler_cpus", cpus_json(account, profiler_cpus(account)));
 }
 
 static json_t *capabilities_json(const struct session_info *info)

@@ -91,6 +91,12 @@ static void write_header(FILE *out, const struct account *account)
 			    "Stacks:   %.1f%% complete, %.1f%% complete through Xen and the kernel",
 			    percent(busy - total->cut_short, busy),
 			    percent(busy - total->cut_in_kernel, busy));
+	if (!isnan(profiler_cpus(account)))
+		print_prose(out, "Profiler: %.2f CPUs of dom0's%s", profiler_cpus(account),
+			    account->hides_own_rows ? "; its rows are under --process xenoprof" :
+						      "");
+	else if (account->hides_own_rows)
+		print_prose(out, "Profiler: its rows are under --process xenoprof");
 	if (account->matched != total->samples)
 		print_prose(out, "Selected: %" PRIu64 " of the %" PRIu64 " stored",
 			    account->matched, total->samples);

@@ -8,6 +8,8 @@
 #include <sys/eventfd.h>
 
 #include "serve/deadlines.h"
+#include "serve/monitor.h"
+#include "serve/peer.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -23,6 +25,7 @@
 struct server {
 	struct MHD_Daemon *daemon;
 	struct deadlines *deadlines;
+	struct monitor *monitor;
 	char *token_digest;
 	int wish_fd;
 
@@ -41,15 +44,14 @@ static void release_bytes(void *bytes)
 }
 
 /* Takes @body. */
-static enum MHD_Result reply(struct MHD_Connection *connection, unsigned int status, GBytes *body)
+static enum MHD_Result reply(struct MHD_Connection *connection, unsigned int status,
+			     const char *type, GBytes *body)
 {
 	struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback_cls(
 		g_bytes_get_size(body), (void *)g_bytes_get_data(body, NULL), release_bytes, body);
 	enum MHD_Result result;
 
-	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
-				status == MHD_HTTP_OK ? "application/octet-stream" :
-							"text/plain; charset=utf-8");
+	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
 	MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
 	MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
 	MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
@@ -68,7 +70,8 @@ static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned int st
 	g_autofree char *safe = escape_for_terminal(reason);
 	char *line = g_strconcat(safe, "\n", NULL);
 
-	return reply(connection, status, g_bytes_new_take(line, strlen(line)));
+	return reply(connection, status, "text/plain; charset=utf-8",
+		     g_bytes_new_take(line, strlen(line)));
 }
 
 /* Digests are compared, so the time that it takes tells nothing.  pprof itself can send only a
@@ -98,6 +101,26 @@ static bool is_for_loopback(struct MHD_Connection *connection)
 					     G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
+static bool is_from_own_user(struct MHD_Connection *connection)
+{
+	int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+	uid_t uid;
+
+	return find_peer_uid(fd, &uid) && (!uid || uid == geteuid());
+}
+
+static enum MHD_Result await_metrics(struct server *server, struct MHD_Connection *connection)
+{
+	g_autoptr(GError) failure = NULL;
+	char *text;
+
+	deadlines_set(server->deadlines, connection, READING_SECONDS);
+	if (!(text = monitor_scrape(server->monitor, &failure)))
+		return refuse(connection, MHD_HTTP_SERVICE_UNAVAILABLE, failure->message);
+	return reply(connection, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
+		     g_bytes_new_take(text, strlen(text)));
+}
+
 static enum MHD_Result await_profile(struct server *server, struct MHD_Connection *connection,
 				     unsigned int seconds)
 {
@@ -114,7 +137,8 @@ static enum MHD_Result await_profile(struct server *server, struct MHD_Connectio
 	deadlines_set(server->deadlines, connection, READING_SECONDS);
 
 	if (server->profile && !server->is_stopping)
-		return reply(connection, MHD_HTTP_OK, g_bytes_ref(server->profile));
+		return reply(connection, MHD_HTTP_OK, "application/octet-stream",
+			     g_bytes_ref(server->profile));
 	return refuse(connection, MHD_HTTP_SERVICE_UNAVAILABLE,
 		      server->failure ?: "the server is stopping; try again later");
 }
@@ -137,12 +161,19 @@ static enum MHD_Result answer(void *data, struct MHD_Connection *connection, con
 		return refuse(
 			connection, MHD_HTTP_FORBIDDEN,
 			"without a token only localhost is served; ask for that, or give the server --token-file");
-	if (strcmp(url, PROFILE_ROUTE))
+	if (!server->token_digest && !is_from_own_user(connection))
+		return refuse(
+			connection, MHD_HTTP_FORBIDDEN,
+			"without a token only root and the server's own user are served; give the server --token-file");
+	if (strcmp(url, PROFILE_ROUTE) && strcmp(url, METRICS_ROUTE))
 		return refuse(connection, MHD_HTTP_NOT_FOUND,
-			      "no such page; ask for " PROFILE_ROUTE "?seconds=10");
+			      "no such page; ask for " PROFILE_ROUTE
+			      "?seconds=10, or " METRICS_ROUTE);
 	if (strcmp(method, MHD_HTTP_METHOD_GET))
 		return refuse(connection, MHD_HTTP_METHOD_NOT_ALLOWED,
-			      "a profile can only be fetched; use GET");
+			      "this can only be fetched; use GET");
+	if (!strcmp(url, METRICS_ROUTE))
+		return await_metrics(server, connection);
 	if (text && !g_ascii_string_to_unsigned(text, 10, 1, MAX_SECONDS, &seconds, NULL))
 		return refuse(connection, MHD_HTTP_BAD_REQUEST,
 			      "that many seconds are not possible; ask for 1 to " G_STRINGIFY(
@@ -220,6 +251,7 @@ struct server *server_start(const struct server_options *options, GError **error
 	server->token_digest = options->token ? g_compute_checksum_for_string(G_CHECKSUM_SHA256,
 									      options->token, -1) :
 						NULL;
+	server->monitor = options->monitor;
 	server->wish_fd = eventfd(0, EFD_CLOEXEC);
 	server->deadlines = deadlines_create();
 	server->daemon = MHD_start_daemon(

@@ -1,15 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Profiles over HTTP, where pprof and the servers that scrape it expect them. */
+/* Profiles and metrics over HTTP, where pprof and the servers that scrape expect them. */
 #ifndef XENOPROF_SERVE_SERVER_H
 #define XENOPROF_SERVE_SERVER_H
 
 #include "util/error.h"
 
 #define PROFILE_ROUTE "/debug/pprof/profile"
+#define METRICS_ROUTE "/metrics"
 
 struct server_options {
 	const char *address; /* HOST:PORT, in numbers. */
 	const char *token; /* Or NULL, which will do only on loopback. */
+	struct monitor *monitor;
 };
 
 /* It answers from threads of its own, and leaves the recording to the caller. */

@@ -43,37 +43,76 @@ GByteArray *encode_file_header(void)
 }
 
 /* A guest's symbols may shrink without bound, and others' records share their chunk. */
-static size_t pad(uint8_t *stored, size_t size, size_t wanted)
+static void pad(GByteArray *stored, size_t wanted)
 {
-	const uint32_t frame[] = { GUINT32_TO_LE(ZSTD_MAGIC_SKIPPABLE_START),
-				   GUINT32_TO_LE(wanted) };
-
-	if (size >= wanted)
-		return size;
-	memset(mempcpy(stored + size, frame, sizeof(frame)), 0, wanted);
-	return size + sizeof(frame) + wanted;
+	if (stored->len >= wanted)
+		return;
+	put_uint(stored, ZSTD_MAGIC_SKIPPABLE_START, 4);
+	put_uint(stored, wanted, 4);
+	g_byte_array_set_size(stored, stored->len + wanted);
+	memset(stored->data + stored->len - wanted, 0, wanted);
 }
 
-GByteArray *encode_chunk(enum chunk_kind kind, uint32_t sequence, const GByteArray *records)
+static GByteArray *compress_records(const GByteArray *records)
 {
-	size_t size = ZSTD_compressBound(records->len);
-	g_autofree uint8_t *stored = g_malloc(size);
-	GByteArray *out = g_byte_array_new();
+	/* To make one costs more than to compress a small chunk. */
+	static ZSTD_CCtx *spare;
+	ZSTD_CCtx *context =
+		__atomic_exchange_n(&spare, NULL, __ATOMIC_ACQ_REL) ?: ZSTD_createCCtx();
+	GByteArray *stored =
+		g_byte_array_set_size(g_byte_array_new(), ZSTD_compressBound(records->len));
+	size_t size;
 
-	size = ZSTD_compress(stored, size, records->data, records->len, COMPRESSION_LEVEL);
+	size = ZSTD_compressCCtx(context, stored->data, stored->len, records->data, records->len,
+				 COMPRESSION_LEVEL);
+	ZSTD_freeCCtx(__atomic_exchange_n(&spare, context, __ATOMIC_ACQ_REL));
 	if (ZSTD_isError(size)) /* With room for the worst case, only for lack of memory. */
 		g_error("%s", ZSTD_getErrorName(size));
+	return g_byte_array_set_size(stored, size);
+}
+
+GBytes *pack_records(const GByteArray *records)
+{
+	g_autoptr(GByteArray) stored = compress_records(records);
+
+	return g_bytes_new(stored->data, stored->len);
+}
+
+void unpack_records(GByteArray *records, GBytes *packed, size_t size)
+{
+	size_t before = records->len;
+
+	g_byte_array_set_size(records, before + size);
+	if (ZSTD_decompress(records->data + before, size, g_bytes_get_data(packed, NULL),
+			    g_bytes_get_size(packed)) != size)
+		g_byte_array_set_size(records, before);
+}
+
+GByteArray *encode_chunk_with_packed(enum chunk_kind kind, uint32_t sequence,
+				     const GByteArray *records, GBytes *packed, size_t size)
+{
+	g_autoptr(GByteArray) stored = compress_records(records);
+	GByteArray *out = g_byte_array_new();
+
+	if (packed)
+		g_byte_array_append(stored, g_bytes_get_data(packed, NULL),
+				    g_bytes_get_size(packed));
 	if (kind == CHUNK_METADATA)
-		size = pad(stored, size, records->len / SUSPECT_RATIO);
+		pad(stored, (records->len + size) / SUSPECT_RATIO);
 
 	g_byte_array_append(out, (const uint8_t *)CHUNK_MAGIC, strlen(CHUNK_MAGIC));
 	put_uint(out, kind, 4);
 	put_uint(out, sequence, 4);
-	put_uint(out, records->len, 4);
-	put_uint(out, size, 4);
-	put_uint(out, crc32(0, stored, size), CRC_SIZE);
+	put_uint(out, records->len + size, 4);
+	put_uint(out, stored->len, 4);
+	put_uint(out, crc32(0, stored->data, stored->len), CRC_SIZE);
 	seal(out);
-	return g_byte_array_append(out, stored, size);
+	return g_byte_array_append(out, stored->data, stored->len);
+}
+
+GByteArray *encode_chunk(enum chunk_kind kind, uint32_t sequence, const GByteArray *records)
+{
+	return encode_chunk_with_packed(kind, sequence, records, NULL, 0);
 }
 
 static bool read_at(const struct chunk_reader *reader, uint64_t offset, void *to, size_t size)

@@ -10,6 +10,14 @@
 GByteArray *encode_file_header(void);
 GByteArray *encode_chunk(enum chunk_kind kind, uint32_t sequence, const GByteArray *records);
 
+/* Bytes that many chunks will have can be compressed once.  Such a chunk ends with them. */
+GBytes *pack_records(const GByteArray *records);
+GByteArray *encode_chunk_with_packed(enum chunk_kind kind, uint32_t sequence,
+				     const GByteArray *records, GBytes *packed, size_t size);
+
+/* Appends the @size bytes that were packed, or none if they are damaged. */
+void unpack_records(GByteArray *records, GBytes *packed, size_t size);
+
 /* Reads the chunks that were there when it was opened, so passes agree on a live file. */
 struct chunk_reader {
 	int fd;

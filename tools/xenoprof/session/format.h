@@ -38,6 +38,9 @@ enum record_type {
 	RECORD_SYSROOT = 18,
 	RECORD_UNWIND_RULES = 19, /* Only from a guest's agent, and never in a file. */
 	RECORD_PROGRESS = 20, /* Likewise. */
+	RECORD_SPARSE_TABLE = 21,
+	RECORD_SYMBOL = 22,
+	RECORD_LATE_STACK = 23,
 };
 
 #endif

@@ -35,17 +35,13 @@ static const char *const blind_spots[NR_CAPABILITIES] = {
 
 static const struct {
 	const char *source, *backend;
-	unsigned int lacks;
+	unsigned int capabilities;
 } sources[] = {
-	{ "counters", "built-in", NO(SEES_NMI_HANDLERS) | NO(SEES_HALTED_CPUS) },
-	{ "nmi-timer", "built-in", NO(SEES_NMI_HANDLERS) | NO(COUNTS_EVENTS) },
-	{ "timer", "built-in", NO(SEES_NMI_HANDLERS) | NO(SEES_IRQS_OFF) | NO(COUNTS_EVENTS) },
-	{ "classic", "stock",
-	  NO(SEES_NMI_HANDLERS) | NO(SEES_HALTED_CPUS) | NO(SEES_XEN_ITSELF) |
-		  NO(SEES_MANY_GUESTS) | NO(SEES_HVM_ADDRESSES) },
-	{ "poll", "stock",
-	  NO(SEES_NMI_HANDLERS) | NO(SEES_HALTED_CPUS) | NO(SEES_XEN_ITSELF) | NO(SEES_XEN) |
-		  NO(SEES_IRQS_OFF) | NO(SEES_OWN_VCPU) | NO(COUNTS_EVENTS) },
+	{ "counters", "built-in", COUNTERS_CAPABILITIES },
+	{ "nmi-timer", "built-in", NMI_TIMER_CAPABILITIES },
+	{ "timer", "built-in", TIMER_CAPABILITIES },
+	{ "classic", "stock", CLASSIC_CAPABILITIES },
+	{ "poll", "stock", POLL_CAPABILITIES },
 };
 
 void session_info_describe_source(struct session_info *info)
@@ -56,7 +52,7 @@ void session_info_describe_source(struct session_info *info)
 	for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
 		if (g_strcmp0(info->source, sources[i].source))
 			continue;
-		info->capabilities &= ~sources[i].lacks;
+		info->capabilities = sources[i].capabilities;
 		backend = sources[i].backend;
 	}
 	info->backend = info->backend ?: g_strdup(backend);

@@ -24,6 +24,17 @@ enum capability {
 
 #define ALL_CAPABILITIES ((1U << NR_CAPABILITIES) - 1)
 
+/* What each of our sources can see.  Files of the first release have only the source's name. */
+#define SEES_ALL_BUT(bits) (ALL_CAPABILITIES & ~(1U << SEES_NMI_HANDLERS | (bits)))
+#define COUNTERS_CAPABILITIES SEES_ALL_BUT(1U << SEES_HALTED_CPUS)
+#define NMI_TIMER_CAPABILITIES SEES_ALL_BUT(1U << COUNTS_EVENTS)
+#define TIMER_CAPABILITIES SEES_ALL_BUT(1U << COUNTS_EVENTS | 1U << SEES_IRQS_OFF)
+#define CLASSIC_CAPABILITIES                                                                   \
+	SEES_ALL_BUT(1U << SEES_HALTED_CPUS | 1U << SEES_XEN_ITSELF | 1U << SEES_MANY_GUESTS | \
+		     1U << SEES_HVM_ADDRESSES)
+#define POLL_CAPABILITIES \
+	(1U << SEES_OTHER_DOMAINS | 1U << SEES_MANY_GUESTS | 1U << SEES_HVM_ADDRESSES)
+
 extern const char *const capability_names[NR_CAPABILITIES];
 
 struct session_info {

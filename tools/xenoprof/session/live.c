@@ -88,7 +88,7 @@ struct live *live_create(uint64_t interval_ns)
 {
 	struct live *live = g_new0(struct live, 1);
 
-	live->sink = (struct sink){ .submit = submit, .is_live = true };
+	live->sink = (struct sink){ .submit = submit };
 	live->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	g_mutex_init(&live->lock);
 	g_cond_init(&live->emptied);

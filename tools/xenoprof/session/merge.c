@@ -9,9 +9,11 @@ struct merger {
 	GHashTable *domains, *images; /* Borrowed, by all that tells them apart. */
 };
 
+/* A domain with a UUID stays itself when it is renamed. */
 static char *domain_identity(const struct domain *domain)
 {
-	return g_strdup_printf("%u %s %s", domain->domid, domain->uuid ?: "", domain->name);
+	return g_strdup_printf("%u %s %s", domain->domid, domain->uuid ?: "",
+			       has_uuid(domain) ? "" : domain->name);
 }
 
 /* Equal tables are one, by the cache of tables.  Each file has an empty one of its own. */
@@ -146,6 +148,8 @@ static struct domain *merge_domain(struct merger *merger, struct domain *from, s
 {
 	struct domain *domain = find_domain(merger, from);
 
+	if (from->name)
+		take_text(&domain->name, &from->name);
 	domain->type = from->type ?: domain->type;
 	domain->pvh = from->pvh ?: domain->pvh;
 	domain->vcpus = MAX(domain->vcpus, from->vcpus);

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "session/metadata.h"
 
+#include "session/sparse.h"
+
 /* A small file must not unpack into more symbols than fit in memory. */
 #define MAX_TABLE_BYTES (512 << 20)
 
 void table_cache_clear(struct table_cache *cache)
 {
 	g_clear_pointer(&cache->tables, g_hash_table_unref);
+	g_clear_pointer(&cache->sparse, sparse_tables_destroy);
 }
 
 void metadata_init(struct metadata *metadata, struct session *session, struct table_cache *tables)
@@ -17,6 +20,8 @@ void metadata_init(struct metadata *metadata, struct session *session, struct ta
 
 void metadata_deinit(struct metadata *metadata)
 {
+	if (metadata->tables->sparse)
+		sparse_tables_settle(metadata->tables->sparse);
 	definitions_deinit(&metadata->known);
 }
 
@@ -72,6 +77,29 @@ static unsigned int hash_table_start(const void *bytes)
 	return g_bytes_hash(start) + cursor_left(&c);
 }
 
+static bool has_room_for_symbols(struct metadata *metadata)
+{
+	if (metadata->tables->bytes <= MAX_TABLE_BYTES)
+		return true;
+	session_warn(
+		metadata->session,
+		"only the first %d MiB of the session's symbols were read; give --vmlinux for the domains that lack them",
+		MAX_TABLE_BYTES >> 20);
+	return false;
+}
+
+static void read_sparse(struct metadata *metadata, uint64_t type, struct cursor *c)
+{
+	struct table_cache *cache = metadata->tables;
+
+	if (!has_room_for_symbols(metadata))
+		return;
+	cache->sparse = cache->sparse ?: sparse_tables_create();
+	cache->bytes += type == RECORD_SYMBOL ?
+				read_symbol(cache->sparse, c, &metadata->known) :
+				read_sparse_table(cache->sparse, c, &metadata->known);
+}
+
 static void read_table(struct metadata *metadata, struct cursor *c)
 {
 	uint32_t id = cursor_bounded(c, UINT32_MAX);
@@ -84,13 +112,8 @@ static void read_table(struct metadata *metadata, struct cursor *c)
 		define_table(&metadata->known, id, known);
 		return;
 	}
-	if (cache->bytes > MAX_TABLE_BYTES) {
-		session_warn(
-			metadata->session,
-			"only the first %d MiB of the session's symbols were read; give --vmlinux for the domains that lack them",
-			MAX_TABLE_BYTES >> 20);
+	if (!has_room_for_symbols(metadata))
 		return;
-	}
 
 	table = decode_symbols(c);
 	cache->bytes += symtab_bytes(table);
@@ -195,6 +218,10 @@ void read_metadata_record(struct metadata *metadata, uint64_t type, struct curso
 		break;
 	case RECORD_TABLE:
 		read_table(metadata, c);
+		break;
+	case RECORD_SPARSE_TABLE:
+	case RECORD_SYMBOL:
+		read_sparse(metadata, type, c);
 		break;
 	case RECORD_IMAGE:
 		read_image(metadata, c);

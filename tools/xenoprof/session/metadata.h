@@ -10,6 +10,7 @@
 struct table_cache {
 	bool is_shared; /* By several files, so that it is worth keeping them. */
 	GHashTable *tables; /* By their stored form. */
+	struct sparse_tables *sparse; /* Or NULL. */
 	size_t bytes;
 };
 

@@ -4,8 +4,8 @@
 #define MAX_NAMES_IN_ERROR 12
 
 const char *const mode_names[NR_MODES] = { "xen", "kernel", "user", "idle" };
-const char *const count_names[NR_COUNTS] = { "lost", "filtered", "throttled", "awake_ns",
-					     "asleep_ns" };
+const char *const count_names[NR_COUNTS] = { "lost",	 "filtered",  "throttled",
+					     "awake_ns", "asleep_ns", "profiler_ns" };
 const char *const domain_type_names[NR_DOMAIN_TYPES] = { NULL, "pv", "hvm" };
 
 void binary_clear(struct binary *binary)

@@ -68,6 +68,7 @@ enum count {
 	COUNT_THROTTLED,
 	COUNT_AWAKE_NS, /* The two times are measured where samples do not tell the time. */
 	COUNT_ASLEEP_NS,
+	COUNT_PROFILER_NS, /* The part of its time that xenoprof's own processes took. */
 	NR_COUNTS,
 };
 
@@ -147,6 +148,12 @@ static inline const struct process *sample_process(const struct domain *domain,
 {
 	return domain->processes ? find_process(domain->processes, sample->pid, sample->time_ns) :
 				   NULL;
+}
+
+/* dom0's is all zeros, unless its toolstack gave it one. */
+static inline bool has_uuid(const struct domain *domain)
+{
+	return domain->uuid && domain->uuid[strspn(domain->uuid, "0-")];
 }
 
 /* What a table calls a domain.  The idle domain's work is Xen's own. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "session/part.h"
 
-#include "session/sample_codec.h"
+#include "session/late_stacks.h"
 #include "util/file.h"
 #include "util/machine.h"
 
@@ -19,33 +19,7 @@
 /* A flush comes at most so long after a sample. */
 #define MAX_FLUSH_NS NS_PER_SECOND
 
-struct part *part_create(void)
-{
-	struct part *part = g_new0(struct part, 1);
-
-	part->until_ns = TIME_FOREVER;
-	for (uint32_t i = 0; i < MAX_EVENTS; i++)
-		part->events[i] = i;
-	part->has_event = UINT64_MAX;
-	part->programs = g_hash_table_new(NULL, NULL);
-	part->process_chunks = g_array_new(false, false, sizeof(uint64_t));
-	part->chunks.fd = -1;
-	return part;
-}
-
-void part_destroy(struct part *part)
-{
-	chunk_reader_deinit(&part->chunks);
-	g_array_unref(part->process_chunks);
-	span_list_destroy(part->spans);
-	g_hash_table_unref(part->programs);
-	g_clear_pointer(&part->domains, g_hash_table_unref);
-	session_info_clear(&part->info);
-	g_free(part->path);
-	g_free(part);
-}
-
-/* Of the processes it notes only where they are, and whose. */
+/* Of processes and late stacks it notes only where they are. */
 static void read_metadata(struct session *session, struct part *part, struct table_cache *tables)
 {
 	struct metadata metadata;
@@ -58,7 +32,7 @@ static void read_metadata(struct session *session, struct part *part, struct tab
 
 		for (; next_record(&chunk, &type, &body); is_good &= !body.failed) {
 			read_metadata_record(&metadata, type, &body);
-			has_processes |= type == RECORD_PROCESS;
+			has_processes |= type == RECORD_PROCESS || type == RECORD_LATE_STACK;
 		}
 		part->damaged_metadata += !is_good || chunk.failed;
 		if (has_processes)
@@ -188,6 +162,15 @@ static bool add_process_event(struct domain *domain, struct process_event event,
 	return false;
 }
 
+static void add_late_stack(struct session *session, struct part *part, struct cursor body)
+{
+	part->late_stacks = part->late_stacks ?: late_stacks_create();
+	if (!late_stacks_add(part->late_stacks, body))
+		session_warn(
+			session,
+			"too many stacks were stored after their samples, so later ones are cut short; record shorter sessions");
+}
+
 static void read_processes(struct session *session, struct part *part)
 {
 	size_t room = MIN(MAX_ALL_PROCESS_EVENTS, usable_memory() / BYTES_FOR_PROCESS_EVENT);
@@ -207,6 +190,8 @@ static void read_processes(struct session *session, struct part *part)
 					part_domain(session, part, cursor_varint(&body)) :
 					NULL;
 
+			if (type == RECORD_LATE_STACK)
+				add_late_stack(session, part, body);
 			if (!domain || !decode_process_event(&body, &known, &event))
 				continue;
 			event.time_ns += part->offset_ns;
@@ -240,6 +225,7 @@ void part_unload(struct session *session, struct part *part)
 	for (size_t i = 0; part->has_read_processes && i < session->domains->len; i++)
 		domain_forget_processes(session->domains->pdata[i]);
 	part->has_read_processes = false;
+	g_clear_pointer(&part->late_stacks, late_stacks_destroy);
 	g_clear_pointer(&part->spans, span_list_destroy);
 	chunk_reader_deinit(&part->chunks);
 }

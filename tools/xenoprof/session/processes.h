@@ -6,6 +6,9 @@
 #include "session/mappings.h"
 #include "unwind/frame.h"
 
+/* Of all the profiler's processes. */
+#define OWN_PROCESS_NAME "xenoprof"
+
 #define PROCESS_NAME_MAX 64
 
 enum process_change {

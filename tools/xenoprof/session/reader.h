@@ -34,7 +34,8 @@ struct part {
 	/* Of several parts, only the one that is being visited has spans, and processes. */
 	struct span_list *spans;
 	bool has_read_processes;
-	GArray *process_chunks; /* Their offsets in the file. */
+	GArray *process_chunks; /* Their offsets in the file.  Late stacks are in these too. */
+	struct late_stacks *late_stacks; /* Loaded with the processes; or NULL. */
 
 	struct chunk_reader chunks;
 	uint64_t damaged_metadata;

@@ -1,9 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "session/records.h"
+
+#include "session/tables.h"
 #include "unwind/rules.h"
 
 #define BLOCK_SIZE (64 << 10)
 #define CHUNK_TARGET_SIZE (1 << 20)
+
+struct stored_table {
+	uint32_t id;
+	uint8_t *has_symbol; /* In a sparse stream, a bit for each. */
+};
 
 struct stream {
 	struct sink *sink;
@@ -14,11 +21,19 @@ struct stream {
 	size_t block_used;
 	struct sample_codec codec;
 
-	GHashTable *described; /* The keys of the domains that this sample chunk names. */
+	GHashTable *described; /* The keys of the domains that the latest sample chunks name. */
 	uint32_t last_described;
+	size_t bytes_described; /* Of the samples since they were named. */
 
-	GHashTable *table_ids; /* By digest. */
+	GHashTable *tables; /* By digest. */
+	bool is_sparse;
 };
+
+static void free_stored_table(void *table)
+{
+	g_free(((struct stored_table *)table)->has_symbol);
+	g_free(table);
+}
 
 struct stream *stream_create(struct sink *sink)
 {
@@ -29,7 +44,7 @@ struct stream *stream_create(struct sink *sink)
 	stream->metadata = g_byte_array_new();
 	stream->body = g_byte_array_new();
 	stream->described = g_hash_table_new(NULL, NULL);
-	stream->table_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	stream->tables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_stored_table);
 	return stream;
 }
 
@@ -41,13 +56,13 @@ void stream_destroy(struct stream *stream)
 	g_byte_array_unref(stream->metadata);
 	g_byte_array_unref(stream->body);
 	g_hash_table_unref(stream->described);
-	g_hash_table_unref(stream->table_ids);
+	g_hash_table_unref(stream->tables);
 	g_free(stream);
 }
 
-bool stream_is_live(const struct stream *stream)
+void stream_make_sparse(struct stream *stream)
 {
-	return stream->sink->is_live;
+	stream->is_sparse = true;
 }
 
 static void append_record(GByteArray *chunk, enum record_type type, const void *body, size_t size)
@@ -90,7 +105,13 @@ void stream_flush(struct stream *stream)
 {
 	end_block(stream);
 	submit(stream, CHUNK_METADATA, &stream->metadata);
+	stream->bytes_described += stream->samples->len;
 	submit(stream, CHUNK_SAMPLES, &stream->samples);
+
+	/* At a low rate, the names in each chunk would be larger than its samples. */
+	if (stream->is_sparse && stream->bytes_described < BLOCK_SIZE)
+		return;
+	stream->bytes_described = 0;
 	g_hash_table_remove_all(stream->described);
 	stream->last_described = XEN_KEY;
 }
@@ -181,6 +202,7 @@ void put_counts(struct stream *stream, const struct domain *domain)
 	put_varint(stream->body, domain->counts.of[COUNT_THROTTLED]);
 	put_varint(stream->body, domain->counts.of[COUNT_AWAKE_NS]);
 	put_varint(stream->body, domain->counts.of[COUNT_ASLEEP_NS]);
+	put_varint(stream->body, domain->counts.of[COUNT_PROFILER_NS]);
 	end_record(stream, stream->samples, RECORD_COUNTS);
 }
 
@@ -196,16 +218,30 @@ void put_clock(struct stream *stream, struct flush_clock clock)
 	end_record(stream, stream->samples, RECORD_CLOCK);
 }
 
+void put_late_stack(struct stream *stream, const struct sample *sample)
+{
+	GByteArray *body = g_byte_array_set_size(stream->body, SAMPLE_MAX_BYTES);
+
+	g_byte_array_set_size(body, encode_sample(&(struct sample_codec){}, body->data, sample) -
+					    body->data);
+	end_metadata(stream, RECORD_LATE_STACK);
+}
+
+void encode_facts(GByteArray *body, const struct kernel_facts *facts)
+{
+	put_string(body, facts->build_id);
+	put_string(body, facts->release);
+	put_string(body, facts->found_by);
+	put_varint(body, facts->text_start);
+	put_varint(body, facts->text_end);
+	put_varint(body, facts->syscall_entry);
+	put_varint(body, facts->is_pv);
+}
+
 void put_facts(struct stream *stream, uint32_t domain, const struct kernel_facts *facts)
 {
 	put_varint(stream->body, domain);
-	put_string(stream->body, facts->build_id);
-	put_string(stream->body, facts->release);
-	put_string(stream->body, facts->found_by);
-	put_varint(stream->body, facts->text_start);
-	put_varint(stream->body, facts->text_end);
-	put_varint(stream->body, facts->syscall_entry);
-	put_varint(stream->body, facts->is_pv);
+	encode_facts(stream->body, facts);
 	end_metadata(stream, RECORD_FACTS);
 }
 
@@ -247,55 +283,93 @@ static uint32_t next_id(struct stream *stream)
 	return g_atomic_int_add(&stream->sink->last_id, 1) + 1;
 }
 
-static GByteArray *encode_table(const struct symtab *table)
+static void encode_symbol(GByteArray *body, const struct symtab *table, const struct symbol *symbol)
 {
-	GByteArray *symbols = g_byte_array_new();
-	uint64_t end = 0;
-
-	put_varint(symbols, table->count);
-	for (size_t i = 0; i < table->count; i++) {
-		const struct symbol *symbol = symtab_at(table, i);
-
-		put_varint(symbols, symbol->offset - end);
-		put_varint(symbols, symbol->size);
-		put_string(symbols, symtab_name(table, symbol));
-		end = symbol->offset + symbol->size;
-	}
-	return symbols;
+	put_varint(body, symbol->offset);
+	put_varint(body, symbol->size);
+	put_string(body, symtab_name(table, symbol));
 }
 
-/* Tables are matched by content: a build-id is only a guest's word. */
-uint64_t put_table(struct stream *stream, struct symtab *table)
+/* It begins with its last symbol, so that a reader knows its span. */
+static void put_sparse_table(struct stream *stream, struct symtab *table,
+			     struct stored_table *stored)
+{
+	const struct symtab *whole = table_unpack(table);
+
+	if (!whole->count)
+		return;
+	stored->has_symbol = g_malloc0(whole->count / 8 + 1);
+	put_varint(stream->body, stored->id);
+	put_string(stream->body, table->digest);
+	encode_symbol(stream->body, whole, symtab_at(whole, whole->count - 1));
+	end_metadata(stream, RECORD_SPARSE_TABLE);
+}
+
+static void put_whole_table(struct stream *stream, const struct symtab *table, uint64_t id)
 {
 	g_autoptr(GByteArray) symbols = NULL;
-	size_t id;
 
-	if (!table->count)
-		return 0;
-	if (g_once_init_enter(&table->digest)) {
-		symbols = encode_table(table);
-		g_once_init_leave(&table->digest,
-				  g_compute_checksum_for_data(G_CHECKSUM_SHA256, symbols->data,
-							      symbols->len));
-	}
-	id = GPOINTER_TO_SIZE(g_hash_table_lookup(stream->table_ids, table->digest));
-	if (id)
-		return id;
-
-	id = next_id(stream);
-	symbols = symbols ?: encode_table(table);
-	g_hash_table_insert(stream->table_ids, g_strdup(table->digest), GSIZE_TO_POINTER(id));
 	put_varint(stream->body, id);
+	if (table->packed) {
+		put_varint(stream->metadata, RECORD_TABLE);
+		put_varint(stream->metadata, stream->body->len + table->unpacked_size);
+		g_byte_array_append(stream->metadata, stream->body->data, stream->body->len);
+		g_byte_array_set_size(stream->body, 0);
+		sink_submit_packed(stream->sink, stream->metadata, table->packed,
+				   table->unpacked_size);
+		stream->metadata = g_byte_array_new();
+		return;
+	}
+	symbols = encode_symbols(table);
 	g_byte_array_append(stream->body, symbols->data, symbols->len);
 	end_metadata(stream, RECORD_TABLE);
-	return id;
 }
 
-void put_image_with_id(struct stream *stream, uint32_t domain, const struct image *image)
+/* NULL for the empty table. */
+static struct stored_table *store_table(struct stream *stream, struct symtab *table)
 {
-	uint64_t table = put_table(stream, image->table);
-	GByteArray *body = stream->body;
+	struct stored_table *stored;
 
+	if (!table->count && !table->packed)
+		return NULL;
+	stored = g_hash_table_lookup(stream->tables, table_digest(table));
+	if (stored)
+		return stored;
+
+	stored = g_new0(struct stored_table, 1);
+	stored->id = next_id(stream);
+	g_hash_table_insert(stream->tables, g_strdup(table->digest), stored);
+	if (stream->is_sparse)
+		put_sparse_table(stream, table, stored);
+	else
+		put_whole_table(stream, table, stored->id);
+	return stored;
+}
+
+uint64_t put_table(struct stream *stream, struct symtab *table)
+{
+	const struct stored_table *stored = store_table(stream, table);
+
+	return stored ? stored->id : 0;
+}
+
+void put_symbol_at(struct stream *stream, struct symtab *table, uint64_t offset)
+{
+	const struct stored_table *stored = store_table(stream, table);
+	const struct symtab *whole = stored && stored->has_symbol ? table_unpack(table) : NULL;
+	const struct symbol *symbol = whole ? symtab_find(whole, offset) : NULL;
+	size_t index = symbol ? symbol - whole->symbols : 0;
+
+	if (!symbol || stored->has_symbol[index / 8] >> index % 8 & 1)
+		return;
+	stored->has_symbol[index / 8] |= 1 << index % 8;
+	put_varint(stream->body, stored->id);
+	encode_symbol(stream->body, whole, symbol);
+	end_metadata(stream, RECORD_SYMBOL);
+}
+
+void encode_image(GByteArray *body, uint32_t domain, const struct image *image, uint64_t table)
+{
 	put_varint(body, image->id);
 	put_varint(body, domain);
 	put_varint(body, table);
@@ -314,6 +388,13 @@ void put_image_with_id(struct stream *stream, uint32_t domain, const struct imag
 	put_string(body, image->slide_found_by);
 	if (image->kind == IMAGE_PROGRAM)
 		put_string(body, image->path);
+}
+
+void put_image_with_id(struct stream *stream, uint32_t domain, const struct image *image)
+{
+	uint64_t table = put_table(stream, image->table);
+
+	encode_image(stream->body, domain, image, table);
 	end_metadata(stream, RECORD_IMAGE);
 	if (image->has_all_symbols)
 		put_program_symbols(stream, image);

@@ -11,7 +11,8 @@ void stream_destroy(struct stream *stream);
 typedef struct stream Stream;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stream, stream_destroy)
 
-bool stream_is_live(const struct stream *stream);
+/* From now on a table gets only the symbols that put_symbol_at() asks for. */
+void stream_make_sparse(struct stream *stream);
 
 /* Submit all that has been put so far. */
 void stream_flush(struct stream *stream);
@@ -28,6 +29,9 @@ void put_sample(struct stream *stream, const struct domain *domain, const struct
 void put_counts(struct stream *stream, const struct domain *domain);
 void put_clock(struct stream *stream, struct flush_clock clock);
 
+/* The whole stack of a sample that was put with less. */
+void put_late_stack(struct stream *stream, const struct sample *sample);
+
 void put_facts(struct stream *stream, uint32_t domain, const struct kernel_facts *facts);
 void put_no_symbols(struct stream *stream, uint32_t domain, const char *reason);
 void put_binary_entry(struct stream *stream, const struct binary *binary);
@@ -37,6 +41,9 @@ void put_symbol_notes(struct stream *stream, const struct domain *domain);
 
 /* Returns its id.  A stream stores equal tables once. */
 uint64_t put_table(struct stream *stream, struct symtab *table);
+
+/* In a sparse stream, the table's symbol at @offset, unless that has been put. */
+void put_symbol_at(struct stream *stream, struct symtab *table, uint64_t offset);
 
 /* Puts its table too.  Sets the image's id, and returns it. */
 uint64_t put_image(struct stream *stream, uint32_t domain, struct image *image);
@@ -54,5 +61,9 @@ void put_sysroot(struct stream *stream, uint32_t domain, const char *directory);
 /* Only an agent sends these.  The second says that all which samples up to then need is sent. */
 void put_rules(struct stream *stream, const struct image *image);
 void put_progress(struct stream *stream, uint64_t time_ns, bool is_last);
+
+/* The bodies of two records, for whoever keeps them elsewhere. */
+void encode_facts(GByteArray *body, const struct kernel_facts *facts);
+void encode_image(GByteArray *body, uint32_t domain, const struct image *image, uint64_t table);
 
 #endif

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "session/samples.h"
 
+#include "session/late_stacks.h"
 #include "session/metadata.h"
-#include "session/sample_codec.h"
 #include "util/progress.h"
 #include "util/relay.h"
 
@@ -66,6 +66,8 @@ void read_samples_of_record(struct session *session, struct part *part, struct c
 		const uint64_t time_ns = sample->time_ns;
 		sample_visitor *visit = visitor->sample;
 
+		if (part->late_stacks && sample->flags & SAMPLE_CUT_SHORT)
+			late_stacks_apply(part->late_stacks, sample, frames);
 		if (key != last_key)
 			domain = part_domain(session, part, last_key = key) ?:
 					 add_stand_in(session, part, key);

@@ -20,7 +20,7 @@
 
 static void destroy_member(void *data)
 {
-	struct member *member = data;
+	struct series_member *member = data;
 
 	session_info_clear(&member->info);
 	g_free(member->path);
@@ -29,30 +29,52 @@ static void destroy_member(void *data)
 
 static int compare_members(const void *left, const void *right)
 {
-	const struct member *a = *(void *const *)left, *b = *(void *const *)right;
+	const struct series_member *a = *(void *const *)left, *b = *(void *const *)right;
 	int order = compare_numbers(a->info.series_number, b->info.series_number);
 
 	order = order ?: compare_numbers(a->info.started_ns, b->info.started_ns);
 	return order ?: strcmp(a->path, b->path);
 }
 
-GPtrArray *series_list(const char *dir)
+static struct series_member *read_member(const char *path, const struct stat *status,
+					 GHashTable *known)
 {
+	const struct series_member *before = g_hash_table_lookup(known, path);
+	struct series_member *member = g_new0(struct series_member, 1);
+
+	member->path = g_strdup(path);
+	member->bytes = MAX(status->st_size, status->st_blocks * BLOCK_BYTES);
+	member->inode = status->st_ino;
+
+	/* A session that has been cut still grows, but gets no longer. */
+	if (before && before->inode == member->inode) {
+		session_info_copy(&member->info, &before->info);
+		member->length_ns = before->length_ns;
+	} else {
+		peek_file(path, &member->info, &member->length_ns);
+	}
+	return member;
+}
+
+/* @before is an earlier list, or NULL. */
+static GPtrArray *list_again(const char *dir, const GPtrArray *before)
+{
+	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
 	GPtrArray *members = g_ptr_array_new_with_free_func(destroy_member);
 	g_autoptr(GDir) files = g_dir_open(dir, 0, NULL);
 
+	for (size_t i = 0; before && i < before->len; i++)
+		g_hash_table_insert(known, ((struct series_member *)before->pdata[i])->path,
+				    before->pdata[i]);
 	for (const char *file; files && (file = g_dir_read_name(files));) {
 		g_autofree char *path = g_build_filename(dir, file, NULL), *own_file = NULL;
-		struct member *member;
+		struct series_member *member;
 		struct stat status;
 
 		if (!g_str_has_prefix(file, PREFIX) || lstat(path, &status) ||
 		    !S_ISREG(status.st_mode))
 			continue;
-		member = g_new0(struct member, 1);
-		peek_file(path, &member->info, &member->length_ns);
-		member->path = g_steal_pointer(&path);
-		member->bytes = MAX(status.st_size, status.st_blocks * BLOCK_BYTES);
+		member = read_member(path, &status, known);
 		own_file = g_strconcat(member->info.series_name ?: "", SESSION_SUFFIX, NULL);
 		if (strcmp(file, own_file))
 			destroy_member(member);
@@ -61,6 +83,16 @@ GPtrArray *series_list(const char *dir)
 	}
 	g_ptr_array_sort(members, compare_members);
 	return members;
+}
+
+GPtrArray *series_list(const char *dir)
+{
+	return list_again(dir, NULL);
+}
+
+void series_deinit(struct series *series)
+{
+	g_clear_pointer(&series->members, g_ptr_array_unref);
 }
 
 char *series_next_name(const char *dir)
@@ -101,7 +133,7 @@ static double *list_ages(const GPtrArray *members, struct clocks now)
 	struct session_info next = { .boot_id = (char *)now.boot_id, .uptime_ns = now.uptime_ns };
 
 	for (size_t i = members->len; i--;) {
-		const struct member *member = members->pdata[i];
+		const struct series_member *member = members->pdata[i];
 		const struct session_info *info = &member->info;
 		double length = member->length_ns / 1e9;
 
@@ -118,23 +150,25 @@ static double *list_ages(const GPtrArray *members, struct clocks now)
 	return ages;
 }
 
-struct series_room series_make_room(const char *dir, struct series_limits limits, struct clocks now)
+struct series_room series_make_room(struct series *series, unsigned int nr_open, struct clocks now)
 {
-	g_autoptr(GPtrArray) members = series_list(dir);
+	g_autoptr(GPtrArray) before = series->members;
+	const GPtrArray *members = series->members = list_again(series->dir, before);
+	const struct series_limits limits = series->limits;
 	g_autofree double *ages = list_ages(members, now);
 	int64_t used = 0, budget;
 	uint64_t number = 1;
 
 	for (size_t i = 0; i < members->len; i++)
-		used += ((const struct member *)members->pdata[i])->bytes;
-	budget = CLAMP(used + spare_bytes(dir), 0, (int64_t)limits.max_bytes);
+		used += ((const struct series_member *)members->pdata[i])->bytes;
+	budget = CLAMP(used + spare_bytes(series->dir), 0, (int64_t)limits.max_bytes);
 
 	for (size_t i = 0; i < members->len; i++) {
-		const struct member *member = members->pdata[i];
+		const struct series_member *member = members->pdata[i];
 
 		number = member->info.series_number + 1;
 		if ((used > budget - budget / SHARE || ages[i] > limits.max_seconds) &&
-		    !unlink(member->path))
+		    i + nr_open < members->len && !unlink(member->path))
 			used -= member->bytes;
 	}
 	return (struct series_room){ CLAMP(budget - used, 0, budget / SHARE), number };

@@ -8,11 +8,12 @@
 
 #include "session/model.h"
 
-struct member {
+struct series_member {
 	char *path;
 	uint64_t bytes; /* On the disk. */
 	struct session_info info;
 	uint64_t length_ns;
+	uint64_t inode;
 };
 
 /* The oldest first, however the clock was set. */
@@ -31,11 +32,19 @@ struct series_room {
 	uint64_t number; /* The next one's. */
 };
 
+/* Zeroed but for the first two, it is ready for use. */
+struct series {
+	const char *dir;
+	struct series_limits limits;
+	GPtrArray *members; /* As last seen, so that a week's files are not read again and again. */
+};
+
+void series_deinit(struct series *series);
+
 /*
- * Deletes the oldest, to make room for one more within the limits and on the disk.
- * None must be being written.
+ * Deletes the oldest, to make room for one more within the limits and on the disk.  It spares
+ * the @nr_open newest, which are still being written.
  */
-struct series_room series_make_room(const char *dir, struct series_limits limits,
-				    struct clocks now);
+struct series_room series_make_room(struct series *series, unsigned int nr_open, struct clocks now);
 
 #endif

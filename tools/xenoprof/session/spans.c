@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "session/spans.h"
 
-/* A collector reads the clock, and then drains the rings.  Under load that can take seconds. */
+/* A recorder reads the clock, and then drains the rings.  Under load that can take seconds. */
 #define MAX_DRAIN_NS (5 * NS_PER_SECOND)
 
 /* The flush that ends a pause can come so long after sampling has begun again. */

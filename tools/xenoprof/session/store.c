@@ -122,12 +122,13 @@ static bool move_aside(struct draft *draft, const struct stat *status, GError **
 			continue;
 		if (rename(draft->path, path))
 			return fail_file(error, "rename", draft->path);
+		g_free(draft->earlier_name);
 		draft->earlier_name = g_path_get_basename(name);
 		return true;
 	}
 }
 
-bool draft_publish(struct draft *draft, GError **error)
+static bool take_name(struct draft *draft, const char *from, GError **error)
 {
 	g_autofree char *dir_path = g_path_get_dirname(draft->path);
 	auto_fd int dir = open(dir_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -137,10 +138,31 @@ bool draft_publish(struct draft *draft, GError **error)
 	flock(dir, LOCK_EX);
 	if (!lstat(draft->path, &status) && !move_aside(draft, &status, error))
 		return false;
-	if (rename(draft->temporary_path, draft->path))
+	if (rename(from, draft->path))
 		return fail_file(error, "create", draft->path);
 	fsync(dir);
+	return true;
+}
 
+bool draft_reclaim_name(struct draft *draft, GError **error)
+{
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", draft->fd);
+	g_autofree char *now = realpath(link, NULL), *named = realpath(draft->path, NULL);
+	g_autofree char *stem =
+		g_strndup(named, named ? strlen(named) - strlen(SESSION_SUFFIX) : 0);
+
+	/* A file that the user has renamed stays where it is. */
+	if (!now || !named || !g_str_has_suffix(named, SESSION_SUFFIX) || !strcmp(now, named) ||
+	    !g_str_has_prefix(now, stem) ||
+	    !g_regex_match_simple("^-\\d{8}-\\d{6}", now + strlen(stem), G_REGEX_RAW, 0))
+		return true;
+	return take_name(draft, now, error);
+}
+
+bool draft_publish(struct draft *draft, GError **error)
+{
+	if (!take_name(draft, draft->temporary_path, error))
+		return false;
 	leftover_forget(draft->temporary_path);
 	g_clear_pointer(&draft->temporary_path, g_free);
 	return true;

@@ -28,6 +28,9 @@ struct draft {
 bool draft_init(struct draft *draft, struct session_name session, GError **error);
 bool draft_publish(struct draft *draft, GError **error);
 
+/* Once it is published.  A session that was moved aside for a later one gets its name back. */
+bool draft_reclaim_name(struct draft *draft, GError **error);
+
 /* Deletes the file unless it was published. */
 void draft_deinit(struct draft *draft);
 

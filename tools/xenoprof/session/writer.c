@@ -10,6 +10,8 @@
 struct job {
 	enum chunk_kind kind;
 	GByteArray *records;
+	GBytes *packed; /* Or NULL. */
+	size_t unpacked_size;
 };
 
 struct writer {
@@ -30,7 +32,8 @@ struct writer {
 /* Returns an errno. */
 static int write_job(struct writer *writer, const struct job *job, bool sync)
 {
-	g_autoptr(GByteArray) chunk = encode_chunk(job->kind, writer->sequence++, job->records);
+	g_autoptr(GByteArray) chunk = encode_chunk_with_packed(
+		job->kind, writer->sequence++, job->records, job->packed, job->unpacked_size);
 
 	if (!write_all(writer->draft.fd, chunk->data, chunk->len) ||
 	    (sync && fdatasync(writer->draft.fd) && errno != EINVAL))
@@ -60,14 +63,44 @@ static void *write_jobs(void *data)
 
 		done++;
 		writer->failure = failure;
-		writer->queued_bytes -= job->records->len;
+		writer->queued_bytes -= job->records->len + job->unpacked_size;
 		if (sync)
 			writer->synced = done;
 		g_byte_array_unref(job->records);
+		g_bytes_unref(job->packed);
 		g_cond_broadcast(&writer->changed);
 	}
 	g_mutex_unlock(&writer->lock);
 	return NULL;
+}
+
+static void queue_job(struct writer *writer, struct job job)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->lock);
+
+	while (writer->queued_bytes > MAX_QUEUED_BYTES)
+		g_cond_wait(&writer->changed, &writer->lock);
+
+	g_queue_push_tail(&writer->jobs, g_memdup2(&job, sizeof(job)));
+	writer->queued_bytes += job.records->len + job.unpacked_size;
+	writer->submitted++;
+	g_cond_broadcast(&writer->changed);
+}
+
+static void submit_packed(struct sink *sink, GByteArray *records, GBytes *packed, size_t size)
+{
+	queue_job((struct writer *)sink,
+		  (struct job){ CHUNK_METADATA, records, g_bytes_ref(packed), size });
+}
+
+void sink_submit_packed(struct sink *sink, GByteArray *records, GBytes *packed, size_t size)
+{
+	if (sink->submit_packed) {
+		sink->submit_packed(sink, records, packed, size);
+		return;
+	}
+	unpack_records(records, packed, size);
+	sink->submit(sink, CHUNK_METADATA, records);
 }
 
 static void submit_to_writer(struct sink *sink, enum chunk_kind kind, GByteArray *records)
@@ -86,6 +119,7 @@ struct writer *writer_create(struct session_name session, GError **error)
 	g_autoptr(GByteArray) header = encode_file_header();
 
 	writer->sink.submit = submit_to_writer;
+	writer->sink.submit_packed = submit_packed;
 	g_mutex_init(&writer->lock);
 	g_cond_init(&writer->changed);
 	if (!draft_init(&writer->draft, session, error))
@@ -117,17 +151,7 @@ void writer_destroy(struct writer *writer)
 
 void writer_submit(struct writer *writer, enum chunk_kind kind, GByteArray *records)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->lock);
-	struct job *job = g_new(struct job, 1);
-
-	while (writer->queued_bytes > MAX_QUEUED_BYTES)
-		g_cond_wait(&writer->changed, &writer->lock);
-
-	*job = (struct job){ kind, records };
-	g_queue_push_tail(&writer->jobs, job);
-	writer->queued_bytes += records->len;
-	writer->submitted++;
-	g_cond_broadcast(&writer->changed);
+	queue_job(writer, (struct job){ .kind = kind, .records = records });
 }
 
 bool writer_check(struct writer *writer, GError **error)
@@ -150,6 +174,11 @@ bool writer_sync(struct writer *writer, GError **error)
 bool writer_publish(struct writer *writer, GError **error)
 {
 	return writer_sync(writer, error) && draft_publish(&writer->draft, error);
+}
+
+bool writer_reclaim_name(struct writer *writer, GError **error)
+{
+	return draft_reclaim_name(&writer->draft, error);
 }
 
 const struct draft *writer_draft(const struct writer *writer)

@@ -10,12 +10,18 @@
 #include "session/chunk.h"
 #include "session/store.h"
 
-/* Where chunks go: to a writer, or from a guest to dom0. */
+/* Where chunks go: to a writer, to a subscriber, or from a guest to dom0. */
 struct sink {
 	void (*submit)(struct sink *sink, enum chunk_kind kind, GByteArray *records);
+
+	/* If not NULL: metadata that end with @size more bytes, which are packed already. */
+	void (*submit_packed)(struct sink *sink, GByteArray *records, GBytes *packed, size_t size);
+
 	int last_id; /* Of tables and images, for all the streams that feed it. */
-	bool is_live; /* It keeps only the present, and so needs to hear what has gone. */
 };
+
+/* Takes @records.  It unpacks for a sink that cannot take them so. */
+void sink_submit_packed(struct sink *sink, GByteArray *records, GBytes *packed, size_t size);
 
 struct writer *writer_create(struct session_name session, GError **error);
 void writer_destroy(struct writer *writer);
@@ -33,6 +39,9 @@ bool writer_sync(struct writer *writer, GError **error);
 
 /* Syncs, and gives the session its name.  Without this, it vanishes with the writer. */
 bool writer_publish(struct writer *writer, GError **error);
+
+/* If a later session has taken its name, it takes it back.  That one gets another. */
+bool writer_reclaim_name(struct writer *writer, GError **error);
 
 const struct draft *writer_draft(const struct writer *writer);
 

@@ -29,7 +29,7 @@ struct finder *choose_search_path(char **lists, bool may_download, GError **erro
 
 struct symbol_choices *symbol_choices_create(struct finder *finder)
 {
-	struct symbol_choices *choices = g_new0(struct symbol_choices, 1);
+	struct symbol_choices *choices = g_atomic_rc_box_new0(struct symbol_choices);
 
 	choices->kernels = g_array_new(false, false, sizeof(struct file_choice));
 	g_array_set_clear_func(choices->kernels, clear_choice);
@@ -39,14 +39,24 @@ struct symbol_choices *symbol_choices_create(struct finder *finder)
 	return choices;
 }
 
-void symbol_choices_destroy(struct symbol_choices *choices)
+static void clear_choices(void *data)
 {
-	if (!choices)
-		return;
+	struct symbol_choices *choices = data;
+
 	g_array_unref(choices->kernels);
 	g_array_unref(choices->sysroots);
 	finder_destroy(choices->finder);
-	g_free(choices);
+}
+
+struct symbol_choices *symbol_choices_ref(struct symbol_choices *choices)
+{
+	return g_atomic_rc_box_acquire(choices);
+}
+
+void symbol_choices_unref(struct symbol_choices *choices)
+{
+	if (choices)
+		g_atomic_rc_box_release_full(choices, clear_choices);
 }
 
 static struct symbol_file *load(struct symbol_choices *choices, const char *path, bool for_xen,
@@ -57,7 +67,8 @@ static struct symbol_file *load(struct symbol_choices *choices, const char *path
 	return file && check_file_kind(file, for_xen, choices->force, error) ? file : NULL;
 }
 
-bool choose_kernel(struct symbol_choices *choices, const char *argument, GError **error)
+/* @argument is DOMAIN=FILE, or DOMAIN=MODULE@ADDRESS. */
+static bool choose_kernel(struct symbol_choices *choices, const char *argument, GError **error)
 {
 	const char *equals = strchr(argument, '=');
 	struct file_choice choice = {};
@@ -85,13 +96,8 @@ bool choose_kernel(struct symbol_choices *choices, const char *argument, GError 
 	return true;
 }
 
-bool choose_xen(struct symbol_choices *choices, const char *path, GError **error)
-{
-	choices->xen = load(choices, path, true, error);
-	return choices->xen;
-}
-
-bool choose_sysroot(struct symbol_choices *choices, const char *argument, GError **error)
+/* @argument is DOMAIN=DIR. */
+static bool choose_sysroot(struct symbol_choices *choices, const char *argument, GError **error)
 {
 	const char *equals = strchr(argument, '=');
 	struct sysroot_choice choice;
@@ -107,4 +113,24 @@ bool choose_sysroot(struct symbol_choices *choices, const char *argument, GError
 	choice.directory = g_canonicalize_filename(equals + 1, NULL);
 	g_array_append_val(choices->sysroots, choice);
 	return true;
+}
+
+struct symbol_choices *symbol_choices_load(const struct symbol_arguments *arguments,
+					   bool may_download, GError **error)
+{
+	struct finder *finder = choose_search_path(arguments->search_path, may_download, error);
+	g_autoptr(SymbolChoices) choices = finder ? symbol_choices_create(finder) : NULL;
+
+	if (!choices)
+		return NULL;
+	choices->force = arguments->force;
+	for (char **argument = arguments->kernels; argument && *argument; argument++)
+		if (!choose_kernel(choices, *argument, error))
+			return NULL;
+	for (char **argument = arguments->sysroots; argument && *argument; argument++)
+		if (!choose_sysroot(choices, *argument, error))
+			return NULL;
+	if (arguments->xen && !(choices->xen = load(choices, arguments->xen, true, error)))
+		return NULL;
+	return g_steal_pointer(&choices);
 }

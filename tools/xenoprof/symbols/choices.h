@@ -19,24 +19,29 @@ struct symbol_choices {
 	GArray *kernels; /* Of struct file_choice; a later one overrides an earlier. */
 	GArray *sysroots;
 	struct symbol_file *xen; /* Borrowed, or NULL. */
-	bool force, no_guest_memory, no_demangle;
+	bool force, no_demangle;
 	struct finder *finder;
 };
+
+/* The options as they were typed.  Any pointer may be NULL. */
+struct symbol_arguments {
+	char **kernels, **sysroots, **search_path;
+	char *xen;
+	int force, no_guest_memory;
+};
+
+/* Opens the files. */
+struct symbol_choices *symbol_choices_load(const struct symbol_arguments *arguments,
+					   bool may_download, GError **error);
 
 /* Each of @lists is DIR:..., and @lists may be NULL. */
 struct finder *choose_search_path(char **lists, bool may_download, GError **error);
 
 /* Takes @finder. */
 struct symbol_choices *symbol_choices_create(struct finder *finder);
-void symbol_choices_destroy(struct symbol_choices *choices);
+struct symbol_choices *symbol_choices_ref(struct symbol_choices *choices);
+void symbol_choices_unref(struct symbol_choices *choices);
 typedef struct symbol_choices SymbolChoices;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(SymbolChoices, symbol_choices_destroy)
-
-/* @argument is DOMAIN=FILE, or DOMAIN=MODULE@ADDRESS. */
-bool choose_kernel(struct symbol_choices *choices, const char *argument, GError **error);
-bool choose_xen(struct symbol_choices *choices, const char *path, GError **error);
-
-/* @argument is DOMAIN=DIR. */
-bool choose_sysroot(struct symbol_choices *choices, const char *argument, GError **error);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SymbolChoices, symbol_choices_unref)
 
 #endif

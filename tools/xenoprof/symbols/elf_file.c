@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/elf_file.h"
 
-#include "symbols/module_file.h"
 #include "symbols/notes.h"
-#include "symbols/stripped.h"
-#include "symbols/user_program.h"
 
 bool is_elf(GBytes *bytes)
 {
@@ -91,18 +88,6 @@ struct cursor named_section_bytes(const struct symbol_file *file, const char *na
 		return cursor_over(NULL, 0);
 	rest = cursor_at(cursor_over_bytes(file->elf), header.sh_offset);
 	return cursor_take(&rest, header.sh_size);
-}
-
-/* A separate debug file has the sections of the code, with nothing in them. */
-static bool has_code(Elf *elf)
-{
-	GElf_Shdr header;
-
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, &header) && header.sh_type == SHT_PROGBITS &&
-		    header.sh_flags & SHF_EXECINSTR)
-			return true;
-	return false;
 }
 
 /* The letter that nm shows. */
@@ -221,51 +206,4 @@ bool read_symbol_table(struct symbol_list *list, Elf *elf, const GArray *section
 				    SYMBOL_LIST_MAX);
 	}
 	return true;
-}
-
-/* What a file without .symtab has: a kernel's own tables, or else the symbols that it exports. */
-static bool read_stripped(struct symbol_file *file, Elf *elf, GError **error)
-{
-	g_autoptr(GError) reason = NULL;
-	GElf_Shdr header;
-
-	if (file->kind == FILE_OTHER && read_embedded_symbols(file, elf, &reason))
-		return true;
-	file->is_stripped = true;
-	if (find_section(elf, SHT_DYNSYM, &header)) {
-		if (!read_symbol_table(file->list, elf, NULL, error))
-			return false;
-		if (file->kind == FILE_PROGRAM || symbol_list_has_code(file->list))
-			return true;
-	}
-	if (!reason)
-		return fail(error, "it is stripped; name the file with symbols");
-	g_propagate_error(error, g_steal_pointer(&reason));
-	return false;
-}
-
-bool read_elf_symbols(struct symbol_file *file, GBytes *bytes, GError **error)
-{
-	g_autoptr(Elf) elf = open_elf(bytes, error);
-	GElf_Ehdr header;
-
-	if (!elf)
-		return false;
-
-	gelf_getehdr(elf, &header);
-	file->elf = g_bytes_ref(bytes);
-	file->is_32bit = gelf_getclass(elf) == ELFCLASS32;
-	file->build_id = elf_build_id(elf);
-	file->has_code = has_code(elf);
-	file->has_dwarf =
-		find_named_section(elf, ".debug_line") || find_named_section(elf, ".zdebug_line");
-	if (header.e_type == ET_REL) {
-		file->kind = FILE_MODULE;
-		file->module = module_name(elf, file->path);
-	} else if (is_user_program(elf)) {
-		file->kind = FILE_PROGRAM;
-	}
-
-	return has_symbol_table(elf) ? read_symbol_table(file->list, elf, NULL, error) :
-				       read_stripped(file, elf, error);
 }

@@ -38,10 +38,11 @@ bool open_symbol_table(struct elf_symbols *symbols, Elf *elf, Elf_Scn *table);
 bool get_symbol(const struct elf_symbols *symbols, size_t index, GElf_Sym *symbol_ret,
 		size_t *section_ret);
 
+/* In the place of a section's offset. */
+#define NOT_LOADED UINT64_MAX
+
 /* With @section_offsets, from lay_out_module(), only the code that is loaded, where it lies. */
 bool read_symbol_table(struct symbol_list *list, Elf *elf, const GArray *section_offsets,
 		       GError **error);
-
-bool read_elf_symbols(struct symbol_file *file, GBytes *bytes, GError **error);
 
 #endif

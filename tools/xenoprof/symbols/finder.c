@@ -40,7 +40,7 @@ struct finder *finder_create(char *const *search_path, bool may_download)
 {
 	struct finder *finder = g_new0(struct finder, 1);
 
-	/* Absolute, since a collector leaves its directory. */
+	/* Absolute, since the recorder has another directory. */
 	finder->search_path =
 		g_new0(char *, (search_path ? g_strv_length((char **)search_path) : 0) + 1);
 	for (size_t i = 0; search_path && search_path[i]; i++)

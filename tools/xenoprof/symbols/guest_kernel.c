@@ -9,6 +9,10 @@
 #define STEP (2 << 20)
 
 #define MAX_SCAN (96 << 20)
+#define USUAL_SCAN (16 << 20)
+
+/* The banner lies in the read-only data, as the tables do. */
+#define KEPT_BEFORE_BANNER (2 * STEP)
 #define MAX_AFTER_TOKENS (4 << 20)
 #define MAX_NOTES (1 << 16)
 
@@ -30,21 +34,36 @@ static void read_on(struct guest_memory *memory, uint64_t start, GByteArray *ima
 	guest_read(memory, start + have, image->data + have, more);
 }
 
-/* The tables follow the code.  Reading ends just after them, short of the kernel's data. */
-static void read_up_to_tables(struct guest_memory *memory, uint64_t start, GByteArray *image)
+/*
+ * The tables follow the code.  Reading ends just after them, short of the kernel's data.  Fresh
+ * pages cost more than all the rest, so the code is not kept.  Returns how much is left out.
+ */
+static size_t read_up_to_tables(struct guest_memory *memory, uint64_t start, GByteArray *image)
 {
 	struct packed_names names;
+	g_autofree char *release = NULL;
+	size_t skipped = 0;
 
-	for (size_t searched = 0; image->len < MAX_SCAN && start + image->len < WINDOW_END;
-	     searched = image->len - GUEST_PAGE_SIZE * 4) {
-		read_on(memory, start, image, STEP);
-		if (!find_tokens(&names, cursor_over(image->data, image->len), searched))
+	while (skipped + image->len < MAX_SCAN && start + skipped + image->len < WINDOW_END) {
+		struct cursor all;
+		size_t searched;
+
+		if (!release && image->len > KEPT_BEFORE_BANNER) {
+			g_byte_array_remove_range(image, 0, STEP);
+			skipped += STEP;
+		}
+		searched = image->len - MIN(image->len, GUEST_PAGE_SIZE * 4);
+		read_on(memory, start + skipped, image, STEP);
+		all = cursor_over(image->data, image->len);
+		release = release ?: find_release(cursor_at(all, searched));
+		if (!find_tokens(&names, all, searched))
 			continue;
 		if (find_names(&names))
-			read_on(memory, start, image,
+			read_on(memory, start + skipped, image,
 				MIN(MAX_AFTER_TOKENS, (size_t)names.count * 8 + 8));
-		return;
+		break;
 	}
+	return skipped;
 }
 
 static uint64_t slid_address(const struct symbol_list *list, const char *name, uint64_t slide)
@@ -94,11 +113,11 @@ static const struct known_kernel *decode_kernel(GQueue *known, struct guest_memo
 				      .pointer_size = 8,
 				      .text_low = WINDOW_START,
 				      .text_high = address + STEP };
-	g_autoptr(GByteArray) image = g_byte_array_new();
+	g_autoptr(GByteArray) image = g_byte_array_sized_new(USUAL_SCAN);
 	struct kallsyms_place place;
 	struct symbol_list *list;
 
-	read_up_to_tables(memory, address, image);
+	bytes.address += read_up_to_tables(memory, address, image);
 	bytes.bytes = cursor_over(image->data, image->len);
 
 	switch (decode_kallsyms(&bytes, &list, &place)) {
@@ -111,7 +130,8 @@ static const struct known_kernel *decode_kernel(GQueue *known, struct guest_memo
 	case KALLSYMS_FOUND:
 		break;
 	}
-	return known_kernels_add(known, symbol_file_from_list("guest memory", list), &bytes, place);
+	return known_kernels_add(known, symbol_file_from_list("guest memory", list), &bytes, place,
+				 address);
 }
 
 struct symbol_file *find_guest_kernel(GQueue *known_kernels, struct guest_memory *memory,

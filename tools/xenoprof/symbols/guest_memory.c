@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/guest_memory.h"
 
+#include "util/pace.h"
+
 #define PAGE_SHIFT 12
 #define LEVEL_BITS 9
 #define PRESENT 0x1
@@ -130,6 +132,8 @@ static bool read_by_pages(struct guest_memory *memory, uint64_t address, void *t
 
 bool guest_read(struct guest_memory *memory, uint64_t address, void *to, size_t size)
 {
+	if (size > GUEST_PAGE_SIZE * 16)
+		pace();
 	return memory->read_virtual ? memory->read_virtual(memory->context, address, to, size) :
 				      read_by_pages(memory, address, to, size);
 }

@@ -3,7 +3,6 @@
 
 #include <elf.h>
 
-#include "symbols/btf.h"
 #include "symbols/naming.h"
 #include "symbols/notes.h"
 
@@ -57,76 +56,64 @@ static const char *const paths[NR_FIELDS][2] = {
 	[ORC_COUNT] = { "module.arch.num_orcs" },
 };
 
-struct guest_modules {
-	struct guest_kernel kernel;
-	bool has_read_btf;
-	uint32_t module_size; /* 0 if the layout is unknown. */
-	struct btf_member_info fields[NR_FIELDS];
-};
+G_STATIC_ASSERT(NR_FIELDS <= MAX_MODULE_FIELDS);
 
-struct guest_modules *guest_modules_create(const struct guest_kernel *kernel)
+GHashTable *module_set_create(void)
 {
-	struct guest_modules *modules = g_new0(struct guest_modules, 1);
-
-	modules->kernel = *kernel;
-	return modules;
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+				     (GDestroyNotify)g_ptr_array_unref);
 }
 
-void guest_modules_destroy(struct guest_modules *modules)
+static void read_layout(const struct guest_kernel *kernel, struct module_layout *layout,
+			struct guest_memory *memory)
 {
-	g_free(modules);
-}
-
-static void read_layout(struct guest_modules *modules, struct guest_memory *memory)
-{
-	const struct guest_kernel *kernel = &modules->kernel;
 	g_autoptr(GBytes) bytes = guest_read_bytes(memory, kernel->btf_start,
 						   kernel->btf_end - kernel->btf_start, MAX_BTF);
 	g_autoptr(Btf) btf = bytes ? btf_open(cursor_over_bytes(bytes)) : NULL;
 	struct btf_member_info whole;
 
-	modules->has_read_btf = true;
+	layout->has_been_read = true;
 	if (!btf || !btf_find_member(btf, "module", &whole) || whole.size > MAX_STRUCT)
 		return;
 	for (enum field field = 0; field < NR_FIELDS; field++) {
 		const char *const *path = paths[field];
 
-		if (!btf_find_member(btf, path[0], &modules->fields[field]) &&
-		    !(path[1] && btf_find_member(btf, path[1], &modules->fields[field])) &&
+		if (!btf_find_member(btf, path[0], &layout->fields[field]) &&
+		    !(path[1] && btf_find_member(btf, path[1], &layout->fields[field])) &&
 		    field < NR_NEEDED_FIELDS)
 			return;
 	}
-	modules->module_size = whole.size;
+	layout->module_size = whole.size;
 }
 
-static uint64_t get(const struct guest_modules *modules, GBytes *structure, enum field field)
+static uint64_t get(const struct module_layout *layout, GBytes *structure, enum field field)
 {
-	const struct btf_member_info *info = &modules->fields[field];
+	const struct btf_member_info *info = &layout->fields[field];
 
 	return cursor_uint_at(cursor_over_bytes(structure), info->offset, MIN(info->size, 8));
 }
 
-static char *get_name(const struct guest_modules *modules, GBytes *module)
+static char *get_name(const struct module_layout *layout, GBytes *module)
 {
-	struct cursor name = cursor_at(cursor_over_bytes(module), modules->fields[NAME].offset);
+	struct cursor name = cursor_at(cursor_over_bytes(module), layout->fields[NAME].offset);
 
 	return g_strndup((const char *)name.next, MIN(cursor_left(&name), MAX_NAME));
 }
 
 /* By way of the files that the kernel has made for /sys/module/NAME/notes. */
-static char *read_build_id(const struct guest_modules *modules, struct guest_memory *memory,
+static char *read_build_id(const struct module_layout *layout, struct guest_memory *memory,
 			   GBytes *module)
 {
-	const struct btf_member_info *first = &modules->fields[FIRST_NOTE];
-	uint64_t notes = get(modules, module, NOTES);
+	const struct btf_member_info *first = &layout->fields[FIRST_NOTE];
+	uint64_t notes = get(layout, module, NOTES);
 	char *id = NULL;
 
 	for (uint64_t i = 0; notes && i < MAX_NOTE_SECTIONS && !id; i++) {
 		g_autoptr(GBytes) file = guest_read_bytes(
 			memory, notes + first->offset + i * first->size, first->size, MAX_STRUCT);
 		g_autoptr(GBytes) note =
-			file ? guest_read_bytes(memory, get(modules, file, NOTE_DATA),
-						get(modules, file, NOTE_SIZE), MAX_NOTE_SIZE) :
+			file ? guest_read_bytes(memory, get(layout, file, NOTE_DATA),
+						get(layout, file, NOTE_SIZE), MAX_NOTE_SIZE) :
 			       NULL;
 
 		if (note)
@@ -135,14 +122,14 @@ static char *read_build_id(const struct guest_modules *modules, struct guest_mem
 	return id;
 }
 
-static struct symbol_list *read_symbols(const struct guest_modules *modules,
+static struct symbol_list *read_symbols(const struct module_layout *layout,
 					struct guest_memory *memory, GBytes *module)
 {
-	uint64_t base = get(modules, module, CODE_BASE), size = get(modules, module, CODE_SIZE);
-	uint64_t count = MIN(get(modules, module, NR_SYMBOLS), MAX_MODULE_SYMBOLS + 1),
+	uint64_t base = get(layout, module, CODE_BASE), size = get(layout, module, CODE_SIZE);
+	uint64_t count = MIN(get(layout, module, NR_SYMBOLS), MAX_MODULE_SYMBOLS + 1),
 		 strings_size = 0;
 	g_autoptr(GBytes) table =
-		guest_read_bytes(memory, get(modules, module, SYMBOLS), count * sizeof(Elf64_Sym),
+		guest_read_bytes(memory, get(layout, module, SYMBOLS), count * sizeof(Elf64_Sym),
 				 MAX_MODULE_SYMBOLS * sizeof(Elf64_Sym));
 	const Elf64_Sym *symbols = table ? g_bytes_get_data(table, NULL) : NULL;
 	struct symbol_list *list = symbol_list_create();
@@ -156,7 +143,7 @@ static struct symbol_list *read_symbols(const struct guest_modules *modules,
 
 	/* The last name may end just before a page that is not mapped. */
 	strings = g_malloc0(strings_size + 1);
-	guest_read(memory, get(modules, module, STRINGS), strings, strings_size);
+	guest_read(memory, get(layout, module, STRINGS), strings, strings_size);
 
 	for (const Elf64_Sym *symbol = symbols;
 	     symbol < symbols + count && expanded < MAX_MODULE_STRINGS; symbol++) {
@@ -181,54 +168,55 @@ static struct symbol_list *read_symbols(const struct guest_modules *modules,
 	return list;
 }
 
-static struct image *read_module(const struct guest_modules *modules, struct guest_memory *memory,
+static struct image *read_module(const struct module_layout *layout, struct guest_memory *memory,
 				 GBytes *module, const char *name)
 {
-	g_autoptr(SymbolList) list = read_symbols(modules, memory, module);
+	g_autoptr(SymbolList) list = read_symbols(layout, memory, module);
 	g_autoptr(Symtab) table = NULL;
 	struct image *image;
 	uint64_t base;
 
 	table = symtab_from_list(list, 0, list->symbols->len, NULL, &base);
 	image = image_create(IMAGE_MODULE, name, table, base);
-	image->start = get(modules, module, CODE_BASE);
-	image->end = image->start + get(modules, module, CODE_SIZE);
+	image->start = get(layout, module, CODE_BASE);
+	image->end = image->start + get(layout, module, CODE_SIZE);
 	image->file = g_strdup("guest memory");
 	image->found_by = g_strdup(FOUND_LIVE);
-	image->build_id = read_build_id(modules, memory, module);
+	image->build_id = read_build_id(layout, memory, module);
 	image->verified = true;
-	image->orc = (struct orc_place){ get(modules, module, ORC_IPS),
-					 get(modules, module, ORC_ENTRIES),
-					 get(modules, module, ORC_COUNT) };
+	image->orc =
+		(struct orc_place){ get(layout, module, ORC_IPS), get(layout, module, ORC_ENTRIES),
+				    get(layout, module, ORC_COUNT) };
 	return image;
 }
 
 /* Returns the size of the symbols that it read. */
-static size_t visit(const struct guest_modules *modules, struct guest_memory *memory,
-		    GBytes *module, GHashTable *known, GHashTable *loaded)
+static size_t visit(const struct module_layout *layout, struct guest_memory *memory, GBytes *module,
+		    GHashTable *known, GHashTable *loaded)
 {
-	g_autofree char *name = get_name(modules, module);
+	g_autofree char *name = get_name(layout, module);
 	GPtrArray *images;
 	char *identity;
 
-	if (get(modules, module, STATE) == STATE_UNFORMED ||
-	    get(modules, module, CODE_SIZE) > MAX_MODULE_CODE)
+	if (get(layout, module, STATE) == STATE_UNFORMED ||
+	    get(layout, module, CODE_SIZE) > MAX_MODULE_CODE)
 		return 0;
 	identity = g_strdup_printf("%s %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64, name,
-				   get(modules, module, CODE_BASE), get(modules, module, CODE_SIZE),
-				   get(modules, module, NR_SYMBOLS), get(modules, module, NOTES));
+				   get(layout, module, CODE_BASE), get(layout, module, CODE_SIZE),
+				   get(layout, module, NR_SYMBOLS), get(layout, module, NOTES));
 	images = image_list_create();
 	if (!g_hash_table_contains(known, identity))
-		g_ptr_array_add(images, read_module(modules, memory, module, name));
+		g_ptr_array_add(images, read_module(layout, memory, module, name));
 	g_hash_table_insert(loaded, identity, images);
 	return images->len ? symtab_bytes(((struct image *)images->pdata[0])->table) : 0;
 }
 
-bool guest_modules_read(struct guest_modules *modules, struct guest_memory *memory,
-			GHashTable *known, GHashTable *loaded, GError **error)
+bool guest_modules_read(const struct guest_kernel *kernel, struct module_layout *layout,
+			struct guest_memory *memory, GHashTable *known, GHashTable *loaded,
+			GError **error)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	uint64_t head = modules->kernel.modules, link = 0;
+	uint64_t head = kernel->modules, link = 0;
 	size_t name_bytes = 0;
 
 	if (!head)
@@ -238,9 +226,9 @@ bool guest_modules_read(struct guest_modules *modules, struct guest_memory *memo
 	if (link == head)
 		return true;
 
-	if (!modules->has_read_btf)
-		read_layout(modules, memory);
-	if (!modules->module_size)
+	if (!layout->has_been_read)
+		read_layout(kernel, layout, memory);
+	if (!layout->module_size)
 		return fail(error, "it has no BTF that describes its modules");
 
 	while (link != head) {
@@ -249,14 +237,14 @@ bool guest_modules_read(struct guest_modules *modules, struct guest_memory *memo
 		if (g_hash_table_size(seen) == MAX_MODULES ||
 		    !g_hash_table_add(seen, GSIZE_TO_POINTER(link)))
 			return fail(error, "its list of modules has no end");
-		module = guest_read_bytes(memory, link - modules->fields[LIST].offset,
-					  modules->module_size, MAX_STRUCT);
+		module = guest_read_bytes(memory, link - layout->fields[LIST].offset,
+					  layout->module_size, MAX_STRUCT);
 		if (!module)
 			return fail(error, "its list of modules cannot be read");
-		name_bytes += visit(modules, memory, module, known, loaded);
+		name_bytes += visit(layout, memory, module, known, loaded);
 		if (memory->pages_left < 0 || name_bytes > MAX_DOMAIN_SYMBOL_BYTES)
 			return fail(error, "its modules have too many symbols");
-		link = get(modules, module, LIST);
+		link = get(layout, module, LIST);
 	}
 	return true;
 }

@@ -3,20 +3,31 @@
 #ifndef XENOPROF_SYMBOLS_GUEST_MODULES_H
 #define XENOPROF_SYMBOLS_GUEST_MODULES_H
 
+#include "symbols/btf.h"
 #include "symbols/guest_kernel.h"
 #include "symbols/image.h"
 
 /* What one look at the modules may cost. */
 #define GUEST_MODULES_MAX_PAGES 32768
 
-struct guest_modules *guest_modules_create(const struct guest_kernel *kernel);
-void guest_modules_destroy(struct guest_modules *modules);
+#define MAX_MODULE_FIELDS 16
+
+/* Where one kernel has the fields of a module.  Zeroed, it has not been read yet. */
+struct module_layout {
+	uint32_t has_been_read;
+	uint32_t module_size; /* 0 if the layout is unknown. */
+	struct btf_member_info fields[MAX_MODULE_FIELDS];
+};
+
+/* It owns a list of images for each module, under a string that identifies the module. */
+GHashTable *module_set_create(void);
 
 /*
- * Adds each module to @loaded: a list of images, under a string that identifies
- * it.  The list is empty if @known has that string.  The error has no remedy.
+ * Adds each module to the set @loaded, with no images if the set @known has it.  The error has
+ * no remedy.
  */
-bool guest_modules_read(struct guest_modules *modules, struct guest_memory *memory,
-			GHashTable *known, GHashTable *loaded, GError **error);
+bool guest_modules_read(const struct guest_kernel *kernel, struct module_layout *layout,
+			struct guest_memory *memory, GHashTable *known, GHashTable *loaded,
+			GError **error);
 
 #endif

@@ -4,7 +4,7 @@
 struct image *image_create(enum image_kind kind, const char *name, struct symtab *table,
 			   uint64_t base)
 {
-	struct image *image = g_new0(struct image, 1);
+	struct image *image = g_atomic_rc_box_new0(struct image);
 
 	image->kind = kind;
 	image->name = g_strndup(name, strnlen(name, SYMBOL_NAME_MAX));
@@ -15,10 +15,10 @@ struct image *image_create(enum image_kind kind, const char *name, struct symtab
 	return image;
 }
 
-void image_destroy(struct image *image)
+static void clear_image(void *data)
 {
-	if (!image)
-		return;
+	struct image *image = data;
+
 	g_free(image->name);
 	symtab_unref(image->table);
 	g_free(image->file);
@@ -27,7 +27,17 @@ void image_destroy(struct image *image)
 	g_free(image->slide_found_by);
 	g_free(image->path);
 	g_clear_pointer(&image->rules, g_array_unref);
-	g_free(image);
+}
+
+struct image *image_ref(struct image *image)
+{
+	return g_atomic_rc_box_acquire(image);
+}
+
+void image_unref(struct image *image)
+{
+	if (image)
+		g_atomic_rc_box_release_full(image, clear_image);
 }
 
 struct image *program_create(const char *path)
@@ -52,7 +62,7 @@ void program_set_symbols(struct image *program, struct symtab *table, uint64_t b
 
 static void destroy_element(void *image)
 {
-	image_destroy(image);
+	image_unref(image);
 }
 
 GPtrArray *image_list_create(void)

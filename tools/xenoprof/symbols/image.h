@@ -56,9 +56,10 @@ struct image {
 /* Takes a reference to @table.  The image spans the table, and all time. */
 struct image *image_create(enum image_kind kind, const char *name, struct symtab *table,
 			   uint64_t base);
-void image_destroy(struct image *image);
+struct image *image_ref(struct image *image);
+void image_unref(struct image *image);
 typedef struct image Image;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_destroy)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_unref)
 
 /* Takes a reference to @table.  Without @is_whole, a debug file may have more. */
 void program_set_symbols(struct image *program, struct symtab *table, uint64_t base, bool is_whole);

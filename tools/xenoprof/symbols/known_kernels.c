@@ -33,19 +33,24 @@ static size_t count_symbols(const GQueue *known)
 
 const struct known_kernel *known_kernels_add(GQueue *known, struct symbol_file *file,
 					     const struct kernel_bytes *bytes,
-					     struct kallsyms_place place)
+					     struct kallsyms_place place, uint64_t address)
 {
 	struct known_kernel *kernel = g_new(struct known_kernel, 1);
-	size_t size = cursor_left(&bytes->bytes);
+	size_t size = cursor_left(&bytes->bytes), skipped = bytes->address - address;
 
 	place.end = MIN(place.end, size);
 	*kernel = (struct known_kernel){
 		.file = file,
-		.address = bytes->address,
+		.address = address,
 		.place = place,
-		.banner_at = find_banner(bytes->bytes).next - bytes->bytes.next,
+		.banner_at = skipped + find_banner(bytes->bytes).next - bytes->bytes.next,
 		.tables = g_memdup2(bytes->bytes.next + place.start, place.end - place.start),
 	};
+	kernel->place.start += skipped;
+	kernel->place.end += skipped;
+	kernel->place.tokens_at += skipped;
+	kernel->place.base_at += place.base_at ? skipped : 0;
+
 	g_queue_push_head(known, kernel);
 	while (known->length > MAX_KERNELS ||
 	       (known->length > 1 && count_symbols(known) > MAX_SYMBOLS))

@@ -21,10 +21,11 @@ struct known_kernel {
 
 void known_kernels_clear(GQueue *known);
 
-/* Takes the file.  The result lasts until the next call. */
+/* Takes the file.  The kernel begins at @address, and @bytes may later.  The result lasts until the
+ * next call. */
 const struct known_kernel *known_kernels_add(GQueue *known, struct symbol_file *file,
 					     const struct kernel_bytes *bytes,
-					     struct kallsyms_place place);
+					     struct kallsyms_place place, uint64_t address);
 
 /* The one that a guest has at @address, or NULL. */
 const struct known_kernel *known_kernels_find(GQueue *known, struct guest_memory *memory,

@@ -6,8 +6,6 @@
 #include "symbols/elf_file.h"
 #include "symbols/symtab.h"
 
-#define NOT_LOADED UINT64_MAX
-
 /* Past the code of any module. */
 #define ELSEWHERE (1U << 30)
 

@@ -2,6 +2,7 @@
 #include "symbols/symbol_file.h"
 
 #include "symbols/elf_file.h"
+#include "symbols/elf_reader.h"
 #include "symbols/map_file.h"
 #include "symbols/naming.h"
 #include "symbols/unpack.h"

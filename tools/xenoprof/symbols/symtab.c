@@ -24,6 +24,8 @@ static void symtab_clear(void *data)
 	g_free(table->symbols);
 	g_string_free(table->names, true);
 	g_free(table->digest);
+	g_bytes_unref(table->packed);
+	symtab_unref(table->unpacked);
 }
 
 void symtab_unref(struct symtab *table)

@@ -28,7 +28,11 @@ struct symtab {
 	uint32_t *zones;
 	unsigned int zone_bits;
 
-	char *digest; /* Of its stored form, once a session has taken it. */
+	/* For sessions; see session/tables.h.  Each is NULL until it is needed. */
+	char *digest;
+	GBytes *packed;
+	size_t unpacked_size;
+	struct symtab *unpacked;
 };
 
 struct symtab *symtab_create(void);
@@ -48,7 +52,7 @@ const struct symbol *symtab_find(const struct symtab *table, uint64_t offset);
 /* About what it takes in memory, or in a session before compression. */
 static inline size_t symtab_bytes(const struct symtab *table)
 {
-	return table->count * sizeof(struct symbol) + table->names->len;
+	return table->count * sizeof(struct symbol) + table->names->len ?: table->unpacked_size;
 }
 
 static inline const struct symbol *symtab_at(const struct symtab *table, size_t i)

@@ -203,6 +203,8 @@ static void add_header(GArray *lines, const struct view *view)
 		g_string_append_printf(rest, "; %.2f CPUs idle", snapshot->idle_cpus);
 	if (snapshot->unaccounted_cpus >= NEGLIGIBLE_CPUS)
 		g_string_append_printf(rest, "; %.2f unaccounted", snapshot->unaccounted_cpus);
+	if (snapshot->profiler_cpus >= NEGLIGIBLE_CPUS)
+		g_string_append_printf(rest, "; %.2f in xenoprof", snapshot->profiler_cpus);
 
 	if (view->level != LEVEL_HOST)
 		g_string_append_printf(place, " > %s", view_domain(view)->name);

@@ -137,6 +137,7 @@ struct snapshot *snapshot_create(struct live *live, const struct symbol_choices 
 	snapshot->lost = account->total.lost;
 	snapshot->idle_cpus = account->ledger->whole.idle;
 	snapshot->unaccounted_cpus = account->ledger->whole.unaccounted;
+	snapshot->profiler_cpus = profiler_cpus(account);
 	snapshot->texts = g_string_chunk_new(4096);
 	snapshot->domains = g_array_new(false, false, sizeof(struct top_domain));
 	snapshot->rows = g_array_new(false, false, sizeof(struct top_row));

@@ -27,6 +27,7 @@ struct top_row {
 struct snapshot {
 	char *title;
 	double seconds, idle_cpus, unaccounted_cpus; /* Any figure of CPUs is NAN if unknown. */
+	double profiler_cpus;
 	uint64_t samples, lost;
 	GArray *domains; /* The busiest first. */
 	GArray *rows; /* Of work, and of the first event. */

@@ -35,12 +35,12 @@ static const struct stack_copy *find_copy(const struct unwinding *u, uint64_t ad
 	return NULL;
 }
 
-static bool peek(const struct unwinding *u, uint64_t address, uint64_t *word_ret)
+static inline bool peek(const struct unwinding *u, uint64_t address, uint64_t *word_ret)
 {
 	const struct stack_copy *copy = find_copy(u, address);
 
 	if (copy)
-		*word_ret = cursor_uint_at(copy->bytes, address - copy->address, WORD);
+		memcpy(word_ret, copy->bytes.next + (address - copy->address), WORD);
 	return copy;
 }
 

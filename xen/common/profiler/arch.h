@@ -44,9 +44,13 @@ struct prof_parts {
 /* The most that the stack of one sample takes; 0 if none is wanted. */
 extern unsigned int prof_stack_room;
 
+/* To copy the stack of the collector would only give it more to do. */
+extern uint32_t prof_stack_own_pid;
+
 /* Xen's own callers, and the raw bytes of the guest's stacks. */
 void prof_stack_capture(struct prof_parts *parts,
-                        const struct cpu_user_regs *regs, bool in_guest);
+                        const struct cpu_user_regs *regs, bool in_guest,
+                        bool with_user);
 
 /* On its own CPU.  It cannot fault on a counter that has been started. */
 struct prof_counter;

@@ -162,7 +162,8 @@ void prof_buffer_discard(struct prof_buffer *buffer)
     if ( !buffer )
         return;
 
-    ASSERT(!buffer->domain && !buffer->link && !buffer->new_link);
+    ASSERT(!buffer->domain && !buffer->link && !buffer->new_link &&
+           !buffer->successor);
     list_add_tail(&buffer->list, &discarded);
 }
 

@@ -18,8 +18,9 @@ struct prof_buffer {
     struct list_head list;
     struct domain *domain;      /* Holds a reference; NULL once it is dying. */
     struct prof_link *new_link; /* While that is being allocated. */
-    bool is_awaited;            /* A hypercall fills it, and no one else. */
-    bool is_too_large;          /* It is being emptied, for smaller rings. */
+    struct prof_buffer *successor; /* Likewise, for a resize. */
+    bool is_awaited;               /* A hypercall fills it, and no one else. */
+    bool is_too_large;             /* It is being emptied, for smaller rings. */
     bool is_full, is_closed;
 
     /* If it is invited.  Written under both the session's and its domain's. */

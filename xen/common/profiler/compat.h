@@ -89,6 +89,20 @@ static inline struct page_info *prof_get_guest_page(struct domain *d,
     return NULL;
 }
 
+/* Only the guest's own memory, and none that is still to be populated. */
+static inline struct page_info *prof_get_present_page(struct domain *d,
+                                                      uint64_t gfn)
+{
+    p2m_type_t type;
+    struct page_info *page = get_page_from_gfn(d, gfn, &type, 0);
+
+    if ( !page || p2m_is_ram(type) )
+        return page;
+
+    put_page(page);
+    return NULL;
+}
+
 #ifdef CONFIG_X86
 
 #include <asm/apic.h>

@@ -46,6 +46,8 @@ static void detach(struct prof_buffer *buffer)
     domain_unlock(d);
 
     prof_link_destroy(buffer);
+    prof_buffer_discard(buffer->successor);
+    buffer->successor = NULL;
     buffer->domain = NULL;
     if ( !is_idle_domain(d) )
         put_domain(d);
@@ -153,6 +155,60 @@ int prof_domains_attach(domid_t domid, unsigned int ring_pages)
     rc = go_on_with(buffer);
     if ( !rc )
         show_attached(buffer);
+
+    return rc;
+}
+
+static void hand_over(struct prof_buffer *old, struct prof_buffer *next)
+{
+    next->layout.domid = old->layout.domid;
+    next->layout.domain_type = old->layout.domain_type;
+    next->layout.flags = XENOPROF2_BUFFER_RESIZED;
+    memcpy(next->layout.handle, old->layout.handle,
+           sizeof(next->layout.handle));
+    SWAP(old->domain, next->domain);
+
+    prof_link_move(old, next);
+    prof_synchronize();
+    prof_buffer_close(old);
+    show(next);
+}
+
+int prof_domains_resize(domid_t domid, unsigned int ring_pages)
+{
+    struct prof_buffer *old = NULL, *next;
+    int rc;
+
+    ASSERT(prof_is_locked());
+
+    if ( domid == XENOPROF2_DOMID_UNATTACHED )
+    {
+        new_ring_pages = ring_pages;
+        return 0;
+    }
+
+    if ( domid <= DOMID_IDLE )
+        old = prof_buffers[array_index_nospec(domid, DOMID_IDLE + 1)];
+    if ( !old || !old->layout.id || old->domain->is_dying )
+        return -ESRCH;
+    if ( old->layout.flags & XENOPROF2_BUFFER_DENIED )
+        return -EACCES;
+
+    next =
+        old->successor
+            ?: prof_buffer_create(old->layout.nr_rings, ring_pages, ring_pages);
+    rc = next ? prof_buffer_fill(next) : -ENOMEM;
+    old->successor = rc == -ERESTART ? next : NULL;
+
+    /* Rings that are smaller than was asked must at least be a gain. */
+    if ( !rc && next->layout.ring_bytes / PAGE_SIZE < ring_pages &&
+         next->layout.ring_bytes <= old->layout.ring_bytes )
+        rc = -ENOMEM;
+
+    if ( !rc )
+        hand_over(old, next);
+    else if ( rc != -ERESTART )
+        prof_buffer_discard(next);
 
     return rc;
 }
@@ -306,6 +362,18 @@ int prof_domains_invite(struct xenoprof2_invite *invite)
     return 0;
 }
 
+int prof_domains_withdraw(uint64_t id)
+{
+    struct prof_buffer *buffer = prof_domains_find(id);
+
+    if ( !buffer || buffer->layout.id != id || !buffer->domain )
+        return -ESRCH;
+
+    prof_link_destroy(buffer);
+
+    return 0;
+}
+
 static int allocate_table(void)
 {
     struct prof_buffer **table;
@@ -370,7 +438,7 @@ int prof_domains_close(void)
     prof_wants_domains = false;
     prof_unattached = NULL;
 
-    /* In order of id, so that a link goes before its messages do. */
+    /* None is freed until all are dropped, as a link uses two of them. */
     if ( !list_empty(list) )
     {
         drop(list_first_entry(list, struct prof_buffer, list));

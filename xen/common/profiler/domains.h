@@ -32,7 +32,9 @@ bool prof_domains_step(void);
 
 /* For the operations of these names, in an open session. */
 int prof_domains_attach(domid_t domid, unsigned int ring_pages);
+int prof_domains_resize(domid_t domid, unsigned int ring_pages);
 int prof_domains_invite(struct xenoprof2_invite *invite);
+int prof_domains_withdraw(uint64_t id);
 
 int prof_domains_release(uint64_t id);
 

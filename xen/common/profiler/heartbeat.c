@@ -28,7 +28,6 @@ static void beat(void)
     {
         prof_session_watch();
         prof_domains_watch();
-        prof_wake();
     }
 
     next_beat =

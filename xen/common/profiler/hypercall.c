@@ -18,6 +18,7 @@ union argument {
     struct xenoprof2_events events;
     struct xenoprof2_invite invite;
     struct xenoprof2_stacks stacks;
+    struct xenoprof2_frames frames;
 };
 
 #define is_zero(field) (!memchr_inv(&(field), 0, sizeof(field)))
@@ -89,6 +90,39 @@ static int peek_vcpu(struct xenoprof2_peek *peek)
     return rc;
 }
 
+static int read_frames(struct xenoprof2_frames *frames,
+                       XEN_GUEST_HANDLE_PARAM(void) arg)
+{
+    struct domain *d = rcu_lock_domain_by_id(frames->domid);
+    unsigned int i;
+    int rc;
+
+    if ( !d )
+        return -ESRCH;
+
+    rc = d->is_dying ? -ESRCH : prof_xsm_inspect(current->domain, d);
+    frames->copied = 0;
+
+    for ( i = 0; !rc && i < frames->nr_frames; i++ )
+    {
+        struct page_info *page = prof_get_present_page(d, frames->gfns[i]);
+        const void *bytes;
+
+        if ( !page )
+            continue;
+
+        bytes = __map_domain_page(page);
+        rc = copy_out(arg, sizeof(*frames) + i * PAGE_SIZE, bytes, PAGE_SIZE);
+        unmap_domain_page(bytes);
+        put_page(page);
+        frames->copied |= 1ULL << i;
+    }
+
+    rcu_unlock_domain(d);
+
+    return rc;
+}
+
 static int dispatch(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
 {
     union argument u;
@@ -106,9 +140,10 @@ static int dispatch(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
             return -EOPNOTSUPP;
         if ( !is_zero(u.open.reserved) || !valid_ring_pages(u.open.ring_pages) )
             return -EINVAL;
-        return prof_session_open(u.open.ring_pages);
+        return prof_session_open(&u.open);
 
     case XENOPROF2_attach:
+    case XENOPROF2_resize:
         if ( copy_from_guest(&u.attach, arg, 1) )
             return -EFAULT;
         if ( u.attach.reserved0 || u.attach.reserved1 ||
@@ -116,6 +151,8 @@ static int dispatch(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
             return -EINVAL;
         if ( !prof_session_is_open() )
             return -ENOTCONN;
+        if ( op == XENOPROF2_resize )
+            return prof_domains_resize(u.attach.domid, u.attach.ring_pages);
         return prof_domains_attach(u.attach.domid, u.attach.ring_pages);
 
     case XENOPROF2_get_buffer:
@@ -134,9 +171,10 @@ static int dispatch(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
         if ( copy_from_guest(&u.start, arg, 1) )
             return -EFAULT;
         if ( !is_zero(u.start.reserved) || u.start.rate < XENOPROF2_MIN_RATE ||
-             u.start.rate > XENOPROF2_MAX_RATE )
+             u.start.rate > XENOPROF2_MAX_RATE ||
+             (u.start.flags & ~XENOPROF2_START_METER) )
             return -EINVAL;
-        return prof_session_start(u.start.source, u.start.rate);
+        return prof_session_start(&u.start);
 
     case XENOPROF2_stop:
         return prof_session_stop();
@@ -178,6 +216,21 @@ static int dispatch(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
         if ( copy_from_guest(&u.stacks, arg, 1) )
             return -EFAULT;
         return prof_session_set_stacks(&u.stacks);
+
+    case XENOPROF2_withdraw:
+        if ( copy_from_guest(&u.release, arg, 1) )
+            return -EFAULT;
+        if ( !prof_session_is_open() )
+            return -ENOTCONN;
+        return prof_domains_withdraw(u.release.id);
+
+    case XENOPROF2_read_frames:
+        if ( copy_from_guest(&u.frames, arg, 1) )
+            return -EFAULT;
+        if ( u.frames.reserved || u.frames.nr_frames > XENOPROF2_MAX_FRAMES )
+            return -EINVAL;
+        return read_frames(&u.frames, arg)
+                   ?: copy_out(arg, 0, &u.frames, sizeof(u.frames));
     }
 
     return -EOPNOTSUPP;

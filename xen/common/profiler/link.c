@@ -155,20 +155,51 @@ void prof_link_destroy(struct prof_buffer *buffer)
 {
     struct prof_link *link = buffer->link;
     struct domain *d = buffer->domain;
+    unsigned int i;
 
-    ASSERT(prof_is_locked() && !prof_buffers[d->domain_id]);
+    ASSERT(prof_is_locked());
 
     abandon_new_link(buffer);
     if ( !link )
         return;
 
+    domain_lock(d);
+    buffer->link = NULL;
+    domain_unlock(d);
+
+    /* Only a buffer that is still in the table takes samples. */
+    if ( prof_buffers[d->domain_id] )
+    {
+        for ( i = 0; i < d->max_vcpus; i++ )
+            ACCESS_ONCE(buffer->rings[i].seat) = NULL;
+        prof_synchronize();
+    }
+
     leave(d, link);
     prof_buffer_close(link->messages);
     prof_buffer_discard(link->copies);
-    XFREE(buffer->link);
+    xfree(link);
 
     if ( !d->is_dying )
         send_guest_vcpu_virq(d->vcpu[0], VIRQ_XENOPROF);
+}
+
+void prof_link_move(struct prof_buffer *from, struct prof_buffer *to)
+{
+    struct domain *d = to->domain;
+    unsigned int i;
+
+    ASSERT(prof_is_locked() && !to->link);
+
+    abandon_new_link(from);
+    for ( i = 0; i < to->layout.nr_rings; i++ )
+        to->rings[i].seat = from->rings[i].seat;
+
+    smp_wmb(); /* An NMI may use the buffer at once. */
+    domain_lock(d);
+    SWAP(from->link, to->link);
+    ACCESS_ONCE(prof_buffers[d->domain_id]) = to;
+    domain_unlock(d);
 }
 
 bool prof_seat_note(struct prof_seat *seat,

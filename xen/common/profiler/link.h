@@ -37,7 +37,7 @@ struct prof_link {
     struct prof_seat seats[];
 };
 
-/* These four are called with the session's lock held. */
+/* These five are called with the session's lock held. */
 
 /* -ERESTART until the buffer has its link. */
 int prof_link_create(struct prof_buffer *buffer, unsigned int ring_pages);
@@ -47,8 +47,11 @@ void prof_link_update(struct prof_buffer *buffer,
 /* A guest with the classic driver reads only when it is told. */
 void prof_link_remind(const struct prof_buffer *buffer);
 
-/* If there is one.  The buffer has left the table, and takes no sample. */
+/* If there is one. */
 void prof_link_destroy(struct prof_buffer *buffer);
+
+/* Makes @to the domain's buffer, with the link that @from has. */
+void prof_link_move(struct prof_buffer *from, struct prof_buffer *to);
 
 /* Fills in the task, if the guest tells it, and keeps a copy for the guest. */
 bool prof_seat_note(struct prof_seat *seat,

@@ -16,7 +16,9 @@ void prof_ring_note_throttle(struct prof_ring *ring)
     count(ring, throttled);
 }
 
-void *prof_ring_reserve(struct prof_ring *ring, unsigned int size)
+/* Only if the ring then holds at most @limit bytes. */
+static void *reserve(struct prof_ring *ring, unsigned int size,
+                     unsigned int limit)
 {
     unsigned int offset = ring->head & (ring->size - 1);
     unsigned int padding = offset + size > ring->size ? ring->size - offset : 0;
@@ -28,7 +30,7 @@ void *prof_ring_reserve(struct prof_ring *ring, unsigned int size)
     /* A tail that makes no sense looks like a full ring. */
     ring->tail = read_atomic(&ring->shared->tail);
     used = ring->head - ring->tail;
-    if ( used > ring->size || used + padding + size > ring->size )
+    if ( used > ring->size || used + padding + size > limit )
         return NULL;
 
     if ( !padding )
@@ -39,6 +41,16 @@ void *prof_ring_reserve(struct prof_ring *ring, unsigned int size)
     ring->head += padding;
 
     return ring->data;
+}
+
+void *prof_ring_reserve(struct prof_ring *ring, unsigned int size)
+{
+    return reserve(ring, size, ring->size);
+}
+
+void *prof_ring_reserve_for_stack(struct prof_ring *ring, unsigned int size)
+{
+    return reserve(ring, size, ring->size - ring->size / 4);
 }
 
 bool prof_ring_commit(struct prof_ring *ring, unsigned int size)

@@ -34,6 +34,9 @@ bool prof_ring_put(struct prof_ring *ring,
 void *prof_ring_reserve(struct prof_ring *ring, unsigned int size);
 bool prof_ring_commit(struct prof_ring *ring, unsigned int size);
 
+/* Leaves a quarter of the ring, so that stacks are shed long before samples. */
+void *prof_ring_reserve_for_stack(struct prof_ring *ring, unsigned int size);
+
 /* Account for a sample that is not wanted. */
 void prof_ring_filter(struct prof_ring *ring);
 

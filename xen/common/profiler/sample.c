@@ -15,18 +15,31 @@ struct prof_ring *prof_current_ring(void)
                   : &prof_unattached->rings[smp_processor_id()];
 }
 
+struct whole_sample {
+    struct xenoprof2_sample sample;
+    struct xenoprof2_task_part task;
+};
+
+static bool is_of_collector(const struct whole_sample *whole)
+{
+    return whole->sample.record.size == sizeof(*whole) &&
+           is_control_domain(current->domain) &&
+           (uint32_t)whole->task.ids == prof_stack_own_pid;
+}
+
 /* Where the ring has no room for the stack, the sample goes without. */
 static bool put_with_stack(struct prof_ring *ring,
-                           const struct xenoprof2_sample *sample,
+                           const struct whole_sample *whole,
                            const struct cpu_user_regs *regs)
 {
+    const struct xenoprof2_sample *sample = &whole->sample;
     unsigned int size = sample->record.size;
     unsigned int room = min(size + prof_stack_room, ring->size / 4);
     struct xenoprof2_record *record = NULL;
     struct prof_parts parts;
 
     if ( room >= size + XENOPROF2_MIN_STACK_ROOM )
-        record = prof_ring_reserve(ring, room);
+        record = prof_ring_reserve_for_stack(ring, room);
     if ( !record )
         return prof_ring_put(ring, &sample->record);
 
@@ -35,16 +48,12 @@ static bool put_with_stack(struct prof_ring *ring,
     parts.end = (unsigned char *)record + room;
     prof_stack_capture(&parts, regs,
                        sample->mode == XENOPROF2_MODE_KERNEL ||
-                           sample->mode == XENOPROF2_MODE_USER);
+                           sample->mode == XENOPROF2_MODE_USER,
+                       !is_of_collector(whole));
     record->size = size = parts.next - (unsigned char *)record;
 
     return prof_ring_commit(ring, size);
 }
-
-struct whole_sample {
-    struct xenoprof2_sample sample;
-    struct xenoprof2_task_part task;
-};
 
 /* @regs may be NULL. */
 static void store(struct whole_sample *whole, const struct prof_cause *cause,
@@ -79,7 +88,7 @@ static void store(struct whole_sample *whole, const struct prof_cause *cause,
         sample->record.size = sizeof(*whole);
 
     if ( prof_stack_room && regs && sample->mode != XENOPROF2_MODE_IDLE
-             ? put_with_stack(ring, sample, regs)
+             ? put_with_stack(ring, whole, regs)
              : prof_ring_put(ring, &sample->record) )
         prof_wake_later();
 }

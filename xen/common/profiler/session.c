@@ -19,6 +19,8 @@ static const struct prof_source *const sources[] = {
 static unsigned int state = XENOPROF2_STATE_CLOSED;
 static unsigned int source_nr;
 static s_time_t period;
+static bool has_meter; /* Beside a timer. */
+static bool wakes_at_beats;
 static bool source_running; /* It rests while a CPU goes offline. */
 static unsigned int nr_holds;
 
@@ -52,6 +54,13 @@ static int check_stopped(void)
     return prof_session_is_open() ? 0 : -ENOTCONN;
 }
 
+static void stop_beside_source(void)
+{
+    prof_pulse_stop();
+    if ( has_meter )
+        prof_meter_source.stop();
+}
+
 /* The caller keeps CPUs from coming and going. */
 static int run_source(void)
 {
@@ -59,10 +68,15 @@ static int run_source(void)
 
     ASSERT(prof_is_locked() && !source_running && !nr_holds);
 
-    if ( sources[source_nr]->available() )
-        rc = prof_pulse_start(period) ?: sources[source_nr]->start(period);
+    if ( sources[source_nr]->available() &&
+         (!has_meter || prof_meter_source.available()) )
+        rc = has_meter ? prof_meter_source.start(period) : 0;
     if ( rc )
-        prof_pulse_stop();
+        return rc;
+
+    rc = prof_pulse_start(period) ?: sources[source_nr]->start(period);
+    if ( rc )
+        stop_beside_source();
 
     source_running = !rc;
 
@@ -77,7 +91,7 @@ static void rest_source(void)
         return;
 
     sources[source_nr]->stop();
-    prof_pulse_stop();
+    stop_beside_source();
     source_running = false;
 }
 
@@ -86,19 +100,23 @@ static bool is_resting(void)
     return prof_session_is_sampling() && !source_running && !nr_holds;
 }
 
-int prof_session_start(unsigned int source, unsigned int rate)
+int prof_session_start(const struct xenoprof2_start *settings)
 {
+    unsigned int source = settings->source;
     int rc = check_stopped();
 
     if ( rc )
         return rc;
     if ( source >= ARRAY_SIZE(sources) || !sources[source] )
         return -EOPNOTSUPP;
+    if ( settings->flags && source >= XENOPROF2_SOURCE_COUNTERS )
+        return -EINVAL;
     if ( nr_holds || !get_cpu_maps() )
         return -EAGAIN;
 
     source_nr = source;
-    period = SECONDS(1) / rate;
+    period = SECONDS(1) / settings->rate;
+    has_meter = settings->flags & XENOPROF2_START_METER;
 
     rc = run_source();
     if ( !rc )
@@ -140,6 +158,8 @@ int prof_session_read_meters(void)
 
     if ( source_running && sources[source_nr]->watch )
         sources[source_nr]->watch();
+    if ( source_running && has_meter )
+        prof_meter_source.watch();
 
     return 0;
 }
@@ -155,6 +175,8 @@ void prof_session_watch(void)
     prof_session_read_meters();
     if ( source_running && source_nr != XENOPROF2_SOURCE_METER )
         prof_pulse_check();
+    if ( wakes_at_beats )
+        prof_wake();
 }
 
 int prof_session_stop(void)
@@ -186,7 +208,7 @@ static void reset_cpus(void)
     prof_synchronize();
 }
 
-int prof_session_open(unsigned int ring_pages)
+int prof_session_open(const struct xenoprof2_open *settings)
 {
     static const struct xenoprof2_events no_events;
     static const struct xenoprof2_stacks no_stacks;
@@ -198,11 +220,12 @@ int prof_session_open(unsigned int ring_pages)
     if ( !prof_is_listening(currd) )
         return -ENXIO;
 
-    rc = prof_domains_open(ring_pages);
+    rc = prof_domains_open(settings->ring_pages);
     if ( rc )
         return rc;
 
     state = XENOPROF2_STATE_OPEN;
+    wakes_at_beats = settings->abi_version == 1;
     prof_set_collector(currd);
     prof_counters_set_events(&no_events);
     prof_stacks_configure(&no_stacks);

@@ -23,10 +23,10 @@ bool prof_session_is_sampling(void);
 
 void prof_session_describe(struct xenoprof2_info *info);
 int prof_session_describe_pmu(struct xenoprof2_pmu *info);
-int prof_session_open(unsigned int ring_pages);
+int prof_session_open(const struct xenoprof2_open *settings);
 int prof_session_set_events(const struct xenoprof2_events *events);
 int prof_session_set_stacks(const struct xenoprof2_stacks *stacks);
-int prof_session_start(unsigned int source, unsigned int rate);
+int prof_session_start(const struct xenoprof2_start *settings);
 int prof_session_read_meters(void);
 int prof_session_stop(void);
 int prof_session_close(void);

@@ -46,19 +46,14 @@
 #define XENOPROF2_MAX_PERIOD (1ULL << 40)
 
 /* What the profiler can do only with a hook in Xen, and how it does without. */
-#define XENOPROF2_EXTRA_DOMAINS                                                \
-    (1U << 0)                          /* It sees them up to 250 ms late.      \
-                                        */
-#define XENOPROF2_EXTRA_IDLE (1U << 1) /* No counters; less of Xen's time. */
-#define XENOPROF2_EXTRA_SWITCH                                                 \
-    (1U << 2) /* No meter, and no times in rings.                              \
-               */
+#define XENOPROF2_EXTRA_DOMAINS   (1U << 0) /* It sees them 250 ms late. */
+#define XENOPROF2_EXTRA_IDLE      (1U << 1) /* No counters; less Xen time. */
+#define XENOPROF2_EXTRA_SWITCH    (1U << 2) /* No meter, no times in rings. */
 #define XENOPROF2_EXTRA_TIMER_IRQ (1U << 3) /* No plain timer. */
 #define XENOPROF2_EXTRA_WAKE      (1U << 4) /* The VIRQ is up to 10 ms late. */
 #define XENOPROF2_EXTRA_RDPMC     (1U << 5) /* Guests can read the counters. */
-#define XENOPROF2_EXTRA_MICROCODE                                              \
-    (1U << 6)                             /* Counters can upset a late load. */
-#define XENOPROF2_EXTRA_CLASSIC (1U << 7) /* No guest's classic driver. */
+#define XENOPROF2_EXTRA_MICROCODE (1U << 6) /* Counters can upset a load. */
+#define XENOPROF2_EXTRA_CLASSIC   (1U << 7) /* No guest's classic driver. */
 
 /* Describe the profiler.  Valid in every state.  All fields are output. */
 #define XENOPROF2_get_info 32
@@ -84,9 +79,9 @@ struct xenoprof2_info {
 
 /*
  * Open the host's one session.  The caller must have bound VIRQ_XENOPROF on
- * its vCPU 0.  Xen raises it when a ring is half full, when a buffer appears
- * or closes, and four times a second.  Once it is unbound, Xen takes the
- * collector for dead and closes the session.
+ * its vCPU 0.  Xen raises it when a ring is half full, and when a buffer
+ * appears or closes; for a caller of version 1, also four times a second.  Once
+ * it is unbound, Xen takes the collector for dead and closes the session.
  *
  * Every domain that first runs from now on gets a buffer, as a rule before it
  * does.  It never waits for one.
@@ -123,6 +118,8 @@ struct xenoprof2_attach {
 #define XENOPROF2_DOMAIN_MESSAGES 3 /* From an invited guest. */
 /* The XSM policy keeps the domain from the caller: all samples are filtered. */
 #define XENOPROF2_BUFFER_DENIED (1U << 0)
+/* It takes the place of its domain's earlier buffer. */
+#define XENOPROF2_BUFFER_RESIZED (1U << 1)
 struct xenoprof2_buffer {
     uint64_t id;         /* IN, OUT */
     uint32_t max_frames; /* IN */
@@ -148,10 +145,13 @@ struct xenoprof2_release {
  * it works: watch ticking_cpus and starved_cpus for that.
  */
 #define XENOPROF2_start 37
+/* Run the meter beside a timer. */
+#define XENOPROF2_START_METER (1U << 0)
 struct xenoprof2_start {
     uint32_t source; /* IN */
     uint32_t rate;   /* IN: mean samples a second on each CPU. */
-    uint64_t reserved[3];
+    uint32_t flags;  /* IN */
+    uint32_t reserved[5];
 };
 
 /* Stop sampling.  On return only rings of messages change.  No argument. */
@@ -233,8 +233,8 @@ struct xenoprof2_event {
 };
 
 struct xenoprof2_events {
-    uint32_t nr_events; /* IN, like all that follow. */
-    uint32_t reserved;
+    uint32_t nr_events;  /* IN, like all that follow. */
+    uint32_t nr_counted; /* So many at the end are metered, and not sampled. */
     struct xenoprof2_event events[XENOPROF2_MAX_EVENTS];
 };
 
@@ -249,6 +249,8 @@ struct xenoprof2_events {
 #define XENOPROF2_TERMS_STACKS  (1U << 1) /* Send what unwinding needs. */
 #define XENOPROF2_TERMS_KERNEL  (1U << 2) /* Send the kernel's symbols. */
 #define XENOPROF2_TERMS_STOPPED (1U << 3) /* There will be no more samples. */
+#define XENOPROF2_TERMS_URGENT  (1U << 4) /* Hold nothing back. */
+#define XENOPROF2_TERMS_LIVE    (1U << 5) /* Report often, at any rate. */
 struct xenoprof2_terms {
     uint32_t flags;
     uint32_t rate;
@@ -258,9 +260,9 @@ struct xenoprof2_terms {
 };
 
 /*
- * Let a domain that has a buffer use the guests' operations, for the rest of
- * the session.  A later call changes the terms.  Each raises the guest's
- * VIRQ_XENOPROF, on its vCPU 0, and so does the end of the session.
+ * Let a domain that has a buffer use the guests' operations.  A later call
+ * changes the terms.  Each raises the guest's VIRQ_XENOPROF, on its vCPU 0, and
+ * so does the end of the invitation: by withdraw, or with the session.
  */
 #define XENOPROF2_invite          44
 #define XENOPROF2_GUEST_SILENT    0
@@ -280,13 +282,41 @@ struct xenoprof2_invite {
 #define XENOPROF2_set_stacks      45
 #define XENOPROF2_MAX_XEN_CALLERS 64
 #define XENOPROF2_MAX_STACK_BYTES 30720
-/* For all but the bytes.  A sample takes at most a quarter of its ring. */
+/*
+ * For all but the bytes.  A sample takes at most a quarter of its ring, and the
+ * last quarter is kept for samples without stacks.
+ */
 #define XENOPROF2_MIN_STACK_ROOM 768
 struct xenoprof2_stacks {
     uint32_t is_on;        /* IN, like all that follow. */
     uint32_t kernel_bytes; /* To copy of a guest's; a multiple of 8. */
     uint32_t user_bytes;
+    uint32_t own_pid; /* The collector's: its user stack is left out. */
+};
+
+/*
+ * Give a domain that has a buffer a new one, while sampling goes on.  The old
+ * one is closed, and an invitation holds.  -ENOMEM if the rings cannot grow at
+ * all.  XENOPROF2_DOMID_UNATTACHED stands for the domains that are to come.
+ * The argument is that of attach.
+ */
+#define XENOPROF2_resize 46
+
+/* End a domain's invitation.  The argument is that of release_buffer. */
+#define XENOPROF2_withdraw 47
+
+/*
+ * Copy frames of a guest to the room that follows the structure.  Unlike a
+ * mapping, this never populates a frame.  Valid in every state.
+ */
+#define XENOPROF2_read_frames 48
+#define XENOPROF2_MAX_FRAMES  64
+struct xenoprof2_frames {
+    uint16_t domid;     /* IN */
+    uint16_t nr_frames; /* IN */
     uint32_t reserved;
+    uint64_t copied;                     /* OUT: a bit for each frame. */
+    uint64_t gfns[XENOPROF2_MAX_FRAMES]; /* IN */
 };
 
 /*
@@ -359,7 +389,7 @@ struct xenoprof2_guest_send {
  * Of all that is in it, Xen acts only on each ring's tail.
  */
 struct xenoprof2_header {
-    uint32_t closed; /* The domain is gone: nothing will change. */
+    uint32_t closed; /* Nothing in it will change any more. */
     uint32_t reserved[31];
 };
 
@@ -381,7 +411,7 @@ struct xenoprof2_ring {
     uint64_t asleep_ns; /* Likewise; only idle CPUs sleep. */
     uint64_t tail;      /* In a cache line of its own. */
     uint64_t reserved1[7];
-    uint64_t counts[XENOPROF2_MAX_EVENTS]; /* From the meter. */
+    uint64_t counts[XENOPROF2_MAX_EVENTS]; /* Of the events that are metered. */
 };
 
 /*

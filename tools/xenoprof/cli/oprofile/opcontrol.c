@@ -3,7 +3,9 @@
 
 #include "cli/oprofile/opcontrol_settings.h"
 #include "cli/oprofile/opdaemon.h"
+#include "cli/recording.h"
 #include "host/host.h"
+#include "subscriber/marker.h"
 #include "util/machine.h"
 #include "util/text.h"
 
@@ -116,9 +118,6 @@ static void print_status(const struct op_daemon *daemon, const struct op_setting
 		print_setting("Passive domains", settings->passive);
 	for (char **kernel = settings->kernels; kernel && *kernel; kernel++)
 		print_setting("Domain image", *kernel);
-	if (daemon->pid && !daemon->is_ours)
-		print_message(
-			"warning: xenoprof started this daemon, with other settings; see \"xenoprof status\"");
 }
 
 static bool remember(const struct op_settings *settings, GError **error)
@@ -155,20 +154,12 @@ static bool start(const struct op_daemon *daemon, const struct op_settings *reme
 		if (!op_daemon_start(&settings, !samples, false, error))
 			return false;
 		puts("Daemon started.");
-	} else if (!daemon->is_ours) {
-		if (!daemon->is_paused)
-			return fail(
-				error,
-				"xenoprof is recording already, as process %d; end that with \"opcontrol --shutdown\"",
-				daemon->pid);
-		print_message(
-			"warning: xenoprof started this daemon, and it keeps the settings that it has");
 	} else if ((has_news || given.has_daemon_settings) &&
 		   !are_equal(&settings, &daemon->settings)) {
 		warn_of_running_daemon();
 	}
 
-	if (daemon->pid && samples && !op_daemon_ask(REQUEST_RESUME, error))
+	if (daemon->pid && samples && !op_daemon_ask(PACKET_RESUME, error))
 		return false;
 	if (samples)
 		puts("Profiler running.");
@@ -179,31 +170,25 @@ static bool start(const struct op_daemon *daemon, const struct op_settings *reme
 static bool stop(const struct op_daemon *daemon, bool for_good, GError **error)
 {
 	g_autoptr(GError) earlier = NULL;
-	json_auto_t *nothing = NULL;
 
 	if (!daemon->pid) {
-		if (!control_ask(for_good ? REQUEST_STOP : REQUEST_STATUS, &nothing, &earlier))
+		if (!check_not_dead(daemon->status, OP_COMMAND, &earlier))
 			print_message("warning: %s", earlier->message);
+		if (for_good)
+			forget_dead_recordings(OP_COMMAND);
 		fputs("Daemon not running\n", stderr);
 		return true;
 	}
 	puts("Stopping profiling.");
 	if (!for_good)
-		return op_daemon_ask(REQUEST_PAUSE, error) && op_daemon_ask(REQUEST_DUMP, error);
+		return op_daemon_ask(PACKET_PAUSE, error) && op_daemon_ask(PACKET_DUMP, error);
 	puts("Killing daemon.");
-	return op_daemon_ask(REQUEST_STOP, error);
+	return op_daemon_ask(PACKET_STOP, error);
 }
 
 static char *session_file(const char *dir, const char *name)
 {
 	return g_strconcat(dir, "/", name, SESSION_SUFFIX, NULL);
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-	g_autofree char *left = realpath(a, NULL), *right = realpath(b, NULL);
-
-	return left && !g_strcmp0(left, right);
 }
 
 static bool check_saving(const char *from, const char *to, GError **error)
@@ -224,16 +209,17 @@ static bool reset_or_save(const struct op_daemon *daemon, const char *dir, GErro
 {
 	g_autofree char *from = session_file(dir, DEFAULT_SESSION_NAME);
 	g_autofree char *to = save_name ? session_file(dir, save_name) : NULL;
-	bool is_in_use = daemon->file && is_same_file(from, daemon->file);
+	const json_t *other = op_other_writer(daemon, from);
+	bool is_in_use = op_daemon_writes(daemon, from);
 	bool is_done;
 
 	if (to && !check_saving(from, to, error))
 		return false;
-	if (is_in_use && !daemon->is_ours)
+	if (other)
 		return fail(error,
-			    "xenoprof is recording into %s; end that with \"opcontrol --shutdown\"",
-			    from);
-	if (is_in_use && !op_daemon_ask(REQUEST_STOP, error))
+			    "\"xenoprof %s\" (process %lld) is recording into %s; end that first",
+			    text_of(other, "command"), number_of(other, "pid"), from);
+	if (is_in_use && !op_daemon_ask(PACKET_STOP, error))
 		return false;
 
 	is_done = to ? !rename(from, to) : !unlink(from) || errno == ENOENT;
@@ -253,7 +239,7 @@ static bool reset_or_save(const struct op_daemon *daemon, const char *dir, GErro
 static bool act(enum action action, const struct op_daemon *daemon,
 		const struct op_settings *settings, GError **error)
 {
-	const struct op_settings *in_force = daemon->is_ours ? &daemon->settings : settings;
+	const struct op_settings *in_force = daemon->pid ? &daemon->settings : settings;
 	struct xenoprof2_pmu pmu;
 
 	switch (action) {
@@ -271,7 +257,7 @@ static bool act(enum action action, const struct op_daemon *daemon,
 			op_session_dir(opcontrol_given().has_session_dir ? settings : in_force),
 			error);
 	case INIT:
-		return op_probe_host(&pmu, NULL, error);
+		return op_probe_host(&pmu, false, error);
 	case LIST_EVENTS:
 		return op_list_events(NULL, error);
 	default:
@@ -281,12 +267,12 @@ static bool act(enum action action, const struct op_daemon *daemon,
 	/* Nobody else can see whether a daemon runs. */
 	if (running_in() == XEN_CONTROL_DOMAIN && !host_check_root(error))
 		return false;
-	op_note_no_effect(daemon->is_ours && opcontrol_given().has_session_dir &&
+	op_note_no_effect(daemon->pid && opcontrol_given().has_session_dir &&
 				  strcmp(op_session_dir(settings), op_session_dir(in_force)),
 			  "--session-dir", "a host has one daemon, and it records elsewhere");
 	if (action == STATUS)
 		return print_status(daemon, in_force), true;
-	return action == DUMP ? op_daemon_ask(REQUEST_DUMP, error) :
+	return action == DUMP ? op_daemon_ask(PACKET_DUMP, error) :
 				stop(daemon, action != STOP, error);
 }
 

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "cli/recording.h"
+#include "host/host.h"
 #include "oprofile/cpu.h"
 #include "util/machine.h"
 
@@ -12,52 +13,78 @@
 /* Unlike a counter, a timer is not throttled, and interrupts idle CPUs too. */
 #define MAX_STAND_IN_RATE 4000
 
-bool op_probe_host(struct xenoprof2_pmu *pmu_ret, GPtrArray **domains_ret, GError **error)
+/* The recorder lives as long as the result, and so need not be started a second time. */
+static struct connection *probe(struct xenoprof2_pmu *pmu_ret, bool wants_counters, GError **error)
 {
-	g_autoptr(Host) host = NULL;
-	struct xenoprof2_info info;
+	g_autoptr(Connection) connection = NULL;
+	g_autoptr(Survey) survey = NULL;
 
 	if (running_in() == XEN_GUEST)
-		return fail(
+		return fail_null(
 			error,
 			"a guest has no profiler of its own; run \"xenoprof agent\" here, and opcontrol in dom0");
-	if (!(host = host_open(error)) || !profiler_get_info(host, &info, error))
-		return false;
-	profiler_get_pmu(host, pmu_ret);
-	return !domains_ret || (*domains_ret = host_list_domains(host, error));
+	if (!(connection = connection_open(true, error)) ||
+	    !(survey = connection_survey(connection, wants_counters, error)))
+		return NULL;
+	*pmu_ret = survey->pmu;
+	return g_steal_pointer(&connection);
+}
+
+bool op_probe_host(struct xenoprof2_pmu *pmu_ret, bool wants_counters, GError **error)
+{
+	g_autoptr(Connection) connection = probe(pmu_ret, wants_counters, error);
+
+	return connection;
 }
 
 bool op_daemon_find(struct op_daemon *daemon, GError **error)
 {
-	json_auto_t *status = NULL;
-
-	if (control_collector_pid() && !control_ask(REQUEST_STATUS, &status, error))
-		return false;
-	if (!status)
+	if (geteuid())
 		return true;
-	daemon->pid = json_integer_value(json_object_get(status, "pid"));
-	daemon->is_paused = json_is_true(json_object_get(status, "paused"));
-	daemon->file = g_strdup(json_string_value(json_object_get(status, "file")));
-	if (!op_settings_load(&daemon->settings, OP_DAEMON_SETTINGS, error))
+	if (!(daemon->status = control_ask(PACKET_STATUS, OP_COMMAND, error)))
 		return false;
-	daemon->is_ours = daemon->settings.pid == (uint32_t)daemon->pid;
-	daemon->settings.pid = 0;
-	return true;
+	daemon->pid = number_of(daemon->status, "pid");
+	daemon->is_paused = json_is_true(json_object_get(daemon->status, "paused"));
+	return !daemon->pid || op_settings_load(&daemon->settings, OP_DAEMON_SETTINGS, error);
 }
 
 void op_daemon_clear(struct op_daemon *daemon)
 {
-	g_free(daemon->file);
+	json_decref(daemon->status);
 	op_settings_clear(&daemon->settings);
 }
 
-bool op_daemon_ask(enum request request, GError **error)
+static bool writes(const json_t *status, const char *path)
 {
-	json_auto_t *status = NULL;
+	g_autofree char *own = realpath(text_of(status, "file") ?: "", NULL);
+	g_autofree char *wanted = realpath(path, NULL);
 
-	if (!control_ask(request, &status, error))
-		return false;
-	return status || fail(error, "no daemon is running; begin with \"opcontrol --start\"");
+	return own && !g_strcmp0(own, wanted);
+}
+
+bool op_daemon_writes(const struct op_daemon *daemon, const char *path)
+{
+	return writes(daemon->status, path);
+}
+
+const json_t *op_other_writer(const struct op_daemon *daemon, const char *path)
+{
+	const json_t *all = json_object_get(daemon->status, "subscribers");
+
+	for (size_t i = 0; i < json_array_size(all); i++)
+		if (number_of(json_array_get(all, i), "pid") != daemon->pid &&
+		    writes(json_array_get(all, i), path))
+			return json_array_get(all, i);
+	return NULL;
+}
+
+bool op_daemon_ask(enum packet_type type, GError **error)
+{
+	json_auto_t *status = control_ask(type, OP_COMMAND, error);
+
+	return status && (is_of_recording(status) ||
+			  (check_not_dead(status, OP_COMMAND, error) &&
+			   fail(error, "no daemon is running; begin with \"opcontrol --start\"")));
 }
 
 static void G_GNUC_PRINTF(2, 3) add(GPtrArray *words, const char *format, ...)
@@ -208,13 +235,16 @@ bool op_daemon_start(const struct op_settings *settings, bool is_paused, bool is
 {
 	g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(16, g_free, true);
 	g_autoptr(GPtrArray) present = NULL, named = g_ptr_array_new();
-	struct op_settings running = *settings;
+	g_autoptr(Connection) connection = NULL;
+	g_autoptr(Host) host = NULL;
 	struct xenoprof2_pmu pmu;
 
-	if (!op_probe_host(&pmu, &present, error))
+	if (!(connection = probe(&pmu, settings->events, error)) || !(host = host_open(error)) ||
+	    !(present = host_list_named_domains(host, error)))
 		return false;
 	g_ptr_array_add(words, NULL); /* For the program. */
 	add(words, "start");
+	add(words, "--" OP_COMMAND);
 	add(words, "--session-dir=%s", op_session_dir(settings));
 	if (is_paused)
 		add(words, "--paused");
@@ -228,9 +258,6 @@ bool op_daemon_start(const struct op_settings *settings, bool is_paused, bool is
 	add_events(words, settings->events, &pmu, is_again);
 	add_files(words, settings, present);
 	add_sizes(words, settings);
-	if (!run_start((char **)words->pdata, error))
-		return false;
-
-	running.pid = control_collector_pid();
-	return op_settings_save(&running, OP_DAEMON_SETTINGS, error);
+	return run_start((char **)words->pdata, error) &&
+	       op_settings_save(settings, OP_DAEMON_SETTINGS, error);
 }

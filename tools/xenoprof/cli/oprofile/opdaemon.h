@@ -1,21 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* opcontrol's daemon is the collector, begun by "xenoprof start". */
+/* opcontrol's daemon is a recording in the background, as "xenoprof start" makes one. */
 #ifndef XENOPROF_CLI_OPROFILE_OPDAEMON_H
 #define XENOPROF_CLI_OPROFILE_OPDAEMON_H
 
 #include "events/pmu.h"
 #include "oprofile/settings.h"
-#include "record/control.h"
+#include "subscriber/control.h"
 
-/* @domains_ret may be NULL. */
-bool op_probe_host(struct xenoprof2_pmu *pmu_ret, GPtrArray **domains_ret, GError **error);
+#define OP_COMMAND "opcontrol"
+
+/* Without @wants_counters, those that are only for users who ask count as absent. */
+bool op_probe_host(struct xenoprof2_pmu *pmu_ret, bool wants_counters, GError **error);
 
 struct op_daemon {
 	pid_t pid; /* 0 if none runs. */
 	bool is_paused;
-	char *file; /* Its session. */
-	bool is_ours; /* opcontrol started it, with these: */
-	struct op_settings settings;
+	struct op_settings settings; /* With which it was started. */
+	json_t *status; /* Or NULL. */
 };
 
 /* The caller clears @daemon, also on failure. */
@@ -28,7 +29,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OpDaemon, op_daemon_clear)
 bool op_daemon_start(const struct op_settings *settings, bool is_paused, bool is_again,
 		     GError **error);
 
+/* The status of a recording other than the daemon that writes @path, or NULL. */
+const json_t *op_other_writer(const struct op_daemon *daemon, const char *path);
+bool op_daemon_writes(const struct op_daemon *daemon, const char *path);
+
 /* It fails if none runs. */
-bool op_daemon_ask(enum request request, GError **error);
+bool op_daemon_ask(enum packet_type type, GError **error);
 
 #endif

@@ -29,7 +29,7 @@ static const struct poptOption options[] = {
 
 static bool find_counters(const char *type, struct xenoprof2_pmu *pmu, GError **error)
 {
-	return type ? op_find_cpu_type(type, pmu, error) : op_probe_host(pmu, NULL, error);
+	return type ? op_find_cpu_type(type, pmu, error) : op_probe_host(pmu, true, error);
 }
 
 bool op_list_events(const char *type, GError **error)

@@ -27,7 +27,7 @@ struct cpu_state {
 
 /* Written under the session's lock, and constant while a source runs. */
 static struct xenoprof2_events events;
-static bool sampling;
+static unsigned int nr_sampled; /* The first events; the rest are metered. */
 static s_time_t target_interval;
 static struct cpu_state **states; /* NULL for a CPU that is offline. */
 static bool holds_pmu;
@@ -90,7 +90,7 @@ unsigned int prof_counters_nmi(const struct cpu_user_regs *regs)
 
     now = NOW();
     state->nmis++;
-    for ( i = 0; i < events.nr_events; i++ )
+    for ( i = 0; i < nr_sampled; i++ )
         served += serve(state, i, regs, now);
     if ( served )
         prof_budget_spend(&state->budget, now, NOW());
@@ -143,19 +143,20 @@ static int start_channel(struct cpu_state *state, unsigned int i)
     struct channel *channel = &state->channels[i];
     uint64_t load = 0;
 
-    if ( sampling )
+    if ( i < nr_sampled )
     {
         prof_rhythm_init(
             &channel->rhythm, event->period,
             event->flags & XENOPROF2_EVENT_FOLLOW_RATE ? target_interval : 0,
-            events.nr_events, NOW());
+            nr_sampled, NOW());
         load = next_load(channel, 0);
     }
     else
     {
-        state->meter.counts[i].counter = channel->counter;
-        state->meter.counts[i].mask = channel->counter->count_mask;
-        state->meter.nr_counters++;
+        unsigned int n = state->meter.nr_counters++;
+
+        state->meter.counts[n].counter = channel->counter;
+        state->meter.counts[n].mask = channel->counter->count_mask;
     }
 
     return prof_counter_start(&state->pmu, channel->counter, event->config,
@@ -175,7 +176,7 @@ static bool any_overflowed(const struct cpu_state *state)
 {
     unsigned int i;
 
-    for ( i = 0; i < events.nr_events; i++ )
+    for ( i = 0; i < nr_sampled; i++ )
     {
         const struct prof_counter *counter = state->channels[i].counter;
 
@@ -200,7 +201,7 @@ static void cf_check start_cpu(void *unused)
     /* The first counters may overflow before the last has been started. */
     for ( i = 0; i < events.nr_events && !state->error; i++ )
     {
-        prof_nmi_expect(sampling);
+        prof_nmi_expect(i < nr_sampled);
         state->error = start_channel(state, i);
     }
 
@@ -209,7 +210,7 @@ static void cf_check start_cpu(void *unused)
 
     prof_meter_start(&state->meter);
 
-    if ( sampling )
+    if ( nr_sampled )
     {
         barrier();
         ACCESS_ONCE(state->is_armed) = true;
@@ -226,8 +227,8 @@ static void cf_check stop_cpu(void *unused)
     if ( !state )
         return;
 
-    if ( sampling )
-        prof_nmi_expect(events.nr_events);
+    if ( nr_sampled )
+        prof_nmi_expect(nr_sampled);
 
     barrier();
     ACCESS_ONCE(state->is_armed) = false;
@@ -297,7 +298,8 @@ static void cf_check stop_all(void)
     {
         on_each_cpu(stop_cpu, NULL, 1);
         prof_wants_switches = false;
-        prof_nmi_set_in_use(false);
+        if ( nr_sampled )
+            prof_nmi_set_in_use(false);
 
         ACCESS_ONCE(states) = NULL;
         prof_synchronize();
@@ -329,7 +331,8 @@ static int start_all(void)
     if ( states )
     {
         prof_wants_switches = prof_has(SWITCH);
-        prof_nmi_set_in_use(sampling);
+        if ( nr_sampled )
+            prof_nmi_set_in_use(true);
         on_each_cpu(start_cpu, NULL, 1);
 
         rc = 0;
@@ -347,19 +350,19 @@ static int cf_check start_sampling(s_time_t interval)
 {
     unsigned int i;
 
-    for ( i = 0; i < events.nr_events; i++ )
+    nr_sampled = events.nr_events - events.nr_counted;
+    target_interval = interval;
+
+    for ( i = 0; i < nr_sampled; i++ )
         if ( !events.events[i].period )
             return -EINVAL;
 
-    sampling = true;
-    target_interval = interval;
-
-    return events.nr_events ? start_all() : -EINVAL;
+    return nr_sampled ? start_all() : -EINVAL;
 }
 
 static int cf_check start_counting(s_time_t unused)
 {
-    sampling = false;
+    nr_sampled = 0;
 
     return start_all();
 }
@@ -395,7 +398,8 @@ int prof_counters_set_events(const struct xenoprof2_events *wanted)
 
     ASSERT(prof_is_locked() && !states);
 
-    if ( wanted->nr_events > XENOPROF2_MAX_EVENTS || wanted->reserved )
+    if ( wanted->nr_events > XENOPROF2_MAX_EVENTS ||
+         wanted->nr_counted > wanted->nr_events )
         return -EINVAL;
     if ( wanted->nr_events > PROF_MAX_COUNTERS )
         return -ENOSPC;

@@ -13,6 +13,7 @@ enum { FRAME_IP, FRAME_CS, FRAME_FLAGS, FRAME_SP, FRAME_SS, FRAME_WORDS };
 #define FRED_PADDING 2
 
 unsigned int __read_mostly prof_stack_room;
+uint32_t __read_mostly prof_stack_own_pid;
 static struct xenoprof2_stacks __read_mostly limits;
 
 #define FIXED_ROOM                                                             \
@@ -25,13 +26,14 @@ int prof_stacks_configure(const struct xenoprof2_stacks *settings)
 {
     BUILD_BUG_ON(FIXED_ROOM > XENOPROF2_MIN_STACK_ROOM);
 
-    if ( settings->reserved || settings->is_on > 1 ||
+    if ( settings->is_on > 1 ||
          (settings->kernel_bytes | settings->user_bytes) % 8 ||
          settings->kernel_bytes > XENOPROF2_MAX_STACK_BYTES ||
          settings->user_bytes > XENOPROF2_MAX_STACK_BYTES )
         return -EINVAL;
 
     limits = *settings;
+    prof_stack_own_pid = settings->own_pid;
     prof_stack_room =
         settings->is_on
             ? XENOPROF2_MIN_STACK_ROOM + limits.kernel_bytes + limits.user_bytes
@@ -208,7 +210,8 @@ static unsigned long copy_stack(struct prof_parts *parts,
 }
 
 void prof_stack_capture(struct prof_parts *parts,
-                        const struct cpu_user_regs *regs, bool in_guest)
+                        const struct cpu_user_regs *regs, bool in_guest,
+                        bool with_user)
 {
     unsigned int i, budget = limits.kernel_bytes;
     struct xenoprof2_registers_part *part;
@@ -234,6 +237,6 @@ void prof_stack_capture(struct prof_parts *parts,
         sp = copy_stack(parts, &guest, sp, &budget);
 
     budget = limits.user_bytes;
-    if ( (long)sp > 0 )
+    if ( with_user && (long)sp > 0 )
         copy_stack(parts, &guest, sp, &budget);
 }

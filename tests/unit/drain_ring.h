@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* For tests that look at one ring's samples, with the recorder's reader. */
+#ifndef XENOPROF_TESTS_UNIT_DRAIN_RING_H
+#define XENOPROF_TESTS_UNIT_DRAIN_RING_H
+
+#include "backend/ring_reader.h"
+
+struct sample_sieve {
+	void (*visit)(void *context, const struct xenoprof2_sample *sample);
+	void *context;
+};
+
+static inline void sift_samples(void *context, const struct xenoprof2_record *record)
+{
+	const struct sample_sieve *sieve = context;
+
+	if (record->type == XENOPROF2_RECORD_SAMPLE &&
+	    record->size >= sizeof(struct xenoprof2_sample))
+		sieve->visit(sieve->context, (const struct xenoprof2_sample *)record);
+}
+
+#define drain_ring(ring, data, size, visit, context)        \
+	drain_records(ring, data, size, size, sift_samples, \
+		      &(struct sample_sieve){ visit, context })
+
+#endif

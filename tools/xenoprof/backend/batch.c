@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "backend/batch.h"
+
+/* Pages cost nothing until they are touched, and an array that grows touches new ones for all. */
+#define USUAL_MOST_BYTES (32 << 20)
+
+struct batch *batch_create(void)
+{
+	struct batch *batch = g_new0(struct batch, 1);
+
+	batch->new_domains = domain_list_create();
+	batch->yields = g_array_new(false, false, sizeof(struct yield));
+	batch->records = g_byte_array_sized_new(USUAL_MOST_BYTES);
+	return batch;
+}
+
+void batch_destroy(struct batch *batch)
+{
+	g_byte_array_unref(batch->records);
+	g_array_unref(batch->yields);
+	g_ptr_array_unref(batch->new_domains);
+	g_free(batch);
+}
+
+void batch_empty(struct batch *batch)
+{
+	g_ptr_array_set_size(batch->new_domains, 0);
+	*batch = (struct batch){ .new_domains = batch->new_domains,
+				 .yields = g_array_set_size(batch->yields, 0),
+				 .records = g_byte_array_set_size(batch->records, 0) };
+}
+
+void batch_add_yield(struct batch *batch, struct yield *yield)
+{
+	uint64_t any = yield->unexplained | yield->is_last;
+
+	yield->end = batch->records->len;
+	for (enum count i = 0; i < NR_COUNTS; i++)
+		any |= yield->gains[i];
+	if (any || yield->end > yield->begin)
+		g_array_append_vals(batch->yields, yield, 1);
+}
+
+uint32_t next_domain_key(void)
+{
+	static int last;
+
+	return g_atomic_int_add(&last, 1) + 1;
+}

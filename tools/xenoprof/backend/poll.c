@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Samples by asking Xen for the registers of each vCPU that has been running.
+ * Xen stops the vCPU and lets it go within that one call, so however we end, no
+ * guest is left paused.
+ */
+#include "backend/poll.h"
+
+#include "backend/poll_stack.h"
+#include "backend/stock.h"
+#include "host/guests.h"
+
+static const struct source sources[] = {
+	{ "poll", 0, POLL_CAPABILITIES, .traits = SOURCE_TAKES_STACKS | SOURCE_IS_TIMED }, {}
+};
+
+static bool is_hvm(const xc_domaininfo_t *info)
+{
+	return info->flags & XEN_DOMINF_hvm_guest;
+}
+
+struct poller {
+	struct stock stock;
+	struct stack_reader *stacks; /* NULL without -g. */
+	GHashTable *narrow; /* By key: whether it is a 32-bit PV guest. */
+	GRand *random;
+	union {
+		struct xenoprof2_sample sample;
+		uint8_t bytes[UINT16_MAX];
+	} record;
+};
+
+static bool is_narrow(struct stock *stock, const struct stock_domain *domain)
+{
+	struct poller *poller = (struct poller *)stock;
+	void *id = GUINT_TO_POINTER(domain->key), *answer;
+	unsigned int width = 8;
+
+	if (!g_hash_table_lookup_extended(poller->narrow, id, NULL, &answer)) {
+		if (!is_hvm(&domain->info))
+			xc_domain_get_guest_width(stock->host->control, domain->info.domain,
+						  &width);
+		g_hash_table_insert(poller->narrow, id, answer = GUINT_TO_POINTER(width == 4));
+	}
+	return answer;
+}
+
+/* The vCPU has run on meanwhile, so the copy counts only if it is still in the same frame. */
+static void add_stack(struct stock *stock, const struct stock_domain *domain,
+		      const vcpu_guest_context_x86_64_t *seen)
+{
+	struct poller *poller = (struct poller *)stock;
+	struct xenoprof2_sample *sample = &poller->record.sample;
+	const struct polled_vcpu vcpu = {
+		.domid = domain->info.domain,
+		.page_table = sample->address_space,
+		.levels = is_hvm(&domain->info) && seen->ctrlreg[4] & CR4_LA57 ? 5 : 4,
+		.registers = { .ip = sample->ip,
+			       .sp = seen->user_regs.rsp,
+			       .bp = seen->user_regs.rbp },
+	};
+	size_t size = stack_reader_copy(poller->stacks, &vcpu, (uint8_t *)(sample + 1));
+	vcpu_guest_context_any_t again;
+
+	if (!xc_vcpu_getcontext(stock->host->control, vcpu.domid, sample->vcpu, &again) &&
+	    again.x64.user_regs.rsp == vcpu.registers.sp &&
+	    again.x64.ctrlreg[3] == seen->ctrlreg[3])
+		sample->record.size += size;
+}
+
+static void take_sample(struct stock *stock, struct stock_domain *domain, uint32_t vcpu,
+			uint64_t period_ns)
+{
+	struct poller *poller = (struct poller *)stock;
+	struct xenoprof2_sample *sample = &poller->record.sample;
+	bool narrow = is_narrow(stock, domain), in_kernel;
+	vcpu_guest_context_any_t context;
+
+	if (xc_vcpu_getcontext(stock->host->control, domain->info.domain, vcpu, &context))
+		return;
+	*sample = (struct xenoprof2_sample){ .record.size = sizeof(*sample),
+					     .vcpu = vcpu,
+					     .period = period_ns };
+	if (narrow) {
+		sample->ip = context.x32.user_regs.eip;
+		in_kernel = (context.x32.user_regs.cs & 3) != 3;
+	} else {
+		sample->ip = context.x64.user_regs.rip;
+		sample->address_space = FRAME_OF_CR3(context.x64.ctrlreg[3]);
+		in_kernel = is_hvm(&domain->info) ? (context.x64.user_regs.ss & 3) != 3 :
+						    context.x64.flags & VGCF_in_kernel;
+	}
+	sample->mode = in_kernel ? XENOPROF2_MODE_KERNEL : XENOPROF2_MODE_USER;
+
+	/* A domain cannot map its own memory as a guest's. */
+	if (poller->stacks && !narrow && domain->info.domain != stock->host->domid)
+		add_stack(stock, domain, &context.x64);
+	stock_put(stock, domain, sample);
+}
+
+/*
+ * Our own waking may have pushed the vCPU off its CPU, so one that is only
+ * runnable counts too.  A sample stands for the time that it really ran.
+ */
+static void poll_vcpu(struct stock *stock, struct stock_domain *domain, uint32_t vcpu)
+{
+	uint64_t *sampled_ns = &domain->vcpu_times[vcpu],
+		 period_ns = 1000000000 / stock->sampling.rate;
+	xc_vcpuinfo_t info;
+
+	if (xc_vcpu_getinfo(stock->host->control, domain->info.domain, vcpu, &info))
+		return;
+	if (*sampled_ns) {
+		if (!info.online || info.blocked || info.cpu_time < *sampled_ns + period_ns / 2)
+			return;
+		take_sample(stock, domain, vcpu, info.cpu_time - *sampled_ns);
+	}
+	*sampled_ns = info.cpu_time;
+}
+
+static int64_t poll_tick(struct stock *stock)
+{
+	int64_t began_us = g_get_monotonic_time(),
+		period_us = G_USEC_PER_SEC / stock->sampling.rate, spent_us;
+	struct poller *poller = (struct poller *)stock;
+
+	for (size_t i = 0; i < stock->domains->len; i++) {
+		struct stock_domain *domain = stock_domain_at(stock, i);
+
+		/* What a vCPU ran while it was not wanted is for no sample. */
+		for (uint32_t vcpu = 0; vcpu < domain->vcpus; vcpu++)
+			if (is_sampled(domain))
+				poll_vcpu(stock, domain, vcpu);
+			else
+				domain->vcpu_times[vcpu] = 0;
+	}
+	if (poller->stacks)
+		stack_reader_age(poller->stacks);
+
+	/* At least as long asleep as at work, and never in step with a guest's timer. */
+	spent_us = g_get_monotonic_time() - began_us;
+	return MAX(period_us - spent_us, spent_us) *
+	       g_rand_double_range(poller->random, 0.75, 1.25);
+}
+
+static enum presence probe(G_GNUC_UNUSED struct backend *backend, G_GNUC_UNUSED GError **error)
+{
+	return BACKEND_IS_HERE;
+}
+
+static bool has_source(G_GNUC_UNUSED struct backend *backend,
+		       G_GNUC_UNUSED const struct source *source)
+{
+	return true;
+}
+
+static bool start(struct backend *backend, const struct sampling *sampling,
+		  G_GNUC_UNUSED GError **error)
+{
+	struct poller *poller = (struct poller *)backend;
+	struct stock *stock = &poller->stock;
+
+	/* What they ran during a pause is for no sample. */
+	for (size_t i = 0; i < stock->domains->len; i++)
+		memset(stock_domain_at(stock, i)->vcpu_times, 0,
+		       stock_domain_at(stock, i)->vcpus * sizeof(uint64_t));
+	poller->narrow = g_hash_table_new(NULL, NULL);
+	poller->random = g_rand_new();
+	if (sampling->stacks.is_on)
+		poller->stacks = stack_reader_create(stock->host, &sampling->stacks);
+	stock->sampling = *sampling;
+	stock_run(stock);
+	return true;
+}
+
+static void stop(struct backend *backend)
+{
+	struct poller *poller = (struct poller *)backend;
+
+	stock_halt(&poller->stock);
+	g_clear_pointer(&poller->stacks, stack_reader_destroy);
+	g_hash_table_unref(poller->narrow);
+	g_rand_free(poller->random);
+}
+
+const struct backend_ops poll_backend = {
+	.name = "stock",
+	.sources = sources,
+	.probe = probe,
+	.has_source = has_source,
+	.open = stock_open,
+	.close = stock_close,
+	.make_room = stock_make_room,
+	.start = start,
+	.stop = stop,
+	.drain = stock_drain,
+	.destroy = stock_destroy,
+};
+
+struct backend *poll_backend_create(struct host *host)
+{
+	struct poller *poller = g_new0(struct poller, 1);
+
+	stock_init(&poller->stock, &poll_backend, host);
+	poller->stock.tick = poll_tick;
+	return &poller->stock.backend;
+}

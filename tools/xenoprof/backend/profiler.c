@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "backend/profiler.h"
+
+#include <errno.h>
+
+#include "backend/buffers.h"
+#include "events/pmu.h"
+#include "host/claim.h"
+#include "host/profiler.h"
+
+#define PROOF_TIMEOUT_US G_USEC_PER_SEC
+#define PROOF_INTERVAL_US 2000
+
+/* A timer that works gives these in a thirtieth of the timeout. */
+#define PROOF_TICKS(rate) (MIN(rate, 1000) / 30)
+
+#define TIMER_TRAITS (SOURCE_TAKES_STACKS | SOURCE_OWES_RATE)
+
+static const struct source sources[] = {
+	{ "counters", XENOPROF2_SOURCE_COUNTERS, COUNTERS_CAPABILITIES,
+	  TIMER_TRAITS | SOURCE_IS_TIMED, XENOPROF2_MIN_PERIOD, XENOPROF2_MAX_PERIOD,
+	  "this Xen lacks it" },
+	{ "nmi-timer", XENOPROF2_SOURCE_NMI_TIMER, NMI_TIMER_CAPABILITIES, TIMER_TRAITS,
+	  .absence = "it needs two CPUs online" },
+	{ "timer", XENOPROF2_SOURCE_TIMER, TIMER_CAPABILITIES, TIMER_TRAITS,
+	  .absence = "this Xen lacks it" },
+	{}
+};
+
+struct profiler {
+	struct backend backend;
+	struct host *host;
+	struct buffers *buffers; /* While it is open. */
+	bool is_running;
+	struct sampling sampling; /* That it was last started with. */
+	const struct source *proven;
+	uint64_t ticks; /* As of the last drain. */
+};
+
+static struct profiler *profiler_of(struct backend *backend)
+{
+	return (struct profiler *)backend;
+}
+
+static enum presence probe(struct backend *backend, GError **error)
+{
+	struct host *host = profiler_of(backend)->host;
+	struct xenoprof2_info info;
+
+	if (profiler_get_info(host, &info, error))
+		return BACKEND_IS_HERE;
+	return profiler_is_forbidden(host) ? BACKEND_IS_FORBIDDEN : BACKEND_IS_ABSENT;
+}
+
+static bool has_source(struct backend *backend, const struct source *source)
+{
+	struct xenoprof2_info info;
+
+	return profiler_get_info(profiler_of(backend)->host, &info, NULL) &&
+	       info.sources & 1 << source->id;
+}
+
+static void get_pmu(struct backend *backend, struct xenoprof2_pmu *pmu)
+{
+	profiler_get_pmu(profiler_of(backend)->host, pmu);
+}
+
+static bool open_profiler(struct backend *backend, GError **error)
+{
+	struct profiler *profiler = profiler_of(backend);
+
+	if (!host_claim(profiler->host, error))
+		return false;
+	profiler->ticks = 0;
+	profiler->proven = NULL;
+	profiler->buffers = buffers_create(profiler->host, error);
+	if (!profiler->buffers)
+		host_release(profiler->host);
+	return profiler->buffers;
+}
+
+static void close_profiler(struct backend *backend)
+{
+	struct profiler *profiler = profiler_of(backend);
+
+	g_clear_pointer(&profiler->buffers, buffers_destroy);
+	host_release(profiler->host);
+}
+
+static bool make_room(struct backend *backend, const struct room *room, GError **error)
+{
+	return buffers_make_room(profiler_of(backend)->buffers, room, error);
+}
+
+static void stop(struct backend *backend)
+{
+	profiler_stop(profiler_of(backend)->host);
+	profiler_of(backend)->is_running = false;
+}
+
+/* Every timer takes its first sample at once, whatever the rate. */
+static bool ticks_on_all_cpus(struct host *host, uint64_t least_ticks)
+{
+	int64_t deadline = g_get_monotonic_time() + PROOF_TIMEOUT_US;
+	struct xenoprof2_info info;
+
+	for (;; g_usleep(PROOF_INTERVAL_US)) {
+		bool is_last_look = g_get_monotonic_time() > deadline;
+
+		if (profiler_get_info(host, &info, NULL) && info.ticking_cpus == info.online_cpus &&
+		    info.ticks >= least_ticks)
+			return true;
+		if (is_last_look)
+			return false;
+	}
+}
+
+static int start_in_xen(struct host *host, const struct sampling *sampling)
+{
+	struct xenoprof2_start settings = { .source = XENOPROF2_SOURCE_METER, .rate = 1 };
+	struct xenoprof2_events events = sampling->events;
+
+	if (sampling->source) {
+		settings.source = sampling->source->id;
+		settings.rate = sampling->rate;
+		if (sampling->has_meter && !counts_events(sampling->source))
+			settings.flags = XENOPROF2_START_METER;
+	}
+
+	/* A meter that has the counters to itself counts all events. */
+	if (!nr_sampled(sampling))
+		events.nr_counted = 0;
+	return profiler_set_stacks(host, sampling->stacks) ?:
+		       profiler_set_events(host, &events)  ?:
+							     profiler_start(host, &settings);
+}
+
+static bool explain(struct host *host, const struct sampling *sampling, int result, GError **error)
+{
+	struct xenoprof2_pmu pmu;
+
+	if (result == -ENOMEM)
+		return fail(error, "Xen has no memory for the source; free some");
+	if (result == -EINVAL && sampling->source && sampling->has_meter)
+		return fail(
+			error,
+			"this Xen cannot count beside sampling; boot the one that \"make xen\" builds");
+	if (!sampling->events.nr_events && !sampling->has_meter)
+		return fail(error, "the source %s does not start: %s", sampling->source->name,
+			    sampling->source->absence);
+	profiler_get_pmu(host, &pmu);
+	set_counters_error(error, &pmu, sampling->events.nr_events, result);
+	return false;
+}
+
+static bool start(struct backend *backend, const struct sampling *sampling, GError **error)
+{
+	struct profiler *profiler = profiler_of(backend);
+	const struct source *source = sampling->source;
+	int64_t deadline = g_get_monotonic_time() + PROOF_TIMEOUT_US;
+	int result;
+
+	/* Xen refuses while a CPU comes or goes, and during a microcode load. */
+	while ((result = start_in_xen(profiler->host, sampling)) == -EAGAIN &&
+	       g_get_monotonic_time() < deadline)
+		g_usleep(PROOF_INTERVAL_US);
+	if (result)
+		return explain(profiler->host, sampling, result, error);
+
+	/* Xen has tried the counters out already, and a rare event would take too long to prove. */
+	if (source && !counts_events(source) && source != profiler->proven) {
+		if (!ticks_on_all_cpus(profiler->host,
+				       profiler->ticks + PROOF_TICKS(sampling->rate))) {
+			stop(backend);
+			return fail(
+				error,
+				"the source %s looks dead: it starts, but misses a CPU or is far below its rate",
+				source->name);
+		}
+		profiler->proven = source;
+	}
+	profiler->sampling = *sampling;
+	profiler->is_running = true;
+	return true;
+}
+
+static bool drain(struct backend *backend, struct batch *batch, GError **error)
+{
+	struct profiler *profiler = profiler_of(backend);
+	const struct sampling *sampling = &profiler->sampling;
+	bool has_ticks = sampling->source && !counts_events(sampling->source);
+	struct xenoprof2_info info;
+
+	if (profiler->is_running && (!has_ticks || sampling->has_meter))
+		profiler_read_meters(profiler->host);
+	if (!profiler_get_info(profiler->host, &info, error))
+		return false;
+
+	/* Until the first start, Xen has the ticks of its last session. */
+	if (info.state == XENOPROF2_STATE_CLOSED)
+		info.ticks = 0;
+	batch->until_ns = info.now;
+	batch->ticks = has_ticks ? info.ticks - profiler->ticks : 0;
+	batch->cpus = info.online_cpus;
+	batch->starved_cpus = profiler->is_running ? info.starved_cpus : 0;
+	batch->has_stopped = profiler->is_running && info.source == XENOPROF2_SOURCE_NONE;
+	batch->xen_bytes = info.pages_used * XENOPROF2_PAGE_SIZE;
+	profiler->ticks = info.ticks;
+	return buffers_drain(profiler->buffers, batch, sampling->events.nr_counted,
+			     !profiler->is_running, error);
+}
+
+static void acknowledge(struct backend *backend)
+{
+	host_acknowledge(profiler_of(backend)->host);
+}
+
+static int invite(struct backend *backend, uint32_t key, const struct xenoprof2_terms *terms,
+		  enum guest_state *state_ret)
+{
+	return buffers_invite(profiler_of(backend)->buffers, key, terms, state_ret);
+}
+
+static bool receive(struct backend *backend, uint32_t key, uint32_t limit, message_visitor *visit,
+		    void *context)
+{
+	return buffers_receive(profiler_of(backend)->buffers, key, limit, visit, context);
+}
+
+static void withdraw(struct backend *backend, uint32_t key)
+{
+	buffers_withdraw(profiler_of(backend)->buffers, key);
+}
+
+static void destroy(struct backend *backend)
+{
+	g_free(backend);
+}
+
+const struct backend_ops profiler_backend = {
+	.name = "built-in",
+	.sources = sources,
+	.has_meter = true,
+	.has_agents = true,
+	.probe = probe,
+	.has_source = has_source,
+	.get_pmu = get_pmu,
+	.open = open_profiler,
+	.close = close_profiler,
+	.make_room = make_room,
+	.start = start,
+	.stop = stop,
+	.drain = drain,
+	.acknowledge = acknowledge,
+	.invite = invite,
+	.receive = receive,
+	.withdraw = withdraw,
+	.destroy = destroy,
+};
+
+struct backend *profiler_backend_create(struct host *host)
+{
+	struct profiler *profiler = g_new0(struct profiler, 1);
+
+	profiler->backend = (struct backend){ &profiler_backend, host_wake_fd(host) };
+	profiler->host = host;
+	return &profiler->backend;
+}

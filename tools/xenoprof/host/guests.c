@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "host/guests.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "host/private.h"
+#include "host/profiler.h"
+
+#include <xen/hvm/save.h>
+
+#define CR0_PAGING (1UL << 31)
+#define EFER_LONG_MODE (1 << 10)
+
+/* The first version of the ABI that can copy frames. */
+#define COPYING_VERSION 2
+
+static void peek_at_hvm(struct host *host, struct xenoprof2_peek *peek)
+{
+	struct hvm_hw_cpu cpu;
+
+	if (xc_domain_hvm_getcontext_partial(host->control, peek->domid, HVM_SAVE_CODE(CPU),
+					     peek->vcpu, &cpu, sizeof(cpu)) ||
+	    !(cpu.cr0 & CR0_PAGING))
+		return;
+	peek->paging_levels = !(cpu.msr_efer & EFER_LONG_MODE) ? 3 : cpu.cr4 & CR4_LA57 ? 5 : 4;
+	peek->page_table = FRAME_OF_CR3(cpu.cr3);
+	peek->syscall_entry = cpu.msr_lstar;
+}
+
+static void peek_at_pv(struct host *host, struct xenoprof2_peek *peek)
+{
+	vcpu_guest_context_any_t context;
+	unsigned int width;
+
+	/* It fails for a vCPU that is down, and for the one that asks. */
+	if (xc_domain_get_guest_width(host->control, peek->domid, &width) ||
+	    xc_vcpu_getcontext(host->control, peek->domid, peek->vcpu, &context))
+		return;
+	peek->paging_levels = width == 8 ? 4 : 3;
+	if (width == 8) {
+		peek->page_table = FRAME_OF_CR3(context.x64.ctrlreg[3]);
+		peek->syscall_entry = context.x64.syscall_callback_eip;
+	}
+}
+
+int host_peek_vcpu(struct host *host, uint32_t domid, uint32_t vcpu, struct xenoprof2_peek *peek)
+{
+	xc_domaininfo_t info;
+
+	if (host->profiler_version)
+		return profiler_peek(host, domid, vcpu, peek);
+
+	*peek = (struct xenoprof2_peek){ .domid = domid, .vcpu = vcpu };
+	if (xc_domain_getinfolist(host->control, domid, 1, &info) != 1 || info.domain != domid ||
+	    vcpu > info.max_vcpu_id)
+		return -ESRCH;
+	(info.flags & XEN_DOMINF_hvm_guest ? peek_at_hvm : peek_at_pv)(host, peek);
+	return 0;
+}
+
+bool host_may_map(struct host *host, uint32_t domid)
+{
+	uint64_t all, pooled, unfilled;
+
+	/* It fails for a PV guest, which has no such frames. */
+	return xc_domain_get_pod_target(host->control, domid, &all, &pooled, &unfilled) ||
+	       unfilled <= pooled;
+}
+
+bool host_check_readable(struct host *host, uint32_t domid, GError **error)
+{
+	return host->profiler_version >= COPYING_VERSION || host_may_map(host, domid) ||
+	       fail(error,
+		    "its memory is populate-on-demand, and to map that could crash it on this Xen");
+}
+
+/* Read-only and only for the copy, since a mapping keeps a dead guest's memory. */
+static bool read_by_mapping(struct host *host, uint32_t domid, const uint64_t *frames, size_t count,
+			    uint8_t *to)
+{
+	g_autofree int *errors = g_new(int, count);
+	uint8_t *pages = host_may_map(host, domid) ?
+				 xenforeignmemory_map(host->memory, domid, PROT_READ, count, frames,
+						      errors) :
+				 NULL;
+	bool is_whole = true;
+
+	for (size_t i = 0; i < count; i++) {
+		if (pages && !errors[i]) {
+			memcpy(to + i * XC_PAGE_SIZE, pages + i * XC_PAGE_SIZE, XC_PAGE_SIZE);
+		} else {
+			memset(to + i * XC_PAGE_SIZE, 0, XC_PAGE_SIZE);
+			is_whole = false;
+		}
+	}
+	if (pages)
+		xenforeignmemory_unmap(host->memory, pages, count);
+	return is_whole;
+}
+
+bool host_read_frames(struct host *host, uint32_t domid, const uint64_t *frames, size_t count,
+		      uint8_t *to)
+{
+	bool is_whole = true;
+
+	if (host->profiler_version < COPYING_VERSION)
+		return read_by_mapping(host, domid, frames, count, to);
+	for (size_t done = 0; done < count; done += XENOPROF2_MAX_FRAMES)
+		is_whole &= profiler_read_frames(host, domid, frames + done,
+						 MIN(count - done, XENOPROF2_MAX_FRAMES),
+						 to + done * XC_PAGE_SIZE);
+	return is_whole;
+}

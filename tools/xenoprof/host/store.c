@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "host/store.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <xenstore.h>
+
+#include "util/file.h"
+
+#define SILENCE_US (4 * G_USEC_PER_SEC)
+
+struct request {
+	uint32_t domid;
+	bool follows;
+};
+
+/* The thread has a reference, as it may never return from a question. */
+struct store {
+	int wake_fd, changed_fd;
+
+	GMutex lock; /* Protects all below. */
+	GCond opened;
+	bool is_open, is_closing;
+	int failure; /* An errno. */
+	uint32_t own_domid;
+	int64_t asked_us; /* When the thread began its present question, or 0. */
+	GQueue requests;
+	GHashTable *followed; /* Domids. */
+	GHashTable *names; /* By domid, once read. */
+};
+
+static void clear_store(void *data)
+{
+	struct store *store = data;
+
+	g_hash_table_unref(store->names);
+	g_hash_table_unref(store->followed);
+	g_queue_clear_full(&store->requests, g_free);
+	g_cond_clear(&store->opened);
+	g_mutex_clear(&store->lock);
+	close_fd(&store->changed_fd);
+	close_fd(&store->wake_fd);
+}
+
+static void begin_asking(struct store *store)
+{
+	store->asked_us = g_get_monotonic_time();
+	g_mutex_unlock(&store->lock);
+}
+
+static void end_asking(struct store *store)
+{
+	g_mutex_lock(&store->lock);
+	store->asked_us = 0;
+}
+
+static char *name_path(uint32_t domid)
+{
+	return g_strdup_printf("/local/domain/%" PRIu32 "/name", domid);
+}
+
+/* xl adds these to a name only while the domain migrates. */
+static void strip_suffixes(char *name)
+{
+	static const char *const suffixes[] = { "--incoming", "--migratedaway" };
+
+	for (size_t i = 0; name && i < G_N_ELEMENTS(suffixes); i++)
+		if (g_str_has_suffix(name, suffixes[i]))
+			name[strlen(name) - strlen(suffixes[i])] = '\0';
+}
+
+static void read_name(struct store *store, struct xs_handle *handle, uint32_t domid)
+{
+	g_autofree char *path = name_path(domid), *name = NULL;
+	void *key = GUINT_TO_POINTER(domid);
+	unsigned int size;
+
+	begin_asking(store);
+	strip_suffixes(name = xs_read(handle, XBT_NULL, path, &size));
+	end_asking(store);
+
+	/* A domain that is being destroyed keeps the name that it had. */
+	if (!g_hash_table_contains(store->followed, key) ||
+	    (!name && g_hash_table_contains(store->names, key)))
+		return;
+	g_hash_table_insert(store->names, key, g_steal_pointer(&name));
+	eventfd_write(store->changed_fd, 1);
+}
+
+/* A new watch fires once, and so has the name read. */
+static void serve_request(struct store *store, struct xs_handle *handle, struct request request)
+{
+	g_autofree char *path = name_path(request.domid);
+	g_autofree char *token = g_strdup_printf("%" PRIu32, request.domid);
+	bool is_done;
+
+	begin_asking(store);
+	is_done = (request.follows ? xs_watch : xs_unwatch)(handle, path, token);
+	end_asking(store);
+	if (request.follows && !is_done)
+		read_name(store, handle, request.domid);
+}
+
+static void follow(struct store *store, struct xs_handle *handle)
+{
+	struct pollfd fds[] = { { .fd = store->wake_fd, .events = POLLIN },
+				{ .fd = xs_fileno(handle), .events = POLLIN } };
+
+	while (!store->is_closing) {
+		g_autofree struct request *request = g_queue_pop_head(&store->requests);
+		g_autofree char **event = request ? NULL : xs_check_watch(handle);
+
+		if (request) {
+			serve_request(store, handle, *request);
+		} else if (event) {
+			read_name(store, handle, g_ascii_strtoull(event[XS_WATCH_TOKEN], NULL, 10));
+		} else {
+			g_mutex_unlock(&store->lock);
+			if (poll(fds, G_N_ELEMENTS(fds), -1) > 0 && fds[0].revents)
+				eventfd_read(store->wake_fd, &(eventfd_t){ 0 });
+			g_mutex_lock(&store->lock);
+		}
+	}
+}
+
+static void *run(void *data)
+{
+	struct store *store = data;
+	struct xs_handle *handle = xs_open(0);
+	int failure = handle ? 0 : errno;
+	unsigned int size;
+	g_autofree char *domid = handle ? xs_read(handle, XBT_NULL, "domid", &size) : NULL;
+
+	end_asking(store);
+	store->is_open = true;
+	store->failure = failure;
+	store->own_domid = domid ? g_ascii_strtoull(domid, NULL, 10) : 0;
+	g_cond_signal(&store->opened);
+	if (handle)
+		follow(store, handle);
+	g_mutex_unlock(&store->lock);
+
+	xs_close(handle);
+	g_atomic_rc_box_release_full(store, clear_store);
+	return NULL;
+}
+
+struct store *store_open(GError **error)
+{
+	struct store *store = g_atomic_rc_box_new0(struct store);
+	int64_t deadline_us = (store->asked_us = g_get_monotonic_time()) + SILENCE_US;
+	int failure;
+
+	store->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	store->changed_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	store->followed = g_hash_table_new(NULL, NULL);
+	store->names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	g_mutex_init(&store->lock);
+	g_cond_init(&store->opened);
+	g_thread_unref(g_thread_new("xenstore", run, g_atomic_rc_box_acquire(store)));
+
+	g_mutex_lock(&store->lock);
+	while (!store->is_open && g_cond_wait_until(&store->opened, &store->lock, deadline_us))
+		continue;
+	failure = store->failure;
+	g_mutex_unlock(&store->lock);
+	if (!failure)
+		return store;
+	store_close(store);
+	return fail_null(error, "cannot reach xenstore: %s; start xenstored", g_strerror(failure));
+}
+
+void store_close(struct store *store)
+{
+	g_mutex_lock(&store->lock);
+	store->is_closing = true;
+	g_mutex_unlock(&store->lock);
+	eventfd_write(store->wake_fd, 1);
+	g_atomic_rc_box_release_full(store, clear_store);
+}
+
+uint32_t store_own_domid(struct store *store)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->lock);
+
+	return store->own_domid;
+}
+
+static void add_request(struct store *store, struct request request)
+{
+	g_queue_push_tail(&store->requests, g_memdup2(&request, sizeof(request)));
+	eventfd_write(store->wake_fd, 1);
+}
+
+bool store_find_name(struct store *store, uint32_t domid, char **name_ret)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->lock);
+	void *key = GUINT_TO_POINTER(domid);
+
+	if (g_hash_table_add(store->followed, key))
+		add_request(store, (struct request){ domid, true });
+	*name_ret = g_strdup(g_hash_table_lookup(store->names, key));
+	return g_hash_table_contains(store->names, key);
+}
+
+void store_forget(struct store *store, uint32_t domid)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->lock);
+
+	g_hash_table_remove(store->names, GUINT_TO_POINTER(domid));
+	if (g_hash_table_remove(store->followed, GUINT_TO_POINTER(domid)))
+		add_request(store, (struct request){ domid, false });
+}
+
+int store_fd(const struct store *store)
+{
+	return store->changed_fd;
+}
+
+bool store_is_silent(struct store *store)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->lock);
+
+	return store->asked_us && g_get_monotonic_time() >= store->asked_us + SILENCE_US;
+}

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "recorder/delivery.h"
+
+#define SLICE_NS 20000000
+#define BYTES_AT_A_TIME (128 << 10)
+
+/* How long a batch waits for agents to tell of its processes, and for a new domain's name. */
+#define AGENT_HOLD_NS 500000000
+#define NAME_HOLD_NS 800000000
+
+/* Later than this, unwinding has fallen behind, and its samples would reach the disk late. */
+#define SHED_AFTER_NS 1000000000
+
+#define for_each_tap(tap, arbiter)                                                      \
+	for (size_t s_ = 0; s_ < (arbiter)->subscriptions->len; s_++)                   \
+		for (size_t t_ = 0; t_ < subscription_at(arbiter, s_)->taps->len &&     \
+				    ((tap) = tap_at(subscription_at(arbiter, s_), t_)); \
+		     t_++)
+
+static uint64_t held_until(const struct arbiter *arbiter, const struct batch *batch)
+{
+	struct platform *platform = arbiter->platform;
+	const struct tap *tap;
+
+	if (!subjects_are_named(&arbiter->subjects) && !platform->names_are_silent(platform))
+		return batch->until_ns + NAME_HOLD_NS;
+	for_each_tap(tap, arbiter) if (tap_holds_back(tap, batch)) return batch->until_ns +
+		AGENT_HOLD_NS;
+	return 0;
+}
+
+static void pass_gains(struct arbiter *arbiter, const struct batch *batch,
+		       const struct yield *yield)
+{
+	struct subject *subject = find_subject(&arbiter->subjects, yield->key);
+	struct tap *tap;
+
+	for_each_tap(tap, arbiter) tap_gain(tap, batch, yield);
+	for (size_t i = 0; i < arbiter->subscriptions->len; i++)
+		if (subscription_at(arbiter, i)->meter)
+			meter_gain(subscription_at(arbiter, i)->meter, batch, yield);
+	if (subject && yield->is_denied)
+		subject->is_denied = true;
+	if (subject && yield->is_last)
+		subjects_note_gone(&arbiter->subjects, subject);
+}
+
+/* Returns whether the yield has more. */
+static bool pass_samples(struct delivery *delivery, struct arbiter *arbiter,
+			 const struct batch *batch, const struct yield *yield, bool sheds)
+{
+	struct records records = { batch, MAX(delivery->offset, yield->begin), .sheds = sheds };
+	struct tap *tap;
+
+	records.end = yield->end - records.begin <= BYTES_AT_A_TIME ? yield->end : records.begin;
+	while (records.end < yield->end && records.end - records.begin < BYTES_AT_A_TIME)
+		records.end += record_at(batch, records.end)->record.size;
+	if (records.end > records.begin)
+		for_each_tap(tap, arbiter) tap_take(tap, yield->key, records);
+	delivery->offset = records.end;
+	return records.end < yield->end;
+}
+
+/* Returns whether it is done with the batch by @until_ns. */
+static bool pass_batch(struct delivery *delivery, struct arbiter *arbiter,
+		       const struct batch *batch, uint64_t until_ns)
+{
+	uint64_t now_ns = sampler_now(&arbiter->sampler);
+	uint32_t checked_at = delivery->offset;
+	struct tap *tap;
+
+	if (!delivery->is_begun || delivery->batch != batch->number) {
+		*delivery = (struct delivery){ .is_begun = true, .batch = batch->number };
+		for_each_tap(tap, arbiter) tap_open_batch(tap, batch);
+	}
+	while (delivery->yield < batch->yields->len) {
+		const struct yield *yield = yield_at(batch, delivery->yield);
+
+		/* To read the clock can take a system call. */
+		if (delivery->offset - checked_at >= BYTES_AT_A_TIME) {
+			checked_at = delivery->offset;
+			if ((now_ns = sampler_now(&arbiter->sampler)) >= until_ns)
+				return false;
+		}
+		if (pass_samples(delivery, arbiter, batch, yield,
+				 now_ns > batch->until_ns + SHED_AFTER_NS))
+			continue;
+		pass_gains(arbiter, batch, yield);
+		delivery->yield++;
+	}
+	for_each_tap(tap, arbiter) tap_close_batch(tap, batch);
+	*delivery = (struct delivery){};
+	sampler_recycle(&arbiter->sampler);
+	return true;
+}
+
+uint64_t deliver_some(struct delivery *delivery, struct arbiter *arbiter)
+{
+	const GQueue *batches = &arbiter->sampler.batches;
+	uint64_t now_ns = batches->head ? sampler_now(&arbiter->sampler) : 0;
+
+	while (batches->head) {
+		const struct batch *batch = batches->head->data;
+		uint64_t held_ns = delivery->is_begun ? 0 : held_until(arbiter, batch);
+
+		if (held_ns > now_ns)
+			return held_ns;
+		if (!pass_batch(delivery, arbiter, batch, now_ns + SLICE_NS))
+			return now_ns;
+	}
+	return TIME_FOREVER;
+}
+
+void deliver_all(struct delivery *delivery, struct arbiter *arbiter)
+{
+	while (arbiter->sampler.batches.head)
+		pass_batch(delivery, arbiter, arbiter->sampler.batches.head->data, TIME_FOREVER);
+}

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A request, settled for this host: which source serves it, and with which events.  The host
+ * samples what all demands together need.
+ */
+#ifndef XENOPROF_RECORDER_DEMAND_H
+#define XENOPROF_RECORDER_DEMAND_H
+
+#include "backend/backend.h"
+#include "events/spec.h"
+#include "recorder/request.h"
+
+struct demand {
+	struct backend *backend;
+	const struct source *source; /* NULL if it only counts. */
+	bool is_named; /* The user named the source. */
+	bool is_flexible; /* The user left the choice to us, so another source would do. */
+	uint32_t rate;
+	struct xenoprof2_stacks stacks;
+	struct xenoprof2_pmu pmu;
+	GArray *specs; /* Of struct event_spec. */
+	struct xenoprof2_events events; /* Those that need a counter. */
+	GPtrArray *warnings;
+};
+
+/* What a choice of source has to go by. */
+struct prospects {
+	struct backend *const *backends;
+	const struct source *running; /* Or NULL. */
+	GHashTable *failed; /* The sources to pass over. */
+};
+
+struct demand *demand_create(const struct request *request, const struct prospects *prospects,
+			     GError **error);
+struct demand *demand_ref(struct demand *demand);
+void demand_unref(struct demand *demand);
+typedef struct demand Demand;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Demand, demand_unref)
+
+/* 0 if periods alone drive it. */
+uint32_t demand_rate(const struct demand *demand);
+
+/* Whether a busy CPU must give it its rate, which a rare event or a period of its own need not. */
+bool demand_owes_rate(const struct demand *demand);
+
+/* What drives the source, or NULL if its name says it all. */
+char *demand_device(const struct demand *demand);
+
+/* Such as "cycles, instructions", or the name of a timer. */
+char *demand_describe(const struct demand *demand);
+
+/* The first backend that this host has, or NULL with the reason. */
+struct backend *find_best_backend(struct backend *const *backends, GError **error);
+
+/* The first that has counters, or NULL. */
+struct backend *find_counting_backend(struct backend *const *backends);
+
+/* Its source that counts events, or NULL. */
+const struct source *counting_source(const struct backend *backend);
+
+#endif

@@ -1,0 +1,394 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "recorder/member.h"
+
+#define MAX_QUEUED_BYTES (192 << 20)
+
+/* Stacks that have waited this long for a kernel's rules make the reading urgent. */
+#define HURRY_AFTER_NS 10000000000
+
+/* For the last words of a guest that may be paused, or hostile. */
+#define AGENT_WAIT_NS 10000000000
+
+struct member *member_create(struct session_setup *setup, struct subject *subject, uint32_t key)
+{
+	const struct domain *real = subject->domain;
+	struct member *member = g_new0(struct member, 1);
+
+	member->setup = setup;
+	member->subject = subject;
+	member->domain = domain_create(key, real->domid, real->name);
+	member->domain->uuid = g_strdup(real->uuid);
+	member->domain->type = real->type;
+	member->domain->pvh = real->pvh;
+	member->domain->vcpus = real->vcpus;
+	member->renamings = subject->renamings - 1;
+	for (size_t i = 0; i < MAX(setup->demand->events.nr_events, 1); i++)
+		thinner_init(&member->thinners[i]);
+	subject->users++;
+	return member;
+}
+
+void member_destroy(struct member *member)
+{
+	member->setup->queued_bytes -= member->stacks.bytes;
+	stack_queue_clear(&member->stacks);
+	g_clear_pointer(&member->processes, told_processes_destroy);
+	g_clear_pointer(&member->code, told_code_destroy);
+	if (member->watched)
+		symbol_watch_drop(member->setup->subjects->watch, member->watched);
+	member->subject->users--;
+	domain_destroy(member->domain);
+	g_free(member);
+}
+
+static const struct agent_state *agent_of(const struct member *member)
+{
+	return member->is_invited && member->subject->link ?
+		       guest_link_agent(member->subject->link) :
+		       NULL;
+}
+
+static struct knowledge knowledge_of(const struct member *member)
+{
+	struct knowledge known = { .agent = agent_of(member) };
+
+	if (member->watched) {
+		known.kernel = &member->watched->kernel;
+		known.seen_ns = member->watched->seen_ns;
+	}
+	if (known.agent && member->uses_agents_kernel)
+		known.agents_kernel = &known.agent->kernel;
+	return known;
+}
+
+static void follow_symbols(struct member *member)
+{
+	const struct session_setup *setup = member->setup;
+	const struct domain *real = member->subject->domain;
+	const struct symbol_file *file = selection_file(setup->selection, real);
+	bool has_own_search = setup->request->symbols.search_path;
+
+	member->watched = symbol_watch_follow(
+		setup->subjects->watch, real,
+		(struct symbol_wish){ file || has_own_search ? setup->choices : NULL, file,
+				      !setup->request->symbols.no_guest_memory ||
+					      is_own_domain(setup->subjects, member->subject),
+				      setup->request->stack_depth });
+	watched_renew_allowance(member->watched);
+}
+
+/* A domain that was chosen stays so, whatever its name becomes. */
+static void follow_name(struct member *member)
+{
+	const struct session_setup *setup = member->setup;
+	const struct subject *subject = member->subject;
+	const struct domain *real = subject->domain;
+	bool has_code =
+		real->type != DOMAIN_UNKNOWN && !(setup->request->flags & REQUEST_NO_SYMBOLS);
+
+	member->renamings = subject->renamings;
+	member->is_told = false;
+	g_free(member->domain->name);
+	member->domain->name = g_strdup(real->name);
+
+	selection_follow(setup->selection, real);
+	member->is_wanted |= selection_wants(setup->selection, real);
+	if (!member->is_wanted || !has_code)
+		return;
+	member->is_invited |= selection_invites(setup->selection, real) ||
+			      (setup->invites_self && is_own_domain(setup->subjects, subject));
+
+	/* Which file is its own can depend on its name. */
+	if (!member->watched && (subject->is_named || !setup->choices))
+		follow_symbols(member);
+}
+
+static void tell_domain(struct member *member)
+{
+	const struct session_setup *setup = member->setup;
+	const char *sysroot = selection_sysroot(setup->selection, member->subject->domain);
+
+	put_domain(setup->stream, member->domain);
+	if (sysroot && member->is_invited)
+		put_sysroot(setup->stream, member->domain->key, sysroot);
+	member->is_told = true;
+}
+
+static void warn(const struct member *member, char *text)
+{
+	if (text)
+		put_warning(member->setup->stream, text);
+	g_free(text);
+}
+
+static struct outlet outlet_of(const struct member *member)
+{
+	const struct session_setup *setup = member->setup;
+
+	return (struct outlet){ setup->stream, member->domain->key, setup->epoch_ns,
+				setup->request->flags & REQUEST_IS_SPARSE };
+}
+
+static void follow_code(struct member *member)
+{
+	struct knowledge known;
+
+	member->uses_agents_kernel |= member->is_invited && member->watched->lacks_symbols;
+	known = knowledge_of(member);
+	member->code = member->code ?: told_code_create(outlet_of(member));
+	told_code_follow(member->code, &known);
+	if (!known.agent)
+		return;
+	if (known.agent->number && !member->processes)
+		member->processes = told_processes_create(outlet_of(member), member->code);
+
+	/* Now, since a later invitation will know nothing of it. */
+	if (known.agent->fault && !member->has_told_fault)
+		warn(member, member_trouble(member));
+	member->has_told_fault = known.agent->fault;
+}
+
+void member_follow(struct member *member)
+{
+	if (member->renamings != member->subject->renamings)
+		follow_name(member);
+	if (!member->setup->stream || member->setup->is_blocked)
+		return;
+	if (!member->is_told)
+		tell_domain(member);
+	if (member->subject->is_denied && member->is_wanted && !member->has_told_denial)
+		warn(member,
+		     g_strdup_printf(
+			     "the samples of %s are only counted, as Xen's FLASK policy does not let this domain map its memory",
+			     member->domain->name));
+	member->has_told_denial = member->subject->is_denied && member->is_wanted;
+	if (member->watched)
+		follow_code(member);
+}
+
+static inline void hit(struct member *member, const struct knowledge *known, struct frame frame)
+{
+	const struct session_setup *setup = member->setup;
+
+	if (frame.mode == MODE_XEN && setup->xen) {
+		told_code_hit(setup->xen_code, &(struct knowledge){ .kernel = &setup->xen->kernel },
+			      frame.ip);
+	} else if (frame.mode == MODE_KERNEL && member->watched) {
+		bool is_stray = !is_kernel_text(known->kernel, frame.ip);
+
+		member->watched->has_stray |= is_stray;
+		if (is_stray || setup->request->flags & REQUEST_IS_SPARSE)
+			told_code_hit(member->code, known, frame.ip);
+	}
+}
+
+/* Notes what a reader will need to name the sample, and gives it the session's time. */
+static struct sample announce(struct member *member, const struct knowledge *known,
+			      struct sample sample)
+{
+	hit(member, known, (struct frame){ sample.ip, sample.mode });
+	for (unsigned int i = 0; i < sample.depth; i++)
+		hit(member, known, sample.stack[i]);
+
+	if (sample.pid != UNKNOWN_ID && member->code) {
+		member->processes =
+			member->processes ?: told_processes_create(outlet_of(member), member->code);
+		told_processes_note(member->processes, &sample);
+	}
+	sample.time_ns -= MIN(sample.time_ns, member->setup->epoch_ns);
+	return sample;
+}
+
+static void add_stack(struct member *member, const struct knowledge *known, struct sample *sample,
+		      struct cursor parts, struct frame *frames)
+{
+	struct session_setup *setup = member->setup;
+	bool may_wait = cursor_left(&parts) && setup->queued_bytes < MAX_QUEUED_BYTES &&
+			sample->time_ns > setup->epoch_ns;
+	bool must_wait = may_wait && !can_unwind(known, sample);
+	bool met_unknown_code = unwind_sample(
+		known, (struct unwind_limits){ setup->request->stack_depth, must_wait }, parts,
+		sample, frames);
+
+	/* The rule for a caller that lies in a module may come with the next look. */
+	if (!must_wait && !(may_wait && met_unknown_code && sample->flags & SAMPLE_CUT_SHORT &&
+			    known->seen_ns <= sample->time_ns))
+		return;
+	setup->queued_bytes -= member->stacks.bytes;
+	stack_queue_add(&member->stacks, sample, parts, must_wait ? 0 : known->kernel->version);
+	setup->queued_bytes += member->stacks.bytes;
+}
+
+static void store(struct member *member, const struct knowledge *known, struct sample sample,
+		  struct cursor parts)
+{
+	struct frame frames[MAX_STACK_DEPTH + 1];
+
+	/* Another subscriber may have invited the guest. */
+	if (!member->is_invited)
+		sample.pid = sample.tid = UNKNOWN_ID;
+	if (member->setup->request->stack_depth && sample.mode != MODE_IDLE)
+		add_stack(member, known, &sample, parts, frames);
+	sample = announce(member, known, sample);
+	put_sample(member->setup->stream, member->domain, &sample);
+	member->stored++;
+}
+
+void member_take(struct member *member, const struct share *share, struct records records)
+{
+	const struct knowledge known = knowledge_of(member);
+	uint64_t *counts = member->domain->counts.of;
+	const struct xenoprof2_sample *record;
+
+	if (member->watched && records.begin < records.end)
+		member->watched->has_samples = true;
+	for (uint32_t offset = records.begin; offset < records.end; offset += record->record.size) {
+		const struct share_of_event *event;
+		struct sample sample;
+		uint64_t period;
+
+		record = record_at(records.batch, offset);
+		event = &share->events[record->event % XENOPROF2_MAX_EVENTS];
+		period = record->period;
+		if (event->own_index < 0 || record->time > records.until_ns ||
+		    !thinner_keeps(&member->thinners[event->own_index], event, &period))
+			continue;
+
+		if (!member->is_wanted || event->excluded_modes >> record->mode % NR_MODES & 1) {
+			counts[COUNT_FILTERED]++;
+		} else if (member->setup->is_blocked) {
+			counts[COUNT_LOST]++;
+		} else {
+			sample = convert_sample(record, member->domain->key);
+			sample.event = event->own_index;
+			sample.period = period;
+			store(member, &known, sample,
+			      records.sheds ? cursor_over(NULL, 0) : parts_of(record));
+		}
+	}
+}
+
+static void add_count(struct member *member, enum count count, uint64_t amount, double ratio)
+{
+	member->domain->counts.of[count] += scale_count(amount, ratio, &member->owed[count]);
+}
+
+void member_gain(struct member *member, const struct share *share, const struct yield *yield,
+		 double fraction)
+{
+	const uint64_t *gains = yield->gains;
+	double ratio = share->ratio * fraction;
+
+	add_count(member, member->is_wanted ? COUNT_LOST : COUNT_FILTERED, gains[COUNT_LOST],
+		  ratio);
+	add_count(member, COUNT_FILTERED, gains[COUNT_FILTERED], ratio);
+	add_count(member, COUNT_THROTTLED, gains[COUNT_THROTTLED], ratio);
+	add_count(member, COUNT_PROFILER_NS, gains[COUNT_PROFILER_NS], fraction);
+	member->unexplained += yield->unexplained;
+
+	/* Beside a timer they come only while another subscriber runs the meter. */
+	if (member->setup->demand->source->traits & SOURCE_IS_TIMED) {
+		add_count(member, COUNT_AWAKE_NS, gains[COUNT_AWAKE_NS], fraction);
+		add_count(member, COUNT_ASLEEP_NS, gains[COUNT_ASLEEP_NS], fraction);
+	}
+}
+
+static void put_stack(void *context, const struct sample *unwound)
+{
+	struct member *member = context;
+	const struct knowledge known = knowledge_of(member);
+	const struct sample sample = announce(member, &known, *unwound);
+
+	put_late_stack(member->setup->stream, &sample);
+}
+
+bool member_work(struct member *member, uint64_t now_ns, uint64_t taken_ns, uint64_t overdue_ns)
+{
+	const struct knowledge known = knowledge_of(member);
+	struct session_setup *setup = member->setup;
+	uint64_t oldest_ns;
+	bool has_more;
+
+	setup->queued_bytes -= member->stacks.bytes;
+	has_more = stack_queue_work(&member->stacks, &known, setup->request->stack_depth, now_ns,
+				    overdue_ns, put_stack, member);
+	setup->queued_bytes += member->stacks.bytes;
+
+	oldest_ns = stack_queue_oldest(&member->stacks);
+	if (member->watched && !known.seen_ns && oldest_ns < now_ns - MIN(now_ns, HURRY_AFTER_NS))
+		watched_catch_up(member->watched, oldest_ns);
+	if (member->processes && !has_more)
+		told_processes_work(member->processes, known.agent, MIN(taken_ns, oldest_ns),
+				    overdue_ns);
+	return has_more;
+}
+
+bool member_awaits_agent(const struct member *member, const struct batch *batch)
+{
+	if (is_own_domain(member->setup->subjects, member->subject) && !batch->has_own_samples)
+		return false;
+	return member->setup->request->stack_depth &&
+	       agent_is_behind(agent_of(member), batch->until_ns);
+}
+
+bool member_catch_up(struct member *member, uint64_t time_ns, uint64_t now_ns)
+{
+	const struct agent_state *agent = agent_of(member);
+	const struct guest_link *link = member->subject->link;
+
+	if (member->watched && !watched_catch_up(member->watched, time_ns))
+		return false;
+	if (now_ns > time_ns + AGENT_WAIT_NS)
+		return true;
+	if (agent && guest_link_awaits_answer(link))
+		return false;
+
+	/* One that has heard of the end has more to say than its progress shows. */
+	if (agent_is_behind(agent, agent && guest_link_is_stopped(link) ? TIME_FOREVER : time_ns))
+		return false;
+	return !agent || !agent->is_open || !member->uses_agents_kernel ||
+	       agent->kernel.has_facts || guest_link_is_stopped(link);
+}
+
+void member_put_counts(struct member *member)
+{
+	if (!memcmp(member->told_counts.of, member->domain->counts.of,
+		    sizeof(member->told_counts.of)))
+		return;
+	member->told_counts = member->domain->counts;
+	put_counts(member->setup->stream, member->domain);
+}
+
+void member_add_totals(const struct member *member, struct totals *totals)
+{
+	const uint64_t *counts = member->domain->counts.of;
+	int64_t taken =
+		member->stored + counts[COUNT_LOST] + counts[COUNT_FILTERED] + member->unexplained;
+
+	totals->taken += MAX(taken, 0);
+	totals->stored += member->stored;
+	totals->lost += counts[COUNT_LOST];
+	totals->filtered += counts[COUNT_FILTERED];
+	totals->throttled += counts[COUNT_THROTTLED];
+}
+
+void member_finish(struct member *member)
+{
+	struct totals totals = {};
+
+	if (!member->is_told)
+		tell_domain(member);
+	while (member_work(member, TIME_FOREVER, TIME_FOREVER, TIME_FOREVER))
+		continue;
+	warn(member, member_trouble(member));
+	member_add_totals(member, &totals);
+	member->domain->counts.taken = totals.taken;
+	member->domain->counts.is_final = true;
+	put_counts(member->setup->stream, member->domain);
+}
+
+char *member_trouble(const struct member *member)
+{
+	return member->is_invited ? subject_trouble(member->setup->subjects, member->subject) :
+				    NULL;
+}

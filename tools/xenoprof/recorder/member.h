@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One domain in one subscriber's session: its share of the samples, its counts and its names. */
+#ifndef XENOPROF_RECORDER_MEMBER_H
+#define XENOPROF_RECORDER_MEMBER_H
+
+#include "recorder/selection.h"
+#include "recorder/sharing.h"
+#include "recorder/stack_queue.h"
+#include "recorder/subjects.h"
+#include "recorder/told_processes.h"
+
+/* What the members of a session have in common. */
+struct session_setup {
+	struct subjects *subjects;
+	const struct request *request;
+	struct demand *demand;
+	struct selection *selection;
+	struct symbol_choices *choices; /* Or NULL. */
+	bool invites_self;
+
+	/* From its beginning on. */
+	struct stream *stream;
+	uint64_t epoch_ns;
+	struct watched *xen; /* NULL without symbols, like the next. */
+	struct told_code *xen_code;
+	bool is_blocked; /* The subscriber does not read, so its samples are lost. */
+	size_t queued_bytes; /* Of all the members' stacks. */
+};
+
+struct totals {
+	uint64_t taken, stored, lost, filtered, throttled;
+};
+
+struct member {
+	struct session_setup *setup;
+	struct subject *subject;
+	struct domain *domain; /* As the session has it, with its counts. */
+	unsigned int renamings;
+	bool is_wanted, is_invited, is_told, has_told_denial, has_told_fault, uses_agents_kernel;
+	struct counts told_counts;
+	uint64_t stored;
+	int64_t unexplained;
+	double owed[NR_COUNTS];
+	struct thinner thinners[XENOPROF2_MAX_EVENTS];
+
+	struct watched *watched; /* NULL unless its symbols are wanted. */
+	struct told_code *code;
+	struct told_processes *processes;
+	struct stack_queue stacks;
+	uint64_t gone_ns; /* When its domain was seen to have gone, or 0. */
+};
+
+struct member *member_create(struct session_setup *setup, struct subject *subject, uint32_t key);
+void member_destroy(struct member *member);
+
+/* Follows its name and its code.  It comes before each of the next three. */
+void member_follow(struct member *member);
+
+/* Of the records from @begin to @end, those up to @until_ns.  With @sheds, without their stacks. */
+struct records {
+	const struct batch *batch;
+	uint32_t begin, end;
+	uint64_t until_ns;
+	bool sheds;
+};
+
+void member_take(struct member *member, const struct share *share, struct records records);
+
+/* @fraction is the part of the batch that is the session's. */
+void member_gain(struct member *member, const struct share *share, const struct yield *yield,
+		 double fraction);
+
+/*
+ * Tells what has become known of earlier samples.  All up to @taken_ns have been taken, and those
+ * up to @overdue_ns wait no longer.  Returns whether there is more to do at once.
+ */
+bool member_work(struct member *member, uint64_t now_ns, uint64_t taken_ns, uint64_t overdue_ns);
+
+/* Whether its samples in the batch had better wait a moment, to be stored with their stacks. */
+bool member_awaits_agent(const struct member *member, const struct batch *batch);
+
+/* Whether all that samples up to @time_ns need has come, or is not worth more waiting. */
+bool member_catch_up(struct member *member, uint64_t time_ns, uint64_t now_ns);
+
+void member_put_counts(struct member *member);
+
+/* Tells all that is left, and the final counts. */
+void member_finish(struct member *member);
+
+void member_add_totals(const struct member *member, struct totals *totals);
+
+/* A warning, or NULL. */
+char *member_trouble(const struct member *member);
+
+#endif

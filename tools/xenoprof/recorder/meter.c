@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "recorder/meter.h"
+
+#include "session/decode.h"
+#include "util/encode.h"
+
+struct gauge {
+	struct subject *subject;
+	uint64_t awake_ns, counts[XENOPROF2_MAX_EVENTS]; /* By the demand's events. */
+};
+
+struct meter {
+	struct subjects *subjects;
+	const struct demand *demand;
+	const struct selection *selection;
+	struct boundary from;
+	uint64_t read_ns;
+	GHashTable *gauges; /* By key. */
+	bool has_stopped;
+};
+
+static void destroy_gauge(void *data)
+{
+	((struct gauge *)data)->subject->users--;
+	g_free(data);
+}
+
+struct meter *meter_create(struct subjects *subjects, const struct demand *demand,
+			   const struct selection *selection, struct boundary from)
+{
+	struct meter *meter = g_new(struct meter, 1);
+
+	*meter = (struct meter){
+		subjects,     demand,
+		selection,    from,
+		from.time_ns, .gauges = g_hash_table_new_full(NULL, NULL, NULL, destroy_gauge)
+	};
+	return meter;
+}
+
+void meter_destroy(struct meter *meter)
+{
+	g_hash_table_unref(meter->gauges);
+	g_free(meter);
+}
+
+void meter_gain(struct meter *meter, const struct batch *batch, const struct yield *yield)
+{
+	struct gauge *gauge = g_hash_table_lookup(meter->gauges, GUINT_TO_POINTER(yield->key));
+	struct subject *subject = find_subject(meter->subjects, yield->key);
+	int slots[XENOPROF2_MAX_EVENTS];
+
+	if (batch->number < meter->from.batch || !subject)
+		return;
+	if (!gauge) {
+		gauge = g_new0(struct gauge, 1);
+		gauge->subject = subject;
+		subject->users++;
+		g_hash_table_insert(meter->gauges, GUINT_TO_POINTER(yield->key), gauge);
+	}
+	meter->has_stopped |= batch->has_stopped;
+	gauge->awake_ns += yield->gains[COUNT_AWAKE_NS];
+	find_slots(meter->demand, &batch->sampling, slots);
+	for (uint32_t i = 0; i < meter->demand->events.nr_events; i++)
+		if (slots[i] >= 0)
+			gauge->counts[i] += yield->metered[slots[i] - nr_sampled(&batch->sampling)];
+}
+
+static char *explain_gaps(const struct meter *meter)
+{
+	const struct demand *demand = meter->demand;
+	g_autoptr(GError) reason = NULL;
+
+	pmu_check(&demand->pmu, false, &reason);
+	for (size_t i = 0; i < demand->specs->len; i++) {
+		const struct event_spec *spec = event_at(demand->specs, i);
+
+		if (!reason && spec->excluded_modes)
+			return g_strdup(
+				"counts cannot be split by mode; sample such events with \"xenoprof record\"");
+		if (!spec->is_clock && (reason || !pmu_check_private(&demand->pmu, &reason)))
+			return g_strdup(reason->message);
+	}
+	return g_strdup(
+		meter->has_stopped ?
+			"the counters stopped as a CPU came or went, so counts may be short; start again" :
+			NULL);
+}
+
+/* Fills in each event's index among the demand's counters, or -1. */
+static void put_events(GByteArray *out, const struct demand *demand, int *counters)
+{
+	uint32_t next = 0;
+
+	put_varint(out, demand->specs->len);
+	for (size_t i = 0; i < demand->specs->len; i++) {
+		const struct event_spec *spec = event_at(demand->specs, i);
+		enum count_state state = COUNTED;
+
+		counters[i] = -1;
+		if (!spec->is_supported || spec->excluded_modes)
+			state = NOT_SUPPORTED;
+		else if (!spec->is_clock && next == demand->events.nr_events)
+			state = NO_COUNTER_LEFT;
+		else if (!spec->is_clock)
+			counters[i] = next++;
+		put_string(out, spec->name);
+		put_string(out, spec->kind);
+		put_varint(out, state);
+	}
+}
+
+/* One that is not shown still counts in the total. */
+static void put_row(GByteArray *out, const struct meter *meter, const int *counters,
+		    const struct subject *subject)
+{
+	static const struct gauge none;
+	const struct domain *domain = subject->domain;
+	const struct gauge *gauge =
+		g_hash_table_lookup(meter->gauges, GUINT_TO_POINTER(domain->key)) ?: &none;
+	bool is_there = gauge != &none || (!subject->is_gone && domain->domid != UNATTACHED_DOMID);
+
+	put_varint(out, is_there && selection_wants(meter->selection, domain));
+	put_varint(out, domain->domid);
+	put_string(out, domain->name);
+	put_varint(out, domain->type);
+	for (size_t i = 0; i < meter->demand->specs->len; i++)
+		put_varint(out, event_at(meter->demand->specs, i)->is_clock ? gauge->awake_ns :
+				counters[i] >= 0 ? gauge->counts[counters[i]] :
+						   0);
+}
+
+GBytes *meter_read(struct meter *meter, uint64_t until_ns)
+{
+	g_autofree char *warning = explain_gaps(meter);
+	GByteArray *out = g_byte_array_new();
+	int counters[XENOPROF2_MAX_EVENTS];
+
+	put_varint(out, until_ns - meter->from.time_ns);
+	put_varint(out, until_ns - meter->read_ns);
+	put_string(out, warning);
+	put_events(out, meter->demand, counters);
+	for (size_t i = 0; i < meter->subjects->all->len; i++)
+		put_row(out, meter, counters, subject_at(meter->subjects, i));
+
+	meter->read_ns = until_ns;
+	g_hash_table_remove_all(meter->gauges);
+	return g_byte_array_free_to_bytes(out);
+}
+
+static const char *take_name(struct cursor *c, GStringChunk *names)
+{
+	const char *name = cursor_string(c);
+
+	return name && *name ? g_string_chunk_insert(names, name) : NULL;
+}
+
+static void take_row(struct cursor *c, struct received_reading *received)
+{
+	struct reading *reading = &received->reading;
+	bool is_shown = cursor_varint(c);
+	uint32_t domid = cursor_bounded(c, UINT16_MAX);
+	struct domain *domain = domain_create(0, domid, cursor_string(c));
+	struct stat_row row = { .domain = domain };
+
+	g_ptr_array_add(received->domains, domain);
+	domain->type = cursor_bounded(c, NR_DOMAIN_TYPES - 1);
+	for (size_t i = 0; i < reading->nr_events; i++)
+		reading->total.counts[i] += row.counts[i] = cursor_varint(c);
+	if (is_shown)
+		g_array_append_val(reading->domains, row);
+}
+
+struct received_reading *decode_reading(struct cursor c)
+{
+	struct received_reading *received = g_new0(struct received_reading, 1);
+	struct reading *reading = &received->reading;
+
+	received->domains = domain_list_create();
+	received->names = g_string_chunk_new(256);
+	reading->domains = g_array_new(false, true, sizeof(struct stat_row));
+	reading->time_ns = cursor_varint(&c);
+	reading->elapsed_ns = cursor_varint(&c);
+	decode_string(&c, &received->warning);
+
+	reading->nr_events = cursor_bounded(&c, XENOPROF2_MAX_EVENTS);
+	for (size_t i = 0; i < reading->nr_events; i++) {
+		reading->events[i].name = take_name(&c, received->names) ?: "";
+		reading->events[i].kind = take_name(&c, received->names);
+		reading->events[i].state = cursor_bounded(&c, NO_COUNTER_LEFT);
+	}
+	while (cursor_left(&c))
+		take_row(&c, received);
+	return received;
+}
+
+void received_reading_free(struct received_reading *received)
+{
+	g_array_unref(received->reading.domains);
+	g_string_chunk_free(received->names);
+	g_ptr_array_unref(received->domains);
+	g_free(received->warning);
+	g_free(received);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Exact counts for each domain, for one subscriber, and the readings in which they travel. */
+#ifndef XENOPROF_RECORDER_METER_H
+#define XENOPROF_RECORDER_METER_H
+
+#include "recorder/selection.h"
+#include "recorder/sharing.h"
+#include "recorder/subjects.h"
+#include "session/reading.h"
+
+/* It borrows all three.  It counts from @from on, and shows the domains that are selected. */
+struct meter *meter_create(struct subjects *subjects, const struct demand *demand,
+			   const struct selection *selection, struct boundary from);
+void meter_destroy(struct meter *meter);
+
+void meter_gain(struct meter *meter, const struct batch *batch, const struct yield *yield);
+
+/* What was counted since the last reading.  All batches up to @until_ns have been passed on. */
+GBytes *meter_read(struct meter *meter, uint64_t until_ns);
+
+struct received_reading {
+	struct reading reading;
+	char *warning; /* Why some events are not counted, or NULL. */
+	GPtrArray *domains;
+	GStringChunk *names;
+};
+
+struct received_reading *decode_reading(struct cursor c);
+void received_reading_free(struct received_reading *received);
+
+#endif

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A guest is not asked anything, nor paused: its symbols are read from its memory. */
+#include "host/guests.h"
+#include "recorder/host_observers.h"
+#include "unwind/orc.h"
+
+/* vCPU 0 may be down. */
+#define MAX_VCPUS_TRIED 4
+
+static bool peek_at_kernel(const struct observer *observer, struct kernel_facts *facts,
+			   struct xenoprof2_peek *peek_ret)
+{
+	for (uint32_t vcpu = 0; vcpu < MAX_VCPUS_TRIED; vcpu++) {
+		if (host_peek_vcpu(observer->host, observer->domid, vcpu, peek_ret))
+			return false;
+		if (peek_ret->paging_levels) {
+			facts->syscall_entry = peek_ret->syscall_entry;
+			return true;
+		}
+	}
+	return false;
+}
+
+void peek_at_entry(const struct observer *observer, struct kernel_facts *facts)
+{
+	struct xenoprof2_peek peek;
+
+	peek_at_kernel(observer, facts, &peek);
+}
+
+static bool read_frames(void *context, const uint64_t *frames, size_t count, uint8_t *to)
+{
+	const struct observer *observer = context;
+
+	return host_read_frames(observer->host, observer->domid, frames, count, to);
+}
+
+static struct guest_memory *open_memory(struct observer *observer, struct kernel_facts *facts,
+					int64_t max_pages, GError **error)
+{
+	struct guest_memory *memory;
+	struct xenoprof2_peek peek;
+
+	if (!peek_at_kernel(observer, facts, &peek))
+		return fail_null(error, "it had not begun to use paging, or had gone");
+	if (peek.paging_levels < 4)
+		return fail_null(error, "it is a 32-bit guest, whose memory is not read");
+	if (!host_check_readable(observer->host, observer->domid, error))
+		return NULL;
+
+	memory = g_new0(struct guest_memory, 1);
+	memory->read_frames = read_frames;
+	memory->context = observer;
+	memory->levels = peek.paging_levels;
+	memory->pages_left = max_pages;
+	guest_set_root(memory, peek.page_table, !observer->is_pv);
+	return memory;
+}
+
+static struct symbol_file *identify(struct observer *observer, struct kernel_facts *facts,
+				    GError **error)
+{
+	g_autofree struct guest_memory *memory =
+		open_memory(observer, facts, GUEST_KERNEL_MAX_PAGES, error);
+
+	return memory ? find_guest_kernel(observer->known_kernels, memory, &observer->kernel, facts,
+					  error) :
+			NULL;
+}
+
+static bool recognise(struct observer *observer, const struct kernel_facts *facts)
+{
+	struct kernel_facts now = {};
+	g_autofree struct guest_memory *memory =
+		open_memory(observer, &now, GUEST_MODULES_MAX_PAGES, NULL);
+
+	return memory && now.syscall_entry == facts->syscall_entry &&
+	       guest_kernel_is_there(memory, &observer->kernel);
+}
+
+static bool list_modules(struct observer *observer, GHashTable *known, GHashTable *loaded,
+			 bool *is_gone, GError **error)
+{
+	struct kernel_facts facts = {};
+	g_autofree struct guest_memory *memory =
+		open_memory(observer, &facts, GUEST_MODULES_MAX_PAGES, error);
+
+	if (!memory)
+		return false;
+	*is_gone = !guest_kernel_is_there(memory, &observer->kernel);
+	if (*is_gone)
+		return fail(error, "its kernel has gone");
+	return guest_modules_read(&observer->kernel, &observer->layout, memory, known, loaded,
+				  error);
+}
+
+static bool read_rules(struct observer *observer, struct image *image)
+{
+	g_autofree struct guest_memory *memory =
+		image->orc.count ? open_memory(observer, &(struct kernel_facts){},
+					       GUEST_KERNEL_MAX_PAGES, NULL) :
+				   NULL;
+
+	return memory && orc_from_memory(image, memory);
+}
+
+const struct observer_ops guest_observer = { .is_guest = true,
+					     .identify = identify,
+					     .recognise = recognise,
+					     .list_modules = list_modules,
+					     .read_rules = read_rules };
+
+static struct symbol_file *identify_discreetly(struct observer *observer,
+					       struct kernel_facts *facts, GError **error)
+{
+	peek_at_entry(observer, facts);
+	return fail_null(error, "its memory was not read, because of --no-guest-memory");
+}
+
+const struct observer_ops discreet_guest_observer = { .is_guest = true,
+						      .identify = identify_discreetly };

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* All that the recorder takes from the machine, so that a test can give it another. */
+#ifndef XENOPROF_RECORDER_PLATFORM_H
+#define XENOPROF_RECORDER_PLATFORM_H
+
+#include "backend/backend.h"
+#include "observe/observer.h"
+
+struct platform {
+	struct backend **backends; /* The best first, and then NULL. */
+	uint32_t own_domid;
+	const char *cache_dir; /* For what has been read of kernels, or NULL. */
+
+	/* As in host/store.h. */
+	int names_fd;
+	bool (*find_name)(struct platform *platform, uint32_t domid, char **name_ret);
+	void (*forget_name)(struct platform *platform, uint32_t domid);
+	bool (*names_are_silent)(struct platform *platform);
+
+	/* Whether our own domain has the driver, and so can tell of its processes. */
+	bool (*has_driver)(struct platform *platform);
+
+	/* For a domain, or for Xen. */
+	struct observer (*choose_observer)(struct platform *platform, const struct domain *domain,
+					   bool may_read_memory);
+
+	/* Undoes what a xenoprof that was killed has left in Xen. */
+	void (*clean_up)(struct platform *platform);
+};
+
+/* The Xen host that we run on. */
+struct platform *xen_platform_create(GError **error);
+void xen_platform_destroy(struct platform *platform);
+
+#endif

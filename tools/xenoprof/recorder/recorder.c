@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "recorder/recorder.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+
+#include "recorder/admission.h"
+#include "recorder/clients.h"
+
+/* While somebody waits for what wakes nobody, such as an agent's few words. */
+#define WAITING_NS 20000000
+
+/* A drain that is this close is made now, to save a wake-up. */
+#define EARLY_NS 50000000
+
+enum { LISTENER, STOP, WAKE, NAMES, SYMBOLS, FIRST_CLIENT };
+
+struct recorder {
+	struct arbiter arbiter;
+	struct delivery delivery;
+	struct clients clients;
+	GArray *fds;
+	int timeout_ms;
+};
+
+struct recorder *recorder_create(struct platform *platform)
+{
+	struct recorder *recorder = g_new0(struct recorder, 1);
+
+	arbiter_init(&recorder->arbiter, platform);
+	recorder->clients = (struct clients){ &recorder->arbiter, &recorder->delivery,
+					      .all = g_ptr_array_new() };
+	recorder->fds = g_array_new(false, true, sizeof(struct pollfd));
+	return recorder;
+}
+
+void recorder_destroy(struct recorder *recorder)
+{
+	while (recorder->clients.all->len)
+		clients_remove(&recorder->clients, 0);
+	arbiter_deinit(&recorder->arbiter);
+	g_ptr_array_unref(recorder->clients.all);
+	g_array_unref(recorder->fds);
+	g_free(recorder);
+}
+
+void recorder_add_client(struct recorder *recorder, int fd)
+{
+	clients_add(&recorder->clients, fd);
+	recorder->timeout_ms = 0;
+}
+
+static struct pollfd *wait_for_work(struct recorder *recorder, int listener, int stop_fd)
+{
+	const struct arbiter *arbiter = &recorder->arbiter;
+	const struct backend *backend = arbiter->sampler.backend;
+	const GPtrArray *clients = recorder->clients.all;
+	struct pollfd *fds =
+		(struct pollfd *)g_array_set_size(recorder->fds, FIRST_CLIENT + clients->len)->data;
+	const int own[FIRST_CLIENT] = {
+		[LISTENER] = listener,
+		[STOP] = stop_fd,
+		[WAKE] = backend ? backend->wake_fd : -1,
+		[NAMES] = arbiter->platform->names_fd,
+		[SYMBOLS] = symbol_watch_fd(arbiter->subjects.watch),
+	};
+
+	for (size_t i = 0; i < FIRST_CLIENT; i++)
+		fds[i] = (struct pollfd){ own[i], POLLIN, 0 };
+	for (size_t i = 0; i < clients->len; i++) {
+		const struct channel *channel = &client_at(&recorder->clients, i)->channel;
+
+		fds[FIRST_CLIENT + i] =
+			(struct pollfd){ channel->fd, POLLIN | (channel->out_bytes ? POLLOUT : 0),
+					 0 };
+	}
+	poll(fds, recorder->fds->len, recorder->timeout_ms);
+	return fds;
+}
+
+/* When the next drain is due, by the backend's clock; or TIME_FOREVER. */
+static uint64_t next_drain_ns(const struct arbiter *arbiter)
+{
+	uint64_t cycle_ns = TIME_FOREVER;
+
+	for (size_t i = 0; i < arbiter->subscriptions->len; i++)
+		if (subscription_at(arbiter, i)->state == IS_RUNNING)
+			cycle_ns =
+				MIN(cycle_ns, subscription_cycle_ns(subscription_at(arbiter, i)));
+	return cycle_ns == TIME_FOREVER ? cycle_ns : arbiter->sampler.drained.time_ns + cycle_ns;
+}
+
+static void drain_if_due(struct recorder *recorder, bool is_woken)
+{
+	struct sampler *sampler = &recorder->arbiter.sampler;
+
+	if (!sampler->backend)
+		return;
+	if (is_woken)
+		sampler->backend->ops->acknowledge(sampler->backend);
+	else if (sampler_now(sampler) + EARLY_NS < next_drain_ns(&recorder->arbiter))
+		return;
+	sampler_drain(sampler);
+}
+
+/* They are completed as if each had asked. */
+static void end_all(struct recorder *recorder)
+{
+	for (size_t i = 0; i < recorder->arbiter.subscriptions->len; i++)
+		if (subscription_at(&recorder->arbiter, i)->state == IS_RUNNING)
+			arbiter_end(&recorder->arbiter, subscription_at(&recorder->arbiter, i));
+}
+
+static void listen_to_all(struct recorder *recorder, const struct pollfd *fds, int listener)
+{
+	struct arbiter *arbiter = &recorder->arbiter;
+	struct signalfd_siginfo signal;
+	int fd;
+
+	for (size_t i = FIRST_CLIENT; i < recorder->fds->len; i++)
+		if (fds[i].revents & ~POLLOUT)
+			channel_receive(&client_at(&recorder->clients, i - FIRST_CLIENT)->channel);
+	while (fds[LISTENER].revents && (fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC)) >= 0)
+		clients_add(&recorder->clients, fd);
+	for (size_t i = NAMES; i <= SYMBOLS; i++)
+		if (fds[i].revents)
+			eventfd_read(fds[i].fd, &(eventfd_t){ 0 });
+	if (fds[NAMES].revents)
+		subjects_follow_names(&arbiter->subjects);
+	if (fds[STOP].revents && read(fds[STOP].fd, &signal, sizeof(signal)) > 0)
+		end_all(recorder);
+	clients_serve(&recorder->clients);
+}
+
+/* Returns when it next has work, by the backend's clock. */
+static uint64_t pass_on(struct recorder *recorder, enum pace *pace)
+{
+	struct arbiter *arbiter = &recorder->arbiter;
+	const struct sampler *sampler = &arbiter->sampler;
+	uint64_t next_ns;
+
+	if (subjects_hear_agents(&arbiter->subjects, sampler_now(sampler)))
+		*pace = IS_BUSY;
+	symbol_watch_take_news(arbiter->subjects.watch);
+	next_ns = deliver_some(&recorder->delivery, arbiter);
+	arbiter_watch(arbiter);
+	if (sampler->batches.length && next_ns == TIME_FOREVER)
+		*pace = IS_BUSY;
+
+	for (size_t i = 0; i < arbiter->subscriptions->len; i++) {
+		struct subscription *subscription = subscription_at(arbiter, i);
+		enum pace own = subscription_work(subscription, sampler, next_drain_ns(arbiter));
+
+		*pace = MAX(*pace, own);
+		if (subscription->state == IS_RUNNING)
+			next_ns = MIN(next_ns, subscription->deadline_ns);
+	}
+	symbol_watch_start_looks(arbiter->subjects.watch, sampler_now(sampler));
+	return MIN(next_ns, next_drain_ns(arbiter));
+}
+
+static int choose_timeout_ms(const struct sampler *sampler, uint64_t next_ns, enum pace pace)
+{
+	uint64_t wait_ns =
+		next_ns == TIME_FOREVER ? next_ns : next_ns - MIN(next_ns, sampler_now(sampler));
+
+	if (pace != CAN_SLEEP)
+		wait_ns = pace == IS_BUSY ? 0 : MIN(wait_ns, WAITING_NS);
+	return wait_ns == TIME_FOREVER ? -1 : (int)((wait_ns + 999999) / 1000000);
+}
+
+bool recorder_step(struct recorder *recorder, int listener, int stop_fd)
+{
+	struct arbiter *arbiter = &recorder->arbiter;
+	const struct pollfd *fds = wait_for_work(recorder, listener, stop_fd);
+	uint64_t drains = arbiter->sampler.drained.batch, next_ns;
+	enum pace pace = CAN_SLEEP;
+
+	drain_if_due(recorder, fds[WAKE].revents);
+	listen_to_all(recorder, fds, listener);
+	admission_work(arbiter);
+	next_ns = pass_on(recorder, &pace);
+	if (clients_answer(&recorder->clients))
+		pace = MAX(pace, IS_WAITING);
+
+	/* Before anything is sent, so that Xen is free once the last subscriber hears of its end.
+	 */
+	arbiter_meet_needs(arbiter);
+	if (drains != arbiter->sampler.drained.batch || pace == IS_WAITING)
+		subjects_step_own_agent(&arbiter->subjects, pace == IS_WAITING,
+					sampler_now(&arbiter->sampler));
+	for (size_t i = 0; i < recorder->clients.all->len; i++)
+		channel_send(&client_at(&recorder->clients, i)->channel);
+
+	recorder->timeout_ms = choose_timeout_ms(&arbiter->sampler, next_ns, pace);
+	return recorder->clients.all->len || recorder->clients.clean_up_until_us;
+}

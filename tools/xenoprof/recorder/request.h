@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a subscriber asks of the recorder. */
+#ifndef XENOPROF_RECORDER_REQUEST_H
+#define XENOPROF_RECORDER_REQUEST_H
+
+#include "symbols/choices.h"
+#include "util/cursor.h"
+
+#define DEFAULT_RATE 997
+
+/* It hardly costs the host anything. */
+#define BACKGROUND_RATE 19
+
+enum request_flag {
+	REQUEST_IS_FILE = 1 << 0, /* It is what "status" and "dump" are about. */
+	REQUEST_IS_BACKGROUND = 1 << 1, /* A command has only one such, which can be stopped. */
+	REQUEST_IS_LIVE = 1 << 2, /* Somebody is watching, so the samples should come often. */
+	REQUEST_IS_SPARSE = 1 << 3, /* Only the symbols that are hit. */
+	REQUEST_NO_SYMBOLS = 1 << 4,
+	REQUEST_ONLY_COUNTS = 1 << 5, /* Readings of the meter, and no session. */
+	REQUEST_BEGINS_PAUSED = 1 << 6,
+	REQUEST_AWAITS_DOMAINS = 1 << 7, /* Those that are named need not be there yet. */
+	REQUEST_ENDS_WITH_SOURCE = 1 << 8, /* If that gives way, no new session follows. */
+};
+
+/* Any pointer may be NULL, but for the first two. */
+struct request {
+	const char *command;
+	const char *source; /* "auto", or a source's name. */
+	unsigned int flags;
+	uint64_t duration_ns; /* Or 0. */
+
+	uint32_t rate;
+	char **events; /* As given to -e. */
+	uint64_t period; /* For events that have none of their own, or 0. */
+	uint64_t ring_bytes; /* 0 to choose by the rate. */
+	uint32_t stack_depth; /* 0 for no stacks. */
+	uint32_t stack_bytes; /* Of a user's stack. */
+
+	char **domains; /* NULL for all. */
+	char **active;
+	struct symbol_arguments symbols;
+};
+
+GBytes *encode_request(const struct request *request);
+
+/* NULL if it is malformed. */
+struct request *decode_request(struct cursor c);
+void request_free(struct request *decoded);
+
+#endif

@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "recorder/side_band.h"
+
+#include "session/format.h"
+#include "util/encode.h"
+#include "session/decode.h"
+
+#define MAX_RECORD_BYTES (48 << 20)
+#define MAX_GUEST_IMAGES 65536
+#define MAX_LIVE_ENTRIES (1 << 20)
+
+/* Each record costs at least this much of the allowance, but for those about processes. */
+#define RECORD_COST 512
+
+/* A guest may send that many at once, and then this many a second. */
+#define EVENT_BURST (1 << 20)
+#define EVENTS_A_SECOND 10000
+
+#define FROM_AGENT "the guest's agent"
+
+#define PRUNE_SLACK 4096
+
+struct side_band {
+	bool is_pv, is_trusted;
+	struct agent_state state;
+	GByteArray *partial;
+	struct definitions known;
+	GPtrArray *images;
+	size_t pruned_size;
+
+	/* Of all the agents that it has had. */
+	uint64_t bytes_spent, events;
+	uint64_t since_ns, now_ns;
+};
+
+struct side_band *side_band_create(const struct domain *domain, bool is_trusted, uint64_t now_ns)
+{
+	struct side_band *band = g_new0(struct side_band, 1);
+
+	band->is_pv = domain->type == DOMAIN_PV;
+	band->is_trusted = is_trusted;
+	band->since_ns = now_ns;
+	band->partial = g_byte_array_new();
+	kernel_init(&band->state.kernel);
+	return band;
+}
+
+static void forget_agent(struct side_band *band)
+{
+	g_clear_pointer(&band->state.processes, process_table_destroy);
+	kernel_deinit(&band->state.kernel);
+	definitions_deinit(&band->known);
+	g_clear_pointer(&band->images, g_ptr_array_unref);
+}
+
+void side_band_destroy(struct side_band *band)
+{
+	forget_agent(band);
+	g_byte_array_unref(band->partial);
+	g_free(band);
+}
+
+const struct agent_state *side_band_state(const struct side_band *band)
+{
+	return &band->state;
+}
+
+void side_band_prune(struct side_band *band, uint64_t now_ns)
+{
+	struct process_table *processes = band->state.processes;
+
+	if (!processes || now_ns < KEEP_NS ||
+	    process_table_size(processes) <=
+		    band->pruned_size + band->pruned_size / 4 + PRUNE_SLACK)
+		return;
+	process_table_prune(processes, now_ns - KEEP_NS);
+	band->pruned_size = process_table_size(processes);
+}
+
+bool side_band_is_worn(const struct side_band *band)
+{
+	return band->state.fault || band->bytes_spent > MAX_SIDE_BAND_BYTES / 2 ||
+	       (band->images && band->images->len > MAX_GUEST_IMAGES / 2) ||
+	       band->pruned_size > MAX_LIVE_ENTRIES / 2;
+}
+
+void side_band_end(struct side_band *band)
+{
+	if (!band->state.is_open)
+		return;
+	process_table_apply(band->state.processes,
+			    &(struct process_event){ .change = PROCESSES_UNKNOWN,
+						     .time_ns = band->state.told_until_ns + 1 });
+	band->state.is_open = false;
+}
+
+static void give_up(struct side_band *band, const char *fault)
+{
+	side_band_end(band);
+	band->state.fault = fault;
+}
+
+static bool spend(struct side_band *band, uint64_t bytes)
+{
+	band->bytes_spent += bytes;
+	if (band->bytes_spent <= MAX_SIDE_BAND_BYTES)
+		return true;
+	give_up(band, "sent more symbols than a session takes of one guest");
+	return false;
+}
+
+static void replace_text(char **text, const char *new)
+{
+	g_free(*text);
+	*text = g_strdup(new);
+}
+
+static void take_image(struct side_band *band, struct cursor *c)
+{
+	uint32_t key;
+	struct image *image = decode_image(c, &band->known, &key);
+
+	if (!image)
+		return;
+	g_ptr_array_add(band->images, image);
+	if (band->images->len > MAX_GUEST_IMAGES ||
+	    band->state.kernel.images->len > 2 * MAX_MODULES)
+		give_up(band, "named more programs than a session takes of one guest");
+	if (!band->state.is_open || !spend(band, symtab_bytes(image->table)))
+		return;
+
+	/* A reader opens an image's file, so only dom0 may name one. */
+	replace_text(&image->file, image->kind != IMAGE_PROGRAM ? FROM_AGENT :
+				   band->is_trusted		? image->path :
+								  NULL);
+	replace_text(&image->found_by, FROM_AGENT);
+	if (image->kind != IMAGE_PROGRAM)
+		kernel_add_image(&band->state.kernel, image);
+}
+
+static void take_rules(struct side_band *band, struct cursor *c)
+{
+	struct image *image = decode_image_id(c, &band->known);
+	uint64_t base = cursor_varint(c);
+	g_autoptr(GArray) rules = decode_rules(c);
+
+	if (!image || c->failed || !spend(band, rules->len * sizeof(struct unwind_rule)))
+		return;
+	g_clear_pointer(&image->rules, g_array_unref);
+	image->rules = g_steal_pointer(&rules);
+	image->rules_base = base;
+}
+
+static void take_event(struct side_band *band, struct cursor *c)
+{
+	struct process_event event;
+
+	cursor_varint(c); /* The domain is not the guest's to choose. */
+	if (!decode_process_event(c, &band->known, &event))
+		return;
+	if (++band->events > EVENT_BURST + (band->now_ns - band->since_ns) /
+						   (NS_PER_SECOND / EVENTS_A_SECOND) ||
+	    process_table_size(band->state.processes) > MAX_LIVE_ENTRIES)
+		give_up(band, "told of more processes than a session takes of one guest");
+	else
+		process_table_apply(band->state.processes, &event);
+}
+
+static void take_facts(struct side_band *band, struct cursor *c)
+{
+	struct kernel_facts facts = {};
+
+	cursor_varint(c);
+	decode_facts(c, &facts);
+	replace_text(&facts.found_by, FROM_AGENT);
+	facts.is_pv = band->is_pv;
+	if (!c->failed && facts.text_start)
+		kernel_set_facts(&band->state.kernel, &facts);
+	kernel_facts_clear(&facts);
+}
+
+static void take_record(struct side_band *band, uint64_t type, struct cursor *c)
+{
+	struct image *image;
+	uint64_t time_ns;
+
+	if (type == RECORD_PROCESS) {
+		take_event(band, c);
+	} else if (type == RECORD_PROGRESS) {
+		time_ns = cursor_bounded(c, MAX_TIME_NS);
+		band->state.told_until_ns = MAX(band->state.told_until_ns, time_ns);
+		if (cursor_varint(c))
+			side_band_end(band);
+	} else if (!spend(band, RECORD_COST + cursor_left(c))) {
+		return;
+	} else if (type == RECORD_TABLE) {
+		decode_table(c, &band->known);
+	} else if (type == RECORD_IMAGE) {
+		take_image(band, c);
+	} else if (type == RECORD_PROGRAM_SYMBOLS) {
+		image = decode_program_symbols(c, &band->known);
+		if (image && spend(band, symtab_bytes(image->table)))
+			band->state.symbols_version++;
+	} else if (type == RECORD_IMAGE_GONE) {
+		image = decode_image_id(c, &band->known);
+		time_ns = cursor_varint(c);
+		if (image && image->kind != IMAGE_PROGRAM)
+			kernel_end_image(&band->state.kernel, image, MIN(time_ns, band->now_ns));
+	} else if (type == RECORD_UNWIND_RULES) {
+		take_rules(band, c);
+	} else if (type == RECORD_FACTS) {
+		take_facts(band, c);
+	}
+}
+
+static void begin(struct side_band *band)
+{
+	static uint64_t last_number;
+
+	side_band_end(band);
+	if (!spend(band, 16 * RECORD_COST))
+		return;
+	forget_agent(band);
+	definitions_init(&band->known);
+	g_byte_array_set_size(band->partial, 0);
+	band->images = image_list_create();
+	band->state.processes = process_table_create();
+	kernel_init(&band->state.kernel);
+	band->pruned_size = 0;
+	band->state.number = ++last_number;
+	band->state.is_open = true;
+	band->state.told_until_ns = MIN(band->state.told_until_ns, band->now_ns);
+}
+
+void side_band_receive(struct side_band *band, struct cursor piece, bool is_first, uint64_t now_ns)
+{
+	GByteArray *partial = band->partial;
+	struct cursor rest;
+
+	band->now_ns = MAX(now_ns, band->since_ns);
+	if (is_first && !band->state.fault)
+		begin(band);
+	if (!band->state.is_open)
+		return;
+
+	g_byte_array_append(partial, piece.next, cursor_left(&piece));
+	for (rest = cursor_over(partial->data, partial->len); band->state.is_open;) {
+		struct cursor next = rest, body;
+		uint64_t type = cursor_varint(&next), size = cursor_varint(&next);
+
+		if (size > MAX_RECORD_BYTES ||
+		    (next.failed && cursor_left(&rest) > 2 * VARINT_MAX_BYTES)) {
+			give_up(band, "sent a malformed record");
+			break;
+		}
+		body = cursor_take(&next, size);
+		if (body.failed)
+			break;
+		rest = next;
+		take_record(band, type, &body);
+		if (body.failed)
+			give_up(band, "sent a malformed record");
+	}
+	if (cursor_left(&rest) < partial->len)
+		g_byte_array_remove_range(partial, 0, partial->len - cursor_left(&rest));
+}

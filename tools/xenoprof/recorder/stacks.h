@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From a backend's record to a sample with frames.  The bytes of its stack go no further. */
+#ifndef XENOPROF_RECORDER_STACKS_H
+#define XENOPROF_RECORDER_STACKS_H
+
+#include "recorder/side_band.h"
+#include "xenoprof2.h"
+
+/* The fixed part of a record, and its task.  The time is the backend's. */
+struct sample convert_sample(const struct xenoprof2_sample *from, uint32_t domain);
+
+static inline struct cursor parts_of(const struct xenoprof2_sample *record)
+{
+	return cursor_over(record + 1, record->record.size - sizeof(*record));
+}
+
+/* What one subscriber may know of one domain's code.  Any pointer may be NULL. */
+struct knowledge {
+	const struct kernel *kernel; /* As it was read from outside. */
+	uint64_t seen_ns; /* As in struct watched. */
+	const struct kernel *agents_kernel;
+	const struct agent_state *agent;
+};
+
+/* Whether the rules for its code have arrived. */
+bool can_unwind(const struct knowledge *known, const struct sample *sample);
+
+struct unwind_limits {
+	unsigned int depth;
+	bool only_xen;
+};
+
+/*
+ * Gives the sample its stack, in @frames, which has room for MAX_STACK_DEPTH + 1.  Returns whether
+ * it met kernel code that may be a module which has not been seen yet.
+ */
+bool unwind_sample(const struct knowledge *known, struct unwind_limits limits, struct cursor parts,
+		   struct sample *sample, struct frame *frames);
+
+#endif

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "serve/metrics.h"
+
+/* The modes that are work, and then the work that has no sample. */
+#define NR_KINDS (MODE_IDLE + 1)
+
+struct domain_totals {
+	char *labels;
+	double seconds[NR_KINDS];
+	uint64_t taken, lost;
+};
+
+struct metrics {
+	GPtrArray *domains;
+	double recorded_seconds, profiler_seconds;
+	double idle_seconds; /* NAN while it is unknown. */
+};
+
+static void destroy_totals(void *totals)
+{
+	g_free(((struct domain_totals *)totals)->labels);
+	g_free(totals);
+}
+
+struct metrics *metrics_create(void)
+{
+	struct metrics *metrics = g_new(struct metrics, 1);
+
+	*metrics = (struct metrics){ g_ptr_array_new_with_free_func(destroy_totals),
+				     .idle_seconds = NAN };
+	return metrics;
+}
+
+void metrics_destroy(struct metrics *metrics)
+{
+	g_ptr_array_unref(metrics->domains);
+	g_free(metrics);
+}
+
+static char *format_labels(const struct domain *domain)
+{
+	g_autofree char *valid = g_utf8_make_valid(domain_title(domain->domid, domain->name), -1);
+	g_autoptr(GString) name = g_string_new(valid);
+
+	g_string_replace(name, "\\", "\\\\", 0);
+	g_string_replace(name, "\"", "\\\"", 0);
+	g_string_replace(name, "\n", "\\n", 0);
+	return g_strdup_printf("domain=\"%s\",domid=\"%u\"", name->str, domain->domid);
+}
+
+/* A domain that is renamed begins new series, and these begin at 0. */
+static struct domain_totals *carry_over(GHashTable *before, const struct domain *domain)
+{
+	struct domain_totals *totals = g_new0(struct domain_totals, 1);
+	char *labels = format_labels(domain);
+	const struct domain_totals *old = g_hash_table_lookup(before, labels);
+
+	if (old)
+		*totals = *old;
+	totals->labels = labels;
+	return totals;
+}
+
+void metrics_add(struct metrics *metrics, const struct account *account)
+{
+	g_autoptr(GHashTable) by_labels = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GPtrArray) before = metrics->domains;
+	const struct stretch *whole = &account->ledger->whole;
+	double seconds = account->ledger->knows_time ? whole->covered_ns / 1e9 : 0;
+
+	for (size_t i = 0; i < before->len; i++)
+		g_hash_table_insert(by_labels, ((struct domain_totals *)before->pdata[i])->labels,
+				    before->pdata[i]);
+	metrics->domains = g_ptr_array_new_with_free_func(destroy_totals);
+
+	/* fmax() takes what is unknown for 0. */
+	for (size_t i = 0; i < account->entries->len; i++) {
+		const struct domain_entry *entry = account_entry(account, i);
+		struct domain_totals *totals;
+
+		if (entry->domain->domid == UNATTACHED_DOMID)
+			continue;
+		g_ptr_array_add(metrics->domains, totals = carry_over(by_labels, entry->domain));
+		for (enum mode mode = 0; mode < MODE_IDLE; mode++)
+			totals->seconds[mode] += fmax(entry->use.modes[mode], 0) * seconds;
+		totals->seconds[MODE_IDLE] += fmax(entry->use.unknown, 0) * seconds;
+		totals->taken += entry->tally.taken;
+		totals->lost += entry->tally.lost;
+	}
+	metrics->recorded_seconds += seconds;
+	metrics->profiler_seconds += fmax(profiler_cpus(account), 0) * seconds;
+	if (!isnan(whole->idle))
+		metrics->idle_seconds = fmax(metrics->idle_seconds, 0) + whole->idle * seconds;
+}
+
+/* Returns the name. */
+static const char *introduce(GString *text, const char *name, const char *help)
+{
+	g_string_append_printf(text, "# HELP %s %s\n# TYPE %s counter\n", name, help, name);
+	return name;
+}
+
+static void append_seconds(GString *text, const char *name, const char *help, double seconds)
+{
+	if (isnan(seconds))
+		return;
+	introduce(text, name, help);
+	g_string_append_printf(text, "%s %.6f\n", name, seconds);
+}
+
+char *metrics_format(const struct metrics *metrics)
+{
+	struct domain_totals **first = (void *)metrics->domains->pdata;
+	size_t count = metrics->domains->len;
+	GString *text = g_string_new(NULL);
+	const char *name;
+
+	name = introduce(text, "xenoprof_domain_cpu_seconds_total",
+			 "CPU time of a domain, by mode.");
+	for (size_t i = 0; i < count; i++)
+		for (size_t kind = 0; kind < NR_KINDS; kind++)
+			g_string_append_printf(text, "%s{%s,mode=\"%s\"} %.6f\n", name,
+					       first[i]->labels,
+					       kind == MODE_IDLE ? "unsampled" : mode_names[kind],
+					       first[i]->seconds[kind]);
+
+	name = introduce(text, "xenoprof_samples_taken_total", "Samples behind these metrics.");
+	for (size_t i = 0; i < count; i++)
+		g_string_append_printf(text, "%s{%s} %" PRIu64 "\n", name, first[i]->labels,
+				       first[i]->taken);
+	name = introduce(text, "xenoprof_samples_lost_total", "Those of them that were lost.");
+	for (size_t i = 0; i < count; i++)
+		g_string_append_printf(text, "%s{%s} %" PRIu64 "\n", name, first[i]->labels,
+				       first[i]->lost);
+
+	append_seconds(text, "xenoprof_idle_seconds_total", "Time in which CPUs were idle.",
+		       metrics->idle_seconds);
+	append_seconds(text, "xenoprof_profiler_cpu_seconds_total",
+		       "CPU time of the profiler in dom0.", metrics->profiler_seconds);
+	append_seconds(text, "xenoprof_recorded_seconds_total",
+		       "The time that these metrics cover.", metrics->recorded_seconds);
+	return g_string_free(text, false);
+}

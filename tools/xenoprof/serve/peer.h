@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Who is at the other end of a TCP connection on this machine. */
+#ifndef XENOPROF_SERVE_PEER_H
+#define XENOPROF_SERVE_PEER_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Returns false unless the kernel lists that end as a socket that is open. */
+bool find_peer_uid(int fd, uid_t *uid_ret);
+
+#endif

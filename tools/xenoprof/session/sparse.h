@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Reading tables of which a file has only the symbols that were hit.  All files of a rotation
+ * that name one table add to one copy of it, so its images go on from file to file.
+ */
+#ifndef XENOPROF_SESSION_SPARSE_H
+#define XENOPROF_SESSION_SPARSE_H
+
+#include "session/decode.h"
+
+struct sparse_tables *sparse_tables_create(void);
+void sparse_tables_destroy(struct sparse_tables *tables);
+
+/* Each reads a record of that name, and returns how many bytes of memory that took. */
+size_t read_sparse_table(struct sparse_tables *tables, struct cursor *c, struct definitions *known);
+size_t read_symbol(struct sparse_tables *tables, struct cursor *c, const struct definitions *known);
+
+/* Sorts the symbols that were read into their tables.  Pointers to symbols end here. */
+void sparse_tables_settle(struct sparse_tables *tables);
+
+#endif

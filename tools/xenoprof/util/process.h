@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* This process, and how another on this machine stands. */
+#ifndef XENOPROF_UTIL_PROCESS_H
+#define XENOPROF_UTIL_PROCESS_H
+
+#include <sys/types.h>
+
+enum process_state { PROCESS_RUNS, PROCESS_IS_STOPPED, PROCESS_IS_DYING };
+
+/* One that was killed keeps its files open for a while, so they do not tell.  None is dying too. */
+enum process_state process_state_of(pid_t pid);
+
+/* For one that runs beside what it measures: in a PV domain, each page fault is several traps into
+ * Xen. */
+void keep_freed_memory(void);
+
+#endif
