@@ -18,7 +18,9 @@ static void copy_sample(void *context, const struct xenoprof2_record *record)
 	if (record->type != XENOPROF2_RECORD_SAMPLE ||
 	    record->size < sizeof(struct xenoprof2_sample))
 		return;
-	for (size_t done = 0; done < record->size; done += PIECE_BYTES)
+	copying->to = mempcpy(copying->to, record, sizeof(struct xenoprof2_sample));
+	for (size_t done = sizeof(struct xenoprof2_sample); done < record->size;
+	     done += PIECE_BYTES)
 		copying->to = mempcpy(copying->to, (const uint8_t *)record + done,
 				      MIN(record->size - done, PIECE_BYTES));
 	copying->count++;
