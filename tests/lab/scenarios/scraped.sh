@@ -12,8 +12,9 @@ keep metrics su nobody -c "wget -qO- $url/metrics"
 keep nothing xenoprof status
 keep control su nobody -c 'xenoprof status'
 
-xenoprof rotate --session-dir rotation --active web 2>rotate.err &
+xenoprof rotate --session-dir rotation --active "$(xl domid web)" 2>rotate.err &
 rotate=$!
+wait_for grep -q sampling rotate.err
 
 cat >prometheus.yml <<END
 scrape_configs:
