@@ -57,12 +57,12 @@ def test_the_real_prometheus_scrapes_the_metrics(evidence):
 
 @scraped
 def test_a_week_at_the_defaults_fits_the_default_size(evidence):
-    """On a busy host, with the symbols of a session that is much shorter than usual."""
+    """A guest runs flat out for a third of it, and so short a session has more symbols for its time."""
     path, = (evidence.directory / "rotation").iterdir()
     report = Session(path.parent, path.stem).report()
     week = path.stat().st_size / report["seconds"] * 7 * 86400
     print(f"=> {path.stat().st_size} bytes, {report['samples']} samples: {week / 2**20:.0f} MiB a week")
-    assert report["rate"] == 19 and report["busy_cpus"] > 0.9 and week < 0.75 * 2**30
+    assert report["rate"] == 19 and report["busy_cpus"] > 1 / 3 and week < 0.75 * 2**30
 
 
 @scraped

@@ -15,7 +15,7 @@
 #define DEFAULT_AGE "7d"
 
 /* Enough for a week of a busy CPU at the default rate, with the quarter that is kept free. */
-#define DEFAULT_MIB_PER_CPU 192
+#define DEFAULT_MIB_PER_CPU 256
 #define MIN_DEFAULT_SIZE (1ULL << 30)
 
 #define MIN_ROOM (2 << 20)
