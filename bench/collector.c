@@ -20,6 +20,7 @@
 #define SAMPLES_A_DRAIN 250
 #define DRAINS 100
 #define DATA_OFFSET 4096
+#define QUIET_MS 100
 #define PERIOD_NS 1003009
 
 struct feed {
@@ -137,7 +138,8 @@ int main(int argc, char **argv)
 		filled_ns += SAMPLES_A_DRAIN * PERIOD_NS;
 		status = rig_ask(rig, PACKET_STATUS, "");
 		stored = json_integer_value(json_object_get(status, "samples"));
-		rig_read(&client);
+		while (subscriber_step(client.subscriber, -1, QUIET_MS, NULL) == GOT_PACKET)
+			continue;
 		if (round == DRAINS / 10)
 			early_kib = peak_kib();
 	}
