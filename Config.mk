@@ -12,16 +12,27 @@ SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
 # Downloads and upstream builds, shared by all checkouts.  Safe to delete.
 XENOPROF_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/xenoprof
 
-# The Xen that the overlay is written for, and the Debian that packages it.
-XEN_SERIES ?= 4.17
-DEBIAN_SUITE ?= bookworm
+# Debian's releases of Xen, as RELEASE=SUITE.  Others are built from a tree of your own.
+XEN_SUITES ?= 4.17=bookworm 4.20=trixie
+
+# The Xen that "make xen", "livepatch", "portable" and "deb" are for: this system's own.
+SYSTEM_SUITE := $(shell . /etc/os-release && echo $$VERSION_CODENAME)
+XEN_RELEASE ?= $(patsubst %=$(SYSTEM_SUITE),%,$(filter %=$(SYSTEM_SUITE),$(XEN_SUITES)))
+
+# The lab's Xen, and the Debian of its QEMU and kernels, whichever this system is.
+LAB_RELEASE ?= 4.20
+LAB_SUITE ?= bookworm
 QEMU_SERIES ?= 7.2
 
 # Whether "make xen" turns on Xen's assertions.  The lab always does.
 XEN_DEBUG ?= n
 
-# A source tree of your own for "make xen", in the place of Debian's.
+# A source tree of your own for "make xen", "livepatch" and "portable", in the place of Debian's.
 XEN_SRC ?=
+
+# With that, for "make livepatch": the xen-syms of the very hypervisor, and its configuration.
+XEN_SYMS ?= $(XEN_SRC)/xen/xen-syms
+XEN_CONFIG ?= $(XEN_SRC)/xen/.config
 
 # The version of a Xen to build though a newer one is known, and so without its security fixes.
 XEN_OLDER ?=
@@ -44,15 +55,23 @@ PACKAGES_TOOLS := $(PACKAGES_REPORTS) libacl1-dev libbz2-dev liblz4-dev liblzma-
 PACKAGES_DEB := debhelper dh-dkms
 PACKAGES_INSTALL := scdoc
 PACKAGES_XEN := gcc libc6-dev bison dpkg-dev flex patch python3 xz-utils
+PACKAGES_LIVEPATCH := $(PACKAGES_XEN) pahole
 PACKAGES_QEMU := libfdt-dev libglib2.0-dev libpixman-1-dev meson ninja-build qemu-system-data seabios \
 	zlib1g-dev
-PACKAGES_LAB := $(PACKAGES_TOOLS) $(PACKAGES_XEN) $(PACKAGES_QEMU) cpio kmod libdevmapper1.02.1 \
-	libefiboot1 libmnl0 libyajl2 lz4 zstd
+PACKAGES_LAB := $(PACKAGES_TOOLS) $(PACKAGES_LIVEPATCH) $(PACKAGES_QEMU) cpio gcc-12 kmod lz4 \
+	patchelf zstd
 PACKAGES_BOCHS := bochs bochs-term bochsbios vgabios xorriso
-PACKAGES_HVM := qemu-system-xen
 PACKAGES_CHECK := $(PACKAGES_LAB) $(PACKAGES_INSTALL) bc bzip2 chromium \
 	chromium-driver clang clang-format cppcheck dwz flake8 g++ gdb golang-go lld llvm \
 	libclang-rt-dev libcriterion-dev \
 	libdebuginfod1 libdevel-nytprof-perl linux-perf lzop mandoc mypy python3-pytest \
 	python3-pytest-xdist python3-selenium shellcheck spin tmux tzdata
 PACKAGES_FULL := checkpolicy e2fsprogs fakeroot git lintian m4 mmdebstrap
+
+# For the scripts.
+EXPORTED := XENOPROF_CACHE XEN_SUITES XEN_RELEASE XEN_OLDER SYSTEM_SUITE LAB_RELEASE LAB_SUITE \
+	QEMU_SERIES LAB_KERNELS OTHER_KERNELS PACKAGES_LIVEPATCH
+
+.PHONY: print-config
+print-config:
+	@$(foreach name,$(EXPORTED),echo "$(name)='$($(name))'";)

@@ -5,6 +5,7 @@ include Config.mk
 .DELETE_ON_ERROR:
 
 include tools/tools.mk
+include tools/release.mk
 include tests/tests.mk
 include tests/fuzz/fuzz.mk
 include bench/bench.mk
@@ -12,8 +13,8 @@ include bench/bench.mk
 # A second make finds the libraries that the first has only just installed.
 SUBMAKE = $(MAKE) -s $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: tools reports deb xen linux-patches demo install clean packages-lab packages-bochs \
-	packages-hvm print-config
+.PHONY: tools reports deb xen livepatch portable linux-patches demo install install-livepatch \
+	clean packages-lab packages-bochs
 
 tools:
 	@scripts/install-packages $(PACKAGES_TOOLS)
@@ -34,6 +35,17 @@ xen:
 	@mkdir -p build/xen
 	@dir=$$(lab/build xen-for-host $(XEN_DEBUG) $(XEN_SRC)) && cp "$$dir"/xen.gz "$$dir"/xen-syms* build/xen/
 	@echo "The hypervisor is build/xen/xen.gz, and its symbols are build/xen/xen-syms."
+
+livepatch:
+	@rm -rf build/livepatch
+	@scripts/xenoprof-build-livepatch --output build/livepatch \
+		$(if $(XEN_SRC),--source "$(XEN_SRC)" --syms "$(XEN_SYMS)" --config "$(XEN_CONFIG)")
+
+portable:
+	@scripts/install-packages $(PACKAGES_TOOLS) $(PACKAGES_XEN)
+	+@xen=$$(lab/build xen-libraries-for-host $(XEN_SRC)) && others=$$(lab/build static-libraries) && \
+		$(SUBMAKE) XEN_LIBRARIES="$$xen" STATIC_LIBRARIES="$$others" portable-tools && \
+		echo "The tools for Xen $$(cat "$$xen/release") are in build/portable/."
 
 linux-patches:
 	linux-patches/assemble series build/linux-patches
@@ -64,6 +76,10 @@ install: tools build/man/xenoprof.1 build/man/opcontrol.1
 		sed 's|@BINDIR@|$(PREFIX)/bin|' $$unit >$(DESTDIR)$(PREFIX)/lib/systemd/system/$${unit##*/}; \
 	done
 
+# The tools look for payloads in ../lib/xenoprof.
+install-livepatch: livepatch
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/xenoprof build/livepatch/*.livepatch
+
 clean:
 	rm -rf build
 
@@ -73,9 +89,3 @@ packages-lab:
 
 packages-bochs:
 	@scripts/install-packages $(PACKAGES_BOCHS)
-
-packages-hvm:
-	@scripts/install-packages $(PACKAGES_HVM)
-
-print-config:
-	@$(foreach name,XENOPROF_CACHE XEN_SERIES XEN_OLDER QEMU_SERIES DEBIAN_SUITE LAB_KERNELS OTHER_KERNELS,echo "$(name)='$($(name))'";)

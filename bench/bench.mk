@@ -1,16 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # "make bench BENCH=flat" runs one part.
 
-BENCH_PROGRAMS := $(addprefix build/bench/,collector synthesize fixed_work host_probe)
+BENCH_PROGRAMS := $(addprefix build/bench/,collector synthesize fixed_work)
 
 build/bench/collector build/bench/synthesize: build/bench/%: build/obj/bench/%.o \
 		build/obj/bench/population.o $(LIBRARY_SOURCES:%.c=build/obj/%.o)
 	$(call link,)
 
 build/bench/collector: build/obj/tests/unit/fake_host.o build/obj/tests/unit/rig.o
-
-build/bench/host_probe: build/obj/bench/lab/host_probe.o
-	$(call link,-s)
 
 build/bench/fixed_work: TOOL_LIBS :=
 build/bench/fixed_work: build/obj/bench/lab/fixed_work.o

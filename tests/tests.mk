@@ -4,10 +4,7 @@
 PYTHON := PYTHONDONTWRITEBYTECODE=1 /usr/bin/python3
 PYTEST = $(PYTHON) -m pytest -q $(PYTEST_FLAGS)
 
-LIBRARY_SOURCES := $(filter-out tools/xenoprof/cli/%,$(TOOL_SOURCES))
 UNIT_SOURCES := $(wildcard tests/unit/*.c) $(LIBRARY_SOURCES)
-PROBES := build/tests/abi_probe build/tests/pmu_probe build/tests/stack_probe
-PROBES += build/tests/trace_probe
 
 include tests/lab/programs/programs.mk
 
@@ -18,9 +15,6 @@ $(addsuffix /tests/unit/fake_host.o,build/obj build/sanitized/obj): TOOL_WARNING
 
 build/sanitized/unit: $(UNIT_SOURCES:%.c=build/sanitized/obj/%.o)
 	$(call link,$(SANITIZE) -lcriterion)
-
-$(PROBES): build/tests/%: build/obj/tests/lab/%.o $(LIBRARY_SOURCES:%.c=build/obj/%.o)
-	$(call link,-s)
 
 THREADED := build/tests/threads build/tests/threads_without_ordering
 
@@ -48,7 +42,7 @@ list-parts:
 check-programs:
 	@scripts/install-packages $(PACKAGES_CHECK)
 	+@$(SUBMAKE) build/bin/xenoprof build/guest/xenoprof build/sanitized/xenoprof build/sanitized/unit \
-		$(THREADED) $(PROBES) $(GUEST_PROGRAMS) $(BENCH_PROGRAMS)
+		$(THREADED) $(GUEST_PROGRAMS) $(BENCH_PROGRAMS)
 
 # Criterion overlooks a leak unless it ends in a signal.
 check-unit: check-programs

@@ -2,6 +2,7 @@
 # The tools, in two builds: build/bin for use, and build/sanitized for the tests.
 
 TOOL_SOURCES := $(wildcard tools/xenoprof/*/*.c tools/xenoprof/cli/*/*.c)
+LIBRARY_SOURCES := $(filter-out tools/xenoprof/cli/%,$(TOOL_SOURCES))
 BASE_LIBRARIES := glib-2.0 jansson libarchive libdw libelf libzstd popt zlib
 TOOL_LIBRARIES := $(BASE_LIBRARIES) libmicrohttpd \
 	xencall xencontrol xenevtchn xenforeignmemory xenstore
@@ -10,10 +11,14 @@ CURSES := -lncursesw
 # Libraries' headers count as the system's, so that their warnings are not ours.
 library_flags = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$(shell pkg-config --cflags $(1))))
 
+# Xen's headers tell the versions of its interfaces, and not its release.
+XEN_CPPFLAGS = -DXEN_RELEASE='"$(basename $(shell pkg-config --modversion xencontrol 2>/dev/null))"'
+
 TOOL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Itools/xenoprof \
-	-Ixen/include/public -Ilinux-patches/driver/include $(call library_flags,$(TOOL_LIBRARIES))
+	-Ixen/include/public -Ilinux-patches/driver/include $(XEN_CPPFLAGS) $(call library_flags,$(TOOL_LIBRARIES))
 TOOL_WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wvla
-TOOL_LIBS = $(shell pkg-config --libs $(TOOL_LIBRARIES)) -liberty -lpfm -lZydis $(CURSES) -lm
+OTHER_LIBS = -liberty -lpfm -lZydis $(CURSES) -lm
+TOOL_LIBS = $(shell pkg-config --libs $(TOOL_LIBRARIES)) $(OTHER_LIBS)
 
 define compile
 	@echo "  CC      $@"
@@ -69,11 +74,15 @@ build/reports/xenoprof: $(patsubst %.c,build/obj/%.o,$(filter-out $(XEN_SOURCES)
 HOST_SOURCES := $(XEN_SOURCES) \
 	$(wildcard $(addprefix tools/xenoprof/,annotate/* events/* oprofile/* cli/annotate.c cli/oprofile/*))
 
-# The linker warns of dlopen() and getpwuid(), which nothing in a guest needs.
-build/guest/xenoprof: $(patsubst %.c,build/obj/%.o,$(filter-out $(HOST_SOURCES),$(TOOL_SOURCES)))
+# The linker warns of dlopen() and getpwuid(), which static_build.c keeps from the system's libraries.
+define link_static
 	@echo "  LD      $@"
 	@mkdir -p $(@D)
-	@$(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections -o $@ $^ \
-		$(shell pkg-config --static --libs $(BASE_LIBRARIES)) -liberty -lm 2>$@.log || { cat $@.log; false; }
+	@log=$$($(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections -o $@ $^ $(1) \
+		$(shell pkg-config --static --libs $(BASE_LIBRARIES)) -liberty -lm 2>&1) || { echo "$$log"; false; }
+endef
 
--include $(shell find build/obj build/sanitized -name '*.d' 2>/dev/null)
+build/guest/xenoprof: $(patsubst %.c,build/obj/%.o,$(filter-out $(HOST_SOURCES),$(TOOL_SOURCES)))
+	$(call link_static)
+
+-include $(shell find build/obj build/sanitized build/releases -name '*.d' 2>/dev/null)

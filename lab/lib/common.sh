@@ -9,13 +9,16 @@ readonly EXIT_HANG=124 EXIT_RIG=125 EXIT_CRASH=126
 
 # Xen's and Linux's builds must not inherit the flags of a make that runs us.
 unset MAKEFLAGS MFLAGS MAKELEVEL
-eval "$(make -s -C "$top" print-config)"
+eval "$(make -s -f "$top/Config.mk" print-config)"
 unset CFLAGS LDFLAGS
 cache=$XENOPROF_CACHE
 mkdir -p "$cache"
 
+# What is built for a real host sets this to $XEN_RELEASE, and then speaks in its own name.
+xen_release=$LAB_RELEASE speaker=lab
+
 say() {
-	echo "lab: $*" >&2
+	echo "$speaker: $*" >&2
 }
 
 broken() {

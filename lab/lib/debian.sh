@@ -4,23 +4,23 @@
 # own, so this needs no root and installs nothing.
 
 # The functions below use $suite, which a caller may set to another release.
-suite=$DEBIAN_SUITE
+suite=$LAB_SUITE
 
 # A caller may set this to a word of its own, to get lists and sources that are new to that word.
 edition=
 
+# The mirrors are those that this system has for its own release.
 apt_sources() {
-	local uri release options='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
+	local uri release type options='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
 
 	# shellcheck disable=SC2016
 	apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' | sort -u |
 		while read -r uri release; do
-			if [ "$suite" != "$DEBIAN_SUITE" ]; then
-				[ "$release" != "$DEBIAN_SUITE" ] || echo "deb $options $uri $suite main"
-			elif [[ $release =~ ^$suite(-updates|-security)?$ ]]; then
-				echo "deb $options $uri $release main"
-				echo "deb-src $options $uri $release main"
-			fi
+			[[ $release =~ ^$SYSTEM_SUITE(-updates|-security)?$ ]] || continue
+			[[ $suite != sid || -z ${BASH_REMATCH[1]} ]] || continue
+			for type in deb deb-src; do
+				echo "$type $options $uri $suite${BASH_REMATCH[1]} main"
+			done
 		done
 }
 
@@ -37,7 +37,7 @@ apt_in() {
 fetch_lists() {
 	mkdir -p lists/partial cache
 	apt_sources >sources.list
-	[ -s sources.list ] || broken "apt has no source for Debian $DEBIAN_SUITE; the lab needs one"
+	[ -s sources.list ] || broken "apt has no source for Debian $SYSTEM_SUITE, so its mirror is not known"
 	# A third-party source for the same suite fails here, and does not matter.
 	apt_in "$PWD" apt-get update || true
 	apt_in "$PWD" apt-cache show dpkg >/dev/null
@@ -95,7 +95,24 @@ packages() {
 	local name=$1
 
 	shift
-	cached "packages/$name-$(echo "$@" | digest)" "fetching $*" unpack_all "$@"
+	cached "packages/$name-$(echo "$suite" "$@" | digest)" "fetching $*" unpack_all "$@"
+}
+
+unpack_with_libraries() {
+	local libraries
+
+	libraries=$(private_apt apt-cache depends --important "$@" | awk '$2 ~ /^z?lib/ { print $2 }')
+	# shellcheck disable=SC2046,SC2086 # A word for each package.
+	unpack_all "$@" $(private_apt apt-get --simulate --no-install-recommends install $libraries libgcc-s1 |
+		awk '$1 == "Inst" && $2 ~ /^z?lib/ { print $2 }')
+}
+
+# programs NAME PACKAGE...: likewise, with all the libraries that they need, for copy_foreign_program.
+programs() {
+	local name=$1
+
+	shift
+	cached "programs/$name-$(echo "$suite" "$@" | digest)" "fetching $*" unpack_with_libraries "$@"
 }
 
 fetch_source() {

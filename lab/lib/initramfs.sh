@@ -12,6 +12,23 @@ copy_program() {
 	done
 }
 
+# copy_foreign_program DIRECTORY FILE ROOT PATH: the same for FILE in what "programs" unpacked.
+# That can be of another Debian than this, so it gets its own loader and libraries.
+copy_foreign_program() {
+	local from=$1 root=$3 home=/lib/${1##*/} path loader library
+
+	path=$from/usr/lib/x86_64-linux-gnu:$from/lib/x86_64-linux-gnu
+	loader=$(find "$from" -type f -name ld-linux-x86-64.so.2)
+	# glibc loads libgcc_s by name when a thread ends.
+	for library in "$loader" $(find "$from" -name libgcc_s.so.1) \
+		$("$loader" --library-path "$path" --list "$from$2" | awk '$3 ~ /^\// { print $3 }'); do
+		install -D -C -t "$root$home" "$library"
+	done
+	install -D "$from$2" "$root$4"
+	patchelf --set-interpreter "$home/${loader##*/}" "$root$4"
+	patchelf --force-rpath --set-rpath "$home" "$root$4"
+}
+
 pack() {
 	(cd "$1" && find . | cpio -o -H newc -R 0:0 --quiet)
 }
@@ -29,17 +46,17 @@ add_busybox() {
 }
 
 add_xen_tools() {
-	local root=$1 dir lib=/usr/lib/xen-$XEN_SERIES/bin program
+	local root=$1 dir lib=/usr/lib/xen-$xen_release/bin program
 
-	dir=$(packages xen-tools "xen-utils-$XEN_SERIES" xenstore-utils)
-	for program in xl xenstored xenconsoled xen-init-dom0 xen-hptool xen-ucode; do
-		copy_program "$dir$lib/$program" "$root" "/bin/$program"
+	dir=$(xen_tools)
+	for program in xl xenstored xenconsoled xen-init-dom0 xen-hptool xen-livepatch xen-ucode xentrace; do
+		copy_foreign_program "$dir" "$lib/$program" "$root" "/bin/$program"
 	done
-	copy_program "$dir$lib/libxl-save-helper" "$root" "$lib/libxl-save-helper"
-	for program in "$dir"/usr/bin/xenstore-{read,write,ls}; do
-		copy_program "$program" "$root" "/bin/${program##*/}"
+	copy_foreign_program "$dir" "$lib/libxl-save-helper" "$root" "$lib/libxl-save-helper"
+	for program in xenstore-{read,write,ls}; do
+		copy_foreign_program "$dir" "/usr/bin/$program" "$root" "/bin/$program"
 	done
-	# glibc loads this by name when a thread ends.
+	# For our own programs.
 	install -D "$(gcc -print-file-name=libgcc_s.so.1)" "$root/lib/x86_64-linux-gnu/libgcc_s.so.1"
 	mkdir -p "$root"/{etc/xen,var/lib/xen,var/lib/xenstored,var/lock,var/log/xen/console}
 	ln -s /run "$root/var/run"
@@ -50,20 +67,21 @@ add_xen_tools() {
 add_grub() {
 	local dir
 
-	dir=$(packages grub grub-common grub-xen-bin)
-	copy_program "$dir/usr/bin/grub-mkimage" "$1" /bin/grub-mkimage
+	dir=$(programs grub grub-common grub-xen-bin)
+	copy_foreign_program "$dir" /usr/bin/grub-mkimage "$1" /bin/grub-mkimage
 	mkdir -p "$1/usr/lib/grub"
 	cp -r "$dir/usr/lib/grub/i386-xen_pvh" "$1/usr/lib/grub/"
 }
 
 # What a full HVM guest needs: a device model, and firmware.
 add_hvm() {
-	local dir
+	local suite dir
 
-	make -s -C "$top" packages-hvm
-	dir=$(packages xen-tools "xen-utils-$XEN_SERIES" xenstore-utils)
-	copy_program /usr/libexec/xen-qemu-system-i386 "$1" /hvm/qemu
-	cp "$dir/usr/lib/xen-$XEN_SERIES/boot/hvmloader" /usr/share/seabios/bios-256k.bin \
+	suite=$(xen_suite)
+	dir=$(programs qemu-xen qemu-system-xen)
+	copy_foreign_program "$dir" /usr/libexec/xen-qemu-system-i386 "$1" /hvm/qemu
+	dir=$(xen_tools)
+	cp "$dir/usr/lib/xen-$xen_release/boot/hvmloader" /usr/share/seabios/bios-256k.bin \
 		/usr/share/qemu/{kvmvapic,linuxboot,linuxboot_dma}.bin "$1/hvm/"
 	install -D -t "$1/hvm/keymaps" /usr/share/qemu/keymaps/en-us
 }
@@ -104,9 +122,9 @@ base_initramfs() {
 			cat "$dir/version"
 		done
 		find "$top"/lab/{dom0,guest,lib} -type f | sort | xargs cat
-		dpkg-query -W libc6 "libxenmisc$XEN_SERIES"
+		xen_tools
 	} | digest)
-	dir=$(cached "initramfs/$key" "packing dom0's root" fill_base)
-	find "$cache/initramfs" -mindepth 1 -maxdepth 1 -mmin +600 ! -name "$key*" -exec rm -r {} +
+	dir=$(cached "initramfs/$xen_release-$key" "packing dom0's root" fill_base)
+	find "$cache/initramfs" -mindepth 1 -maxdepth 1 -mmin +600 ! -name "*$key*" -exec rm -r {} +
 	echo "$dir/base.cpio"
 }

@@ -36,7 +36,7 @@ fetch_kernel() {
 			echo "$version" >version
 			find root -type f -name 'vmlinuz*' -exec cp {} vmlinuz \;
 			unpack_bzimage vmlinuz boot.elf
-			[ "$suite" != "$DEBIAN_SUITE" ] || depmod -b root "$(cat release)"
+			[ "$suite" != "$LAB_SUITE" ] || depmod -b root "$(cat release)"
 			return
 		fi
 	done

@@ -1,35 +1,64 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# The hypervisor: Debian's source, our hooks and our overlay.
+# The hypervisor: Debian's source, our hooks and our overlay, or as Debian built it.
 
+# Print the suite that has $xen_release.
+xen_suite() {
+	local entry
+
+	for entry in $XEN_SUITES; do
+		[ "${entry%=*}" != "$xen_release" ] || { echo "${entry#*=}" && return; }
+	done
+	broken "Debian has no Xen ${xen_release:-for this system}; name a source tree with XEN_SRC," \
+		"or one of these with XEN_RELEASE: ${XEN_SUITES//=/ of }"
+}
+
+# Print the path of the .dsc file of $xen_release.
+xen_source() {
+	local suite
+
+	suite=$(xen_suite)
+	source_package xen "$xen_release"
+}
+
+# copy_xen_source DSC|DIRECTORY [PART...]: into ./tree, and its configuration to ./config.
 copy_xen_source() {
-	if [ -d "$1" ]; then
+	local source=$1 part
+
+	touch config
+	if [ -d "$source" ]; then
 		mkdir tree
-		cp -r "$1"/{Config.mk,config,xen} tree/
+		for part in Config.mk config xen "${@:2}"; do
+			cp -r "$source/$part" tree/
+		done
 		[ ! -e tree/xen/.config ] || cp tree/xen/.config config
 	else
-		dpkg-source --no-copy -x "$1" tree
+		dpkg-source --no-copy -x "$source" tree
 		cp tree/debian/xen-kconfig config
 	fi
 }
 
-# xen_patches KIND
-xen_patches() {
-	sed "s|^|$top/xen/patches/|" "$top/xen/patches/series"
-	[[ $1 != lab && $1 != flask ]] || printf '%s\n' "$top"/lab/xen/*.patch
+# describe_source DSC|DIRECTORY: for a key of the cache.
+describe_source() {
+	if [ -d "$1" ]; then
+		find "$1/xen" -type f -printf '%p %s %T@\n' | sort
+	else
+		cat "$1"
+	fi
+}
+
+# xen_hooks KIND
+xen_hooks() {
+	cat "$top/xen/hooks"
+	[[ $1 != lab && $1 != flask ]] || cat "$top/lab/xen-hooks"
 }
 
 # prepare_xen_tree DSC|DIRECTORY KIND
 prepare_xen_tree() {
-	local source=$1 kind=$2 patch debug=y
+	local kind=$2 debug=y
 
-	touch config
-	copy_xen_source "$source"
-	xen_patches "$kind" | while read -r patch; do
-		patch -d tree -p1 --fuzz=1 --forward --batch <"$patch" ||
-			broken "${patch#"$top"/} does not fit this Xen; use one with fewer changes of its own"
-	done
-	rm -r tree/xen/arch/x86/oprofile
+	copy_xen_source "$1"
+	python3 "$top/xen/scripts/apply_hooks.py" <(xen_hooks "$kind") tree/xen
 	[ "$kind" != n ] || debug=n
 	{
 		cat config
@@ -42,11 +71,15 @@ overlay_files() (
 	cd "$top" && find xen/arch xen/common xen/include -type f | sort
 )
 
+overlay_digest() {
+	overlay_files | (cd "$top" && xargs sha256sum) | digest
+}
+
 # Only files that differ are touched, so that make rebuilds no more than it must.
 lay_overlay() {
 	local tree=$1 file
 
-	for file in "$tree"/xen/{arch/x86/oprofile,common/profiler}/*.[ch]; do
+	for file in "$tree"/xen/{arch/x86,common}/profiler/*.[ch]; do
 		[ -e "$top/${file#"$tree"/}" ] || rm "$file"
 	done
 	overlay_files | while read -r file; do
@@ -76,20 +109,14 @@ locked_compile_xen() {
 }
 
 # our_xen KIND [DSC|TREE]: print a directory with xen, xen.gz and xen-syms.  The kind is n or y,
-# without or with assertions; lab, which adds the lab's patches; or flask, which adds XSM to that.
+# without or with assertions; lab, which adds the lab's own hooks; or flask, which adds XSM to that.
 our_xen() {
-	local kind=$1 source=${2:-} base_key key base
+	local kind=$1 source base_key key base
 
-	if [ -d "$source" ]; then
-		source=$(realpath "$source")
-		key=$(find "$source/xen" -type f -printf '%p %s %T@\n' | sort)
-	else
-		source=${source:-$(source_package xen "$XEN_SERIES")}
-		key=$(<"$source")
-	fi
-	base_key=$({ xen_patches "$kind" | xargs -d '\n' cat && declare -f prepare_xen_tree compile_xen &&
-		echo "$key"; } | digest)-$kind
-	key=$(overlay_files | (cd "$top" && xargs sha256sum) | digest)
+	source=$(realpath "${2:-$(xen_source)}")
+	base_key=$({ xen_hooks "$kind" && declare -f prepare_xen_tree compile_xen &&
+		cat "$top/xen/scripts/apply_hooks.py" && describe_source "$source"; } | digest)-$kind
+	key=$(overlay_digest)
 	base=$(cached "xen/tree-$base_key" "unpacking and patching Xen" prepare_xen_tree "$source" "$kind")
 	cached "xen/build-$base_key-$key" "building Xen" locked_compile_xen "$base"
 }
@@ -103,24 +130,49 @@ compile_unpatched_xen() {
 	rm -r tree
 }
 
-# Print a directory with a xen.gz that lacks our patches, and is otherwise what "make xen" builds.
+# Print a directory with a xen.gz that lacks the profiler, and is otherwise what "make xen" builds.
 unpatched_xen() {
 	local ours dsc
 
 	ours=$(our_xen n)
-	dsc=$(source_package xen "$XEN_SERIES")
+	dsc=$(xen_source)
 	cached "xen/unpatched-$(cat "$dsc" "$ours/config" | digest)" "building Xen without the profiler" \
 		compile_unpatched_xen "$dsc" "$ours"
 }
 
+# A live patch needs a hypervisor and its very source, and a mirror may have lost either.
 fetch_stock_xen() {
-	unpack "xen-hypervisor-$XEN_SERIES-amd64" root
-	cp root/boot/xen-*.gz xen.gz
-	cp root/boot/xen-*.config config
-	gzip -dk xen.gz
-	rm -r root
+	local package=xen-hypervisor-$xen_release-amd64 version
+
+	for version in ${1:-$(versions show "$package")}; do
+		if unpack "$package=$version" root && unpack "$package-dbg=$version" root &&
+			private_apt apt-get source --download-only "xen=$version"; then
+			cp root/boot/xen-*.gz xen.gz
+			cp root/boot/xen-*.config config
+			cp "root/usr/lib/debug/boot/xen-syms-$xen_release-amd64" xen-syms
+			echo "$version" >version
+			gzip -dk xen.gz
+			rm -r root
+			return
+		fi
+		rm -rf ./*
+	done
+	echo "Debian no longer has Xen ${1:-$xen_release} with its source; upgrade Xen, or name its tree" >&2
+	return 1
 }
 
+# stock_xen [VERSION]: print a directory with Debian's xen, xen.gz, xen-syms, config, version and .dsc.
 stock_xen() {
-	cached "xen/debian-$XEN_SERIES" "fetching Debian's Xen" fetch_stock_xen
+	local suite
+
+	suite=$(xen_suite)
+	cached "xen/stock-${1:-$xen_release}" "fetching Debian's Xen ${1:-$xen_release}" fetch_stock_xen "$@"
+}
+
+# Print a directory with the xl and the services of $xen_release.
+xen_tools() {
+	local suite
+
+	suite=$(xen_suite)
+	programs xen-tools "xen-utils-$xen_release" xenstore-utils
 }

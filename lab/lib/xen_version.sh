@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # A hypervisor for a real host must not lack fixes that Debian's has.
 
-XEN_PACKAGE=xen-hypervisor-$XEN_SERIES-amd64
+OLDEST_XEN=4.17 NEWEST_XEN=4.22
 
 is_older() {
 	dpkg --compare-versions "$1" lt "$2"
@@ -24,8 +24,8 @@ newest_known_xen() {
 	local newest=0 version
 
 	for version in "$@" $(running_xen) \
-		$(apt-cache show "$XEN_PACKAGE" 2>/dev/null | sed -n 's/^Version: //p'); do
-		[[ $version != "$XEN_SERIES".* ]] || ! is_older "$newest" "$version" || newest=$version
+		$(apt-cache show "xen-hypervisor-$xen_release-amd64" 2>/dev/null | sed -n 's/^Version: //p'); do
+		[[ $version != "$xen_release".* ]] || ! is_older "$newest" "$version" || newest=$version
 	done
 	echo "$newest"
 }
@@ -46,27 +46,39 @@ tree_version() {
 		without_vendor
 }
 
+# tree_release TREE: print 4.20 or the like, if the profiler fits that.
+tree_release() {
+	local version release
+
+	version=$(tree_version "$1")
+	release=${version%.*}
+	if [ -z "$version" ] || is_older "$release" $OLDEST_XEN || is_older $NEWEST_XEN "$release"; then
+		broken "$1 is Xen ${version:-of no known version}; name a tree of $OLDEST_XEN to $NEWEST_XEN"
+	fi
+	echo "$release"
+}
+
 dsc_version() {
 	sed -n 's/^Version: \(.*[0-9]\..*\)/\1/p' "$1" | head -n 1
 }
 
 # xen_for_host n|y [TREE]: as our_xen, unless the source is older than a Xen that is known here.
 xen_for_host() {
-	local source=${2:-} version newest
+	local source=${2:-} version newest suite
 
 	if [ -n "$source" ]; then
+		xen_release=$(tree_release "$source")
 		version=$(tree_version "$source")
-		[[ $version = "$XEN_SERIES".* ]] ||
-			broken "$source is Xen ${version:-of no known version}, and only $XEN_SERIES is supported"
 		newest=$(newest_known_xen)
 		refuse_older "$version" "$(without_vendor <<<"$newest")" "update the tree"
 	else
-		newest=$(newest_known_xen "$(versions show "$XEN_PACKAGE" | sed -n 1p)")
-		source=$(source_package xen "$XEN_SERIES")
+		suite=$(xen_suite)
+		newest=$(newest_known_xen "$(versions show "xen-hypervisor-$xen_release-amd64" | sed -n 1p)")
+		source=$(xen_source)
 
 		# What is in the cache may be from before that version came out.
 		if is_older "$(dsc_version "$source")" "$newest"; then
-			source=$(edition=-for-$newest source_package xen "$XEN_SERIES")
+			source=$(edition=-for-$newest xen_source)
 		fi
 		refuse_older "$(dsc_version "$source")" "$newest" \
 			"give a newer tree as XEN_SRC, or delete $cache/{apt,sources} and try again later"

@@ -47,9 +47,20 @@ static DECLARE_WAIT_QUEUE_HEAD(notice_queue);
 static atomic_t notices;
 static int notice_irq;
 
+/*
+ * As a live patch, which can come and go, the profiler has vPMU's hypercall.
+ * Its own is then missing, or is the classic profiler's.
+ */
 static int call_xen(int op, void *argument)
 {
-	return _hypercall2(int, xenoprof_op, op, argument);
+	int err = _hypercall2(int, xenoprof_op, op, argument);
+	int patch_err;
+
+	if (err != -ENOSYS && err != -EINVAL)
+		return err;
+
+	patch_err = _hypercall2(int, xenpmu_op, op, argument);
+	return patch_err == -EOPNOTSUPP ? err : patch_err;
 }
 
 static size_t tasks_size(void)

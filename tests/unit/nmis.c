@@ -28,7 +28,7 @@ static s_time_t clock_ns;
 /* Other tests in this program have the real names. */
 #define prof_is_locked nmis_is_locked
 
-#include "../../xen/arch/x86/oprofile/nmi.c"
+#include "../../xen/arch/x86/profiler/nmi.c"
 
 bool prof_is_locked(void)
 {

@@ -4,7 +4,7 @@
 
 #include "xen_shim.h"
 
-#include "../../xen/arch/x86/oprofile/relay.h"
+#include "../../xen/arch/x86/profiler/relay.h"
 #include "../../xen/common/profiler/pace.h"
 
 /* A sender stands at the first of its places, and samples the CPU after each. */

@@ -2,7 +2,7 @@
 /* Any page tables, stacks and registers, under the hypervisor's real code that copies stacks. */
 #include "../xen/memory.h"
 
-#include "../../../xen/arch/x86/oprofile/guest.h"
+#include "../../../xen/arch/x86/profiler/guest.h"
 #include "../fuzz.h"
 
 enum { OWN_FRAMES = 3, FOREIGN = 3, NESTED_ROOT, NESTED_TABLE, XEN_STACK, XEN_TEXT, NR_FRAMES };

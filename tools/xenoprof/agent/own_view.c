@@ -35,7 +35,7 @@ static bool read_invitation(int driver, struct xenoprof2_guest_status *status, G
 			"this guest is not invited to a recording; in dom0, run \"xenoprof start --active\" with its name");
 	return !result ||
 	       fail(error,
-		    "this Xen was built without the profiler; ask the host's operator for it");
+		    "this Xen has no profiler in it now; ask the host's operator to start a recording with --active");
 }
 
 /* All of the hypervisor's samples come with the address 0. */

@@ -52,7 +52,12 @@ struct backend {
 	int wake_fd; /* While it is open: readable when a drain is due early.  Or -1. */
 };
 
-enum presence { BACKEND_IS_HERE, BACKEND_IS_ABSENT, BACKEND_IS_FORBIDDEN };
+enum presence {
+	BACKEND_IS_HERE,
+	BACKEND_IS_ABSENT,
+	BACKEND_IS_UNUSABLE, /* It is installed, so the user must hear why another is taken. */
+	BACKEND_IS_FORBIDDEN,
+};
 
 struct backend_ops {
 	const char *name; /* As a session stores it. */
@@ -60,7 +65,8 @@ struct backend_ops {
 	bool has_meter; /* It can count events for each domain, exactly. */
 	bool has_agents;
 
-	/* These three can be called at any time.  The error tells why it is not here. */
+	/* At any time; the other two once this has found it.  The error tells why it is not here.
+	 */
 	enum presence (*probe)(struct backend *backend, GError **error);
 	bool (*has_source)(struct backend *backend, const struct source *source);
 	void (*get_pmu)(struct backend *backend, struct xenoprof2_pmu *pmu); /* Or NULL. */
@@ -89,6 +95,9 @@ struct backend_ops {
 	bool (*receive)(struct backend *backend, uint32_t key, uint32_t limit,
 			message_visitor *visit, void *context);
 	void (*withdraw)(struct backend *backend, uint32_t key);
+
+	/* Nobody needs it now, so it gives back what a probe has put into Xen.  It may be NULL. */
+	void (*rest)(struct backend *backend);
 
 	void (*destroy)(struct backend *backend);
 };

@@ -2,14 +2,22 @@
 #include "backend/backends.h"
 
 #include "backend/classic.h"
+#include "backend/live_patch.h"
 #include "backend/poll.h"
 #include "backend/profiler.h"
+#include "host/profiler.h"
+
+static struct backend *create_profiler(struct host *host)
+{
+	return (profiler_is_built_in(host) ? profiler_backend_create :
+					     live_patch_backend_create)(host);
+}
 
 static const struct {
 	const struct backend_ops *ops;
 	struct backend *(*create)(struct host *host);
 } all[] = {
-	{ &profiler_backend, profiler_backend_create },
+	{ &profiler_backend, create_profiler },
 	{ &classic_backend, classic_backend_create },
 	{ &poll_backend, poll_backend_create },
 };

@@ -14,28 +14,11 @@
 /* A timer that works gives these in a thirtieth of the timeout. */
 #define PROOF_TICKS(rate) (MIN(rate, 1000) / 30)
 
-#define TIMER_TRAITS (SOURCE_TAKES_STACKS | SOURCE_OWES_RATE)
-
-static const struct source sources[] = {
-	{ "counters", XENOPROF2_SOURCE_COUNTERS, COUNTERS_CAPABILITIES,
-	  TIMER_TRAITS | SOURCE_IS_TIMED, XENOPROF2_MIN_PERIOD, XENOPROF2_MAX_PERIOD,
-	  "this Xen lacks it" },
-	{ "nmi-timer", XENOPROF2_SOURCE_NMI_TIMER, NMI_TIMER_CAPABILITIES, TIMER_TRAITS,
-	  .absence = "it needs two CPUs online" },
-	{ "timer", XENOPROF2_SOURCE_TIMER, TIMER_CAPABILITIES, TIMER_TRAITS,
-	  .absence = "this Xen lacks it" },
-	{}
-};
-
-struct profiler {
-	struct backend backend;
-	struct host *host;
-	struct buffers *buffers; /* While it is open. */
-	bool is_running;
-	struct sampling sampling; /* That it was last started with. */
-	const struct source *proven;
-	uint64_t ticks; /* As of the last drain. */
-};
+static const struct source sources[] = { COUNTERS_SOURCE(0, "this Xen lacks it"),
+					 NMI_TIMER_SOURCE,
+					 { "timer", XENOPROF2_SOURCE_TIMER, TIMER_CAPABILITIES,
+					   TIMER_TRAITS, .absence = "this Xen lacks it" },
+					 {} };
 
 static struct profiler *profiler_of(struct backend *backend)
 {
@@ -44,12 +27,10 @@ static struct profiler *profiler_of(struct backend *backend)
 
 static enum presence probe(struct backend *backend, GError **error)
 {
-	struct host *host = profiler_of(backend)->host;
 	struct xenoprof2_info info;
 
-	if (profiler_get_info(host, &info, error))
-		return BACKEND_IS_HERE;
-	return profiler_is_forbidden(host) ? BACKEND_IS_FORBIDDEN : BACKEND_IS_ABSENT;
+	return profiler_get_info(profiler_of(backend)->host, &info, error) ? BACKEND_IS_HERE :
+									     BACKEND_IS_FORBIDDEN;
 }
 
 static bool has_source(struct backend *backend, const struct source *source)
@@ -258,11 +239,15 @@ const struct backend_ops profiler_backend = {
 	.destroy = destroy,
 };
 
+void profiler_init(struct profiler *profiler, const struct backend_ops *ops, struct host *host)
+{
+	*profiler = (struct profiler){ { ops, host_wake_fd(host) }, .host = host };
+}
+
 struct backend *profiler_backend_create(struct host *host)
 {
-	struct profiler *profiler = g_new0(struct profiler, 1);
+	struct profiler *profiler = g_new(struct profiler, 1);
 
-	profiler->backend = (struct backend){ &profiler_backend, host_wake_fd(host) };
-	profiler->host = host;
+	profiler_init(profiler, &profiler_backend, host);
 	return &profiler->backend;
 }

@@ -5,9 +5,36 @@
 
 #include "backend/backend.h"
 #include "host/host.h"
+#include "session/info.h"
 
+#define TIMER_TRAITS (SOURCE_TAKES_STACKS | SOURCE_OWES_RATE)
+
+#define COUNTERS_SOURCE(more_traits, absence)                                                 \
+	{                                                                                     \
+		"counters", XENOPROF2_SOURCE_COUNTERS, COUNTERS_CAPABILITIES,                 \
+			TIMER_TRAITS | SOURCE_IS_TIMED | (more_traits), XENOPROF2_MIN_PERIOD, \
+			XENOPROF2_MAX_PERIOD, absence                                         \
+	}
+#define NMI_TIMER_SOURCE                                                                       \
+	{                                                                                      \
+		"nmi-timer", XENOPROF2_SOURCE_NMI_TIMER, NMI_TIMER_CAPABILITIES, TIMER_TRAITS, \
+			.absence = "it needs two CPUs online"                                  \
+	}
+
+struct profiler {
+	struct backend backend;
+	struct host *host;
+	struct buffers *buffers; /* While it is open. */
+	bool is_running;
+	struct sampling sampling; /* That it was last started with. */
+	const struct source *proven;
+	uint64_t ticks; /* As of the last drain. */
+};
+
+/* Where it is built in.  The live patch's backend begins as a copy of this. */
 extern const struct backend_ops profiler_backend;
 
+void profiler_init(struct profiler *profiler, const struct backend_ops *ops, struct host *host);
 struct backend *profiler_backend_create(struct host *host);
 
 #endif

@@ -17,7 +17,7 @@ __attribute__((weak)) command_fn command_start, command_record, command_stop, co
 __attribute__((weak)) command_fn command_stat, command_list, command_doctor;
 __attribute__((weak)) command_fn command_exits, command_top;
 
-__attribute__((weak)) command_fn command_rotate, command_serve, command_recorder;
+__attribute__((weak)) command_fn command_rotate, command_serve, command_recorder, command_clean_up;
 command_fn command_agent, command_guest_record;
 command_fn command_report, command_script, command_import, command_symbols, command_archive;
 command_fn command_export;

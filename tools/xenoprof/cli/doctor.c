@@ -3,8 +3,9 @@
 #include "doctor/needs.h"
 #include "doctor/self_test.h"
 #include "events/pmu.h"
+#include "host/live_patch.h"
 #include "host/profiler.h"
-#include "subscriber/connection.h"
+#include "subscriber/control.h"
 
 static const struct poptOption options[] = { SESSION_OPTIONS, LAST_OPTIONS };
 
@@ -69,7 +70,7 @@ static void check_source(struct host *host, const struct survey *survey,
 {
 	char *finding;
 
-	if (source == survey->counters && !(source->traits & SOURCE_ON_REQUEST))
+	if (source == survey->counters && !survey->lack)
 		check_counters(host, &survey->pmu, source->name);
 	else if (source->absence)
 		print_check("absent", source->name, source->absence);
@@ -79,28 +80,57 @@ static void check_source(struct host *host, const struct survey *survey,
 		judge(try_polling(host, &finding), source->name, &finding);
 }
 
+/* Which way this host is profiled, and the step to a better one. */
+static void print_way(struct host *host, const struct survey *survey)
+{
+	const struct xenoprof2_pmu *pmu = &survey->pmu;
+	g_autofree char *payload = live_patch_find(host), *finding = NULL;
+
+	if (survey->lack) {
+		print_check("ok", "way",
+			    "an unmodified Xen: no active guests, and no stacks in Xen");
+		print_check("absent", "profiler", survey->lack);
+		return;
+	}
+
+	if (profiler_is_built_in(host)) {
+		print_check("ok", "way", "built in, which has every feature");
+	} else {
+		finding = g_strdup_printf("the live patch %s", payload ?: "that is loaded");
+		print_check("ok", "way", finding);
+		print_check(
+			"absent", "built in",
+			"so no \"stat\", and counters only on request; for those, install xenoprof-hypervisor and reboot into it");
+		g_free(finding);
+	}
+	finding = g_strdup_printf("CPUs of family 0x%x, model 0x%x, at %u MHz", pmu->family,
+				  pmu->model, pmu->cpu_khz / 1000);
+	print_check("ok", "profiler", finding);
+}
+
 static void check_host(struct host *host, const struct survey *survey)
 {
 	const struct xenoprof2_pmu *pmu = &survey->pmu;
+	g_autoptr(GArray) needs = check_needs(host, !survey->lack, chosen_session().dir);
 	struct xenoprof2_info info = {};
-	bool has_profiler = profiler_get_info(host, &info, NULL);
-	g_autoptr(GArray) needs = check_needs(host, has_profiler, chosen_session().dir);
 	char *finding;
 
+	profiler_get_info(host, &info, NULL);
+	print_way(host, survey);
 	print_needs(needs);
-	if (has_profiler) {
-		finding = g_strdup_printf(
-			"ABI version %u, %u CPUs of family 0x%x, model 0x%x, at %u MHz",
-			info.abi_version, info.online_cpus, pmu->family, pmu->model,
-			pmu->cpu_khz / 1000);
-		judge(TRIAL_PASSED, "profiler", &finding);
-	}
 	for (size_t i = 0; i < survey->sources->len; i++)
 		check_source(host, survey,
 			     &g_array_index(survey->sources, struct surveyed_source, i));
 	if (pmu->state == XENOPROF2_PMU_USABLE && info.sources & 1 << XENOPROF2_SOURCE_METER)
 		judge(try_counting(pmu->general_free + (pmu->fixed_free & 1) >= 2, &finding),
 		      "stat", &finding);
+}
+
+static bool is_idle(void)
+{
+	json_auto_t *status = control_ask(PACKET_STATUS, NULL, NULL);
+
+	return status && !json_array_size(json_object_get(status, "subscribers"));
 }
 
 bool command_doctor(const char **argv, GError **error)
@@ -115,6 +145,10 @@ bool command_doctor(const char **argv, GError **error)
 		return false;
 
 	check_host(host, survey);
+	if (!profiler_is_built_in(host) && is_idle() && live_patch_is_present(host))
+		print_check(
+			"absent", "unloading",
+			"the live patch is still in Xen, under one that was applied later; revert that, and run this again");
 	return !failures ||
 	       fail(error,
 		    "%u of the checks failed; record with a --source that passed, and report this output",

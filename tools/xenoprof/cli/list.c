@@ -83,7 +83,7 @@ static size_t list_catalogue(const char *word)
 static void print_counters(const struct survey *survey)
 {
 	const struct xenoprof2_pmu *pmu = &survey->pmu;
-	bool is_stock = survey->counters && survey->counters->traits & SOURCE_ON_REQUEST;
+	bool is_stock = survey->counters && survey->lack;
 	g_autofree char *driver =
 		is_stock ? g_strdup(survey->counters->name) : pmu_driver_name(pmu);
 	g_autofree char *capacity = pmu_capacity(pmu);

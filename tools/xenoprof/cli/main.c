@@ -54,6 +54,7 @@ static const struct command {
 	{ "archive", command_archive, "put a session and its binaries into one file",
 	  "-o bug.xenoprof" },
 	{ "recorder", command_recorder, NULL, NULL },
+	{ "clean-up", command_clean_up, NULL, NULL },
 };
 
 static void print_help(FILE *out)

@@ -10,6 +10,7 @@
 
 #include "cli/child.h"
 #include "recorder/channel.h"
+#include "subscriber/connection.h"
 #include "util/process.h"
 
 static bool is_listening(int fd)
@@ -72,5 +73,12 @@ bool command_recorder(G_GNUC_UNUSED const char **argv, GError **error)
 	close(STDIN_FILENO);
 	recorder_destroy(recorder);
 	xen_platform_destroy(platform);
+	return true;
+}
+
+/* For the live patch's guard, once the recorder has been killed. */
+bool command_clean_up(G_GNUC_UNUSED const char **argv, G_GNUC_UNUSED GError **error)
+{
+	clean_up_xen();
 	return true;
 }

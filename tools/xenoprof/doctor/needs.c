@@ -50,10 +50,7 @@ GArray *check_needs(struct host *host, bool has_profiler, const char *session_di
 	struct guest_memory *kcore = kcore_open();
 
 	g_array_set_clear_func(needs, clear_finding);
-	if (!has_profiler)
-		add(needs, "profiler", false, NULL,
-		    "so no active guests, and no stacks in Xen; run \"make xen && cp build/xen/xen.gz /boot/xen-4.17~xenoprof.gz && update-grub\", or install xenoprof-hypervisor, and reboot into it");
-	else
+	if (has_profiler)
 		add(needs, "dom0's driver", !access(DRIVER_PATH, F_OK),
 		    "dom0's processes are named",
 		    "dom0's user space is one row; run \"modprobe xenoprof\" with xenoprof-dkms installed, or \"make linux-patches && make -C build/driver && insmod build/driver/xenoprof.ko\"");

@@ -34,7 +34,7 @@ bool host_claim(struct host *host, GError **error)
 			return false;
 		if (host->profiler_version)
 			profiler_close(host);
-		else
+		if (!profiler_is_built_in(host))
 			classic_clean_up(host);
 		trace_buffers_clean_up(host);
 	}

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "host/private.h"
+#include "host/profiler.h"
 #include "host/store.h"
 #include "util/machine.h"
 
@@ -30,11 +31,30 @@ bool host_check_xen(GError **error)
 	       fail(error, "this machine is not running on Xen; record in dom0 of a Xen host");
 }
 
+/* Xen answers EACCES to a request of another version, and its sysctls and domctls each have one. */
+static bool check_release(struct host *host, GError **error)
+{
+	int version = xc_version(host->control, XENVER_version, NULL);
+	g_autofree char *running = g_strdup_printf("%d.%d", version >> 16, version & 0xffff);
+	xc_domaininfo_t domain;
+	xc_vcpuinfo_t vcpu;
+
+	if (xc_domain_getinfolist(host->control, 0, 1, &domain) < 0) {
+		if (errno != EACCES)
+			return fail(error, "this domain may not control Xen; record in dom0");
+	} else if (!xc_vcpu_getinfo(host->control, domain.domain, 0, &vcpu) || errno != EACCES ||
+		   !strcmp(running, XEN_RELEASE)) {
+		return true;
+	}
+	return fail(
+		error,
+		"this xenoprof is built for Xen " XEN_RELEASE
+		", and the host runs Xen %s; build it on the host with \"make\", or elsewhere with \"make portable XEN_RELEASE=%s\"",
+		running, running);
+}
+
 static bool open_handles(struct host *host, GError **error)
 {
-	struct xenoprof2_info profiler = {};
-	xc_domaininfo_t info;
-
 	if (!(host->call = xencall_open(&host->logger, 0)) ||
 	    !(host->memory = xenforeignmemory_open(&host->logger, 0)) ||
 	    !(host->events = xenevtchn_open(&host->logger, 0)) ||
@@ -44,17 +64,9 @@ static bool open_handles(struct host *host, GError **error)
 			"cannot open Xen's devices: %s; in dom0, run \"modprobe -a xen-privcmd xen-evtchn\"",
 			g_strerror(errno));
 
-	if (xc_domain_getinfolist(host->control, 0, 1, &info) < 0) {
-		if (errno == EACCES)
-			return fail(
-				error,
-				"xenoprof was built for another release of Xen; build it with this host's libxen-dev");
-		return fail(error, "this domain may not control Xen; record in dom0");
-	}
-
-	if (!host_hypercall(host, __HYPERVISOR_xenoprof_op, XENOPROF2_get_info, &profiler,
-			    sizeof(profiler)))
-		host->profiler_version = MIN(profiler.abi_version, XENOPROF2_ABI_VERSION);
+	if (!check_release(host, error))
+		return false;
+	profiler_detect(host);
 
 	if (!(host->store = store_open(error)))
 		return false;

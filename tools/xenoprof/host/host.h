@@ -35,4 +35,7 @@ struct symbol_list *host_xen_symbols(struct host *host, GError **error);
 /* Where the code lies that Xen generates at run time. */
 void host_xen_stubs(struct host *host, uint64_t *start_ret, uint64_t *end_ret);
 
+/* Where the profiler's own code begins if it is a live patch, and else 0. */
+uint64_t host_xen_patch(struct host *host);
+
 #endif

@@ -20,6 +20,7 @@ struct host {
 	struct store *store;
 	uint32_t domid;
 
+	unsigned int profiler_hypercall;
 	uint32_t profiler_version; /* Of the ABI that both sides speak; 0 if we cannot use it. */
 	struct xenoprof2_frames *frames; /* Memory for that hypercall, or NULL. */
 	unsigned int claims;

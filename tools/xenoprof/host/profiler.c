@@ -8,7 +8,32 @@
 
 static int call(struct host *host, unsigned int op, void *argument, size_t size)
 {
-	return host_hypercall(host, __HYPERVISOR_xenoprof_op, op, argument, size);
+	return host_hypercall(host, host->profiler_hypercall, op, argument, size);
+}
+
+/* The classic xenoprof has the hypercall, and calls our operations invalid. */
+static bool means_absent(int result)
+{
+	return result == -ENOSYS || result == -EINVAL || result == -EOPNOTSUPP;
+}
+
+bool profiler_detect(struct host *host)
+{
+	struct xenoprof2_info info = {};
+	unsigned int number = __HYPERVISOR_xenoprof_op;
+	int result = host_hypercall(host, number, XENOPROF2_get_info, &info, sizeof(info));
+
+	if (means_absent(result))
+		result = host_hypercall(host, number = __HYPERVISOR_xenpmu_op, XENOPROF2_get_info,
+					&info, sizeof(info));
+	host->profiler_hypercall = number;
+	host->profiler_version = result ? 0 : MIN(info.abi_version, XENOPROF2_ABI_VERSION);
+	return !result;
+}
+
+bool profiler_is_built_in(const struct host *host)
+{
+	return host->profiler_hypercall == __HYPERVISOR_xenoprof_op;
 }
 
 bool profiler_get_info(struct host *host, struct xenoprof2_info *info, GError **error)
@@ -18,11 +43,8 @@ bool profiler_get_info(struct host *host, struct xenoprof2_info *info, GError **
 	*info = (struct xenoprof2_info){};
 	result = call(host, XENOPROF2_get_info, info, sizeof(*info));
 
-	/* The classic xenoprof has the hypercall, and calls our operations invalid. */
-	if (result == -ENOSYS || result == -EINVAL)
-		return fail(
-			error,
-			"this Xen was built without the profiler; boot the one that \"make xen\" builds");
+	if (means_absent(result))
+		return fail(error, "the profiler is not in this Xen now; see \"xenoprof doctor\"");
 	if (result == -EACCES)
 		return fail(
 			error,
@@ -31,13 +53,6 @@ bool profiler_get_info(struct host *host, struct xenoprof2_info *info, GError **
 		return fail(error, "Xen refuses the profiler's hypercall: %s; record in dom0",
 			    g_strerror(-result));
 	return true;
-}
-
-bool profiler_is_forbidden(struct host *host)
-{
-	struct xenoprof2_info info = {};
-
-	return call(host, XENOPROF2_get_info, &info, sizeof(info)) == -EACCES;
 }
 
 int profiler_open(struct host *host, uint32_t ring_pages)
@@ -126,7 +141,7 @@ bool profiler_read_frames(struct host *host, uint32_t domid, const uint64_t *fra
 	if (request) {
 		*request = (struct xenoprof2_frames){ .domid = domid, .nr_frames = count };
 		memcpy(request->gfns, frames, count * sizeof(*frames));
-		if (!xencall2(host->call, __HYPERVISOR_xenoprof_op, XENOPROF2_read_frames,
+		if (!xencall2(host->call, host->profiler_hypercall, XENOPROF2_read_frames,
 			      (uintptr_t)request))
 			copied = request->copied;
 	}

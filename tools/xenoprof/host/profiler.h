@@ -8,11 +8,14 @@
 #include "host/host.h"
 #include "xenoprof2.h"
 
+/* Finds the hypercall that it has now, which a live patch changes.  Returns whether it answers. */
+bool profiler_detect(struct host *host);
+
+/* Also where XSM keeps us from it. */
+bool profiler_is_built_in(const struct host *host);
+
 /* Fails, with the remedy, on a Xen that has no profiler. */
 bool profiler_get_info(struct host *host, struct xenoprof2_info *info, GError **error);
-
-/* Whether it is there, and XSM keeps us from it. */
-bool profiler_is_forbidden(struct host *host);
 
 int profiler_open(struct host *host, uint32_t ring_pages);
 int profiler_attach(struct host *host, uint32_t domid, uint32_t ring_pages);

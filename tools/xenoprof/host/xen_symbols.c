@@ -76,3 +76,11 @@ void host_xen_stubs(struct host *host, uint64_t *start_ret, uint64_t *end_ret)
 	*start_ret = is_told ? info.stubs_start : STUBS_END - STUBS_SIZE;
 	*end_ret = is_told ? info.stubs_end : STUBS_END;
 }
+
+uint64_t host_xen_patch(struct host *host)
+{
+	struct xenoprof2_info info;
+
+	return host->profiler_version && profiler_get_info(host, &info, NULL) ? info.patch_start :
+										0;
+}

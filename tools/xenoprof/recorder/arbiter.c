@@ -445,6 +445,9 @@ void arbiter_meet_needs(struct arbiter *arbiter)
 	if (!is_needed) {
 		sampler_close(sampler);
 		arbiter->has_room = false;
+		for (struct backend **backend = arbiter->platform->backends; *backend; backend++)
+			if ((*backend)->ops->rest)
+				(*backend)->ops->rest(*backend);
 		return;
 	}
 

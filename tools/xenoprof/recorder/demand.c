@@ -21,7 +21,8 @@ struct choice {
 	struct backend *counting; /* Whose counters it could have, or NULL. */
 };
 
-struct backend *find_best_backend(struct backend *const *backends, GError **error)
+struct backend *find_best_backend(struct backend *const *backends, GPtrArray *warnings,
+				  GError **error)
 {
 	for (;; backends++) {
 		g_autoptr(GError) reason = NULL;
@@ -33,6 +34,10 @@ struct backend *find_best_backend(struct backend *const *backends, GError **erro
 			return *backends;
 		if (presence == BACKEND_IS_FORBIDDEN || !backends[1])
 			return fail_null(error, "%s", reason->message);
+		if (presence == BACKEND_IS_UNUSABLE && warnings)
+			g_ptr_array_add(warnings,
+					g_strconcat("falling back to a coarser source, as ",
+						    reason->message, NULL));
 	}
 }
 
@@ -76,7 +81,8 @@ static bool choose_backend(struct choice *choice, GError **error)
 	choice->named = find_source(backends, choice->request->source, NULL, &choice->backend);
 	if (!choice->named) {
 		choice->counting = find_counting_backend(backends);
-		return (choice->backend = find_best_backend(backends, error));
+		return (choice->backend =
+				find_best_backend(backends, choice->demand->warnings, error));
 	}
 	choice->counting = counts_events(choice->named) ? choice->backend : NULL;
 	return choice->backend->ops->probe(choice->backend, error) == BACKEND_IS_HERE;
@@ -211,7 +217,8 @@ static bool choose_counters(struct choice *choice, GError **error)
 	demand->backend = choice->counting;
 	source = demand->source = counting_source(choice->counting);
 
-	if (source->traits & SOURCE_ON_REQUEST && demand->pmu.state != XENOPROF2_PMU_USABLE)
+	/* Only our own drivers can tell why they have no counters. */
+	if (!choice->counting->ops->has_agents && demand->pmu.state != XENOPROF2_PMU_USABLE)
 		return fail(
 			error,
 			"cannot sample %s: %s; boot the Xen that \"make xen\" builds, or leave out the event and --source",
@@ -239,9 +246,12 @@ static bool choose_meter(struct choice *choice, GError **error)
 	struct backend *const *backends = choice->prospects->backends;
 	struct demand *demand = choice->demand;
 
-	while (!(*backends)->ops->has_meter)
+	while (*backends && !(*backends)->ops->has_meter)
 		backends++;
-	demand->backend = *backends;
+	if (!(demand->backend = *backends))
+		return fail(
+			error,
+			"this Xen was built without the profiler, and a live patch cannot count for each domain; boot the one that \"make xen\" builds, or sample with \"xenoprof record\"");
 	if (demand->backend->ops->probe(demand->backend, error) != BACKEND_IS_HERE)
 		return false;
 	demand->backend->ops->get_pmu(demand->backend, &demand->pmu);

@@ -50,7 +50,8 @@ char *demand_device(const struct demand *demand);
 char *demand_describe(const struct demand *demand);
 
 /* The first backend that this host has, or NULL with the reason. */
-struct backend *find_best_backend(struct backend *const *backends, GError **error);
+struct backend *find_best_backend(struct backend *const *backends, GPtrArray *warnings,
+				  GError **error);
 
 /* The first that has counters, or NULL. */
 struct backend *find_counting_backend(struct backend *const *backends);

@@ -155,7 +155,7 @@ char *guest_link_trouble(const struct guest_link *link, const char *agents_reaso
 			name);
 	if (!link->backend->ops->has_agents)
 		return g_strdup_printf(
-			"%s does not answer, and is profiled passively: on this Xen only a kernel with the classic driver can take part, under --source classic; boot the Xen that \"make xen\" builds",
+			"%s does not answer, and is profiled passively: on this Xen only a kernel with the classic driver can take part, under --source classic; see \"xenoprof doctor\" for a better way",
 			name);
 	if (link->refusal)
 		return g_strdup_printf(

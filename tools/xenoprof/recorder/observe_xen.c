@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Xen tells us its symbols itself. */
+#include "host/live_patch.h"
 #include "recorder/host_observers.h"
+#include "symbols/module_file.h"
 
 static struct symbol_file *identify_xen(struct observer *observer, struct kernel_facts *facts,
 					GError **error)
@@ -24,22 +26,44 @@ static bool recognise_xen(G_GNUC_UNUSED struct observer *observer,
 }
 
 /* Xen generates its entry stubs at run time, so no symbol file has them. */
-static bool list_xen_stubs(struct observer *observer, G_GNUC_UNUSED GHashTable *known,
-			   GHashTable *loaded, G_GNUC_UNUSED bool *is_gone,
-			   G_GNUC_UNUSED GError **error)
+static void add_stubs(GPtrArray *images, struct host *host)
 {
 	g_autoptr(Symtab) table = symtab_create();
 	uint64_t start, end;
-	GPtrArray *images;
 
-	host_xen_stubs(observer->host, &start, &end);
+	host_xen_stubs(host, &start, &end);
 	symtab_append(table, 0, end - start, "[entry stubs]");
-	images = image_list_create();
 	g_ptr_array_add(images, image_create(IMAGE_MODULE, "xen", table, start));
-	g_hash_table_insert(loaded, g_strdup("stubs"), images);
+}
+
+/* Nor does Xen list the symbols of a live patch. */
+static void add_live_patch(GPtrArray *images, struct host *host, uint64_t start)
+{
+	g_autofree char *path = live_patch_find(host);
+	g_autoptr(SymbolFile) file = path ? symbol_file_open(path, NULL) : NULL;
+	uint64_t first;
+	g_autoptr(Symtab) table = file && file->elf ? module_symtab(file, &first) : NULL;
+
+	if (table)
+		g_ptr_array_add(images,
+				image_create(IMAGE_MODULE, "xenoprof", table, start + first));
+}
+
+static bool list_xen_modules(struct observer *observer, GHashTable *known, GHashTable *loaded,
+			     G_GNUC_UNUSED bool *is_gone, G_GNUC_UNUSED GError **error)
+{
+	uint64_t patch = host_xen_patch(observer->host);
+	char *key = g_strdup_printf("stubs and %" PRIx64, patch);
+	GPtrArray *images = image_list_create();
+
+	add_stubs(images, observer->host);
+
+	if (patch && !g_hash_table_contains(known, key))
+		add_live_patch(images, observer->host, patch);
+	g_hash_table_insert(loaded, key, images);
 	return true;
 }
 
 const struct observer_ops xen_observer = { .identify = identify_xen,
 					   .recognise = recognise_xen,
-					   .list_modules = list_xen_stubs };
+					   .list_modules = list_xen_modules };

@@ -16,14 +16,17 @@ static void add_sources(json_t *sources, struct backend *backend)
 
 json_t *survey_host(struct backend *const *backends, bool tries_counters, GError **error)
 {
-	struct backend *best = find_best_backend(backends, error);
+	struct backend *best = find_best_backend(backends, NULL, error);
 	struct backend *counting = find_counting_backend(backends);
 	struct xenoprof2_pmu pmu = { .state = XENOPROF2_PMU_ABSENT };
 	g_autofree char *encoded = NULL;
+	g_autoptr(GError) lack = NULL;
 	json_t *sources;
 
 	if (!best)
 		return NULL;
+	if (best != *backends)
+		(*backends)->ops->probe(*backends, &lack);
 	if (counting && (counting == best || tries_counters))
 		counting->ops->get_pmu(counting, &pmu);
 
@@ -32,7 +35,8 @@ json_t *survey_host(struct backend *const *backends, bool tries_counters, GError
 		add_sources(sources, counting);
 	add_sources(sources, best);
 	encoded = g_base64_encode((const uint8_t *)&pmu, sizeof(pmu));
-	return json_pack("{sb sb ss so}", "meter", best->ops->has_meter, "agents",
+	return json_pack("{ss ss? sb sb ss so}", "backend", best->ops->name, "lack",
+			 lack ? lack->message : NULL, "meter", best->ops->has_meter, "agents",
 			 best->ops->has_agents, "pmu", encoded, "sources", sources);
 }
 
@@ -44,6 +48,8 @@ struct survey *survey_from_json(json_t *json)
 	size_t size;
 
 	survey->json = json;
+	survey->backend = json_string_value(json_object_get(json, "backend"));
+	survey->lack = json_string_value(json_object_get(json, "lack"));
 	survey->has_meter = json_is_true(json_object_get(json, "meter"));
 	survey->has_agents = json_is_true(json_object_get(json, "agents"));
 	pmu = g_base64_decode(json_string_value(json_object_get(json, "pmu")) ?: "", &size);

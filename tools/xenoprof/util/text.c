@@ -2,15 +2,28 @@
 #include "util/text.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "util/cursor.h"
+
+#define BYTE_ORDER_MARK 0xfeff
+
+/* Not by iconv, which a static build would have to load from the system. */
+static char *decode_utf16(const uint8_t *data, size_t size)
+{
+	g_autofree gunichar2 *units = g_memdup2(data, size);
+
+	if (*units != BYTE_ORDER_MARK)
+		swab(data, units, size);
+	return g_utf16_to_utf8(units + 1, size / 2 - 1, NULL, NULL, NULL);
+}
 
 char *decode_text(const void *data, size_t size)
 {
 	struct cursor text = cursor_over(data, size);
 
 	if (cursor_starts_with(text, "\xff\xfe", 2) || cursor_starts_with(text, "\xfe\xff", 2))
-		return g_convert(data, size, "UTF-8", "UTF-16", NULL, NULL, NULL);
+		return decode_utf16(data, size);
 	if (cursor_starts_with(text, "\xef\xbb\xbf", 3))
 		cursor_bytes(&text, 3);
 	size = cursor_left(&text);

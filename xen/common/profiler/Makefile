@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
+CFLAGS-y += -DXEN_RELEASE=$(XEN_VERSION)$(XEN_SUBVERSION)
+CFLAGS-$(PROFILER_LIVEPATCH) += -DPROFILER_LIVEPATCH
+
 obj-y += buffer.o
-obj-y += builtin.o
+obj-$(CONFIG_XENOPROF2) += builtin.o
 obj-y += core.o
 obj-y += domains.o
 obj-y += heartbeat.o

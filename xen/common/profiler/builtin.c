@@ -7,7 +7,7 @@
 
 #include "core.h"
 
-static unsigned long __initdata opt_max_mem = MB(256);
+static unsigned long __initdata opt_max_mem = PROF_DEFAULT_MAX_BYTES;
 size_param("xenoprof-max-mem", opt_max_mem);
 
 static struct prof_settings settings = {
@@ -17,7 +17,8 @@ static struct prof_settings settings = {
         XENOPROF2_EXTRA_WAKE | XENOPROF2_EXTRA_RDPMC |
         XENOPROF2_EXTRA_MICROCODE |
         (IS_ENABLED(CONFIG_XENOPROF2_CLASSIC) ? XENOPROF2_EXTRA_CLASSIC : 0),
-    .reserve_vpmu = vpmu_reserve,
+    .hypercall = __HYPERVISOR_xenoprof_op,
+    .reserve_vpmu = profiler_reserve_vpmu,
 };
 
 #ifdef CONFIG_DEBUG

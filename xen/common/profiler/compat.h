@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What the profiler takes from Xen, where that differs between releases.  This
- * is the version for 4.17.  The unit tests put a shim in its place.
+ * What the profiler takes from Xen, and all that differs between the releases
+ * 4.17 to 4.22.  XEN_RELEASE is 417 for the first.  The unit tests put a shim
+ * in this file's place.
  */
 
 #ifndef PROFILER_COMPAT_H
@@ -15,6 +16,7 @@
 #include <xen/event.h>
 #include <xen/guest_access.h>
 #include <xen/hypercall.h>
+#include <xen/irq.h>
 #include <xen/lib.h>
 #include <xen/list.h>
 #include <xen/mm.h>
@@ -33,6 +35,8 @@
 #include <public/xenoprof.h>
 #include <public/xenoprof2.h>
 
+#if XEN_RELEASE < 422
+
 /* XSM knows the classic operations.  FLASK calls this kind privprofile... */
 static inline int prof_xsm_control(struct domain *d)
 {
@@ -45,6 +49,22 @@ static inline int prof_xsm_guest(struct domain *d)
     return xsm_profile(XSM_HOOK, d, XENOPROF_get_buffer);
 }
 
+#else
+
+/* Those are gone, and vPMU's are the nearest.  FLASK calls this pmu_ctrl... */
+static inline int prof_xsm_control(struct domain *d)
+{
+    return xsm_pmu_op(XSM_OTHER, d, XENPMU_mode_set);
+}
+
+/* ...and this pmu_use. */
+static inline int prof_xsm_guest(struct domain *d)
+{
+    return xsm_pmu_op(XSM_OTHER, d, XENPMU_flush);
+}
+
+#endif
+
 /* Samples show a domain's registers and stacks, as mapping its memory would. */
 static inline int prof_xsm_inspect(struct domain *collector, struct domain *d)
 {
@@ -53,7 +73,11 @@ static inline int prof_xsm_inspect(struct domain *collector, struct domain *d)
 
 static inline bool prof_domain_is_locked(struct domain *d)
 {
+#if XEN_RELEASE < 419
     return spin_is_locked(&d->domain_lock);
+#else
+    return rspin_is_locked(&d->domain_lock);
+#endif
 }
 
 /* In the direct map, if it is memory that is in use, and @owner has it. */
@@ -107,20 +131,37 @@ static inline struct page_info *prof_get_present_page(struct domain *d,
 
 #include <asm/apic.h>
 #include <asm/hvm/nestedhvm.h>
-#include <asm/hvm/svm/vmcb.h>
 #include <asm/hvm/vmx/vmx.h>
 #include <asm/io.h>
 #include <asm/msr.h>
 #include <asm/nmi.h>
 #include <asm/vpmu.h>
 
+#if XEN_RELEASE < 422
+#include <asm/hvm/svm/vmcb.h>
+#else
+#include "../../arch/x86/hvm/svm/vmcb.h"
+#endif
+
+#if XEN_RELEASE < 419
+#define APIC_DM_MASK APIC_MODE_MASK
+#endif
+
+#if XEN_RELEASE < 421
+#define prof_rdmsr_safe(msr, value) rdmsr_safe(msr, *(value))
+#define prof_vmx_exec_control       vmx_cpu_based_exec_control
+#else
+#define prof_rdmsr_safe       rdmsr_safe
+#define prof_vmx_exec_control vmx_caps.cpu_based_exec_control
+#endif
+
+/* What an interrupt saves.  Up to 4.20, struct cpu_user_regs has more. */
+#define PROF_FRAME_SIZE (offsetof(struct cpu_user_regs, ss) + sizeof(long))
+
 #define prof_trigger_continuation trigger_nmi_continuation
 
 /* The watchdog's counter, or 0. */
 extern unsigned int nmi_perfctr_msr;
-
-/* Where an event that was pending at a #VMEXIT is delivered. */
-extern const char svm_stgi_label[];
 
 static inline const struct vmcb_struct *prof_vmcb(const struct vcpu *v)
 {
@@ -141,7 +182,7 @@ static inline bool prof_vmcs_is_loaded(const struct vcpu *v)
 static inline bool prof_can_intercept_rdpmc(void)
 {
     return !hvm_enabled || !cpu_has_vmx ||
-           (vmx_cpu_based_exec_control & CPU_BASED_RDPMC_EXITING);
+           (prof_vmx_exec_control & CPU_BASED_RDPMC_EXITING);
 }
 
 static inline unsigned long prof_primary_stack(void)

@@ -3,9 +3,10 @@
  * The profiler's core.  It has no per-CPU section, calls no init code and adds
  * no field to a struct of Xen's, so it can also be loaded into a running Xen.
  *
- * Whoever loads it, as builtin.c does, calls prof_init(), and from then on
- * gives it the hypercall, each NMI and each CPU's coming and going.  All other
- * calls of xen/profiler.h are extras, which the core does without.
+ * Whoever loads it, as builtin.c and livepatch.c do, calls prof_init(), and
+ * from then on gives it the hypercall, each NMI and each CPU's coming and
+ * going.  All other calls of xen/profiler.h are extras, which the core does
+ * without.
  */
 
 #ifndef PROFILER_CORE_H
@@ -13,8 +14,12 @@
 
 #include "compat.h"
 
+#define PROF_DEFAULT_MAX_BYTES MB(256)
+
 struct prof_settings {
-    unsigned int extras; /* XENOPROF2_EXTRA_* */
+    unsigned int extras;                 /* XENOPROF2_EXTRA_* */
+    unsigned int hypercall;              /* The number by which it is called. */
+    const char *patch_start, *patch_end; /* Its code, if it is a live patch. */
     unsigned long max_pages;
     unsigned int fail_one_in; /* Of the allocations, in a debug build. */
 

@@ -21,7 +21,7 @@ union argument {
     struct xenoprof2_frames frames;
 };
 
-#define is_zero(field) (!memchr_inv(&(field), 0, sizeof(field)))
+#define is_zero(field) (!memcmp(&(field), &(typeof(field)){}, sizeof(field)))
 
 static int copy_out(XEN_GUEST_HANDLE_PARAM(void) arg, size_t offset,
                     const void *from, size_t size)
@@ -262,6 +262,6 @@ long prof_hypercall(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
             break;
     }
 
-    return hypercall_create_continuation(__HYPERVISOR_xenoprof_op, "ih", op,
+    return hypercall_create_continuation(prof_settings.hypercall, "ih", op,
                                          arg);
 }

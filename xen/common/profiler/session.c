@@ -271,6 +271,9 @@ void prof_session_describe(struct xenoprof2_info *info)
         .pages_max = prof_settings.max_pages,
         .now = NOW(),
         .injected_failures = prof_injected_failures(),
+        .patch_start = (unsigned long)prof_settings.patch_start,
+        .patch_end = (unsigned long)prof_settings.patch_end,
+        .is_at_rest = prof_session_is_closed() && !prof_heartbeat_is_running(),
     };
 
     for ( i = 0; i < ARRAY_SIZE(sources); i++ )

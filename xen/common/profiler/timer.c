@@ -26,14 +26,14 @@ static struct cpu_timer *cpu_timers;
 static cpumask_t running;
 bool __read_mostly prof_wants_timer_irqs;
 
-void prof_timer_irq(const struct cpu_user_regs *regs)
+void prof_timer_irq(void)
 {
     struct cpu_timer *t = &cpu_timers[smp_processor_id()];
 
     if ( t->due && NOW() + EARLY >= t->pace.deadline )
     {
         t->due = false;
-        prof_sample(regs, PROF_BY_IRQ, t->pace.period);
+        prof_sample(get_irq_regs(), PROF_BY_IRQ, t->pace.period);
     }
 }
 

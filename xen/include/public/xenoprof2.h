@@ -4,7 +4,8 @@
  *
  *     long xenoprof_op(int op, void *arg);            (hypercall 31)
  *
- * Operations below 32 belong to the classic interface, in xenoprof.h.
+ * Operations below 32 belong to the classic interface, in xenoprof.h.  As a
+ * live patch, the profiler has the same operations on xenpmu_op (hypercall 40).
  *
  * An operation never changes once released.  Additions take a new number, a
  * new flag or a reserved field, and raise XENOPROF2_ABI_VERSION.  Reserved
@@ -74,7 +75,10 @@ struct xenoprof2_info {
     uint64_t stubs_end;
     uint32_t starved_cpus;      /* Far below the rate, for some seconds now. */
     uint32_t injected_failures; /* By a debug build, since it booted. */
-    uint64_t reserved1[5];
+    uint64_t patch_start; /* The profiler's code, if it is a live patch. */
+    uint64_t patch_end;
+    uint32_t is_at_rest; /* Closed, and no NMI can come: it can be reverted. */
+    uint32_t reserved1[5];
 };
 
 /*

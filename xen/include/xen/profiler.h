@@ -11,7 +11,8 @@ struct cpu_user_regs;
 struct domain;
 
 /* Calls are compiled out under this, so they need no stubs. */
-#define HAS_PROFILER IS_ENABLED(CONFIG_XENOPROF2)
+#define HAS_PROFILER                                                           \
+    (IS_ENABLED(CONFIG_XENOPROF2) || IS_ENABLED(PROFILER_LIVEPATCH))
 
 /* Returns true if the NMI was the profiler's, and holds nothing for Xen. */
 bool prof_nmi(const struct cpu_user_regs *regs);
@@ -22,13 +23,17 @@ void prof_hold_source(bool is_held);
 
 void prof_classic_free(struct domain *d);
 
+/* The one call the other way: keeps vPMU off, or lets it go.  Fails if it is
+ * on. */
+bool cf_check profiler_reserve_vpmu(bool is_reserved);
+
 /* Each of these is set only while the profiler needs the call beside it. */
 extern bool prof_wants_domains, prof_wants_idle, prof_wants_switches,
     prof_wants_timer_irqs;
 void prof_heartbeat_now(void);
 void prof_note_sleep(bool is_asleep);
 void prof_read_meter(void);
-void prof_timer_irq(const struct cpu_user_regs *regs);
+void prof_timer_irq(void);
 
 /* A domain has been created, runs for the first time, or is dying. */
 static inline void profiler_domain_changed(void)
@@ -57,10 +62,10 @@ static inline void profiler_switch_from(void)
         prof_read_meter();
 }
 
-static inline void profiler_timer_irq(const struct cpu_user_regs *regs)
+static inline void profiler_timer_irq(void)
 {
     if ( HAS_PROFILER && unlikely(prof_wants_timer_irqs) )
-        prof_timer_irq(regs);
+        prof_timer_irq();
 }
 
 static inline bool profiler_nmi(const struct cpu_user_regs *regs)

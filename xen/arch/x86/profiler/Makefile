@@ -1,9 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
 CFLAGS-y += -iquote $(srctree)/common/profiler
+CFLAGS-y += -DXEN_RELEASE=$(XEN_VERSION)$(XEN_SUBVERSION)
+CFLAGS-$(PROFILER_LIVEPATCH) += -DPROFILER_LIVEPATCH
 
 obj-$(CONFIG_XENOPROF2_CLASSIC) += classic.o
 obj-y += counters.o
+obj-$(CONFIG_XENOPROF2) += frame_pointers.o
+obj-$(PROFILER_LIVEPATCH) += frame_rules.o
 obj-y += guest.o
+obj-$(PROFILER_LIVEPATCH) += livepatch.o
 obj-y += nmi.o
 obj-y += nmi_timer.o
 obj-y += pmu.o

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Where Xen and each type of guest keep the state that a stack begins with. */
 
-#ifndef OPROFILE_GUEST_H
-#define OPROFILE_GUEST_H
+#ifndef X86_PROFILER_GUEST_H
+#define X86_PROFILER_GUEST_H
 
 #include "arch.h"
 
@@ -19,8 +19,4 @@ struct prof_guest_state {
 bool prof_find_guest_state(const struct cpu_user_regs *regs, bool in_guest,
                            struct prof_guest_state *state);
 
-/* The part of prof_stack_capture() that is Xen's own. */
-void prof_xen_stack_capture(struct prof_parts *parts,
-                            const struct cpu_user_regs *regs);
-
-#endif /* OPROFILE_GUEST_H */
+#endif /* X86_PROFILER_GUEST_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Xen's own frames, by their frame pointers. */
 
-#include "guest.h"
+#include "xen_stack.h"
 
 #define CALL_OPCODE     0xe8
 #define CALL_SIZE       5
@@ -56,19 +56,9 @@ static const unsigned long *find_frameless_caller(const unsigned long *sp,
     return NULL;
 }
 
-struct walk {
-    uint64_t *next, *end;
-    const unsigned long *low, *top;
-};
-
-static void add(struct walk *walk, unsigned long address)
-{
-    if ( walk->next < walk->end )
-        *walk->next++ = address;
-}
-
 /* Starts from, or goes on at, code that was interrupted. */
-static unsigned long resume(struct walk *walk, const struct cpu_user_regs *regs)
+static unsigned long resume(struct prof_walk *walk,
+                            const struct cpu_user_regs *regs)
 {
     const unsigned long *sp = (const unsigned long *)regs->rsp, *caller;
 
@@ -79,21 +69,15 @@ static unsigned long resume(struct walk *walk, const struct cpu_user_regs *regs)
     caller = find_frameless_caller(sp, regs->rip);
     if ( caller && caller < walk->top )
     {
-        add(walk, *caller - 1);
+        prof_walk_add(walk, *caller - 1);
         walk->low = caller + 1;
     }
 
     return regs->rbp;
 }
 
-static bool holds(const struct walk *walk, unsigned long address, size_t size)
-{
-    return !(address % sizeof(long)) && address >= (unsigned long)walk->low &&
-           address <= (unsigned long)walk->top - size;
-}
-
 /* Each step goes up the stack, so it ends.  Returns whether at the top. */
-static bool walk_frames(struct walk *walk, unsigned long bp)
+static bool walk_frames(struct prof_walk *walk, unsigned long bp)
 {
     while ( walk->low < walk->top && walk->next < walk->end )
     {
@@ -104,20 +88,20 @@ static bool walk_frames(struct walk *walk, unsigned long bp)
         if ( bp == (unsigned long)(walk->top - 1) )
             return true;
 
-        if ( holds(walk, bp, 2 * sizeof(long)) )
+        if ( prof_walk_holds(walk, bp, 2 * sizeof(long)) )
         {
             const unsigned long *frame = (const unsigned long *)bp;
 
-            add(walk, frame[1] - 1);
+            prof_walk_add(walk, frame[1] - 1);
             walk->low = frame + 2;
             bp = frame[0];
         }
-        else if ( holds(walk, saved, offsetof(struct cpu_user_regs, es)) )
+        else if ( prof_walk_holds(walk, saved, PROF_FRAME_SIZE) )
         {
             const struct cpu_user_regs *regs = (const void *)saved;
 
-            add(walk, regs->rip);
-            walk->low = (const unsigned long *)&regs->es;
+            prof_walk_add(walk, regs->rip);
+            walk->low = (const unsigned long *)(saved + PROF_FRAME_SIZE);
             bp = resume(walk, regs);
         }
         else
@@ -127,26 +111,9 @@ static bool walk_frames(struct walk *walk, unsigned long bp)
     return walk->low == walk->top;
 }
 
-void prof_xen_stack_capture(struct prof_parts *parts,
-                            const struct cpu_user_regs *regs)
+bool prof_walk_xen_stack(struct prof_walk *walk,
+                         const struct cpu_user_regs *regs)
 {
-    struct xenoprof2_callers_part *part = (void *)parts->next;
-    struct walk walk = {
-        .next = (uint64_t *)(part + 1),
-        .end = (uint64_t *)(part + 1) + XENOPROF2_MAX_XEN_CALLERS,
-        .top = (const unsigned long *)guest_cpu_user_regs(),
-        .low = (const unsigned long *)prof_primary_stack(),
-    };
-    /* The code that enters and leaves Xen has no caller. */
-    bool is_whole = regs->rsp - (unsigned long)walk.top < sizeof(*regs);
-
-    if ( !is_whole && IS_ENABLED(CONFIG_FRAME_POINTER) )
-        is_whole = walk_frames(&walk, resume(&walk, regs));
-
-    *part = (struct xenoprof2_callers_part){
-        .record = { XENOPROF2_PART_CALLERS,
-                    (unsigned char *)walk.next - parts->next },
-        .is_whole = is_whole,
-    };
-    parts->next = (unsigned char *)walk.next;
+    return IS_ENABLED(CONFIG_FRAME_POINTER) &&
+           walk_frames(walk, resume(walk, regs));
 }

@@ -5,8 +5,8 @@
  * interrupts off.
  */
 
-#ifndef OPROFILE_PMU_H
-#define OPROFILE_PMU_H
+#ifndef X86_PROFILER_PMU_H
+#define X86_PROFILER_PMU_H
 
 #include "arch.h"
 
@@ -102,4 +102,4 @@ static inline bool prof_counter_overflowed(const struct prof_counter *counter,
     return value <= counter->count_mask / 2;
 }
 
-#endif /* OPROFILE_PMU_H */
+#endif /* X86_PROFILER_PMU_H */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Finding the counters that are free and that really work. */
 
-#ifndef OPROFILE_PROBE_H
-#define OPROFILE_PROBE_H
+#ifndef X86_PROFILER_PROBE_H
+#define X86_PROFILER_PROBE_H
 
 #include "pmu.h"
 
@@ -15,4 +15,4 @@ void prof_probe_cpu(struct prof_pmu *pmu);
 /* What all online CPUs have in common.  No counter may be in our use. */
 void prof_probe_host(struct xenoprof2_pmu *info, bool try_nmi);
 
-#endif /* OPROFILE_PROBE_H */
+#endif /* X86_PROFILER_PROBE_H */

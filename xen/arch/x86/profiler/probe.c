@@ -11,7 +11,7 @@ static bool is_enabled(const struct prof_counter *counter)
 {
     uint64_t control;
 
-    return !rdmsr_safe(counter->control_msr, control) &&
+    return !prof_rdmsr_safe(counter->control_msr, &control) &&
            (control & counter->enable_bits);
 }
 
@@ -77,7 +77,7 @@ void prof_probe_cpu(struct prof_pmu *pmu)
     if ( !describe(pmu) )
         return;
 
-    if ( (apic_read(APIC_LVTPC) & (APIC_LVT_MASKED | APIC_MODE_MASK)) ==
+    if ( (apic_read(APIC_LVTPC) & (APIC_LVT_MASKED | APIC_DM_MASK)) ==
          APIC_DM_SMI )
     {
         info->state = XENOPROF2_PMU_TAKEN;

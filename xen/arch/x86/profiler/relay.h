@@ -5,8 +5,8 @@
  * sender.  So none samples itself, and none spends long on sending.
  */
 
-#ifndef OPROFILE_RELAY_H
-#define OPROFILE_RELAY_H
+#ifndef X86_PROFILER_RELAY_H
+#define X86_PROFILER_RELAY_H
 
 #include "compat.h"
 
@@ -25,4 +25,4 @@ static inline unsigned int prof_sender_of(unsigned int place,
     return place * prof_nr_senders(nr_cpus) / nr_cpus;
 }
 
-#endif /* OPROFILE_RELAY_H */
+#endif /* X86_PROFILER_RELAY_H */

@@ -5,6 +5,7 @@
  */
 
 #include "guest.h"
+#include "xen_stack.h"
 
 #define MAX_KERNEL_STACKS 3 /* An exception's, an interrupt's, a task's. */
 

@@ -7,8 +7,8 @@
  * NMI with no cause uses up a credit, or else is Xen's.
  */
 
-#ifndef OPROFILE_NMI_H
-#define OPROFILE_NMI_H
+#ifndef X86_PROFILER_NMI_H
+#define X86_PROFILER_NMI_H
 
 #include "arch.h"
 
@@ -25,4 +25,4 @@ void prof_nmi_send_tick(unsigned int cpu);
 void prof_nmi_timer_tick(const struct cpu_user_regs *regs);
 unsigned int prof_counters_nmi(const struct cpu_user_regs *regs);
 
-#endif /* OPROFILE_NMI_H */
+#endif /* X86_PROFILER_NMI_H */

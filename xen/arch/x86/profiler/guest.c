@@ -41,6 +41,14 @@ static void classify_hvm(struct vcpu *v, uint64_t ip, uint64_t rflags,
         sample->flags = XENOPROF2_SAMPLE_IRQS_OFF;
 }
 
+static bool follows_stgi(unsigned long ip)
+{
+    static const uint8_t stgi[] = { 0x0f, 0x01, 0xdc };
+
+    return is_kernel_text(ip) && is_kernel_text(ip - sizeof(stgi)) &&
+           !memcmp((const void *)ip - sizeof(stgi), stgi, sizeof(stgi));
+}
+
 /*
  * SVM leaves the event pending, and it arrives in Xen just after STGI, before
  * the guest's registers are copied from the VMCB.  If something else caused
@@ -52,7 +60,7 @@ static bool classify_svm(struct vcpu *v, const struct cpu_user_regs *regs,
 {
     const struct vmcb_struct *vmcb = prof_vmcb(v);
 
-    if ( regs->rip != (unsigned long)svm_stgi_label ||
+    if ( !follows_stgi(regs->rip) ||
          vmcb->exitcode != (trigger == PROF_BY_NMI ? VMEXIT_NMI : VMEXIT_INTR) )
         return false;
 

@@ -32,7 +32,8 @@ static void give_back_lvtpc(struct prof_pmu *pmu)
 static bool change_bits(uint32_t msr, uint64_t mask, uint64_t bits,
                         uint64_t *old)
 {
-    return !rdmsr_safe(msr, *old) && !wrmsr_safe(msr, (*old & ~mask) | bits);
+    return !prof_rdmsr_safe(msr, &*old) &&
+           !wrmsr_safe(msr, (*old & ~mask) | bits);
 }
 
 bool prof_counter_start(struct prof_pmu *pmu, struct prof_counter *counter,
@@ -40,8 +41,8 @@ bool prof_counter_start(struct prof_pmu *pmu, struct prof_counter *counter,
 {
     uint64_t control = counter->run_bits, old;
 
-    if ( rdmsr_safe(counter->control_msr, counter->saved_control) ||
-         rdmsr_safe(counter->count_msr, counter->saved_count) ||
+    if ( prof_rdmsr_safe(counter->control_msr, &counter->saved_control) ||
+         prof_rdmsr_safe(counter->count_msr, &counter->saved_count) ||
          wrmsr_safe(counter->load_msr, -load & counter->count_mask) )
         return false;
 

@@ -45,7 +45,8 @@ static bool tsx_needs_counter(void)
 {
     uint64_t value;
 
-    return cpu_has_tsx_force_abort && !rdmsr_safe(MSR_TSX_FORCE_ABORT, value) &&
+    return cpu_has_tsx_force_abort &&
+           !prof_rdmsr_safe(MSR_TSX_FORCE_ABORT, &value) &&
            !(value & TSX_FORCE_ABORT_RTM);
 }
 
@@ -55,7 +56,7 @@ static void add_general(struct prof_pmu *pmu)
     unsigned int i;
 
     if ( cpu_has_pdcm &&
-         !rdmsr_safe(MSR_IA32_PERF_CAPABILITIES, capabilities) &&
+         !prof_rdmsr_safe(MSR_IA32_PERF_CAPABILITIES, &capabilities) &&
          (capabilities & CAPABILITY_FULL_WIDTH) )
         pmu->info.flags |= XENOPROF2_PMU_FULL_WIDTH;
 
@@ -86,7 +87,7 @@ bool prof_intel_describe(struct prof_pmu *pmu)
     /* A hypervisor below may show the leaf and yet have no counters. */
     if ( current_cpu_data.x86_vendor != X86_VENDOR_INTEL ||
          current_cpu_data.cpuid_level < 0xa ||
-         rdmsr_safe(MSR_IA32_MISC_ENABLE, misc) ||
+         prof_rdmsr_safe(MSR_IA32_MISC_ENABLE, &misc) ||
          !(misc & MSR_IA32_MISC_ENABLE_PERF_AVAIL) )
         return false;
 
