@@ -11,7 +11,9 @@ class Host:
     """What a script measured.  A nanosecond is an instruction."""
 
     def __init__(self, name: str, xen: str | Path, script: str, cpu: str = "intel", cpus: int = 1) -> None:
-        self.out = boot(name, script, "--icount", "--cpu", cpu, "--cpus", str(cpus), "--xen", xen)
+        # Debian's later Xen has no classic xenoprof to compare with.
+        release = ["--release", "4.17"] if xen == "stock" else []
+        self.out = boot(name, script, "--icount", "--cpu", cpu, "--cpus", str(cpus), "--xen", xen, *release)
 
     def __getitem__(self, name: str) -> int:
         return int((self.out / name).read_text())

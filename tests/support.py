@@ -2,6 +2,7 @@
 """What the command-line and the lab tests share."""
 import json
 import os
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -24,9 +25,16 @@ def xenoprof(*arguments, **options):
     return run(XENOPROF, *arguments, **options)
 
 
-def lab_build(*arguments):
+def lab_build(*arguments, release=None):
     """The directory of one part of the lab."""
-    return Path(run(TOP / "lab/build", *arguments).stdout.strip())
+    environment = {**os.environ, "LAB_RELEASE": release} if release else None
+    return Path(run(TOP / "lab/build", *arguments, env=environment).stdout.strip())
+
+
+def setting(name):
+    """Of Config.mk."""
+    listing = run("make", "-s", "-f", TOP / "Config.mk", "print-config").stdout
+    return dict(word.split("=", 1) for word in shlex.split(listing))[name]
 
 
 def assert_refused(result, *words, status=1):

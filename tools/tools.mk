@@ -14,7 +14,8 @@ library_flags = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$(shell pk
 # Xen's headers tell the versions of its interfaces, and not its release.
 XEN_CPPFLAGS = -DXEN_RELEASE='"$(basename $(shell pkg-config --modversion xencontrol 2>/dev/null))"'
 
-TOOL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Itools/xenoprof \
+TOOL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74 \
+	-DVERSION='"$(VERSION)"' -Itools/xenoprof \
 	-Ixen/include/public -Ilinux-patches/driver/include $(XEN_CPPFLAGS) $(call library_flags,$(TOOL_LIBRARIES))
 TOOL_WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wvla
 OTHER_LIBS = -liberty -lpfm -lZydis $(CURSES) -lm

@@ -4,7 +4,7 @@
 RUNSTATE_CHANGES=0x21000
 
 trace() {
-	/in/xentrace -D -S 256 -e $RUNSTATE_CHANGES "$1" &
+	xentrace -D -S 256 -e $RUNSTATE_CHANGES "$1" &
 	sleep 1
 }
 

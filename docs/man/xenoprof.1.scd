@@ -129,7 +129,7 @@ each at its own rate.
 	Show the events that this host can count.
 
 *doctor*
-	Test this host, and say how to get what it lacks.
+	Test this host. Say which way it is profiled, and how to get what it lacks.
 
 # SYMBOLS
 
@@ -155,6 +155,10 @@ These options work when recording and when reading. Usually none is needed.
 _/var/lib/xenoprof/current.xenoprof_
 	The session, or without it a rotation's latest. *--session-dir* and
 	*--session* choose another.
+
+_/usr/lib/xenoprof/\*.livepatch_
+	The profiler as a live patch, each for one build of Xen. It is loaded while
+	a command samples. *xenoprof-build-livepatch* builds it anew.
 
 _/run/xenoprof_
 	The recorder's socket and log, and what it has read of running kernels.

@@ -19,6 +19,7 @@ chosen_options() {
 prepare_livepatch_tree() {
 	copy_xen_source "$1"
 	cp "$2" xen-syms
+	xen_script prove_layouts version xen-syms "$(tree_version tree)"
 	cp "$3" tree/xen/.config
 	make -C tree/xen olddefconfig
 	diff <(chosen_options "$3") <(chosen_options tree/xen/.config) ||

@@ -123,21 +123,22 @@ our_xen() {
 
 compile_unpatched_xen() {
 	dpkg-source --no-copy -x "$1" tree
-	cp "$2/config" tree/xen/.config
+	{ cat "$2/config" && echo "$3"; } >tree/xen/.config
 	make -C tree/xen olddefconfig
 	make -C tree/xen -j"$(nproc)" EXTRA_CFLAGS_XEN_CORE=-fno-omit-frame-pointer
 	cp tree/xen/xen.gz .
 	rm -r tree
 }
 
-# Print a directory with a xen.gz that lacks the profiler, and is otherwise what "make xen" builds.
+# unpatched_xen [OPTION=VALUE]: print a directory with a xen.gz that lacks the profiler,
+# and is otherwise what "make xen" builds.
 unpatched_xen() {
 	local ours dsc
 
 	ours=$(our_xen n)
 	dsc=$(xen_source)
-	cached "xen/unpatched-$(cat "$dsc" "$ours/config" | digest)" "building Xen without the profiler" \
-		compile_unpatched_xen "$dsc" "$ours"
+	cached "xen/unpatched-$(cat "$dsc" "$ours/config" - <<<"${1:-}" | digest)" "building Xen without the profiler" \
+		compile_unpatched_xen "$dsc" "$ours" "${1:-}"
 }
 
 # A live patch needs a hypervisor and its very source, and a mirror may have lost either.

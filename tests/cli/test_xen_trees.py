@@ -14,7 +14,7 @@ def make_xen(tmp_path, *settings):
     apt_cache.parent.mkdir(exist_ok=True)
     apt_cache.write_text("#!/bin/sh\necho Version: 4.17.5+72-1\necho Version: 4.17.7+13-0+deb12u1\n")
     apt_cache.chmod(0o755)
-    result = run("make", "-C", TOP, "xen", *settings, check=False,
+    result = run("make", "-C", TOP, "xen", "XEN_RELEASE=4.17", *settings, check=False,
                  env={**os.environ, "XENOPROF_CACHE": str(tmp_path / "cache"),
                       "PATH": f"{apt_cache.parent}:{os.environ['PATH']}"})
     assert result.returncode
@@ -23,7 +23,8 @@ def make_xen(tmp_path, *settings):
 
 @pytest.mark.parametrize("version, settings, reason", [
     (None, [], "is no Xen source tree"),
-    ((19, "1"), [], "is Xen 4.19.1, and only 4.17 is supported"),
+    ((16, "1"), [], "is Xen 4.16.1; name a tree of 4.17 to 4.22"),
+    ((23, "0-rc"), [], "is Xen 4.23.0~rc; name a tree of 4.17 to 4.22"),
     ((17, "5"), [], "is Xen 4.17.5, which lacks the fixes of Debian's 4.17.7; update the tree"),
     ((17, "7-pre"), [], "XEN_OLDER=4.17.7~pre"),
     ((17, "5"), ["XEN_OLDER=y"], "XEN_OLDER=4.17.5"),

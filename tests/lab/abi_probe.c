@@ -19,7 +19,7 @@ static struct host *host;
 #define CALL(op, ...)                                                                            \
 	({                                                                                       \
 		__auto_type argument = __VA_ARGS__;                                              \
-		host_hypercall(host, __HYPERVISOR_xenoprof_op, op, &argument, sizeof(argument)); \
+		host_hypercall(host, host->profiler_hypercall, op, &argument, sizeof(argument)); \
 	})
 
 #define START(id, hz) CALL(XENOPROF2_start, (struct xenoprof2_start){ .source = id, .rate = hz })
@@ -57,7 +57,7 @@ static void while_closed(void)
 	show("open_unbound", profiler_open(host, 1));
 	show("unknown_op", CALL(99, 0));
 	show("bad_pointer",
-	     host_hypercall(host, __HYPERVISOR_xenoprof_op, XENOPROF2_open, NULL, 0));
+	     host_hypercall(host, host->profiler_hypercall, XENOPROF2_open, NULL, 0));
 	show("peek_no_domain", profiler_peek(host, 30000, 0, &peek));
 	show("peek_no_vcpu", profiler_peek(host, 0, 999, &peek));
 }

@@ -11,6 +11,7 @@ import pytest
 
 import flask_policies
 import from_a_clone
+import live_patches
 from support import TOP, Session, lab_build, run
 
 HERE = TOP / "tests/lab"
@@ -22,9 +23,17 @@ HOSTS = {
     "loaded": [],
     "quiet": [],
     "scraper": [],
-    "debian": [],
     "stock": ["--xen", "stock"],
-    "stock-intel": ["--xen", "stock", "--cpu", "intel"],
+    "stock-intel": ["--xen", "stock", "--cpu", "intel", "--release", "4.17"],
+    "built-in-4.17": ["--release", "4.17"],
+    "live": ["--xen", "live"],
+    "live-4.17": ["--xen", "live", "--release", "4.17"],
+    "live-intel": ["--xen", "live", "--cpu", "intel"],
+    "live-nmis": ["--xen", "live", "--cpu", "amd", "--xen-args", "nmi=dom0 ucode=no-digest-check"],
+    "live-one-cpu": ["--xen", "live", "--cpus", "1"],
+    "live-vpmu": ["--xen", "live", "--cpu", "amd", "--xen-args", "vpmu=1"],
+    "live-rounds": ["--xen", "live", "--cpu", "amd", "--cpus", "3", "--xen-args", "watchdog=force nmi=fatal"],
+    **{f"portable-{release}": ["--xen", "live", "--release", release] for release in ("4.17", "4.20")},
     "four-cpus": ["--cpus", "4"],
     "one-cpu": ["--cpu", "intel", "--cpus", "1"],
     "icount": ["--cpu", "intel", "--icount"],
@@ -32,7 +41,6 @@ HOSTS = {
     "nmis": ["--cpu", "amd", "--xen-args", "nmi=dom0 ucode=no-digest-check"],
     "failing": ["--cpu", "amd"],
     "hookless": ["--cpu", "amd", "--xen-args", "xenoprof-without=0xfd"],
-    "flask": [],
     **{f"{vendor}-iommu": ["--cpu", vendor, "--xen-args", "watchdog=force nmi=fatal",
                            "--qemu-args", f"-device {vendor}-iommu,intremap=on"]
        for vendor in ("intel", "amd")},
@@ -51,15 +59,25 @@ HOSTS = {
     **{f"linux-{model}": ["--cpu", model, "--xen", "none"] for model in ("intel", "amd", "amd-v2")},
 }
 
+# These have a function that fills /in, and returns the options.
+PREPARED_HOSTS = {
+    "debian": from_a_clone.prepare_host,
+    "fresh-debian": from_a_clone.prepare_fresh_host,
+    "flask": flask_policies.prepare_host,
+    "unpatchable": live_patches.prepare_unpatchable_host,
+}
+
 # The rest is left to "make check-full".
 QUICK_SCENARIOS = {
     "main": {"abi", "unprivileged", "active", "stacks", "exits", "frozen", "killed", "together"},
     "intel": {"counting", "windows"},
+    "live": {"live"},
 }
 SOAK_SECONDS = int(os.environ.get("SOAK_SECONDS", 600))
 
 # For each scenario.
 SECONDS = collections.defaultdict(lambda: 400, vmx=1200, large=1200, soak=SOAK_SECONDS + 1200)
+SECONDS["live-rounds"] = 2400
 
 DRIVER = """
 for name in {names}; do
@@ -132,8 +150,11 @@ def boot(host, names):
     work = RESULTS / host
     shutil.rmtree(work, ignore_errors=True)
     shutil.copytree(HERE / "scenarios", work / "in/scenarios")
+    options = PREPARED_HOSTS[host](work / "in") if host in PREPARED_HOSTS else HOSTS[host]
+    release = options[options.index("--release") + 1] if "--release" in options else None
+    probes = lab_build("probes", release=release)
     for probe in ("abi_probe", "pmu_probe", "stack_probe"):
-        shutil.copy(TOP / "build/tests" / probe, work / "in")
+        shutil.copy(probes / probe, work / "in")
     copy_program("/bin/true", work / "in/bin")
     shutil.copytree(TOP / "build/tests/programs", work / "in/bin", dirs_exist_ok=True)
     run("strip", "-o", work / "in/bin/stripped", work / "in/bin/twin_b")
@@ -153,8 +174,11 @@ def boot(host, names):
     if any(name.startswith("top") for name in names):
         add_tmux(work / "in/tmux")
     if any(name.startswith("exits") for name in names):
-        shutil.copy(TOP / "build/tests/trace_probe", work / "in")
-        shutil.copy(next(lab_build("xen-tools").glob("usr/lib/xen-*/bin/xentrace")), work / "in")
+        shutil.copy(probes / "trace_probe", work / "in")
+    if "other_patch" in names:
+        live_patches.build_bystander(work / "in/bystander.livepatch", release)
+    if "portable" in names:
+        live_patches.add_portable_tools(work / "in", release)
     for kernel in ("6.1", "6.12"):
         (work / "in" / kernel).mkdir()
         for module in lab_build("module", kernel, HERE / "workload").glob("*.ko"):
@@ -163,8 +187,6 @@ def boot(host, names):
         shutil.copy(module, work / "in")
     (work / "in/soak-seconds").write_text(str(SOAK_SECONDS))
     (work / "script").write_text(DRIVER.format(names=" ".join(names), seconds=SECONDS[host]))
-    special = {"debian": from_a_clone, "flask": flask_policies}
-    options = special[host].prepare_host(work / "in") if host in special else HOSTS[host]
     if host == "icount":
         # A debug Xen waits for three seconds as it boots, and that is three billion instructions.
         options = [*options, "--xen", lab_build("xen", "n") / "xen.gz"]

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from checks import assert_exact, assert_split, on_hosts
-from support import TOP, assert_refused, run
+from support import TOP, assert_refused, lab_build, run
 
 MODEL_GHZ, MODEL_IPC = 2, 0.75
 
@@ -198,7 +198,7 @@ def test_a_cpu_that_comes_back_counts_again_and_long_periods_work(evidence):
 @pytest.mark.full
 @pytest.mark.parametrize("cpu", ["intel", "amd"])
 def test_the_watchdog_still_catches_a_hung_cpu(cpu, tmp_path):
-    (tmp_path / "pmu_probe").write_bytes((TOP / "build/tests/pmu_probe").read_bytes())
+    (tmp_path / "pmu_probe").write_bytes((lab_build("probes") / "pmu_probe").read_bytes())
     (tmp_path / "script").write_text("""
         chmod +x /in/pmu_probe
         xenoprof record -e cycles:500 --duration 2 && xenoprof start && echo recorded && sleep 1 &&

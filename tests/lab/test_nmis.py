@@ -8,7 +8,7 @@ from checks import assert_exact, on_hosts
 from support import TOP, run
 
 by_nmi = pytest.mark.parametrize("source", ["counters", "nmi-timer"])
-real_nmis = pytest.mark.scenario("real_nmis", host="nmis")
+real_nmis = on_hosts("real_nmis", full=["nmis", "live-nmis"])
 hardy = on_hosts("hardy", full=["intel-iommu", "amd-iommu"])
 
 
@@ -38,7 +38,7 @@ def test_a_hardware_error_behind_a_sample_is_still_seen(evidence, source):
     assert evidence.command(f"{source}-error").stdout.count("PCI system error (SERR)") == 1
 
 
-@pytest.mark.scenario("microcode", host="nmis")
+@on_hosts("microcode", full=["nmis", "live-nmis"])
 def test_microcode_loads_beside_the_counters(evidence):
     assert (evidence.directory / "failed").read_text() == "", (evidence.directory / "said").read_text()
     assert evidence.command("messages").stdout.count(" to 0x1000164") == 2

@@ -8,14 +8,15 @@ import pytest
 
 from checks import assert_exact
 from from_a_clone import WORK, clone, packages
-from support import lab_build, run
+from support import lab_build, run, setting
 
 packaged = pytest.mark.scenario("packaged", host="debian")
 
 
 @pytest.mark.full
 def test_lintian_finds_no_error():
-    assert set(packages()) == {"xenoprof", "xenoprof-agent", "xenoprof-dkms", "xenoprof-hypervisor"}
+    assert set(packages()) == {f"xenoprof{part}"
+                               for part in ("", "-agent", "-dkms", "-hypervisor", "-livepatch")}
     result = run("lintian", "--fail-on", "error", *packages().values(), check=False)
     print(result.stdout)
     assert result.returncode == 0, result.stdout + result.stderr
@@ -43,7 +44,7 @@ def test_dkms_builds_the_driver(evidence):
 @packaged
 def test_the_hypervisor_is_one_more_entry_with_its_symbols(evidence):
     images = re.findall(r"multiboot2?\s+/boot/(\S+)", (evidence.directory / "grub.cfg").read_text())
-    assert "xenoprof" not in images[0] and "xen-4.17~xenoprof.gz" in images
+    assert "xenoprof" not in images[0] and f"xen-{setting('XEN_RELEASE')}~xenoprof.gz" in images
     assert any(re.search(r"\.[chS]:\d+", row["line"] or "") for row in evidence.json("annotated")["rows"])
 
 
@@ -63,6 +64,25 @@ def test_the_reports_need_no_library_of_xen(evidence):
     assert json.loads(run(program, "report", *session.options, "--format", "json").stdout) == session.report()
 
 
+@pytest.mark.scenario("readme", host="fresh-debian")
+def test_the_readme_leads_to_xens_functions_with_no_reboot(evidence):
+    assert evidence.command("debian").stdout.startswith("13.")
+    assert "xenoprof" not in evidence.command("xen").stdout
+    assert re.search(r"% +\d+ +Domain-0 +xen +xen +[a-z_]\w+$", evidence.command("readme").stdout, re.M)
+    report = evidence.json("report")
+    assert report["backend"] == "live-patch" and report["xen_symbols"]["resolved_percent"] >= 99
+    assert_exact(report)
+    assert "xenoprof" not in evidence.command("payloads").stdout
+
+
+@pytest.mark.full
+def test_the_package_rebuilds_its_live_patch_without_the_source(tmp_path):
+    run("dpkg-deb", "-x", packages()["xenoprof-livepatch"], tmp_path / "root")
+    run(tmp_path / "root/usr/sbin/xenoprof-build-livepatch", "--output", tmp_path / "rebuilt")
+    shipped, = (tmp_path / "root/usr/lib/xenoprof").iterdir()
+    assert (tmp_path / "rebuilt" / shipped.name).read_bytes() == shipped.read_bytes()
+
+
 @pytest.mark.full
 def test_install_honours_destdir():
     run("make", "-C", clone(), "install", f"DESTDIR={WORK}/staged", "PREFIX=/opt/x")
@@ -79,5 +99,5 @@ def test_the_overlay_goes_onto_a_tree_of_the_user_and_leaves_it_alone(tmp_path):
         source.write("void own_change(void);\nvoid own_change(void) {}\n")
     before = run("find", tree, "-printf", "%p %T@\n").stdout
     run("make", "-C", clone(), "xen", f"XEN_SRC={tree}")
-    assert {"own_change", "profiler_nmi"} <= set(run("nm", clone() / "build/xen/xen-syms").stdout.split())
+    assert {"own_change", "prof_nmi"} <= set(run("nm", clone() / "build/xen/xen-syms").stdout.split())
     assert run("find", tree, "-printf", "%p %T@\n").stdout == before

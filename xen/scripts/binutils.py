@@ -22,6 +22,14 @@ def sections(file: Path) -> list[str]:
     return re.findall(r"^ *\d+ (\S+)", run("objdump", "-h", file), re.MULTILINE)
 
 
+def read_bytes(file: Path, start: int, end: int) -> bytes:
+    for row in re.findall(r"^ *\d+ \S+ +(\w+) +(\w+) +\w+ +(\w+)", run("objdump", "-h", file), re.MULTILINE):
+        size, address, offset = (int(number, 16) for number in row)
+        if address <= start < address + size:
+            return file.read_bytes()[offset + start - address:offset + end - address]
+    raise Refusal(f"{file} has nothing at {start:#x}; name the whole xen-syms")
+
+
 def build_id(file: Path) -> str:
     match = re.search(r"Build ID: (\w+)", run("readelf", "-n", file))
     if not match:

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Turns .debug_frame into the rules of arch/x86/profiler/payload.h."""
+import bisect
 import re
+import struct
 from pathlib import Path
 from typing import NamedTuple
 
-from binutils import Refusal, run
+from binutils import Refusal, Symbols, read_bytes, run
 
 WORD = 8
 BASES = {"rsp": 1, "rbp": 2}
@@ -27,7 +29,25 @@ def convert(row: dict[str, str]) -> Rule:
     return Rule(int(cfa[2]), int(saved_bp[1]) // WORD if saved_bp else 0, BASES[cfa[1]])
 
 
-def read_rules(file: Path, start: int, end: int) -> list[tuple[int, Rule]]:
+def read_fixups(xen: Symbols) -> list[tuple[int, int]]:
+    """For each instruction that may fault, its address and that of the code which then runs."""
+    start, end = xen["__start___ex_table"], xen["__stop___ex_table"]
+    table = read_bytes(xen.file, start, end)
+    return [(start + 8 * i + faulting, start + 8 * i + 4 + fixup)
+            for i, (faulting, fixup) in enumerate(struct.iter_unpack("<ii", table))]
+
+
+def add_fixups(rules: dict[int, Rule], fixups: list[tuple[int, int]]) -> None:
+    """Most lie outside all functions, and run in the frame of the one that faulted."""
+    addresses = sorted(rules)
+
+    def rule_at(address: int) -> Rule:
+        return rules[addresses[bisect.bisect_right(addresses, address) - 1]]
+
+    rules.update({fixup: rule_at(faulting) for faulting, fixup in fixups if fixup >= addresses[-1]})
+
+
+def read_rules(file: Path, start: int, end: int, fixups: list[tuple[int, int]]) -> list[tuple[int, Rule]]:
     """For the code between these addresses, by rising offset.  What lies between functions has none."""
     rules: dict[int, Rule] = {start: Rule()}
     listing = run("readelf", "--wide", "--debug-dump=frames-interp", file)
@@ -45,5 +65,6 @@ def read_rules(file: Path, start: int, end: int) -> list[tuple[int, Rule]]:
             if int(line[0], 16) < int(high, 16):
                 rules[int(line[0], 16)] = convert(dict(zip(lines[0], line)))
 
+    add_fixups(rules, [pair for pair in fixups if max(pair) < end])
     ordered = [(address - start, rule) for address, rule in sorted(rules.items())]
     return [entry for i, entry in enumerate(ordered) if not i or entry[1] != ordered[i - 1][1]]

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from binutils import Refusal, Symbols, build_id, run, sections
-from frame_rules import Rule, read_rules
+from frame_rules import Rule, read_fixups, read_rules
 
 # Xen refuses a payload that has a symbol, even a static one, of the same name as one of its own.
 PREFIX = "xenoprof.o#"
@@ -49,10 +49,11 @@ def depend_on(xen: Path) -> list[str]:
 def describe_xen(xen: Symbols, frames: Path, code: Path) -> str:
     """The assembly of all that payload.h declares."""
     start, end = xen["_stext"], xen["_etext"]
-    own_rules = read_rules(code, 0, Symbols(code)["prof_text_end"])
+    own_rules = read_rules(code, 0, Symbols(code)["prof_text_end"], [])
+    xen_rules = read_rules(frames, start, end, read_fixups(xen))
     return "\n".join([
         ".section .rodata", ".balign 8",
-        *describe_code("prof_xen_code", hex(start), hex(end), read_rules(frames, start, end)),
+        *describe_code("prof_xen_code", hex(start), hex(end), xen_rules),
         *describe_code("prof_own_code", "prof_text_start", "prof_text_end", own_rules),
         ".globl prof_idle_operands",
         f"prof_idle_operands: .quad {', '.join(map(hex, [*find_idle_operands(xen.file), 0]))}",

@@ -5,6 +5,7 @@ that: it says nothing of the source and configuration that the payload was compi
 
     prove_layouts.py types XEN-SYMS OBJECT     by the DWARF of both
     prove_layouts.py code XEN-SYMS REBUILT     for a XEN-SYMS without DWARF: a rebuild has the same code
+    prove_layouts.py version XEN-SYMS VERSION  the constants, which DWARF lacks, are of the same release
 """
 import collections
 import itertools
@@ -12,7 +13,7 @@ import re
 import sys
 from pathlib import Path
 
-from binutils import Refusal, run
+from binutils import Refusal, read_bytes, run
 
 # If these are not compared, the DWARF is not what it seems.
 ESSENTIAL = {"struct domain", "struct vcpu", "struct page_info", "struct cpu_info"}
@@ -56,11 +57,13 @@ def prove_by_types(xen: Path, payload: Path) -> None:
 def instructions(file: Path) -> list[str]:
     """Data can move, as the date and the builder's name are among it, so its addresses are left out."""
     listing = run("objdump", "--disassemble", "--section=.text", "--no-show-raw-insn", file)
-    return re.findall(r"^\w+:\t.*", re.sub(r"-?\w+(?=\(%rip\))| *[#<].*", "", listing), re.MULTILINE)
+    return re.findall(r"\w+:\t.*", re.sub(r"-?\w+(?=\(%rip\))| *[#<].*", "", listing), re.MULTILINE)
 
 
 def prove_by_code(xen: Path, rebuilt: Path) -> None:
     theirs = instructions(xen)
+    if not theirs:
+        raise Refusal(f"{xen} has no code; name the whole xen-syms, and not a separate debug file")
     for there, here in itertools.zip_longest(theirs, instructions(rebuilt)):
         if here != there:
             raise Refusal(f'{xen} has no DWARF, and has "{there}" where a rebuild has "{here}"; '
@@ -68,8 +71,24 @@ def prove_by_code(xen: Path, rebuilt: Path) -> None:
     print(f"{len(theirs)} instructions are as in {xen}")
 
 
+def prove_version(xen: Path, version: str) -> None:
+    """Xen tells ".6-pre" of 4.20.6-pre, and after that whatever its vendor has added."""
+    listing = run("objdump", "--disassemble=xen_extra_version", xen)
+    address = int(re.findall(r"\(%rip\),%rax +# (\w+)", listing)[0], 16)
+    theirs = read_bytes(xen, address, address + 16).split(b"\0")[0].decode(errors="replace")
+    if re.findall(r"^\.(\d+)", theirs) != re.findall(r"^\d+\.\d+\.(\d+)", version):
+        raise Refusal(f'the source is Xen {version}, and the version of {xen} ends with "{theirs}"; {REMEDY}')
+
+
+def main(proof: str, xen: Path, other: str) -> None:
+    if proof == "version":
+        prove_version(xen, other)
+    else:
+        {"types": prove_by_types, "code": prove_by_code}[proof](xen, Path(other))
+
+
 if __name__ == "__main__":
     try:
-        {"types": prove_by_types, "code": prove_by_code}[sys.argv[1]](*map(Path, sys.argv[2:]))
+        main(sys.argv[1], Path(sys.argv[2]), sys.argv[3])
     except Refusal as refusal:
         sys.exit(str(refusal))

@@ -25,6 +25,9 @@ struct cpu_user_regs {
 	uint64_t r15, r14, r13, r12, rbp, others[11], rip, cs, rflags, rsp, ss, es[4];
 };
 
+#define PROF_FRAME_SIZE offsetof(struct cpu_user_regs, es)
+#define __HYPERVISOR_CS 0xe008
+
 struct domain {
 	bool is_pv;
 };

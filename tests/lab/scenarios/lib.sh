@@ -131,3 +131,8 @@ is_gone() {
 xen_is_closed() {
 	/in/abi_probe state | grep -qx 'state 0'
 }
+
+# One that hangs in Xen, half applied, counts too.
+has_no_payload() {
+	listing=$(xen-livepatch list) && [ "${listing#*xenoprof}" = "$listing" ]
+}

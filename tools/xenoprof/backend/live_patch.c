@@ -6,7 +6,6 @@
 
 #include "backend/profiler.h"
 #include "host/live_patch.h"
-#include "host/profiler.h"
 #include "util/file.h"
 
 /* Nothing keeps HVM guests from reading the counters here, so they are not the default. */
@@ -74,7 +73,8 @@ static enum presence load(struct live_patch *live, GError **error)
 	if (payload && live->guard_fd < 0)
 		live->guard_fd = start_guard();
 	live->may_be_loaded = true;
-	return profiler_detect(host) ? BACKEND_IS_HERE : presences[live_patch_load(host, error)];
+	return host_detect_profiler(host) ? BACKEND_IS_HERE :
+					    presences[live_patch_load(host, error)];
 }
 
 static enum presence probe(struct backend *backend, GError **error)

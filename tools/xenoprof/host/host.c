@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "host/private.h"
-#include "host/profiler.h"
 #include "host/store.h"
 #include "util/machine.h"
 
@@ -66,7 +65,7 @@ static bool open_handles(struct host *host, GError **error)
 
 	if (!check_release(host, error))
 		return false;
-	profiler_detect(host);
+	host_detect_profiler(host);
 
 	if (!(host->store = store_open(error)))
 		return false;
@@ -129,6 +128,20 @@ int host_hypercall(struct host *host, unsigned int number, unsigned int op, void
 		memcpy(argument, buffer, size);
 	xencall_free_buffer(host->call, buffer);
 	return result;
+}
+
+bool host_detect_profiler(struct host *host)
+{
+	struct xenoprof2_info info = {};
+	unsigned int number = __HYPERVISOR_xenoprof_op;
+	int result = host_hypercall(host, number, XENOPROF2_get_info, &info, sizeof(info));
+
+	if (means_no_profiler(result))
+		result = host_hypercall(host, number = __HYPERVISOR_xenpmu_op, XENOPROF2_get_info,
+					&info, sizeof(info));
+	host->profiler_hypercall = number;
+	host->profiler_version = result ? 0 : MIN(info.abi_version, XENOPROF2_ABI_VERSION);
+	return !result;
 }
 
 static char *format_uuid(const uint8_t handle[16])

@@ -14,6 +14,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Host, host_close)
 bool host_check_root(GError **error);
 bool host_check_xen(GError **error);
 
+/* Finds which hypercall the profiler has now, as a live patch comes and goes.  Returns whether it
+ * answers. */
+bool host_detect_profiler(struct host *host);
+
 uint32_t host_own_domid(const struct host *host);
 
 struct store *host_store(const struct host *host);

@@ -107,7 +107,7 @@ static bool take_out(struct host *host, GError **error)
 
 	/* A moment after it has told the result, Xen can still count the work as scheduled. */
 	result = result ?: carry_out(host, xc_livepatch_unload, 0);
-	profiler_detect(host);
+	host_detect_profiler(host);
 	return !live_patch_is_present(host) ||
 	       fail(error,
 		    "cannot unload the live patch: %s; revert any that was applied after it, as \"xen-livepatch list\" shows, and run \"xenoprof doctor\"",
@@ -146,7 +146,7 @@ static bool put_in(struct host *host, const char *path, GError **error)
 
 	/* It depends on Xen alone, and so may go on top of a vendor's patches. */
 	result = carry_out(host, xc_livepatch_apply, LIVEPATCH_ACTION_APPLY_NODEPS);
-	if (!result && (profiler_detect(host) || profiler_get_info(host, &info, error)))
+	if (!result && (host_detect_profiler(host) || profiler_get_info(host, &info, error)))
 		return true;
 	take_out(host, NULL);
 	if (!result)

@@ -2,6 +2,7 @@
 #ifndef XENOPROF_HOST_PRIVATE_H
 #define XENOPROF_HOST_PRIVATE_H
 
+#include <errno.h>
 #include <stdint.h>
 #include <xencall.h>
 #include <xenctrl.h>
@@ -26,6 +27,12 @@ struct host {
 	unsigned int claims;
 	xenevtchn_port_or_error_t port; /* Of the VIRQ, while there are claims. */
 };
+
+/* The classic xenoprof has the hypercall, and calls our operations invalid. */
+static inline bool means_no_profiler(int result)
+{
+	return result == -ENOSYS || result == -EINVAL || result == -EOPNOTSUPP;
+}
 
 #define FRAMES_BYTES (sizeof(struct xenoprof2_frames) + XENOPROF2_MAX_FRAMES * XC_PAGE_SIZE)
 

@@ -11,26 +11,6 @@ static int call(struct host *host, unsigned int op, void *argument, size_t size)
 	return host_hypercall(host, host->profiler_hypercall, op, argument, size);
 }
 
-/* The classic xenoprof has the hypercall, and calls our operations invalid. */
-static bool means_absent(int result)
-{
-	return result == -ENOSYS || result == -EINVAL || result == -EOPNOTSUPP;
-}
-
-bool profiler_detect(struct host *host)
-{
-	struct xenoprof2_info info = {};
-	unsigned int number = __HYPERVISOR_xenoprof_op;
-	int result = host_hypercall(host, number, XENOPROF2_get_info, &info, sizeof(info));
-
-	if (means_absent(result))
-		result = host_hypercall(host, number = __HYPERVISOR_xenpmu_op, XENOPROF2_get_info,
-					&info, sizeof(info));
-	host->profiler_hypercall = number;
-	host->profiler_version = result ? 0 : MIN(info.abi_version, XENOPROF2_ABI_VERSION);
-	return !result;
-}
-
 bool profiler_is_built_in(const struct host *host)
 {
 	return host->profiler_hypercall == __HYPERVISOR_xenoprof_op;
@@ -43,7 +23,7 @@ bool profiler_get_info(struct host *host, struct xenoprof2_info *info, GError **
 	*info = (struct xenoprof2_info){};
 	result = call(host, XENOPROF2_get_info, info, sizeof(*info));
 
-	if (means_absent(result))
+	if (means_no_profiler(result))
 		return fail(error, "the profiler is not in this Xen now; see \"xenoprof doctor\"");
 	if (result == -EACCES)
 		return fail(

@@ -8,9 +8,6 @@
 #include "host/host.h"
 #include "xenoprof2.h"
 
-/* Finds the hypercall that it has now, which a live patch changes.  Returns whether it answers. */
-bool profiler_detect(struct host *host);
-
 /* Also where XSM keeps us from it. */
 bool profiler_is_built_in(const struct host *host);
 

@@ -220,14 +220,19 @@ static void add_stack(struct member *member, const struct knowledge *known, stru
 }
 
 static void store(struct member *member, const struct knowledge *known, struct sample sample,
-		  struct cursor parts)
+		  struct cursor parts, bool sheds)
 {
+	unsigned int depth = member->setup->request->stack_depth;
 	struct frame frames[MAX_STACK_DEPTH + 1];
 
 	/* Another subscriber may have invited the guest. */
 	if (!member->is_invited)
 		sample.pid = sample.tid = UNKNOWN_ID;
-	if (member->setup->request->stack_depth && sample.mode != MODE_IDLE)
+
+	/* Xen has unwound its own frames, so those cost nothing to keep. */
+	if (depth && sample.mode != MODE_IDLE && sheds)
+		unwind_sample(known, (struct unwind_limits){ depth, true }, parts, &sample, frames);
+	else if (depth && sample.mode != MODE_IDLE)
 		add_stack(member, known, &sample, parts, frames);
 	sample = announce(member, known, sample);
 	put_sample(member->setup->stream, member->domain, &sample);
@@ -262,8 +267,7 @@ void member_take(struct member *member, const struct share *share, struct record
 			sample = convert_sample(record, member->domain->key);
 			sample.event = event->own_index;
 			sample.period = period;
-			store(member, &known, sample,
-			      records.sheds ? cursor_over(NULL, 0) : parts_of(record));
+			store(member, &known, sample, parts_of(record), records.sheds);
 		}
 	}
 }
