@@ -20,9 +20,9 @@ OWN_SPLIT = ["split_fifty", "split_thirty", "split_twenty"]
 # Where a guest comes into Xen, and where a CPU begins on an empty stack.
 OUTERMOST = re.compile(
     r"lstar_enter|cstar_enter|entry_\w+|common_interrupt|handle_\w*exception\w*|\w+_fault|do_\w+_fault|"
-    r"test_(all|guest)_events|process_(softirqs|trap|nmi)|restore_all_guest|ret_from_intr|switch_to_kernel|"
+    r"test_(all|guest)_events|process_(softirqs|trap|nmi)|restore_all_(guest|xen)|ret_from_intr|"
     r"iret_exit_to_guest|autogen_\w+|\[entry stubs\]|continue_pv_domain|svm_asm_do_resume|svm_stgi_label|"
-    r"svm_do_resume|idle_loop|context_switch|continue_running")
+    r"switch_to_kernel|device_not_available|svm_do_resume|idle_loop|context_switch|continue_running")
 
 # Xen's page tables and its table of dom0's grant mappings grow, and never shrink.
 PAGES_XEN_MAY_KEEP = 4
@@ -39,12 +39,12 @@ def in_xen(sample):
 
 @functools.cache
 def calls_in_xen(release):
-    """By the address of its last byte, where each call leads; None if it is indirect."""
+    """The address of each call's last byte.  Xen makes some indirect calls direct, and so a byte shorter."""
     listing = run("objdump", "--wide", "--disassemble", "--section=.text",
                   lab_build("xen-stock", release=release) / "xen-syms").stdout
-    return {int(address, 16) + len(code.split()) - 1: target or None
-            for address, code, target in re.findall(r"^(\w+):\t([\w ]+)\t.*call +(?:\w+ <([^>]+)>)?",
-                                                    listing, re.M)}
+    return {int(address, 16) + size - 1
+            for address, code in re.findall(r"^(\w+):\t([\w ]+)\t.*call ", listing, re.M)
+            for size in (len(code.split()), 5 if code.startswith("ff 15") else len(code.split()))}
 
 
 @live

@@ -76,7 +76,7 @@ static bool has_rows_of_whole_domains(const struct account *account)
 {
 	const struct key_list *by = &account->options->by;
 
-	return has_key(by, KEY_TIME) && by->count == 1U + has_key(by, KEY_DOMAIN) &&
+	return keys_contain(by, KEY_TIME) && by->count == 1U + keys_contain(by, KEY_DOMAIN) &&
 	       takes_whole_domains(account->options->filter);
 }
 
@@ -144,7 +144,7 @@ static void add_time_of_domains(struct account *account, uint32_t interval)
 	const struct stretch *stretch = ledger_stretch(account->ledger, interval);
 	struct origin origin = { .interval = interval, .event = account->columns.events[0] };
 
-	if (stretch->covered_ns && !has_key(&account->options->by, KEY_DOMAIN))
+	if (stretch->covered_ns && !keys_contain(&account->options->by, KEY_DOMAIN))
 		row_set_find(&account->set, &origin, 0, (struct location){});
 	for (const struct usage *usage = stretch->usages; usage; usage = usage->next) {
 		origin.domain = usage->sum.domain->key;

@@ -12,7 +12,7 @@ const char *const key_names[NR_KEYS_TO_SORT_BY] = {
 	[KEY_SAMPLES] = "samples", [KEY_CPUS] = "cpus",
 };
 
-bool has_key(const struct key_list *list, enum key key)
+bool keys_contain(const struct key_list *list, enum key key)
 {
 	for (size_t i = 0; i < list->count; i++)
 		if (list->keys[i] == key)
@@ -40,10 +40,10 @@ bool parse_keys(struct key_list *list, const char *text, bool for_sorting, GErro
 
 		if (key < 0)
 			return fail_key(*word, nr_names, error);
-		if (!has_key(list, key))
+		if (!keys_contain(list, key))
 			list->keys[list->count++] = key;
 	}
-	if (has_key(list, KEY_LINE) && !has_key(list, KEY_INLINED))
+	if (keys_contain(list, KEY_LINE) && !keys_contain(list, KEY_INLINED))
 		list->keys[list->count++] = KEY_INLINED;
 	return list->count || fail_key("", nr_names, error);
 }

@@ -41,7 +41,7 @@ struct key_list {
 
 /* @text is a list with commas. */
 bool parse_keys(struct key_list *list, const char *text, bool for_sorting, GError **error);
-bool has_key(const struct key_list *list, enum key key);
+bool keys_contain(const struct key_list *list, enum key key);
 
 static inline bool is_address_key(enum key key)
 {

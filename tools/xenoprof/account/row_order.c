@@ -84,7 +84,7 @@ void row_set_sort(struct row_set *set, const struct key_list *order, bool revers
 	struct sorting sorting = { .order = order, .sign = reverse ? -1 : 1 };
 
 	for (enum key key = 0; key < NR_KEYS; key++)
-		if (has_key(set->by, key))
+		if (keys_contain(set->by, key))
 			sorting.ties.keys[sorting.ties.count++] = key;
 	for (size_t i = 0; i < set->rows->len; i++) {
 		struct row *row = set->rows->pdata[i];

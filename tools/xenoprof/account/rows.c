@@ -123,7 +123,7 @@ static void set_line(const struct row_set *set, struct row *row, const struct or
 	struct line_text line =
 		source_line_of(set->names, &owner->facts, location.image, location.address);
 
-	if (has_key(set->by, KEY_LINE))
+	if (keys_contain(set->by, KEY_LINE))
 		row->cells[KEY_LINE] = text_cell(line.place);
 	row->cells[KEY_INLINED] = text_cell(line.inlined);
 }
@@ -142,7 +142,7 @@ struct row *row_set_find(struct row_set *set, const struct origin *origin, uint6
 	size_t column = set->columns->column_of[origin->event];
 	struct row wanted = { .is_idle = true,
 			      .is_own = true,
-			      .column = has_key(set->by, KEY_EVENT) ? column : 0 },
+			      .column = keys_contain(set->by, KEY_EVENT) ? column : 0 },
 		   *row;
 
 	for (size_t i = 0; i < set->by->count; i++)
@@ -150,7 +150,7 @@ struct row *row_set_find(struct row_set *set, const struct origin *origin, uint6
 			make_cell(set, set->by->keys[i], origin, address, location);
 	if (location.symbol)
 		wanted.offset = location.address - location.image->base - location.symbol->offset;
-	if (location.symbol && has_key(set->by, KEY_INLINED))
+	if (location.symbol && keys_contain(set->by, KEY_INLINED))
 		set_line(set, &wanted, origin, location);
 
 	row = g_hash_table_lookup(set->index, &wanted);
@@ -178,7 +178,7 @@ static struct row *row_of_bucket(struct row_set *set, const struct bucket *bucke
 	const void *key[] = { bucket->origin, location.image, location.symbol };
 	struct row **row;
 
-	if (has_key(set->by, KEY_ADDRESS) || has_key(set->by, KEY_INLINED))
+	if (keys_contain(set->by, KEY_ADDRESS) || keys_contain(set->by, KEY_INLINED))
 		return row_set_find(set, bucket->origin, bucket->address, location);
 	row = dictionary_get(set->by_function, key, sizeof(key));
 	return *row = *row ?: row_set_find(set, bucket->origin, bucket->address, location);

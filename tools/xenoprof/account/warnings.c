@@ -199,11 +199,12 @@ static void check_symbols(struct account *account)
 		      "give --sysroot DOMAIN=DIR or --symbol-path, with their debug files");
 	if (!session_has_processes(account->session) &&
 	    (filter_details(account->options->filter) & DETAIL_PROCESS ||
-	     (has_key(&account->options->by, KEY_PROCESS) && !account->options->has_default_keys)))
+	     (keys_contain(&account->options->by, KEY_PROCESS) &&
+	      !account->options->has_default_keys)))
 		warn(account, "the session knows no process; record with --active DOMAIN");
-	if (has_key(&account->options->by, KEY_THREAD) && !has_any_cell(account, KEY_THREAD))
+	if (keys_contain(&account->options->by, KEY_THREAD) && !has_any_cell(account, KEY_THREAD))
 		warn(account, "these samples tell no thread; record with --active DOMAIN");
-	if (has_key(&account->options->by, KEY_ADDRESS_SPACE) &&
+	if (keys_contain(&account->options->by, KEY_ADDRESS_SPACE) &&
 	    !has_any_cell(account, KEY_ADDRESS_SPACE))
 		warn(account, "these samples tell no address space; record with another source");
 	if (account->total.modes[MODE_XEN] && !main_image(account->session->xen->images))

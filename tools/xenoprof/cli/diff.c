@@ -77,10 +77,10 @@ static bool read_options(struct diff_options *settings, enum format format, GErr
 	    !parse_number("--limit", limit_text, 0, UINT32_MAX, &limit, error) ||
 	    !read_depth(&depth, error))
 		return false;
-	if (has_key(&settings->by, KEY_EVENT))
+	if (keys_contain(&settings->by, KEY_EVENT))
 		return fail_usage(error,
 				  "diff compares one event; take event out of --by, and give -e");
-	if (has_key(&settings->by, KEY_TIME))
+	if (keys_contain(&settings->by, KEY_TIME))
 		return fail_usage(
 			error,
 			"diff compares two windows; take time out of --by, and give --old-since and --old-until");

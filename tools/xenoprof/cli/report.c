@@ -41,19 +41,19 @@ static const struct poptOption options[] = {
 static bool read_order(struct account_options *settings, GError **error)
 {
 	if (!parse_keys(&settings->order,
-			sort_text				 ?:
-				has_key(&settings->by, KEY_TIME) ? "time" :
-								   "samples",
+			sort_text				      ?:
+				keys_contain(&settings->by, KEY_TIME) ? "time" :
+									"samples",
 			true, error))
 		return false;
 	for (size_t i = 0; i < settings->order.count; i++) {
 		enum key key = settings->order.keys[i];
 
-		if (key == KEY_CPUS && !has_key(&settings->by, KEY_TIME))
+		if (key == KEY_CPUS && !keys_contain(&settings->by, KEY_TIME))
 			return fail_usage(
 				error,
 				"only rows by time have CPUs to sort by; add time to --by, or sort by samples");
-		if (key < NR_KEYS && !has_key(&settings->by, key))
+		if (key < NR_KEYS && !keys_contain(&settings->by, key))
 			return fail_usage(error, "the rows have no %s to sort by; add it to --by",
 					  key_names[key]);
 	}
@@ -70,7 +70,7 @@ static bool read_graph_options(struct account_options *settings, GError **error)
 		return fail_usage(error,
 				  "a call graph is of the whole window; leave out --interval");
 	for (size_t i = 0; i < G_N_ELEMENTS(too_fine); i++)
-		if (has_key(&settings->by, too_fine[i]))
+		if (keys_contain(&settings->by, too_fine[i]))
 			return fail_usage(
 				error,
 				"a call graph is of functions, of one event and of the whole window; take %s out of --by",
@@ -85,7 +85,7 @@ static bool read_keys(struct account_options *settings, GError **error)
 {
 	if (!parse_keys(&settings->by, by_text ?: DEFAULT_KEYS, false, error))
 		return false;
-	if (interval_text && !has_key(&settings->by, KEY_TIME))
+	if (interval_text && !keys_contain(&settings->by, KEY_TIME))
 		return fail_usage(error, "--interval is for rows by time; add time to --by");
 	return !interval_text ||
 	       parse_duration("--interval", interval_text, &settings->interval, error);

@@ -97,7 +97,7 @@ static void write_rows(FILE *out, const struct account *account)
 	const struct key_list *by = &account->options->by;
 
 	write_key_titles(out, by, "");
-	fputs(has_key(by, KEY_TIME) ? "samples,percent,seconds,cpus" : "samples,percent", out);
+	fputs(keys_contain(by, KEY_TIME) ? "samples,percent,seconds,cpus" : "samples,percent", out);
 	if (shows_events(account))
 		write_event_titles(out, account);
 	fputc('\n', out);
@@ -107,7 +107,7 @@ static void write_rows(FILE *out, const struct account *account)
 
 		write_keys(out, by, row);
 		fprintf(out, "%" PRIu64 ",%.2f", row->samples, row_percent(&account->set, row));
-		if (has_key(by, KEY_TIME))
+		if (keys_contain(by, KEY_TIME))
 			fprintf(out, isnan(row->cpus) ? ",%g," : ",%g,%.4f", row->seconds,
 				row->cpus);
 		if (shows_events(account))

@@ -106,7 +106,7 @@ static void write_rows(FILE *out, const struct account *account, bool colour)
 {
 	const struct event_columns *columns = &account->columns;
 	const struct key_list *by = &account->options->by;
-	bool side_by_side = columns->count > 1 && !has_key(by, KEY_EVENT);
+	bool side_by_side = columns->count > 1 && !keys_contain(by, KEY_EVENT);
 	const char *title = account->options->hide_idle ? "Hottest symbols" : "Samples";
 	const GPtrArray *rows = account->set.rows;
 	g_autoptr(Table) table = table_create();
@@ -118,7 +118,7 @@ static void write_rows(FILE *out, const struct account *account, bool colour)
 		table_column(table, "Percent", ALIGN_RIGHT);
 	}
 	table_column(table, "Samples", ALIGN_RIGHT);
-	if (has_key(by, KEY_TIME))
+	if (keys_contain(by, KEY_TIME))
 		table_column(table, "CPUs", ALIGN_RIGHT);
 	for (size_t k = 0; k < by->count; k++)
 		add_key_column(table, by->keys[k]);
@@ -135,7 +135,7 @@ static void write_rows(FILE *out, const struct account *account, bool colour)
 		if (side_by_side)
 			add_ratio_cells(table, columns, row->amounts);
 		table_cell(table, "%" PRIu64, row->samples);
-		if (has_key(by, KEY_TIME))
+		if (keys_contain(by, KEY_TIME))
 			add_cpus_cell(table, account, row->cpus);
 		for (size_t k = 0; k < by->count; k++)
 			add_key_cell(table, row, by->keys[k], "");

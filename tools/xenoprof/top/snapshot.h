@@ -6,7 +6,7 @@
 #include "session/live.h"
 #include "symbols/choices.h"
 
-struct account; /* Its header and ncurses' both have a has_key(). */
+struct account; /* Its header and ncurses' both have a keys_contain(). */
 
 struct top_domain {
 	uint32_t domid;
