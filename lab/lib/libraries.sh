@@ -37,7 +37,7 @@ compile_xen_libraries() {
 	rm -r tree config x86_*.h include/_xentoolcore_list.h
 }
 
-# xen_libraries [TREE]: print a directory with include/, libxen.a and release.
+# xen_libraries TREE: print a directory with include/, libxen.a and release.  Without a tree, Debian's.
 xen_libraries() {
 	local source key
 
@@ -52,7 +52,7 @@ xen_libraries() {
 tools_for_release() {
 	local libraries command
 
-	libraries=$(xen_libraries)
+	libraries=$(xen_libraries "")
 	command=(make -s -C "$top" XEN_LIBRARIES="$libraries" "$@")
 	"${command[@]}" -q || step "building the tools for Xen $xen_release" "${command[@]}" -j"$(nproc)"
 	echo "$top/build/releases/${libraries##*/}"

@@ -67,10 +67,10 @@ livepatch() {
 	cached "xen/livepatch-$base_key-$key" "building the live patch" compile_livepatch "$base" "$4"
 }
 
-# stock_livepatch [VERSION]: the same for Debian's Xen.
+# stock_livepatch VERSION: the same for Debian's Xen; without a version, for the newest.
 stock_livepatch() {
 	local dir
 
-	dir=$(stock_xen "$@")
+	dir=$(stock_xen "$1")
 	livepatch "$dir"/*.dsc "$dir/xen-syms" "$dir/config" "$(<"$dir/version")"
 }

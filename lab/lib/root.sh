@@ -1,6 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# A fresh Debian for dom0, into which apt installs our packages as it would on a host.
+# Fresh Debian systems: as dom0, with our packages, and to build in.
+
+# It uses this system's mirrors, and so its settings for them.
+bootstrap() {
+	apt-config dump --no-empty Acquire::{http,https,Check-Valid-Until,Check-Date} >apt.conf
+	mmdebstrap --variant=apt --aptopt=apt.conf "$@"
+}
 
 make_image() {
 	mkdir root
@@ -21,7 +27,7 @@ install_root() {
 
 	# The lab brings an initramfs, so making one is skipped.
 	# shellcheck disable=SC2016 # mmdebstrap sets $1.
-	mmdebstrap --variant=apt \
+	bootstrap \
 		--include="systemd-sysv udev xen-system-amd64 grub2-common grub-pc-bin" \
 		--include="linux-image-$release=$version linux-headers-$release=$version" \
 		--dpkgopt='path-exclude=/etc/kernel/postinst.d/initramfs-tools' \
@@ -54,7 +60,7 @@ build_in_root() {
 	apt_sources | grep '^deb ' >sources.list
 	git -C "$1" archive --prefix=xenoprof/ HEAD >source.tar
 	# shellcheck disable=SC2016 # mmdebstrap sets $1.
-	mmdebstrap --variant=apt --include="systemd-sysv udev xen-system-amd64 make" \
+	bootstrap --include="systemd-sysv udev xen-system-amd64 make" \
 		--customize-hook="tar-in source.tar /root" \
 		--customize-hook='chroot "$1" env -i HOME=/root PATH=/usr/sbin:/usr/bin make -C /root/xenoprof deb' \
 		--customize-hook='rm -r "$1"/root/.cache "$1"/root/xenoprof/build/obj' \
@@ -73,4 +79,26 @@ fresh_root() {
 	key=$({ git -C "$1" rev-parse HEAD && echo "$suite" && declare -f build_in_root; } | digest)
 	cached "roots/$key" "installing Debian, and building the packages in it (8 minutes)" build_in_root "$1"
 	keep_only_root "$key"
+}
+
+build_driver_in_root() {
+	apt_sources | grep -E "^deb .* $suite main" >sources.list
+	# shellcheck disable=SC2016 # mmdebstrap sets $1.
+	bootstrap --include="make linux-headers-cloud-amd64" \
+		--customize-hook="sync-in $1 /root" \
+		--customize-hook='chroot "$1" sh -c "make -C /lib/modules/*/build M=/root KCFLAGS=-Werror modules"' \
+		--customize-hook="download /root/xenoprof.ko xenoprof.ko" "$suite" /dev/null sources.list
+}
+
+# other_driver NAME: print a directory with the xenoprof.ko for one of OTHER_KERNELS.  Its headers
+# need the compiler and the C library of its own Debian.
+other_driver() {
+	local suite=$suite meta source
+
+	look_up_kernel "$1"
+	source=$(mktemp -d)
+	"$top/linux-patches/assemble" module "$source/driver"
+	cached "modules/$suite-$(find "$source" -type f | sort | xargs cat | digest)" \
+		"building the driver in Debian $suite" build_driver_in_root "$source/driver"
+	rm -r "$source"
 }

@@ -49,8 +49,8 @@ def test_dwarf_that_lacks_xens_types_proves_nothing(tmp_path):
 
 
 @pytest.mark.parametrize("text, reason", [
-    ("void register_cpu_notifier(void); void f(void) { register_cpu_notifier(); }", "frees once it has booted"),
-    ("void no_such_function(void); void f(void) { no_such_function(); }", "0 symbols called no_such_function"),
+    ("void register_cpu_notifier(void); void f(void) { register_cpu_notifier(); }", "this Xen frees"),
+    ("void no_such_function(void); void f(void) { no_such_function(); }", "0 symbols called no_such"),
     ('int x __attribute__((section(".bss.percpu"))); int f(void) { return x; }', "section .bss.percpu"),
 ])
 def test_what_the_loader_would_get_wrong_is_refused(tmp_path, text, reason):

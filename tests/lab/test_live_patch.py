@@ -71,7 +71,7 @@ def test_xens_functions_are_named_and_seen_with_interrupts_off(evidence):
     report = session.report()
     assert report["xen_symbols"]["resolved_percent"] >= 99
     assert sum(row["irqs_off"] for row in report["rows"] if row["mode"] == "xen") > 100
-    assert any("svm" in (name or "") for name in session.counts("symbol", "--domain", "cache", "--mode", "xen"))
+    assert "svm_vmexit_handler" in session.counts("symbol", "--domain", "cache", "--mode", "xen")
     assert_exact(report)
 
 

@@ -101,3 +101,10 @@ def test_the_overlay_goes_onto_a_tree_of_the_user_and_leaves_it_alone(tmp_path):
     run("make", "-C", clone(), "xen", f"XEN_SRC={tree}")
     assert {"own_change", "prof_nmi"} <= set(run("nm", clone() / "build/xen/xen-syms").stdout.split())
     assert run("find", tree, "-printf", "%p %T@\n").stdout == before
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("kernel", ["5.10", "7"])
+def test_the_driver_builds_for_debians_oldest_and_newest_kernels(kernel):
+    module = lab_build("other-driver", kernel) / "xenoprof.ko"
+    assert run("/sbin/modinfo", "-F", "vermagic", module).stdout.startswith(f"{kernel}.")

@@ -37,14 +37,11 @@ static bool check_release(struct host *host, GError **error)
 	g_autofree char *running = g_strdup_printf("%d.%d", version >> 16, version & 0xffff);
 	xc_domaininfo_t domain;
 	xc_vcpuinfo_t vcpu;
+	bool may_list = xc_domain_getinfolist(host->control, 0, 1, &domain) > 0;
+	bool is_refused = !may_list || xc_vcpu_getinfo(host->control, domain.domain, 0, &vcpu);
 
-	if (xc_domain_getinfolist(host->control, 0, 1, &domain) < 0) {
-		if (errno != EACCES)
-			return fail(error, "this domain may not control Xen; record in dom0");
-	} else if (!xc_vcpu_getinfo(host->control, domain.domain, 0, &vcpu) || errno != EACCES ||
-		   !strcmp(running, XEN_RELEASE)) {
-		return true;
-	}
+	if (!is_refused || errno != EACCES || !strcmp(running, XEN_RELEASE))
+		return may_list || fail(error, "this domain may not control Xen; record in dom0");
 	return fail(
 		error,
 		"this xenoprof is built for Xen " XEN_RELEASE

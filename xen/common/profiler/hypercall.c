@@ -21,7 +21,16 @@ union argument {
     struct xenoprof2_frames frames;
 };
 
-#define is_zero(field) (!memcmp(&(field), &(typeof(field)){}, sizeof(field)))
+/* A live patch cannot use memchr_inv(), which Xen links only if it needs it. */
+static bool are_zero(const void *bytes, size_t size)
+{
+    while ( size && !((const char *)bytes)[size - 1] )
+        size--;
+
+    return !size;
+}
+
+#define is_zero(field) are_zero(&(field), sizeof(field))
 
 static int copy_out(XEN_GUEST_HANDLE_PARAM(void) arg, size_t offset,
                     const void *from, size_t size)

@@ -46,7 +46,7 @@ static bool follows_stgi(unsigned long ip)
     static const uint8_t stgi[] = { 0x0f, 0x01, 0xdc };
 
     return is_kernel_text(ip) && is_kernel_text(ip - sizeof(stgi)) &&
-           !memcmp((const void *)ip - sizeof(stgi), stgi, sizeof(stgi));
+           !memcmp((const void *)(ip - sizeof(stgi)), stgi, sizeof(stgi));
 }
 
 /*
