@@ -25,7 +25,6 @@ HOSTS = {
     "scraper": [],
     "stock": ["--xen", "stock"],
     "stock-intel": ["--xen", "stock", "--cpu", "intel", "--release", "4.17"],
-    "built-in-4.17": ["--release", "4.17"],
     "live": ["--xen", "live"],
     "live-4.17": ["--xen", "live", "--release", "4.17"],
     "live-intel": ["--xen", "live", "--cpu", "intel"],
