@@ -195,6 +195,7 @@ def test_100_rounds_each_load_it_and_are_exact(evidence):
     assert len(reports) == 70
     for report in reports:
         assert report["backend"] == "live-patch" and report["samples"]
+        assert next(domain for domain in report["domains"] if domain["domain"] == "web")["active"]
         assert_exact(report)
     assert not re.search("stuck|NMI received", evidence.command("messages").stdout)
 
