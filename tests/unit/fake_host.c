@@ -76,7 +76,7 @@ static bool start(struct backend *backend, const struct sampling *sampling, GErr
 	g_assert(host->is_open && !host->is_running);
 	if (host->refusals && host->refusals--)
 		return fail(error, "a CPU is on its way; try again");
-	if (sampling->events.nr_events > FAKE_COUNTERS)
+	if ((host->has_refused_events = sampling->events.nr_events > FAKE_COUNTERS))
 		return fail(error, "too many events; count fewer");
 	host->sampling = *sampling;
 	host->rate = sampling->rate;
@@ -89,6 +89,21 @@ static bool start(struct backend *backend, const struct sampling *sampling, GErr
 static void stop(struct backend *backend)
 {
 	host->is_running = false;
+}
+
+static void add_xen_sample(struct batch *batch, struct xenoprof2_sample sample)
+{
+	struct {
+		struct xenoprof2_sample sample;
+		struct xenoprof2_callers_part part;
+		uint64_t callers[2];
+	} record = { sample,
+		     { { XENOPROF2_PART_CALLERS, sizeof(record) - sizeof(sample) }, true },
+		     { 1, 2 } };
+
+	record.sample.record = (struct xenoprof2_record){ XENOPROF2_RECORD_SAMPLE, sizeof(record) };
+	record.sample.mode = MODE_XEN;
+	g_byte_array_append(batch->records, (const uint8_t *)&record, sizeof(record));
 }
 
 static void add_sample(struct batch *batch, struct xenoprof2_sample sample)
@@ -144,7 +159,8 @@ static void add_samples(struct batch *batch, unsigned int domain, uint32_t event
 				    0x1000;
 		if (domain == WEB || (domain == DB && !(tick % 4)) ||
 		    (domain == IDLE && tick % 4 && !counts_events(host->sampling.source)))
-			add_sample(batch, sample);
+			(domain == WEB && host->runs_xen ? add_xen_sample : add_sample)(batch,
+											sample);
 	}
 }
 
@@ -166,7 +182,13 @@ static bool drain(struct backend *backend, struct batch *batch, GError **error)
 	bool was_running = host->is_running || host->next_ns[0];
 	uint32_t nr_events = was_running && sampling->source ? MAX(nr_sampled(sampling), 1) : 0;
 
+	/* A refusal takes no time, however long this machine needs for it. */
+	if (host->has_refused_events)
+		host->skipped_ns -= now_ns() - host->drained_ns;
+	host->has_refused_events = false;
+
 	batch->until_ns = now_ns();
+	g_usleep(__atomic_exchange_n((uint64_t *)&host->next_drain_us, 0, __ATOMIC_SEQ_CST));
 	batch->cpus = 2;
 	batch->starved_cpus =
 		host->starves_first_timer && host->is_running && sampling->source == &sources[1];

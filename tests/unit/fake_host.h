@@ -20,6 +20,8 @@ struct fake_host {
 	_Atomic bool has_private_counters, starves_first_timer, holds_symbols, is_silent;
 	_Atomic unsigned int refusals; /* So many of the next starts fail. */
 	_Atomic uint64_t skipped_ns, losses;
+	_Atomic uint64_t next_drain_us; /* It takes this long. */
+	_Atomic bool runs_xen; /* The first CPU then runs Xen for web, two calls deep. */
 	const char *_Atomic name_of_web;
 
 	/* And reads these. */
@@ -28,6 +30,7 @@ struct fake_host {
 
 	struct sampling sampling;
 	bool has_told_domains;
+	bool has_refused_events; /* Since the last drain. */
 	uint32_t keys[4];
 	uint64_t drained_ns, next_ns[XENOPROF2_MAX_EVENTS];
 };

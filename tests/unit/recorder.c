@@ -186,6 +186,27 @@ Test(recorder, samples_do_not_wait_for_symbols_and_their_stacks_follow)
 	cr_assert_eq(callers(), entry_of("web")->tally.samples);
 }
 
+static void fall_behind(const char *name)
+{
+	JOIN(&one, (char *)name, .stack_depth = 8);
+	host->skipped_ns += NS_PER_SECOND;
+	host->next_drain_us = 1100000;
+	let_pass(1);
+	rig_end(&one);
+}
+
+Test(recorder, one_that_falls_behind_sheds_the_frames_of_guests_and_not_those_of_xen)
+{
+	fall_behind("guest");
+	open_session("guest-1");
+	cr_assert_leq(callers() + DEFAULT_RATE, entry_of("web")->tally.samples);
+
+	host->runs_xen = true;
+	fall_behind("xen");
+	open_session("xen-1");
+	cr_assert_eq(callers(), 2 * entry_of("web")->tally.samples);
+}
+
 Test(recorder, a_cut_leaves_no_gap_and_reads_no_kernel_again)
 {
 	double seconds = 0;

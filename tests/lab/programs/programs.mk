@@ -11,7 +11,7 @@ define compile_program
 	@$(CC) $(PROGRAM_FLAGS) -o $@ $< $(1)
 endef
 
-$(GUEST_PROGRAMS): tests/lab/programs/spin.h xen/include/public/xenoprof2.h
+$(GUEST_PROGRAMS): $(wildcard tests/lab/programs/*.h) xen/include/public/xenoprof2.h
 
 build/tests/programs/%: tests/lab/programs/%.c
 	$(call compile_program,-fPIE -pie)

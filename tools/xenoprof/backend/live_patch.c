@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "backend/live_patch.h"
 
-#include <fcntl.h>
 #include <sys/socket.h>
 
 #include "backend/profiler.h"
 #include "host/live_patch.h"
 #include "util/file.h"
+#include "util/process.h"
 
 /* Nothing keeps HVM guests from reading the counters here, so they are not the default. */
 static const struct source sources[] = {
@@ -29,11 +29,6 @@ struct live_patch {
 static struct live_patch *live_patch_of(struct backend *backend)
 {
 	return (struct live_patch *)backend;
-}
-
-static void leave_session(G_GNUC_UNUSED void *unused)
-{
-	setsid();
 }
 
 /*

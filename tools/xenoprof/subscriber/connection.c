@@ -30,12 +30,6 @@ static int connect_to_recorder(void)
 										 g_steal_fd(&fd);
 }
 
-/* It outlives this command, and so must not get its terminal's signals. */
-static void leave_session(G_GNUC_UNUSED void *unused)
-{
-	setsid();
-}
-
 /* Its socket is made here, so that we can connect before it runs. */
 static int start_recorder(GError **error)
 {

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdint.h>
 #include <string.h>
+#include <unistd.h>
 
 /* In /proc/PID/stat, counted from the state. */
 #define FLAGS_FIELD 6
@@ -32,4 +33,9 @@ void keep_freed_memory(void)
 	mallopt(M_ARENA_MAX, 2);
 	mallopt(M_MMAP_THRESHOLD, 32 << 20);
 	mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
+void leave_session(G_GNUC_UNUSED void *unused)
+{
+	setsid();
 }

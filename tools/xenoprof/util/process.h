@@ -14,4 +14,7 @@ enum process_state process_state_of(pid_t pid);
  * Xen. */
 void keep_freed_memory(void);
 
+/* For g_spawn(): a child that outlives us must not get our terminal's signals. */
+void leave_session(void *unused);
+
 #endif
