@@ -27,6 +27,11 @@ def test_they_have_every_command(evidence):
 
 
 @portable
+def test_they_follow_xenstore(evidence):
+    assert "shop" in evidence.session("renamed").domains()
+
+
+@portable
 def test_those_of_another_release_name_the_build_that_fits(evidence, host):
     release = host.removeprefix("portable-")
     assert_refused(evidence.command("misfit"), f"runs Xen {release}", f"make portable XEN_RELEASE={release}")

@@ -4,6 +4,8 @@
 need web
 guest-run web 'insmod /in/6.1/split.ko'
 keep misfit /in/other-release/xenoprof record --duration 1
+/in/portable/xenoprof record --session-dir . --session renamed --no-guest-memory -- sh -c 'xl rename web shop; sleep 2'
+xl rename shop web
 find /lib /lib64 /in/bin -name '*.so*' -exec rm {} +
 rm /bin/xenoprof
 cp /in/portable/xenoprof /bin/

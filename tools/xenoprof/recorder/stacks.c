@@ -48,11 +48,15 @@ struct search {
 	bool met_unknown_code;
 };
 
-/* The same few callers are in most stacks, and a kernel has half a million rules to search. */
+/*
+ * The same few callers are in most stacks, and a kernel has half a million rules to search.  Only
+ * the main thread unwinds.  As thread-local data, the table would not fit in the 16 KiB that a
+ * static libxenstore gives its thread, and no watch could be set.
+ */
 static enum code_verdict find_kernel_rule(const struct kernel *kernel, uint64_t address,
 					  struct unwind_rule *rule_ret)
 {
-	static __thread struct found_rule {
+	static struct found_rule {
 		uint64_t version, address;
 		struct unwind_rule rule;
 	} recent[RECENT_RULES];
