@@ -368,20 +368,15 @@ static void withdraw(struct backend *backend, uint32_t key)
 }
 
 const struct backend_ops classic_backend = {
-	.name = "stock",
+	STOCK_OPS,
 	.sources = sources,
 	.probe = probe,
 	.has_source = has_source,
 	.get_pmu = get_pmu,
-	.open = stock_open,
-	.close = stock_close,
-	.make_room = stock_make_room,
 	.start = start,
 	.stop = stop,
-	.drain = stock_drain,
 	.invite = invite,
 	.withdraw = withdraw,
-	.destroy = stock_destroy,
 };
 
 struct backend *classic_backend_create(struct host *host)

@@ -54,7 +54,6 @@ static void dismiss_guard(struct live_patch *live)
 	if (live->guard_fd >= 0)
 		send(live->guard_fd, "\n", 1, MSG_NOSIGNAL);
 	close_fd(&live->guard_fd);
-	live->guard_fd = -1;
 }
 
 static enum presence load(struct live_patch *live, GError **error)

@@ -184,17 +184,8 @@ static void stop(struct backend *backend)
 }
 
 const struct backend_ops poll_backend = {
-	.name = "stock",
-	.sources = sources,
-	.probe = probe,
-	.has_source = has_source,
-	.open = stock_open,
-	.close = stock_close,
-	.make_room = stock_make_room,
-	.start = start,
-	.stop = stop,
-	.drain = stock_drain,
-	.destroy = stock_destroy,
+	STOCK_OPS,	.sources = sources, .probe = probe, .has_source = has_source,
+	.start = start, .stop = stop,
 };
 
 struct backend *poll_backend_create(struct host *host)

@@ -62,6 +62,10 @@ bool stock_make_room(struct backend *backend, const struct room *room, GError **
 bool stock_drain(struct backend *backend, struct batch *batch, GError **error);
 void stock_destroy(struct backend *backend);
 
+#define STOCK_OPS                                                                                \
+	.name = "stock", .open = stock_open, .close = stock_close, .make_room = stock_make_room, \
+	.drain = stock_drain, .destroy = stock_destroy
+
 /* Takes on new domains, notes those that have gone, and adds up their times. */
 void stock_follow_domains(struct stock *stock);
 

@@ -35,9 +35,9 @@ json_t *survey_host(struct backend *const *backends, bool tries_counters, GError
 		add_sources(sources, counting);
 	add_sources(sources, best);
 	encoded = g_base64_encode((const uint8_t *)&pmu, sizeof(pmu));
-	return json_pack("{ss ss? sb sb ss so}", "backend", best->ops->name, "lack",
-			 lack ? lack->message : NULL, "meter", best->ops->has_meter, "agents",
-			 best->ops->has_agents, "pmu", encoded, "sources", sources);
+	return json_pack("{ss? sb sb ss so}", "lack", lack ? lack->message : NULL, "meter",
+			 best->ops->has_meter, "agents", best->ops->has_agents, "pmu", encoded,
+			 "sources", sources);
 }
 
 struct survey *survey_from_json(json_t *json)
@@ -48,7 +48,6 @@ struct survey *survey_from_json(json_t *json)
 	size_t size;
 
 	survey->json = json;
-	survey->backend = json_string_value(json_object_get(json, "backend"));
 	survey->lack = json_string_value(json_object_get(json, "lack"));
 	survey->has_meter = json_is_true(json_object_get(json, "meter"));
 	survey->has_agents = json_is_true(json_object_get(json, "agents"));

@@ -19,8 +19,7 @@ struct surveyed_source {
 /* It borrows from the JSON. */
 struct survey {
 	json_t *json;
-	const char *backend; /* The best that is here. */
-	const char *lack; /* Why that is not our profiler, with the remedy; or NULL. */
+	const char *lack; /* Why the host lacks our profiler, with the remedy; or NULL. */
 	bool has_meter, has_agents;
 	GArray *sources; /* The best first. */
 	const struct surveyed_source *counters; /* The one that counts events, or NULL. */
