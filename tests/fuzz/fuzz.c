@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "account/findings.h"
 #include "export/folded.h"
 #include "export/html.h"
 #include "export/pprof.h"
@@ -69,20 +70,27 @@ void view_session(const char *path)
 					   .symbols = choices,
 					   .with_stacks = true,
 					   .with_callgraph = true,
-					   .details = PPROF_DETAILS | HTML_DETAILS };
+					   .details =
+						   PPROF_DETAILS | HTML_DETAILS | DETAIL_WAITER };
 	g_autoptr(Account) account = NULL;
+	g_autoptr(GArray) findings = NULL;
 	uint64_t samples = 0;
 
-	parse_keys(&options.by, "domain,mode,process,image,symbol", false, NULL);
+	parse_keys(&options.by, "domain,serves,mode,process,image,symbol", false, NULL);
 	if (!session || !(account = account_create(session, &options, NULL)))
 		return;
 	for (size_t i = 0; i < account->set.rows->len; i++)
 		samples += ((struct row *)account->set.rows->pdata[i])->samples;
 	g_assert(samples == account->matched);
 
-	write_text(nowhere(), account, true);
+	findings = list_findings(account, "xenoprof report");
+	write_text(nowhere(), account, findings, true);
+	write_waits(nowhere(), account, true);
+	write_waits_csv(nowhere(), account);
 	write_symbol_status(nowhere(), account, true);
-	write_json(nowhere(), account);
+	options.with_waits = true;
+	write_json(nowhere(), account, findings);
+	options.with_waits = false;
 	write_csv(nowhere(), account);
 	write_folded(nowhere(), account, true);
 	write_pprof(nowhere(), account, false);

@@ -4,6 +4,7 @@ import json
 import struct
 import subprocess
 
+import contention
 import dwarf
 import stacks
 from fixtures import compile_c, make_elf, make_module, map_text
@@ -16,7 +17,7 @@ MAGIC = b"\xc7XPC"
 
 def json_lines():
     """One of each run of equal samples."""
-    for host in (stacks.small_host(), stacks.hostile_host()):
+    for host in (stacks.small_host(), stacks.hostile_host(), contention.crowded_host()):
         lines = [item for line in host for item in (line if isinstance(line, list) else [line])]
         distinct = {json.dumps({**line, "time_ns": 0}): line for line in lines}
         yield "".join(json.dumps(line) + "\n" for line in distinct.values())
@@ -95,13 +96,17 @@ def hypercalls(directory):
 
     begin = call(0, 33, "II", 1, 1) + b"".join(call(0, 34, "HHI", domid, 0, 1) for domid in (0, 1, 2, 0x7fff))
     for guest in (1, 2):
-        invite = call(0, 44, "IIQ", 0, 1, guest + 1) + call(0, 45, "I", guest - 1) + call(0, 37, "II", 1, 997)
+        invite = call(0, 44, "IIQ", 0, 1, guest + 1) + call(0, 45, "I", guest - 1) + call(0, 37, "III", 1,
+                                                                                          997, 2)
         join = call(guest, 64) + call(guest, 65, "QQI", 0, 1, 0)
         join += b"".join(call(guest, op) for op in (0, 5, 14))
         work = b"".join(b"s" + bytes([guest, mode, 90]) for mode in range(3)) + b"w\1\5\0\0\0\0\0t\0"
         talk = call(guest, 67, "QQII", 0, 0, 0, 9) + call(guest, 68, "QII", 0, 500, 1) + call(guest, 66)
         talk += call(0, 46, "HHI", guest, 0, 2) + work + call(0, 48, "HHIQQQ", guest, 2, 0, 0, 0, 99)
         talk += call(guest, 66) + call(0, 47, "Q", 5)
+        talk += call(0, 50, "QIIQQQ", guest + 1, 2, 0, 1, 0, 1) + b"".join(
+            b"r" + bytes([guest, state, 0]) + b"t\0s\0\1\5" for state in range(4))
+        talk += call(0, 49, "QII", 0, 0, 40) + call(0, 49, "QII", guest + 1, 1, 2)
         end = b"h\0h\2d" + bytes([guest]) + call(0, 36, "Q", guest + 1) + call(0, 38) + call(0, 39)
         reborn = (b"d" + bytes([guest]) + b"t\x50") * 3
         for extras in (b"\xff", b"\0"):

@@ -75,6 +75,8 @@ static inline void list_del(struct list_head *entry)
 	entry->next->prev = entry->prev;
 }
 
+#define list_entry(entry, type, member) ((type *)(entry))
+
 struct cpu_user_regs;
 struct domain;
 struct notifier_block;

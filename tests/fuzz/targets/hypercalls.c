@@ -51,6 +51,8 @@ static void call(struct domain *d, struct cursor *input)
 		((struct xenoprof2_invite *)bytes)->buffer += first_id();
 	if (op == XENOPROF2_release_buffer || op == XENOPROF2_withdraw)
 		((struct xenoprof2_release *)bytes)->id += first_id();
+	if (op == XENOPROF2_set_device_rings || (op == XENOPROF2_read_vcpus && *bytes))
+		*(uint64_t *)bytes += first_id();
 	if (link && op > XENOPROF2_guest_status && !*bytes)
 		memcpy(bytes, &link->invitation, sizeof(link->invitation));
 	knew_secret =
@@ -120,8 +122,12 @@ static bool let_time_pass(void)
 	bool is_due;
 
 	clock_ns += MILLISECS(100);
-	if (xchg(&the_timer->is_set, false))
-		the_timer->function(NULL);
+	for (unsigned int i = 0; i < NR_TIMERS; i++)
+		if (the_timers[i] && xchg(&the_timers[i]->is_set, false))
+			the_timers[i]->function(NULL);
+
+	/* A sample would follow this pointer, so the profiler must still hold its domain. */
+	g_assert(!prof_cpus[0].waiter || prof_cpus[0].waiter->domain->references);
 	is_due = xchg(&the_tasklet->is_scheduled, false);
 	if (is_due)
 		the_tasklet->function(NULL);
@@ -150,7 +156,12 @@ static void step(struct cursor *input)
 		return;
 	else if (action == 'c' && !is_idle_domain(d))
 		call(d, input);
-	else if (action == 'w')
+	else if (action == 'r') {
+		current->runstate =
+			(struct vcpu_runstate_info){ cursor_uint(input, 1) % 4, NOW(), {} };
+		current->pause_flags = cursor_uint(input, 1);
+		current = idle_vcpu[0];
+	} else if (action == 'w')
 		scribble(d, input);
 	else if (action == 's') {
 		machine.mode = cursor_uint(input, 1) % 4;

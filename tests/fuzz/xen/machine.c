@@ -11,12 +11,12 @@
 
 struct machine machine;
 struct vcpu *current, *idle_vcpu[1];
-struct timer *the_timer;
+struct timer *the_timers[NR_TIMERS];
 struct tasklet *the_tasklet;
 s_time_t clock_ns;
 
 static unsigned long pages_used;
-static uint8_t own_bytes[OWN_PAGES][PAGE_SIZE];
+static uint8_t own_bytes[OWN_PAGES][PAGE_SIZE] __attribute__((aligned(8)));
 
 void machine_boot(unsigned int extras)
 {
@@ -44,6 +44,8 @@ void machine_boot(unsigned int extras)
 void machine_halt(void)
 {
 	g_assert(!prof_exit());
+	for (unsigned int i = 0; i < NR_TIMERS; i++)
+		g_assert(!the_timers[i] || !the_timers[i]->is_set);
 	for (unsigned int i = 0; i < NR_DOMAINS; i++) {
 		g_assert(!machine.domains[i].references);
 		prof_classic_free(&machine.domains[i]);
@@ -51,6 +53,13 @@ void machine_halt(void)
 	g_assert(!pages_used && !machine.is_sampling && !machine.lent);
 	for (unsigned int i = 0; i < OWN_PAGES; i++)
 		g_assert(!machine.own[i].references);
+}
+
+void init_timer(struct timer *timer, void (*function)(void *data), void *data, unsigned int cpu)
+{
+	g_assert(!timer->is_set);
+	timer->function = function;
+	the_timers[the_timers[0] && the_timers[0] != timer] = timer;
 }
 
 bool prof_fails_now(void)

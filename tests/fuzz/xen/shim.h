@@ -11,6 +11,8 @@
 #define CONFIG_DEBUG
 #define CONFIG_XENOPROF2_CLASSIC
 
+#define max MAX
+#define atomic_read(counter) (*(counter))
 #define unlikely(condition) (condition)
 #define ARRAY_SIZE G_N_ELEMENTS
 #define ROUNDUP(n, to) (DIV_ROUND_UP(n, to) * (to))
@@ -82,6 +84,7 @@ enum { CPU_DOWN_PREPARE, CPU_DOWN_FAILED, CPU_DEAD, CPU_ONLINE, NOTIFY_DONE };
 struct timer {
 	void (*function)(void *data);
 	bool is_set;
+	s_time_t expires;
 };
 
 struct tasklet {
@@ -89,9 +92,11 @@ struct tasklet {
 	bool is_scheduled;
 };
 
-extern struct timer *the_timer;
+/* The heartbeat's, and the scan's. */
+#define NR_TIMERS 2
+extern struct timer *the_timers[NR_TIMERS];
+void init_timer(struct timer *timer, void (*function)(void *data), void *data, unsigned int cpu);
 extern struct tasklet *the_tasklet;
-#define init_timer(timer, to_call, data, cpu) ((the_timer = (timer))->function = (to_call))
 #define set_timer(timer, when) ((timer)->is_set = true)
 #define kill_timer(timer) ((timer)->is_set = false)
 #define softirq_tasklet_init(tasklet, to_call, data) \
@@ -102,19 +107,31 @@ extern struct tasklet *the_tasklet;
 /* Domains. */
 #define MAX_VCPUS 65
 #define VPF_down 1
+enum { _VPF_down, _VPF_blocked_in_xen };
+enum { RUNSTATE_running, RUNSTATE_runnable, RUNSTATE_blocked, RUNSTATE_offline };
+
+struct vcpu_runstate_info {
+	int state;
+	s_time_t state_entry_time;
+	uint64_t time[4];
+};
 
 struct vcpu {
 	struct domain *domain;
 	unsigned int vcpu_id;
 	uint32_t virq_to_evtchn[NR_VIRQS];
 	bool is_running;
-	unsigned int pause_flags;
+	unsigned long pause_flags;
+	unsigned int processor;
+	struct vcpu_runstate_info runstate;
+	struct timer singleshot_timer;
 };
 
 struct domain {
 	domid_t domain_id;
 	unsigned int max_vcpus;
-	bool is_hvm, is_dying, creation_finished, is_protected;
+	bool is_hvm, is_dying, creation_finished, is_protected, is_shutting_down;
+	int pause_count;
 	spinlock_t lock;
 	int references;
 	uint8_t handle[16];
@@ -129,6 +146,8 @@ struct domain *get_domain_by_id(domid_t domid);
 #define rcu_read_unlock(lock) ((void)0)
 #define for_each_domain(d) for (unsigned int id = 0; (d = rcu_lock_domain_by_id(id)); id++)
 #define domain_vcpu(d, id) ((id) < (d)->max_vcpus ? (d)->vcpu[id] : NULL)
+#define get_cpu_current(cpu) current
+#define vcpu_runstate_get(v, to) (*(to) = (v)->runstate)
 #define get_domain(d) (++(d)->references)
 #define get_knownalive_domain(d) ((d)->references++)
 #define put_domain(d) g_assert((d)->references-- > 0)
@@ -160,10 +179,11 @@ struct page_info *prof_get_guest_page(struct domain *d, uint64_t gfn);
 #define prof_get_present_page prof_get_guest_page
 #define __map_domain_page(page) ((page)->bytes)
 #define unmap_domain_page(bytes)
-#define page_to_mfn(page) (page)
+#define page_to_mfn(page) ((mfn_t)(page))
 #define virt_to_maddr(pages) 0x1000
 #define share_xen_page_with_guest(page, d, flags) g_assert(!(d)->is_hvm)
-#define prof_guest_frame(d, page) (prof_fails_now() ? NULL : (void *)(page)->bytes)
+#define prof_guest_frame(d, mfn) \
+	(prof_fails_now() ? NULL : (void *)((struct page_info *)(mfn))->bytes)
 #define put_page(page) g_assert((page)->references-- > 0)
 
 /* Hypercalls.  A copy faults where it passes the end of the caller's buffer. */

@@ -18,4 +18,5 @@ obj-y += ring.o
 obj-y += sample.o
 obj-y += session.o
 obj-y += timer.o
+obj-y += vcpus.o
 obj-y += wake.o

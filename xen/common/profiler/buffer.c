@@ -11,6 +11,7 @@ struct prof_buffer *prof_buffer_create(unsigned int nr_rings,
     unsigned int i, control_bytes = PAGE_SIZE;
     struct prof_buffer *buffer;
     struct prof_pages *pieces;
+    struct prof_vcpus *vcpus;
 
     BUILD_BUG_ON(PAGE_SIZE != XENOPROF2_PAGE_SIZE);
     BUILD_BUG_ON(sizeof(struct xenoprof2_header) != 128);
@@ -19,12 +20,14 @@ struct prof_buffer *prof_buffer_create(unsigned int nr_rings,
     buffer =
         prof_or_null(xzalloc_flex_struct(struct prof_buffer, rings, nr_rings));
     pieces = xzalloc_array(struct prof_pages, 1 + nr_rings);
+    vcpus = xzalloc_flex_struct(struct prof_vcpus, vcpus, nr_rings);
     prof_end_allocating();
 
-    if ( !buffer || !pieces )
+    if ( !buffer || !pieces || !vcpus )
     {
         xfree(buffer);
         xfree(pieces);
+        xfree(vcpus);
         return NULL;
     }
 
@@ -33,6 +36,7 @@ struct prof_buffer *prof_buffer_create(unsigned int nr_rings,
         control_bytes *= 2;
 
     buffer->pieces = pieces;
+    buffer->vcpus = vcpus;
     buffer->layout.nr_rings = nr_rings;
     buffer->layout.ring_bytes = ring_pages * PAGE_SIZE;
     buffer->layout.data_offset = control_bytes;
@@ -184,6 +188,7 @@ bool prof_buffer_reap(void)
     {
         list_del(&buffer->list);
         xfree(buffer->pieces);
+        xfree(buffer->vcpus);
         xfree(buffer);
     }
 

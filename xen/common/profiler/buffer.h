@@ -12,6 +12,7 @@
 
 #include "pages.h"
 #include "ring.h"
+#include "vcpus.h"
 
 struct prof_buffer {
     /* Under the session's lock. */
@@ -22,6 +23,7 @@ struct prof_buffer {
     bool is_awaited;               /* A hypercall fills it, and no one else. */
     bool is_too_large;             /* It is being emptied, for smaller rings. */
     bool is_full, is_closed;
+    struct prof_vcpus *vcpus;
 
     /* If it is invited.  Written under both the session's and its domain's. */
     struct prof_link *link;

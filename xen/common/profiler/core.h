@@ -47,6 +47,10 @@ struct prof_cpu {
     struct prof_meter *meter;
 
     bool must_wake; /* Atomic. */
+
+    /* Written by the scan of vcpus.c, under the lock. */
+    const struct vcpu *waiter; /* One that waited for this CPU, or NULL. */
+    unsigned int round, nr_waiters;
 } __cacheline_aligned;
 
 /* One for each possible CPU, from init to exit. */

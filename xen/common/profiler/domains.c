@@ -46,6 +46,7 @@ static void detach(struct prof_buffer *buffer)
     domain_unlock(d);
 
     prof_link_destroy(buffer);
+    prof_vcpus_detach(buffer);
     prof_buffer_discard(buffer->successor);
     buffer->successor = NULL;
     buffer->domain = NULL;
@@ -167,6 +168,7 @@ static void hand_over(struct prof_buffer *old, struct prof_buffer *next)
     memcpy(next->layout.handle, old->layout.handle,
            sizeof(next->layout.handle));
     SWAP(old->domain, next->domain);
+    SWAP(old->vcpus, next->vcpus);
 
     prof_link_move(old, next);
     prof_synchronize();
@@ -320,6 +322,15 @@ struct prof_buffer *prof_domains_find(uint64_t id)
     }
 
     return found;
+}
+
+struct prof_buffer *prof_domains_next(const struct prof_buffer *buffer)
+{
+    ASSERT(prof_is_locked());
+
+    return buffer->list.next == &listed
+               ? NULL
+               : list_entry(buffer->list.next, struct prof_buffer, list);
 }
 
 int prof_domains_release(uint64_t id)

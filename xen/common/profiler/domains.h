@@ -41,4 +41,7 @@ int prof_domains_release(uint64_t id);
 /* The first buffer whose id is at least @id, or NULL. */
 struct prof_buffer *prof_domains_find(uint64_t id);
 
+/* The buffer with the next higher id, or NULL. */
+struct prof_buffer *prof_domains_next(const struct prof_buffer *buffer);
+
 #endif /* PROFILER_DOMAINS_H */

@@ -19,6 +19,8 @@ union argument {
     struct xenoprof2_invite invite;
     struct xenoprof2_stacks stacks;
     struct xenoprof2_frames frames;
+    struct xenoprof2_read_vcpus vcpus;
+    struct xenoprof2_device_rings rings;
 };
 
 /* A live patch cannot use memchr_inv(), which Xen links only if it needs it. */
@@ -181,7 +183,7 @@ static int dispatch(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
             return -EFAULT;
         if ( !is_zero(u.start.reserved) || u.start.rate < XENOPROF2_MIN_RATE ||
              u.start.rate > XENOPROF2_MAX_RATE ||
-             (u.start.flags & ~XENOPROF2_START_METER) )
+             (u.start.flags & ~(XENOPROF2_START_METER | XENOPROF2_START_SCAN)) )
             return -EINVAL;
         return prof_session_start(&u.start);
 
@@ -240,6 +242,19 @@ static int dispatch(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
             return -EINVAL;
         return read_frames(&u.frames, arg)
                    ?: copy_out(arg, 0, &u.frames, sizeof(u.frames));
+
+    case XENOPROF2_read_vcpus:
+        if ( copy_from_guest(&u.vcpus, arg, 1) )
+            return -EFAULT;
+        if ( u.vcpus.count > XENOPROF2_MAX_VCPU_READINGS )
+            return -EINVAL;
+        return prof_vcpus_read(&u.vcpus, arg)
+                   ?: copy_out(arg, 0, &u.vcpus, sizeof(u.vcpus));
+
+    case XENOPROF2_set_device_rings:
+        if ( copy_from_guest(&u.rings, arg, 1) )
+            return -EFAULT;
+        return prof_vcpus_set_rings(&u.rings);
     }
 
     return -EOPNOTSUPP;

@@ -228,6 +228,7 @@ bool prof_seat_note(struct prof_seat *seat,
 
     *part = (struct xenoprof2_task_part){
         .record = { XENOPROF2_PART_TASK, sizeof(*part) },
+        .serves = task ? read_atomic(&task->serves) : 0,
         .ids = ids,
     };
 

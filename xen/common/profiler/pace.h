@@ -16,15 +16,20 @@ struct prof_pace {
 /* In periods.  To step over more, as after a suspend, would take too long. */
 #define PROF_MAX_SKIPPED 1024
 
+/* Only its high bits are good. */
+static inline uint64_t prof_random(uint64_t *state)
+{
+    return *state = *state * 6364136223846793005UL + 1;
+}
+
 /*
  * Intervals vary by up to a quarter of the period either way, so that work
  * which repeats at the sampling rate is not always caught in the same place.
  */
 static inline uint64_t prof_jitter(uint64_t *random, uint64_t period)
 {
-    *random = *random * 6364136223846793005UL + 1;
-
-    return period - period / 4 + (((*random >> 44) * (period / 2 + 1)) >> 20);
+    return period - period / 4 +
+           (((prof_random(random) >> 44) * (period / 2 + 1)) >> 20);
 }
 
 /*

@@ -18,11 +18,13 @@ struct prof_ring *prof_current_ring(void)
 struct whole_sample {
     struct xenoprof2_sample sample;
     struct xenoprof2_task_part task;
+    uint64_t room_for_waiter;
 };
 
 static bool is_of_collector(const struct whole_sample *whole)
 {
-    return whole->sample.record.size == sizeof(*whole) &&
+    return whole->sample.record.size > sizeof(whole->sample) &&
+           whole->task.record.type == XENOPROF2_PART_TASK &&
            is_control_domain(current->domain) &&
            (uint32_t)whole->task.ids == prof_stack_own_pid;
 }
@@ -55,12 +57,26 @@ static bool put_with_stack(struct prof_ring *ring,
     return prof_ring_commit(ring, size);
 }
 
+static void add_waiter(struct whole_sample *whole, const struct vcpu *v)
+{
+    const struct xenoprof2_waiter_part part = {
+        .record = { XENOPROF2_PART_WAITER, sizeof(part) },
+        .domid = v->domain->domain_id,
+        .vcpu = v->vcpu_id,
+    };
+
+    BUILD_BUG_ON(sizeof(part) != sizeof(whole->room_for_waiter));
+
+    memcpy((char *)whole + whole->sample.record.size, &part, sizeof(part));
+    whole->sample.record.size += sizeof(part);
+}
+
 /* @regs may be NULL. */
 static void store(struct whole_sample *whole, const struct prof_cause *cause,
                   const struct cpu_user_regs *regs)
 {
     struct xenoprof2_sample *sample = &whole->sample;
-    const struct vcpu *curr = current;
+    const struct vcpu *curr = current, *waiter = prof_waiter();
     struct prof_ring *ring = prof_current_ring();
     struct prof_seat *seat = ACCESS_ONCE(ring->seat);
     unsigned int cpu = smp_processor_id();
@@ -85,7 +101,9 @@ static void store(struct whole_sample *whole, const struct prof_cause *cause,
     }
 
     if ( seat && prof_seat_note(seat, sample, &whole->task) )
-        sample->record.size = sizeof(*whole);
+        sample->record.size += sizeof(whole->task);
+    if ( waiter )
+        add_waiter(whole, waiter);
 
     if ( prof_stack_room && regs && sample->mode != XENOPROF2_MODE_IDLE
              ? put_with_stack(ring, whole, regs)

@@ -20,6 +20,7 @@ static unsigned int state = XENOPROF2_STATE_CLOSED;
 static unsigned int source_nr;
 static s_time_t period;
 static bool has_meter; /* Beside a timer. */
+static bool scans_vcpus;
 static bool wakes_at_beats;
 static bool source_running; /* It rests while a CPU goes offline. */
 static unsigned int nr_holds;
@@ -56,6 +57,7 @@ static int check_stopped(void)
 
 static void stop_beside_source(void)
 {
+    prof_vcpus_stop();
     prof_pulse_stop();
     if ( has_meter )
         prof_meter_source.stop();
@@ -77,6 +79,8 @@ static int run_source(void)
     rc = prof_pulse_start(period) ?: sources[source_nr]->start(period);
     if ( rc )
         stop_beside_source();
+    else if ( scans_vcpus )
+        prof_vcpus_start(period);
 
     source_running = !rc;
 
@@ -109,7 +113,8 @@ int prof_session_start(const struct xenoprof2_start *settings)
         return rc;
     if ( source >= ARRAY_SIZE(sources) || !sources[source] )
         return -EOPNOTSUPP;
-    if ( settings->flags && source >= XENOPROF2_SOURCE_COUNTERS )
+    if ( (settings->flags & XENOPROF2_START_METER) &&
+         source >= XENOPROF2_SOURCE_COUNTERS )
         return -EINVAL;
     if ( nr_holds || !get_cpu_maps() )
         return -EAGAIN;
@@ -117,6 +122,7 @@ int prof_session_start(const struct xenoprof2_start *settings)
     source_nr = source;
     period = SECONDS(1) / settings->rate;
     has_meter = settings->flags & XENOPROF2_START_METER;
+    scans_vcpus = settings->flags & XENOPROF2_START_SCAN;
 
     rc = run_source();
     if ( !rc )

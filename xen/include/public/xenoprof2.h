@@ -151,6 +151,8 @@ struct xenoprof2_release {
 #define XENOPROF2_start 37
 /* Run the meter beside a timer. */
 #define XENOPROF2_START_METER (1U << 0)
+/* Scan the vCPUs for read_vcpus: at a twentieth of the rate, 4 to 100 Hz. */
+#define XENOPROF2_START_SCAN (1U << 1)
 struct xenoprof2_start {
     uint32_t source; /* IN */
     uint32_t rate;   /* IN: mean samples a second on each CPU. */
@@ -324,6 +326,65 @@ struct xenoprof2_frames {
 };
 
 /*
+ * Read the vCPUs of the domains that have a buffer, from the given one on, into
+ * the room that follows the structure.  A domain that has gone is read once.
+ */
+#define XENOPROF2_read_vcpus        49
+#define XENOPROF2_MAX_VCPU_READINGS 256
+struct xenoprof2_read_vcpus {
+    uint64_t buffer; /* IN, OUT: where to go on.  0 is the start and the end. */
+    uint32_t vcpu;   /* IN, OUT */
+    uint32_t count;  /* IN: room.  OUT: readings. */
+    uint64_t now;    /* OUT */
+};
+
+#define XENOPROF2_VCPU_STOPPED (1U << 0) /* As for XENOPROF2_SEEN_STOPPED. */
+#define XENOPROF2_VCPU_GONE    (1U << 1) /* Its domain is dying. */
+#define XENOPROF2_VCPU_HAS_RINGS                                               \
+    (1U << 2) /* They were set, if only to none.                               \
+               */
+
+/* What a scan can find.  The second and third are parts of the first. */
+#define XENOPROF2_SEEN_BLOCKED       0
+#define XENOPROF2_SEEN_DISK          1 /* A request had no response yet. */
+#define XENOPROF2_SEEN_NETWORK       2 /* A packet ended the sleep. */
+#define XENOPROF2_SEEN_STOPPED       3 /* Offline: down, paused or shut down. */
+#define XENOPROF2_SEEN_DEVICE_MODEL  4 /* Offline until that answers. */
+#define XENOPROF2_SEEN_HELD          5 /* Offline otherwise, as by a cap. */
+#define XENOPROF2_SEEN_OTHER_HOLDERS 6 /* Runnable, and behind[] was full. */
+#define XENOPROF2_NR_SEEN            8
+
+#define XENOPROF2_MAX_HOLDERS 8
+struct xenoprof2_holder {
+    uint32_t domid; /* That was on the CPU which the vCPU was queued for. */
+    uint32_t us;
+};
+
+/* A scan adds the time that it stands for, and each reading begins anew. */
+struct xenoprof2_vcpu {
+    uint16_t domid;
+    uint16_t vcpu;
+    uint32_t flags;   /* XENOPROF2_VCPU_* */
+    uint64_t time[4]; /* By RUNSTATE_*: exact, in ns since it was created. */
+    uint32_t seen_us[XENOPROF2_NR_SEEN];
+    struct xenoprof2_holder behind[XENOPROF2_MAX_HOLDERS];
+};
+
+/*
+ * Tell the scan where a guest's disks have their rings, and its network
+ * interfaces their receive rings.  It reads only the producers' indices.
+ */
+#define XENOPROF2_set_device_rings 50
+#define XENOPROF2_MAX_DEVICE_RINGS 48
+struct xenoprof2_device_rings {
+    uint64_t buffer; /* IN, like all that follow. */
+    uint32_t nr_rings;
+    uint32_t reserved;
+    uint64_t disks; /* A bit for each ring that is a disk's. */
+    uint64_t gfns[XENOPROF2_MAX_DEVICE_RINGS];
+};
+
+/*
  * The operations from here on are for invited guests.  They give -EPERM to any
  * other, and for an invitation that is not the present one.
  */
@@ -347,9 +408,15 @@ struct xenoprof2_guest_share {
     uint32_t reserved;
 };
 
+/* Back-end work: one of these, plus the id of the domain that it is for. */
+#define XENOPROF2_SERVES_NETWORK (1U << 16)
+#define XENOPROF2_SERVES_DISK    (2U << 16)
+#define XENOPROF2_SERVES_NOBODY  (3U << 16) /* An interrupt: not the task's. */
+
 struct xenoprof2_task {
     uint64_t ids; /* The process in the low half, and the thread in the high. */
-    uint64_t reserved[7];
+    uint32_t serves; /* XENOPROF2_SERVES_*, or 0. */
+    uint32_t reserved[13];
 };
 
 /* Take back all such pages.  No argument. */
@@ -464,7 +531,7 @@ struct xenoprof2_message {
 #define XENOPROF2_PART_TASK 1
 struct xenoprof2_task_part {
     struct xenoprof2_record record;
-    uint32_t reserved;
+    uint32_t serves;
     uint64_t ids;
 };
 
@@ -489,6 +556,14 @@ struct xenoprof2_memory_part {
     struct xenoprof2_record record;
     uint32_t reserved;
     uint64_t address;
+};
+
+/* One of the vCPUs that were waiting for this CPU.  It follows the task. */
+#define XENOPROF2_PART_WAITER 5
+struct xenoprof2_waiter_part {
+    struct xenoprof2_record record;
+    uint16_t domid;
+    uint16_t vcpu;
 };
 
 #endif /* __XEN_PUBLIC_XENOPROF2_H__ */
