@@ -16,17 +16,17 @@
 #include <linux/poll.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
-#include <linux/tracepoint.h>
 #include <linux/uaccess.h>
 
 #include <xen/events.h>
-#include <xen/interface/xenoprof2.h>
 #include <xen/page.h>
 #include <xen/xen-ops.h>
 #include <xen/xen.h>
 #include <xen/profiler.h>
 
 #include <asm/xen/hypercall.h>
+
+#include "xenoprof.h"
 
 struct client {
 	struct mutex lock; /* Protects the buffer. */
@@ -68,12 +68,19 @@ static size_t tasks_size(void)
 	return PAGE_ALIGN(nr_cpu_ids * sizeof(*tasks));
 }
 
-static void publish(const struct task_struct *task)
+struct xenoprof2_task *xenoprof_this_cpu_slot(void)
 {
 	u32 vcpu = xen_vcpu_nr(smp_processor_id());
 
-	if (vcpu < nr_cpu_ids)
-		WRITE_ONCE(tasks[vcpu].ids, (u64)task->pid << 32 | task->tgid);
+	return vcpu < nr_cpu_ids ? &tasks[vcpu] : NULL;
+}
+
+static void publish(const struct task_struct *task)
+{
+	struct xenoprof2_task *slot = xenoprof_this_cpu_slot();
+
+	if (slot)
+		WRITE_ONCE(slot->ids, (u64)task->pid << 32 | task->tgid);
 }
 
 static void publish_current(void *unused)
@@ -96,17 +103,24 @@ static int start_publishing(void)
 		return -ENOMEM;
 
 	err = tracepoint_probe_register(switch_tracepoint, on_switch, NULL);
-	if (err)
+	if (err) {
 		free_pages_exact(tasks, tasks_size());
-	else
-		on_each_cpu(publish_current, NULL, 1);
-	return err;
+		return err;
+	}
+	on_each_cpu(publish_current, NULL, 1);
+
+	/* Tasks are worth publishing without it. */
+	err = xenoprof_backends_start();
+	if (err)
+		pr_warn("cannot tell for which guests the back ends work: error %d\n", err);
+	return 0;
 }
 
 static void stop_publishing(void)
 {
 	call_xen(XENOPROF2_guest_leave, NULL);
 	shared_with = 0;
+	xenoprof_backends_stop();
 	tracepoint_probe_unregister(switch_tracepoint, on_switch, NULL);
 	tracepoint_synchronize_unregister();
 	free_pages_exact(tasks, tasks_size());
@@ -256,11 +270,26 @@ static irqreturn_t on_notice(int irq, void *unused)
 	return IRQ_HANDLED;
 }
 
-/* The scheduler does not export it to modules. */
-static void find_switch_tracepoint(struct tracepoint *tracepoint, void *unused)
+struct tracepoint_search {
+	const char *name;
+	struct tracepoint *found;
+};
+
+static void compare_tracepoint(struct tracepoint *tracepoint, void *data)
 {
-	if (!strcmp(tracepoint->name, "sched_switch"))
-		switch_tracepoint = tracepoint;
+	struct tracepoint_search *search = data;
+
+	if (!strcmp(tracepoint->name, search->name))
+		search->found = tracepoint;
+}
+
+/* Few of them are exported to modules. */
+struct tracepoint *xenoprof_find_tracepoint(const char *name)
+{
+	struct tracepoint_search search = { name };
+
+	for_each_kernel_tracepoint(compare_tracepoint, &search);
+	return search.found;
 }
 
 static int __init xenoprof_init(void)
@@ -273,7 +302,7 @@ static int __init xenoprof_init(void)
 			     XENOPROF2_GUEST_MAX_SAMPLES * sizeof(struct xenoprof2_guest_sample) >
 		     XENOPROF_MAX_ARGUMENT);
 
-	for_each_kernel_tracepoint(find_switch_tracepoint, NULL);
+	switch_tracepoint = xenoprof_find_tracepoint("sched_switch");
 	if (!xen_domain() || !switch_tracepoint)
 		return -ENODEV;
 
