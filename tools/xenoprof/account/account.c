@@ -29,31 +29,47 @@ unsigned int key_details(const struct key_list *by)
 
 static unsigned int needed_details(const struct account_options *options)
 {
-	return key_details(&options->by) | filter_details(options->filter) | options->details;
+	return key_details(&options->by) | filter_details(options->filter) | options->details |
+	       (options->with_waits ? DETAIL_WAITER | DETAIL_PROCESS : 0);
+}
+
+/* Without @specs all pass, and so does key 0, which stands for no domain. */
+static bool choose_domains(struct account *account, char *const *specs, enum domain_list list,
+			   GError **error)
+{
+	for (size_t key = 0; !specs && key < account->chosen->len; key++)
+		account->chosen->data[key] |= list;
+	for (; specs && *specs; specs++) {
+		g_autoptr(GPtrArray) found =
+			find_domains(account->session->domains, *specs, "in the session", error);
+
+		if (!found)
+			return false;
+		for (size_t i = 0; i < found->len; i++)
+			account->chosen->data[((struct domain *)found->pdata[i])->key] |= list;
+	}
+	return true;
 }
 
 /* While it is being filled, the array of entries is indexed by key. */
 static bool open_entries(struct account *account, GError **error)
 {
 	const struct session *session = account->session;
-	char *const *specs = account->options->filter->domains;
+	const struct filter *filter = account->options->filter;
+	size_t count = session->by_key->len;
 
-	g_array_set_size(account->entries, session->by_key->len);
-	for (size_t key = 0; key < account->entries->len; key++)
+	account->chosen = g_byte_array_new_take(g_malloc0(count), count);
+	if (!choose_domains(account, filter->domains, SHOWN_DOMAINS, error) ||
+	    !choose_domains(account, filter->served, SERVED_DOMAINS, error) ||
+	    !choose_domains(account, filter->waiters, WAITING_DOMAINS, error))
+		return false;
+
+	g_array_set_size(account->entries, count);
+	for (size_t key = 0; key < count; key++)
 		*account_entry(account, key) =
 			(struct domain_entry){ .domain = session_domain(session, key),
-					       .is_shown = !specs };
-
-	for (; specs && *specs; specs++) {
-		g_autoptr(GPtrArray) found =
-			find_domains(session->domains, *specs, "in the session", error);
-
-		if (!found)
-			return false;
-		for (size_t i = 0; i < found->len; i++)
-			account_entry(account, ((struct domain *)found->pdata[i])->key)->is_shown =
-				true;
-	}
+					       .is_shown =
+						       account->chosen->data[key] & SHOWN_DOMAINS };
 	return true;
 }
 
@@ -80,6 +96,11 @@ static bool has_rows_of_whole_domains(const struct account *account)
 	       takes_whole_domains(account->options->filter);
 }
 
+bool has_runstate_rows(const struct account *account)
+{
+	return has_rows_of_whole_domains(account) && account->vcpus->known_ns;
+}
+
 static void add_bucket(struct account *account, struct bucket *bucket)
 {
 	const struct origin *origin = bucket->origin;
@@ -102,9 +123,12 @@ static void add_bucket(struct account *account, struct bucket *bucket)
 	add_amount(&entry->amounts[column], bucket->amount);
 	if (!column && origin->mode < MODE_IDLE)
 		entry->mode_weights[origin->mode] += bucket->amount.weight;
+	if (!column && origin->waiter)
+		waits_add_work(account->waits, account->set.names, bucket, location);
 
 	bucket->is_selected =
-		entry->is_shown &&
+		entry->is_shown && account->chosen->data[origin->serves] & SERVED_DOMAINS &&
+		account->chosen->data[origin->waiter] & WAITING_DOMAINS &&
 		filter_passes(account->options->filter, account->set.names, origin, location);
 	if (!bucket->is_selected)
 		return;
@@ -154,15 +178,59 @@ static void add_time_of_domains(struct account *account, uint32_t interval)
 	}
 }
 
+/* A guest that only waits has no CPU time, and needs its row all the more. */
+static void add_runstates(struct account *account, uint32_t interval)
+{
+	struct origin origin = { .interval = interval, .event = account->columns.events[0] };
+
+	for (size_t i = 0; i < account->session->domains->len; i++) {
+		const struct domain *domain = account->session->domains->pdata[i];
+		double waiting = runstate_vcpus(account->vcpus, interval, domain, RUNSTATE_WAITING);
+		double blocked = runstate_vcpus(account->vcpus, interval, domain, RUNSTATE_BLOCKED);
+		double running = runstate_vcpus(account->vcpus, interval, domain, RUNSTATE_RUNNING);
+		struct row *row;
+
+		if (!(running + waiting + blocked > 0) || !shows_domain(account, domain))
+			continue;
+		origin.domain = domain->key;
+		row = row_set_find(&account->set, &origin, 0, (struct location){});
+		row->waiting = fmax(row->waiting, 0) + waiting;
+		row->blocked = fmax(row->blocked, 0) + blocked;
+	}
+}
+
+static void add_backend_work(struct account *account)
+{
+	const GPtrArray *all;
+
+	account->backend_work =
+		sum_backend_work(account->session, account->buckets, account->ledger);
+	all = account->backend_work->values;
+
+	/* Without the driver in some domain, hardly any such work can be told. */
+	if (!account->ledger->knows_time || (!all->len && !session_has_processes(account->session)))
+		for (size_t key = 0; key < account->entries->len; key++)
+			account_entry(account, key)->backend_cpus = NAN;
+	for (size_t i = 0; i < all->len; i++) {
+		const struct backend_work *work = all->pdata[i];
+
+		account_entry(account, work->guest->key)->backend_cpus += work->cpus;
+	}
+}
+
 static void add_buckets(struct account *account)
 {
 	const GPtrArray *origins = account->aggregate->origins->values;
 
 	for (size_t i = 0; i < origins->len; i++)
 		add_origin(account, origins->pdata[i]);
-	for (uint32_t i = 0; i < account->ledger->grid.count; i++)
+	waits_close(account->waits);
+	for (uint32_t i = 0; i < account->ledger->grid.count; i++) {
 		if (has_rows_of_whole_domains(account))
 			add_time_of_domains(account, i);
+		if (has_runstate_rows(account))
+			add_runstates(account, i);
+	}
 }
 
 static void add_tally(struct tally *total, const struct tally *tally)
@@ -274,8 +342,9 @@ static void count_samples(struct account *account)
 		account->session, &(struct pass_options){ needed_details(options), account->ledger,
 							  account->stack_filter,
 							  account->stacks ? stack_table_add : NULL,
-							  account->stacks });
+							  account->stacks, account->vcpus });
 	account->buckets = account->aggregate->buckets;
+	account->waits = waits_create(account->vcpus);
 }
 
 static bool choose_columns(struct account *account, GError **error)
@@ -320,6 +389,7 @@ struct account *account_create(struct session *session, const struct account_opt
 	account->session = session;
 	account->options = options;
 	account->ledger = ledger_create(session, grid);
+	account->vcpus = vcpu_ledger_create(session, grid);
 	account->entries = g_array_new(false, false, sizeof(struct domain_entry));
 	g_array_set_clear_func(account->entries, clear_entry);
 	account->warnings = g_ptr_array_new_with_free_func(g_free);
@@ -331,6 +401,7 @@ struct account *account_create(struct session *session, const struct account_opt
 	if (!open_entries(account, error) || !choose_columns(account, error))
 		return NULL;
 	add_buckets(account);
+	add_backend_work(account);
 	close_entries(account);
 	row_set_sort(&account->set, &options->order, options->reverse);
 	trim_rows(account);
@@ -355,6 +426,10 @@ void account_destroy(struct account *account)
 	row_set_deinit(&account->set);
 	g_ptr_array_unref(account->warnings);
 	g_array_unref(account->entries);
+	g_clear_pointer(&account->chosen, g_byte_array_unref);
+	dictionary_destroy(account->backend_work);
+	waits_destroy(account->waits);
+	vcpu_ledger_destroy(account->vcpus);
 	ledger_destroy(account->ledger);
 	g_free(account);
 }
@@ -382,9 +457,9 @@ void visit_selected_samples(const struct account *account, struct ledger *ledger
 	struct selection selection = { account->buckets, visit, context };
 
 	aggregate_destroy(aggregate_create(
-		account->session,
-		&(struct pass_options){ needed_details(account->options), ledger ?: own,
-					account->stack_filter, visit_if_selected, &selection }));
+		account->session, &(struct pass_options){ needed_details(account->options),
+							  ledger ?: own, account->stack_filter,
+							  visit_if_selected, &selection, NULL }));
 }
 
 double mode_percent(const struct domain_entry *entry, enum mode mode)

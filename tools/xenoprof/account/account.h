@@ -8,9 +8,11 @@
 
 #include <stdio.h>
 
+#include "account/backend_work.h"
 #include "account/filter.h"
 #include "account/rows.h"
 #include "account/stacks.h"
+#include "account/waits.h"
 
 struct account_options {
 	struct key_list by, order; /* Without keys, it has no rows. */
@@ -29,6 +31,8 @@ struct account_options {
 	bool merges_names; /* In it, functions with the same name are one. */
 	unsigned int details; /* What tells stacks apart, besides the keys. */
 	unsigned int depth; /* The innermost frames to keep; 0 for all. */
+
+	bool with_waits; /* To find what ran while a domain waited. */
 
 	bool with_callgraph; /* It needs the stacks. */
 	bool sorts_by_total;
@@ -53,6 +57,7 @@ struct domain_entry {
 	struct cpu_use use;
 	struct amount *amounts; /* By column; NULL if it has no samples. */
 	double mode_weights[MODE_IDLE]; /* Of the first event that is shown. */
+	double backend_cpus; /* That other domains worked for it; NAN if unknown. */
 	bool is_shown;
 };
 
@@ -61,6 +66,11 @@ struct account {
 	const struct account_options *options;
 	struct tally total;
 	struct ledger *ledger;
+	struct vcpu_ledger *vcpus;
+	struct waits *waits;
+	struct dictionary *backend_work; /* Of struct backend_work. */
+	GByteArray *
+		chosen; /* By domain key: a bit for each of the filter's lists that lets it pass. */
 	struct event_columns columns;
 	GArray *entries; /* The busiest first. */
 	struct row_set set;
@@ -103,6 +113,16 @@ static inline struct domain_entry *account_entry(const struct account *account, 
 {
 	return &g_array_index(account->entries, struct domain_entry, i);
 }
+
+enum domain_list { SHOWN_DOMAINS = 1 << 0, SERVED_DOMAINS = 1 << 1, WAITING_DOMAINS = 1 << 2 };
+
+static inline bool shows_domain(const struct account *account, const struct domain *domain)
+{
+	return account->chosen->data[domain->key] & SHOWN_DOMAINS;
+}
+
+/* Whether the rows are by time, and have the waiting and blocked time of whole domains. */
+bool has_runstate_rows(const struct account *account);
 
 static inline uint64_t all_unresolved(const struct tally *tally)
 {

@@ -72,6 +72,7 @@ static bool origins_differ(const struct origin *a, const struct origin *b)
 	       (a->address_space != b->address_space) | (a->process != b->process) |
 	       (a->domain ^ b->domain) | (a->vcpu ^ b->vcpu) | (a->cpu ^ b->cpu) |
 	       (a->pid ^ b->pid) | (a->tid ^ b->tid) | (a->interval ^ b->interval) |
+	       (a->serves ^ b->serves) | (a->waiter ^ b->waiter) | (a->service ^ b->service) |
 	       (a->mode ^ b->mode) | (a->event ^ b->event) |
 	       (a->passes_stack_filter ^ b->passes_stack_filter);
 }
@@ -110,6 +111,9 @@ static struct origin_tally *place(struct pass *pass, struct counted *counted)
 		.pid = details & DETAIL_PID ? sample->pid : 0,
 		.tid = details & DETAIL_THREAD ? sample->tid : 0,
 		.interval = details & DETAIL_TIME ? counted->interval : 0,
+		.serves = sample->tags.serves,
+		.service = sample->tags.service,
+		.waiter = details & DETAIL_WAITER ? sample->tags.waiter : 0,
 		.mode = sample->mode,
 		.event = sample->event,
 		.passes_stack_filter = !pass->options->stack_filter ||
@@ -211,6 +215,11 @@ static void end_part(void *context, G_GNUC_UNUSED const struct part *part)
 	ledger_end_part(pass->options->ledger);
 }
 
+static void take_vcpu_times(void *context, const struct part *part, const struct vcpu_times *times)
+{
+	vcpu_ledger_add(((struct pass *)context)->options->vcpus, part, times);
+}
+
 static void add_unseen(struct pass *pass, const struct domain *domain, uint32_t interval,
 		       double weight)
 {
@@ -257,7 +266,8 @@ static void link_buckets(GArray *buckets)
 
 struct aggregate *aggregate_create(struct session *session, const struct pass_options *options)
 {
-	static const struct session_visitor visitor = { begin_part, take, take_outside, end_part };
+	const struct session_visitor visitor = { begin_part, take, take_outside, end_part,
+						 options->vcpus ? take_vcpu_times : NULL };
 	g_autoptr(GPtrArray) changes = list_image_changes(session);
 	g_autofree struct bucket_table *table = g_new(struct bucket_table, 1);
 	struct pass pass = {
@@ -274,6 +284,8 @@ struct aggregate *aggregate_create(struct session *session, const struct pass_op
 
 	session_visit(session, &visitor, &pass);
 	ledger_close(options->ledger);
+	if (options->vcpus)
+		vcpu_ledger_close(options->vcpus);
 	add_all_unseen(&pass);
 
 	relay_finish(pass.relay);

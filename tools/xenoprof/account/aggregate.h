@@ -6,8 +6,9 @@
 #include "account/buckets.h"
 #include "account/functions.h"
 #include "account/ledger.h"
+#include "account/vcpu_ledger.h"
 
-/* What tells samples apart, besides domain, mode, event and address. */
+/* What tells samples apart, besides domain, mode, event, address and whom they serve. */
 enum detail {
 	DETAIL_VCPU = 1 << 0,
 	DETAIL_CPU = 1 << 1,
@@ -17,6 +18,7 @@ enum detail {
 	DETAIL_THREAD = 1 << 5,
 	DETAIL_ADDRESS_SPACE = 1 << 6,
 	DETAIL_TIME = 1 << 7,
+	DETAIL_WAITER = 1 << 8,
 };
 
 /* All that samples have in common but their address.  A detail that was not asked for is 0. */
@@ -27,8 +29,9 @@ struct origin {
 	uint64_t address_space;
 	const char *process;
 	uint32_t domain, vcpu, cpu, pid, tid, interval;
-	uint16_t mode, event;
-	uint32_t passes_stack_filter;
+	uint32_t serves, waiter; /* Keys, or 0. */
+	uint16_t mode, event, service;
+	uint16_t passes_stack_filter;
 };
 
 /* The samples of one origin. */
@@ -60,6 +63,7 @@ struct pass_options {
 	struct stack_filter *stack_filter; /* Or NULL. */
 	bucket_visitor *visit; /* Or NULL. */
 	void *context;
+	struct vcpu_ledger *vcpus; /* To be filled and closed, or NULL. */
 };
 
 struct aggregate {

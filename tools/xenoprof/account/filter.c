@@ -5,6 +5,8 @@ void filter_clear(struct filter *filter)
 {
 	g_strfreev(filter->domains);
 	g_strfreev(filter->events);
+	g_strfreev(filter->served);
+	g_strfreev(filter->waiters);
 	g_strfreev(filter->processes);
 	g_clear_pointer(&filter->cpus, g_array_unref);
 	g_clear_pointer(&filter->pids, g_array_unref);
@@ -20,15 +22,15 @@ void filter_clear(struct filter *filter)
 unsigned int filter_details(const struct filter *filter)
 {
 	return (filter->cpus ? DETAIL_CPU : 0) | (filter->pids ? DETAIL_PID : 0) |
-	       (filter->tids ? DETAIL_THREAD : 0) |
+	       (filter->tids ? DETAIL_THREAD : 0) | (filter->waiters ? DETAIL_WAITER : 0) |
 	       (filter->processes || filter->excluded_processes ? DETAIL_PROCESS : 0);
 }
 
 bool takes_whole_domains(const struct filter *filter)
 {
-	return !filter_details(filter) && !filter->modes && !filter->images && !filter->symbols &&
-	       !filter->excluded_symbols && !filter->in_stack && !filter->not_in_stack &&
-	       !filter->judge;
+	return !filter_details(filter) && !filter->served && !filter->modes && !filter->images &&
+	       !filter->symbols && !filter->excluded_symbols && !filter->in_stack &&
+	       !filter->not_in_stack && !filter->judge;
 }
 
 /* Not fnmatch(), for which "[kernel]" is one letter. */

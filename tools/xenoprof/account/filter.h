@@ -8,7 +8,10 @@
 
 /* It owns its lists.  All zeros lets everything pass. */
 struct filter {
-	char **domains, **events; /* The account looks these up in the session. */
+	/* The account looks these up in the session. */
+	char **domains, **events;
+	char **served, **waiters; /* The guests that a sample works for, or keeps waiting. */
+
 	uint64_t excluded_events; /* A bit for each, by its index. */
 	GArray *cpus, *pids, *tids;
 	unsigned int modes; /* A bit for each. */
@@ -34,7 +37,7 @@ unsigned int filter_details(const struct filter *filter);
 /* Whether a domain's samples all pass, or all fail. */
 bool takes_whole_domains(const struct filter *filter);
 
-/* By all but domain and event. */
+/* By all but domains and event. */
 bool filter_passes(const struct filter *filter, struct names *names, const struct origin *origin,
 		   struct location location);
 

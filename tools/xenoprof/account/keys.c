@@ -9,7 +9,8 @@ const char *const key_names[NR_KEYS_TO_SORT_BY] = {
 	[KEY_PROCESS] = "process", [KEY_IMAGE] = "image",   [KEY_SYMBOL] = "symbol",
 	[KEY_ADDRESS] = "address", [KEY_LINE] = "line",	    [KEY_INLINED] = "inlined",
 	[KEY_TIME] = "time",	   [KEY_THREAD] = "thread", [KEY_ADDRESS_SPACE] = "address_space",
-	[KEY_SAMPLES] = "samples", [KEY_CPUS] = "cpus",
+	[KEY_SAMPLES] = "samples", [KEY_CPUS] = "cpus",	    [KEY_SERVES] = "serves",
+	[KEY_SERVICE] = "service",
 };
 
 bool keys_contain(const struct key_list *list, enum key key)

@@ -82,6 +82,11 @@ static struct cell make_cell(const struct row_set *set, enum key key, const stru
 						    0) };
 	case KEY_DOMAIN:
 		return (struct cell){ true, domain->name, domain->domid };
+	case KEY_SERVES:
+		return text_cell(from->serves ? session_domain(set->session, from->serves)->name :
+						NULL);
+	case KEY_SERVICE:
+		return text_cell(service_names[from->service]);
 	case KEY_VCPU:
 		return id_cell(from->vcpu);
 	case KEY_CPU:
@@ -132,7 +137,8 @@ bool is_own_work(const struct session *session, const struct origin *origin)
 {
 	const char *name = origin->process ?: origin->program ? origin->program->name : NULL;
 
-	return !g_strcmp0(name, OWN_PROCESS_NAME) &&
+	/* A back end's interrupt can come in any process. */
+	return !g_strcmp0(name, OWN_PROCESS_NAME) && !origin->serves &&
 	       !session_domain(session, origin->domain)->domid;
 }
 
@@ -142,6 +148,8 @@ struct row *row_set_find(struct row_set *set, const struct origin *origin, uint6
 	size_t column = set->columns->column_of[origin->event];
 	struct row wanted = { .is_idle = true,
 			      .is_own = true,
+			      .waiting = NAN,
+			      .blocked = NAN,
 			      .column = keys_contain(set->by, KEY_EVENT) ? column : 0 },
 		   *row;
 

@@ -26,6 +26,7 @@ struct row {
 	/* Only if it is by time. */
 	double seconds; /* That were recorded of its interval. */
 	double cpus; /* Its work in them; NAN if unknown. */
+	double waiting, blocked; /* In vCPUs' worth, if it is of whole domains; or NAN. */
 	bool is_subsecond; /* Its interval is. */
 
 	bool is_idle, is_own; /* All of its samples are idle ones, or the profiler's. */

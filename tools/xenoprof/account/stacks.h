@@ -52,6 +52,14 @@ bucket_visitor stack_table_add;
 /* Lists the stacks whose buckets are selected. */
 void stack_table_select(struct stack_table *table, const GArray *buckets);
 
+/* The name of a frame above back-end work, such as "[for web]"; NULL for other work. */
+static inline char *served_frame_name(const struct session *session, const struct origin *origin)
+{
+	return origin->serves ?
+		       g_strdup_printf("[for %s]", session_domain(session, origin->serves)->name) :
+		       NULL;
+}
+
 static inline const struct function *stack_function(const struct stack_table *table,
 						    const struct stack *stack, size_t i)
 {

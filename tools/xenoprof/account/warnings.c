@@ -6,6 +6,7 @@
 #include "util/quantity.h"
 
 #define ENOUGH_SAMPLES 100
+#define MIN_KNOWN_SHARE 0.95
 #define MAX_UNRESOLVED_SHARE 0.5
 #define MAX_NAMES 5
 
@@ -226,6 +227,24 @@ static void check_stacks(struct account *account)
 		     "the session has no call stacks, so a stack is only its sampled function; record with -g");
 }
 
+static void check_causes(struct account *account)
+{
+	const struct account_options *options = account->options;
+	double known_ns = account->vcpus->known_ns, covered_ns = account->ledger->whole.covered_ns;
+
+	if (!known_ns && (options->with_waits || options->filter->waiters))
+		warn(account, "the session does not tell how long vCPUs waited; record it again");
+	else if (known_ns && known_ns < MIN_KNOWN_SHARE * covered_ns)
+		warn(account,
+		     "waiting and blocked time are averages over the %.1f s of %.1f s for which they are known",
+		     known_ns / 1e9, covered_ns / 1e9);
+	if ((keys_contain(&options->by, KEY_SERVES) || keys_contain(&options->by, KEY_SERVICE) ||
+	     options->filter->served) &&
+	    !account->backend_work->values->len && !session_has_processes(account->session))
+		warn(account,
+		     "these samples do not tell whom they serve; load the driver in dom0 with \"modprobe xenoprof\", and record with the profiler built in or as a live patch");
+}
+
 void add_warnings(struct account *account)
 {
 	for (size_t i = 0; i < account->session->warnings->len; i++)
@@ -235,4 +254,5 @@ void add_warnings(struct account *account)
 	check_sampling(account);
 	check_symbols(account);
 	check_stacks(account);
+	check_causes(account);
 }

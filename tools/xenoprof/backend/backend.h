@@ -96,6 +96,10 @@ struct backend_ops {
 			message_visitor *visit, void *context);
 	void (*withdraw)(struct backend *backend, uint32_t key);
 
+	/* Each is a struct device_ring.  They tell what the guest is blocked on.  It may be NULL.
+	 */
+	void (*set_device_rings)(struct backend *backend, uint32_t key, const GArray *rings);
+
 	/* Nobody needs it now, so it gives back what a probe has put into Xen.  It may be NULL. */
 	void (*rest)(struct backend *backend);
 

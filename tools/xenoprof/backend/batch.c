@@ -4,6 +4,11 @@
 /* Pages cost nothing until they are touched, and an array that grows touches new ones for all. */
 #define USUAL_MOST_BYTES (32 << 20)
 
+static void clear_change(void *change)
+{
+	scheduling_clear(&((struct scheduling_change *)change)->scheduling);
+}
+
 struct batch *batch_create(void)
 {
 	struct batch *batch = g_new0(struct batch, 1);
@@ -11,11 +16,17 @@ struct batch *batch_create(void)
 	batch->new_domains = domain_list_create();
 	batch->yields = g_array_new(false, false, sizeof(struct yield));
 	batch->records = g_byte_array_sized_new(USUAL_MOST_BYTES);
+	batch->vcpu_counts = vcpu_counts_create();
+	batch->scheduling_changes = g_array_new(false, false, sizeof(struct scheduling_change));
+	g_array_set_clear_func(batch->scheduling_changes, clear_change);
 	return batch;
 }
 
 void batch_destroy(struct batch *batch)
 {
+	g_free(batch->warning);
+	g_array_unref(batch->scheduling_changes);
+	g_array_unref(batch->vcpu_counts);
 	g_byte_array_unref(batch->records);
 	g_array_unref(batch->yields);
 	g_ptr_array_unref(batch->new_domains);
@@ -25,9 +36,13 @@ void batch_destroy(struct batch *batch)
 void batch_empty(struct batch *batch)
 {
 	g_ptr_array_set_size(batch->new_domains, 0);
+	g_free(batch->warning);
 	*batch = (struct batch){ .new_domains = batch->new_domains,
 				 .yields = g_array_set_size(batch->yields, 0),
-				 .records = g_byte_array_set_size(batch->records, 0) };
+				 .records = g_byte_array_set_size(batch->records, 0),
+				 .vcpu_counts = g_array_set_size(batch->vcpu_counts, 0),
+				 .scheduling_changes =
+					 g_array_set_size(batch->scheduling_changes, 0) };
 }
 
 void batch_add_yield(struct batch *batch, struct yield *yield)
@@ -39,6 +54,13 @@ void batch_add_yield(struct batch *batch, struct yield *yield)
 		any |= yield->gains[i];
 	if (any || yield->end > yield->begin)
 		g_array_append_vals(batch->yields, yield, 1);
+}
+
+void batch_add_scheduling(struct batch *batch, uint32_t key, const struct scheduling *scheduling)
+{
+	const struct scheduling_change change = { key, scheduling_copy(scheduling) };
+
+	g_array_append_val(batch->scheduling_changes, change);
 }
 
 uint32_t next_domain_key(void)

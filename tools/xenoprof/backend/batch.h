@@ -10,7 +10,8 @@
 struct sampling {
 	const struct source *source; /* NULL if events are only counted. */
 	uint32_t rate;
-	uint32_t has_meter;
+	uint16_t has_meter;
+	uint8_t has_waits, has_wake_delays;
 	struct xenoprof2_stacks stacks;
 	struct xenoprof2_events events; /* The sampled ones, and then those of the meter. */
 };
@@ -31,6 +32,11 @@ struct yield {
 	bool is_last; /* The domain has gone. */
 };
 
+struct scheduling_change {
+	uint32_t key;
+	struct scheduling scheduling;
+};
+
 struct batch {
 	uint64_t until_ns; /* By the backend's clock, which is that of the samples. */
 	uint64_t ticks; /* How often each CPU was sampled, or 0 if the source has no ticks. */
@@ -41,6 +47,10 @@ struct batch {
 	GPtrArray *new_domains; /* Each has a key that no earlier one had. */
 	GArray *yields;
 	GByteArray *records; /* Each a struct xenoprof2_sample, with its parts. */
+	bool has_vcpu_times;
+	GArray *vcpu_counts;
+	GArray *scheduling_changes;
+	char *warning; /* For each session that has the batch; or NULL. */
 
 	/* For the recorder to fill in. */
 	uint64_t number, from_ns;
@@ -62,6 +72,8 @@ void batch_empty(struct batch *batch);
 
 /* Adds it, unless it has nothing.  Its samples are those from yield->begin on. */
 void batch_add_yield(struct batch *batch, struct yield *yield);
+
+void batch_add_scheduling(struct batch *batch, uint32_t key, const struct scheduling *scheduling);
 
 /* A key for a backend's new domain. */
 uint32_t next_domain_key(void);

@@ -5,6 +5,8 @@
 
 #include "backend/ring_reader.h"
 #include "backend/rings.h"
+#include "host/devices.h"
+#include "host/guests.h"
 
 /* An invited guest has a copy of its latest samples: two seconds' worth, at 1 kHz or more. */
 #define COPY_BYTES_FOR_A_HZ 128
@@ -296,6 +298,24 @@ bool buffers_drain(struct buffers *buffers, struct batch *batch, uint32_t nr_met
 			remove_entry(buffers, i--);
 	}
 	return true;
+}
+
+void buffers_set_device_rings(struct buffers *buffers, uint32_t key, const GArray *rings)
+{
+	const struct entry *entry = g_hash_table_lookup(buffers->by_key, GUINT_TO_POINTER(key));
+	struct xenoprof2_device_rings request = {};
+
+	if (!present_buffer(entry) || present_buffer(entry)->layout.flags & XENOPROF2_BUFFER_DENIED)
+		return;
+	request.buffer = present_buffer(entry)->layout.id;
+	for (size_t i = 0; i < MIN(rings->len, XENOPROF2_MAX_DEVICE_RINGS); i++) {
+		const struct device_ring *ring = &g_array_index(rings, struct device_ring, i);
+
+		if (host_find_grant(buffers->host, entry->domid, ring->grant,
+				    &request.gfns[request.nr_rings]))
+			request.disks |= (uint64_t)ring->is_disk << request.nr_rings++;
+	}
+	profiler_set_device_rings(buffers->host, &request);
 }
 
 int buffers_invite(struct buffers *buffers, uint32_t key, const struct xenoprof2_terms *terms,

@@ -310,7 +310,8 @@ static bool start(struct backend *backend, const struct sampling *sampling, GErr
 	struct stock *stock = &classic->stock;
 	int result;
 
-	stock->sampling = *sampling;
+	if (!stock_prepare(stock, sampling, error))
+		return false;
 	result = restart(stock);
 	if (result) {
 		set_counters_error(error, &classic->pmu, sampling->events.nr_events, result);

@@ -154,11 +154,13 @@ static bool has_source(G_GNUC_UNUSED struct backend *backend,
 	return true;
 }
 
-static bool start(struct backend *backend, const struct sampling *sampling,
-		  G_GNUC_UNUSED GError **error)
+static bool start(struct backend *backend, const struct sampling *sampling, GError **error)
 {
 	struct poller *poller = (struct poller *)backend;
 	struct stock *stock = &poller->stock;
+
+	if (!stock_prepare(stock, sampling, error))
+		return false;
 
 	/* What they ran during a pause is for no sample. */
 	for (size_t i = 0; i < stock->domains->len; i++)
@@ -168,7 +170,6 @@ static bool start(struct backend *backend, const struct sampling *sampling,
 	poller->random = g_rand_new();
 	if (sampling->stacks.is_on)
 		poller->stacks = stack_reader_create(stock->host, &sampling->stacks);
-	stock->sampling = *sampling;
 	stock_run(stock);
 	return true;
 }

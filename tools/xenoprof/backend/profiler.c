@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "backend/buffers.h"
+#include "backend/runstates.h"
 #include "events/pmu.h"
 #include "host/claim.h"
 #include "host/profiler.h"
@@ -55,7 +56,9 @@ static bool open_profiler(struct backend *backend, GError **error)
 	profiler->ticks = 0;
 	profiler->proven = NULL;
 	profiler->buffers = buffers_create(profiler->host, error);
-	if (!profiler->buffers)
+	if (profiler->buffers)
+		profiler->runstates = runstates_create(profiler->host, false);
+	else
 		host_release(profiler->host);
 	return profiler->buffers;
 }
@@ -64,6 +67,7 @@ static void close_profiler(struct backend *backend)
 {
 	struct profiler *profiler = profiler_of(backend);
 
+	g_clear_pointer(&profiler->runstates, runstates_destroy);
 	g_clear_pointer(&profiler->buffers, buffers_destroy);
 	host_release(profiler->host);
 }
@@ -108,6 +112,9 @@ static int start_in_xen(struct host *host, const struct sampling *sampling)
 			settings.flags = XENOPROF2_START_METER;
 	}
 
+	if (sampling->has_waits)
+		settings.flags |= XENOPROF2_START_SCAN;
+
 	/* A meter that has the counters to itself counts all events. */
 	if (!nr_sampled(sampling))
 		events.nr_counted = 0;
@@ -138,8 +145,12 @@ static bool start(struct backend *backend, const struct sampling *sampling, GErr
 {
 	struct profiler *profiler = profiler_of(backend);
 	const struct source *source = sampling->source;
-	int64_t deadline = g_get_monotonic_time() + PROOF_TIMEOUT_US;
+	int64_t deadline;
 	int result;
+
+	if (!runstates_start(profiler->runstates, sampling, error))
+		return false;
+	deadline = g_get_monotonic_time() + PROOF_TIMEOUT_US;
 
 	/* Xen refuses while a CPU comes or goes, and during a microcode load. */
 	while ((result = start_in_xen(profiler->host, sampling)) == -EAGAIN &&
@@ -187,8 +198,12 @@ static bool drain(struct backend *backend, struct batch *batch, GError **error)
 	batch->has_stopped = profiler->is_running && info.source == XENOPROF2_SOURCE_NONE;
 	batch->xen_bytes = info.pages_used * XENOPROF2_PAGE_SIZE;
 	profiler->ticks = info.ticks;
-	return buffers_drain(profiler->buffers, batch, sampling->events.nr_counted,
-			     !profiler->is_running, error);
+	runstates_read(profiler->runstates, batch);
+	if (!buffers_drain(profiler->buffers, batch, sampling->events.nr_counted,
+			   !profiler->is_running, error))
+		return false;
+	runstates_finish_batch(profiler->runstates, batch, profiler->is_running);
+	return true;
 }
 
 static void acknowledge(struct backend *backend)
@@ -211,6 +226,11 @@ static bool receive(struct backend *backend, uint32_t key, uint32_t limit, messa
 static void withdraw(struct backend *backend, uint32_t key)
 {
 	buffers_withdraw(profiler_of(backend)->buffers, key);
+}
+
+static void set_device_rings(struct backend *backend, uint32_t key, const GArray *rings)
+{
+	buffers_set_device_rings(profiler_of(backend)->buffers, key, rings);
 }
 
 static void destroy(struct backend *backend)
@@ -236,6 +256,7 @@ const struct backend_ops profiler_backend = {
 	.invite = invite,
 	.receive = receive,
 	.withdraw = withdraw,
+	.set_device_rings = set_device_rings,
 	.destroy = destroy,
 };
 

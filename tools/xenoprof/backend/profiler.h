@@ -24,7 +24,8 @@
 struct profiler {
 	struct backend backend;
 	struct host *host;
-	struct buffers *buffers; /* While it is open. */
+	struct buffers *buffers; /* While it is open, like the runstates. */
+	struct runstates *runstates;
 	bool is_running;
 	struct sampling sampling; /* That it was last started with. */
 	const struct source *proven;

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "backend/runstates.h"
 #include "host/claim.h"
 
 #define FOLLOW_INTERVAL_US 100000
@@ -135,6 +136,7 @@ bool stock_open(struct backend *backend, GError **error)
 	if (!host_claim(stock->host, error))
 		return false;
 	stock->idle_times = g_new0(uint64_t, MAX_CPUS);
+	stock->runstates = runstates_create(stock->host, true);
 	stock->idle_key = next_domain_key();
 	g_ptr_array_add(stock->new_domains, domain_create(stock->idle_key, IDLE_DOMID, NULL));
 	return true;
@@ -144,6 +146,7 @@ void stock_close(struct backend *backend)
 {
 	struct stock *stock = stock_of(backend);
 
+	g_clear_pointer(&stock->runstates, runstates_destroy);
 	g_ptr_array_set_size(stock->domains, 0);
 	g_ptr_array_set_size(stock->new_domains, 0);
 	g_clear_pointer(&stock->idle_times, g_free);
@@ -183,6 +186,12 @@ static void *run(void *data)
 		g_cond_wait_until(&stock->wake, &stock->lock, g_get_monotonic_time() + wait_us);
 	}
 	return NULL;
+}
+
+bool stock_prepare(struct stock *stock, const struct sampling *sampling, GError **error)
+{
+	stock->sampling = *sampling;
+	return runstates_start(stock->runstates, sampling, error);
 }
 
 void stock_run(struct stock *stock)
@@ -237,5 +246,6 @@ bool stock_drain(struct backend *backend, struct batch *batch, GError **error)
 	idle.gains[COUNT_ASLEEP_NS] = stock->asleep_ns;
 	holding_drain(&idle, batch, stock->idle_key, false);
 	stock->asleep_ns = stock->held_bytes = 0;
+	runstates_finish_batch(stock->runstates, batch, stock->is_running);
 	return true;
 }

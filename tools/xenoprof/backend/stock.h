@@ -23,6 +23,7 @@ struct stock_domain {
 struct stock {
 	struct backend backend;
 	struct host *host;
+	struct runstates *runstates; /* While it is open.  It is the main thread's. */
 
 	/* Called with the lock held.  Returns the microseconds until the next call. */
 	int64_t (*tick)(struct stock *stock);
@@ -68,6 +69,9 @@ void stock_destroy(struct backend *backend);
 
 /* Takes on new domains, notes those that have gone, and adds up their times. */
 void stock_follow_domains(struct stock *stock);
+
+/* Each start begins with this. */
+bool stock_prepare(struct stock *stock, const struct sampling *sampling, GError **error);
 
 /* Start and end the thread. */
 void stock_run(struct stock *stock);

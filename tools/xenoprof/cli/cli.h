@@ -89,6 +89,9 @@ bool parse_number(const char *option, const char *text, double min, double max, 
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV };
 
 /* NULL is text. */
+/* A command line that reports on the session and the window that this one chose. */
+char *report_command_again(void);
+
 bool parse_format(const char *text, enum format *format_ret, GError **error);
 
 /* For standard output. */

@@ -6,10 +6,15 @@
 static char **domain_lists, **mode_lists, **event_lists, **process_lists, **pid_lists;
 static char **image_lists, **symbol_lists, **excluded_lists, *depth_text;
 static char **excluded_process_lists, **in_stack_lists, **not_in_stack_lists;
+static char **served_lists, **waiter_lists;
 
 struct poptOption filter_options[] = {
 	{ "domain", 0, POPT_ARG_ARGV, &domain_lists, 0,
 	  "only these domains, each a name, an id or a UUID", "DOMAIN,..." },
+	{ "serves", 0, POPT_ARG_ARGV, &served_lists, 0, "only back-end work for these guests",
+	  "DOMAIN,..." },
+	{ "waiter", 0, POPT_ARG_ARGV, &waiter_lists, 0,
+	  "only what ran on a CPU that one of these waited for", "DOMAIN,..." },
 	{ "mode", 0, POPT_ARG_ARGV, &mode_lists, 0, "only xen, kernel, user or idle", "MODE,..." },
 	{ "process", 0, POPT_ARG_ARGV, &process_lists, 0,
 	  "only processes of these names; * and ? are wildcards", "NAME,..." },
@@ -73,6 +78,8 @@ static bool read_patterns(const char *option, char *const *lists, char ***patter
 bool read_filter(struct filter *filter, GError **error)
 {
 	filter->domains = split_lists(domain_lists);
+	filter->served = split_lists(served_lists);
+	filter->waiters = split_lists(waiter_lists);
 	filter->events = split_lists(event_lists);
 	filter->processes = split_lists(process_lists);
 	filter->pids = pid_lists ? g_array_new(false, false, sizeof(uint32_t)) : NULL;

@@ -127,6 +127,26 @@ bool read_window(struct moment_text since, struct moment_text until, struct wind
 			    window, error);
 }
 
+static void append_option(GString *command, const char *option, const char *value)
+{
+	g_autofree char *quoted = value ? g_shell_quote(value) : NULL;
+
+	if (value)
+		g_string_append_printf(command, " %s %s", option,
+				       is_shell_word(value) ? value : quoted);
+}
+
+char *report_command_again(void)
+{
+	GString *command = g_string_new("xenoprof report");
+
+	append_option(command, "--session-dir", session_dir);
+	append_option(command, "--session", session_name);
+	append_option(command, "--since", since_text);
+	append_option(command, "--until", until_text);
+	return g_string_free(command, false);
+}
+
 static struct session *open_window(GError **error)
 {
 	struct window window;

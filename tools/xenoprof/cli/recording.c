@@ -9,7 +9,7 @@
 
 static char *rate_text, *source_name, *buffer_text, *period_text, **passive_lists, **event_lists;
 static char *depth_text, *stack_bytes_text, **active_lists;
-static int call_graph;
+static int call_graph, wake_delays, no_waits;
 static char **passive, **active; /* The lists, split. */
 
 struct poptOption recording_options[] = {
@@ -33,6 +33,10 @@ struct poptOption recording_options[] = {
 	{ "stack-bytes", 0, POPT_ARG_STRING, &stack_bytes_text, 0,
 	  "as -g, and look at this much of a user's stack (" G_STRINGIFY(DEFAULT_STACK_BYTES) ")",
 	  "BYTES" },
+	{ "wake-delays", 0, POPT_ARG_NONE, &wake_delays, 0,
+	  "time each vCPU's way from a wake-up to a CPU, for \"report --waits\"", NULL },
+	{ "no-waits", 0, POPT_ARG_NONE, &no_waits, 0,
+	  "leave out how long vCPUs waited and were blocked", NULL },
 	{ "buffer-size", 0, POPT_ARG_STRING, &buffer_text, 0,
 	  "the size of each vCPU's ring (by the rate)", "KIB" },
 	{ "no-guest-memory", 0, POPT_ARG_NONE, &symbol_arguments.no_guest_memory, 0,
@@ -66,7 +70,11 @@ bool read_request(struct request *request, GError **error)
 	    !read_stack_options(request, error))
 		return false;
 
+	if (wake_delays && no_waits)
+		return fail_usage(error, "--wake-delays contradicts --no-waits; leave one out");
+
 	request->source = source_name ?: "auto";
+	request->flags |= wake_delays ? REQUEST_WAKE_DELAYS : no_waits ? REQUEST_NO_WAITS : 0;
 	request->rate = rate;
 	request->events = event_lists;
 	request->period = period;

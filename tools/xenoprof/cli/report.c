@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/report.h"
 
+#include "account/findings.h"
 #include "cli/filter.h"
 #include "cli/patience.h"
 #include "util/quantity.h"
@@ -9,11 +10,11 @@
 #define DEFAULT_TEXT_CALLS 6
 
 static char *by_text, *sort_text, *format_text, *threshold_text, *limit_text, *interval_text;
-static int reverse, symbol_status, callgraph;
+static int reverse, symbol_status, callgraph, waits;
 
 static const struct poptOption options[] = {
 	{ "by", 0, POPT_ARG_STRING, &by_text, 0,
-	  "a row for each time, domain, vcpu, cpu, event, mode, process, pid, thread, address_space, image, symbol, address or line (" DEFAULT_KEYS
+	  "a row for each time, domain, serves, service, vcpu, cpu, event, mode, process, pid, thread, address_space, image, symbol, address or line (" DEFAULT_KEYS
 	  ")",
 	  "KEY,..." },
 	{ "interval", 0, POPT_ARG_STRING, &interval_text, 0,
@@ -21,6 +22,8 @@ static const struct poptOption options[] = {
 	  "TIME" },
 	{ "callgraph", 'g', POPT_ARG_NONE, &callgraph, 0,
 	  "show each function's callers and callees, with self and total time", NULL },
+	{ "waits", 0, POPT_ARG_NONE, &waits, 0,
+	  "show who waited for a CPU and behind whom, and what vCPUs were blocked on", NULL },
 	{ "sort", 0, POPT_ARG_STRING, &sort_text, 0,
 	  "by samples, by cpus if the rows are by time, or by keys of --by", "KEY,..." },
 	{ "reverse", 'r', POPT_ARG_NONE, &reverse, 0, "sort the other way", NULL },
@@ -103,7 +106,12 @@ static bool read_options(struct account_options *settings, enum format format, G
 		return false;
 	if (symbol_status && format == FORMAT_CSV)
 		return fail_usage(error, "--symbol-status has no CSV form; choose text or json");
+	if (waits && format != FORMAT_JSON && (by_text || callgraph || symbol_status))
+		return fail_usage(
+			error,
+			"--waits is a view of its own; leave out --by, --interval, -g and --symbol-status");
 
+	settings->with_waits = waits;
 	settings->limit = limit;
 	settings->hide_idle = is_overview && !settings->filter->modes;
 	return !callgraph || read_graph_options(settings, error);
@@ -116,6 +124,8 @@ bool command_report(const char **argv, GError **error)
 	g_autoptr(SymbolChoices) choices = NULL;
 	g_autoptr(Session) session = NULL;
 	g_autoptr(Account) account = NULL;
+	g_autoptr(GArray) findings = NULL;
+	g_autofree char *command = NULL;
 	enum format format;
 
 	attend_to_user(true);
@@ -136,14 +146,15 @@ bool command_report(const char **argv, GError **error)
 	if (!account)
 		return false;
 
+	findings = list_findings(account, command = report_command_again());
 	if (format == FORMAT_JSON)
-		write_json(stdout, account);
+		write_json(stdout, account, findings);
 	else if (format == FORMAT_CSV)
 		write_csv(stdout, account);
 	else if (symbol_status)
 		write_symbol_status(stdout, account, wants_colour());
 	else
-		write_text(stdout, account, wants_colour());
+		write_text(stdout, account, findings, wants_colour());
 
 	print_warnings(account->warnings);
 	return true;

@@ -100,7 +100,7 @@ bool command_start(const char **argv, GError **error)
 		session.dir = dir = g_build_filename(here, session.dir, NULL);
 	}
 	settings.request.command = is_for_opcontrol ? "opcontrol" : "start";
-	settings.request.flags =
+	settings.request.flags |=
 		REQUEST_IS_FILE | REQUEST_IS_BACKGROUND | (is_paused ? REQUEST_BEGINS_PAUSED : 0);
 	if (pipe2(ready, O_CLOEXEC) || (writer = fork()) < 0)
 		return fail(error, "cannot go into the background: %s; try \"xenoprof record\"",

@@ -136,10 +136,10 @@ static char *format_interval(const struct top *top, const struct account *accoun
 	FILE *out = open_memstream(&text, size_ret);
 
 	if (top->format == FORMAT_JSON) {
-		write_json(out, account);
+		write_json(out, account, NULL);
 	} else {
 		print_prose(out, top->shown ? "\n%s" : "%s", title);
-		write_text(out, account, false);
+		write_text(out, account, NULL, false);
 	}
 	fclose(out);
 

@@ -3,18 +3,13 @@
 
 #include <stdio.h>
 
-/* A record is a word with these fields, then perhaps the TSC, and then up to 7 words. */
-#define EVENT_OF(header) ((header)&0x0fffffff)
-#define WORDS_OF(header) ((header) >> 28 & 7)
-#define HAS_TSC(header) ((header) >> 31)
+#include "host/trace_records.h"
 
-/* Bits 8 to 11 of an event are flags, or the run state that a vCPU leaves. */
+/* Bits 8 to 11 of an event. */
 #define EVENT_FLAGS 0xf00
 #define EVENT_IS_64_BIT 0x100
 
 enum {
-	EVENT_LOST = 0x1f001,
-	EVENT_RUNSTATE = 0x21001,
 	EVENT_CONTINUE = 0x21002,
 	EVENT_VM_ENTRY = 0x81001,
 	EVENT_VM_EXIT = 0x81002,
@@ -86,15 +81,16 @@ static bool decode_pv(uint32_t event, struct cursor *c, struct reason *reason)
 /* Returns false for an event that is of no use here. */
 static bool decode_step(uint32_t event, struct cursor *c, struct step *step)
 {
-	/* The state that it enters is in bits 4 to 7.  Running is 0. */
-	if ((event & ~0xff0) == EVENT_RUNSTATE) {
-		step->type = event & 0xf0 ? STEP_DESCHEDULED : STEP_SCHEDULED;
+	if (is_runstate_change(event)) {
+		bool runs = runstate_entered(event) == RUNSTATE_RUNNING;
+
+		step->type = runs ? STEP_SCHEDULED : STEP_DESCHEDULED;
 		step->vcpu = cursor_uint(c, 4);
-		return !(event & 0xf0) || !(event & EVENT_FLAGS);
+		return runs || runstate_left(event) == RUNSTATE_RUNNING;
 	}
 
 	switch (event & ~EVENT_FLAGS) {
-	case EVENT_LOST:
+	case TRACE_LOST:
 		step->type = STEP_LOST;
 		step->lost = cursor_uint(c, 4);
 		step->vcpu = cursor_uint(c, 2) << 16;
@@ -127,13 +123,12 @@ void trace_add_records(struct trace *trace, uint32_t cpu, struct cursor records)
 
 	while (cursor_left(&records)) {
 		size_t left = cursor_left(&records);
-		uint32_t header = cursor_uint(&records, 4);
-		uint64_t tsc = HAS_TSC(header) ? cursor_uint(&records, 8) : trace->last_order[cpu];
-		struct cursor words = cursor_take(&records, 4 * WORDS_OF(header));
-		struct step step = { MAX(tsc, trace->last_order[cpu]), tsc, .cpu = cpu };
-		bool is_useful = decode_step(EVENT_OF(header), &words, &step);
+		struct trace_record record = next_trace_record(&records, trace->last_order[cpu]);
+		struct step step = { MAX(record.tsc, trace->last_order[cpu]), record.tsc,
+				     .cpu = cpu };
+		bool is_useful = decode_step(record.event, &record.words, &step);
 
-		if (words.failed) {
+		if (record.words.failed) {
 			trace->damaged_bytes += left - cursor_left(&records);
 			continue;
 		}

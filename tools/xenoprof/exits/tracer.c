@@ -5,7 +5,6 @@
 
 #include "host/trace_buffers.h"
 
-#define DEFAULT_PAGES 256
 #define MAX_WAIT_MS 100
 #define LIST_INTERVAL_US G_USEC_PER_SEC
 #define LAST_WORDS_US 50000
@@ -57,7 +56,7 @@ struct tracer *tracer_start(struct trace *trace, GPtrArray *known, struct summar
 			    uint32_t pages, GError **error)
 {
 	struct trace_setup setup = { .event_mask = EXITS_EVENT_MASK,
-				     .pages = pages ?: DEFAULT_PAGES };
+				     .pages = pages ?: USUAL_TRACE_PAGES };
 	g_autoptr(Tracer) tracer = g_new(struct tracer, 1);
 
 	*tracer = (struct tracer){ trace, known, options, .host = host_open(error) };

@@ -9,8 +9,8 @@
 /* To copy so many bytes, whatever the word's size, needs no call and no guess. */
 #define SHORT_WORD 48
 
-/* With the domain and the process. */
-#define MAX_WORDS (MAX_STACK_FRAMES + 2)
+/* With the domain, the process and the guest that is served. */
+#define MAX_WORDS (MAX_STACK_FRAMES + 3)
 
 /* A name as a line has it.  Lines with equal words are one line. */
 struct word {
@@ -75,10 +75,13 @@ static uint32_t domain_word(struct folder *folder, const struct leaf *leaf)
 static uint32_t *put_words(struct folder *folder, uint32_t *to, const struct stack *stack)
 {
 	const struct leaf *leaf = stack->leaf;
+	g_autofree char *served = served_frame_name(folder->account->session, leaf->origin);
 
 	*to++ = domain_word(folder, leaf);
 	if (folder->with_processes && leaf->origin->process)
 		*to++ = word_for(folder, leaf->origin->process);
+	if (served)
+		*to++ = word_for(folder, served);
 	if (!folder->account->has_stacks)
 		*to++ = word_for(folder, leaf->image);
 	for (size_t i = stack->depth; i--;)

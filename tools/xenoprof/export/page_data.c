@@ -98,6 +98,7 @@ static void add_stack(struct page *page, const struct stack *stack)
 {
 	const struct leaf *leaf = stack->leaf;
 	const struct origin *origin = leaf->origin;
+	g_autofree char *served = served_frame_name(page->account->session, origin);
 	struct node *node;
 
 	/* Idle time is one box beside the domains, which the page can leave out. */
@@ -111,6 +112,8 @@ static void add_stack(struct page *page, const struct stack *stack)
 
 	node = child_of(page, NULL,
 			domain_frame(page, session_domain(page->account->session, origin->domain)));
+	if (served)
+		node = child_of(page, node, find_frame(page, served, "serves", NULL));
 	if (origin->process)
 		node = child_of(page, node, find_frame(page, origin->process, "process", NULL));
 	if (!page->account->has_stacks)

@@ -282,6 +282,9 @@ static void put_labels(struct pprof *p, const struct origin *origin, const struc
 	snprintf(vcpu, sizeof(vcpu), "%" PRIu32, origin->vcpu);
 	put_label(p, "vcpu", origin->vcpu == UNKNOWN_ID ? NULL : vcpu);
 	put_label(p, "process", origin->process);
+	put_label(p, "serves",
+		  origin->serves ? session_domain(session, origin->serves)->name : NULL);
+	put_label(p, "service", service_names[origin->service]);
 }
 
 /* The sample's locations are in p->inner. */

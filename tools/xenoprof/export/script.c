@@ -4,6 +4,7 @@
 #include "export/script_code.h"
 #include "export/script_counts.h"
 #include "export/script_samples.h"
+#include "export/script_vcpus.h"
 
 struct pass {
 	struct script script;
@@ -75,6 +76,15 @@ static void take(void *context, const struct domain *domain, const struct sample
 	write_sample(pass->samples, domain, sample);
 }
 
+static void take_vcpu_times(void *context, G_GNUC_UNUSED const struct part *part,
+			    const struct vcpu_times *times)
+{
+	struct pass *pass = context;
+
+	note_time_range(&pass->counts.times, times->from_ns, times->until_ns);
+	write_vcpu_times(&pass->script, times);
+}
+
 static void end_part(void *context, const struct part *part)
 {
 	struct pass *pass = context;
@@ -113,6 +123,7 @@ static void write_tail(struct pass *pass)
 		const struct domain *domain = session->domains->pdata[i];
 
 		write_domain(script, domain);
+		write_schedulings(script, domain);
 		write_totals(&pass->counts, domain);
 		write_images(script, domain);
 	}
@@ -126,7 +137,8 @@ void write_script(FILE *out, struct session *session, const struct symbol_choice
 	static const struct session_visitor visitor = { .begin_part = begin_part,
 							.sample = take,
 							.sample_outside = take_outside,
-							.end_part = end_part };
+							.end_part = end_part,
+							.vcpu_times = take_vcpu_times };
 	g_autoptr(GHashTable) generations = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) hit = g_hash_table_new(NULL, NULL);

@@ -75,3 +75,13 @@ void write_domain(struct script *script, const struct domain *domain)
 	set_text(line, "sysroot", domain->sysroot);
 	write_line(script, line);
 }
+
+json_t *domain_reference(struct script *script, uint32_t key)
+{
+	const struct domain *domain = session_domain(script->session, key);
+	json_t *object = json_object();
+
+	write_domain(script, domain);
+	set_domain(script, object, domain);
+	return object;
+}

@@ -25,6 +25,9 @@ void set_count(json_t *object, const char *name, uint64_t count);
 void set_domain(const struct script *script, json_t *object, const struct domain *domain);
 json_t *line_about(const struct script *script, const char *type, const struct domain *domain);
 
+/* An object that names the domain with @key.  It may write that domain's line. */
+json_t *domain_reference(struct script *script, uint32_t key);
+
 /* Takes @line. */
 void write_line(const struct script *script, json_t *line);
 

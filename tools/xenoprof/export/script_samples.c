@@ -115,6 +115,22 @@ static const char *process_field(struct sample_lines *lines, const char *name)
 	return text;
 }
 
+/* Like domain_fields(), it must be called before a line begins.  NULL for no tags. */
+static char *tag_fields(struct sample_lines *lines, const struct sample_tags *tags)
+{
+	json_t *object;
+
+	if (!tags->serves && !tags->waiter)
+		return NULL;
+	object = json_object();
+	if (tags->serves)
+		json_set(object, "serves", domain_reference(lines->script, tags->serves));
+	set_text(object, "service", service_names[tags->service]);
+	if (tags->waiter)
+		json_set(object, "waiter", domain_reference(lines->script, tags->waiter));
+	return as_fields(object);
+}
+
 /* Writes @before and the digits.  With a constant @base, it does not divide. */
 static inline void print_number(FILE *out, const char *before, uint64_t number, unsigned int base)
 {
@@ -196,6 +212,7 @@ void write_sample(struct sample_lines *lines, const struct domain *domain,
 {
 	const struct process *process = sample_process(domain, sample);
 	const char *of_domain = domain_fields(lines, domain);
+	g_autofree char *of_tags = tag_fields(lines, &sample->tags);
 	FILE *out = lines->script->out;
 
 	find_places(lines, domain, process, sample);
@@ -204,6 +221,8 @@ void write_sample(struct sample_lines *lines, const struct domain *domain,
 	fputs_unlocked(", ", out);
 	print_frame(lines, frame_at(sample, 0), &lines->places[0]);
 	print_details(lines, sample, process);
+	if (of_tags)
+		fputs_unlocked(of_tags, out);
 	for (unsigned int i = 1; i <= sample->depth; i++) {
 		fputs_unlocked(i == 1 ? ", \"stack\": [{" : "}, {", out);
 		print_frame(lines, frame_at(sample, i), &lines->places[i]);

@@ -112,3 +112,29 @@ bool host_read_frames(struct host *host, uint32_t domid, const uint64_t *frames,
 						 to + done * XC_PAGE_SIZE);
 	return is_whole;
 }
+
+bool host_find_grant(struct host *host, uint32_t domid, uint32_t reference, uint64_t *frame_ret)
+{
+	bool is_v2 = xc_gnttab_get_version(host->control, domid) == 2;
+	uint64_t offset = reference * (is_v2 ? sizeof(grant_entry_v2_t) : sizeof(grant_entry_v1_t));
+	struct gnttab_query_size size = { .dom = domid };
+	xenforeignmemory_resource_handle *table = NULL;
+	const grant_entry_v1_t *v1;
+	void *page = NULL;
+	bool is_granted;
+
+	/* To map a page beyond its end would make the table grow. */
+	if (!xc_gnttab_query_size(host->control, &size) && !size.status &&
+	    offset / XC_PAGE_SIZE < size.nr_frames)
+		table = xenforeignmemory_map_resource(
+			host->memory, domid, XENMEM_resource_grant_table,
+			XENMEM_resource_grant_table_id_shared, offset / XC_PAGE_SIZE, 1, &page,
+			PROT_READ, 0);
+	if (!table)
+		return false;
+	v1 = (const void *)((const uint8_t *)page + offset % XC_PAGE_SIZE);
+	is_granted = (v1->flags & GTF_type_mask) == GTF_permit_access;
+	*frame_ret = is_v2 ? ((const grant_entry_v2_t *)v1)->full_page.frame : v1->frame;
+	xenforeignmemory_unmap_resource(host->memory, table);
+	return is_granted;
+}

@@ -28,4 +28,7 @@ bool host_check_readable(struct host *host, uint32_t domid, GError **error);
  */
 bool host_may_map(struct host *host, uint32_t domid);
 
+/* The frame that a guest has granted under @reference, to whichever domain. */
+bool host_find_grant(struct host *host, uint32_t domid, uint32_t reference, uint64_t *frame_ret);
+
 #endif

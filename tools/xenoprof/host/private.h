@@ -24,6 +24,7 @@ struct host {
 	unsigned int profiler_hypercall;
 	uint32_t profiler_version; /* Of the ABI that both sides speak; 0 if we cannot use it. */
 	struct xenoprof2_frames *frames; /* Memory for that hypercall, or NULL. */
+	int has_borrowed_tracing; /* Atomic. */
 	unsigned int claims;
 	xenevtchn_port_or_error_t port; /* Of the VIRQ, while there are claims. */
 };

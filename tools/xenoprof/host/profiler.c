@@ -61,6 +61,8 @@ int profiler_start(struct host *host, const struct xenoprof2_start *settings)
 {
 	struct xenoprof2_start start = *settings;
 
+	if (host->profiler_version < 2)
+		start.flags &= ~XENOPROF2_START_SCAN;
 	return call(host, XENOPROF2_start, &start, sizeof(start));
 }
 
@@ -108,6 +110,36 @@ int profiler_withdraw(struct host *host, uint64_t id)
 	struct xenoprof2_release which = { .id = id };
 
 	return call(host, XENOPROF2_withdraw, &which, sizeof(which));
+}
+
+bool profiler_read_vcpus(struct host *host, GArray *readings, uint64_t *now_ns)
+{
+	/* The library keeps buffers of one page for use again, and has to map any larger one. */
+	const uint32_t room = (XC_PAGE_SIZE - sizeof(struct xenoprof2_read_vcpus)) /
+			      sizeof(struct xenoprof2_vcpu);
+	struct xenoprof2_read_vcpus *request = xencall_alloc_buffer_pages(host->call, 1);
+	uint64_t first_ns = 0;
+	bool is_whole = false;
+
+	if (!request)
+		return false;
+	for (*request = (struct xenoprof2_read_vcpus){}; !is_whole; is_whole = !request->buffer) {
+		request->count = room;
+		if (xencall2(host->call, host->profiler_hypercall, XENOPROF2_read_vcpus,
+			     (uintptr_t)request))
+			break;
+		first_ns = first_ns ?: request->now;
+		g_array_append_vals(readings, request + 1, request->count);
+	}
+	xencall_free_buffer_pages(host->call, request, 1);
+	if (is_whole)
+		*now_ns = first_ns;
+	return is_whole;
+}
+
+int profiler_set_device_rings(struct host *host, struct xenoprof2_device_rings *rings)
+{
+	return call(host, XENOPROF2_set_device_rings, rings, sizeof(*rings));
 }
 
 bool profiler_read_frames(struct host *host, uint32_t domid, const uint64_t *frames, size_t count,

@@ -28,6 +28,10 @@ int profiler_set_stacks(struct host *host, struct xenoprof2_stacks stacks);
 int profiler_invite(struct host *host, struct xenoprof2_invite *invite);
 int profiler_withdraw(struct host *host, uint64_t id);
 
+/* Appends a struct xenoprof2_vcpu for each.  It sets @now_ns only if it succeeds. */
+bool profiler_read_vcpus(struct host *host, GArray *readings, uint64_t *now_ns);
+int profiler_set_device_rings(struct host *host, struct xenoprof2_device_rings *rings);
+
 /* Up to XENOPROF2_MAX_FRAMES.  Returns false if any cannot be read, and zeroes those. */
 bool profiler_read_frames(struct host *host, uint32_t domid, const uint64_t *frames, size_t count,
 			  uint8_t *to);

@@ -10,9 +10,19 @@
 
 #define SILENCE_US (4 * G_USEC_PER_SEC)
 
+/* A guest can write to its devices' keys without end, so a change suspends their watch. */
+#define DEVICES_REST_US (G_USEC_PER_SEC / 2)
+#define DEVICES_TOKEN 'd'
+
 struct request {
 	uint32_t domid;
-	bool follows;
+	enum { FOLLOW_NAME, FORGET, FOLLOW_DEVICES } kind;
+	int64_t due_us;
+};
+
+struct followed_devices {
+	struct devices *devices; /* Or NULL. */
+	enum { DEVICES_REST, DEVICES_UNREAD, DEVICES_READ } watch;
 };
 
 /* The thread has a reference, as it may never return from a question. */
@@ -28,12 +38,22 @@ struct store {
 	GQueue requests;
 	GHashTable *followed; /* Domids. */
 	GHashTable *names; /* By domid, once read. */
+	GHashTable *devices; /* By domid. */
+	GQueue resting; /* Requests that wait for their time, in order. */
 };
+
+static void destroy_followed_devices(void *followed)
+{
+	devices_unref(((struct followed_devices *)followed)->devices);
+	g_free(followed);
+}
 
 static void clear_store(void *data)
 {
 	struct store *store = data;
 
+	g_queue_clear_full(&store->resting, g_free);
+	g_hash_table_unref(store->devices);
 	g_hash_table_unref(store->names);
 	g_hash_table_unref(store->followed);
 	g_queue_clear_full(&store->requests, g_free);
@@ -88,18 +108,84 @@ static void read_name(struct store *store, struct xs_handle *handle, uint32_t do
 	eventfd_write(store->changed_fd, 1);
 }
 
-/* A new watch fires once, and so has the name read. */
+static struct followed_devices *find_followed(struct store *store, uint32_t domid)
+{
+	return g_hash_table_lookup(store->devices, GUINT_TO_POINTER(domid));
+}
+
+static void watch_devices(struct store *store, struct xs_handle *handle, uint32_t domid, bool is_on)
+{
+	g_autofree char *path = g_strdup_printf("/local/domain/%" PRIu32 "/device", domid);
+	g_autofree char *token = g_strdup_printf("%c%" PRIu32, DEVICES_TOKEN, domid);
+
+	if (find_followed(store, domid))
+		find_followed(store, domid)->watch = is_on ? DEVICES_UNREAD : DEVICES_REST;
+	else if (is_on)
+		return;
+	begin_asking(store);
+	(is_on ? xs_watch : xs_unwatch)(handle, path, token);
+	end_asking(store);
+}
+
+static void read_devices(struct store *store, struct xs_handle *handle, uint32_t domid)
+{
+	struct followed_devices *followed;
+	struct devices *devices;
+
+	find_followed(store, domid)->watch = DEVICES_READ;
+	begin_asking(store);
+	devices = devices_read(handle, domid, store->own_domid);
+	end_asking(store);
+
+	if ((followed = find_followed(store, domid))) {
+		devices_unref(followed->devices);
+		followed->devices = g_steal_pointer(&devices);
+		eventfd_write(store->changed_fd, 1);
+	}
+	devices_unref(devices);
+}
+
+static void note_devices_event(struct store *store, struct xs_handle *handle, uint32_t domid)
+{
+	const struct followed_devices *followed = find_followed(store, domid);
+	const struct request later = { domid, FOLLOW_DEVICES,
+				       g_get_monotonic_time() + DEVICES_REST_US };
+
+	if (followed && followed->watch == DEVICES_UNREAD) {
+		read_devices(store, handle, domid);
+	} else if (followed && followed->watch == DEVICES_READ) {
+		g_queue_push_tail(&store->resting, g_memdup2(&later, sizeof(later)));
+		watch_devices(store, handle, domid, false);
+	}
+}
+
+/* A new watch fires once, and so has its keys read. */
 static void serve_request(struct store *store, struct xs_handle *handle, struct request request)
 {
 	g_autofree char *path = name_path(request.domid);
 	g_autofree char *token = g_strdup_printf("%" PRIu32, request.domid);
 	bool is_done;
 
+	if (request.kind != FOLLOW_NAME)
+		watch_devices(store, handle, request.domid, request.kind == FOLLOW_DEVICES);
+	if (request.kind == FOLLOW_DEVICES)
+		return;
 	begin_asking(store);
-	is_done = (request.follows ? xs_watch : xs_unwatch)(handle, path, token);
+	is_done = (request.kind == FOLLOW_NAME ? xs_watch : xs_unwatch)(handle, path, token);
 	end_asking(store);
-	if (request.follows && !is_done)
+	if (request.kind == FOLLOW_NAME && !is_done)
 		read_name(store, handle, request.domid);
+}
+
+/* Moves those that are due to the others.  Returns the milliseconds until the next, or -1. */
+static int wake_requests(struct store *store)
+{
+	const struct request *next;
+
+	while ((next = g_queue_peek_head(&store->resting)) &&
+	       next->due_us <= g_get_monotonic_time())
+		g_queue_push_tail(&store->requests, g_queue_pop_head(&store->resting));
+	return next ? MAX(next->due_us - g_get_monotonic_time(), 0) / 1000 + 1 : -1;
 }
 
 static void follow(struct store *store, struct xs_handle *handle)
@@ -108,16 +194,20 @@ static void follow(struct store *store, struct xs_handle *handle)
 				{ .fd = xs_fileno(handle), .events = POLLIN } };
 
 	while (!store->is_closing) {
+		int timeout_ms = wake_requests(store);
 		g_autofree struct request *request = g_queue_pop_head(&store->requests);
 		g_autofree char **event = request ? NULL : xs_check_watch(handle);
+		const char *token = event ? event[XS_WATCH_TOKEN] : NULL;
 
 		if (request) {
 			serve_request(store, handle, *request);
-		} else if (event) {
-			read_name(store, handle, g_ascii_strtoull(event[XS_WATCH_TOKEN], NULL, 10));
+		} else if (token && *token == DEVICES_TOKEN) {
+			note_devices_event(store, handle, g_ascii_strtoull(token + 1, NULL, 10));
+		} else if (token) {
+			read_name(store, handle, g_ascii_strtoull(token, NULL, 10));
 		} else {
 			g_mutex_unlock(&store->lock);
-			if (poll(fds, G_N_ELEMENTS(fds), -1) > 0 && fds[0].revents)
+			if (poll(fds, G_N_ELEMENTS(fds), timeout_ms) > 0 && fds[0].revents)
 				eventfd_read(store->wake_fd, &(eventfd_t){ 0 });
 			g_mutex_lock(&store->lock);
 		}
@@ -156,6 +246,7 @@ struct store *store_open(GError **error)
 	store->changed_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	store->followed = g_hash_table_new(NULL, NULL);
 	store->names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	store->devices = g_hash_table_new_full(NULL, NULL, NULL, destroy_followed_devices);
 	g_mutex_init(&store->lock);
 	g_cond_init(&store->opened);
 	g_thread_unref(g_thread_new("xenstore", run, g_atomic_rc_box_acquire(store)));
@@ -199,18 +290,32 @@ bool store_find_name(struct store *store, uint32_t domid, char **name_ret)
 	void *key = GUINT_TO_POINTER(domid);
 
 	if (g_hash_table_add(store->followed, key))
-		add_request(store, (struct request){ domid, true });
+		add_request(store, (struct request){ domid, FOLLOW_NAME, 0 });
 	*name_ret = g_strdup(g_hash_table_lookup(store->names, key));
 	return g_hash_table_contains(store->names, key);
+}
+
+struct devices *store_find_devices(struct store *store, uint32_t domid)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->lock);
+	const struct followed_devices *followed = find_followed(store, domid);
+
+	if (followed)
+		return devices_ref(followed->devices);
+	g_hash_table_insert(store->devices, GUINT_TO_POINTER(domid),
+			    g_new0(struct followed_devices, 1));
+	add_request(store, (struct request){ domid, FOLLOW_DEVICES, 0 });
+	return NULL;
 }
 
 void store_forget(struct store *store, uint32_t domid)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->lock);
 
+	g_hash_table_remove(store->devices, GUINT_TO_POINTER(domid));
 	g_hash_table_remove(store->names, GUINT_TO_POINTER(domid));
 	if (g_hash_table_remove(store->followed, GUINT_TO_POINTER(domid)))
-		add_request(store, (struct request){ domid, false });
+		add_request(store, (struct request){ domid, FORGET, 0 });
 }
 
 int store_fd(const struct store *store)

@@ -18,13 +18,15 @@
 
 struct cpu_buffer {
 	struct t_buf *shared; /* NULL if the CPU was offline when Xen allocated them. */
+	uint32_t consumed; /* As we left it. */
 	bool was_full;
 };
 
 struct trace_buffers {
 	struct host *host;
 	bool has_changed, was_tracing;
-	uint32_t found_mask;
+	bool is_borrowed, has_other_user;
+	uint32_t found_mask, own_mask;
 
 	uint32_t pages, cpus, data_size;
 	struct cpu_buffer *by_cpu;
@@ -109,6 +111,7 @@ static bool discard(struct trace_buffers *buffers)
 		if (shared)
 			had_records |= __atomic_exchange_n(&shared->cons, produced,
 							   __ATOMIC_RELEASE) != produced;
+		buffers->by_cpu[cpu].consumed = produced;
 	}
 	return had_records;
 }
@@ -121,25 +124,56 @@ static bool is_tracing(struct trace_buffers *buffers)
 	return discard(buffers);
 }
 
+static bool has_unread_records(const struct trace_buffers *buffers)
+{
+	for (uint32_t cpu = 0; cpu < buffers->cpus; cpu++) {
+		const struct t_buf *shared = buffers->by_cpu[cpu].shared;
+
+		if (shared && __atomic_load_n(&shared->prod, __ATOMIC_ACQUIRE) != shared->cons)
+			return true;
+	}
+	return false;
+}
+
+/* The mask of a Xen that has never traced has all of these bits. */
+static bool is_our_mask(uint32_t mask)
+{
+	return (mask & MARK_BITS) == OUR_MARK;
+}
+
+static bool check_unused(struct trace_buffers *buffers, GError **error)
+{
+	if (!map_buffers(buffers, error))
+		return false;
+	g_usleep(PROBE_US);
+	return !has_unread_records(buffers) ||
+	       fail(error,
+		    "Xen's trace buffers hold records that nobody has read; read them with \"xentrace -T 1 FILE\", which also turns tracing off");
+}
+
 static bool take_over(struct trace_buffers *buffers, struct trace_setup *setup, GError **error)
 {
 	struct host *host = buffers->host;
-	uint32_t mask = setup->event_mask | OUR_MARK;
 	struct xen_sysctl_tbuf_op found;
+	bool may_be_in_use;
 
 	if (!get_info(host, &found, error))
 		return false;
-	buffers->found_mask = found.evt_mask == mask ? TRC_ALL : found.evt_mask;
+	may_be_in_use = found.buffer_mfn && !is_our_mask(found.evt_mask);
+	if (may_be_in_use && buffers->is_borrowed && !check_unused(buffers, error))
+		return false;
+	buffers->found_mask = is_our_mask(found.evt_mask) ? TRC_ALL : found.evt_mask;
+	buffers->own_mask = setup->event_mask | OUR_MARK;
 	buffers->has_changed = true;
 
 	/* Allocating also turns tracing on. */
-	xc_tbuf_set_evt_mask(host->control, mask);
+	xc_tbuf_set_evt_mask(host->control, buffers->own_mask);
 	if (!found.buffer_mfn && xc_tbuf_set_size(host->control, setup->pages))
-		return fail(error, "Xen cannot allocate trace buffers: %s; lower --buffer-size",
-			    g_strerror(errno));
-	if (!map_buffers(buffers, error))
+		return fail(error, "Xen cannot allocate trace buffers: %s; %s", g_strerror(errno),
+			    buffers->is_borrowed ? "free some memory" : "lower --buffer-size");
+	if (!buffers->pages && !map_buffers(buffers, error))
 		return false;
-	buffers->was_tracing = found.buffer_mfn && found.evt_mask != mask && is_tracing(buffers);
+	buffers->was_tracing = may_be_in_use && is_tracing(buffers);
 
 	/* Turning it off also ends the count of what was lost before our time. */
 	xc_tbuf_disable(host->control);
@@ -148,25 +182,45 @@ static bool take_over(struct trace_buffers *buffers, struct trace_setup *setup, 
 	       fail(error, "Xen refuses to trace: %s; see \"xl dmesg\"", g_strerror(errno));
 }
 
-struct trace_buffers *trace_buffers_claim(struct host *host, struct trace_setup *setup,
-					  GError **error)
+static struct trace_buffers *create(struct host *host, xc_physinfo_t *machine, GError **error)
+{
+	struct trace_buffers *buffers;
+
+	if (xc_physinfo(host->control, machine))
+		return fail_null(error, "cannot list the CPUs: %s; see \"xl dmesg\"",
+				 g_strerror(errno));
+	buffers = g_new0(struct trace_buffers, 1);
+	buffers->host = host;
+	buffers->cpus = machine->max_cpu_id + 1;
+	buffers->by_cpu = g_new0(struct cpu_buffer, buffers->cpus);
+	return buffers;
+}
+
+/* Only one process can have the interrupt, and xentrace and xenbaked want it too. */
+static bool is_interrupt_free(struct host *host)
+{
+	xenevtchn_handle *events = xenevtchn_open(&host->logger, 0);
+	bool is_free = events && xenevtchn_bind_virq(events, VIRQ_TBUF) >= 0;
+
+	xenevtchn_close(events);
+	return is_free;
+}
+
+static struct trace_buffers *take(struct host *host, struct trace_setup *setup, bool is_borrowed,
+				  GError **error)
 {
 	struct trace_buffers *buffers;
 	xc_physinfo_t machine = {};
 
-	/* Only one process can have it, and xentrace and xenbaked want it too. */
-	if (xenevtchn_bind_virq(host->events, VIRQ_TBUF) < 0)
+	if (is_borrowed ? !is_interrupt_free(host) :
+			  xenevtchn_bind_virq(host->events, VIRQ_TBUF) < 0)
 		return fail_null(
 			error,
-			"Xen's trace buffers are in use, as by xentrace or another \"xenoprof exits\"; wait for that, or end it");
-	if (xc_physinfo(host->control, &machine))
-		return fail_null(error, "cannot list the CPUs: %s; see \"xl dmesg\"",
-				 g_strerror(errno));
-
-	buffers = g_new0(struct trace_buffers, 1);
-	buffers->host = host;
-	buffers->cpus = machine.max_cpu_id + 1;
-	buffers->by_cpu = g_new0(struct cpu_buffer, buffers->cpus);
+			"Xen's trace buffers are in use, as by xentrace or %s\"xenoprof exits\"; wait for that, or end it",
+			is_borrowed ? "" : "another ");
+	if (!(buffers = create(host, &machine, error)))
+		return NULL;
+	g_atomic_int_set(&host->has_borrowed_tracing, buffers->is_borrowed = is_borrowed);
 	if (!take_over(buffers, setup, error)) {
 		trace_buffers_release(buffers);
 		return NULL;
@@ -177,20 +231,66 @@ struct trace_buffers *trace_buffers_claim(struct host *host, struct trace_setup 
 	return buffers;
 }
 
+struct trace_buffers *trace_buffers_claim(struct host *host, struct trace_setup *setup,
+					  GError **error)
+{
+	return take(host, setup, false, error);
+}
+
+struct trace_buffers *trace_buffers_borrow(struct host *host, struct trace_setup *setup,
+					   GError **error)
+{
+	return take(host, setup, true, error);
+}
+
+static bool has_own_mask(struct trace_buffers *buffers)
+{
+	struct xen_sysctl_tbuf_op info;
+
+	return get_info(buffers->host, &info, NULL) && info.evt_mask == buffers->own_mask;
+}
+
+/* One shows itself by a mask of its own, or by reading. */
+bool trace_buffers_have_other_user(struct trace_buffers *buffers)
+{
+	buffers->has_other_user |= !has_own_mask(buffers);
+	for (uint32_t cpu = 0; cpu < buffers->cpus; cpu++) {
+		const struct cpu_buffer *buffer = &buffers->by_cpu[cpu];
+
+		buffers->has_other_user |=
+			buffer->shared && __atomic_load_n(&buffer->shared->cons,
+							  __ATOMIC_RELAXED) != buffer->consumed;
+	}
+	return buffers->has_other_user;
+}
+
+static void hand_back(struct trace_buffers *buffers)
+{
+	xc_interface *xen = buffers->host->control;
+
+	/* The other user turns tracing off when it is done, and must not be left with our mask. */
+	if (buffers->is_borrowed && trace_buffers_have_other_user(buffers)) {
+		if (has_own_mask(buffers))
+			xc_tbuf_set_evt_mask(xen, buffers->found_mask);
+		return;
+	}
+	if (!buffers->was_tracing)
+		xc_tbuf_disable(xen);
+	xc_tbuf_set_evt_mask(xen, buffers->found_mask);
+	discard(buffers); /* Or the next reader would begin with our records. */
+}
+
 void trace_buffers_release(struct trace_buffers *buffers)
 {
 	struct host *host = buffers->host;
 
-	if (buffers->has_changed) {
-		if (!buffers->was_tracing)
-			xc_tbuf_disable(host->control);
-		xc_tbuf_set_evt_mask(host->control, buffers->found_mask);
-		discard(buffers); /* Or the next reader would begin with our records. */
-	}
+	if (buffers->has_changed)
+		hand_back(buffers);
 	for (uint32_t cpu = 0; cpu < buffers->cpus; cpu++)
 		if (buffers->by_cpu[cpu].shared)
 			xenforeignmemory_unmap(host->memory, buffers->by_cpu[cpu].shared,
 					       buffers->pages);
+	g_atomic_int_set(&host->has_borrowed_tracing, false);
 	g_free(buffers->by_cpu);
 	g_free(buffers);
 }
@@ -198,17 +298,17 @@ void trace_buffers_release(struct trace_buffers *buffers)
 void trace_buffers_clean_up(struct host *host)
 {
 	struct xen_sysctl_tbuf_op found;
-	xenevtchn_port_or_error_t port;
+	struct trace_buffers *buffers;
 
-	/* The mask of a Xen that has never traced has all of these bits. */
-	if (!get_info(host, &found, NULL) || (found.evt_mask & MARK_BITS) != OUR_MARK)
+	if (g_atomic_int_get(&host->has_borrowed_tracing) || !get_info(host, &found, NULL) ||
+	    !is_our_mask(found.evt_mask) || !is_interrupt_free(host) ||
+	    !(buffers = create(host, &(xc_physinfo_t){}, NULL)))
 		return;
-	port = xenevtchn_bind_virq(host->events, VIRQ_TBUF);
-	if (port < 0) /* Its owner lives. */
-		return;
-	xc_tbuf_disable(host->control);
-	xc_tbuf_set_evt_mask(host->control, TRC_ALL);
-	xenevtchn_unbind(host->events, port);
+	buffers->has_changed = true;
+	buffers->found_mask = TRC_ALL;
+	if (found.buffer_mfn)
+		map_buffers(buffers, NULL);
+	trace_buffers_release(buffers);
 }
 
 int trace_buffers_fd(const struct trace_buffers *buffers)
@@ -216,7 +316,7 @@ int trace_buffers_fd(const struct trace_buffers *buffers)
 	return xenevtchn_fd(buffers->host->events);
 }
 
-static void acknowledge(struct trace_buffers *buffers)
+static void acknowledge(const struct trace_buffers *buffers)
 {
 	struct pollfd wake = { .fd = trace_buffers_fd(buffers), .events = POLLIN };
 	int port = poll(&wake, 1, 0) > 0 ? xenevtchn_pending(buffers->host->events) : -1;
@@ -231,7 +331,8 @@ bool trace_buffers_drain(struct trace_buffers *buffers, trace_visitor *visit, vo
 {
 	const uint32_t size = buffers->data_size;
 
-	acknowledge(buffers);
+	if (!buffers->is_borrowed)
+		acknowledge(buffers);
 	for (uint32_t cpu = 0; cpu < buffers->cpus; cpu++) {
 		struct t_buf *shared = buffers->by_cpu[cpu].shared;
 		uint32_t produced, consumed, used, start, first;
@@ -253,7 +354,10 @@ bool trace_buffers_drain(struct trace_buffers *buffers, trace_visitor *visit, vo
 		first = MIN(used, size - start);
 		visit(context, cpu, cursor_over(data + start, first));
 		visit(context, cpu, cursor_over(data, used - first));
-		__atomic_store_n(&shared->cons, produced, __ATOMIC_RELEASE);
+		if (!__atomic_compare_exchange_n(&shared->cons, &consumed, produced, false,
+						 __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+			return fail(error, "another program reads the trace buffers; end it");
+		buffers->by_cpu[cpu].consumed = produced;
 		buffers->by_cpu[cpu].was_full = used + LARGEST_WRITE > size;
 	}
 	return true;

@@ -7,6 +7,7 @@
 #include "util/cursor.h"
 
 #define TRACE_PAGE_KIB 4
+#define USUAL_TRACE_PAGES 256
 #define MAX_TRACE_PAGES 65535
 
 struct trace_setup {
@@ -21,6 +22,15 @@ struct trace_setup {
 /* Returns with tracing on, and the buffers empty.  Closing @host must follow the release. */
 struct trace_buffers *trace_buffers_claim(struct host *host, struct trace_setup *setup,
 					  GError **error);
+
+/*
+ * The same for a user that yields to any other.  It refuses buffers that anybody uses or has left
+ * records in.  It binds no interrupt, so others can still start, and it must ask before each drain.
+ */
+struct trace_buffers *trace_buffers_borrow(struct host *host, struct trace_setup *setup,
+					   GError **error);
+bool trace_buffers_have_other_user(struct trace_buffers *buffers);
+
 void trace_buffers_release(struct trace_buffers *buffers);
 
 /* Turns tracing off, if it is on only because a xenoprof was killed. */

@@ -7,6 +7,7 @@
 #include "import/fields.h"
 #include "import/import_code.h"
 #include "import/import_counts.h"
+#include "import/import_vcpus.h"
 #include "util/text.h"
 #include "util/progress.h"
 
@@ -19,6 +20,7 @@ struct import {
 	struct builder *builder;
 	struct imported_code *code;
 	struct imported_counts *counts;
+	struct imported_vcpus *vcpus;
 	struct import_result *result;
 	GHashTable *by_id; /* Domains, by generation and domid. */
 	struct sample_times times;
@@ -45,6 +47,18 @@ static struct domain *domain_of(struct import *import, const struct fields *line
 	}
 	g_hash_table_insert(import->by_id, id, domain);
 	return domain;
+}
+
+/* The key of the domain that an object in the line names, or 0 if it has no such field. */
+static uint32_t domain_named_by(struct import *import, const struct fields *line, const char *name)
+{
+	const struct fields inner = { json_object_get(line->object, name), line->error };
+
+	if (!field_is_there(line, name))
+		return 0;
+	if (!json_is_object(inner.object))
+		field_reject(line, name, "an object with a \"domid\"");
+	return domain_of(import, &inner)->key;
 }
 
 static void read_session(struct import *import, const struct fields *line)
@@ -197,6 +211,9 @@ static void read_sample(struct import *import, const struct fields *line)
 			 (field_flag(line, "nested") ? SAMPLE_NESTED : 0) |
 			 (field_flag(line, "cut_short") ? SAMPLE_CUT_SHORT : 0) |
 			 (field_is_there(line, "time_ns") ? 0 : SAMPLE_UNTIMED),
+		.tags = { domain_named_by(import, line, "serves"),
+			  field_choice(line, "service", service_names, NR_SERVICES),
+			  domain_named_by(import, line, "waiter") },
 		.depth = json_array_size(stack),
 		.stack = frames,
 	};
@@ -227,6 +244,25 @@ static void read_span(struct import *import, const struct fields *line)
 	}
 }
 
+static void read_vcpus(struct import *import, const struct fields *line)
+{
+	const json_t *counts = field_array(line, "counts", MAX_DOMAIN_KEY);
+
+	import_vcpu_times(import->vcpus, line, import->line_number, &import->times);
+	for (size_t i = 0; i < json_array_size(counts) && !fields_failed(line); i++) {
+		const struct fields entry = { json_array_get(counts, i), line->error };
+		const struct domain *domain = domain_of(import, &entry);
+
+		import_vcpu_counts(import->vcpus, domain, domain_named_by(import, &entry, "behind"),
+				   &entry);
+	}
+}
+
+static void read_scheduling(struct import *import, const struct fields *line)
+{
+	import_scheduling(import->vcpus, domain_of(import, line), line);
+}
+
 static void read_image(struct import *import, const struct fields *line)
 {
 	import_image(import->code, domain_of(import, line), line);
@@ -251,11 +287,21 @@ static const struct {
 	const char *type;
 	void (*read)(struct import *import, const struct fields *line);
 } readers[] = {
-	{ "sample", read_sample },   { "domain", read_domain },	      { "span", read_span },
-	{ "taken", read_taken },     { "session", read_session },     { "xen", read_xen },
-	{ "image", read_image },     { "xen_image", read_xen_image }, { "warning", read_warning },
-	{ "end", read_end },	     { "event", read_event_line },    { "program", read_program },
+	{ "sample", read_sample },
+	{ "domain", read_domain },
+	{ "span", read_span },
+	{ "taken", read_taken },
+	{ "session", read_session },
+	{ "xen", read_xen },
+	{ "image", read_image },
+	{ "xen_image", read_xen_image },
+	{ "warning", read_warning },
+	{ "end", read_end },
+	{ "event", read_event_line },
+	{ "program", read_program },
 	{ "process", read_process },
+	{ "vcpus", read_vcpus },
+	{ "scheduling", read_scheduling },
 };
 
 /* Returns false for a type that it does not know. */
@@ -360,7 +406,8 @@ static bool finish(struct import *import, GError **error)
 	builder_put_domains(import->builder);
 	imported_code_finish(import->code);
 	whole.ticks = import->ticks;
-	return imported_counts_finish(import->counts, whole, error);
+	return imported_vcpus_finish(import->vcpus, import->builder->stream, error) &&
+	       imported_counts_finish(import->counts, whole, error);
 }
 
 static bool read_all(struct import *import, FILE *in, GError **error)
@@ -396,6 +443,7 @@ bool import_lines(FILE *in, struct builder *builder, struct import_result *resul
 		.builder = builder,
 		.code = imported_code_create(builder->stream),
 		.counts = imported_counts_create(builder),
+		.vcpus = imported_vcpus_create(),
 		.result = result,
 		.by_id = by_id,
 		.times = NO_SAMPLE_TIMES,
@@ -404,6 +452,7 @@ bool import_lines(FILE *in, struct builder *builder, struct import_result *resul
 
 	*result = (struct import_result){ .is_complete = true };
 	ok = read_all(&import, in, error);
+	imported_vcpus_destroy(import.vcpus);
 	imported_counts_destroy(import.counts);
 	imported_code_destroy(import.code);
 	return ok;

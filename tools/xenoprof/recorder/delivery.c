@@ -89,6 +89,9 @@ static bool pass_batch(struct delivery *delivery, struct arbiter *arbiter,
 		delivery->yield++;
 	}
 	for_each_tap(tap, arbiter) tap_close_batch(tap, batch);
+	for (size_t i = 0; i < arbiter->subscriptions->len; i++)
+		if (subscription_at(arbiter, i)->meter)
+			meter_add_vcpu_times(subscription_at(arbiter, i)->meter, batch);
 	*delivery = (struct delivery){};
 	sampler_recycle(&arbiter->sampler);
 	return true;

@@ -276,6 +276,8 @@ struct demand *demand_create(const struct request *request, const struct prospec
 	struct choice choice = { request, prospects, .demand = demand };
 
 	demand->rate = request->rate;
+	demand->has_waits = !(request->flags & REQUEST_NO_WAITS);
+	demand->has_wake_delays = request->flags & REQUEST_WAKE_DELAYS;
 	demand->pmu.state = XENOPROF2_PMU_ABSENT;
 	demand->warnings = g_ptr_array_new_with_free_func(g_free);
 	if (request->stack_depth)

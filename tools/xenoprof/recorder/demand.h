@@ -15,6 +15,7 @@ struct demand {
 	const struct source *source; /* NULL if it only counts. */
 	bool is_named; /* The user named the source. */
 	bool is_flexible; /* The user left the choice to us, so another source would do. */
+	bool has_waits, has_wake_delays;
 	uint32_t rate;
 	struct xenoprof2_stacks stacks;
 	struct xenoprof2_pmu pmu;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "recorder/member.h"
 
+#include "recorder/serving.h"
+
 #define MAX_QUEUED_BYTES (192 << 20)
 
 /* Stacks that have waited this long for a kernel's rules make the reading urgent. */
@@ -114,6 +116,15 @@ static void tell_domain(struct member *member)
 	member->is_told = true;
 }
 
+static void tell_scheduling(struct member *member)
+{
+	struct scheduling scheduling = member->subject->scheduling;
+
+	member->told_scheduling_ns = scheduling.time_ns;
+	scheduling.time_ns -= MIN(scheduling.time_ns, member->setup->epoch_ns);
+	put_scheduling(member->setup->stream, member->domain->key, &scheduling);
+}
+
 static void warn(const struct member *member, char *text)
 {
 	if (text)
@@ -156,6 +167,8 @@ void member_follow(struct member *member)
 		return;
 	if (!member->is_told)
 		tell_domain(member);
+	if (member->told_scheduling_ns != member->subject->scheduling.time_ns)
+		tell_scheduling(member);
 	if (member->subject->is_denied && member->is_wanted && !member->has_told_denial)
 		warn(member,
 		     g_strdup_printf(
@@ -239,6 +252,30 @@ static void store(struct member *member, const struct knowledge *known, struct s
 	member->stored++;
 }
 
+static struct sample_tags find_tags(const struct member *member,
+				    const struct xenoprof2_sample *record, uint32_t pid)
+{
+	const struct session_setup *setup = member->setup;
+	const struct subject *waiter = NULL;
+	struct sample_tags tags = {};
+	struct served served;
+	struct hints hints;
+
+	if (record->record.size == sizeof(*record) && !member->subject->target)
+		return tags;
+	hints = hints_of(record);
+
+	/* Another subscriber may have invited the guest. */
+	served =
+		find_served(setup->subjects, member->subject, member->is_invited ? pid : UNKNOWN_ID,
+			    member->is_invited ? hints.claim : 0);
+	if (served.guest && (tags.serves = key_in_session(setup, served.guest->domain->key)))
+		tags.service = served.service;
+	if (hints.waiter != UNKNOWN_ID && (waiter = find_guest(setup->subjects, hints.waiter)))
+		tags.waiter = key_in_session(setup, waiter->domain->key);
+	return tags;
+}
+
 void member_take(struct member *member, const struct share *share, struct records records)
 {
 	const struct knowledge known = knowledge_of(member);
@@ -267,6 +304,7 @@ void member_take(struct member *member, const struct share *share, struct record
 			sample = convert_sample(record, member->domain->key);
 			sample.event = event->own_index;
 			sample.period = period;
+			sample.tags = find_tags(member, record, sample.pid);
 			store(member, &known, sample, parts_of(record), records.sheds);
 		}
 	}

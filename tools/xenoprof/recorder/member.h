@@ -17,6 +17,7 @@ struct session_setup {
 	struct selection *selection;
 	struct symbol_choices *choices; /* Or NULL. */
 	bool invites_self;
+	GHashTable *members; /* By the backend's key. */
 
 	/* From its beginning on. */
 	struct stream *stream;
@@ -38,6 +39,7 @@ struct member {
 	unsigned int renamings;
 	bool is_wanted, is_invited, is_told, has_told_denial, has_told_fault, uses_agents_kernel;
 	struct counts told_counts;
+	uint64_t told_scheduling_ns;
 	uint64_t stored;
 	int64_t unexplained;
 	double owed[NR_COUNTS];
@@ -49,6 +51,19 @@ struct member {
 	struct stack_queue stacks;
 	uint64_t gone_ns; /* When its domain was seen to have gone, or 0. */
 };
+
+static inline struct member *find_member(const struct session_setup *setup, uint32_t backends_key)
+{
+	return g_hash_table_lookup(setup->members, GUINT_TO_POINTER(backends_key));
+}
+
+/* 0 if the session has no such domain. */
+static inline uint32_t key_in_session(const struct session_setup *setup, uint32_t backends_key)
+{
+	const struct member *member = find_member(setup, backends_key);
+
+	return member ? member->domain->key : 0;
+}
 
 struct member *member_create(struct session_setup *setup, struct subject *subject, uint32_t key);
 void member_destroy(struct member *member);

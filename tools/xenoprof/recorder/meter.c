@@ -7,6 +7,7 @@
 struct gauge {
 	struct subject *subject;
 	uint64_t awake_ns, counts[XENOPROF2_MAX_EVENTS]; /* By the demand's events. */
+	uint64_t runstates_ns[NR_RUNSTATES];
 };
 
 struct meter {
@@ -44,20 +45,41 @@ void meter_destroy(struct meter *meter)
 	g_free(meter);
 }
 
-void meter_gain(struct meter *meter, const struct batch *batch, const struct yield *yield)
+/* NULL if the batch is not the meter's, or the domain has gone. */
+static struct gauge *gauge_in(struct meter *meter, const struct batch *batch, uint32_t key)
 {
-	struct gauge *gauge = g_hash_table_lookup(meter->gauges, GUINT_TO_POINTER(yield->key));
-	struct subject *subject = find_subject(meter->subjects, yield->key);
-	int slots[XENOPROF2_MAX_EVENTS];
+	struct gauge *gauge = g_hash_table_lookup(meter->gauges, GUINT_TO_POINTER(key));
+	struct subject *subject = find_subject(meter->subjects, key);
 
 	if (batch->number < meter->from.batch || !subject)
-		return;
+		return NULL;
 	if (!gauge) {
 		gauge = g_new0(struct gauge, 1);
 		gauge->subject = subject;
 		subject->users++;
-		g_hash_table_insert(meter->gauges, GUINT_TO_POINTER(yield->key), gauge);
+		g_hash_table_insert(meter->gauges, GUINT_TO_POINTER(key), gauge);
 	}
+	return gauge;
+}
+
+void meter_add_vcpu_times(struct meter *meter, const struct batch *batch)
+{
+	for (size_t i = 0; i < batch->vcpu_counts->len; i++) {
+		const struct vcpu_count *count = vcpu_count_at(batch->vcpu_counts, i);
+		struct gauge *gauge = gauge_in(meter, batch, count->domain);
+
+		if (gauge && count->kind < NR_VCPU_STATES)
+			gauge->runstates_ns[runstate_of(count->kind)] += count->amount;
+	}
+}
+
+void meter_gain(struct meter *meter, const struct batch *batch, const struct yield *yield)
+{
+	struct gauge *gauge = gauge_in(meter, batch, yield->key);
+	int slots[XENOPROF2_MAX_EVENTS];
+
+	if (!gauge)
+		return;
 	meter->has_stopped |= batch->has_stopped;
 	gauge->awake_ns += yield->gains[COUNT_AWAKE_NS];
 	find_slots(meter->demand, &batch->sampling, slots);
@@ -124,6 +146,8 @@ static void put_row(GByteArray *out, const struct meter *meter, const int *count
 	put_varint(out, domain->domid);
 	put_string(out, domain->name);
 	put_varint(out, domain->type);
+	for (enum runstate i = 0; i < NR_RUNSTATES; i++)
+		put_varint(out, gauge->runstates_ns[i]);
 	for (size_t i = 0; i < meter->demand->specs->len; i++)
 		put_varint(out, event_at(meter->demand->specs, i)->is_clock ? gauge->awake_ns :
 				counters[i] >= 0 ? gauge->counts[counters[i]] :
@@ -165,6 +189,8 @@ static void take_row(struct cursor *c, struct received_reading *received)
 
 	g_ptr_array_add(received->domains, domain);
 	domain->type = cursor_bounded(c, NR_DOMAIN_TYPES - 1);
+	for (enum runstate i = 0; i < NR_RUNSTATES; i++)
+		reading->total.runstates_ns[i] += row.runstates_ns[i] = cursor_varint(c);
 	for (size_t i = 0; i < reading->nr_events; i++)
 		reading->total.counts[i] += row.counts[i] = cursor_varint(c);
 	if (is_shown)

@@ -13,6 +13,7 @@ struct meter *meter_create(struct subjects *subjects, const struct demand *deman
 			   const struct selection *selection, struct boundary from);
 void meter_destroy(struct meter *meter);
 
+void meter_add_vcpu_times(struct meter *meter, const struct batch *batch);
 void meter_gain(struct meter *meter, const struct batch *batch, const struct yield *yield);
 
 /* What was counted since the last reading.  All batches up to @until_ns have been passed on. */

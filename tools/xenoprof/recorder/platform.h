@@ -4,6 +4,7 @@
 #define XENOPROF_RECORDER_PLATFORM_H
 
 #include "backend/backend.h"
+#include "host/devices.h"
 #include "observe/observer.h"
 
 struct platform {
@@ -14,6 +15,7 @@ struct platform {
 	/* As in host/store.h. */
 	int names_fd;
 	bool (*find_name)(struct platform *platform, uint32_t domid, char **name_ret);
+	struct devices *(*find_devices)(struct platform *platform, uint32_t domid);
 	void (*forget_name)(struct platform *platform, uint32_t domid);
 	bool (*names_are_silent)(struct platform *platform);
 

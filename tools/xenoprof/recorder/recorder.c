@@ -128,7 +128,7 @@ static void listen_to_all(struct recorder *recorder, const struct pollfd *fds, i
 		if (fds[i].revents)
 			eventfd_read(fds[i].fd, &(eventfd_t){ 0 });
 	if (fds[NAMES].revents)
-		subjects_follow_names(&arbiter->subjects);
+		subjects_follow_store(&arbiter->subjects);
 	if (fds[STOP].revents && read(fds[STOP].fd, &signal, sizeof(signal)) > 0)
 		end_all(recorder);
 	clients_serve(&recorder->clients);

@@ -21,6 +21,8 @@ enum request_flag {
 	REQUEST_BEGINS_PAUSED = 1 << 6,
 	REQUEST_AWAITS_DOMAINS = 1 << 7, /* Those that are named need not be there yet. */
 	REQUEST_ENDS_WITH_SOURCE = 1 << 8, /* If that gives way, no new session follows. */
+	REQUEST_WAKE_DELAYS = 1 << 9,
+	REQUEST_NO_WAITS = 1 << 10,
 };
 
 /* Any pointer may be NULL, but for the first two. */

@@ -100,7 +100,7 @@ struct boundary sampler_drain(struct sampler *sampler)
 	batch->until_ns = MAX(batch->until_ns, batch->from_ns);
 	batch->sampling = sampler->sampling;
 	batch->has_stopped |= sampler->has_lapsed;
-	subjects_add(sampler->subjects, batch->new_domains);
+	subjects_take_news(sampler->subjects, batch);
 	note_own_domain(sampler, batch);
 	g_queue_push_tail(&sampler->batches, batch);
 

@@ -67,9 +67,11 @@ bool merge_demands(struct sampling *sampling, const GPtrArray *demands)
 	for (size_t i = 0; i < demands->len; i++) {
 		const struct demand *demand = demands->pdata[i];
 
+		sampling->has_waits |= demand->has_waits;
 		if (!demand->source)
 			continue;
 		sampling->source = demand->source;
+		sampling->has_wake_delays |= demand->has_wake_delays;
 		sampling->rate = MAX(sampling->rate, demand_rate(demand) ?: 1);
 		if (demand->stacks.is_on &&
 		    demand->stacks.user_bytes >= sampling->stacks.user_bytes)

@@ -41,6 +41,21 @@ struct sample convert_sample(const struct xenoprof2_sample *from, uint32_t domai
 	};
 }
 
+struct hints hints_of(const struct xenoprof2_sample *record)
+{
+	struct hints hints = { .waiter = UNKNOWN_ID };
+	struct cursor parts = parts_of(record), body;
+	unsigned int type = next_part(&parts, &body);
+
+	if (type == XENOPROF2_PART_TASK) {
+		hints.claim = cursor_uint(&body, 4);
+		type = next_part(&parts, &body);
+	}
+	if (type == XENOPROF2_PART_WAITER)
+		hints.waiter = cursor_uint(&body, 2);
+	return hints;
+}
+
 struct search {
 	const struct kernel *kernel;
 	const struct process *process;

@@ -9,6 +9,14 @@
 /* The fixed part of a record, and its task.  The time is the backend's. */
 struct sample convert_sample(const struct xenoprof2_sample *from, uint32_t domain);
 
+/* What the record tells of other domains, by their ids. */
+struct hints {
+	uint32_t claim; /* As in struct xenoprof2_task. */
+	uint32_t waiter; /* Or UNKNOWN_ID. */
+};
+
+struct hints hints_of(const struct xenoprof2_sample *record);
+
 static inline struct cursor parts_of(const struct xenoprof2_sample *record)
 {
 	return cursor_over(record + 1, record->record.size - sizeof(*record));

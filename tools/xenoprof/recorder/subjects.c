@@ -10,12 +10,46 @@ void subjects_init(struct subjects *subjects, struct platform *platform)
 	*subjects = (struct subjects){ .platform = platform,
 				       .watch = symbol_watch_create(platform),
 				       .all = g_ptr_array_new(),
-				       .by_key = g_hash_table_new(NULL, NULL) };
+				       .by_key = g_hash_table_new(NULL, NULL),
+				       .by_domid = g_hash_table_new(NULL, NULL),
+				       .by_helper = g_hash_table_new(NULL, NULL) };
 }
 
 static bool is_guest(const struct subject *subject)
 {
 	return subject->domain->type != DOMAIN_UNKNOWN;
+}
+
+static void index_devices(struct subjects *subjects, const struct subject *subject)
+{
+	const struct devices *devices = subject->devices;
+	struct subject *stub =
+		devices->stub_domid ? find_guest(subjects, devices->stub_domid) : NULL;
+
+	if (stub && stub != subject && !is_own_domain(subjects, stub))
+		stub->target = subject;
+	for (size_t i = 0; i < devices->helpers->len; i++)
+		g_hash_table_insert(
+			subjects->by_helper,
+			GUINT_TO_POINTER(g_array_index(devices->helpers, struct helper, i).pid),
+			(void *)subject);
+}
+
+static void index_guests(struct subjects *subjects)
+{
+	g_hash_table_remove_all(subjects->by_domid);
+	g_hash_table_remove_all(subjects->by_helper);
+	for (size_t i = 0; i < subjects->all->len; i++) {
+		struct subject *subject = subject_at(subjects, i);
+
+		subject->target = NULL;
+		if (is_guest(subject) && !subject->is_gone)
+			g_hash_table_insert(subjects->by_domid,
+					    GUINT_TO_POINTER(subject->domain->domid), subject);
+	}
+	for (size_t i = 0; i < subjects->all->len; i++)
+		if (subject_at(subjects, i)->devices && !subject_at(subjects, i)->is_gone)
+			index_devices(subjects, subject_at(subjects, i));
 }
 
 static void unlink_guest(struct subjects *subjects, struct subject *subject)
@@ -31,6 +65,8 @@ static void remove_subject(struct subjects *subjects, size_t index)
 
 	unlink_guest(subjects, subject);
 	g_hash_table_remove(subjects->by_key, GUINT_TO_POINTER(subject->domain->key));
+	devices_unref(subject->devices);
+	scheduling_clear(&subject->scheduling);
 	domain_destroy(subject->domain);
 	g_free(subject);
 }
@@ -41,6 +77,7 @@ void subjects_note_gone(struct subjects *subjects, struct subject *subject)
 	symbol_watch_end(subjects->watch, subject->domain->key);
 	subjects->platform->forget_name(subjects->platform, subject->domain->domid);
 	subjects->is_swept = false;
+	index_guests(subjects);
 }
 
 void subjects_empty(struct subjects *subjects)
@@ -54,6 +91,8 @@ void subjects_empty(struct subjects *subjects)
 void subjects_deinit(struct subjects *subjects)
 {
 	symbol_watch_destroy(subjects->watch);
+	g_hash_table_unref(subjects->by_helper);
+	g_hash_table_unref(subjects->by_domid);
 	g_hash_table_unref(subjects->by_key);
 	g_ptr_array_unref(subjects->all);
 }
@@ -75,7 +114,20 @@ static void follow_name(struct subjects *subjects, struct subject *subject)
 	subjects->version++;
 }
 
-void subjects_add(struct subjects *subjects, GPtrArray *new_domains)
+/* Our own domain has no front ends, and what it is blocked on is not known. */
+static void follow_devices(struct subjects *subjects, struct subject *subject)
+{
+	struct devices *before = subject->devices;
+
+	if (subject->is_gone || !is_guest(subject) || is_own_domain(subjects, subject))
+		return;
+	subject->devices =
+		subjects->platform->find_devices(subjects->platform, subject->domain->domid);
+	subject->are_rings_set &= subject->devices == before;
+	devices_unref(before);
+}
+
+static void add_subjects(struct subjects *subjects, GPtrArray *new_domains)
 {
 	for (size_t i = 0; i < new_domains->len; i++) {
 		struct subject *subject = g_new0(struct subject, 1);
@@ -83,13 +135,30 @@ void subjects_add(struct subjects *subjects, GPtrArray *new_domains)
 		subject->domain = g_steal_pointer(&new_domains->pdata[i]);
 		subject->is_named = !is_guest(subject);
 		subject->had_room = -1;
-		follow_name(subjects, subject);
 		g_ptr_array_add(subjects->all, subject);
 		g_hash_table_insert(subjects->by_key, GUINT_TO_POINTER(subject->domain->key),
 				    subject);
 		subjects->version++;
 	}
 	g_ptr_array_set_size(new_domains, 0);
+}
+
+void subjects_take_news(struct subjects *subjects, struct batch *batch)
+{
+	if (batch->new_domains->len) {
+		add_subjects(subjects, batch->new_domains);
+		subjects_follow_store(subjects);
+	}
+	for (size_t i = 0; i < batch->scheduling_changes->len; i++) {
+		struct scheduling_change *change =
+			&g_array_index(batch->scheduling_changes, struct scheduling_change, i);
+		struct subject *subject = find_subject(subjects, change->key);
+
+		if (!subject)
+			continue;
+		scheduling_clear(&subject->scheduling);
+		subject->scheduling = scheduling_copy(&change->scheduling);
+	}
 }
 
 GPtrArray *subjects_list_guests(const struct subjects *subjects)
@@ -102,10 +171,14 @@ GPtrArray *subjects_list_guests(const struct subjects *subjects)
 	return domains;
 }
 
-void subjects_follow_names(struct subjects *subjects)
+void subjects_follow_store(struct subjects *subjects)
 {
+	/* Recordings wait for the names, so those are asked for first. */
 	for (size_t i = 0; i < subjects->all->len; i++)
 		follow_name(subjects, subject_at(subjects, i));
+	for (size_t i = 0; i < subjects->all->len; i++)
+		follow_devices(subjects, subject_at(subjects, i));
+	index_guests(subjects);
 }
 
 bool subjects_are_named(const struct subjects *subjects)
@@ -146,16 +219,26 @@ static void link_guest(struct subjects *subjects, struct subject *subject, struc
 		subjects->own_agent = own_agent_start();
 }
 
+static void set_rings(struct subject *subject, struct backend *backend)
+{
+	if (!subject->devices || subject->are_rings_set || !backend->ops->set_device_rings)
+		return;
+	backend->ops->set_device_rings(backend, subject->domain->key, subject->devices->rings);
+	subject->are_rings_set = true;
+}
+
 void subjects_meet_needs(struct subjects *subjects, struct backend *backend,
 			 struct xenoprof2_terms terms, uint64_t now_ns)
 {
 	for (size_t i = subjects->all->len; i--;) {
 		struct subject *subject = subject_at(subjects, i);
 
-		if (subject->is_gone && !subject->users)
+		if (subject->is_gone && !subject->users) {
 			remove_subject(subjects, i);
-		else
-			link_guest(subjects, subject, backend, terms, now_ns);
+			continue;
+		}
+		link_guest(subjects, subject, backend, terms, now_ns);
+		set_rings(subject, backend);
 	}
 	if (!subjects->is_swept) {
 		g_autoptr(GPtrArray) guests = subjects_list_guests(subjects);

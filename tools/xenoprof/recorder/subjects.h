@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What is running: the host's domains, with their names and their links to agents. */
+/* What is running: the host's domains, with their names, devices and links to agents. */
 #ifndef XENOPROF_RECORDER_SUBJECTS_H
 #define XENOPROF_RECORDER_SUBJECTS_H
 
@@ -25,6 +25,10 @@ struct subject {
 	bool is_denied; /* XSM keeps its samples from us. */
 	bool is_gone; /* And all of its samples have been passed on. */
 	struct guest_link *link; /* While it is invited. */
+	struct devices *devices; /* Or NULL. */
+	bool are_rings_set; /* The backend has those of the devices. */
+	const struct subject *target; /* If it is a stub domain: the guest that it emulates for. */
+	struct scheduling scheduling; /* Its time is the backend's, and 0 until it has been read. */
 	struct needs needs;
 	int had_room; /* Whether the backend was told that its samples are wanted; -1 until it is
 			 told. */
@@ -36,6 +40,8 @@ struct subjects {
 	struct symbol_watch *watch;
 	GPtrArray *all; /* One that has gone stays until it has no users. */
 	GHashTable *by_key;
+	GHashTable *by_domid,
+		*by_helper; /* Of the guests that are there; a helper goes by its pid. */
 	uint64_t version; /* It rises when one is added or renamed. */
 	struct own_agent *own_agent; /* While our own domain is invited, if it has the driver. */
 	bool has_own_samples; /* Since that agent's last step. */
@@ -46,8 +52,8 @@ struct subjects {
 void subjects_init(struct subjects *subjects, struct platform *platform);
 void subjects_deinit(struct subjects *subjects);
 
-/* Takes them all out of @new_domains. */
-void subjects_add(struct subjects *subjects, GPtrArray *new_domains);
+/* Takes the new domains and the scheduler's settings out of the batch. */
+void subjects_take_news(struct subjects *subjects, struct batch *batch);
 void subjects_note_gone(struct subjects *subjects, struct subject *subject);
 
 /* Before their backend closes.  None may have a user. */
@@ -63,6 +69,11 @@ static inline struct subject *find_subject(const struct subjects *subjects, uint
 	return g_hash_table_lookup(subjects->by_key, GUINT_TO_POINTER(key));
 }
 
+static inline struct subject *find_guest(const struct subjects *subjects, uint32_t domid)
+{
+	return g_hash_table_lookup(subjects->by_domid, GUINT_TO_POINTER(domid));
+}
+
 static inline bool is_own_domain(const struct subjects *subjects, const struct subject *subject)
 {
 	return subject->domain->domid == subjects->platform->own_domid;
@@ -72,7 +83,7 @@ static inline bool is_own_domain(const struct subjects *subjects, const struct s
 GPtrArray *subjects_list_guests(const struct subjects *subjects);
 
 /* When xenstore has news. */
-void subjects_follow_names(struct subjects *subjects);
+void subjects_follow_store(struct subjects *subjects);
 bool subjects_are_named(const struct subjects *subjects);
 
 /* Invites guests and lets them go, as their needs say, and forgets what has gone. */

@@ -40,10 +40,10 @@ static void add_members(struct tap *tap)
 		struct subject *subject = subject_at(subjects, i);
 		void *key = GUINT_TO_POINTER(subject->domain->key);
 
-		if (subject->is_gone || g_hash_table_contains(tap->by_key, key))
+		if (subject->is_gone || g_hash_table_contains(tap->setup.members, key))
 			continue;
 		g_ptr_array_add(tap->members, member_create(&tap->setup, subject, ++tap->last_key));
-		g_hash_table_insert(tap->by_key, key, member_at(tap, tap->members->len - 1));
+		g_hash_table_insert(tap->setup.members, key, member_at(tap, tap->members->len - 1));
 	}
 }
 
@@ -74,7 +74,6 @@ struct tap *tap_create(struct session_setup setup, struct channel *channel, uint
 		.channel = channel,
 		.number = number,
 		.members = g_ptr_array_new_with_free_func((GDestroyNotify)member_destroy),
-		.by_key = g_hash_table_new(NULL, NULL),
 		.subjects_version = setup.subjects->version - 1,
 		.warnings = g_ptr_array_new_with_free_func(g_free),
 		.from = NEVER,
@@ -82,6 +81,7 @@ struct tap *tap_create(struct session_setup setup, struct channel *channel, uint
 		.end_batch = UINT64_MAX,
 		.deadline_ns = TIME_FOREVER,
 	};
+	tap->setup.members = g_hash_table_new(NULL, NULL);
 	demand_ref(setup.demand);
 	if (!(setup.request->flags & REQUEST_NO_SYMBOLS))
 		tap->setup.xen = symbol_watch_follow(
@@ -97,10 +97,11 @@ struct tap *tap_create(struct session_setup setup, struct channel *channel, uint
 void tap_destroy(struct tap *tap)
 {
 	g_ptr_array_unref(tap->members);
-	g_hash_table_unref(tap->by_key);
+	g_hash_table_unref(tap->setup.members);
 	g_clear_pointer(&tap->setup.xen_code, told_code_destroy);
 	if (tap->setup.xen)
 		symbol_watch_drop(tap->setup.subjects->watch, tap->setup.xen);
+	vcpu_tally_clear(&tap->vcpu_tally);
 	stream_destroy(tap->setup.stream);
 	demand_unref(tap->setup.demand);
 	g_ptr_array_unref(tap->warnings);
@@ -278,15 +279,15 @@ void tap_open_batch(struct tap *tap, const struct batch *batch)
 		share_init(&tap->share, tap->setup.demand, &batch->sampling);
 }
 
-static struct member *find_member(const struct tap *tap, const struct batch *batch, uint32_t key)
+static struct member *member_in_batch(const struct tap *tap, const struct batch *batch,
+				      uint32_t key)
 {
-	return has_batch(tap, batch) ? g_hash_table_lookup(tap->by_key, GUINT_TO_POINTER(key)) :
-				       NULL;
+	return has_batch(tap, batch) ? find_member(&tap->setup, key) : NULL;
 }
 
 void tap_take(struct tap *tap, uint32_t key, struct records records)
 {
-	struct member *member = find_member(tap, records.batch, key);
+	struct member *member = member_in_batch(tap, records.batch, key);
 
 	if (!member)
 		return;
@@ -297,10 +298,29 @@ void tap_take(struct tap *tap, uint32_t key, struct records records)
 
 void tap_gain(struct tap *tap, const struct batch *batch, const struct yield *yield)
 {
-	struct member *member = find_member(tap, batch, yield->key);
+	struct member *member = member_in_batch(tap, batch, yield->key);
 
 	if (member)
 		member_gain(member, &tap->share, yield, fraction_of(tap, batch));
+}
+
+static void tally_vcpu_times(struct tap *tap, const struct batch *batch)
+{
+	const struct session_setup *setup = &tap->setup;
+	double fraction = fraction_of(tap, batch);
+
+	vcpu_tally_extend(&tap->vcpu_tally, setup->stream, batch->from_ns - setup->epoch_ns,
+			  last_moment(tap, batch) - setup->epoch_ns);
+	for (size_t i = 0; i < batch->vcpu_counts->len; i++) {
+		struct vcpu_count count = *vcpu_count_at(batch->vcpu_counts, i);
+
+		count.domain = key_in_session(setup, count.domain);
+		if (count.kind == WAITED_BEHIND)
+			count.index = key_in_session(setup, count.index);
+		count.amount = count.amount * fraction + 0.5;
+		if (count.domain && (count.kind != WAKE_DELAYS || setup->demand->has_wake_delays))
+			vcpu_tally_add(&tap->vcpu_tally, count);
+	}
 }
 
 void tap_close_batch(struct tap *tap, const struct batch *batch)
@@ -313,6 +333,11 @@ void tap_close_batch(struct tap *tap, const struct batch *batch)
 	tap->taken_ns = batch->from_ns;
 	if (!has_batch(tap, batch) || until_ns == batch->from_ns)
 		return;
+	if (batch->has_vcpu_times && tap->setup.demand->has_waits)
+		tally_vcpu_times(tap, batch);
+	if (batch->warning && tap->setup.demand->has_waits &&
+	    (!batch->has_vcpu_times || tap->setup.demand->has_wake_delays))
+		tap_warn(tap, batch->warning);
 	tap->ticks += batch->ticks * tap->share.ratio * fraction_of(tap, batch);
 	tap->clock = (struct flush_clock){
 		.sampled_ns = tap->clock.sampled_ns + until_ns - batch->from_ns,
@@ -328,7 +353,7 @@ static void retire(struct tap *tap, size_t index)
 
 	member_finish(member);
 	member_add_totals(member, &tap->retired);
-	g_hash_table_remove(tap->by_key, GUINT_TO_POINTER(member->subject->domain->key));
+	g_hash_table_remove(tap->setup.members, GUINT_TO_POINTER(member->subject->domain->key));
 	g_ptr_array_remove_index(tap->members, index);
 }
 
@@ -358,6 +383,7 @@ void tap_flush(struct tap *tap)
 		return;
 	for (size_t i = 0; i < tap->members->len; i++)
 		member_put_counts(member_at(tap, i));
+	vcpu_tally_put(&tap->vcpu_tally, tap->setup.stream);
 	put_clock(tap->setup.stream, tap->clock);
 	stream_flush(tap->setup.stream);
 	tap->flushed_ns = tap->clock.time_ns;
@@ -395,9 +421,10 @@ void tap_finish(struct tap *tap, bool is_complete)
 			g_ptr_array_add(tap->warnings, g_steal_pointer(&trouble));
 		member_add_totals(member_at(tap, i), &tap->retired);
 	}
-	g_hash_table_remove_all(tap->by_key);
+	g_hash_table_remove_all(tap->setup.members);
 	g_ptr_array_set_size(tap->members, 0);
 
+	vcpu_tally_put(&tap->vcpu_tally, tap->setup.stream);
 	put_clock(tap->setup.stream, tap->clock);
 	if (is_complete)
 		put_end(tap->setup.stream);

@@ -6,6 +6,7 @@
 
 #include "recorder/channel.h"
 #include "recorder/member.h"
+#include "recorder/vcpu_tally.h"
 
 struct tap {
 	struct sink sink;
@@ -13,7 +14,6 @@ struct tap {
 	struct channel *channel;
 	uint32_t number; /* Among the subscriber's sessions. */
 	GPtrArray *members;
-	GHashTable *by_key; /* The backend's. */
 	uint64_t subjects_version;
 	uint32_t last_key;
 	struct totals retired; /* Of the domains that have gone. */
@@ -27,6 +27,7 @@ struct tap {
 
 	struct flush_clock clock; /* As of the last batch that it had. */
 	double ticks;
+	struct vcpu_tally vcpu_tally;
 	uint64_t flushed_ns; /* That clock's time at the last flush. */
 	uint64_t next_batch, taken_ns; /* Of those that have been passed on, to it or not. */
 	struct share share; /* Of the batch that is being passed on. */

@@ -23,6 +23,11 @@ static bool find_name(struct platform *platform, uint32_t domid, char **name_ret
 	return store_find_name(host_store(host_of(platform)), domid, name_ret);
 }
 
+static struct devices *find_devices(struct platform *platform, uint32_t domid)
+{
+	return store_find_devices(host_store(host_of(platform)), domid);
+}
+
 static void forget_name(struct platform *platform, uint32_t domid)
 {
 	store_forget(host_store(host_of(platform)), domid);
@@ -78,6 +83,7 @@ struct platform *xen_platform_create(GError **error)
 		.cache_dir = RUN_DIR "/kernels",
 		.names_fd = store_fd(host_store(host)),
 		.find_name = find_name,
+		.find_devices = find_devices,
 		.forget_name = forget_name,
 		.names_are_silent = names_are_silent,
 		.has_driver = has_driver,

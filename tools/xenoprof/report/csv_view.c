@@ -98,6 +98,8 @@ static void write_rows(FILE *out, const struct account *account)
 
 	write_key_titles(out, by, "");
 	fputs(keys_contain(by, KEY_TIME) ? "samples,percent,seconds,cpus" : "samples,percent", out);
+	if (has_runstate_rows(account))
+		fputs(",waiting,blocked", out);
 	if (shows_events(account))
 		write_event_titles(out, account);
 	fputc('\n', out);
@@ -110,6 +112,9 @@ static void write_rows(FILE *out, const struct account *account)
 		if (keys_contain(by, KEY_TIME))
 			fprintf(out, isnan(row->cpus) ? ",%g," : ",%g,%.4f", row->seconds,
 				row->cpus);
+		if (has_runstate_rows(account))
+			fprintf(out, isnan(row->waiting) ? ",," : ",%.4f,%.4f", row->waiting,
+				row->blocked);
 		if (shows_events(account))
 			write_event_cells(out, &account->columns, row);
 		fputc('\n', out);
@@ -118,7 +123,9 @@ static void write_rows(FILE *out, const struct account *account)
 
 void write_csv(FILE *out, const struct account *account)
 {
-	if (account->graph)
+	if (account->options->with_waits)
+		write_waits_csv(out, account);
+	else if (account->graph)
 		write_graph(out, account);
 	else
 		write_rows(out, account);

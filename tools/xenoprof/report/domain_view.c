@@ -19,6 +19,12 @@ void add_cpus_cell(struct table *table, const struct account *account, double cp
 	table_style(table, cpus > 0 ? NULL : STYLE_DIM);
 }
 
+void add_figure_cell(struct table *table, double figure)
+{
+	table_cell(table, isnan(figure) ? "-" : "%.2f", figure);
+	table_style(table, figure > 0 ? NULL : STYLE_DIM);
+}
+
 static void add_mode_cell(struct table *table, const struct account *account,
 			  const struct domain_entry *entry, enum mode mode)
 {
@@ -42,6 +48,11 @@ static bool shows_unsampled(const struct account *account)
 	return false;
 }
 
+static bool shows_backends(const struct account *account)
+{
+	return account->ledger->knows_time && account->backend_work->values->len;
+}
+
 static void add_entry(struct table *table, const struct account *account,
 		      const struct domain_entry *entry, bool with_unsampled)
 {
@@ -60,6 +71,11 @@ static void add_entry(struct table *table, const struct account *account,
 		add_mode_cell(table, account, entry, mode);
 	if (with_unsampled)
 		add_cpus_cell(table, account, entry->use.unknown);
+	for (enum runstate i = RUNSTATE_WAITING; account->vcpus->known_ns && i <= RUNSTATE_BLOCKED;
+	     i++)
+		add_figure_cell(table, runstate_vcpus(account->vcpus, WHOLE_WINDOW, domain, i));
+	if (shows_backends(account))
+		add_figure_cell(table, domain->domid == IDLE_DOMID ? NAN : entry->backend_cpus);
 	if (account->total.lost)
 		table_cell(table, "%" PRIu64, entry->tally.lost);
 	if (account->total.filtered)
@@ -101,6 +117,12 @@ static void write_time(FILE *out, const struct account *account, bool colour)
 	table_column(table, "User", ALIGN_RIGHT);
 	if (with_unsampled)
 		table_column(table, "Unsampled", ALIGN_RIGHT);
+	if (account->vcpus->known_ns) {
+		table_column(table, "Waiting", ALIGN_RIGHT);
+		table_column(table, "Blocked", ALIGN_RIGHT);
+	}
+	if (shows_backends(account))
+		table_column(table, "Backends", ALIGN_RIGHT);
 	if (account->total.lost)
 		table_column(table, "Lost", ALIGN_RIGHT);
 	if (account->total.filtered)

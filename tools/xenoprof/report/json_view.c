@@ -3,24 +3,20 @@
 #include <math.h>
 
 #include "report/report.h"
+#include "report/waits_json.h"
 #include "util/text.h"
 
 #define JSON_STYLE (JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY)
 
-static json_t *rounded(double value, double scale)
-{
-	return isfinite(value) ? json_real(round(value * scale) / scale) : json_null();
-}
-
 static json_t *cpus_json(const struct account *account, double cpus)
 {
-	return rounded(account->ledger->knows_time ? cpus : NAN, 10000);
+	return json_rounded(account->ledger->knows_time ? cpus : NAN, 10000);
 }
 
 /* In seconds since 1970. */
 static json_t *moment_json(int64_t clock_ns)
 {
-	return rounded(clock_ns / 1e9, 1000);
+	return json_rounded(clock_ns / 1e9, 1000);
 }
 
 static void set_tally(json_t *object, const struct tally *tally)
@@ -44,9 +40,9 @@ static json_t *stacks_json(const struct account *account, const struct tally *ta
 		return json_null();
 	return json_pack("{sI sI so sI so}", "samples", (json_int_t)busy, "complete",
 			 (json_int_t)whole, "complete_percent",
-			 busy ? rounded(percent(whole, busy), 100) : json_null(), "kernel_complete",
-			 (json_int_t)kernel, "kernel_complete_percent",
-			 busy ? rounded(percent(kernel, busy), 100) : json_null());
+			 busy ? json_rounded(percent(whole, busy), 100) : json_null(),
+			 "kernel_complete", (json_int_t)kernel, "kernel_complete_percent",
+			 busy ? json_rounded(percent(kernel, busy), 100) : json_null());
 }
 
 static json_t *amount_json(const struct amount *amount)
@@ -67,7 +63,7 @@ static void set_events(json_t *object, const struct account *account, const stru
 		json_auto_t *name = json_text(event_name(account->session, columns->events[i]));
 		json_t *event = amount_json(amounts ? &amounts[i] : &(struct amount){});
 
-		json_set(event, "percent", rounded(column_percent(columns, amounts, i), 100));
+		json_set(event, "percent", json_rounded(column_percent(columns, amounts, i), 100));
 		json_set(events, json_string_value(name), event);
 	}
 	json_set(object, "ratios", figures = json_object());
@@ -75,7 +71,7 @@ static void set_events(json_t *object, const struct account *account, const stru
 		double value = column_ratio(&columns->ratios[i], amounts);
 
 		json_set(figures, columns->ratios[i].ratio->field,
-			 value < 0 ? json_null() : rounded(value, 10000));
+			 value < 0 ? json_null() : json_rounded(value, 10000));
 	}
 }
 
@@ -113,7 +109,7 @@ static json_t *symbols_json(const struct domain *domain, const struct tally *tal
 	json_set(object, "slide", image->slide_found_by ? json_address(image->slide) : json_null());
 	json_set(object, "slide_found_by", json_text(image->slide_found_by));
 	json_set(object, "resolved_percent",
-		 samples ? rounded(percent(samples - tally->unresolved[mode], samples), 100) :
+		 samples ? json_rounded(percent(samples - tally->unresolved[mode], samples), 100) :
 			   json_null());
 	json_set(object, "note", json_text(domain->no_symbols_reason));
 	return object;
@@ -140,6 +136,8 @@ static json_t *entry_json(const struct account *account, const struct domain_ent
 		json_set(object, name, cpus_json(account, entry->use.modes[mode]));
 	}
 	json_set(object, "unsampled_cpus", cpus_json(account, entry->use.unknown));
+	set_vcpu_times(object, account, domain);
+	json_set(object, "backend_cpus", json_rounded(entry->backend_cpus, 10000));
 	json_set(object, "active", json_boolean(domain->processes));
 	set_tally(object, tally);
 	json_set(object, "stacks", stacks_json(account, tally));
@@ -178,10 +176,14 @@ static json_t *row_json(const struct account *account, const struct row *row)
 	if (row->cells[KEY_ADDRESS].is_known && row->cells[KEY_SYMBOL].is_known)
 		json_set(object, "offset", json_integer(row->offset));
 	json_set(object, "samples", json_integer(row->samples));
-	json_set(object, "percent", rounded(row_percent(&account->set, row), 100));
+	json_set(object, "percent", json_rounded(row_percent(&account->set, row), 100));
 	if (row->cells[KEY_TIME].is_known) {
-		json_set(object, "seconds", rounded(row->seconds, 1e6));
+		json_set(object, "seconds", json_rounded(row->seconds, 1e6));
 		json_set(object, "cpus", cpus_json(account, row->cpus));
+	}
+	if (has_runstate_rows(account)) {
+		json_set(object, "waiting", json_rounded(row->waiting, 10000));
+		json_set(object, "blocked", json_rounded(row->blocked, 10000));
 	}
 	json_set(object, "irqs_off", json_integer(row->irqs_off));
 	set_events(object, account, row->amounts);
@@ -198,7 +200,8 @@ static json_t *calls_json(const struct account *account, const struct graph_node
 		json_t *object = keys_json(&account->options->by, call->ends[direction]->row);
 
 		json_set(object, "samples", json_integer(call->amount.samples));
-		json_set(object, "percent", rounded(graph_percent(account, call->amount), 100));
+		json_set(object, "percent",
+			 json_rounded(graph_percent(account, call->amount), 100));
 		json_array_append_new(list, object);
 	}
 	return list;
@@ -210,9 +213,9 @@ static json_t *node_json(const struct account *account, const struct graph_node 
 
 	json_set(object, "self", json_integer(node->row->samples));
 	json_set(object, "self_percent",
-		 rounded(graph_percent(account, node->row->amounts[0]), 100));
+		 json_rounded(graph_percent(account, node->row->amounts[0]), 100));
 	json_set(object, "total", json_integer(node->total.samples));
-	json_set(object, "total_percent", rounded(graph_percent(account, node->total), 100));
+	json_set(object, "total_percent", json_rounded(graph_percent(account, node->total), 100));
 	json_set(object, "callers", calls_json(account, node, CALLERS));
 	json_set(object, "callees", calls_json(account, node, CALLEES));
 	return object;
@@ -225,7 +228,7 @@ static void set_time(json_t *object, const struct account *account)
 	bool is_dated = session->info.started_ns;
 	json_t *gaps = json_array();
 
-	json_set(object, "seconds", rounded(session->elapsed_ns / 1e9, 1e6));
+	json_set(object, "seconds", json_rounded(session->elapsed_ns / 1e9, 1e6));
 	json_set(object, "since", is_dated ? moment_json(session->since_ns) : json_null());
 	json_set(object, "until", is_dated ? moment_json(session->until_ns) : json_null());
 	for (size_t i = 0; i < session->gaps->len; i++) {
@@ -268,7 +271,7 @@ static json_t *header_json(const struct account *account)
 	json_set(object, "device", json_text(session->info.device));
 	json_set(object, "rate",
 		 session->info.rate ? json_integer(session->info.rate) : json_null());
-	json_set(object, "achieved_rate", rounded(achieved_rate(account->ledger), 10));
+	json_set(object, "achieved_rate", json_rounded(achieved_rate(account->ledger), 10));
 	json_set(object, "cpus",
 		 session->info.cpus ? json_integer(session->info.cpus) : json_null());
 	json_set(object, "host", json_text(session->info.host));
@@ -288,11 +291,14 @@ static void write_element(FILE *out, json_t *element, bool *is_first)
 	*is_first = false;
 }
 
-void write_json(FILE *out, const struct account *account)
+void write_json(FILE *out, const struct account *account, const GArray *findings)
 {
 	json_auto_t *header = header_json(account);
 	bool is_first = true;
 
+	json_set(header, "findings", findings_json(findings));
+	if (account->options->with_waits)
+		json_set(header, "waits", waits_json(account));
 	fputc('{', out);
 	json_dumpf(header, out, JSON_STYLE | JSON_EMBED);
 

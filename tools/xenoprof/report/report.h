@@ -14,15 +14,21 @@
 char *format_cpus(const struct account *account, double cpus);
 void add_cpus_cell(struct table *table, const struct account *account, double cpus);
 
+/* For a figure that does not apply to every row, and is NAN there. */
+void add_figure_cell(struct table *table, double figure);
+
 /* The time that a session covers, by the wall clock; NULL if that is unknown. */
 char *describe_time(const struct session *session);
 
-void write_text(FILE *out, const struct account *account, bool colour);
+/* @findings may be NULL, here and for JSON. */
+void write_text(FILE *out, const struct account *account, const GArray *findings, bool colour);
+void write_waits(FILE *out, const struct account *account, bool colour);
 void write_domains(FILE *out, const struct account *account, bool colour);
 void write_callgraph(FILE *out, const struct account *account, bool colour);
 void write_symbol_status(FILE *out, const struct account *account, bool colour);
-void write_json(FILE *out, const struct account *account);
+void write_json(FILE *out, const struct account *account, const GArray *findings);
 void write_csv(FILE *out, const struct account *account);
+void write_waits_csv(FILE *out, const struct account *account);
 
 /* What names a row, in JSON and in CSV.  Each field of CSV ends with a comma. */
 json_t *keys_json(const struct key_list *by, const struct row *row);

@@ -90,6 +90,38 @@ static void write_count(FILE *out, const struct reading *reading, const struct s
 		fprintf(out, "%s\n", name);
 }
 
+static bool knows_runstates(const struct stat_row *row)
+{
+	static const uint64_t none[NR_RUNSTATES];
+
+	return memcmp(row->runstates_ns, none, sizeof(none));
+}
+
+static double worth_of(const struct reading *reading, const struct stat_row *row,
+		       enum runstate state)
+{
+	return knows_runstates(row) ?
+		       (double)row->runstates_ns[state] / MAX(reading->elapsed_ns, 1) :
+		       NAN;
+}
+
+/* Each line begins with @prefix.  The clock is followed by the time that its vCPUs did not run. */
+static void write_counts(FILE *out, const struct reading *reading, const struct stat_row *row,
+			 const char *prefix)
+{
+	for (size_t i = 0; i < reading->nr_events; i++) {
+		fputs(prefix, out);
+		write_count(out, reading, row, i);
+		if (!is_clock(&reading->events[i]) || !knows_runstates(row))
+			continue;
+		for (enum runstate state = RUNSTATE_WAITING; state <= RUNSTATE_BLOCKED; state++)
+			fprintf(out, "%s%18.2f msec %-24s # %8.3f vCPUs %s\n", prefix,
+				row->runstates_ns[state] / 1e6, runstate_names[state],
+				worth_of(reading, row, state),
+				state == RUNSTATE_WAITING ? "waiting for a CPU" : "blocked");
+	}
+}
+
 static char *title_of(const struct stat_row *row)
 {
 	if (!row->domain)
@@ -110,8 +142,7 @@ void write_stat_text(FILE *out, const struct reading *reading)
 				title, row->domain->domid);
 		else
 			fprintf(out, "\n Performance counter stats for %s:\n\n", title);
-		for (size_t i = 0; i < reading->nr_events; i++)
-			write_count(out, reading, row, i);
+		write_counts(out, reading, row, "");
 	}
 	fprintf(out, "\n%18.9f seconds time elapsed\n\n", reading->elapsed_ns / 1e9);
 }
@@ -124,11 +155,10 @@ void write_stat_interval(FILE *out, const struct reading *reading, bool is_first
 		fprintf(out, "#%15s %-20s %18s unit events\n", "time", "domain", "counts");
 	for (size_t r = 0; (row = row_at(reading, r)); r++) {
 		g_autofree char *title = title_of(row);
+		g_autofree char *prefix =
+			g_strdup_printf("%16.9f %-20s ", reading->time_ns / 1e9, title);
 
-		for (size_t i = 0; i < reading->nr_events; i++) {
-			fprintf(out, "%16.9f %-20s ", reading->time_ns / 1e9, title);
-			write_count(out, reading, row, i);
-		}
+		write_counts(out, reading, row, prefix);
 	}
 }
 
@@ -174,9 +204,11 @@ static json_t *row_json(const struct reading *reading, const struct stat_row *ro
 							       json_null());
 	for (const struct ratio_use *use = uses; use < uses + nr_uses; use++)
 		json_set(figures, use->ratio->field,
-			 row->counts[use->bottom] ?
-				 json_real(round(ratio_of(row, use) * 1e4) / 1e4) :
-				 json_null());
+			 row->counts[use->bottom] ? json_rounded(ratio_of(row, use), 1e4) :
+						    json_null());
+	for (enum runstate state = 0; state < NR_RUNSTATES; state++)
+		json_set(object, runstate_names[state],
+			 json_rounded(worth_of(reading, row, state), 1e4));
 	json_set(object, "counts", counts);
 	json_set(object, "ratios", figures);
 	return object;

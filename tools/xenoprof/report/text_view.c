@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The report for people. */
 #include "report/report.h"
+#include "account/findings.h"
 #include "report/event_cells.h"
 #include "report/key_cells.h"
 #include "util/quantity.h"
@@ -120,6 +121,10 @@ static void write_rows(FILE *out, const struct account *account, bool colour)
 	table_column(table, "Samples", ALIGN_RIGHT);
 	if (keys_contain(by, KEY_TIME))
 		table_column(table, "CPUs", ALIGN_RIGHT);
+	if (has_runstate_rows(account)) {
+		table_column(table, "Waiting", ALIGN_RIGHT);
+		table_column(table, "Blocked", ALIGN_RIGHT);
+	}
 	for (size_t k = 0; k < by->count; k++)
 		add_key_column(table, by->keys[k]);
 
@@ -137,6 +142,10 @@ static void write_rows(FILE *out, const struct account *account, bool colour)
 		table_cell(table, "%" PRIu64, row->samples);
 		if (keys_contain(by, KEY_TIME))
 			add_cpus_cell(table, account, row->cpus);
+		if (has_runstate_rows(account)) {
+			add_figure_cell(table, row->waiting);
+			add_figure_cell(table, row->blocked);
+		}
 		for (size_t k = 0; k < by->count; k++)
 			add_key_cell(table, row, by->keys[k], "");
 	}
@@ -157,10 +166,27 @@ static void write_rows(FILE *out, const struct account *account, bool colour)
 			    account->options->threshold ? "--threshold and --limit" : "--limit 0");
 }
 
-void write_text(FILE *out, const struct account *account, bool colour)
+/* A command stays on one line, so that it can be copied. */
+static void write_findings(FILE *out, const GArray *findings)
 {
+	for (size_t i = 0; findings && i < findings->len; i++) {
+		const struct finding *finding = &g_array_index(findings, struct finding, i);
+		g_autofree char *command = escape_for_terminal(finding->command);
+
+		print_prose(out, "%s", finding->text);
+		fprintf(out, "  More: %s\n%s", command, i + 1 == findings->len ? "\n" : "");
+	}
+}
+
+void write_text(FILE *out, const struct account *account, const GArray *findings, bool colour)
+{
+	write_findings(out, findings);
 	write_header(out, account);
-	if (!account->total.taken && !account->ledger->is_metered)
+	if (account->options->with_waits) {
+		write_waits(out, account, colour);
+		return;
+	}
+	if (!account->total.taken && !account->ledger->is_metered && !account->vcpus->known_ns)
 		return;
 	write_domains(out, account, colour);
 	if (account->graph && account->has_stacks)

@@ -7,6 +7,8 @@
 struct domain_totals {
 	char *labels;
 	double seconds[NR_KINDS];
+	double vcpu_seconds[NR_RUNSTATES], blocked_on_disk_seconds, backend_seconds;
+	bool has_vcpus, has_disks, has_backends;
 	uint64_t taken, lost;
 };
 
@@ -61,6 +63,23 @@ static struct domain_totals *carry_over(GHashTable *before, const struct domain 
 	return totals;
 }
 
+static void add_causes(struct domain_totals *totals, const struct account *account,
+		       const struct domain_entry *entry)
+{
+	const struct domain_times *times = times_of(account->vcpus, entry->domain);
+
+	if (!times)
+		return;
+	totals->has_vcpus = true;
+	for (enum runstate state = 0; state < NR_RUNSTATES; state++)
+		totals->vcpu_seconds[state] += runstate_ns(&times->all, state) / 1e9;
+	totals->has_disks |= knows_blockers(&times->all);
+	totals->blocked_on_disk_seconds += times->all.ns[VCPU_ON_DISK] / 1e9;
+	totals->has_backends |= !isnan(entry->backend_cpus);
+	totals->backend_seconds +=
+		fmax(entry->backend_cpus, 0) * account->ledger->whole.covered_ns / 1e9;
+}
+
 void metrics_add(struct metrics *metrics, const struct account *account)
 {
 	g_autoptr(GHashTable) by_labels = g_hash_table_new(g_str_hash, g_str_equal);
@@ -84,6 +103,7 @@ void metrics_add(struct metrics *metrics, const struct account *account)
 		for (enum mode mode = 0; mode < MODE_IDLE; mode++)
 			totals->seconds[mode] += fmax(entry->use.modes[mode], 0) * seconds;
 		totals->seconds[MODE_IDLE] += fmax(entry->use.unknown, 0) * seconds;
+		add_causes(totals, account, entry);
 		totals->taken += entry->tally.taken;
 		totals->lost += entry->tally.lost;
 	}
@@ -108,6 +128,33 @@ static void append_seconds(GString *text, const char *name, const char *help, do
 	g_string_append_printf(text, "%s %.6f\n", name, seconds);
 }
 
+/* What is unknown has no series. */
+static void append_causes(GString *text, struct domain_totals *const *first, size_t count)
+{
+	const char *name = introduce(text, "xenoprof_domain_vcpu_seconds_total",
+				     "Time of a domain's vCPUs, by state.");
+
+	for (size_t i = 0; i < count; i++)
+		for (enum runstate state = 0; first[i]->has_vcpus && state < NR_RUNSTATES; state++)
+			g_string_append_printf(text, "%s{%s,state=\"%s\"} %.6f\n", name,
+					       first[i]->labels, runstate_names[state],
+					       first[i]->vcpu_seconds[state]);
+
+	name = introduce(text, "xenoprof_domain_disk_blocked_seconds_total",
+			 "The part of the blocked time in which a disk owed an answer.");
+	for (size_t i = 0; i < count; i++)
+		if (first[i]->has_disks)
+			g_string_append_printf(text, "%s{%s} %.6f\n", name, first[i]->labels,
+					       first[i]->blocked_on_disk_seconds);
+
+	name = introduce(text, "xenoprof_domain_backend_cpu_seconds_total",
+			 "CPU time that back ends in other domains spent for a domain.");
+	for (size_t i = 0; i < count; i++)
+		if (first[i]->has_backends)
+			g_string_append_printf(text, "%s{%s} %.6f\n", name, first[i]->labels,
+					       first[i]->backend_seconds);
+}
+
 char *metrics_format(const struct metrics *metrics)
 {
 	struct domain_totals **first = (void *)metrics->domains->pdata;
@@ -123,6 +170,8 @@ char *metrics_format(const struct metrics *metrics)
 					       first[i]->labels,
 					       kind == MODE_IDLE ? "unsampled" : mode_names[kind],
 					       first[i]->seconds[kind]);
+
+	append_causes(text, first, count);
 
 	name = introduce(text, "xenoprof_samples_taken_total", "Samples behind these metrics.");
 	for (size_t i = 0; i < count; i++)

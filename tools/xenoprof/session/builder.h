@@ -84,12 +84,16 @@ struct sample_times {
 
 #define NO_SAMPLE_TIMES ((struct sample_times){ UINT64_MAX, 0 })
 
+static inline void note_time_range(struct sample_times *times, uint64_t from_ns, uint64_t until_ns)
+{
+	times->first_ns = MIN(times->first_ns, from_ns);
+	times->last_ns = MAX(times->last_ns, until_ns);
+}
+
 static inline void note_sample_time(struct sample_times *times, const struct sample *sample)
 {
-	if (sample->flags & SAMPLE_UNTIMED)
-		return;
-	times->first_ns = MIN(times->first_ns, sample->time_ns);
-	times->last_ns = MAX(times->last_ns, sample->time_ns);
+	if (!(sample->flags & SAMPLE_UNTIMED))
+		note_time_range(times, sample->time_ns, sample->time_ns);
 }
 
 /*

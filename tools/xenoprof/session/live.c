@@ -62,26 +62,31 @@ static void submit(struct sink *sink, enum chunk_kind kind, GByteArray *records)
 	eventfd_write(live->wake, 1);
 }
 
-/* Their samples if there is a @visitor, and else their counts and clocks. */
-static void read_shown(struct live *live, const struct session_visitor *visitor, void *context)
+static struct cursor records_of(const GList *link)
+{
+	const GByteArray *records = ((const struct piece *)link->data)->records;
+
+	return cursor_over(records->data, records->len);
+}
+
+static void read_shown_spans(struct live *live)
 {
 	for (const GList *link = live->shown.head; link; link = link->next) {
-		const GByteArray *records = ((const struct piece *)link->data)->records;
-		struct cursor chunk = cursor_over(records->data, records->len), body;
+		struct cursor chunk = records_of(link), body;
 		uint64_t type;
 
 		while (next_record(&chunk, &type, &body))
-			if (!visitor)
-				read_timed_record(live->part->spans, type, &body, 0);
-			else if (type == RECORD_SAMPLES)
-				read_samples_of_record(live->session, live->part, &body, visitor,
-						       context);
+			read_timed_record(live->part->spans, type, &body, 0);
 	}
 }
 
-static void read_samples(struct session *session, sample_visitor *visit, void *context)
+static void read_samples(struct session *session, const struct session_visitor *visitor,
+			 void *context)
 {
-	read_shown(session->live, &(struct session_visitor){ .sample = visit }, context);
+	struct sample_pass pass = { session, session->live->part, visitor, context, 0 };
+
+	for (const GList *link = session->live->shown.head; link; link = link->next)
+		read_sample_chunk(&pass, records_of(link));
 }
 
 struct live *live_create(uint64_t interval_ns)
@@ -257,7 +262,7 @@ static void time_interval(struct live *live)
 	struct part *part = live->part;
 
 	span_list_empty(part->spans);
-	read_shown(live, NULL, NULL);
+	read_shown_spans(live);
 	span_list_finish(part->spans);
 
 	session_info_clear(&part->info);

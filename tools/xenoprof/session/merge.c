@@ -163,6 +163,13 @@ static struct domain *merge_domain(struct merger *merger, struct domain *from, s
 		take_text(&domain->sysroot, &from->sysroot);
 	if (from->processes && !domain->processes)
 		domain->processes = process_table_create();
+	for (size_t i = 0; from->schedulings && i < from->schedulings->len; i++) {
+		struct scheduling *scheduling =
+			&g_array_index(from->schedulings, struct scheduling, i);
+
+		scheduling->time_ns += part->offset_ns;
+		domain_add_scheduling(domain, scheduling);
+	}
 	merge_images(merger, domain, from, part->offset_ns);
 	merge_programs(merger, domain, from, part);
 	return domain;

@@ -169,6 +169,17 @@ static void read_image_gone(struct metadata *metadata, struct cursor *c)
 		image->until_ns = time_ns;
 }
 
+static void read_scheduling(struct session *session, struct cursor *c)
+{
+	struct domain *domain = read_key(session, c);
+	struct scheduling scheduling = {};
+
+	decode_scheduling(c, &scheduling);
+	if (!c->failed)
+		domain_add_scheduling(domain, &scheduling);
+	scheduling_clear(&scheduling);
+}
+
 static void read_warning(struct session *session, struct cursor *c)
 {
 	g_autofree char *text = NULL;
@@ -237,6 +248,9 @@ void read_metadata_record(struct metadata *metadata, uint64_t type, struct curso
 		break;
 	case RECORD_SYSROOT:
 		decode_string(c, &read_key(session, c)->sysroot);
+		break;
+	case RECORD_SCHEDULING:
+		read_scheduling(session, c);
 		break;
 	case RECORD_BINARY:
 		read_binary(session, c);

@@ -3,9 +3,13 @@
 
 #define MAX_NAMES_IN_ERROR 12
 
+/* Of one domain.  Past these, each replaces the last. */
+#define MAX_SCHEDULINGS 10000
+
 const char *const mode_names[NR_MODES] = { "xen", "kernel", "user", "idle" };
 const char *const count_names[NR_COUNTS] = { "lost",	 "filtered",  "throttled",
 					     "awake_ns", "asleep_ns", "profiler_ns" };
+const char *const service_names[NR_SERVICES] = { NULL, "network", "disk", "device-model" };
 const char *const domain_type_names[NR_DOMAIN_TYPES] = { NULL, "pv", "hvm" };
 
 void binary_clear(struct binary *binary)
@@ -51,6 +55,7 @@ void domain_destroy(struct domain *domain)
 	kernel_facts_clear(&domain->facts);
 	g_ptr_array_unref(domain->images);
 	g_free(domain->no_symbols_reason);
+	g_clear_pointer(&domain->schedulings, g_array_unref);
 	g_ptr_array_unref(domain->programs);
 	process_table_destroy(domain->processes);
 	g_clear_pointer(&domain->process_events, g_array_unref);
@@ -80,6 +85,27 @@ bool domain_add_process_event(struct domain *domain, const struct process_event 
 	g_array_append_val(domain->process_events, kept);
 	process_table_apply(domain->processes, &kept);
 	return true;
+}
+
+void domain_add_scheduling(struct domain *domain, struct scheduling *scheduling)
+{
+	GArray *all = domain->schedulings;
+	const struct scheduling *last =
+		all ? &g_array_index(all, struct scheduling, all->len - 1) : NULL;
+
+	if (last &&
+	    (last->time_ns > scheduling->time_ns || !schedulings_differ(last, scheduling))) {
+		scheduling_clear(scheduling);
+		return;
+	}
+	if (!all) {
+		all = domain->schedulings = g_array_new(false, false, sizeof(*scheduling));
+		g_array_set_clear_func(all, (GDestroyNotify)scheduling_clear);
+	}
+	if (all->len == MAX_SCHEDULINGS)
+		g_array_set_size(all, all->len - 1);
+	g_array_append_vals(all, scheduling, 1);
+	*scheduling = (struct scheduling){};
 }
 
 void domain_forget_processes(struct domain *domain)

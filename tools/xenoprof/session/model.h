@@ -5,6 +5,7 @@
 
 #include "session/info.h"
 #include "session/processes.h"
+#include "session/vcpu_times.h"
 #include "symbols/placement.h"
 #include "unwind/frame.h"
 
@@ -25,6 +26,18 @@ enum sample_flag {
 	SAMPLE_CUT_SHORT = 1 << 3, /* Its stack does not reach the outermost caller. */
 };
 
+/* The kinds of work that a back end does for a guest.  The numbers are stored. */
+enum service { SERVICE_NONE, SERVICE_NETWORK, SERVICE_DISK, SERVICE_DEVICE_MODEL, NR_SERVICES };
+
+extern const char *const service_names[NR_SERVICES];
+
+/* The other domains that a sample concerns.  Each is a key, or 0 for none. */
+struct sample_tags {
+	uint32_t serves; /* It is back-end work for this guest. */
+	enum service service;
+	uint32_t waiter; /* One of the domains that were waiting for its CPU. */
+};
+
 struct sample {
 	uint64_t time_ns; /* Since the session began. */
 	uint64_t ip;
@@ -35,6 +48,7 @@ struct sample {
 	uint32_t event;
 	enum mode mode;
 	unsigned int flags;
+	struct sample_tags tags;
 	unsigned int depth;
 	const struct frame *stack; /* The callers, innermost first; each ip is inside its call. */
 };
@@ -106,6 +120,8 @@ struct domain {
 	struct kernel_facts facts;
 	GPtrArray *images;
 	char *no_symbols_reason;
+	GArray *schedulings; /* In the order of time, and each differs from the one before.  Or
+				NULL. */
 
 	/* Only for active guests. */
 	GPtrArray *programs;
@@ -138,6 +154,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Domain, domain_destroy)
 
 /* Returns false if the domain has had its share. */
 bool domain_add_process_event(struct domain *domain, const struct process_event *event);
+
+/* Takes what @scheduling holds.  One that is older than the last is dropped. */
+void domain_add_scheduling(struct domain *domain, struct scheduling *scheduling);
 
 /* The names that its processes had stay where they are. */
 void domain_forget_processes(struct domain *domain);

@@ -156,7 +156,7 @@ void session_visit(struct session *session, const struct session_visitor *visito
 		if (visitor->begin_part)
 			visitor->begin_part(context, part);
 		if (session->live)
-			session->read_live(session, visitor->sample, context);
+			session->read_live(session, visitor, context);
 		else
 			read_samples_of_part(session, part, bytes, visitor, context);
 		if (visitor->end_part)

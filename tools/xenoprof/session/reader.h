@@ -11,6 +11,7 @@
 #include "session/spans.h"
 #include "session/store.h"
 
+struct session_visitor;
 typedef void sample_visitor(void *context, const struct domain *domain,
 			    const struct sample *sample);
 
@@ -79,7 +80,8 @@ struct session {
 
 	/* In the place of a file. */
 	struct live *live;
-	void (*read_live)(struct session *session, sample_visitor *visit, void *context);
+	void (*read_live)(struct session *session, const struct session_visitor *visitor,
+			  void *context);
 };
 
 /*
@@ -106,6 +108,9 @@ struct session_visitor {
 	sample_visitor *sample;
 	sample_visitor *sample_outside; /* Of the window. */
 	void (*end_part)(void *context, const struct part *part);
+
+	/* In the order of time.  Of times that the window cuts, it gets a share by length. */
+	void (*vcpu_times)(void *context, const struct part *part, const struct vcpu_times *times);
 };
 
 void session_visit(struct session *session, const struct session_visitor *visitor, void *context);

@@ -16,6 +16,7 @@ struct stat_event {
 struct stat_row {
 	const struct domain *domain; /* NULL for the whole host. */
 	uint64_t counts[XENOPROF2_MAX_EVENTS]; /* The clock's is in ns. */
+	uint64_t runstates_ns[NR_RUNSTATES]; /* Of all its vCPUs; all 0 if unknown. */
 };
 
 struct reading {

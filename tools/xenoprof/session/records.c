@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "session/records.h"
 
+#include "session/sample_tags.h"
 #include "session/tables.h"
 #include "unwind/rules.h"
 
@@ -20,6 +21,7 @@ struct stream {
 	uint8_t block[BLOCK_SIZE + SAMPLE_MAX_BYTES];
 	size_t block_used;
 	struct sample_codec codec;
+	struct tag_writer tags; /* Of the block's samples. */
 
 	GHashTable *described; /* The keys of the domains that the latest sample chunks name. */
 	uint32_t last_described;
@@ -43,6 +45,7 @@ struct stream *stream_create(struct sink *sink)
 	stream->samples = g_byte_array_new();
 	stream->metadata = g_byte_array_new();
 	stream->body = g_byte_array_new();
+	stream->tags.bytes = g_byte_array_new();
 	stream->described = g_hash_table_new(NULL, NULL);
 	stream->tables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_stored_table);
 	return stream;
@@ -55,6 +58,7 @@ void stream_destroy(struct stream *stream)
 	g_byte_array_unref(stream->samples);
 	g_byte_array_unref(stream->metadata);
 	g_byte_array_unref(stream->body);
+	g_byte_array_unref(stream->tags.bytes);
 	g_hash_table_unref(stream->described);
 	g_hash_table_unref(stream->tables);
 	g_free(stream);
@@ -95,6 +99,11 @@ static void end_metadata(struct stream *stream, enum record_type type)
 
 static void end_block(struct stream *stream)
 {
+	GByteArray *tags = stream->tags.bytes;
+
+	if (tags->len)
+		append_record(stream->samples, RECORD_SAMPLE_TAGS, tags->data, tags->len);
+	stream->tags = (struct tag_writer){ .bytes = g_byte_array_set_size(tags, 0) };
 	if (stream->block_used)
 		append_record(stream->samples, RECORD_SAMPLES, stream->block, stream->block_used);
 	stream->block_used = 0;
@@ -154,6 +163,13 @@ void put_domain(struct stream *stream, const struct domain *domain)
 	end_metadata(stream, RECORD_DOMAIN);
 }
 
+void put_scheduling(struct stream *stream, uint32_t domain, const struct scheduling *scheduling)
+{
+	put_varint(stream->body, domain);
+	encode_scheduling(stream->body, scheduling);
+	end_metadata(stream, RECORD_SCHEDULING);
+}
+
 void put_warning(struct stream *stream, const char *text)
 {
 	put_string(stream->body, text);
@@ -184,6 +200,7 @@ static void describe(struct stream *stream, const struct domain *domain)
 void put_sample(struct stream *stream, const struct domain *domain, const struct sample *sample)
 {
 	describe(stream, domain);
+	write_tags(&stream->tags, &sample->tags);
 	stream->block_used =
 		encode_sample(&stream->codec, stream->block + stream->block_used, sample) -
 		stream->block;
@@ -204,6 +221,14 @@ void put_counts(struct stream *stream, const struct domain *domain)
 	put_varint(stream->body, domain->counts.of[COUNT_ASLEEP_NS]);
 	put_varint(stream->body, domain->counts.of[COUNT_PROFILER_NS]);
 	end_record(stream, stream->samples, RECORD_COUNTS);
+}
+
+void put_vcpu_times(struct stream *stream, const struct vcpu_times *times)
+{
+	if (stream->samples->len >= CHUNK_TARGET_SIZE)
+		stream_flush(stream);
+	encode_vcpu_times(stream->body, times);
+	end_record(stream, stream->samples, RECORD_VCPU_TIMES);
 }
 
 void put_clock(struct stream *stream, struct flush_clock clock)

@@ -24,9 +24,12 @@ void put_domain(struct stream *stream, const struct domain *domain);
 void put_warning(struct stream *stream, const char *text);
 void put_end(struct stream *stream);
 
-/* These three lie with the samples, so that a file that is cut short agrees with itself. */
+void put_scheduling(struct stream *stream, uint32_t domain, const struct scheduling *scheduling);
+
+/* These four lie with the samples, so that a file that is cut short agrees with itself. */
 void put_sample(struct stream *stream, const struct domain *domain, const struct sample *sample);
 void put_counts(struct stream *stream, const struct domain *domain);
+void put_vcpu_times(struct stream *stream, const struct vcpu_times *times);
 void put_clock(struct stream *stream, struct flush_clock clock);
 
 /* The whole stack of a sample that was put with less. */

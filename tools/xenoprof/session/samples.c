@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "session/samples.h"
 
+#include <math.h>
+
 #include "session/late_stacks.h"
 #include "session/metadata.h"
+#include "session/sample_tags.h"
 #include "util/progress.h"
 #include "util/relay.h"
 
@@ -50,9 +53,30 @@ static struct domain *add_stand_in(struct session *session, struct part *part, u
 	return session->last_stand_in;
 }
 
-void read_samples_of_record(struct session *session, struct part *part, struct cursor *c,
-			    const struct session_visitor *visitor, void *context)
+/* The session's key for one of the file's, or 0 if no record tells of that domain. */
+static uint32_t session_key(const struct sample_pass *pass, uint32_t key)
 {
+	const struct domain *domain = part_domain(pass->session, pass->part, key);
+
+	return domain ? domain->key : 0;
+}
+
+static struct sample_tags session_tags(const struct sample_pass *pass, struct sample_tags tags)
+{
+	tags.serves = session_key(pass, tags.serves);
+	tags.waiter = session_key(pass, tags.waiter);
+	if (!tags.serves)
+		tags.service = SERVICE_NONE;
+	return tags;
+}
+
+static void read_samples(const struct sample_pass *pass, struct cursor *c, struct cursor tag_bytes)
+{
+	const struct session_visitor *visitor = pass->visitor;
+	struct session *session = pass->session;
+	struct part *part = pass->part;
+	struct tag_reader tags = start_reading_tags(tag_bytes);
+
 	/* What comes after a part's last clock must not reach into the next part. */
 	uint64_t last_ns = session->parts->len > 1 ? part->last_ns - part->offset_ns : TIME_FOREVER;
 	struct frame frames[MAX_STACK_DEPTH];
@@ -68,6 +92,8 @@ void read_samples_of_record(struct session *session, struct part *part, struct c
 
 		if (part->late_stacks && sample->flags & SAMPLE_CUT_SHORT)
 			late_stacks_apply(part->late_stacks, sample, frames);
+		if (tags_change(&tags))
+			sample->tags = session_tags(pass, read_tags(&tags));
 		if (key != last_key)
 			domain = part_domain(session, part, last_key = key) ?:
 					 add_stand_in(session, part, key);
@@ -80,34 +106,81 @@ void read_samples_of_record(struct session *session, struct part *part, struct c
 		    (sample->time_ns >= part->until_ns && part->until_ns != TIME_FOREVER))
 			visit = visitor->sample_outside;
 		if (visit)
-			visit(context, domain, sample);
+			visit(pass->context, domain, sample);
 		sample->domain = key;
 		sample->event = event;
 		sample->time_ns = time_ns;
 	}
 }
 
-static void read_block(struct session *session, struct part *part, struct block *block,
-		       const struct session_visitor *visitor, void *context)
+static void keep_share(const struct sample_pass *pass, GArray *counts, double share)
 {
-	g_autoptr(GByteArray) records = g_steal_pointer(&block->records);
-	struct cursor all = cursor_over(records->data, records->len), body;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < counts->len; i++) {
+		struct vcpu_count count = *vcpu_count_at(counts, i);
+
+		count.domain = session_key(pass, count.domain);
+		if (count.kind == WAITED_BEHIND)
+			count.index = session_key(pass, count.index);
+		if (share < 1)
+			count.amount = llround(count.amount * share);
+		if (count.domain && count.amount)
+			*vcpu_count_at(counts, kept++) = count;
+	}
+	g_array_set_size(counts, kept);
+}
+
+static void read_vcpu_times(struct sample_pass *pass, struct cursor *c)
+{
+	const struct part *part = pass->part;
+	g_autoptr(GArray) counts = vcpu_counts_create();
+	struct vcpu_times times = { .counts = counts };
+	double length_ns;
+
+	if (!decode_vcpu_times(c, &times))
+		return;
+	length_ns = times.until_ns - times.from_ns;
+	times.from_ns = MAX(MAX(times.from_ns + part->offset_ns, pass->vcpus_until_ns),
+			    MAX(part->since_ns, part->first_ns));
+	times.until_ns = MIN(times.until_ns + part->offset_ns, MIN(part->until_ns, part->last_ns));
+	if (times.from_ns >= times.until_ns)
+		return;
+	pass->vcpus_until_ns = times.until_ns;
+	keep_share(pass, counts, (times.until_ns - times.from_ns) / length_ns);
+	pass->visitor->vcpu_times(pass->context, part, &times);
+}
+
+bool read_sample_chunk(struct sample_pass *pass, struct cursor chunk)
+{
+	struct cursor body, tags = {};
+	bool is_good = true;
 	uint64_t type;
 
-	for (size_t i = 0; i < block->count; i++) {
-		struct cursor chunk = cursor_take(&all, block->sizes[i]);
-		bool is_good = true;
-
-		for (; next_record(&chunk, &type, &body); is_good &= !body.failed)
-			if (type == RECORD_SAMPLES)
-				read_samples_of_record(session, part, &body, visitor, context);
-		session->damaged_chunks += !is_good || chunk.failed;
+	for (; next_record(&chunk, &type, &body); is_good &= !body.failed) {
+		if (type == RECORD_SAMPLES)
+			read_samples(pass, &body, tags);
+		else if (type == RECORD_VCPU_TIMES && pass->visitor->vcpu_times)
+			read_vcpu_times(pass, &body);
+		tags = type == RECORD_SAMPLE_TAGS ? body : (struct cursor){};
 	}
+	return is_good && !chunk.failed;
+}
+
+static void read_block(struct sample_pass *pass, struct block *block)
+{
+	g_autoptr(GByteArray) records = g_steal_pointer(&block->records);
+	struct cursor all = cursor_over(records->data, records->len);
+
+	for (size_t i = 0; i < block->count; i++)
+		pass->session->damaged_chunks +=
+			!read_sample_chunk(pass, cursor_take(&all, block->sizes[i]));
 }
 
 void read_samples_of_part(struct session *session, struct part *part, uint64_t bytes_before,
 			  const struct session_visitor *visitor, void *context)
 {
+	struct sample_pass pass = { session, part, visitor, context, 0 };
 	struct relay *relay;
 
 	chunk_reader_rewind(&part->chunks);
@@ -116,7 +189,7 @@ void read_samples_of_part(struct session *session, struct part *part, uint64_t b
 		struct block *block = relay_take(relay);
 
 		if (block->count)
-			read_block(session, part, block, visitor, context);
+			read_block(&pass, block);
 		step_advance(bytes_before + block->offset);
 		if (block->is_last)
 			break;

@@ -9,8 +9,15 @@
 void read_samples_of_part(struct session *session, struct part *part, uint64_t bytes_before,
 			  const struct session_visitor *visitor, void *context);
 
-/* Of one record.  It fails @c if that is not well formed. */
-void read_samples_of_record(struct session *session, struct part *part, struct cursor *c,
-			    const struct session_visitor *visitor, void *context);
+struct sample_pass {
+	struct session *session;
+	struct part *part;
+	const struct session_visitor *visitor;
+	void *context;
+	uint64_t vcpus_until_ns; /* The end of the vCPUs' times so far. */
+};
+
+/* Returns whether its records are well formed. */
+bool read_sample_chunk(struct sample_pass *pass, struct cursor chunk);
 
 #endif

@@ -22,6 +22,7 @@ static const char *const help[] = {
 	"q                quit",
 	"",
 	"1.00 is one CPU, all of the time.",
+	"Waiting is for a CPU.  It and Blocked are in vCPUs.",
 	"100% is all samples of the interval, idle included.",
 };
 
@@ -97,12 +98,18 @@ static void add_domain_row(struct table *table, const struct top_domain *domain)
 	cpus_cell(table, domain->cpus);
 	for (enum mode mode = 0; mode < MODE_IDLE; mode++)
 		cpus_cell(table, domain->mode_cpus[mode]);
+	for (int i = 0; i < 2; i++)
+		if (domain->type)
+			cpus_cell(table, i ? domain->blocked : domain->waiting);
+		else
+			table_cell(table, "-");
 	table_cell(table, "%" PRIu64, domain->lost);
 }
 
 static void add_domains(GArray *lines, const struct view *view, size_t room)
 {
-	static const char *const titles[] = { "Samples", "CPUs", "Xen", "Kernel", "User", "Lost" };
+	static const char *const titles[] = { "Samples", "CPUs",    "Xen",     "Kernel",
+					      "User",	 "Waiting", "Blocked", "Lost" };
 	const GArray *domains = view->snapshot->domains;
 	const struct top_domain *all = (const struct top_domain *)domains->data;
 	size_t chosen = view_domain(view) ? view_domain(view) - all : 0;

@@ -55,7 +55,7 @@ static const char *keep_domain_name(struct snapshot *snapshot, uint32_t domid, c
 }
 
 static void add_domain(struct snapshot *snapshot, const struct live *live,
-		       const struct domain_entry *entry)
+		       const struct account *account, const struct domain_entry *entry)
 {
 	const struct domain *domain = entry->domain;
 	const struct tally *tally = &entry->tally;
@@ -66,6 +66,8 @@ static void add_domain(struct snapshot *snapshot, const struct live *live,
 		.samples = busy_samples(tally),
 		.lost = tally->lost,
 		.cpus = entry->use.cpus,
+		.waiting = runstate_vcpus(account->vcpus, WHOLE_WINDOW, domain, RUNSTATE_WAITING),
+		.blocked = runstate_vcpus(account->vcpus, WHOLE_WINDOW, domain, RUNSTATE_BLOCKED),
 		.has_ended = live_has_ended(live, domain),
 		.has_processes = domain->processes,
 	};
@@ -144,7 +146,7 @@ struct snapshot *snapshot_create(struct live *live, const struct symbol_choices 
 	snapshot->warnings = top_warnings(account);
 
 	for (size_t i = 0; i < account->entries->len; i++)
-		add_domain(snapshot, live, account_entry(account, i));
+		add_domain(snapshot, live, account, account_entry(account, i));
 	for (size_t i = 0; i < account->set.rows->len; i++)
 		add_row(snapshot, account, account->set.rows->pdata[i]);
 	return snapshot;

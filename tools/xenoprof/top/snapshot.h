@@ -13,6 +13,7 @@ struct top_domain {
 	const char *name, *type;
 	uint64_t samples, lost;
 	double cpus, mode_cpus[MODE_IDLE];
+	double waiting, blocked; /* In vCPUs' worth, or NAN. */
 	bool has_ended, has_processes;
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/text.h"
 
+#include <math.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -81,6 +82,16 @@ char *escape_for_csv(const char *text)
 		g_string_append_c(out, '"');
 	}
 	return g_string_free(out, false);
+}
+
+bool is_shell_word(const char *text)
+{
+	return *text && !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+,-./:@_")];
+}
+
+json_t *json_rounded(double value, double scale)
+{
+	return isfinite(value) ? json_real(round(value * scale) / scale) : json_null();
 }
 
 json_t *json_text(const char *text)

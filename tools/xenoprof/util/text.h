@@ -23,6 +23,12 @@ char *escape_for_terminal(const char *text);
 /* A whole field, which no spreadsheet takes for a formula. */
 char *escape_for_csv(const char *text);
 
+/* Whether a shell reads it as one word, and as it stands. */
+bool is_shell_word(const char *text);
+
+/* To a multiple of 1 / @scale.  Null unless it is finite. */
+json_t *json_rounded(double value, double scale);
+
 /* Null for NULL. */
 json_t *json_text(const char *text);
 json_t *json_texts(const GPtrArray *texts);

@@ -10,6 +10,7 @@ const MAX_CANVAS_HEIGHT = 32000;
 // Hue, saturation and lightness.
 const BOX_COLOURS = {
   user: [156, 54, 66], kernel: [214, 86, 76], xen: [25, 94, 69], idle: [220, 12, 85],
+  serves: [222, 20, 76],
   cut: [220, 12, 85], process: [222, 20, 76], image: [222, 20, 76], domain: [223, 24, 32],
   unsampled: [220, 12, 85], root: [223, 26, 22],
 };

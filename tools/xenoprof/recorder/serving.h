@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* For which guest a sample is back-end work.  What nothing tells for certain is for nobody. */
+#ifndef XENOPROF_RECORDER_SERVING_H
+#define XENOPROF_RECORDER_SERVING_H
+
+#include "recorder/subjects.h"
+
+struct served {
+	const struct subject *guest; /* Or NULL. */
+	enum service service;
+};
+
+/* @claim is what the driver in @worker published with the sample, as in struct xenoprof2_task. */
+struct served find_served(const struct subjects *subjects, const struct subject *worker,
+			  uint32_t pid, uint32_t claim);
+
+#endif
