@@ -95,9 +95,14 @@ fill_base() {
 	cp -r "$top"/lab/dom0/* dom0/
 	copy_modules dom0 dom0 xen-evtchn xen-gntdev xen-privcmd xenfs virtio_pci virtio_console
 	copy_modules dom0 dom0/disk virtio_blk crc32c_generic ext4
+	copy_modules dom0 dom0/backends xen-netback xen-blkback null_blk loop
 
 	add_busybox guest
 	cp -r "$top"/lab/guest/* guest/
+	for name in 6.1 6.12; do
+		dir=$(kernel $name)
+		copy_modules $name "guest/frontends/$(cat "$dir/release")" xen-netfront xen-blkfront
+	done
 	mkdir dom0/kernels
 	pack guest >dom0/kernels/initramfs
 

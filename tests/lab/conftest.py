@@ -2,6 +2,7 @@
 """Boots each kind of lab host once, for all the scenarios that the selected tests need."""
 import collections
 import json
+import lzma
 import os
 import re
 import shutil
@@ -33,6 +34,9 @@ HOSTS = {
     "live-vpmu": ["--xen", "live", "--cpu", "amd", "--xen-args", "vpmu=1"],
     "live-rounds": ["--xen", "live", "--cpu", "amd", "--cpus", "3", "--xen-args", "watchdog=force nmi=fatal"],
     **{f"portable-{release}": ["--xen", "live", "--release", release] for release in ("4.17", "4.20")},
+    "waits": [],
+    "waits-live": ["--xen", "live"],
+    "waits-stock": ["--xen", "stock"],
     "four-cpus": ["--cpus", "4"],
     "one-cpu": ["--cpu", "intel", "--cpus", "1"],
     "icount": ["--cpu", "intel", "--icount"],
@@ -71,6 +75,7 @@ QUICK_SCENARIOS = {
     "main": {"abi", "unprivileged", "active", "stacks", "exits", "frozen", "killed", "together"},
     "intel": {"counting", "windows"},
     "live": {"live"},
+    "waits": {"waits_credit2", "devices"},
 }
 SOAK_SECONDS = int(os.environ.get("SOAK_SECONDS", 600))
 
@@ -172,7 +177,7 @@ def boot(host, names):
         add_tool(work / "in/flock")
     if any(name.startswith("top") for name in names):
         add_tmux(work / "in/tmux")
-    if any(name.startswith("exits") for name in names):
+    if any(name.startswith("exits") or name == "borrowed_trace" for name in names):
         shutil.copy(probes / "trace_probe", work / "in")
     if "other_patch" in names:
         live_patches.build_bystander(work / "in/bystander.livepatch", release)
@@ -182,6 +187,9 @@ def boot(host, names):
         (work / "in" / kernel).mkdir()
         for module in lab_build("module", kernel, HERE / "workload").glob("*.ko"):
             shutil.copy(module, work / "in" / kernel)
+    if "driver_domain" in names:
+        netback = next(lab_build("kernel", "6.12").glob("root/lib/modules/**/xen-netback.ko.xz"))
+        (work / "in/6.12/xen-netback.ko").write_bytes(lzma.decompress(netback.read_bytes()))
     for module in lab_build("module", "dom0", HERE / "workload").glob("split.ko"):
         shutil.copy(module, work / "in")
     (work / "in/soak-seconds").write_text(str(SOAK_SECONDS))

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The programs that lab guests run.  Guests have no libraries but those beside them.
 GUEST_PROGRAMS := $(addprefix build/tests/programs/,libshares.so shares twin_a twin_b jit chain \
-	chain_fp wild rogue cpuid narrow without_perf old_linux backdoor)
+	chain_fp wild rogue cpuid load narrow without_perf old_linux backdoor)
 PROGRAM_FLAGS := -O2 -g -D_GNU_SOURCE -Wall -Wextra -Werror -Ixen/include/public \
 	-Ilinux-patches/driver/include -Wl,--dynamic-linker=/in/bin/ld-linux-x86-64.so.2,-rpath,/in/bin
 

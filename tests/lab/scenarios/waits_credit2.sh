@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=sh
+# shellcheck source=tests/lab/scenarios/contention.sh
+. /in/scenarios/contention.sh
+open_pool credit2
+contend
+close_pool
