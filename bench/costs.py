@@ -53,7 +53,8 @@ def stopped() -> None:
 
 
 def sampling() -> None:
-    ours = Host("ours", lab_build("xen", "n") / "xen.gz", "costs.sh none again counters stacks service")
+    ours = Host("ours", lab_build("xen", "n") / "xen.gz",
+                "costs.sh none again counters no-waits stacks service")
     stock = Host("stock", "stock", "costs.sh none classic poll")
 
     for run, peer, limit in (("classic", "classic xenoprof", 1), ("poll", "`poll`", 1 / 20)):
@@ -61,6 +62,8 @@ def sampling() -> None:
                     stock.per_sample(run), peer, limit)
     print_ratio("Of these, on the guest's own CPU time", "{:,.0f}", ours.per_sample("counters", "cpu"),
                 stock.per_sample("classic", "cpu"), "classic xenoprof", None)
+    print_ratio("Instructions per flat sample, with the waits and the back ends' guests", "{:,.0f}",
+                ours.per_sample("counters"), ours.per_sample("no-waits"), "without", 1.1)
     for run, what, limit in (("counters", "at 1 kHz", 0.2), ("stacks", "at 1 kHz with `-g`", 1),
                              ("service", "under `rotate`, at 19 Hz", 0.02),
                              ("again", "with no profiler: the noise", 0)):

@@ -30,6 +30,11 @@ for run; do
 	case $run in
 	none | again | service) measure "$run" ;;
 	counters | classic) measure "$run" --source "$run" -e cycles:2000000 ;;
+	no-waits)
+		echo 0 >/sys/module/xenoprof/parameters/follow_backends
+		measure "$run" --source counters -e cycles:2000000 --no-waits
+		echo 1 >/sys/module/xenoprof/parameters/follow_backends
+		;;
 	poll) measure "$run" --source poll -F 997 ;;
 	nmi-timer) measure "$run" --source nmi-timer -F 997 ;;
 	stacks) measure "$run" --source counters -e cycles:2000000 -g ;;
