@@ -62,6 +62,12 @@ each at its own rate.
 *-g*, *--call-graph*, *--depth* _frames_, *--stack-bytes* _bytes_
 	Record stacks; of how many frames; from how much of a user's stack.
 
+*--no-waits*
+	Leave out how long vCPUs waited and were blocked.
+
+*--wake-delays*
+	Time each vCPU's way from a wake-up to a CPU, through Xen's trace buffers.
+
 *--buffer-size* _kib_
 	The size of each vCPU's ring.
 
@@ -70,8 +76,10 @@ each at its own rate.
 
 # READING A SESSION
 
-*report* [*--by* _keys_] [*--callgraph*] [*--symbol-status*]
-	Show where the time went. The keys are time, domain, vcpu, cpu, event, mode,
+*report* [*--by* _keys_] [*--callgraph*] [*--waits*] [*--symbol-status*]
+	Show where the time went, after up to three findings on why a guest is slow.
+	*--waits* shows who waited for a CPU and behind whom, and what vCPUs were
+	blocked on. The keys are time, domain, serves, service, vcpu, cpu, event, mode,
 	process, pid, thread, address\_space, image, symbol, address and line.
 	*--interval* is the length of a row's time. *--sort*, *--reverse*,
 	*--threshold* and *--limit* order and trim the rows, and *--format* is text,
@@ -98,6 +106,10 @@ each at its own rate.
 	Put a session and its binaries into one file.
 
 ## Filters
+
+*--serves* _domains_, *--waiter* _domains_
+	Only back-end work for these guests; only what ran on a CPU that one of them
+	was waiting for.
 
 *--domain*, *--mode*, *--process*, *--pid*, *--event*, *--image*, *--symbol*
 	Only the samples that match one of the list.
