@@ -51,9 +51,11 @@ def causes_of(report, name):
 @everywhere
 @pytest.mark.parametrize("name", ["content", "capped", "neighbour", "three"])
 def test_waiting_is_the_guests_own_steal_time(evidence, scheduler, name):
-    waiting, steal = entry_of(waits_report(evidence, name), "shop")["waiting"], own_steal(evidence, name)
+    shop, steal = entry_of(waits_report(evidence, name), "shop"), own_steal(evidence, name)
+    waiting = shop["waiting"]
     print(f"{name} under {scheduler}: {100 * waiting:.1f}% waiting, {100 * steal:.1f}% steal")
-    assert abs(waiting - steal) <= 0.05
+    # To Linux, the moments for which poll stops it are stolen too.
+    assert abs(waiting + shop["offline"] - steal) <= 0.05
     assert waiting < 0.02 if name == "content" else waiting > 0.5
 
 

@@ -31,5 +31,6 @@ xenstore-write "/local/domain/$client/image/device-model-domid" "$(xl domid driv
 	"/local/domain/$client/device/vbd/51712/state" 1 "/local/domain/0/backend/vbd3/$client/51712/kthread-pid" $!
 record helpers --no-guest-memory --duration 3
 kill $!
+xenstore-rm "/local/domain/$client/image/device-model-domid"
 xl destroy client
 xl destroy driver
