@@ -51,7 +51,8 @@ static void call(struct domain *d, struct cursor *input)
 		((struct xenoprof2_invite *)bytes)->buffer += first_id();
 	if (op == XENOPROF2_release_buffer || op == XENOPROF2_withdraw)
 		((struct xenoprof2_release *)bytes)->id += first_id();
-	if (op == XENOPROF2_set_device_rings || (op == XENOPROF2_read_vcpus && *bytes))
+	if (op == XENOPROF2_set_device_rings || op == XENOPROF2_set_loads ||
+	    (op == XENOPROF2_read_vcpus && *bytes))
 		*(uint64_t *)bytes += first_id();
 	if (link && op > XENOPROF2_guest_status && !*bytes)
 		memcpy(bytes, &link->invitation, sizeof(link->invitation));

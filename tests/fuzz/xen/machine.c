@@ -162,6 +162,21 @@ bool prof_classify(const struct cpu_user_regs *regs, enum prof_trigger trigger,
 	return in_guest;
 }
 
+/* A block of the heap, so that ASan sees a load that leaves the page. */
+const void *prof_find_guest_page(unsigned long page_table, unsigned int level,
+				 unsigned long address)
+{
+	static void *page;
+
+	page = page ?: g_malloc0(PAGE_SIZE);
+	return address >> 63 ? NULL : page;
+}
+
+bool prof_is_still_guests(const void *page)
+{
+	return true;
+}
+
 unsigned int prof_stack_room;
 uint32_t prof_stack_own_pid;
 

@@ -10,6 +10,7 @@ obj-y += heartbeat.o
 obj-y += hypercall.o
 obj-$(CONFIG_DEBUG) += inject.o
 obj-y += link.o
+obj-y += loads.o
 obj-y += meter.o
 obj-y += pages.o
 obj-y += pulse.o

@@ -36,6 +36,13 @@ extern const struct prof_source prof_meter_source;
 bool prof_classify(const struct cpu_user_regs *regs, enum prof_trigger trigger,
                    struct xenoprof2_sample *sample);
 
+/* The page that the current guest has at @address, or NULL. */
+const void *prof_find_guest_page(unsigned long page_table, unsigned int level,
+                                 unsigned long address);
+
+/* Call it after reading: an HVM guest can give a page away meanwhile. */
+bool prof_is_still_guests(const void *page);
+
 /* A record that is being filled with parts, in a ring. */
 struct prof_parts {
     unsigned char *next, *end;

@@ -4,6 +4,7 @@
 #include "arch.h"
 #include "domains.h"
 #include "link.h"
+#include "loads.h"
 #include "session.h"
 
 union argument {
@@ -21,6 +22,7 @@ union argument {
     struct xenoprof2_frames frames;
     struct xenoprof2_read_vcpus vcpus;
     struct xenoprof2_device_rings rings;
+    struct xenoprof2_loads loads;
 };
 
 /* A live patch cannot use memchr_inv(), which Xen links only if it needs it. */
@@ -255,6 +257,11 @@ static int dispatch(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
         if ( copy_from_guest(&u.rings, arg, 1) )
             return -EFAULT;
         return prof_vcpus_set_rings(&u.rings);
+
+    case XENOPROF2_set_loads:
+        if ( copy_from_guest(&u.loads, arg, 1) )
+            return -EFAULT;
+        return prof_loads_set(&u.loads);
     }
 
     return -EOPNOTSUPP;

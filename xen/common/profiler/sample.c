@@ -3,6 +3,7 @@
 #include "arch.h"
 #include "domains.h"
 #include "link.h"
+#include "loads.h"
 #include "wake.h"
 
 struct prof_ring *prof_current_ring(void)
@@ -19,6 +20,7 @@ struct whole_sample {
     struct xenoprof2_sample sample;
     struct xenoprof2_task_part task;
     uint64_t room_for_waiter;
+    struct xenoprof2_words_part room_for_words;
 };
 
 static bool is_of_collector(const struct whole_sample *whole)
@@ -104,6 +106,8 @@ static void store(struct whole_sample *whole, const struct prof_cause *cause,
         sample->record.size += sizeof(whole->task);
     if ( waiter )
         add_waiter(whole, waiter);
+    if ( prof_loads_run((void *)((char *)whole + sample->record.size)) )
+        sample->record.size += sizeof(whole->room_for_words);
 
     if ( prof_stack_room && regs && sample->mode != XENOPROF2_MODE_IDLE
              ? put_with_stack(ring, whole, regs)

@@ -31,6 +31,8 @@ struct prof_vcpus {
         /* Of a sleep that the last scan saw, and whose end is to explain it. */
         s_time_t asleep_since, timer_left;
         uint32_t unexplained_us;
+
+        struct xenoprof2_loads loads; /* See loads.h. */
     } vcpus[];
 };
 

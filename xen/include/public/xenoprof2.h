@@ -385,6 +385,28 @@ struct xenoprof2_device_rings {
 };
 
 /*
+ * Have each sample of a vCPU carry some words of its guest's memory, as they
+ * were at that instant.  Each load gives one, and may follow an earlier one as
+ * a pointer.  If any is not mapped or not aligned, the sample carries none.
+ */
+#define XENOPROF2_set_loads 51
+#define XENOPROF2_NR_LOADS  6
+struct xenoprof2_load {
+    uint16_t base; /* 0 for the address below, or N for the Nth word. */
+    uint16_t size; /* 4 or 8. */
+    uint32_t offset;
+};
+
+struct xenoprof2_loads {
+    uint64_t buffer; /* IN, like all that follow. */
+    uint32_t vcpu;
+    uint32_t paging_levels; /* 4 or 5. */
+    uint64_t page_table;    /* A frame of the guest's. */
+    uint64_t address;       /* Virtual.  0 ends the loads. */
+    struct xenoprof2_load loads[XENOPROF2_NR_LOADS];
+};
+
+/*
  * The operations from here on are for invited guests.  They give -EPERM to any
  * other, and for an invitation that is not the present one.
  */
@@ -542,8 +564,12 @@ struct xenoprof2_callers_part {
     uint32_t is_whole;
 };
 
-/* Where a 64-bit guest was, or where it will go on. */
-#define XENOPROF2_PART_REGISTERS 3
+/*
+ * Where a 64-bit guest was, or where it will go on.  For a user's code, the
+ * general registers may follow, in the order of their numbers in DWARF.
+ */
+#define XENOPROF2_PART_REGISTERS       3
+#define XENOPROF2_NR_GENERAL_REGISTERS 16
 struct xenoprof2_registers_part {
     struct xenoprof2_record record;
     uint32_t reserved;
@@ -564,6 +590,14 @@ struct xenoprof2_waiter_part {
     struct xenoprof2_record record;
     uint16_t domid;
     uint16_t vcpu;
+};
+
+/* What set_loads asked for.  It follows the waiter. */
+#define XENOPROF2_PART_WORDS 6
+struct xenoprof2_words_part {
+    struct xenoprof2_record record;
+    uint32_t reserved;
+    uint64_t words[XENOPROF2_NR_LOADS];
 };
 
 #endif /* __XEN_PUBLIC_XENOPROF2_H__ */

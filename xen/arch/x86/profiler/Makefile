@@ -11,6 +11,7 @@ obj-y += guest.o
 obj-$(PROFILER_LIVEPATCH) += livepatch.o
 obj-y += nmi.o
 obj-y += nmi_timer.o
+obj-y += paging.o
 obj-y += pmu.o
 obj-y += pmu_amd.o
 obj-y += pmu_intel.o

@@ -107,6 +107,21 @@ bool prof_classify(const struct cpu_user_regs *regs, enum prof_trigger trigger,
     return false;
 }
 
+/* Hand-written assembly can keep the address of its frame in any of them. */
+static void note_general_registers(struct prof_guest_state *state,
+                                   const struct cpu_user_regs *r,
+                                   unsigned long rax)
+{
+    const uint64_t all[] = { rax,    r->rdx,    r->rcx, r->rbx, r->rsi, r->rdi,
+                             r->rbp, state->sp, r->r8,  r->r9,  r->r10, r->r11,
+                             r->r12, r->r13,    r->r14, r->r15 };
+
+    BUILD_BUG_ON(sizeof(all) != sizeof(state->general));
+
+    state->has_general = (long)state->sp > 0;
+    memcpy(state->general, all, sizeof(all));
+}
+
 bool prof_find_guest_state(const struct cpu_user_regs *regs, bool in_guest,
                            struct prof_guest_state *state)
 {
@@ -114,6 +129,7 @@ bool prof_find_guest_state(const struct cpu_user_regs *regs, bool in_guest,
     bool is_svm = is_hvm_vcpu(curr) && cpu_has_svm;
     const struct cpu_user_regs *saved =
         in_guest && !is_svm ? regs : guest_cpu_user_regs();
+    bool are_all_saved = saved == regs || regs->rsp <= (unsigned long)saved;
 
     if ( is_idle_vcpu(curr) || this_cpu(curr_vcpu) != curr )
         return false;
@@ -128,13 +144,16 @@ bool prof_find_guest_state(const struct cpu_user_regs *regs, bool in_guest,
         if ( regs->rsp < prof_primary_stack() ||
              regs->rsp > (unsigned long)&saved->rip )
             return false;
-        if ( regs->rsp > (unsigned long)saved )
+        if ( !are_all_saved )
             state->bp = regs->rbp;
     }
 
     if ( is_pv_vcpu(curr) )
     {
         state->page_table = pagetable_get_pfn(curr->arch.guest_table);
+        if ( are_all_saved )
+            note_general_registers(state, saved, saved->rax);
+
         return !is_pv_32bit_vcpu(curr);
     }
 
@@ -165,6 +184,10 @@ bool prof_find_guest_state(const struct cpu_user_regs *regs, bool in_guest,
         if ( paging_mode_hap(curr->domain) )
             state->page_table = cr3_frame(cr3);
     }
+
+    if ( are_all_saved )
+        note_general_registers(state, saved,
+                               is_svm ? prof_vmcb(curr)->rax : saved->rax);
 
     return true;
 }

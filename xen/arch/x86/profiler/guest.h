@@ -10,6 +10,9 @@ struct prof_guest_state {
     unsigned long ip, sp, bp;
     unsigned long page_table;
     unsigned int paging_levels;
+
+    bool has_general; /* Only for a user's code. */
+    uint64_t general[XENOPROF2_NR_GENERAL_REGISTERS];
 };
 
 /*

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * Guests' stacks are read by walking their tables in software, through the
- * direct map, so nothing can fault.  Each frame must belong to the guest.
- */
+/* A sample's copy of the guest's registers and stacks, for dom0 to unwind. */
 
 #include "guest.h"
 #include "xen_stack.h"
@@ -13,6 +10,9 @@
 enum { FRAME_IP, FRAME_CS, FRAME_FLAGS, FRAME_SP, FRAME_SS, FRAME_WORDS };
 #define FRED_PADDING 2
 
+/* A user's code may keep data this far below its stack pointer. */
+#define RED_ZONE 128
+
 unsigned int __read_mostly prof_stack_room;
 uint32_t __read_mostly prof_stack_own_pid;
 static struct xenoprof2_stacks __read_mostly limits;
@@ -21,6 +21,7 @@ static struct xenoprof2_stacks __read_mostly limits;
     (sizeof(struct xenoprof2_callers_part) +                                   \
      XENOPROF2_MAX_XEN_CALLERS * sizeof(uint64_t) +                            \
      sizeof(struct xenoprof2_registers_part) +                                 \
+     XENOPROF2_NR_GENERAL_REGISTERS * sizeof(uint64_t) +                       \
      (MAX_KERNEL_STACKS + 1) * sizeof(struct xenoprof2_memory_part))
 
 int prof_stacks_configure(const struct xenoprof2_stacks *settings)
@@ -41,80 +42,6 @@ int prof_stacks_configure(const struct xenoprof2_stacks *settings)
             : 0;
 
     return 0;
-}
-
-/* One step down tables of any kind.  Returns whether @frame is now the data. */
-static bool step_down(uint64_t entry, unsigned int level, unsigned long page,
-                      unsigned long *frame)
-{
-    unsigned long below = (1UL << (level * PAGETABLE_ORDER)) - 1;
-
-    *frame = paddr_to_pfn(entry & PADDR_MASK);
-    if ( level && (level > 2 || !(entry & _PAGE_PSE)) )
-        return false;
-
-    *frame = (*frame & ~below) | (page & below);
-
-    return true;
-}
-
-static uint64_t read_entry(const uint64_t *table, unsigned int level,
-                           unsigned long page)
-{
-    if ( !table )
-        return 0;
-
-    return read_atomic(&table[(page >> (level * PAGETABLE_ORDER)) &
-                              (L1_PAGETABLE_ENTRIES - 1)]);
-}
-
-/* EPT and NPT agree in the bits that matter here: present, large and frame. */
-static const void *find_frame(const struct domain *d, unsigned long gfn)
-{
-    unsigned int level = 4;
-    unsigned long mfn;
-
-    if ( is_pv_domain(d) )
-        return prof_guest_frame(d, _mfn(gfn));
-
-    if ( gfn >> (level * PAGETABLE_ORDER) )
-        return NULL;
-
-    for ( mfn = prof_p2m_root(d); level--; )
-    {
-        uint64_t entry = read_entry(prof_p2m_table(_mfn(mfn)), level, gfn);
-
-        if ( !(entry & _PAGE_PRESENT) )
-            return NULL;
-        if ( step_down(entry, level, gfn, &mfn) )
-            break;
-    }
-
-    return prof_guest_frame(d, _mfn(mfn));
-}
-
-static const void *find_page(const struct prof_guest_state *guest,
-                             unsigned long address)
-{
-    const struct domain *d = current->domain;
-    unsigned long page = address >> PAGE_SHIFT, frame = guest->page_table;
-    unsigned int level = guest->paging_levels;
-
-    if ( is_pv_domain(d) && address >= HYPERVISOR_VIRT_START &&
-         address < HYPERVISOR_VIRT_END )
-        return NULL;
-
-    while ( level-- )
-    {
-        uint64_t entry = read_entry(find_frame(d, frame), level, page);
-
-        if ( !(entry & _PAGE_PRESENT) )
-            return NULL;
-        if ( step_down(entry, level, page, &frame) )
-            break;
-    }
-
-    return find_frame(d, frame);
 }
 
 /* A task's kernel stack ends with the frame that leads back to user space. */
@@ -162,7 +89,8 @@ static unsigned long copy_stack(struct prof_parts *parts,
 
     for ( ;; )
     {
-        const unsigned char *page = find_page(guest, address);
+        const unsigned char *page = prof_find_guest_page(
+            guest->page_table, guest->paging_levels, address);
         unsigned long offset = address & ~PAGE_MASK;
         unsigned long size =
             min(PAGE_SIZE - offset, min(*budget + 0UL, parts->end - to + 0UL));
@@ -173,9 +101,7 @@ static unsigned long copy_stack(struct prof_parts *parts,
         copy_words(to, page + offset, size);
         before = 0;
 
-        /* An HVM guest can give a page away while it is being read. */
-        smp_rmb();
-        if ( !prof_guest_frame(current->domain, _mfn(virt_to_mfn(page))) )
+        if ( !prof_is_still_guests(page) )
         {
             memset(to, 0, size);
             break;
@@ -232,12 +158,23 @@ void prof_stack_capture(struct prof_parts *parts,
         .sp = guest.sp,
         .bp = guest.bp,
     };
-    parts->next += sizeof(*part);
+    if ( guest.has_general && with_user )
+    {
+        memcpy(part + 1, guest.general, sizeof(guest.general));
+        part->record.size += sizeof(guest.general);
+    }
+    parts->next += part->record.size;
 
     for ( i = 0, sp = guest.sp; i < MAX_KERNEL_STACKS && (long)sp < 0; i++ )
         sp = copy_stack(parts, &guest, sp, &budget);
 
     budget = limits.user_bytes;
-    if ( with_user && (long)sp > 0 )
-        copy_stack(parts, &guest, sp, &budget);
+    if ( !with_user || (long)sp <= 0 )
+        return;
+
+    if ( budget > 4 * RED_ZONE &&
+         prof_find_guest_page(guest.page_table, guest.paging_levels,
+                              sp - RED_ZONE) )
+        sp -= RED_ZONE;
+    copy_stack(parts, &guest, sp, &budget);
 }
