@@ -21,14 +21,14 @@ _xenoprof_values() {
 	*/--format) printf '%s\n' text json csv ;;
 	*/--source) printf '%s\n' auto counters nmi-timer timer classic poll ;;
 	*/--mode) printf '%s\n' xen kernel user idle ;;
-	diff/--by) printf '%s\n' domain serves service vcpu cpu mode process pid thread address_space image symbol address line ;;
-	*/--by) printf '%s\n' time domain serves service vcpu cpu event mode process pid thread address_space image symbol address line ;;
+	diff/--by) printf '%s\n' domain serves service vcpu cpu mode container process pid thread address_space image symbol address line ;;
+	*/--by) printf '%s\n' time domain serves service vcpu cpu event mode container process pid thread address_space image symbol address line ;;
 	exits/--sort) printf '%s\n' count time mean ;;
 	*/--syntax) printf '%s\n' att intel ;;
 	*/--extension) printf '%s\n' svm vmx ;;
 	/-e) return 1 ;; # To opreport and opannotate, it excludes symbols.
 	*/--event | */-e) printf '%s\n' cpu-clock cycles instructions cache-{references,misses} branch{es,-misses} ;;
-	*/--domain | */--active | */--passive) xl list 2>/dev/null | awk 'NR > 1 { print $1 }' ;;
+	*/--domain | */--active | */--inspect | */--passive) xl list 2>/dev/null | awk 'NR > 1 { print $1 }' ;;
 	*/--session) _xenoprof_sessions ;;
 	*) return 1 ;;
 	esac

@@ -61,7 +61,7 @@ build/sanitized/xenoprof: $(TOOL_SOURCES:%.c=build/sanitized/obj/%.o)
 	@$(call link_aliases,$(@D))
 
 # For a laptop: all that reads sessions, with none of Xen's libraries.
-XEN_SOURCES := $(wildcard $(addprefix tools/xenoprof/,backend/* doctor/* exits/* host/* recorder/* serve/* subscriber/* top/* \
+XEN_SOURCES := $(wildcard $(addprefix tools/xenoprof/,backend/* doctor/* exits/* host/* inspect/* recorder/* serve/* subscriber/* top/* \
 	$(patsubst %,cli/%.c,control doctor exits list record recorder recording rotate serve start stat top) \
 	$(patsubst %,cli/oprofile/op%.c,control control_settings daemon help)))
 

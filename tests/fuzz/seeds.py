@@ -6,10 +6,11 @@ import subprocess
 
 import contention
 import dwarf
+import programs
 import stacks
 from fixtures import compile_c, make_elf, make_module, map_text
 from kallsyms import LAYOUTS, make_stripped, make_vmlinuz
-from support import Session
+from support import Session, run
 from traces import SVM_CPUID, arrive, depart, exits_of, record, window
 
 MAGIC = b"\xc7XPC"
@@ -83,6 +84,18 @@ def side_band(directory):
         yield struct.pack("<H", len(sample)) + sample + records[2] + rules + progress
 
 
+def inspection(directory):
+    """After the kind of VMAs and the evicted pages come changes: of the leader's name, and of a file's offset."""
+    programs.build(directory, "-fcf-protection", "-Wl,-z,ibtplt,-z,noseparate-code")
+    programs.add_mini_debug_info(directory)
+    (directory / "table").write_bytes(programs.small_go_table())
+    run("objcopy", f"--add-section=.gopclntab={directory}/table", directory / "job")
+    changes = struct.pack("<HQ", 12, 0x61) * 5 + struct.pack("<HQ", 512 + 36, 1)
+    for name in ("job", "full"):
+        for has_list, evicted in ((0, 0), (1, 0), (0, 0b1100)):
+            yield struct.pack("<BQB", has_list, evicted, 6) + changes + (directory / name).read_bytes()
+
+
 def trace(directory):
     yield (window(0, arrive(1, 3), exits_of(SVM_CPUID, 10, 20), depart(10**7, 3)) +
            window(1, arrive(2, 4), record(0x20100d, 5, 17, 1), record(0x201103, 6, 1, 2, 14),
@@ -106,6 +119,8 @@ def hypercalls(directory):
         talk += call(guest, 66) + call(0, 47, "Q", 5)
         talk += call(0, 50, "QIIQQQ", guest + 1, 2, 0, 1, 0, 1) + b"".join(
             b"r" + bytes([guest, state, 0]) + b"t\0s\0\1\5" for state in range(4))
+        loads = (0, 8, 0, 1, 4, 4, 1, 8, 8, 3, 4, 4092, 3, 8, 16, 3, 8, 24)
+        talk += call(0, 51, "QIIQQ" + "HHI" * 6, guest + 1, 0, 4, 0, 0x1000, *loads) + work
         talk += call(0, 49, "QII", 0, 0, 40) + call(0, 49, "QII", guest + 1, 1, 2)
         end = b"h\0h\2d" + bytes([guest]) + call(0, 36, "Q", guest + 1) + call(0, 38) + call(0, 39)
         reborn = (b"d" + bytes([guest]) + b"t\x50") * 3

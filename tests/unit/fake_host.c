@@ -311,12 +311,12 @@ struct fake_host *fake_host_create(const char *cache_dir)
 	host->backends[0] = &host->harmful;
 	host->backends[1] = &host->backend;
 	host->name_of_web = "web";
-	host->platform = (struct platform){ host->backends, DOM0,
-					    cache_dir,	    eventfd(0, EFD_NONBLOCK),
-					    find_name,	    find_devices,
-					    forget_name,    names_are_silent,
-					    has_driver,	    choose_observer,
-					    clean_up };
+	host->platform = (struct platform){ host->backends,	 DOM0,
+					    cache_dir,		 eventfd(0, EFD_NONBLOCK),
+					    find_name,		 find_devices,
+					    forget_name,	 names_are_silent,
+					    has_driver,		 choose_observer,
+					    .clean_up = clean_up };
 	return host;
 }
 

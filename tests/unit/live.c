@@ -181,8 +181,9 @@ Test(live, memory_does_not_grow_while_an_agents_processes_come_and_go)
 		told_processes_note(
 			processes,
 			&(struct sample){ .time_ns = now_ns, .pid = pid, .mode = MODE_KERNEL });
-		told_processes_work(processes, side_band_state(agent.band), event.time_ns, 0);
-		process_table_prune(side_band_state(agent.band)->processes, now_ns);
+		told_processes_work(processes, &side_band_state(agent.band)->provider,
+				    event.time_ns, 0);
+		process_table_prune(side_band_state(agent.band)->provider.processes, now_ns);
 		add_samples(web, pid, 10);
 		snapshot = step();
 		if (snapshot) {

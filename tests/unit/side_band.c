@@ -72,7 +72,7 @@ static void sample_the_program(void)
 	told_processes_note(
 		processes,
 		&(struct sample){ .time_ns = 30, .ip = 0x5008, .pid = 5, .mode = MODE_USER });
-	told_processes_work(processes, side_band_state(band), TIME_FOREVER, 0);
+	told_processes_work(processes, &side_band_state(band)->provider, TIME_FOREVER, 0);
 	told_processes_destroy(processes);
 	told_code_destroy(code);
 }
@@ -90,11 +90,11 @@ Test(side_band, pieces_of_any_size_give_the_same_and_only_for_that_domain)
 					  cursor_over(agent.bytes->data + at,
 						      MIN(size, agent.bytes->len - at)),
 					  !at, 0);
-		mapping = find_mapping(find_process(side_band_state(band)->processes, 5, 30),
-				       0x5008, 30);
+		mapping = find_mapping(
+			find_process(side_band_state(band)->provider.processes, 5, 30), 0x5008, 30);
 		cr_assert(mapping && symtab_find(mapping->program->table, 8), "pieces of %zu",
 			  size);
-		cr_assert_eq(side_band_state(band)->told_until_ns, 100);
+		cr_assert_eq(side_band_state(band)->provider.told_until_ns, 100);
 		sample_the_program();
 	}
 
@@ -120,8 +120,8 @@ Test(side_band, nothing_is_known_past_the_last_word_of_an_agent_that_died)
 	tell_of_a_program();
 	side_band_receive(band, cursor_over(agent.bytes->data, agent.bytes->len), true, 0);
 	side_band_end(band);
-	cr_assert_not_null(find_process(side_band_state(band)->processes, 5, 100));
-	cr_assert_null(find_process(side_band_state(band)->processes, 5, 101));
+	cr_assert_not_null(find_process(side_band_state(band)->provider.processes, 5, 100));
+	cr_assert_null(find_process(side_band_state(band)->provider.processes, 5, 101));
 }
 
 Test(side_band, spoilt_bytes_stay_within_bounds)

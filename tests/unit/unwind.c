@@ -7,7 +7,7 @@
 #include <ucontext.h>
 
 #include "symbols/elf_file.h"
-#include "unwind/cfi.h"
+#include "unwind/program_rules.h"
 #include "unwind/unwind.h"
 #include "util/file.h"
 
@@ -28,7 +28,7 @@ static int add_program(struct dl_phdr_info *info, G_GNUC_UNUSED size_t size,
 	g_autoptr(Image) program = program_create(path);
 	struct cursor received;
 
-	if (!elf || !rules_from_cfi(program, elf))
+	if (!elf || !read_program_rules(program, elf))
 		return 0;
 	encode_rules(sent, program->rules);
 	g_array_unref(program->rules);

@@ -33,7 +33,9 @@ static void store_sample(struct outlet outlet, const struct domain *domain,
 	struct told_processes *processes = told_processes_create(outlet, code);
 	struct frame frames[MAX_STACK_DEPTH + 1];
 	struct kernel unread;
-	const struct knowledge known = { &unread, 1, &agent->kernel, agent };
+	const struct knowledge known = { &unread,	   1,
+					 &agent->kernel,   agent,
+					 &agent->provider, agent->provider.symbols_version };
 	struct sample sample;
 
 	memcpy(record, bytes.next, MIN(size, cursor_left(&bytes)));
@@ -50,7 +52,7 @@ static void store_sample(struct outlet outlet, const struct domain *domain,
 	if (sample.pid != UNKNOWN_ID)
 		told_processes_note(processes, &sample);
 	put_sample(outlet.stream, domain, &sample);
-	told_processes_work(processes, agent, TIME_FOREVER, TIME_FOREVER);
+	told_processes_work(processes, &agent->provider, TIME_FOREVER, TIME_FOREVER);
 
 	told_processes_destroy(processes);
 	told_code_destroy(code);

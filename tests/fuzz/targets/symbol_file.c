@@ -4,7 +4,7 @@
 #include "symbols/elf_file.h"
 #include "symbols/lines.h"
 #include "symbols/placement.h"
-#include "unwind/cfi.h"
+#include "unwind/program_rules.h"
 #include "unwind/orc.h"
 
 static void check_table(const struct symtab *table)
@@ -44,5 +44,5 @@ void fuzz(struct cursor input)
 
 	if (file->elf && !orc_from_file(image, file, image->start) &&
 	    (elf = open_elf(file->elf, NULL)))
-		rules_from_cfi(image, elf);
+		read_program_rules(image, elf);
 }

@@ -3,10 +3,13 @@
 
 #include "account/callgraph.h"
 #include "account/stack_filter.h"
+#include "symbols/program_names.h"
 #include "util/progress.h"
 
 /* Samples come in runs of one domain, so an origin's buckets often lie together. */
 #define BUCKETS_AHEAD 6
+
+#define MIN_UNNAMED_SHARE 0.01
 
 unsigned int key_details(const struct key_list *by)
 {
@@ -16,6 +19,7 @@ unsigned int key_details(const struct key_list *by)
 		[KEY_CPU] = DETAIL_CPU,
 		[KEY_PROCESS] = DETAIL_PROCESS,
 		[KEY_PID] = DETAIL_PID,
+		[KEY_CONTAINER] = DETAIL_PROCESS,
 		[KEY_THREAD] = DETAIL_THREAD,
 		[KEY_ADDRESS_SPACE] = DETAIL_ADDRESS_SPACE,
 		[KEY_ADDRESS] = DETAIL_ANY_ADDRESS,
@@ -30,6 +34,7 @@ unsigned int key_details(const struct key_list *by)
 static unsigned int needed_details(const struct account_options *options)
 {
 	return key_details(&options->by) | filter_details(options->filter) | options->details |
+	       (options->splits_unnamed ? DETAIL_UNNAMED_SPACE : 0) |
 	       (options->with_waits ? DETAIL_WAITER | DETAIL_PROCESS : 0);
 }
 
@@ -87,6 +92,31 @@ static void tally_bucket(struct tally *tally, const struct bucket *bucket, struc
 		tally->in_bare_modules += samples;
 }
 
+/* That a debug file could give. */
+static bool lacks_name(struct location location)
+{
+	return !location.image->has_all_symbols && strcmp(location.image->name, ANONYMOUS_PATH) &&
+	       (!location.symbol ||
+		is_stand_in(symtab_name(location.image->table, location.symbol)));
+}
+
+const struct domain *find_unnamed_user_time(const struct account *account)
+{
+	const struct domain *found = NULL;
+	uint64_t most = 0;
+
+	for (size_t i = 0; i < account->entries->len; i++) {
+		const struct domain_entry *entry = account_entry(account, i);
+
+		if (entry->is_shown && !entry->domain->processes &&
+		    entry->tally.modes[MODE_USER] > most) {
+			most = entry->tally.modes[MODE_USER];
+			found = entry->domain;
+		}
+	}
+	return most >= MIN_UNNAMED_SHARE * busy_samples(&account->total) ? found : NULL;
+}
+
 /* Rows that are whole domains also have the time for which these have no sample. */
 static bool has_rows_of_whole_domains(const struct account *account)
 {
@@ -111,10 +141,9 @@ static void add_bucket(struct account *account, struct bucket *bucket)
 
 	if (bucket->amount.samples)
 		tally_bucket(&entry->tally, bucket, location);
-	if (origin->mode == MODE_USER && is_own_work(account->session, origin)) {
-		entry->tally.own_user += bucket->amount.samples;
-		entry->tally.own_unresolved +=
-			!location.symbol && origin->program ? bucket->amount.samples : 0;
+	if (origin->program && !is_own_work(account->session, origin)) {
+		entry->tally.in_programs += bucket->amount.samples;
+		entry->tally.nameless += lacks_name(location) ? bucket->amount.samples : 0;
 	}
 	if (column < 0)
 		return;
@@ -395,6 +424,7 @@ struct account *account_create(struct session *session, const struct account_opt
 	account->warnings = g_ptr_array_new_with_free_func(g_free);
 	row_set_init(&account->set, session, &options->by, &account->columns, options->symbols);
 	account->set.ledger = account->ledger;
+	account->set.splits_unnamed = options->splits_unnamed;
 	account->has_stacks = session->info.stack_depth;
 
 	count_samples(account);

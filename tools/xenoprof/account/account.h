@@ -17,6 +17,8 @@
 struct account_options {
 	struct key_list by, order; /* Without keys, it has no rows. */
 	bool has_default_keys; /* The user did not ask for them, so none is worth a warning. */
+	bool splits_unnamed; /* User code of a domain without processes has a row for each address
+				space. */
 	bool reverse;
 	const struct filter *filter;
 	bool is_relative; /* Shares are of what passes the filter.  Only for an account without
@@ -48,7 +50,8 @@ struct tally {
 	uint64_t in_bare_modules; /* Which have no symbols. */
 	uint64_t cut_short, cut_in_kernel; /* Stacks, not counting idle CPUs'. */
 	uint64_t untimed;
-	uint64_t own_user, own_unresolved; /* Those in user space that are the profiler's. */
+	uint64_t in_programs,
+		nameless; /* But the profiler's.  The second have at most a stand-in. */
 };
 
 struct domain_entry {
@@ -120,6 +123,9 @@ static inline bool shows_domain(const struct account *account, const struct doma
 {
 	return account->chosen->data[domain->key] & SHOWN_DOMAINS;
 }
+
+/* Of the domains that have no processes, the one with the most user time; or NULL. */
+const struct domain *find_unnamed_user_time(const struct account *account);
 
 /* Whether the rows are by time, and have the waiting and blocked time of whole domains. */
 bool has_runstate_rows(const struct account *account);

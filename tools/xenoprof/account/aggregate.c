@@ -70,10 +70,10 @@ static bool origins_differ(const struct origin *a, const struct origin *b)
 {
 	return (a->epoch_ns != b->epoch_ns) | (a->program != b->program) | (a->bias != b->bias) |
 	       (a->address_space != b->address_space) | (a->process != b->process) |
-	       (a->domain ^ b->domain) | (a->vcpu ^ b->vcpu) | (a->cpu ^ b->cpu) |
-	       (a->pid ^ b->pid) | (a->tid ^ b->tid) | (a->interval ^ b->interval) |
-	       (a->serves ^ b->serves) | (a->waiter ^ b->waiter) | (a->service ^ b->service) |
-	       (a->mode ^ b->mode) | (a->event ^ b->event) |
+	       (a->container != b->container) | (a->domain ^ b->domain) | (a->vcpu ^ b->vcpu) |
+	       (a->cpu ^ b->cpu) | (a->pid ^ b->pid) | (a->tid ^ b->tid) |
+	       (a->interval ^ b->interval) | (a->serves ^ b->serves) | (a->waiter ^ b->waiter) |
+	       (a->service ^ b->service) | (a->mode ^ b->mode) | (a->event ^ b->event) |
 	       (a->passes_stack_filter ^ b->passes_stack_filter);
 }
 
@@ -98,13 +98,18 @@ static struct origin_tally *place(struct pass *pass, struct counted *counted)
 	const struct mapping *mapping = program_mapping(
 		counted->process, (struct frame){ sample->ip, sample->mode }, sample->time_ns);
 	bool has_images = sample->mode == MODE_XEN || sample->mode == MODE_KERNEL;
+	bool is_unnamed = sample->mode == MODE_USER && !counted->domain->processes;
+	const struct process *process = details & DETAIL_PROCESS ? counted->process : NULL;
 	const struct origin origin = {
 		.epoch_ns = has_images ? last_image_change(pass->changes, sample, sample->mode) : 0,
 		.program = mapping ? mapping->program : NULL,
 		.bias = mapping && details & DETAIL_ANY_ADDRESS ? mapping->bias : 0,
-		.address_space = details & DETAIL_ADDRESS_SPACE ? sample->address_space : 0,
-		.process = counted->process && details & DETAIL_PROCESS ? counted->process->name :
-									  NULL,
+		.address_space = details & DETAIL_ADDRESS_SPACE ||
+						 (details & DETAIL_UNNAMED_SPACE && is_unnamed) ?
+					 sample->address_space :
+					 0,
+		.process = process ? process->name : NULL,
+		.container = process ? process->container : NULL,
 		.domain = sample->domain,
 		.vcpu = details & DETAIL_VCPU ? sample->vcpu : 0,
 		.cpu = details & DETAIL_CPU ? sample->cpu : 0,

@@ -19,6 +19,8 @@ enum detail {
 	DETAIL_ADDRESS_SPACE = 1 << 6,
 	DETAIL_TIME = 1 << 7,
 	DETAIL_WAITER = 1 << 8,
+	DETAIL_UNNAMED_SPACE =
+		1 << 9, /* The address space of user code, in a domain without processes. */
 };
 
 /* All that samples have in common but their address.  A detail that was not asked for is 0. */
@@ -27,7 +29,7 @@ struct origin {
 	struct image *program; /* Or NULL. */
 	uint64_t bias; /* Of the program's mapping, with DETAIL_ANY_ADDRESS. */
 	uint64_t address_space;
-	const char *process;
+	const char *process, *container;
 	uint32_t domain, vcpu, cpu, pid, tid, interval;
 	uint32_t serves, waiter; /* Keys, or 0. */
 	uint16_t mode, event, service;

@@ -4,13 +4,26 @@
 #include "util/text.h"
 
 const char *const key_names[NR_KEYS_TO_SORT_BY] = {
-	[KEY_DOMAIN] = "domain",   [KEY_VCPU] = "vcpu",	    [KEY_CPU] = "cpu",
-	[KEY_EVENT] = "event",	   [KEY_MODE] = "mode",	    [KEY_PID] = "pid",
-	[KEY_PROCESS] = "process", [KEY_IMAGE] = "image",   [KEY_SYMBOL] = "symbol",
-	[KEY_ADDRESS] = "address", [KEY_LINE] = "line",	    [KEY_INLINED] = "inlined",
-	[KEY_TIME] = "time",	   [KEY_THREAD] = "thread", [KEY_ADDRESS_SPACE] = "address_space",
-	[KEY_SAMPLES] = "samples", [KEY_CPUS] = "cpus",	    [KEY_SERVES] = "serves",
+	[KEY_DOMAIN] = "domain",
+	[KEY_VCPU] = "vcpu",
+	[KEY_CPU] = "cpu",
+	[KEY_EVENT] = "event",
+	[KEY_MODE] = "mode",
+	[KEY_PID] = "pid",
+	[KEY_PROCESS] = "process",
+	[KEY_IMAGE] = "image",
+	[KEY_SYMBOL] = "symbol",
+	[KEY_ADDRESS] = "address",
+	[KEY_LINE] = "line",
+	[KEY_INLINED] = "inlined",
+	[KEY_TIME] = "time",
+	[KEY_THREAD] = "thread",
+	[KEY_ADDRESS_SPACE] = "address_space",
+	[KEY_SAMPLES] = "samples",
+	[KEY_CPUS] = "cpus",
+	[KEY_SERVES] = "serves",
 	[KEY_SERVICE] = "service",
+	[KEY_CONTAINER] = "container",
 };
 
 bool keys_contain(const struct key_list *list, enum key key)

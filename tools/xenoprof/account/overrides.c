@@ -134,24 +134,36 @@ static void find_what_is_missing(struct domain *domain, struct finder *finder)
 	}
 }
 
-static void find_program_symbols(const struct session *session, struct image *program)
+static void add_program_symbols(const struct session *session, struct image *program,
+				enum need need)
 {
-	const struct wanted_file wanted =
-		image_file(program, &(struct kernel_facts){}, NEED_SYMBOLS);
-	struct symtab *table;
-	const struct symbol_file *file;
+	const struct wanted_file wanted = image_file(program, &(struct kernel_facts){}, need);
 	const char *found_by;
+	const struct symbol_file *file = finder_find(session->finder, &wanted, &found_by);
+	g_autoptr(Symtab) both = NULL;
+	struct symtab *table;
 	uint64_t base;
 
-	if (program->has_all_symbols || !(file = finder_find(session->finder, &wanted, &found_by)))
+	if (!file)
 		return;
+
+	/* A debug file has no PLT stubs. */
 	table = symbol_file_table(file, &base);
-	program_set_symbols(program, table, base, true);
+	both = symtab_overlay(table, base, program->table, program->base, &base);
+	program_set_symbols(program, both, base, !file->is_stripped);
 	g_free(program->file);
 	g_free(program->found_by);
 	program->file = g_strdup(file->path);
 	program->found_by = g_strdup(found_by);
 	program->verified = program->build_id;
+}
+
+static void find_program_symbols(const struct session *session, struct image *program)
+{
+	if (!program->has_all_symbols && (program->sysroot || !program->table->count))
+		add_program_symbols(session, program, NEED_CODE);
+	if (!program->has_all_symbols)
+		add_program_symbols(session, program, NEED_SYMBOLS);
 }
 
 static bool use_sysroots(struct session *session, const GArray *choices, GError **error)

@@ -100,6 +100,8 @@ static struct cell make_cell(const struct row_set *set, enum key key, const stru
 				      .number = from->address_space };
 	case KEY_PROCESS:
 		return text_cell(from->process);
+	case KEY_CONTAINER:
+		return text_cell(from->container);
 	case KEY_EVENT:
 		return text_cell(event_name(set->session, from->event));
 	case KEY_MODE:
@@ -156,6 +158,9 @@ struct row *row_set_find(struct row_set *set, const struct origin *origin, uint6
 	for (size_t i = 0; i < set->by->count; i++)
 		wanted.cells[set->by->keys[i]] =
 			make_cell(set, set->by->keys[i], origin, address, location);
+	if ((wanted.is_unnamed_space = origin->address_space && set->splits_unnamed))
+		wanted.cells[KEY_ADDRESS_SPACE] =
+			make_cell(set, KEY_ADDRESS_SPACE, origin, address, location);
 	if (location.symbol)
 		wanted.offset = location.address - location.image->base - location.symbol->offset;
 	if (location.symbol && keys_contain(set->by, KEY_INLINED))

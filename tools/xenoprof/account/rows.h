@@ -27,6 +27,8 @@ struct row {
 	double seconds; /* That were recorded of its interval. */
 	double cpus; /* Its work in them; NAN if unknown. */
 	double waiting, blocked; /* In vCPUs' worth, if it is of whole domains; or NAN. */
+	bool is_unnamed_space; /* It is all user code of one address space, whose process is
+				  unknown. */
 	bool is_subsecond; /* Its interval is. */
 
 	bool is_idle, is_own; /* All of its samples are idle ones, or the profiler's. */
@@ -43,6 +45,7 @@ struct row_set {
 	GHashTable *index;
 	struct dictionary *by_function; /* Spares most buckets the index.  The rows live in it. */
 	GPtrArray *rows;
+	bool splits_unnamed; /* As in struct account_options. */
 	bool hides_versions; /* Any kernel's image is "[kernel]", and any Xen's "[xen]". */
 };
 

@@ -8,6 +8,7 @@
 #define ENOUGH_SAMPLES 100
 #define MIN_KNOWN_SHARE 0.95
 #define MAX_UNRESOLVED_SHARE 0.5
+#define MAX_NAMELESS_SHARE 0.25
 #define MAX_NAMES 5
 
 #define warn(account, ...) g_ptr_array_add((account)->warnings, g_strdup_printf(__VA_ARGS__))
@@ -163,10 +164,8 @@ static void check_symbols(struct account *account)
 		uint64_t samples = entry->tally.modes[MODE_KERNEL];
 
 		if (entry->is_shown &&
-		    entry->tally.unresolved[MODE_USER] - entry->tally.own_unresolved >
-			    MAX(MAX_UNRESOLVED_SHARE *
-					(entry->tally.modes[MODE_USER] - entry->tally.own_user),
-				ENOUGH_SAMPLES))
+		    entry->tally.nameless >
+			    MAX(MAX_NAMELESS_SHARE * entry->tally.in_programs, ENOUGH_SAMPLES))
 			add_name(&stripped, domain);
 		if (!entry->is_shown || !samples)
 			continue;
@@ -196,15 +195,19 @@ static void check_symbols(struct account *account)
 		      "see --symbol-status for both build-ids");
 	warn_of_names(account, &unfit, "most kernel samples lie outside the symbol file of",
 		      "check that it is the kernel that ran");
-	warn_of_names(account, &stripped, "most user samples lie in stripped programs in",
-		      "give --sysroot DOMAIN=DIR or --symbol-path, with their debug files");
+	warn_of_names(
+		account, &stripped,
+		"many user samples lie in functions that stripping has left without names, in",
+		"fetch those with \"DEBUGINFOD_URLS=SERVER xenoprof report\", where SERVER is the distribution's debuginfod, or give their debug files with --sysroot DOMAIN=DIR or --symbol-path");
 	if (!session_has_processes(account->session) &&
 	    (filter_details(account->options->filter) & DETAIL_PROCESS ||
-	     (keys_contain(&account->options->by, KEY_PROCESS) &&
+	     (key_details(&account->options->by) & DETAIL_PROCESS &&
 	      !account->options->has_default_keys)))
-		warn(account, "the session knows no process; record with --active DOMAIN");
+		warn(account,
+		     "the session knows no process; record with --inspect DOMAIN or --active DOMAIN");
 	if (keys_contain(&account->options->by, KEY_THREAD) && !has_any_cell(account, KEY_THREAD))
-		warn(account, "these samples tell no thread; record with --active DOMAIN");
+		warn(account,
+		     "these samples tell no thread; record with --inspect DOMAIN or --active DOMAIN");
 	if (keys_contain(&account->options->by, KEY_ADDRESS_SPACE) &&
 	    !has_any_cell(account, KEY_ADDRESS_SPACE))
 		warn(account, "these samples tell no address space; record with another source");
@@ -240,9 +243,9 @@ static void check_causes(struct account *account)
 		     known_ns / 1e9, covered_ns / 1e9);
 	if ((keys_contain(&options->by, KEY_SERVES) || keys_contain(&options->by, KEY_SERVICE) ||
 	     options->filter->served) &&
-	    !account->backend_work->values->len && !session_has_processes(account->session))
+	    !account->backend_work->values->len)
 		warn(account,
-		     "these samples do not tell whom they serve; load the driver in dom0 with \"modprobe xenoprof\", and record with the profiler built in or as a live patch");
+		     "no sample tells whom it serves; netback and blkback need \"modprobe xenoprof\" in dom0, and the profiler built in or as a live patch");
 }
 
 void add_warnings(struct account *account)

@@ -56,6 +56,7 @@ static void apply(struct follower *follower, struct task_event *task)
 {
 	struct process_event *event = &task->event;
 	void *pid = GUINT_TO_POINTER(event->pid);
+	g_autofree char *container = NULL;
 	const struct mapping *known;
 
 	event->time_ns = MAX(since_epoch(follower, event->time_ns + follower->clock_offset),
@@ -81,6 +82,8 @@ static void apply(struct follower *follower, struct task_event *task)
 		break;
 	default:
 		event->name = task->text;
+		if (event->change == PROCESS_BEGINS)
+			event->container = container = find_container(event->pid);
 	}
 	note(follower, event);
 }

@@ -7,22 +7,18 @@
 #include <sys/stat.h>
 
 #include "symbols/elf_file.h"
-#include "symbols/naming.h"
+#include "symbols/program_names.h"
+#include "symbols/segments.h"
+#include "unwind/program_rules.h"
 #include "util/file.h"
-#include "unwind/cfi.h"
 
-#define MAX_PROGRAMS 50000
-#define MAX_SEGMENTS 4
-#define PAGE_MASK 0xfffULL
-#define VDSO "[vdso]"
 #define DELETED " (deleted)"
 
 struct program {
 	struct image *image;
 	char *identity;
 	uint64_t inode;
-	GElf_Phdr code[MAX_SEGMENTS];
-	size_t nr_segments;
+	struct code_segments code;
 	bool is_described, has_sent_rules;
 };
 
@@ -51,7 +47,7 @@ struct programs *programs_create(struct stream *stream, uint32_t domain)
 		domain,
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, destroy_program),
 		g_hash_table_new(NULL, NULL),
-		program_create("[anon]"),
+		program_create(ANONYMOUS_PATH),
 	};
 	elf_version(EV_CURRENT);
 	put_image(stream, domain, programs->anonymous);
@@ -104,7 +100,7 @@ static Elf *open_program(const char *place, int *fd_ret)
 {
 	const Elf64_Ehdr *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
 
-	if (!strcmp(place, VDSO))
+	if (!strcmp(place, VDSO_PATH))
 		return vdso ? elf_memory((char *)vdso,
 					 vdso->e_shoff + vdso->e_shnum * vdso->e_shentsize) :
 			      NULL;
@@ -118,19 +114,16 @@ static struct program *add_program(struct programs *programs, const struct task_
 	struct program *program = g_new0(struct program, 1);
 	auto_fd int fd = -1;
 	g_autoptr(Elf) elf = place ? open_program(place, &fd) : NULL;
-	GElf_Phdr segment;
 
 	program->image = program_create(task->text);
 	program->identity = g_strdup(identity);
 	program->inode = task->inode;
-	for (int i = 0; program->nr_segments < MAX_SEGMENTS && gelf_getphdr(elf, i, &segment); i++)
-		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
-			program->code[program->nr_segments++] = segment;
+	program->code = find_code_segments(elf);
 
 	/* Where it lay is then unknown too, so no copy of it in a sysroot may name its code. */
-	program->image->has_all_symbols = !program->nr_segments;
-	program->is_described = program->has_sent_rules = !program->nr_segments;
-	if (program->nr_segments)
+	program->image->has_all_symbols = !program->code.count;
+	program->is_described = program->has_sent_rules = !program->code.count;
+	if (program->code.count)
 		program->image->build_id = elf_build_id(elf);
 	program->image->verified = true;
 	program->image->found_by = g_strdup(FOUND_LIVE);
@@ -139,18 +132,6 @@ static struct program *add_program(struct programs *programs, const struct task_
 	g_hash_table_insert(programs->by_identity, program->identity, program);
 	g_hash_table_insert(programs->by_image, program->image, program);
 	return program;
-}
-
-static uint64_t find_bias(const struct program *program, const struct task_event *task)
-{
-	const GElf_Phdr *segment = program->code;
-
-	for (const GElf_Phdr *other = segment; other < program->code + program->nr_segments;
-	     other++)
-		if ((other->p_offset & ~PAGE_MASK) <= task->file_offset)
-			segment = other;
-	return task->event.mapping.start - task->file_offset -
-	       (segment->p_vaddr - segment->p_offset);
 }
 
 void programs_identify(struct programs *programs, struct task_event *task, struct witnesses by)
@@ -162,10 +143,9 @@ void programs_identify(struct programs *programs, struct task_event *task, struc
 	if (g_str_has_suffix(task->text, DELETED))
 		task->text[strlen(task->text) - strlen(DELETED)] = '\0';
 
-	if (!strcmp(task->text, VDSO) && mapping->start > UINT32_MAX) {
-		place = g_strdup(VDSO);
-	} else if (task->inode && !g_str_has_prefix(task->text, "/memfd:") &&
-		   strcmp(task->text, "/dev/zero")) {
+	if (!strcmp(task->text, VDSO_PATH) && mapping->start > UINT32_MAX) {
+		place = g_strdup(VDSO_PATH);
+	} else if (task->inode && !is_anonymous_path(task->text)) {
 		place = locate_file(task->text, task->inode, mapping, by, &identity);
 	} else {
 		mapping->program = programs->anonymous;
@@ -178,25 +158,20 @@ void programs_identify(struct programs *programs, struct task_event *task, struc
 		program = add_program(programs, task, identity, place);
 	if (program) {
 		mapping->program = program->image;
-		mapping->bias = find_bias(program, task);
+		mapping->bias = mapping_bias(&program->code, mapping->start, task->file_offset);
 	}
 }
 
-static bool read_symbols(struct image *image, Elf *elf)
+static void add_symbols(struct image *image, Elf *elf)
 {
-	g_autoptr(SymbolList) list = symbol_list_create();
-	g_autoptr(Symtab) table = NULL;
 	uint64_t base;
+	g_autoptr(Symtab) table = read_program_table(elf, image->path, &base);
+	g_autoptr(Symtab) both = symtab_overlay(table, base, image->table, image->base, &base);
 
-	if (!elf || !read_symbol_table(list, elf, NULL, NULL))
-		return false;
-	symbol_list_sort(list);
-	table = symtab_from_list(list, 0, list->symbols->len, NULL, &base);
-	program_set_symbols(image, table, base, has_symbol_table(elf));
-	return true;
+	program_set_symbols(image, both, base, has_symbol_table(elf));
 }
 
-static bool read_debug_file(struct image *image)
+static void add_debug_file(struct image *image)
 {
 	const char *id = image->build_id;
 	g_autofree char *path =
@@ -205,7 +180,8 @@ static bool read_debug_file(struct image *image)
 	g_autoptr(Elf) elf = path ? open_program(path, &fd) : NULL;
 	g_autofree char *own_id = elf ? elf_build_id(elf) : NULL;
 
-	return own_id && !strcmp(own_id, id) && has_symbol_table(elf) && read_symbols(image, elf);
+	if (own_id && !strcmp(own_id, id) && has_symbol_table(elf))
+		add_symbols(image, elf);
 }
 
 void programs_describe(struct programs *programs, const struct mapping *mapping,
@@ -221,18 +197,19 @@ void programs_describe(struct programs *programs, const struct mapping *mapping,
 	if (!program || (with_rules ? program->has_sent_rules : program->is_described))
 		return;
 	place = program->inode ? locate_file(image->path, program->inode, mapping, by, &identity) :
-				 g_strdup(VDSO);
+				 g_strdup(VDSO_PATH);
 	/* Another process that has it mapped may yet lead to it. */
 	if (!place || (identity && strcmp(identity, program->identity)) ||
 	    !(elf = open_program(place, &fd)))
 		return;
 
 	if (!program->is_described) {
-		if (has_symbol_table(elf) || !read_debug_file(image))
-			read_symbols(image, elf);
+		add_symbols(image, elf);
+		if (!image->has_all_symbols)
+			add_debug_file(image);
 		put_program_symbols(programs->stream, image);
 	}
-	if (with_rules && rules_from_cfi(image, elf))
+	if (with_rules && read_program_rules(image, elf))
 		put_rules(programs->stream, image);
 	program->is_described = true;
 	program->has_sent_rules = with_rules;

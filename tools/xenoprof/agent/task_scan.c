@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "agent/tasks.h"
+#include "session/containers.h"
+
+/* Linux's PROC_PID_INIT_INO. */
+#define FIRST_PID_NAMESPACE 0xeffffffc
 
 static char *read_about(uint32_t pid, const char *what)
 {
@@ -34,9 +39,24 @@ static void scan_mappings(GArray *events, struct process_event process)
 	}
 }
 
+static uint64_t find_pid_namespace(uint32_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%" PRIu32 "/ns/pid", pid);
+	struct stat status;
+
+	return stat(path, &status) || status.st_ino == FIRST_PID_NAMESPACE ? 0 : status.st_ino;
+}
+
+char *find_container(uint32_t pid)
+{
+	g_autofree char *cgroups = read_about(pid, "cgroup");
+
+	return cgroups ? container_name(cgroups, find_pid_namespace(pid)) : NULL;
+}
+
 void scan_processes(GArray *events, uint64_t time_ns)
 {
-	struct task_event task = { .event.time_ns = time_ns, .text = g_strdup("swapper") };
+	struct task_event task = { .event.time_ns = time_ns, .text = g_strdup(IDLE_PROCESS_NAME) };
 	g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
 	uint64_t pid;
 

@@ -21,6 +21,9 @@ void task_feed_close(struct task_feed *feed);
 /* Appends what is new, in no order.  Returns false if any has been missed. */
 bool task_feed_read(struct task_feed *feed, GArray *events);
 
+/* As container_name() gives it, or NULL if the process has gone. */
+char *find_container(uint32_t pid);
+
 /* Appends the processes that there are now, from /proc, as if they began at @time_ns. */
 void scan_processes(GArray *events, uint64_t time_ns);
 

@@ -7,6 +7,7 @@
 #define XENOPROF_BACKEND_BACKEND_H
 
 #include "backend/batch.h"
+#include "inspect/task_loads.h"
 
 enum source_trait {
 	SOURCE_TAKES_STACKS = 1 << 0,
@@ -99,6 +100,10 @@ struct backend_ops {
 	/* Each is a struct device_ring.  They tell what the guest is blocked on.  It may be NULL.
 	 */
 	void (*set_device_rings)(struct backend *backend, uint32_t key, const GArray *rings);
+
+	/* Samples then carry their tasks; with NULL, no longer.  It may be NULL itself. */
+	bool (*set_task_loads)(struct backend *backend, uint32_t key,
+			       const struct task_loads *loads);
 
 	/* Nobody needs it now, so it gives back what a probe has put into Xen.  It may be NULL. */
 	void (*rest)(struct backend *backend);

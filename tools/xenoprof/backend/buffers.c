@@ -318,6 +318,32 @@ void buffers_set_device_rings(struct buffers *buffers, uint32_t key, const GArra
 	profiler_set_device_rings(buffers->host, &request);
 }
 
+bool buffers_set_task_loads(struct buffers *buffers, uint32_t key, const struct task_loads *loads)
+{
+	const struct entry *entry = g_hash_table_lookup(buffers->by_key, GUINT_TO_POINTER(key));
+	struct xenoprof2_loads request = {};
+
+	/* A domain that has gone needs none. */
+	if (!present_buffer(entry))
+		return true;
+	request.buffer = present_buffer(entry)->layout.id;
+	if (loads) {
+		request.page_table = loads->page_table;
+		request.paging_levels = loads->paging_levels;
+		memcpy(request.loads, loads->loads, sizeof(request.loads));
+	}
+	for (; request.vcpu < present_buffer(entry)->layout.nr_rings; request.vcpu++) {
+		int result;
+
+		request.address = loads && request.vcpu < loads->nr_vcpus ?
+					  loads->addresses[request.vcpu] :
+					  0;
+		if ((result = profiler_set_loads(buffers->host, &request)))
+			return result == -ESRCH;
+	}
+	return true;
+}
+
 int buffers_invite(struct buffers *buffers, uint32_t key, const struct xenoprof2_terms *terms,
 		   enum guest_state *state_ret)
 {

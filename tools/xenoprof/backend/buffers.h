@@ -19,6 +19,7 @@ int buffers_invite(struct buffers *buffers, uint32_t key, const struct xenoprof2
 		   enum guest_state *state_ret);
 bool buffers_receive(struct buffers *buffers, uint32_t key, uint32_t limit, message_visitor *visit,
 		     void *context);
+bool buffers_set_task_loads(struct buffers *buffers, uint32_t key, const struct task_loads *loads);
 void buffers_set_device_rings(struct buffers *buffers, uint32_t key, const GArray *rings);
 void buffers_withdraw(struct buffers *buffers, uint32_t key);
 

@@ -7,8 +7,10 @@
 #include "backend/poll.h"
 
 #include "backend/poll_stack.h"
+#include "backend/poll_task.h"
 #include "backend/stock.h"
 #include "host/guests.h"
+#include "observe/kcore.h"
 
 static const struct source sources[] = {
 	{ "poll", 0, POLL_CAPABILITIES, .traits = SOURCE_TAKES_STACKS | SOURCE_IS_TIMED }, {}
@@ -21,7 +23,8 @@ static bool is_hvm(const xc_domaininfo_t *info)
 
 struct poller {
 	struct stock stock;
-	struct stack_reader *stacks; /* NULL without -g. */
+	struct poll_pages *pages;
+	struct guest_memory *own_memory; /* While our own domain is inspected. */
 	GHashTable *narrow; /* By key: whether it is a 32-bit PV guest. */
 	GRand *random;
 	union {
@@ -51,18 +54,19 @@ static void add_stack(struct stock *stock, const struct stock_domain *domain,
 {
 	struct poller *poller = (struct poller *)stock;
 	struct xenoprof2_sample *sample = &poller->record.sample;
+	const __typeof__(seen->user_regs) *r = &seen->user_regs;
 	const struct polled_vcpu vcpu = {
-		.domid = domain->info.domain,
-		.page_table = sample->address_space,
-		.levels = is_hvm(&domain->info) && seen->ctrlreg[4] & CR4_LA57 ? 5 : 4,
-		.registers = { .ip = sample->ip,
-			       .sp = seen->user_regs.rsp,
-			       .bp = seen->user_regs.rbp },
+		{ domain->info.domain, sample->address_space,
+		  is_hvm(&domain->info) && seen->ctrlreg[4] & CR4_LA57 ? 5 : 4 },
+		{ .ip = sample->ip, .sp = r->rsp, .bp = r->rbp },
+		{ r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi, r->rbp, r->rsp, r->r8, r->r9,
+		  r->r10, r->r11, r->r12, r->r13, r->r14, r->r15 },
 	};
-	size_t size = stack_reader_copy(poller->stacks, &vcpu, (uint8_t *)(sample + 1));
+	size_t size = copy_polled_stacks(poller->pages, &vcpu, stock->sampling.stacks,
+					 poller->record.bytes + sample->record.size);
 	vcpu_guest_context_any_t again;
 
-	if (!xc_vcpu_getcontext(stock->host->control, vcpu.domid, sample->vcpu, &again) &&
+	if (!xc_vcpu_getcontext(stock->host->control, vcpu.space.domid, sample->vcpu, &again) &&
 	    again.x64.user_regs.rsp == vcpu.registers.sp &&
 	    again.x64.ctrlreg[3] == seen->ctrlreg[3])
 		sample->record.size += size;
@@ -74,6 +78,11 @@ static void take_sample(struct stock *stock, struct stock_domain *domain, uint32
 	struct poller *poller = (struct poller *)stock;
 	struct xenoprof2_sample *sample = &poller->record.sample;
 	bool narrow = is_narrow(stock, domain), in_kernel;
+	bool is_own = domain->info.domain == stock->host->domid;
+	const struct task_reader reader = { poller->pages, is_own ? poller->own_memory : NULL,
+					    domain->info.domain, domain->task_loads };
+	struct polled_task task, task_after;
+	bool has_task = read_polled_task(&reader, vcpu, &task);
 	vcpu_guest_context_any_t context;
 
 	if (xc_vcpu_getcontext(stock->host->control, domain->info.domain, vcpu, &context))
@@ -92,8 +101,14 @@ static void take_sample(struct stock *stock, struct stock_domain *domain, uint32
 	}
 	sample->mode = in_kernel ? XENOPROF2_MODE_KERNEL : XENOPROF2_MODE_USER;
 
+	if (has_task && read_polled_task(&reader, vcpu, &task_after) &&
+	    !memcmp(&task, &task_after, sizeof(task))) {
+		memcpy(sample + 1, &task.part, sizeof(task.part));
+		sample->record.size += sizeof(task.part);
+	}
+
 	/* A domain cannot map its own memory as a guest's. */
-	if (poller->stacks && !narrow && domain->info.domain != stock->host->domid)
+	if (stock->sampling.stacks.is_on && !narrow && !is_own)
 		add_stack(stock, domain, &context.x64);
 	stock_put(stock, domain, sample);
 }
@@ -134,8 +149,7 @@ static int64_t poll_tick(struct stock *stock)
 			else
 				domain->vcpu_times[vcpu] = 0;
 	}
-	if (poller->stacks)
-		stack_reader_age(poller->stacks);
+	poll_pages_age(poller->pages);
 
 	/* At least as long asleep as at work, and never in step with a guest's timer. */
 	spent_us = g_get_monotonic_time() - began_us;
@@ -168,8 +182,7 @@ static bool start(struct backend *backend, const struct sampling *sampling, GErr
 		       stock_domain_at(stock, i)->vcpus * sizeof(uint64_t));
 	poller->narrow = g_hash_table_new(NULL, NULL);
 	poller->random = g_rand_new();
-	if (sampling->stacks.is_on)
-		poller->stacks = stack_reader_create(stock->host, &sampling->stacks);
+	poller->pages = poll_pages_create(stock->host);
 	stock_run(stock);
 	return true;
 }
@@ -179,14 +192,42 @@ static void stop(struct backend *backend)
 	struct poller *poller = (struct poller *)backend;
 
 	stock_halt(&poller->stock);
-	g_clear_pointer(&poller->stacks, stack_reader_destroy);
+	g_clear_pointer(&poller->pages, poll_pages_destroy);
 	g_hash_table_unref(poller->narrow);
 	g_rand_free(poller->random);
 }
 
+static bool set_task_loads(struct backend *backend, uint32_t key, const struct task_loads *loads)
+{
+	struct poller *poller = (struct poller *)backend;
+	struct stock *stock = &poller->stock;
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stock->lock);
+
+	for (size_t i = 0; i < stock->domains->len; i++) {
+		struct stock_domain *domain = stock_domain_at(stock, i);
+
+		if (domain->key != key)
+			continue;
+		g_clear_pointer(&domain->task_loads, g_free);
+		if (domain->info.domain == stock->host->domid) {
+			g_clear_pointer(&poller->own_memory, guest_memory_close);
+			if (loads && !(poller->own_memory = kcore_open()))
+				return false;
+		}
+		domain->task_loads =
+			loads ? g_memdup2(loads, task_loads_size(loads->nr_vcpus)) : NULL;
+	}
+	return true;
+}
+
 const struct backend_ops poll_backend = {
-	STOCK_OPS,	.sources = sources, .probe = probe, .has_source = has_source,
-	.start = start, .stop = stop,
+	STOCK_OPS,
+	.sources = sources,
+	.probe = probe,
+	.has_source = has_source,
+	.start = start,
+	.stop = stop,
+	.set_task_loads = set_task_loads,
 };
 
 struct backend *poll_backend_create(struct host *host)

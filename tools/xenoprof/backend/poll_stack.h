@@ -3,23 +3,17 @@
 #ifndef XENOPROF_BACKEND_POLL_STACK_H
 #define XENOPROF_BACKEND_POLL_STACK_H
 
-#include "host/host.h"
+#include "backend/poll_pages.h"
 #include "xenoprof2.h"
 
 struct polled_vcpu {
-	uint32_t domid;
-	uint64_t page_table;
-	unsigned int levels;
+	struct polled_space space;
 	struct xenoprof2_registers_part registers;
+	uint64_t general[XENOPROF2_NR_GENERAL_REGISTERS];
 };
 
-struct stack_reader *stack_reader_create(struct host *host, const struct xenoprof2_stacks *limits);
-void stack_reader_destroy(struct stack_reader *reader);
-
 /* Returns the size of the parts. */
-size_t stack_reader_copy(struct stack_reader *reader, const struct polled_vcpu *vcpu, uint8_t *to);
-
-/* Pages stay mapped, to be quick, but not for long: a mapping keeps a dead guest's memory. */
-void stack_reader_age(struct stack_reader *reader);
+size_t copy_polled_stacks(struct poll_pages *pages, const struct polled_vcpu *vcpu,
+			  struct xenoprof2_stacks limits, uint8_t *to);
 
 #endif

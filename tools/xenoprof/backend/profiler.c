@@ -233,6 +233,11 @@ static void set_device_rings(struct backend *backend, uint32_t key, const GArray
 	buffers_set_device_rings(profiler_of(backend)->buffers, key, rings);
 }
 
+static bool set_task_loads(struct backend *backend, uint32_t key, const struct task_loads *loads)
+{
+	return buffers_set_task_loads(profiler_of(backend)->buffers, key, loads);
+}
+
 static void destroy(struct backend *backend)
 {
 	g_free(backend);
@@ -257,6 +262,7 @@ const struct backend_ops profiler_backend = {
 	.receive = receive,
 	.withdraw = withdraw,
 	.set_device_rings = set_device_rings,
+	.set_task_loads = set_task_loads,
 	.destroy = destroy,
 };
 

@@ -20,6 +20,7 @@ static void destroy_domain(void *data)
 	struct stock_domain *domain = data;
 
 	holding_clear(&domain->holding);
+	g_free(domain->task_loads);
 	g_free(domain->vcpu_times);
 	g_free(domain);
 }

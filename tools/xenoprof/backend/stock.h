@@ -17,6 +17,7 @@ struct stock_domain {
 	struct holding holding;
 
 	uint64_t *vcpu_times; /* For poll: how much of each one's time has had its samples. */
+	struct task_loads *task_loads; /* For poll too, while it is inspected. */
 	bool is_active; /* For classic: its own kernel reads its samples. */
 };
 

@@ -37,7 +37,7 @@ struct poptOption symbol_options[] = {
 	{ "xen", 0, POPT_ARG_STRING, &symbol_arguments.xen, 0, "xen-syms, its map, or xen.gz",
 	  "FILE" },
 	{ "sysroot", 0, POPT_ARG_ARGV, &symbol_arguments.sysroots, 0,
-	  "a copy of an active guest's files, for its stripped programs", "DOMAIN=DIR" },
+	  "a copy of a guest's files, for its stripped programs", "DOMAIN=DIR" },
 	{ "symbol-path", 0, POPT_ARG_ARGV, &symbol_arguments.search_path, 0,
 	  "also look for files below these directories", "DIR:..." },
 	{ "no-demangle", 0, POPT_ARG_NONE, &no_demangle, 0, "show C++ and Rust names as they are",

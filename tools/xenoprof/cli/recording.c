@@ -8,9 +8,9 @@
 #define DEFAULT_STACK_BYTES 8192
 
 static char *rate_text, *source_name, *buffer_text, *period_text, **passive_lists, **event_lists;
-static char *depth_text, *stack_bytes_text, **active_lists;
+static char *depth_text, *stack_bytes_text, **active_lists, **inspected_lists;
 static int call_graph, wake_delays, no_waits;
-static char **passive, **active; /* The lists, split. */
+static char **passive, **active, **inspected; /* The lists, split. */
 
 struct poptOption recording_options[] = {
 	{ "frequency", 'F', POPT_ARG_STRING, &rate_text, 0,
@@ -27,6 +27,8 @@ struct poptOption recording_options[] = {
 	  "profile only these domains, each a name, an id or a UUID", "DOMAIN,..." },
 	{ "active", 0, POPT_ARG_ARGV, &active_lists, 0,
 	  "invite these guests to tell of their processes", "DOMAIN,..." },
+	{ "inspect", 0, POPT_ARG_ARGV, &inspected_lists, 0,
+	  "read these guests' processes and programs from their memory", "DOMAIN,..." },
 	{ "call-graph", 'g', POPT_ARG_NONE, &call_graph, 0, "record each sample's stack", NULL },
 	{ "depth", 0, POPT_ARG_STRING, &depth_text, 0,
 	  "as -g, and keep this many frames (" G_STRINGIFY(DEFAULT_DEPTH) ")", "FRAMES" },
@@ -70,6 +72,8 @@ bool read_request(struct request *request, GError **error)
 	    !read_stack_options(request, error))
 		return false;
 
+	if (inspected_lists && symbol_arguments.no_guest_memory)
+		return fail_usage(error, "--inspect contradicts --no-guest-memory; leave one out");
 	if (wake_delays && no_waits)
 		return fail_usage(error, "--wake-delays contradicts --no-waits; leave one out");
 
@@ -81,6 +85,7 @@ bool read_request(struct request *request, GError **error)
 	request->ring_bytes = kib * 1024;
 	request->domains = passive = passive ?: split_lists(passive_lists);
 	request->active = active = active ?: split_lists(active_lists);
+	request->inspected = inspected = inspected ?: split_lists(inspected_lists);
 	request->symbols = symbol_arguments;
 	return check_source_name(request->source, error);
 }

@@ -14,7 +14,7 @@ static int reverse, symbol_status, callgraph, waits;
 
 static const struct poptOption options[] = {
 	{ "by", 0, POPT_ARG_STRING, &by_text, 0,
-	  "a row for each time, domain, serves, service, vcpu, cpu, event, mode, process, pid, thread, address_space, image, symbol, address or line (" DEFAULT_KEYS
+	  "a row for each time, domain, serves, service, vcpu, cpu, event, mode, container, process, pid, thread, address_space, image, symbol, address or line (" DEFAULT_KEYS
 	  ")",
 	  "KEY,..." },
 	{ "interval", 0, POPT_ARG_STRING, &interval_text, 0,
@@ -141,6 +141,7 @@ bool command_report(const char **argv, GError **error)
 		return false;
 	if (format == FORMAT_TEXT && !by_text && session_has_processes(session))
 		parse_keys(&settings.by, KEYS_WITH_PROCESS, false, NULL);
+	settings.splits_unnamed = format == FORMAT_TEXT && !by_text && !settings.with_callgraph;
 	settings.symbols = choices;
 	account = account_create(session, &settings, error);
 	if (!account)

@@ -61,6 +61,6 @@ GArray *check_needs(struct host *host, bool has_profiler, const char *session_di
 	add(needs, "dom0's stacks", kcore, "unwound by the tables in /proc/kcore",
 	    "/proc/kcore cannot be read; record with --vmlinux 0=/boot/vmlinuz-$(uname -r)");
 	check_space(needs, session_dir);
-	kcore_close(kcore);
+	guest_memory_close(kcore);
 	return needs;
 }

@@ -79,6 +79,7 @@ static void write_process_event(struct script *script, const struct domain *doma
 	json_set(line, "pid", json_integer(event->pid));
 	set_count(line, "time_ns", event->time_ns);
 	set_text(line, "name", event->name);
+	set_text(line, "container", event->container);
 	set_count(line, "parent", event->parent);
 	set_address(line, "start", mapping->start);
 	set_address(line, "end", mapping->end);

@@ -68,9 +68,14 @@ bool host_may_map(struct host *host, uint32_t domid)
 	       unfilled <= pooled;
 }
 
+bool host_copies_frames(const struct host *host)
+{
+	return host->profiler_version >= COPYING_VERSION;
+}
+
 bool host_check_readable(struct host *host, uint32_t domid, GError **error)
 {
-	return host->profiler_version >= COPYING_VERSION || host_may_map(host, domid) ||
+	return host_copies_frames(host) || host_may_map(host, domid) ||
 	       fail(error,
 		    "its memory is populate-on-demand, and to map that could crash it on this Xen");
 }
@@ -104,7 +109,7 @@ bool host_read_frames(struct host *host, uint32_t domid, const uint64_t *frames,
 {
 	bool is_whole = true;
 
-	if (host->profiler_version < COPYING_VERSION)
+	if (!host_copies_frames(host))
 		return read_by_mapping(host, domid, frames, count, to);
 	for (size_t done = 0; done < count; done += XENOPROF2_MAX_FRAMES)
 		is_whole &= profiler_read_frames(host, domid, frames + done,

@@ -31,4 +31,7 @@ bool host_may_map(struct host *host, uint32_t domid);
 /* The frame that a guest has granted under @reference, to whichever domain. */
 bool host_find_grant(struct host *host, uint32_t domid, uint32_t reference, uint64_t *frame_ret);
 
+/* Whether Xen does that for us, so that nothing needs to be mapped. */
+bool host_copies_frames(const struct host *host);
+
 #endif

@@ -142,10 +142,18 @@ int profiler_set_device_rings(struct host *host, struct xenoprof2_device_rings *
 	return call(host, XENOPROF2_set_device_rings, rings, sizeof(*rings));
 }
 
+int profiler_set_loads(struct host *host, struct xenoprof2_loads *loads)
+{
+	return call(host, XENOPROF2_set_loads, loads, sizeof(*loads));
+}
+
 bool profiler_read_frames(struct host *host, uint32_t domid, const uint64_t *frames, size_t count,
 			  uint8_t *to)
 {
-	/* It is kept, as to map so much memory costs more than the copy. */
+	static GMutex lock;
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+
+	/* All threads share it, as to map so much memory costs more than the copy. */
 	struct xenoprof2_frames *request = host->frames =
 		host->frames ?: xencall_alloc_buffer(host->call, FRAMES_BYTES);
 	uint64_t copied = 0;

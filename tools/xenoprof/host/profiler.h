@@ -30,6 +30,7 @@ int profiler_withdraw(struct host *host, uint64_t id);
 
 /* Appends a struct xenoprof2_vcpu for each.  It sets @now_ns only if it succeeds. */
 bool profiler_read_vcpus(struct host *host, GArray *readings, uint64_t *now_ns);
+int profiler_set_loads(struct host *host, struct xenoprof2_loads *loads);
 int profiler_set_device_rings(struct host *host, struct xenoprof2_device_rings *rings);
 
 /* Up to XENOPROF2_MAX_FRAMES.  Returns false if any cannot be read, and zeroes those. */

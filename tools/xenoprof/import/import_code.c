@@ -109,16 +109,14 @@ void import_program(struct imported_code *code, const struct domain *domain,
 void import_process_event(struct imported_code *code, const struct domain *domain,
 			  const struct fields *line)
 {
-	const char *name = field_text(line, "name");
 	const struct held_event held = {
 		.event.change =
 			field_choice(line, "change", process_change_names, NR_PROCESS_CHANGES),
 		.event.pid = field_number(line, "pid", UNKNOWN_ID - 1, 0),
 		.event.parent = field_number(line, "parent", UNKNOWN_ID - 1, 0),
 		.event.time_ns = field_number(line, "time_ns", INT64_MAX, 0),
-		.event.name = name ? g_string_chunk_insert_len(code->names, name,
-							       strnlen(name, PROCESS_NAME_MAX)) :
-				     NULL,
+		.event.name = keep_process_name(code->names, field_text(line, "name")),
+		.event.container = keep_process_name(code->names, field_text(line, "container")),
 		.event.mapping.start = field_address(line, "start"),
 		.event.mapping.end = field_address(line, "end"),
 		.event.mapping.bias = field_address(line, "bias"),

@@ -18,7 +18,7 @@
 #include "util/file.h"
 
 /* Entries hold structures as they lie in memory.  Raise the number when one of them changes. */
-#define FORMAT VERSION " 1"
+#define FORMAT VERSION " 2"
 
 #define SHARED "shared"
 #define MAX_INLINE_BYTES 4096

@@ -26,30 +26,28 @@ static bool read_virtual(void *context, uint64_t address, void *to, size_t size)
 	return false;
 }
 
+static void close_kcore(void *context)
+{
+	struct kcore *kcore = context;
+
+	elf_end(kcore->elf);
+	if (kcore->fd >= 0)
+		close(kcore->fd);
+}
+
 struct guest_memory *kcore_open(void)
 {
 	struct kcore *kcore = g_new0(struct kcore, 1);
 
 	elf_version(EV_CURRENT);
 	kcore->memory = (struct guest_memory){ .read_virtual = read_virtual,
+					       .close = close_kcore,
 					       .context = kcore,
 					       .pages_left = INT64_MAX };
 	kcore->fd = open("/proc/kcore", O_RDONLY | O_CLOEXEC);
 	kcore->elf = kcore->fd < 0 ? NULL : elf_begin(kcore->fd, ELF_C_READ, NULL);
 	if (kcore->elf)
 		return &kcore->memory;
-	kcore_close(&kcore->memory);
+	guest_memory_close(&kcore->memory);
 	return NULL;
-}
-
-void kcore_close(struct guest_memory *memory)
-{
-	struct kcore *kcore = (struct kcore *)memory;
-
-	if (!kcore)
-		return;
-	elf_end(kcore->elf);
-	if (kcore->fd >= 0)
-		close(kcore->fd);
-	g_free(kcore);
 }

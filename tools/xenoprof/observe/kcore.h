@@ -7,6 +7,5 @@
 
 /* NULL if it cannot be read, as under lockdown. */
 struct guest_memory *kcore_open(void);
-void kcore_close(struct guest_memory *memory);
 
 #endif

@@ -7,5 +7,5 @@ void observer_clear(struct observer *observer)
 {
 	g_clear_pointer(&observer->listed, g_ptr_array_unref);
 	g_clear_pointer(&observer->listed_when, g_free);
-	g_clear_pointer(&observer->kcore, kcore_close);
+	g_clear_pointer(&observer->kcore, guest_memory_close);
 }

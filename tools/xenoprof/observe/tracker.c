@@ -339,6 +339,8 @@ struct look tracker_look(struct tracker *tracker, GError **misfit)
 	}
 
 	look.lacks_symbols = tracker->note || !tracker->is_identified;
+	if (tracker->live)
+		look.landmarks = tracker->options.observer.kernel;
 	look.is_unsettled = !tracker->is_identified || tracker->failures;
 	look.rest_us = was_fruitful ? 0 : (thread_time_us() - began_cpu_us) * REST_FACTOR;
 	return look;

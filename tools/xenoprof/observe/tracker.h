@@ -32,6 +32,7 @@ struct look {
 	uint64_t began_ns;
 	bool lacks_symbols; /* The kernel or its modules could not be named. */
 	bool is_unsettled; /* Another look is worth while, even if no sample calls for it. */
+	struct guest_kernel landmarks; /* Zeroed, unless the kernel has been found. */
 	int64_t rest_us; /* To wait before the next, which is long after a costly one in vain. */
 };
 

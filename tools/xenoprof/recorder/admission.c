@@ -79,8 +79,7 @@ static bool select_domains(struct arbiter *arbiter, struct subscription *subscri
 		return true;
 	present = subjects_list_guests(&arbiter->subjects);
 	subscription->selection =
-		selection_create(present, request->domains, request->active, subscription->choices,
-				 request->flags & REQUEST_AWAITS_DOMAINS, are_named ? error : NULL);
+		selection_create(present, request, subscription->choices, are_named ? error : NULL);
 	if (!subscription->selection)
 		return !are_named &&
 		       fail(error, STORE_IS_SILENT
@@ -166,7 +165,9 @@ static bool advance(struct arbiter *arbiter, struct subscription *subscription, 
 		return !*error;
 
 	/* Then its first samples have their processes, and are not of the search for those. */
-	if (!*error && present_tap(subscription) && subjects_await_own_agent(&arbiter->subjects))
+	if (!*error && present_tap(subscription) &&
+	    (tap_awaits_inspection(present_tap(subscription)) ||
+	     subjects_await_own_agent(&arbiter->subjects)))
 		return true;
 
 	return !*error && start(arbiter, subscription, error);

@@ -9,7 +9,7 @@
 #define ASK_AFTER_NS 1000000000
 
 /* The rate at which a guest's ring is emptied, once it has had its burst. */
-#define BURST_BYTES (2 * MAX_SIDE_BAND_BYTES)
+#define BURST_BYTES (2 * MAX_GUEST_TABLE_BYTES)
 #define NS_FOR_A_BYTE 1000
 #define BYTES_AT_A_TIME 30000
 
@@ -52,7 +52,7 @@ const struct agent_state *guest_link_agent(const struct guest_link *link)
 
 static bool has_answered(const struct guest_link *link)
 {
-	return guest_link_agent(link)->number || link->has_copied_samples;
+	return guest_link_agent(link)->provider.processes || link->has_copied_samples;
 }
 
 bool guest_link_awaits_answer(const struct guest_link *link)
@@ -63,7 +63,7 @@ bool guest_link_awaits_answer(const struct guest_link *link)
 
 bool guest_link_awaits_progress(const struct guest_link *link)
 {
-	return !guest_link_agent(link)->told_until_ns && !link->refusal &&
+	return !guest_link_agent(link)->provider.told_until_ns && !link->refusal &&
 	       link->now_ns < link->since_ns + ANSWER_WAIT_NS;
 }
 
@@ -133,12 +133,14 @@ bool guest_link_hear(struct guest_link *link, uint64_t now_ns)
 	if (read_messages(link))
 		return true;
 
-	if ((agent->is_open || !agent->number) && now_ns > link->heard_ns + ASK_AFTER_NS) {
+	if ((agent->provider.is_open || !agent->provider.processes) &&
+	    now_ns > link->heard_ns + ASK_AFTER_NS) {
 		link->heard_ns = now_ns;
 		invite(link);
 
 		/* It may have had its last word since the ring was read. */
-		if (link->state != GUEST_HAS_JOINED && agent->is_open && !read_messages(link))
+		if (link->state != GUEST_HAS_JOINED && agent->provider.is_open &&
+		    !read_messages(link))
 			side_band_end(link->band);
 	}
 	return false;

@@ -50,9 +50,41 @@ static const struct agent_state *agent_of(const struct member *member)
 		       NULL;
 }
 
+static const struct provider *agents_provider(const struct member *member)
+{
+	return agent_of(member) ? &agent_of(member)->provider : NULL;
+}
+
+static const struct provider *inspections_provider(const struct member *member)
+{
+	const struct inspection *inspection =
+		member->is_inspected ? member->subject->inspection : NULL;
+
+	return inspection && inspection_provider(inspection)->processes ?
+		       inspection_provider(inspection) :
+		       NULL;
+}
+
+/* An agent misses no process, however short, so it goes first while it speaks. */
+static const struct provider *provider_of(const struct member *member)
+{
+	const struct provider *agent = agents_provider(member);
+
+	return agent && agent->is_open ? agent : inspections_provider(member) ?: agent;
+}
+
+static uint64_t symbols_version_of(const struct provider *provider)
+{
+	return provider ? provider->symbols_version : 0;
+}
+
 static struct knowledge knowledge_of(const struct member *member)
 {
-	struct knowledge known = { .agent = agent_of(member) };
+	struct knowledge known = { .agent = agent_of(member),
+				   .provider = provider_of(member),
+				   .symbols_version =
+					   symbols_version_of(agents_provider(member)) +
+					   symbols_version_of(inspections_provider(member)) };
 
 	if (member->watched) {
 		known.kernel = &member->watched->kernel;
@@ -99,6 +131,10 @@ static void follow_name(struct member *member)
 		return;
 	member->is_invited |= selection_invites(setup->selection, real) ||
 			      (setup->invites_self && is_own_domain(setup->subjects, subject));
+	member->is_named_for_inspection |= selection_inspects(setup->selection, real);
+	member->is_inspected |= member->is_named_for_inspection ||
+				(!setup->invites_self && is_own_domain(setup->subjects, subject) &&
+				 setup->demand->backend->ops->set_task_loads);
 
 	/* Which file is its own can depend on its name. */
 	if (!member->watched && (subject->is_named || !setup->choices))
@@ -111,7 +147,7 @@ static void tell_domain(struct member *member)
 	const char *sysroot = selection_sysroot(setup->selection, member->subject->domain);
 
 	put_domain(setup->stream, member->domain);
-	if (sysroot && member->is_invited)
+	if (sysroot && (member->is_invited || member->is_inspected))
 		put_sysroot(setup->stream, member->domain->key, sysroot);
 	member->is_told = true;
 }
@@ -148,10 +184,10 @@ static void follow_code(struct member *member)
 	known = knowledge_of(member);
 	member->code = member->code ?: told_code_create(outlet_of(member));
 	told_code_follow(member->code, &known);
+	if (known.provider && known.provider->processes && !member->processes)
+		member->processes = told_processes_create(outlet_of(member), member->code);
 	if (!known.agent)
 		return;
-	if (known.agent->number && !member->processes)
-		member->processes = told_processes_create(outlet_of(member), member->code);
 
 	/* Now, since a later invitation will know nothing of it. */
 	if (known.agent->fault && !member->has_told_fault)
@@ -238,10 +274,6 @@ static void store(struct member *member, const struct knowledge *known, struct s
 	unsigned int depth = member->setup->request->stack_depth;
 	struct frame frames[MAX_STACK_DEPTH + 1];
 
-	/* Another subscriber may have invited the guest. */
-	if (!member->is_invited)
-		sample.pid = sample.tid = UNKNOWN_ID;
-
 	/* Xen has unwound its own frames, so those cost nothing to keep. */
 	if (depth && sample.mode != MODE_IDLE && sheds)
 		unwind_sample(known, (struct unwind_limits){ depth, true }, parts, &sample, frames);
@@ -252,28 +284,32 @@ static void store(struct member *member, const struct knowledge *known, struct s
 	member->stored++;
 }
 
-static struct sample_tags find_tags(const struct member *member,
-				    const struct xenoprof2_sample *record, uint32_t pid)
+/* Another subscriber may have invited or inspected the guest, and this one must not see that. */
+static void add_hints(const struct member *member, const struct xenoprof2_sample *record,
+		      struct sample *sample)
 {
 	const struct session_setup *setup = member->setup;
 	const struct subject *waiter = NULL;
-	struct sample_tags tags = {};
+	struct sample_tags *tags = &sample->tags;
 	struct served served;
 	struct hints hints;
 
 	if (record->record.size == sizeof(*record) && !member->subject->target)
-		return tags;
+		return;
 	hints = hints_of(record);
+	if (!member->is_invited)
+		sample->pid = sample->tid = UNKNOWN_ID;
+	if (member->is_inspected && hints.words && sample->pid == UNKNOWN_ID) {
+		sample->pid = hints.words[WORD_PID];
+		sample->tid = hints.words[WORD_TID];
+	}
 
-	/* Another subscriber may have invited the guest. */
-	served =
-		find_served(setup->subjects, member->subject, member->is_invited ? pid : UNKNOWN_ID,
-			    member->is_invited ? hints.claim : 0);
-	if (served.guest && (tags.serves = key_in_session(setup, served.guest->domain->key)))
-		tags.service = served.service;
+	served = find_served(setup->subjects, member->subject, sample->pid,
+			     member->is_invited ? hints.claim : 0);
+	if (served.guest && (tags->serves = key_in_session(setup, served.guest->domain->key)))
+		tags->service = served.service;
 	if (hints.waiter != UNKNOWN_ID && (waiter = find_guest(setup->subjects, hints.waiter)))
-		tags.waiter = key_in_session(setup, waiter->domain->key);
-	return tags;
+		tags->waiter = key_in_session(setup, waiter->domain->key);
 }
 
 void member_take(struct member *member, const struct share *share, struct records records)
@@ -304,7 +340,7 @@ void member_take(struct member *member, const struct share *share, struct record
 			sample = convert_sample(record, member->domain->key);
 			sample.event = event->own_index;
 			sample.period = period;
-			sample.tags = find_tags(member, record, sample.pid);
+			add_hints(member, record, &sample);
 			store(member, &known, sample, parts_of(record), records.sheds);
 		}
 	}
@@ -360,17 +396,29 @@ bool member_work(struct member *member, uint64_t now_ns, uint64_t taken_ns, uint
 	if (member->watched && !known.seen_ns && oldest_ns < now_ns - MIN(now_ns, HURRY_AFTER_NS))
 		watched_catch_up(member->watched, oldest_ns);
 	if (member->processes && !has_more)
-		told_processes_work(member->processes, known.agent, MIN(taken_ns, oldest_ns),
+		told_processes_work(member->processes, known.provider, MIN(taken_ns, oldest_ns),
 				    overdue_ns);
 	return has_more;
 }
 
-bool member_awaits_agent(const struct member *member, const struct batch *batch)
+bool member_awaits_provider(const struct member *member, const struct batch *batch)
 {
 	if (is_own_domain(member->setup->subjects, member->subject) && !batch->has_own_samples)
 		return false;
 	return member->setup->request->stack_depth &&
-	       agent_is_behind(agent_of(member), batch->until_ns);
+	       provider_is_behind(provider_of(member), batch->until_ns);
+}
+
+bool member_awaits_inspection(const struct member *member)
+{
+	const struct inspection *inspection = member->subject->inspection;
+
+	if (!member->is_named_for_inspection || !member->watched || member->subject->is_gone)
+		return false;
+	if (!watched_catch_up(member->watched, 0))
+		return true;
+	return member->watched->landmarks.tasks.page_table &&
+	       !(inspection && inspection_is_settled(inspection));
 }
 
 bool member_catch_up(struct member *member, uint64_t time_ns, uint64_t now_ns)
@@ -386,9 +434,11 @@ bool member_catch_up(struct member *member, uint64_t time_ns, uint64_t now_ns)
 		return false;
 
 	/* One that has heard of the end has more to say than its progress shows. */
-	if (agent_is_behind(agent, agent && guest_link_is_stopped(link) ? TIME_FOREVER : time_ns))
+	if (provider_is_behind(agents_provider(member),
+			       agent && guest_link_is_stopped(link) ? TIME_FOREVER : time_ns) ||
+	    provider_is_behind(inspections_provider(member), time_ns))
 		return false;
-	return !agent || !agent->is_open || !member->uses_agents_kernel ||
+	return !agent || !agent->provider.is_open || !member->uses_agents_kernel ||
 	       agent->kernel.has_facts || guest_link_is_stopped(link);
 }
 
@@ -429,8 +479,29 @@ void member_finish(struct member *member)
 	put_counts(member->setup->stream, member->domain);
 }
 
+static char *describe_failed_inspection(const struct member *member)
+{
+	const struct inspection *inspection = member->subject->inspection;
+	const char *reason = inspection ? inspection_trouble(inspection) : NULL;
+
+	if (!member->is_named_for_inspection || !member->watched || !member->watched->seen_ns)
+		return NULL;
+	if (!inspection && !member->watched->landmarks.tasks.page_table)
+		reason =
+			member->watched->kernel.note ?:
+				"its kernel is not a Linux that was built with CONFIG_KALLSYMS_ALL";
+	return reason ?
+		       g_strdup_printf(
+			       "%s is not inspected, as %s; for its processes, run the agent in it and give --active",
+			       member->domain->name, reason) :
+		       NULL;
+}
+
 char *member_trouble(const struct member *member)
 {
-	return member->is_invited ? subject_trouble(member->setup->subjects, member->subject) :
-				    NULL;
+	char *trouble = member->is_invited ?
+				subject_trouble(member->setup->subjects, member->subject) :
+				NULL;
+
+	return trouble ?: describe_failed_inspection(member);
 }

@@ -16,7 +16,7 @@ struct session_setup {
 	struct demand *demand;
 	struct selection *selection;
 	struct symbol_choices *choices; /* Or NULL. */
-	bool invites_self;
+	bool invites_self; /* Else it inspects its own domain. */
 	GHashTable *members; /* By the backend's key. */
 
 	/* From its beginning on. */
@@ -37,6 +37,7 @@ struct member {
 	struct subject *subject;
 	struct domain *domain; /* As the session has it, with its counts. */
 	unsigned int renamings;
+	bool is_inspected, is_named_for_inspection;
 	bool is_wanted, is_invited, is_told, has_told_denial, has_told_fault, uses_agents_kernel;
 	struct counts told_counts;
 	uint64_t told_scheduling_ns;
@@ -92,7 +93,10 @@ void member_gain(struct member *member, const struct share *share, const struct 
 bool member_work(struct member *member, uint64_t now_ns, uint64_t taken_ns, uint64_t overdue_ns);
 
 /* Whether its samples in the batch had better wait a moment, to be stored with their stacks. */
-bool member_awaits_agent(const struct member *member, const struct batch *batch);
+bool member_awaits_provider(const struct member *member, const struct batch *batch);
+
+/* Whether the recording had better not begin yet, as its samples would have no tasks. */
+bool member_awaits_inspection(const struct member *member);
 
 /* Whether all that samples up to @time_ns need has come, or is not worth more waiting. */
 bool member_catch_up(struct member *member, uint64_t time_ns, uint64_t now_ns);

@@ -1,60 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A guest is not asked anything, nor paused: its symbols are read from its memory. */
-#include "host/guests.h"
+#include "recorder/domain_memory.h"
 #include "recorder/host_observers.h"
 #include "unwind/orc.h"
-
-/* vCPU 0 may be down. */
-#define MAX_VCPUS_TRIED 4
-
-static bool peek_at_kernel(const struct observer *observer, struct kernel_facts *facts,
-			   struct xenoprof2_peek *peek_ret)
-{
-	for (uint32_t vcpu = 0; vcpu < MAX_VCPUS_TRIED; vcpu++) {
-		if (host_peek_vcpu(observer->host, observer->domid, vcpu, peek_ret))
-			return false;
-		if (peek_ret->paging_levels) {
-			facts->syscall_entry = peek_ret->syscall_entry;
-			return true;
-		}
-	}
-	return false;
-}
 
 void peek_at_entry(const struct observer *observer, struct kernel_facts *facts)
 {
 	struct xenoprof2_peek peek;
 
-	peek_at_kernel(observer, facts, &peek);
-}
-
-static bool read_frames(void *context, const uint64_t *frames, size_t count, uint8_t *to)
-{
-	const struct observer *observer = context;
-
-	return host_read_frames(observer->host, observer->domid, frames, count, to);
+	if (peek_at_domain(observer->host, observer->domid, &peek))
+		facts->syscall_entry = peek.syscall_entry;
 }
 
 static struct guest_memory *open_memory(struct observer *observer, struct kernel_facts *facts,
 					int64_t max_pages, GError **error)
 {
-	struct guest_memory *memory;
-	struct xenoprof2_peek peek;
-
-	if (!peek_at_kernel(observer, facts, &peek))
-		return fail_null(error, "it had not begun to use paging, or had gone");
-	if (peek.paging_levels < 4)
-		return fail_null(error, "it is a 32-bit guest, whose memory is not read");
-	if (!host_check_readable(observer->host, observer->domid, error))
-		return NULL;
-
-	memory = g_new0(struct guest_memory, 1);
-	memory->read_frames = read_frames;
-	memory->context = observer;
-	memory->levels = peek.paging_levels;
-	memory->pages_left = max_pages;
-	guest_set_root(memory, peek.page_table, !observer->is_pv);
-	return memory;
+	return open_domain_memory(observer->host, observer->domid, observer->is_pv, max_pages,
+				  &facts->syscall_entry, error);
 }
 
 static struct symbol_file *identify(struct observer *observer, struct kernel_facts *facts,

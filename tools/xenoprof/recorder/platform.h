@@ -26,6 +26,10 @@ struct platform {
 	struct observer (*choose_observer)(struct platform *platform, const struct domain *domain,
 					   bool may_read_memory);
 
+	/* For an inspection.  The error has no remedy. */
+	struct guest_memory *(*open_memory)(struct platform *platform, const struct domain *domain,
+					    GError **error);
+
 	/* Undoes what a xenoprof that was killed has left in Xen. */
 	void (*clean_up)(struct platform *platform);
 };

@@ -141,7 +141,7 @@ static uint64_t pass_on(struct recorder *recorder, enum pace *pace)
 	const struct sampler *sampler = &arbiter->sampler;
 	uint64_t next_ns;
 
-	if (subjects_hear_agents(&arbiter->subjects, sampler_now(sampler)))
+	if (subjects_hear_providers(&arbiter->subjects, sampler_now(sampler)))
 		*pace = IS_BUSY;
 	symbol_watch_take_news(arbiter->subjects.watch);
 	next_ns = deliver_some(&recorder->delivery, arbiter);

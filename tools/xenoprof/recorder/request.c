@@ -21,6 +21,7 @@
 	NUMBER(stack_bytes, XENOPROF2_MAX_STACK_BYTES); \
 	LIST(domains);                                  \
 	LIST(active);                                   \
+	LIST(inspected);                                \
 	LIST(symbols.kernels);                          \
 	LIST(symbols.sysroots);                         \
 	LIST(symbols.search_path);                      \

@@ -40,7 +40,7 @@ struct request {
 	uint32_t stack_bytes; /* Of a user's stack. */
 
 	char **domains; /* NULL for all. */
-	char **active;
+	char **active, **inspected;
 	struct symbol_arguments symbols;
 };
 

@@ -10,7 +10,7 @@ struct chosen_file {
 struct selection {
 	GPtrArray *present;
 	GPtrArray *wanted; /* NULL for all. */
-	GPtrArray *invited;
+	GPtrArray *invited, *inspected;
 	GArray *files;
 	GPtrArray *awaited; /* Stand-ins for those that are not there; NULL if all must be. */
 };
@@ -87,9 +87,8 @@ static bool select_sysroots(struct selection *selection, const GArray *choices, 
 	return true;
 }
 
-struct selection *selection_create(const GPtrArray *present, char *const *specs,
-				   char *const *active, const struct symbol_choices *choices,
-				   bool awaits, GError **error)
+struct selection *selection_create(const GPtrArray *present, const struct request *request,
+				   const struct symbol_choices *choices, GError **error)
 {
 	struct selection *selection = g_new0(struct selection, 1);
 
@@ -101,10 +100,12 @@ struct selection *selection_create(const GPtrArray *present, char *const *specs,
 		copy->uuid = g_strdup(domain->uuid);
 		g_ptr_array_add(selection->present, copy);
 	}
-	selection->awaited = awaits ? domain_list_create() : NULL;
+	selection->awaited = request->flags & REQUEST_AWAITS_DOMAINS ? domain_list_create() : NULL;
 	selection->files = g_array_new(false, false, sizeof(struct chosen_file));
-	if ((specs && !select_domains(selection, specs, &selection->wanted, error)) ||
-	    !select_domains(selection, active, &selection->invited, error) ||
+	if ((request->domains &&
+	     !select_domains(selection, request->domains, &selection->wanted, error)) ||
+	    !select_domains(selection, request->active, &selection->invited, error) ||
+	    !select_domains(selection, request->inspected, &selection->inspected, error) ||
 	    (choices && (!select_files(selection, choices->kernels, error) ||
 			 !select_sysroots(selection, choices->sysroots, error))))
 		g_clear_pointer(&selection, selection_destroy);
@@ -117,6 +118,7 @@ void selection_destroy(struct selection *selection)
 		return;
 	g_clear_pointer(&selection->wanted, g_ptr_array_unref);
 	g_clear_pointer(&selection->invited, g_ptr_array_unref);
+	g_clear_pointer(&selection->inspected, g_ptr_array_unref);
 	g_array_unref(selection->files);
 	g_clear_pointer(&selection->awaited, g_ptr_array_unref);
 	g_ptr_array_unref(selection->present);
@@ -178,6 +180,7 @@ GPtrArray *selection_absences(const struct selection *selection, const GPtrArray
 
 	add_absences(warnings, selection->wanted, present);
 	add_absences(warnings, selection->invited, present);
+	add_absences(warnings, selection->inspected, present);
 	add_absences(warnings, selection->awaited, present);
 	return warnings;
 }
@@ -187,10 +190,16 @@ bool selection_invites(const struct selection *selection, const struct domain *d
 	return is_among(selection->invited, domain);
 }
 
+bool selection_inspects(const struct selection *selection, const struct domain *domain)
+{
+	return is_among(selection->inspected, domain);
+}
+
 bool selection_wants(const struct selection *selection, const struct domain *domain)
 {
 	return !selection->wanted || domain->domid == IDLE_DOMID ||
-	       is_among(selection->wanted, domain) || selection_invites(selection, domain);
+	       is_among(selection->wanted, domain) || selection_invites(selection, domain) ||
+	       selection_inspects(selection, domain);
 }
 
 static const struct chosen_file *find_choice(const struct selection *selection,

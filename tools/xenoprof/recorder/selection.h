@@ -6,16 +6,12 @@
 #ifndef XENOPROF_RECORDER_SELECTION_H
 #define XENOPROF_RECORDER_SELECTION_H
 
+#include "recorder/request.h"
 #include "session/model.h"
-#include "symbols/choices.h"
 
-/*
- * @specs is NULL for all, and @active for none.  @present has the domains that there
- * are now.  With @awaits, one that is named need not be among them.
- */
-struct selection *selection_create(const GPtrArray *present, char *const *specs,
-				   char *const *active, const struct symbol_choices *choices,
-				   bool awaits, GError **error);
+/* @present has the domains that there are now. */
+struct selection *selection_create(const GPtrArray *present, const struct request *request,
+				   const struct symbol_choices *choices, GError **error);
 void selection_destroy(struct selection *selection);
 
 /* A new domain with a chosen name stays chosen, even if it is renamed later. */
@@ -31,6 +27,7 @@ const struct symbol_file *selection_file(const struct selection *selection,
 					 const struct domain *domain);
 
 bool selection_invites(const struct selection *selection, const struct domain *domain);
+bool selection_inspects(const struct selection *selection, const struct domain *domain);
 
 /* The directory that the user gave for it, or NULL. */
 const char *selection_sysroot(const struct selection *selection, const struct domain *domain);

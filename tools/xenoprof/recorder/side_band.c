@@ -7,7 +7,6 @@
 
 #define MAX_RECORD_BYTES (48 << 20)
 #define MAX_GUEST_IMAGES 65536
-#define MAX_LIVE_ENTRIES (1 << 20)
 
 /* Each record costs at least this much of the allowance, but for those about processes. */
 #define RECORD_COST 512
@@ -18,15 +17,12 @@
 
 #define FROM_AGENT "the guest's agent"
 
-#define PRUNE_SLACK 4096
-
 struct side_band {
 	bool is_pv, is_trusted;
 	struct agent_state state;
 	GByteArray *partial;
 	struct definitions known;
 	GPtrArray *images;
-	size_t pruned_size;
 
 	/* Of all the agents that it has had. */
 	uint64_t bytes_spent, events;
@@ -47,7 +43,7 @@ struct side_band *side_band_create(const struct domain *domain, bool is_trusted,
 
 static void forget_agent(struct side_band *band)
 {
-	g_clear_pointer(&band->state.processes, process_table_destroy);
+	g_clear_pointer(&band->state.provider.processes, process_table_destroy);
 	kernel_deinit(&band->state.kernel);
 	definitions_deinit(&band->known);
 	g_clear_pointer(&band->images, g_ptr_array_unref);
@@ -67,31 +63,19 @@ const struct agent_state *side_band_state(const struct side_band *band)
 
 void side_band_prune(struct side_band *band, uint64_t now_ns)
 {
-	struct process_table *processes = band->state.processes;
-
-	if (!processes || now_ns < KEEP_NS ||
-	    process_table_size(processes) <=
-		    band->pruned_size + band->pruned_size / 4 + PRUNE_SLACK)
-		return;
-	process_table_prune(processes, now_ns - KEEP_NS);
-	band->pruned_size = process_table_size(processes);
+	provider_prune(&band->state.provider, now_ns);
 }
 
 bool side_band_is_worn(const struct side_band *band)
 {
-	return band->state.fault || band->bytes_spent > MAX_SIDE_BAND_BYTES / 2 ||
+	return band->state.fault || band->bytes_spent > MAX_GUEST_TABLE_BYTES / 2 ||
 	       (band->images && band->images->len > MAX_GUEST_IMAGES / 2) ||
-	       band->pruned_size > MAX_LIVE_ENTRIES / 2;
+	       band->state.provider.pruned_size > MAX_PROVIDED_ENTRIES / 2;
 }
 
 void side_band_end(struct side_band *band)
 {
-	if (!band->state.is_open)
-		return;
-	process_table_apply(band->state.processes,
-			    &(struct process_event){ .change = PROCESSES_UNKNOWN,
-						     .time_ns = band->state.told_until_ns + 1 });
-	band->state.is_open = false;
+	provider_close(&band->state.provider);
 }
 
 static void give_up(struct side_band *band, const char *fault)
@@ -103,7 +87,7 @@ static void give_up(struct side_band *band, const char *fault)
 static bool spend(struct side_band *band, uint64_t bytes)
 {
 	band->bytes_spent += bytes;
-	if (band->bytes_spent <= MAX_SIDE_BAND_BYTES)
+	if (band->bytes_spent <= MAX_GUEST_TABLE_BYTES)
 		return true;
 	give_up(band, "sent more symbols than a session takes of one guest");
 	return false;
@@ -126,7 +110,7 @@ static void take_image(struct side_band *band, struct cursor *c)
 	if (band->images->len > MAX_GUEST_IMAGES ||
 	    band->state.kernel.images->len > 2 * MAX_MODULES)
 		give_up(band, "named more programs than a session takes of one guest");
-	if (!band->state.is_open || !spend(band, symtab_bytes(image->table)))
+	if (!band->state.provider.is_open || !spend(band, symtab_bytes(image->table)))
 		return;
 
 	/* A reader opens an image's file, so only dom0 may name one. */
@@ -160,10 +144,10 @@ static void take_event(struct side_band *band, struct cursor *c)
 		return;
 	if (++band->events > EVENT_BURST + (band->now_ns - band->since_ns) /
 						   (NS_PER_SECOND / EVENTS_A_SECOND) ||
-	    process_table_size(band->state.processes) > MAX_LIVE_ENTRIES)
+	    process_table_size(band->state.provider.processes) > MAX_PROVIDED_ENTRIES)
 		give_up(band, "told of more processes than a session takes of one guest");
 	else
-		process_table_apply(band->state.processes, &event);
+		process_table_apply(band->state.provider.processes, &event);
 }
 
 static void take_facts(struct side_band *band, struct cursor *c)
@@ -188,7 +172,8 @@ static void take_record(struct side_band *band, uint64_t type, struct cursor *c)
 		take_event(band, c);
 	} else if (type == RECORD_PROGRESS) {
 		time_ns = cursor_bounded(c, MAX_TIME_NS);
-		band->state.told_until_ns = MAX(band->state.told_until_ns, time_ns);
+		band->state.provider.told_until_ns =
+			MAX(band->state.provider.told_until_ns, time_ns);
 		if (cursor_varint(c))
 			side_band_end(band);
 	} else if (!spend(band, RECORD_COST + cursor_left(c))) {
@@ -200,7 +185,7 @@ static void take_record(struct side_band *band, uint64_t type, struct cursor *c)
 	} else if (type == RECORD_PROGRAM_SYMBOLS) {
 		image = decode_program_symbols(c, &band->known);
 		if (image && spend(band, symtab_bytes(image->table)))
-			band->state.symbols_version++;
+			band->state.provider.symbols_version++;
 	} else if (type == RECORD_IMAGE_GONE) {
 		image = decode_image_id(c, &band->known);
 		time_ns = cursor_varint(c);
@@ -215,8 +200,6 @@ static void take_record(struct side_band *band, uint64_t type, struct cursor *c)
 
 static void begin(struct side_band *band)
 {
-	static uint64_t last_number;
-
 	side_band_end(band);
 	if (!spend(band, 16 * RECORD_COST))
 		return;
@@ -224,12 +207,11 @@ static void begin(struct side_band *band)
 	definitions_init(&band->known);
 	g_byte_array_set_size(band->partial, 0);
 	band->images = image_list_create();
-	band->state.processes = process_table_create();
+	band->state.provider.processes = process_table_create();
 	kernel_init(&band->state.kernel);
-	band->pruned_size = 0;
-	band->state.number = ++last_number;
-	band->state.is_open = true;
-	band->state.told_until_ns = MIN(band->state.told_until_ns, band->now_ns);
+	band->state.provider.pruned_size = 0;
+	band->state.provider.is_open = true;
+	band->state.provider.told_until_ns = MIN(band->state.provider.told_until_ns, band->now_ns);
 }
 
 void side_band_receive(struct side_band *band, struct cursor piece, bool is_first, uint64_t now_ns)
@@ -240,11 +222,11 @@ void side_band_receive(struct side_band *band, struct cursor piece, bool is_firs
 	band->now_ns = MAX(now_ns, band->since_ns);
 	if (is_first && !band->state.fault)
 		begin(band);
-	if (!band->state.is_open)
+	if (!band->state.provider.is_open)
 		return;
 
 	g_byte_array_append(partial, piece.next, cursor_left(&piece));
-	for (rest = cursor_over(partial->data, partial->len); band->state.is_open;) {
+	for (rest = cursor_over(partial->data, partial->len); band->state.provider.is_open;) {
 		struct cursor next = rest, body;
 		uint64_t type = cursor_varint(&next), size = cursor_varint(&next);
 

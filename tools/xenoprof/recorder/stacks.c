@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "recorder/stacks.h"
 
+#include "inspect/task_loads.h"
+
 #define RECENT_RULES 1024
 
 G_STATIC_ASSERT(MODE_XEN == XENOPROF2_MODE_XEN && MODE_KERNEL == XENOPROF2_MODE_KERNEL &&
@@ -51,8 +53,17 @@ struct hints hints_of(const struct xenoprof2_sample *record)
 		hints.claim = cursor_uint(&body, 4);
 		type = next_part(&parts, &body);
 	}
-	if (type == XENOPROF2_PART_WAITER)
+	if (type == XENOPROF2_PART_WAITER) {
 		hints.waiter = cursor_uint(&body, 2);
+		type = next_part(&parts, &body);
+	}
+	if (type == XENOPROF2_PART_WORDS && cursor_bytes(&body, 4))
+		hints.words =
+			(const void *)cursor_bytes(&body, XENOPROF2_NR_LOADS * sizeof(uint64_t));
+
+	/* The guest chose them, and no process has the id that stands for none. */
+	if (hints.words && hints.words[WORD_PID] >= UNKNOWN_ID)
+		hints.words = NULL;
 	return hints;
 }
 
@@ -124,6 +135,7 @@ static bool read_parts(struct unwinding *u, struct cursor parts, bool *has_guest
 			u->registers.ip = cursor_uint(&body, 8);
 			u->registers.sp = cursor_uint(&body, 8);
 			u->registers.bp = cursor_uint(&body, 8);
+			u->general = body;
 			*has_guest = true;
 		} else if (type == XENOPROF2_PART_MEMORY && u->nr_copies < MAX_STACK_COPIES) {
 			u->copies[u->nr_copies].address = cursor_uint(&body, 8);
@@ -135,12 +147,12 @@ static bool read_parts(struct unwinding *u, struct cursor parts, bool *has_guest
 
 bool can_unwind(const struct knowledge *known, const struct sample *sample)
 {
-	const struct agent_state *agent = known->agent;
+	const struct provider *provider = known->provider;
 
 	/* An agent joins, and so gives the samples their pids, a moment before it speaks. */
 	return (!known->kernel || known->seen_ns) &&
-	       (sample->pid == UNKNOWN_ID || !agent ||
-		(agent->number && !agent_is_behind(agent, sample->time_ns)));
+	       (sample->pid == UNKNOWN_ID || !provider ||
+		(provider->processes && !provider_is_behind(provider, sample->time_ns)));
 }
 
 bool unwind_sample(const struct knowledge *known, struct unwind_limits limits, struct cursor parts,
@@ -155,9 +167,9 @@ bool unwind_sample(const struct knowledge *known, struct unwind_limits limits, s
 			       .max_depth = limits.depth };
 	bool is_whole, has_guest = false;
 
-	if (known->agent && known->agent->processes && sample->pid != UNKNOWN_ID)
+	if (known->provider && known->provider->processes && sample->pid != UNKNOWN_ID)
 		search.process =
-			find_process(known->agent->processes, sample->pid, sample->time_ns);
+			find_process(known->provider->processes, sample->pid, sample->time_ns);
 	if (sample->mode == MODE_XEN)
 		frames[u.depth++] = (struct frame){ sample->ip, MODE_XEN };
 

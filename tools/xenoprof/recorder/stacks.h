@@ -9,10 +9,11 @@
 /* The fixed part of a record, and its task.  The time is the backend's. */
 struct sample convert_sample(const struct xenoprof2_sample *from, uint32_t domain);
 
-/* What the record tells of other domains, by their ids. */
+/* What else the record tells.  Other domains go by their ids. */
 struct hints {
 	uint32_t claim; /* As in struct xenoprof2_task. */
 	uint32_t waiter; /* Or UNKNOWN_ID. */
+	const uint64_t *words; /* By enum task_word; or NULL. */
 };
 
 struct hints hints_of(const struct xenoprof2_sample *record);
@@ -28,6 +29,8 @@ struct knowledge {
 	uint64_t seen_ns; /* As in struct watched. */
 	const struct kernel *agents_kernel;
 	const struct agent_state *agent;
+	const struct provider *provider; /* The agent, or an inspection. */
+	uint64_t symbols_version; /* Of both. */
 };
 
 /* Whether the rules for its code have arrived. */

@@ -64,6 +64,7 @@ static void remove_subject(struct subjects *subjects, size_t index)
 	struct subject *subject = g_ptr_array_remove_index(subjects->all, index);
 
 	unlink_guest(subjects, subject);
+	g_clear_pointer(&subject->inspection, inspection_destroy);
 	g_hash_table_remove(subjects->by_key, GUINT_TO_POINTER(subject->domain->key));
 	devices_unref(subject->devices);
 	scheduling_clear(&subject->scheduling);
@@ -143,12 +144,24 @@ static void add_subjects(struct subjects *subjects, GPtrArray *new_domains)
 	g_ptr_array_set_size(new_domains, 0);
 }
 
+static void show_to_inspections(struct subjects *subjects, const struct batch *batch)
+{
+	for (size_t i = 0; i < subjects->all->len; i++) {
+		const struct subject *subject = subject_at(subjects, i);
+
+		if (subject->inspection)
+			inspection_see(subject->inspection, batch,
+				       subject->needs.has_inspected_stacks, subject->needs.sysroot);
+	}
+}
+
 void subjects_take_news(struct subjects *subjects, struct batch *batch)
 {
 	if (batch->new_domains->len) {
 		add_subjects(subjects, batch->new_domains);
 		subjects_follow_store(subjects);
 	}
+	show_to_inspections(subjects, batch);
 	for (size_t i = 0; i < batch->scheduling_changes->len; i++) {
 		struct scheduling_change *change =
 			&g_array_index(batch->scheduling_changes, struct scheduling_change, i);
@@ -219,6 +232,22 @@ static void link_guest(struct subjects *subjects, struct subject *subject, struc
 		subjects->own_agent = own_agent_start();
 }
 
+static void inspect_guest(struct subjects *subjects, struct subject *subject,
+			  struct backend *backend)
+{
+	const struct needs *needs = &subject->needs;
+
+	if (subject->inspection &&
+	    (!needs->is_inspected ||
+	     inspection_is_spent(subject->inspection, &needs->inspected_kernel,
+				 needs->inspected_ns)))
+		g_clear_pointer(&subject->inspection, inspection_destroy);
+	if (!subject->inspection && needs->is_inspected && !subject->is_gone)
+		subject->inspection = inspection_create(subjects->platform, backend,
+							subject->domain, &needs->inspected_kernel,
+							symbol_watch_fd(subjects->watch));
+}
+
 static void set_rings(struct subject *subject, struct backend *backend)
 {
 	if (!subject->devices || subject->are_rings_set || !backend->ops->set_device_rings)
@@ -238,6 +267,7 @@ void subjects_meet_needs(struct subjects *subjects, struct backend *backend,
 			continue;
 		}
 		link_guest(subjects, subject, backend, terms, now_ns);
+		inspect_guest(subjects, subject, backend);
 		set_rings(subject, backend);
 	}
 	if (!subjects->is_swept) {
@@ -248,13 +278,18 @@ void subjects_meet_needs(struct subjects *subjects, struct backend *backend,
 	}
 }
 
-bool subjects_hear_agents(struct subjects *subjects, uint64_t now_ns)
+bool subjects_hear_providers(struct subjects *subjects, uint64_t now_ns)
 {
 	bool has_more = false;
 
-	for (size_t i = 0; i < subjects->all->len; i++)
-		if (subject_at(subjects, i)->link)
-			has_more |= guest_link_hear(subject_at(subjects, i)->link, now_ns);
+	for (size_t i = 0; i < subjects->all->len; i++) {
+		const struct subject *subject = subject_at(subjects, i);
+
+		if (subject->link)
+			has_more |= guest_link_hear(subject->link, now_ns);
+		if (subject->inspection)
+			inspection_take_news(subject->inspection, now_ns);
+	}
 	return has_more;
 }
 

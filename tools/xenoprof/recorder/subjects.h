@@ -4,6 +4,7 @@
 #define XENOPROF_RECORDER_SUBJECTS_H
 
 #include "recorder/guest_link.h"
+#include "recorder/inspection.h"
 #include "recorder/symbol_watch.h"
 
 /* What all subscribers together ask of one domain. */
@@ -16,6 +17,12 @@ struct needs {
 	bool is_watched; /* By a live view. */
 	bool may_keep_samples; /* The user named the source. */
 	bool wants_rules, wants_kernel;
+
+	/* For an inspection, once its kernel has been found. */
+	bool is_inspected, has_inspected_stacks;
+	struct guest_kernel inspected_kernel;
+	const char *sysroot; /* Interned, as its subscriber may go; or NULL. */
+	uint64_t inspected_ns; /* When the latest session that wants it began. */
 };
 
 struct subject {
@@ -25,6 +32,7 @@ struct subject {
 	bool is_denied; /* XSM keeps its samples from us. */
 	bool is_gone; /* And all of its samples have been passed on. */
 	struct guest_link *link; /* While it is invited. */
+	struct inspection *inspection; /* While it is inspected. */
 	struct devices *devices; /* Or NULL. */
 	bool are_rings_set; /* The backend has those of the devices. */
 	const struct subject *target; /* If it is a stub domain: the guest that it emulates for. */
@@ -52,7 +60,8 @@ struct subjects {
 void subjects_init(struct subjects *subjects, struct platform *platform);
 void subjects_deinit(struct subjects *subjects);
 
-/* Takes the new domains and the scheduler's settings out of the batch. */
+/* Takes the new domains and the scheduler's settings out of the batch, and shows it to inspections.
+ */
 void subjects_take_news(struct subjects *subjects, struct batch *batch);
 void subjects_note_gone(struct subjects *subjects, struct subject *subject);
 
@@ -86,12 +95,12 @@ GPtrArray *subjects_list_guests(const struct subjects *subjects);
 void subjects_follow_store(struct subjects *subjects);
 bool subjects_are_named(const struct subjects *subjects);
 
-/* Invites guests and lets them go, as their needs say, and forgets what has gone. */
+/* Invites and inspects guests, and lets them go, as their needs say, and forgets what has gone. */
 void subjects_meet_needs(struct subjects *subjects, struct backend *backend,
 			 struct xenoprof2_terms terms, uint64_t now_ns);
 
 /* Returns whether more waits. */
-bool subjects_hear_agents(struct subjects *subjects, uint64_t now_ns);
+bool subjects_hear_providers(struct subjects *subjects, uint64_t now_ns);
 
 /* Whether it is still listing our own domain's processes, and may be waited for. */
 bool subjects_await_own_agent(const struct subjects *subjects);

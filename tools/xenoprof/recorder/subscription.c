@@ -13,6 +13,9 @@
 /* A batch can be held back for one cycle, until agents have told of its processes. */
 #define STACKS_CYCLE_NS 500000000
 
+/* A process must be looked at before it ends. */
+#define INSPECTION_CYCLE_NS 500000000
+
 struct subscription *subscription_create(struct channel *channel, pid_t pid,
 					 struct request *request)
 {
@@ -218,6 +221,8 @@ uint64_t subscription_cycle_ns(const struct subscription *subscription)
 {
 	uint64_t flush_ns = subscription_flush_ns(subscription);
 
+	if (subscription->request->inspected)
+		return MIN(flush_ns, INSPECTION_CYCLE_NS);
 	return subscription->request->stack_depth ? MIN(flush_ns, STACKS_CYCLE_NS) : flush_ns;
 }
 

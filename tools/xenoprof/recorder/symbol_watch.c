@@ -263,6 +263,7 @@ static void end_look(struct symbol_watch *watch, struct follower *follower, stru
 		follower->watched.misfit = g_steal_pointer(&news->text);
 	follower->watched.seen_ns = news->look.began_ns + 1;
 	follower->watched.lacks_symbols = news->look.lacks_symbols;
+	follower->watched.landmarks = news->look.landmarks;
 	follower->is_unsettled = news->look.is_unsettled;
 	follower->is_being_seen = follower->is_urgent = false;
 	follower->next_look_us = follower->last_look_us + CLAMP(rest_us, MIN_REST_US, MAX_REST_US);

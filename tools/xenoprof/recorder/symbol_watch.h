@@ -20,6 +20,7 @@ struct symbol_wish {
 struct watched {
 	struct kernel kernel;
 	uint64_t seen_ns; /* When the last look that is over began, plus 1; 0 before the first. */
+	struct guest_kernel landmarks; /* As in struct look. */
 	bool lacks_symbols;
 	char *misfit; /* Why the user's file was not used, or NULL. */
 

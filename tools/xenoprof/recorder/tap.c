@@ -225,6 +225,17 @@ void tap_state_needs(struct tap *tap)
 		/* Until its name has come, any domain may be one that was asked for. */
 		if (!has_ended(tap))
 			needs->wants_samples |= member->is_wanted || !member->subject->is_named;
+		if (member->is_inspected && member->watched &&
+		    member->watched->landmarks.tasks.page_table) {
+			needs->is_inspected = true;
+			needs->inspected_kernel = member->watched->landmarks;
+			needs->inspected_ns = MAX(needs->inspected_ns, setup->epoch_ns);
+			needs->sysroot =
+				needs->sysroot ?:
+						 g_intern_string(selection_sysroot(setup->selection,
+										   member->subject->domain));
+			needs->has_inspected_stacks |= setup->request->stack_depth;
+		}
 		if (!member->is_invited ||
 		    !(setup->stream || is_own_domain(setup->subjects, member->subject)))
 			continue;
@@ -250,7 +261,7 @@ static bool has_batch(const struct tap *tap, const struct batch *batch)
 bool tap_holds_back(const struct tap *tap, const struct batch *batch)
 {
 	for (size_t i = 0; has_batch(tap, batch) && i < tap->members->len; i++)
-		if (member_awaits_agent(member_at(tap, i), batch))
+		if (member_awaits_provider(member_at(tap, i), batch))
 			return true;
 	return false;
 }
@@ -429,6 +440,15 @@ void tap_finish(struct tap *tap, bool is_complete)
 	if (is_complete)
 		put_end(tap->setup.stream);
 	stream_flush(tap->setup.stream);
+}
+
+bool tap_awaits_inspection(const struct tap *tap)
+{
+	bool awaits = false;
+
+	for (size_t i = 0; i < tap->members->len; i++)
+		awaits |= member_awaits_inspection(member_at(tap, i));
+	return awaits;
 }
 
 bool tap_awaits_answer(const struct tap *tap)

@@ -78,6 +78,7 @@ bool tap_catch_up(struct tap *tap, struct boundary at, uint64_t now_ns);
  */
 void tap_finish(struct tap *tap, bool is_complete);
 
+bool tap_awaits_inspection(const struct tap *tap);
 bool tap_awaits_answer(const struct tap *tap);
 struct totals tap_totals(const struct tap *tap);
 

@@ -220,8 +220,8 @@ void told_code_follow(struct told_code *told, const struct knowledge *known)
 			follow_facts(told, known);
 		follow_images(told, kernels[k]);
 	}
-	if (known->agent && known->agent->symbols_version != told->symbols_version) {
-		told->symbols_version = known->agent->symbols_version;
+	if (known->symbols_version != told->symbols_version) {
+		told->symbols_version = known->symbols_version;
 		g_hash_table_foreach(told->images, follow_program, told);
 	}
 }

@@ -44,7 +44,7 @@ struct told_processes *told_processes_create(struct outlet outlet, struct told_c
 					 g_hash_table_new(NULL, NULL),
 					 outlet.epoch_ns };
 
-	/* Any such record tells a reader that the domain is active. */
+	/* Any such record tells a reader that the domain's processes are known. */
 	tell(told, (struct process_event){ .change = PROCESSES_UNKNOWN });
 	return told;
 }
@@ -89,10 +89,12 @@ static const struct process *tell_process(struct told_processes *told, const str
 			tell_gone(told, pid, time_ns);
 		return NULL;
 	}
-	if (known && known->from_ns >= from_ns && !g_strcmp0(known->name, real->name))
+	if (known && known->from_ns >= from_ns && !g_strcmp0(known->name, real->name) &&
+	    !g_strcmp0(known->container, real->container))
 		return known;
 	tell(told,
-	     (struct process_event){ PROCESS_BEGINS, pid, .time_ns = from_ns, .name = real->name });
+	     (struct process_event){ PROCESS_BEGINS, pid, .time_ns = from_ns, .name = real->name,
+				     .container = real->container ?: "" });
 	g_hash_table_add(told->pids, GUINT_TO_POINTER(pid));
 	return find_process(told->table, pid, time_ns);
 }
@@ -120,14 +122,14 @@ static bool tell_mapping(struct told_processes *told, const struct process *real
 	return true;
 }
 
-static void tell_hit(struct told_processes *told, const struct agent_state *agent,
+static void tell_hit(struct told_processes *told, const struct provider *provider,
 		     const struct hit *hit)
 {
 	const struct process *real = NULL, *process;
 	bool has_changed = true;
 
-	if (agent && agent->processes && !agent_is_behind(agent, hit->time_ns))
-		real = find_process(agent->processes, hit->pid, hit->time_ns);
+	if (provider && provider->processes && !provider_is_behind(provider, hit->time_ns))
+		real = find_process(provider->processes, hit->pid, hit->time_ns);
 	process = tell_process(told, real, hit->pid, session_time(&told->outlet, hit->time_ns));
 
 	/* One mapping that is told can cover another of the same stack, which is then told again.
@@ -142,14 +144,14 @@ static void tell_hit(struct told_processes *told, const struct agent_state *agen
 }
 
 /* Then neither we nor a live view keep the processes that have ended. */
-static void sweep(struct told_processes *told, const struct agent_state *agent, uint64_t time_ns)
+static void sweep(struct told_processes *told, const struct provider *provider, uint64_t time_ns)
 {
 	GHashTableIter iterator;
 
 	g_hash_table_iter_init(&iterator, told->pids);
 	for (void *pid; g_hash_table_iter_next(&iterator, &pid, NULL);) {
-		if (agent && agent->processes &&
-		    find_process(agent->processes, GPOINTER_TO_UINT(pid), time_ns))
+		if (provider && provider->processes &&
+		    find_process(provider->processes, GPOINTER_TO_UINT(pid), time_ns))
 			continue;
 		tell_gone(told, GPOINTER_TO_UINT(pid), session_time(&told->outlet, time_ns) + 1);
 		g_hash_table_iter_remove(&iterator);
@@ -188,13 +190,13 @@ static bool has_hit_by(const struct told_processes *told, uint64_t time_ns)
 	return false;
 }
 
-void told_processes_work(struct told_processes *told, const struct agent_state *agent,
+void told_processes_work(struct told_processes *told, const struct provider *provider,
 			 uint64_t horizon_ns, uint64_t overdue_ns)
 {
 	size_t done = 0;
 
-	if (agent && (agent->is_open || !agent->number))
-		horizon_ns = MIN(horizon_ns, agent->told_until_ns);
+	if (provider && (provider->is_open || !provider->processes))
+		horizon_ns = MIN(horizon_ns, provider->told_until_ns);
 	horizon_ns = MAX(horizon_ns, overdue_ns);
 	if (told->addresses->len + told->hits->len > MAX_WAITING_ADDRESSES)
 		horizon_ns = TIME_FOREVER;
@@ -204,9 +206,9 @@ void told_processes_work(struct told_processes *told, const struct agent_state *
 		g_array_sort(told->hits, compare_times);
 		while (done < told->hits->len &&
 		       g_array_index(told->hits, struct hit, done).time_ns <= horizon_ns)
-			tell_hit(told, agent, &g_array_index(told->hits, struct hit, done++));
+			tell_hit(told, provider, &g_array_index(told->hits, struct hit, done++));
 		forget_hits(told, done);
 	}
 	if (horizon_ns != TIME_FOREVER && horizon_ns > told->swept_ns + SWEEP_INTERVAL_NS)
-		sweep(told, agent, horizon_ns);
+		sweep(told, provider, horizon_ns);
 }

@@ -2,8 +2,11 @@
 #include "agent/driver.h"
 #include "backend/backends.h"
 #include "host/claim.h"
+#include "host/guests.h"
 #include "host/store.h"
 #include "host/trace_buffers.h"
+#include "observe/kcore.h"
+#include "recorder/domain_memory.h"
 #include "recorder/host_observers.h"
 #include "recorder/platform.h"
 #include "util/file.h"
@@ -60,6 +63,17 @@ static struct observer choose_observer(struct platform *platform, const struct d
 	return observer;
 }
 
+/* Only our profiler lets a domain read itself as it does a guest. */
+static struct guest_memory *open_memory(struct platform *platform, const struct domain *domain,
+					GError **error)
+{
+	if (domain->domid == platform->own_domid && !host_copies_frames(host_of(platform)))
+		return kcore_open() ?:
+			       fail_null(error, "/proc/kcore cannot be read, as under lockdown");
+	return open_domain_memory(host_of(platform), domain->domid, domain->type == DOMAIN_PV,
+				  INT64_MAX, &(uint64_t){ 0 }, error);
+}
+
 /* The first claim does it.  While we hold one, only tracing can have been left. */
 static void clean_up(struct platform *platform)
 {
@@ -88,6 +102,7 @@ struct platform *xen_platform_create(GError **error)
 		.names_are_silent = names_are_silent,
 		.has_driver = has_driver,
 		.choose_observer = choose_observer,
+		.open_memory = open_memory,
 		.clean_up = clean_up,
 	};
 	return &xen->platform;

@@ -38,7 +38,11 @@ void add_key_cell(struct table *table, const struct row *row, enum key key, cons
 {
 	const struct cell *cell = &row->cells[key];
 
-	if (!cell->is_known) {
+	if (key == KEY_SYMBOL && row->is_unnamed_space) {
+		table_cell(table, "%s(unresolved, in address space 0x%" PRIx64 ")", prefix,
+			   row->cells[KEY_ADDRESS_SPACE].number);
+		table_style(table, STYLE_DIM);
+	} else if (!cell->is_known) {
 		table_cell(table, "%s%s", prefix, key == KEY_SYMBOL ? "(unresolved)" : "-");
 		table_style(table, STYLE_DIM);
 	} else if (key == KEY_TIME) {

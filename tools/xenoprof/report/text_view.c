@@ -166,6 +166,16 @@ static void write_rows(FILE *out, const struct account *account, bool colour)
 			    account->options->threshold ? "--threshold and --limit" : "--limit 0");
 }
 
+static void write_how_to_get_names(FILE *out, const struct account *account)
+{
+	const struct domain *domain =
+		account->options->splits_unnamed ? find_unnamed_user_time(account) : NULL;
+
+	if (domain)
+		print_prose(out, "To name the processes and programs in %s, record with --inspect.",
+			    domain->name);
+}
+
 /* A command stays on one line, so that it can be copied. */
 static void write_findings(FILE *out, const GArray *findings)
 {
@@ -193,4 +203,5 @@ void write_text(FILE *out, const struct account *account, const GArray *findings
 		write_callgraph(out, account, colour);
 	else
 		write_rows(out, account, colour);
+	write_how_to_get_names(out, account);
 }

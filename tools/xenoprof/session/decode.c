@@ -158,6 +158,7 @@ bool decode_process_event(struct cursor *c, const struct definitions *known,
 
 		event->name = name && *name ? name : NULL;
 		event->parent = cursor_bounded(c, UNKNOWN_ID - 1);
+		event->container = cursor_left(c) ? cursor_string(c) : NULL;
 	}
 	return !c->failed;
 }

@@ -79,9 +79,8 @@ bool domain_add_process_event(struct domain *domain, const struct process_event 
 	if (domain->process_events->len == MAX_PROCESS_EVENTS - 1)
 		kept = (struct process_event){ .change = PROCESSES_UNKNOWN,
 					       .time_ns = kept.time_ns };
-	if (kept.name)
-		kept.name = g_string_chunk_insert_len(domain->process_names, kept.name,
-						      strnlen(kept.name, PROCESS_NAME_MAX));
+	kept.name = keep_process_name(domain->process_names, kept.name);
+	kept.container = keep_process_name(domain->process_names, kept.container);
 	g_array_append_val(domain->process_events, kept);
 	process_table_apply(domain->processes, &kept);
 	return true;

@@ -183,8 +183,12 @@ static const struct process *begin_life(struct process_table *table,
 	struct lives *lives = g_hash_table_lookup(table->by_pid, GUINT_TO_POINTER(event->pid));
 	struct process *process = g_new(struct process, 1);
 
-	*process =
-		(struct process){ event->pid, event->time_ns, before ? before->name : NULL, space };
+	*process = (struct process){ event->pid, event->time_ns, before ? before->name : NULL,
+				     space, before ? before->container : NULL };
+	if (event->change == PROCESS_BEGINS)
+		process->name = NULL;
+	if (event->container)
+		process->container = *event->container ? keep_name(table, event->container) : NULL;
 	if (event->name)
 		process->name = keep_name(table, event->name);
 	/* Inserting would be quadratic, so one that comes late begins late. */
@@ -216,7 +220,7 @@ void process_table_apply(struct process_table *table, const struct process_event
 
 	switch (event->change) {
 	case PROCESS_BEGINS:
-		begin_life(table, event, NULL, space_create(table, NULL, 0));
+		begin_life(table, event, known, space_create(table, NULL, 0));
 		break;
 	case PROCESS_FORKED:
 		begin_life(table, event, known,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* An active guest's processes through time: their names, and the programs that they had mapped. */
+/* A guest's processes through time: their names, and the programs that they had mapped. */
 #ifndef XENOPROF_SESSION_PROCESSES_H
 #define XENOPROF_SESSION_PROCESSES_H
 
@@ -8,6 +8,8 @@
 
 /* Of all the profiler's processes. */
 #define OWN_PROCESS_NAME "xenoprof"
+
+#define IDLE_PROCESS_NAME "swapper"
 
 #define PROCESS_NAME_MAX 64
 
@@ -29,7 +31,18 @@ struct process_event {
 	uint64_t time_ns;
 	const char *name; /* NULL keeps the one before. */
 	struct mapping mapping;
+	const char
+		*container; /* Empty for none.  NULL keeps the one before, also through an exec. */
 };
+
+/* Or a container's.  @name may be NULL. */
+static inline const char *keep_process_name(GStringChunk *names, const char *name)
+{
+	return name && *name ?
+		       g_string_chunk_insert_len(names, name, strnlen(name, PROCESS_NAME_MAX)) :
+	       name ? "" :
+		      NULL;
+}
 
 /* A pid's time from one fork, exec or renaming to the next. */
 struct process {
@@ -37,6 +50,7 @@ struct process {
 	uint64_t from_ns;
 	const char *name; /* Equal names in one table are one pointer.  It may be NULL. */
 	struct address_space *space;
+	const char *container; /* Like the name. */
 };
 
 struct process_table *process_table_create(void);

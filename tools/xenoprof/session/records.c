@@ -467,6 +467,8 @@ void put_process_event(struct stream *stream, uint32_t domain, const struct proc
 	} else {
 		put_string(body, event->name);
 		put_varint(body, event->parent);
+		if (event->container)
+			put_string(body, event->container);
 	}
 	end_metadata(stream, RECORD_PROCESS);
 }

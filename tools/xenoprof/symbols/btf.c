@@ -5,10 +5,13 @@
 
 #define MAX_TYPES (1 << 21)
 #define MAX_CHAIN 32
+#define MAX_MEMBERS_SEEN 8192
+#define MAX_NESTING 8
 
 struct btf {
 	struct cursor types, strings;
 	GArray *offsets; /* Of each type in types, by id - 1. */
+	GArray *named; /* The ids of the structures and enumerations that have names. */
 };
 
 struct type {
@@ -72,18 +75,23 @@ struct btf *btf_open(struct cursor bytes)
 
 	/* The types before one that cannot be read are still good. */
 	btf.offsets = g_array_new(false, false, sizeof(uint32_t));
+	btf.named = g_array_new(false, false, sizeof(uint32_t));
 	for (struct cursor c = btf.types; cursor_left(&c) && btf.offsets->len < MAX_TYPES;) {
 		uint32_t offset = c.next - btf.types.next;
 		struct type type = read_type(&c);
 
-		if (cursor_bytes(&c, trailer_size(&type)))
-			g_array_append_val(btf.offsets, offset);
+		if (!cursor_bytes(&c, trailer_size(&type)))
+			break;
+		g_array_append_val(btf.offsets, offset);
+		if (type.name && (type.kind == BTF_KIND_STRUCT || type.kind == BTF_KIND_ENUM))
+			g_array_append_val(btf.named, btf.offsets->len);
 	}
 	return g_memdup2(&btf, sizeof(btf));
 }
 
 void btf_close(struct btf *btf)
 {
+	g_array_unref(btf->named);
 	g_array_unref(btf->offsets);
 	g_free(btf);
 }
@@ -127,18 +135,44 @@ static struct type resolve(const struct btf *btf, uint32_t id)
 	return (struct type){ .kind = BTF_KIND_UNKN };
 }
 
-static bool enter_member(const struct btf *btf, struct type *type, const char *name,
-			 uint32_t *offset)
+static struct type find_type(const struct btf *btf, unsigned int kind, const char *name)
 {
-	for (uint32_t i = 0; type->kind == BTF_KIND_STRUCT && i < type->count; i++) {
-		uint32_t member_name = cursor_uint(&type->rest, 4);
-		uint32_t id = cursor_uint(&type->rest, 4);
-		uint32_t bits = cursor_uint(&type->rest, 4);
+	for (size_t i = 0; i < btf->named->len; i++) {
+		struct type type = type_by_id(btf, g_array_index(btf->named, uint32_t, i));
 
-		if (has_name(btf, member_name, name)) {
-			*offset += (type->has_bitfields ? BTF_MEMBER_BIT_OFFSET(bits) : bits) / 8;
-			*type = resolve(btf, id);
-			return type->kind != BTF_KIND_UNKN;
+		if (type.kind == kind && has_name(btf, type.name, name))
+			return type;
+	}
+	return (struct type){ .kind = BTF_KIND_UNKN };
+}
+
+struct member {
+	struct type type;
+	uint64_t bit_offset;
+	uint32_t bits; /* Of a bit field; else 0. */
+};
+
+static bool enter_member(const struct btf *btf, struct member *outer, const char *name, int nesting,
+			 size_t *seen)
+{
+	struct type type = outer->type;
+
+	if ((type.kind != BTF_KIND_STRUCT && type.kind != BTF_KIND_UNION) || nesting > MAX_NESTING)
+		return false;
+	for (uint32_t i = 0; i < type.count && ++*seen < MAX_MEMBERS_SEEN; i++) {
+		uint32_t member_name = cursor_uint(&type.rest, 4), id = cursor_uint(&type.rest, 4);
+		uint32_t place = cursor_uint(&type.rest, 4);
+		struct member member = {
+			resolve(btf, id),
+			outer->bit_offset +
+				(type.has_bitfields ? BTF_MEMBER_BIT_OFFSET(place) : place),
+			type.has_bitfields ? BTF_MEMBER_BITFIELD_SIZE(place) : 0,
+		};
+
+		if (member_name ? has_name(btf, member_name, name) :
+				  enter_member(btf, &member, name, nesting + 1, seen)) {
+			*outer = member;
+			return true;
 		}
 	}
 	return false;
@@ -147,19 +181,35 @@ static bool enter_member(const struct btf *btf, struct type *type, const char *n
 bool btf_find_member(const struct btf *btf, const char *path, struct btf_member_info *info_ret)
 {
 	g_auto(GStrv) names = g_strsplit(path, ".", -1);
-	struct type type = {};
-	uint32_t id = 0, offset = 0;
+	struct member member = { .type = find_type(btf, BTF_KIND_STRUCT, names[0]) };
+	size_t seen = 0;
 
-	while (type.kind != BTF_KIND_STRUCT || !has_name(btf, type.name, names[0])) {
-		if (++id > btf->offsets->len)
-			return false;
-		type = type_by_id(btf, id);
-	}
 	for (char **name = names + 1; *name; name++)
-		if (!enter_member(btf, &type, *name, &offset))
+		if (!enter_member(btf, &member, *name, 0, &seen))
 			return false;
+	if (member.type.kind == BTF_KIND_UNKN)
+		return false;
 
-	*info_ret = (struct btf_member_info){ offset,
-					      type.kind == BTF_KIND_PTR ? 8 : type.size_or_type };
+	*info_ret = (struct btf_member_info){
+		member.bit_offset / 8,
+		member.type.kind == BTF_KIND_PTR ? 8 : member.type.size_or_type,
+		member.bits == 1,
+		member.bit_offset % 8,
+	};
 	return true;
+}
+
+bool btf_find_constant(const struct btf *btf, const char *enum_name, const char *name,
+		       uint32_t *value_ret)
+{
+	struct type type = find_type(btf, BTF_KIND_ENUM, enum_name);
+
+	for (uint32_t i = 0; i < type.count; i++) {
+		uint32_t constant_name = cursor_uint(&type.rest, 4);
+
+		*value_ret = cursor_uint(&type.rest, 4);
+		if (has_name(btf, constant_name, name))
+			return true;
+	}
+	return false;
 }

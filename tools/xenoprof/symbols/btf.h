@@ -5,9 +5,12 @@
 
 #include "util/cursor.h"
 
+#define MAX_BTF_BYTES (32 << 20)
+
 struct btf_member_info {
 	uint32_t offset; /* In bytes, from the start of the outermost structure. */
 	uint32_t size;
+	uint16_t is_bit, bit; /* For a field of one bit: its place in the byte at the offset. */
 };
 
 /* NULL if it is not BTF.  The bytes must outlive the result. */
@@ -18,8 +21,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Btf, btf_close)
 
 /*
  * @path is a structure's name and then members, with dots between.  An array
- * stands for its first element.
+ * stands for its first element, and a member without a name for its own members.
  */
 bool btf_find_member(const struct btf *btf, const char *path, struct btf_member_info *info_ret);
+
+bool btf_find_constant(const struct btf *btf, const char *enum_name, const char *name,
+		       uint32_t *value_ret);
 
 #endif

@@ -77,6 +77,13 @@ Elf_Scn *find_named_section(Elf *elf, const char *name)
 	return NULL;
 }
 
+struct cursor section_bytes(Elf_Scn *section)
+{
+	Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+
+	return cursor_over(data ? data->d_buf : NULL, data ? data->d_size : 0);
+}
+
 struct cursor named_section_bytes(const struct symbol_file *file, const char *name)
 {
 	g_autoptr(Elf) elf = file->elf ? open_elf(file->elf, NULL) : NULL;
@@ -176,6 +183,7 @@ bool read_symbol_table(struct symbol_list *list, Elf *elf, const GArray *section
 		       GError **error)
 {
 	struct elf_symbols symbols;
+	struct cursor strings;
 	GElf_Shdr header;
 	GElf_Sym symbol;
 	size_t number;
@@ -185,6 +193,7 @@ bool read_symbol_table(struct symbol_list *list, Elf *elf, const GArray *section
 				       find_section(elf, SHT_DYNSYM, &header)))
 		return fail(error, ELF_DAMAGED);
 
+	strings = section_bytes(list->is_suspect ? elf_getscn(elf, symbols.strings) : NULL);
 	for (size_t i = 1; get_symbol(&symbols, i, &symbol, &number); i++) {
 		struct listed_symbol listed = { .address = symbol.st_value,
 						.size = symbol.st_size };
@@ -194,7 +203,10 @@ bool read_symbol_table(struct symbol_list *list, Elf *elf, const GArray *section
 		    GELF_ST_TYPE(symbol.st_info) == STT_SECTION)
 			continue;
 
-		listed.name = elf_strptr(elf, symbols.strings, symbol.st_name);
+		listed.name = list->is_suspect ? symbol_name_at(strings, symbol.st_name) ?: "" :
+						 elf_strptr(elf, symbols.strings, symbol.st_name);
+		if (list->is_suspect && !*listed.name)
+			continue;
 		if (!listed.name || (number && !gelf_getshdr(elf_getscn(elf, number), &section)))
 			return fail(error, ELF_DAMAGED);
 

@@ -24,6 +24,9 @@ const char *section_name(Elf *elf, const GElf_Shdr *header);
 Elf_Scn *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header_ret);
 Elf_Scn *find_named_section(Elf *elf, const char *name);
 
+/* Empty if @section is NULL, or has no bytes in the file. */
+struct cursor section_bytes(Elf_Scn *section);
+
 /* As they lie in the file; empty if it has no such section. */
 struct cursor named_section_bytes(const struct symbol_file *file, const char *name);
 

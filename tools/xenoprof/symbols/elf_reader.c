@@ -3,6 +3,8 @@
 
 #include "symbols/elf_file.h"
 #include "symbols/module_file.h"
+#include "symbols/program_names.h"
+#include "symbols/segments.h"
 #include "symbols/stripped.h"
 #include "symbols/user_program.h"
 
@@ -18,7 +20,7 @@ static bool has_code(Elf *elf)
 	return false;
 }
 
-/* What a file without .symtab has: a kernel's own tables, or else the symbols that it exports. */
+/* What a file without .symtab has: a kernel's own tables, or else what stripping leaves. */
 static bool read_stripped(struct symbol_file *file, Elf *elf, GError **error)
 {
 	g_autoptr(GError) reason = NULL;
@@ -27,12 +29,13 @@ static bool read_stripped(struct symbol_file *file, Elf *elf, GError **error)
 	if (file->kind == FILE_OTHER && read_embedded_symbols(file, elf, &reason))
 		return true;
 	file->is_stripped = true;
-	if (find_section(elf, SHT_DYNSYM, &header)) {
-		if (!read_symbol_table(file->list, elf, NULL, error))
-			return false;
-		if (file->kind == FILE_PROGRAM || symbol_list_has_code(file->list))
-			return true;
-	}
+	if (!find_section(elf, SHT_DYNSYM, &header))
+		read_exported_functions(file->list, elf);
+	else if (!read_symbol_table(file->list, elf, NULL, error))
+		return false;
+	read_surviving_symbols(file->list, elf);
+	if (file->kind == FILE_PROGRAM || symbol_list_has_code(file->list))
+		return true;
 	if (!reason)
 		return fail(error, "it is stripped; name the file with symbols");
 	g_propagate_error(error, g_steal_pointer(&reason));
@@ -50,7 +53,7 @@ bool read_elf_symbols(struct symbol_file *file, GBytes *bytes, GError **error)
 	gelf_getehdr(elf, &header);
 	file->elf = g_bytes_ref(bytes);
 	file->is_32bit = gelf_getclass(elf) == ELFCLASS32;
-	file->build_id = elf_build_id(elf);
+	file->build_id = elf_build_id(elf) ?: loaded_build_id(elf);
 	file->has_code = has_code(elf);
 	file->has_dwarf =
 		find_named_section(elf, ".debug_line") || find_named_section(elf, ".zdebug_line");

@@ -103,6 +103,16 @@ struct guest_kernel kernel_landmarks(const struct symbol_list *list, uint64_t sl
 		.orc = { ips, slid_address(list, "__start_orc_unwind", slide),
 			 (slid_address(list, "__stop_orc_unwind_ip", slide) - ips) /
 				 sizeof(int32_t) },
+
+		/* From Linux 6.2 to 6.14, the task is the first member of pcpu_hot. */
+		.tasks = { slid_address(list, "pcpu_hot", slide) ?:
+				   slid_address(list, "current_task", slide),
+			   slid_address(list, "xen_vcpu_id", slide),
+			   slid_address(list, "__per_cpu_offset", slide),
+			   slid_address(list, "init_top_pgt", slide),
+			   slid_address(list, "page_offset_base", slide),
+			   slid_address(list, "vmemmap_base", slide),
+			   slid_address(list, "system_state", slide) },
 	};
 }
 

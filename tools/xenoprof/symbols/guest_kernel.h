@@ -9,11 +9,18 @@
 /* What finding it may cost. */
 #define GUEST_KERNEL_MAX_PAGES 32768
 
+/* The addresses of what leads to a kernel's tasks.  Each is 0 if it has no such symbol. */
+struct task_landmarks {
+	uint64_t current_task, vcpu_id; /* In each CPU's area. */
+	uint64_t per_cpu_offsets, page_table, direct_map, page_structs, system_state;
+};
+
 /* What is kept, to follow the kernel after it has been found. */
 struct guest_kernel {
 	uint64_t modules; /* The head of their list, or 0. */
 	uint64_t btf_start, btf_end;
 	struct orc_place orc;
+	struct task_landmarks tasks;
 	uint64_t signature_at;
 	uint8_t signature[64];
 };

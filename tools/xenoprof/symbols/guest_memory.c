@@ -11,6 +11,13 @@
 
 #define BATCH 512
 
+void guest_memory_close(struct guest_memory *memory)
+{
+	if (memory && memory->close)
+		memory->close(memory->context);
+	g_free(memory);
+}
+
 static bool fetch(struct guest_memory *memory, const uint64_t *frames, size_t count, uint8_t *to)
 {
 	memory->pages_left -= count;
@@ -67,7 +74,7 @@ static const void *copy_table(void *context, uint64_t frame)
 	return table->entries;
 }
 
-static bool translate(struct guest_memory *memory, uint64_t address, uint64_t *frame_ret)
+bool guest_translate(struct guest_memory *memory, uint64_t address, uint64_t *frame_ret)
 {
 	*frame_ret = memory->root;
 	return walk(copy_table, &(struct descent){ memory, memory->tables }, memory->levels,
@@ -83,6 +90,8 @@ void guest_set_root(struct guest_memory *memory, uint64_t frame, bool may_be_use
 	bool has_user_space = false;
 
 	memory->root = frame;
+	for (size_t i = 0; i < G_N_ELEMENTS(memory->tables); i++)
+		memory->tables[i].is_valid = false;
 	if (!may_be_user_half || !(frame & 1) ||
 	    !fetch(memory, (uint64_t[]){ frame - 1, frame }, 2, pair[0]))
 		return;
@@ -96,13 +105,6 @@ void guest_set_root(struct guest_memory *memory, uint64_t frame, bool may_be_use
 	memory->root -= has_user_space;
 }
 
-bool guest_is_mapped(struct guest_memory *memory, uint64_t address)
-{
-	uint64_t frame;
-
-	return translate(memory, address, &frame);
-}
-
 static bool read_by_pages(struct guest_memory *memory, uint64_t address, void *to, size_t size)
 {
 	g_autofree uint8_t *pages =
@@ -114,7 +116,7 @@ static bool read_by_pages(struct guest_memory *memory, uint64_t address, void *t
 		uint64_t frames[BATCH];
 
 		while (count < BATCH && count * GUEST_PAGE_SIZE < skip + size &&
-		       translate(memory, address + count * GUEST_PAGE_SIZE, &frames[count]))
+		       guest_translate(memory, address + count * GUEST_PAGE_SIZE, &frames[count]))
 			count++;
 
 		part = MIN(size, (count ?: 1) * GUEST_PAGE_SIZE - skip);

@@ -17,9 +17,10 @@ typedef bool frame_reader(void *context, const uint64_t *frames, size_t count, u
 struct guest_memory {
 	frame_reader *read_frames;
 	bool (*read_virtual)(void *context, uint64_t address, void *to, size_t size); /* Or this. */
+	void (*close)(void *context); /* Or NULL. */
 	void *context;
 	uint64_t root; /* The frame of the top-level table. */
-	unsigned int levels; /* 4 or 5. */
+	unsigned int levels; /* 4 or 5; or 0 with read_virtual. */
 	int64_t pages_left;
 
 	/* The last table read at each level. */
@@ -30,10 +31,19 @@ struct guest_memory {
 	} tables[5];
 };
 
+void guest_memory_close(struct guest_memory *memory);
+typedef struct guest_memory GuestMemory;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GuestMemory, guest_memory_close)
+
 /* With page table isolation, @frame may be the user half of a pair, which lacks the kernel. */
 void guest_set_root(struct guest_memory *memory, uint64_t frame, bool may_be_user_half);
 
-bool guest_is_mapped(struct guest_memory *memory, uint64_t address);
+bool guest_translate(struct guest_memory *memory, uint64_t address, uint64_t *frame_ret);
+
+static inline bool guest_is_mapped(struct guest_memory *memory, uint64_t address)
+{
+	return guest_translate(memory, address, &(uint64_t){ 0 });
+}
 
 /* Returns false if any of it cannot be read, and zeroes that part. */
 bool guest_read(struct guest_memory *memory, uint64_t address, void *to, size_t size);

@@ -6,7 +6,6 @@
 #include "symbols/naming.h"
 #include "symbols/notes.h"
 
-#define MAX_BTF (32 << 20)
 #define MAX_STRUCT 16384
 #define MAX_MODULE_SYMBOLS (1 << 17)
 #define MAX_MODULE_STRINGS (8 << 20)
@@ -67,8 +66,8 @@ GHashTable *module_set_create(void)
 static void read_layout(const struct guest_kernel *kernel, struct module_layout *layout,
 			struct guest_memory *memory)
 {
-	g_autoptr(GBytes) bytes = guest_read_bytes(memory, kernel->btf_start,
-						   kernel->btf_end - kernel->btf_start, MAX_BTF);
+	g_autoptr(GBytes) bytes = guest_read_bytes(
+		memory, kernel->btf_start, kernel->btf_end - kernel->btf_start, MAX_BTF_BYTES);
 	g_autoptr(Btf) btf = bytes ? btf_open(cursor_over_bytes(bytes)) : NULL;
 	struct btf_member_info whole;
 

@@ -11,6 +11,20 @@
 #define MAX_DOMAIN_SYMBOL_BYTES (32 << 20)
 #define MAX_MODULES 4096
 
+/* Of one domain: its programs, and their symbols and unwinding rules. */
+#define MAX_PROGRAMS 50000
+#define MAX_GUEST_TABLE_BYTES (128 << 20)
+
+/* For code that is in no file. */
+#define VDSO_PATH "[vdso]"
+#define ANONYMOUS_PATH "[anon]"
+
+/* Shared memory is a file to the kernel. */
+static inline bool is_anonymous_path(const char *path)
+{
+	return g_str_has_prefix(path, "/memfd:") || !strcmp(path, "/dev/zero");
+}
+
 #define FOUND_LIVE "the running system"
 
 enum image_kind {

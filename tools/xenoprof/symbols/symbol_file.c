@@ -5,6 +5,7 @@
 #include "symbols/elf_reader.h"
 #include "symbols/map_file.h"
 #include "symbols/naming.h"
+#include "symbols/program_names.h"
 #include "symbols/unpack.h"
 #include "util/beneath.h"
 #include "util/file.h"
@@ -155,8 +156,15 @@ struct symbol_file *symbol_file_from_list(const char *description, struct symbol
 struct symtab *symbol_file_table(const struct symbol_file *file, uint64_t *base_ret)
 {
 	struct symbol_file *memo = (struct symbol_file *)file;
+	bool is_program =
+		file->kind == FILE_PROGRAM || (file->kind == FILE_OTHER && file->is_stripped);
+	g_autoptr(Elf) elf =
+		!file->table && is_program && file->elf ? open_elf(file->elf, NULL) : NULL;
 
-	if (!file->table)
+	if (elf)
+		memo->table = program_table(file->list, elf, file->program ?: file->path,
+					    &memo->table_base);
+	else if (!file->table)
 		memo->table = symtab_from_list(file->list, 0, file->list->symbols->len, NULL,
 					       &memo->table_base);
 	*base_ret = file->table_base;

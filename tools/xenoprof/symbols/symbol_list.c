@@ -21,12 +21,26 @@ void symbol_list_destroy(struct symbol_list *list)
 	g_free(list);
 }
 
+const char *symbol_name_at(struct cursor strings, uint64_t offset)
+{
+	const char *name;
+
+	strings = cursor_at(strings, offset);
+	strings = cursor_take(&strings, MIN(cursor_left(&strings), SYMBOL_NAME_MAX));
+	name = cursor_string(&strings);
+	return name && *name && g_utf8_validate(name, -1, NULL) ? name : NULL;
+}
+
 bool symbol_list_add(struct symbol_list *list, struct listed_symbol symbol)
 {
-	if (list->symbols->len >= SYMBOL_LIST_MAX)
+	size_t length = strnlen(symbol.name, SYMBOL_NAME_MAX);
+
+	if (list->symbols->len >= (list->is_suspect ? MAX_FUNCTIONS : SYMBOL_LIST_MAX) ||
+	    (list->is_suspect && (list->name_bytes += length) > MAX_NAME_BYTES))
 		return false;
-	symbol.name = g_string_chunk_insert_len(list->strings, symbol.name,
-						strnlen(symbol.name, SYMBOL_NAME_MAX));
+	if (list->is_suspect && symbol.size > UINT32_MAX)
+		return true;
+	symbol.name = g_string_chunk_insert_len(list->strings, symbol.name, length);
 	if (symbol.module)
 		symbol.module = g_string_chunk_insert_const(list->strings, symbol.module);
 	g_array_append_val(list->symbols, symbol);

@@ -3,10 +3,17 @@
 #ifndef XENOPROF_SYMBOLS_SYMBOL_LIST_H
 #define XENOPROF_SYMBOLS_SYMBOL_LIST_H
 
+#include "util/cursor.h"
 #include "util/error.h"
 
 #define SYMBOL_LIST_MAX (4 << 20)
 #define SYMBOL_NAME_MAX 4096
+
+/* Of one table, so that it fits in a chunk of a session. */
+#define MAX_FUNCTIONS (1 << 20)
+#define MAX_NAME_BYTES (48 << 20)
+
+#define PLT_SUFFIX "@plt"
 
 struct listed_symbol {
 	uint64_t address;
@@ -32,6 +39,11 @@ struct symbol_list {
 	 */
 	bool has_own_table;
 
+	/* A guest wrote it, and parts may be missing: what is damaged is left out, and the rest
+	 * limited. */
+	bool is_suspect;
+	size_t name_bytes;
+
 	GHashTable *addresses; /* By name: those that were asked for. */
 };
 
@@ -39,6 +51,9 @@ struct symbol_list *symbol_list_create(void);
 void symbol_list_destroy(struct symbol_list *list);
 typedef struct symbol_list SymbolList;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SymbolList, symbol_list_destroy)
+
+/* NULL unless a string table has a name there. */
+const char *symbol_name_at(struct cursor strings, uint64_t offset);
 
 /* Copies the strings.  Returns false when the list is full. */
 bool symbol_list_add(struct symbol_list *list, struct listed_symbol symbol);

@@ -95,6 +95,44 @@ bool symtab_append(struct symtab *table, uint64_t offset, uint64_t size, const c
 	return true;
 }
 
+static void append_at(struct symtab *table, uint64_t *base, uint64_t start, uint64_t end,
+		      const char *name)
+{
+	if (start >= end)
+		return;
+	if (!table->count)
+		*base = start;
+	symtab_append(table, start - *base, end - start, name);
+}
+
+struct symtab *symtab_overlay(const struct symtab *top, uint64_t top_base,
+			      const struct symtab *bottom, uint64_t bottom_base, uint64_t *base_ret)
+{
+	struct symtab *table = symtab_create();
+	uint64_t gap_start = 0;
+
+	*base_ret = 0;
+	for (size_t i = 0, j = 0; i <= top->count; i++) {
+		const struct symbol *upper = i < top->count ? symtab_at(top, i) : NULL;
+		uint64_t gap_end = upper ? top_base + upper->offset : UINT64_MAX;
+
+		for (; j < bottom->count; j++) {
+			const struct symbol *lower = symtab_at(bottom, j);
+			uint64_t start = bottom_base + lower->offset, end = start + lower->size;
+
+			append_at(table, base_ret, MAX(start, gap_start), MIN(end, gap_end),
+				  symtab_name(bottom, lower));
+			if (end > gap_end)
+				break;
+		}
+		if (upper)
+			append_at(table, base_ret, gap_end, gap_start = gap_end + upper->size,
+				  symtab_name(top, upper));
+	}
+	symtab_finish(table);
+	return table;
+}
+
 const struct symbol *symtab_find(const struct symtab *table, uint64_t offset)
 {
 	size_t low = 0, high = table->count;

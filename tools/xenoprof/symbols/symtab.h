@@ -9,10 +9,6 @@
 
 #include "symbols/symbol_list.h"
 
-/* Of one table, so that it fits in a chunk of a session. */
-#define MAX_FUNCTIONS (1 << 20)
-#define MAX_NAME_BYTES (48 << 20)
-
 struct symbol {
 	uint64_t offset;
 	uint32_t size;
@@ -46,6 +42,11 @@ bool symtab_append(struct symtab *table, uint64_t offset, uint64_t size, const c
 
 /* Gives back the room to grow, which can be half of its memory, and speeds up look-ups. */
 void symtab_finish(struct symtab *table);
+
+/* A new table with all of @top, and in its gaps what @bottom has. */
+struct symtab *symtab_overlay(const struct symtab *top, uint64_t top_base,
+			      const struct symtab *bottom, uint64_t bottom_base,
+			      uint64_t *base_ret);
 
 const struct symbol *symtab_find(const struct symtab *table, uint64_t offset);
 

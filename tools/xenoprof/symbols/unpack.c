@@ -197,6 +197,13 @@ GBytes *decompress(GBytes *bytes, GError **error)
 	return g_steal_pointer(&content);
 }
 
+GBytes *decompress_up_to(struct cursor input, size_t limit)
+{
+	g_autoptr(GBytes) content = inflate_up_to(input, limit, NULL);
+
+	return content && g_bytes_get_size(content) <= limit ? g_steal_pointer(&content) : NULL;
+}
+
 GBytes *unpack_bzimage(GBytes *bytes, GError **error)
 {
 	struct cursor image = cursor_over_bytes(bytes);

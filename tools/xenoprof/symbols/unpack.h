@@ -3,6 +3,7 @@
 #ifndef XENOPROF_SYMBOLS_UNPACK_H
 #define XENOPROF_SYMBOLS_UNPACK_H
 
+#include "util/cursor.h"
 #include "util/error.h"
 
 #define MAX_UNPACKED (256 << 20)
@@ -15,5 +16,8 @@ char *bzimage_release(GBytes *bytes);
 
 GBytes *unpack_bzimage(GBytes *bytes, GError **error);
 GBytes *decompress(GBytes *bytes, GError **error);
+
+/* NULL if it is damaged, or larger. */
+GBytes *decompress_up_to(struct cursor input, size_t limit);
 
 #endif

@@ -243,7 +243,8 @@ static void add_tables(GArray *lines, struct view *view, size_t height)
 	if (view->level != LEVEL_HOST && domain->has_processes)
 		add_processes(lines, view, MAX(room_left(lines, height) / 3, 1));
 	else if (view->level != LEVEL_HOST && domain->type)
-		add_line(lines, LINE_PLAIN, "  Its processes need --active, and the agent in it.");
+		add_line(lines, LINE_PLAIN,
+			 "  Its processes need --inspect, or --active and the agent in it.");
 	add_symbols(lines, view, room_left(lines, height));
 }
 

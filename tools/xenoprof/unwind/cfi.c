@@ -1,115 +1,310 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * libdw could do this, but it runs a function's instructions anew for each row, and takes as much
+ * memory as they tell it to.  A guest writes them, so here it is one pass, with a fixed state.
+ */
 #include "unwind/cfi.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <gelf.h>
 
-#include "unwind/rules.h"
+#define REGISTER_IP 16
 
-#define REGISTER_BP 6
-#define REGISTER_SP 7
-#define PLT_EXPRESSION_LENGTH 9
+#define MAX_CIE_BYTES 256
+#define MAX_REMEMBERED 8
 
-/* A large program's would take long, and much of a guest's allowance. */
-#define MAX_PROGRAM_RULES (MAX_RULES / 4)
+#define OPERATION_MASK 0xc0
+#define OPERAND_MASK 0x3f
 
-static bool convert_cfa(Dwarf_Frame *frame, struct unwind_rule *rule)
+/* What stands in the place of a part of the file that is missing. */
+#define MISSING 0xff
+
+struct row {
+	struct unwind_rule rule; /* Its kind tells only of the return address. */
+	bool has_cfa;
+};
+
+struct machine {
+	uint64_t code_unit, data_unit;
+	uint64_t address;
+	struct row row, initial, remembered[MAX_REMEMBERED];
+	size_t depth;
+};
+
+static uint64_t signed_varint(struct cursor *c)
 {
-	Dwarf_Op *ops;
-	size_t count;
+	const uint8_t *start = c->next;
+	uint64_t value = cursor_varint(c);
+	size_t bits = 7 * (c->next - start);
 
-	if (dwarf_frame_cfa(frame, &ops, &count) || !count)
-		return false;
-
-	if (count == 1 && ops->atom == DW_OP_bregx) {
-		rule->cfa_base = ops->number == REGISTER_BP ? CFA_BP : CFA_SP;
-		rule->cfa_offset = ops->number2;
-		return ops->number == REGISTER_BP || ops->number == REGISTER_SP;
-	}
-	rule->cfa_offset = ops->number;
-	/* A function that realigns its stack. */
-	if (count == 2 && ops->atom == DW_OP_breg6 && ops[1].atom == DW_OP_deref)
-		rule->cfa_base = CFA_AT_BP_OFFSET;
-	else if (count == PLT_EXPRESSION_LENGTH && ops->atom == DW_OP_breg7)
-		rule->cfa_base = CFA_PLT;
-	return rule->cfa_base != CFA_SP;
+	return bits && bits < 64 && value >> (bits - 1) ? value | UINT64_MAX << bits : value;
 }
 
-static void convert_bp(Dwarf_Frame *frame, struct unwind_rule *rule)
+static bool fits_in_16_bits(uint64_t value)
 {
-	Dwarf_Op room[3], *ops;
-	const Dwarf_Op *last;
-	size_t count;
+	return value == (uint64_t)(int16_t)value;
+}
 
-	if (dwarf_frame_register(frame, REGISTER_BP, room, &ops, &count) || !count)
+static void set_cfa_register(struct row *row, uint64_t number)
+{
+	row->has_cfa = number < NR_GENERAL_REGISTERS;
+	row->rule.cfa_base = number == REGISTER_SP ? CFA_SP :
+			     number == REGISTER_BP ? CFA_BP :
+						     CFA_REGISTER;
+	row->rule.cfa_register =
+		row->rule.cfa_base == CFA_REGISTER ? number % NR_GENERAL_REGISTERS : 0;
+	row->rule.cfa_index = 0;
+}
+
+/* The register of a DW_OP_bregN, or a number that none has. */
+static uint64_t read_based_register(struct cursor *c, uint64_t *offset_ret)
+{
+	uint64_t number = cursor_uint(c, 1) - DW_OP_breg0;
+
+	*offset_ret = signed_varint(c);
+	return number;
+}
+
+static bool take_operations(struct cursor *c, const uint8_t *operations, size_t size)
+{
+	return cursor_starts_with(*c, operations, size) && cursor_bytes(c, size);
+}
+
+#define take(c, ...)                                         \
+	take_operations(c, (const uint8_t[]){ __VA_ARGS__ }, \
+			sizeof((const uint8_t[]){ __VA_ARGS__ }))
+
+/*
+ * Linkers, compilers and OpenSSL's assembly use these forms:
+ *   register + offset; the same, and then a test of the ip, in a PLT;
+ *   *(register + offset [+ register * 8]) [+ constant]
+ */
+static void set_cfa_expression(struct row *row, struct cursor c)
+{
+	uint64_t offset, number = read_based_register(&c, &offset), index = 0, addend = 0;
+	struct unwind_rule *rule = &row->rule;
+
+	set_cfa_register(row, number);
+	rule->cfa_offset = offset;
+	if (!cursor_left(&c))
 		return;
-	last = &ops[count - 1];
-	if (last->atom == DW_OP_plus_uconst || last->atom == DW_OP_breg6) {
-		rule->bp_place = last->atom == DW_OP_breg6 ? BP_BY_BP : BP_BY_CFA;
-		rule->bp_offset = last->number;
+	if (number == REGISTER_SP && take(&c, DW_OP_breg16)) {
+		rule->cfa_base = CFA_PLT;
+		return;
 	}
+
+	if (!take(&c, DW_OP_deref)) {
+		index = read_based_register(&c, &addend);
+		row->has_cfa &= index && index < NR_GENERAL_REGISTERS && !addend &&
+				take(&c, DW_OP_lit8, DW_OP_mul, DW_OP_plus, DW_OP_deref);
+	}
+	addend = take(&c, DW_OP_plus_uconst) ? cursor_varint(&c) : 0;
+	row->has_cfa &=
+		!c.failed && !cursor_left(&c) && fits_in_16_bits(offset) && fits_in_16_bits(addend);
+	rule->cfa_base = CFA_IN_SLOT;
+	rule->cfa_register = number % NR_GENERAL_REGISTERS;
+	rule->cfa_index = index % NR_GENERAL_REGISTERS;
+	rule->slot_offset = offset;
+	rule->slot_addend = addend;
 }
 
-static struct unwind_rule convert(Dwarf_Frame *frame, Dwarf_Addr *end_ret)
+static void set_bp(struct row *row, enum bp_place place, uint64_t offset)
 {
-	struct unwind_rule rule = { .kind = RULE_CALL };
-	Dwarf_Op room[3], *ops;
-	bool is_signal;
-	size_t count;
-	int return_register = dwarf_frame_info(frame, NULL, end_ret, &is_signal);
-
-	if (is_signal)
-		return (struct unwind_rule){ .kind = RULE_SIGNAL };
-	if (dwarf_frame_register(frame, return_register, room, &ops, &count))
-		return (struct unwind_rule){ .kind = RULE_UNUSABLE };
-	if (!count && ops)
-		return (struct unwind_rule){ .kind = RULE_OUTERMOST };
-	if (count != 2 || (int64_t)ops[1].number != -8 || !convert_cfa(frame, &rule))
-		return (struct unwind_rule){ .kind = RULE_UNUSABLE };
-	convert_bp(frame, &rule);
-	return rule;
+	row->rule.bp_place = place;
+	row->rule.bp_offset = offset;
 }
 
-static void convert_range(struct image *program, Dwarf_CFI *cfi, uint64_t address, uint64_t end)
+static void note_saved(struct row *row, uint64_t number, uint64_t offset)
 {
-	while (address < end && address - program->rules_base < UINT32_MAX &&
-	       program->rules->len < MAX_PROGRAM_RULES) {
-		struct unwind_rule rule = {};
-		Dwarf_Addr next = 0;
-		Dwarf_Frame *frame;
+	if (number == REGISTER_BP)
+		set_bp(row, BP_BY_CFA, offset);
+	else if (number == REGISTER_IP)
+		row->rule.kind = offset == (uint64_t)-8 ? RULE_CALL : RULE_UNUSABLE;
+}
 
-		if (!dwarf_cfi_addrframe(cfi, address, &frame)) {
-			rule = convert(frame, &next);
-			free(frame);
+/* The register is not on the stack.  @kind is what that means for the return address. */
+static void note_unsaved(struct row *row, uint64_t number, enum rule_kind kind)
+{
+	if (number == REGISTER_BP)
+		set_bp(row, BP_UNCHANGED, 0);
+	else if (number == REGISTER_IP)
+		row->rule.kind = kind;
+}
+
+static void note_expression(struct row *row, uint64_t number, struct cursor expression)
+{
+	uint64_t offset;
+
+	note_unsaved(row, number, RULE_UNUSABLE);
+	if (number == REGISTER_BP && read_based_register(&expression, &offset) == REGISTER_BP &&
+	    !cursor_left(&expression))
+		set_bp(row, BP_BY_BP, offset);
+}
+
+static void restore(struct machine *m, uint64_t number)
+{
+	note_unsaved(&m->row, number, m->initial.rule.kind);
+}
+
+static struct cursor take_block(struct cursor *c)
+{
+	return cursor_take(c, cursor_varint(c));
+}
+
+static bool execute_on_register(struct machine *m, unsigned int operation, struct cursor *c)
+{
+	uint64_t number = cursor_varint(c);
+	struct row *row = &m->row;
+
+	switch (operation) {
+	case DW_CFA_offset_extended:
+		note_saved(row, number, cursor_varint(c) * m->data_unit);
+		break;
+	case DW_CFA_offset_extended_sf:
+		note_saved(row, number, signed_varint(c) * m->data_unit);
+		break;
+	case DW_CFA_restore_extended:
+		restore(m, number);
+		break;
+	case DW_CFA_undefined:
+		note_unsaved(row, number, RULE_OUTERMOST);
+		break;
+	case DW_CFA_register:
+	case DW_CFA_val_offset:
+	case DW_CFA_val_offset_sf:
+		cursor_varint(c);
+		__attribute__((fallthrough));
+	case DW_CFA_same_value:
+		note_unsaved(row, number, RULE_UNUSABLE);
+		break;
+	case DW_CFA_expression:
+		note_expression(row, number, take_block(c));
+		break;
+	case DW_CFA_val_expression:
+		take_block(c);
+		note_unsaved(row, number, RULE_UNUSABLE);
+		break;
+	case DW_CFA_def_cfa:
+	case DW_CFA_def_cfa_sf:
+		row->rule.cfa_offset = operation == DW_CFA_def_cfa ?
+					       cursor_varint(c) :
+					       signed_varint(c) * m->data_unit;
+		set_cfa_register(row, number);
+		break;
+	case DW_CFA_def_cfa_register:
+		if (row->rule.cfa_base == CFA_IN_SLOT)
+			row->rule.cfa_offset = row->rule.slot_addend;
+		set_cfa_register(row, number);
+		break;
+	default:
+		return operation == DW_CFA_GNU_args_size;
+	}
+	return true;
+}
+
+/* Returns false for an instruction that is unknown, or damaged. */
+static bool execute(struct machine *m, struct cursor *c)
+{
+	unsigned int byte = cursor_uint(c, 1), operand = byte & OPERAND_MASK;
+
+	switch (byte & OPERATION_MASK ?: byte) {
+	case DW_CFA_nop:
+		break;
+	case DW_CFA_advance_loc:
+		m->address += operand * m->code_unit;
+		break;
+	case DW_CFA_advance_loc1:
+	case DW_CFA_advance_loc2:
+	case DW_CFA_advance_loc4:
+		m->address += cursor_uint(c, 1 << (byte - DW_CFA_advance_loc1)) * m->code_unit;
+		break;
+	case DW_CFA_offset:
+		note_saved(&m->row, operand, cursor_varint(c) * m->data_unit);
+		break;
+	case DW_CFA_restore:
+		restore(m, operand);
+		return byte != MISSING;
+	case DW_CFA_remember_state:
+		if (m->depth == MAX_REMEMBERED)
+			return false;
+		m->remembered[m->depth++] = m->row;
+		break;
+	case DW_CFA_restore_state:
+		if (!m->depth)
+			return false;
+		m->row = m->remembered[--m->depth];
+		break;
+	case DW_CFA_def_cfa_offset:
+		m->row.rule.cfa_offset = cursor_varint(c);
+		break;
+	case DW_CFA_def_cfa_offset_sf:
+		m->row.rule.cfa_offset = signed_varint(c) * m->data_unit;
+		break;
+	case DW_CFA_def_cfa_expression:
+		set_cfa_expression(&m->row, take_block(c));
+		break;
+	default:
+		return execute_on_register(m, byte, c) && !c->failed;
+	}
+	return !c->failed;
+}
+
+/* Runs the part that entries share.  Returns its augmentation string, or NULL. */
+static const char *begin(struct machine *m, struct cursor cie)
+{
+	const char *augmentation;
+
+	if (cursor_left(&cie) > MAX_CIE_BYTES || !cursor_bytes(&cie, 1) ||
+	    !(augmentation = cursor_string(&cie)))
+		return NULL;
+	m->code_unit = cursor_varint(&cie);
+	m->data_unit = signed_varint(&cie);
+	if (cursor_varint(&cie) != REGISTER_IP)
+		return NULL;
+	if (*augmentation == 'z')
+		take_block(&cie);
+
+	m->row.rule.kind = RULE_UNUSABLE;
+	while (cursor_left(&cie))
+		if (!execute(m, &cie))
+			return NULL;
+	m->initial = m->row;
+	return augmentation;
+}
+
+static struct unwind_rule rule_of(const struct row *row)
+{
+	if (row->rule.kind == RULE_CALL && row->has_cfa)
+		return row->rule;
+	return (struct unwind_rule){ .kind = row->rule.kind == RULE_OUTERMOST ? RULE_OUTERMOST :
+										RULE_UNUSABLE };
+}
+
+void add_fde_rules(struct image *program, const struct fde *fde)
+{
+	struct machine m = {};
+	const char *augmentation = begin(&m, fde->cie);
+	struct cursor body = fde->body;
+	uint64_t from = m.address = fde->start;
+
+	if (!augmentation)
+		return;
+	if (*augmentation == 'z')
+		take_block(&body);
+	if (strchr(augmentation, 'S')) {
+		add_program_rule(program, from, (struct unwind_rule){ .kind = RULE_SIGNAL });
+		return;
+	}
+
+	while (cursor_left(&body) && m.address - fde->start < fde->size) {
+		if (!execute(&m, &body)) {
+			add_program_rule(program, from,
+					 (struct unwind_rule){ .kind = RULE_UNUSABLE });
+			return;
 		}
-		rule.offset = address - program->rules_base;
-		rules_append(program->rules, rule);
-		address = MAX(next, address + 1);
+		if (m.address != from)
+			add_program_rule(program, from, rule_of(&m.row));
+		from = m.address;
 	}
-	rules_append(program->rules,
-		     (struct unwind_rule){ .offset = address - program->rules_base });
-}
-
-bool rules_from_cfi(struct image *program, Elf *elf)
-{
-	Dwarf_CFI *cfi = dwarf_getcfi_elf(elf);
-	GElf_Phdr segment;
-	size_t file_size;
-
-	if (!cfi)
-		return false;
-	elf_rawfile(elf, &file_size);
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X) ||
-		    segment.p_filesz > file_size)
-			continue;
-		if (!program->rules) {
-			program->rules = rules_create();
-			program->rules_base = segment.p_vaddr;
-		}
-		convert_range(program, cfi, segment.p_vaddr, segment.p_vaddr + segment.p_filesz);
-	}
-	dwarf_cfi_end(cfi);
-	return program->rules;
+	if (from - fde->start < fde->size)
+		add_program_rule(program, from, rule_of(&m.row));
 }

@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* DWARF call frame information, through elfutils. */
+/* Unwinding rules from the call frame information of DWARF. */
 #ifndef XENOPROF_UNWIND_CFI_H
 #define XENOPROF_UNWIND_CFI_H
 
-#include <libelf.h>
+#include "symbols/eh_frame.h"
+#include "unwind/program_rules.h"
 
-#include "symbols/image.h"
-
-/* Gives a program the rules of its .eh_frame.  Returns whether it has any. */
-bool rules_from_cfi(struct image *program, Elf *elf);
+/* The last holds on past the function's end. */
+void add_fde_rules(struct image *program, const struct fde *fde);
 
 #endif

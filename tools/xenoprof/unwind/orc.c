@@ -15,7 +15,7 @@ struct dialect {
 	uint8_t sp, previous_sp, sp_indirect, bp_indirect;
 };
 
-#define REGISTER_BP 4
+#define ORC_BP 4
 static const struct dialect first_numbers = {
 	.sp = 5, .previous_sp = 1, .sp_indirect = 9, .bp_indirect = 8
 };
@@ -66,7 +66,7 @@ static struct unwind_rule convert(const struct entry *entry, const struct dialec
 	if (rule.kind < RULE_CALL)
 		return rule;
 
-	if (sp == REGISTER_BP)
+	if (sp == ORC_BP)
 		rule.cfa_base = CFA_BP;
 	else if (sp == dialect->sp_indirect)
 		rule.cfa_base = CFA_AT_SP;
@@ -78,7 +78,7 @@ static struct unwind_rule convert(const struct entry *entry, const struct dialec
 	rule.cfa_offset = entry->sp_offset;
 	rule.bp_offset = entry->bp_offset;
 	rule.bp_place = bp == dialect->previous_sp ? BP_BY_CFA :
-			bp == REGISTER_BP	   ? BP_BY_BP :
+			bp == ORC_BP		   ? BP_BY_BP :
 						     BP_UNCHANGED;
 	return rule;
 }
@@ -180,13 +180,6 @@ bool orc_from_memory(struct image *image, struct guest_memory *memory)
 
 	return table &&
 	       adopt_linked(image, cursor_over_bytes(ips), place->ips, cursor_over_bytes(table));
-}
-
-static struct cursor section_bytes(Elf_Scn *section)
-{
-	Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
-
-	return data ? cursor_over(data->d_buf, data->d_size) : cursor_over(NULL, 0);
 }
 
 /* In a module's file, the addresses are still relocations. */

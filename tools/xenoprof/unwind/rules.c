@@ -54,6 +54,8 @@ void encode_rules(GByteArray *out, const GArray *rules)
 
 		to = encode_varint(to, rule->offset - (i ? rule[-1].offset : 0));
 		*to++ = rule->kind | rule->cfa_base << 3 | rule->bp_place << 6;
+		if (rule->cfa_base >= CFA_REGISTER)
+			*to++ = rule->cfa_register | rule->cfa_index << 4;
 		to = encode_delta(to, rule->cfa_offset);
 		to = encode_delta(to, rule->bp_offset);
 		g_byte_array_append(out, bytes, to - bytes);
@@ -73,6 +75,9 @@ GArray *decode_rules(struct cursor *c)
 		rule.kind = bits & 7;
 		rule.cfa_base = bits >> 3 & 7;
 		rule.bp_place = bits >> 6;
+		bits = rule.cfa_base >= CFA_REGISTER ? cursor_uint(c, 1) : 0;
+		rule.cfa_register = bits & 15;
+		rule.cfa_index = bits >> 4;
 		rule.cfa_offset = cursor_delta(c);
 		rule.bp_offset = cursor_delta(c);
 		if (rule.kind >= NR_RULE_KINDS || rule.cfa_base >= NR_CFA_BASES ||

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * How to get from a frame to its caller, for each address of an image.  ORC and
- * DWARF are both turned into this form, so one small unwinder serves for all,
- * and no guest's DWARF is ever read in dom0.
+ * DWARF are both turned into this form, so one small unwinder serves for all.
  */
 #ifndef XENOPROF_UNWIND_RULES_H
 #define XENOPROF_UNWIND_RULES_H
@@ -10,6 +9,11 @@
 #include "util/cursor.h"
 
 #define MAX_RULES (2 << 20)
+
+/* As DWARF numbers them. */
+#define REGISTER_BP 6
+#define REGISTER_SP 7
+#define NR_GENERAL_REGISTERS 16
 
 enum rule_kind {
 	RULE_ABSENT, /* Frame pointers may do. */
@@ -29,6 +33,8 @@ enum cfa_base {
 	CFA_AT_SP, /* The word at the stack pointer. */
 	CFA_AT_BP_OFFSET, /* The offset is added first, and then the word is read. */
 	CFA_PLT, /* The stack pointer, and a word more late in a PLT entry. */
+	CFA_REGISTER, /* Another one, whose value is known only where the code was interrupted. */
+	CFA_IN_SLOT, /* The word at register + index * 8 + slot_offset, plus slot_addend. */
 	NR_CFA_BASES,
 };
 
@@ -37,10 +43,15 @@ enum bp_place { BP_UNCHANGED, BP_BY_CFA, BP_BY_BP, NR_BP_PLACES };
 /* It holds from its offset in the image up to the next rule's. */
 struct unwind_rule {
 	uint32_t offset;
-	int32_t cfa_offset;
+	union {
+		int32_t cfa_offset;
+		struct {
+			int16_t slot_offset, slot_addend;
+		};
+	};
 	int16_t bp_offset;
-	uint8_t kind;
-	uint8_t cfa_base : 4, bp_place : 4;
+	uint8_t kind : 3, cfa_base : 3, bp_place : 2;
+	uint8_t cfa_register : 4, cfa_index : 4; /* By their numbers in DWARF.  Index 0 is none. */
 };
 
 GArray *rules_create(void);

@@ -23,6 +23,10 @@ static const struct layout layouts[NR_RULE_KINDS] = {
 /* Code with no rule, and no more than this on its stack, is that of entry or exit. */
 #define MAX_ENTRY_BYTES 64
 
+/* In Linux's pt_regs, by their numbers in DWARF. */
+static const uint8_t saved_at[NR_GENERAL_REGISTERS] = { 80, 96, 88, 40, 104, 112, 32, 152,
+							72, 64, 56, 48, 24,  16,  8,  0 };
+
 #define PLT_ENTRY_SIZE 16
 #define PLT_PUSH_END 11
 
@@ -53,11 +57,39 @@ static bool restore(const struct unwinding *u, enum rule_kind kind, uint64_t at,
 	       (!layout->bp || peek(u, at + layout->bp, &to->bp));
 }
 
+static bool read_register(const struct unwinding *u, unsigned int number, uint64_t *value_ret)
+{
+	if (number == REGISTER_SP || number == REGISTER_BP) {
+		*value_ret = number == REGISTER_SP ? u->registers.sp : u->registers.bp;
+		return true;
+	}
+	if (cursor_left(&u->general) < NR_GENERAL_REGISTERS * WORD)
+		return u->general_at && peek(u, u->general_at + saved_at[number], value_ret);
+	*value_ret = cursor_uint_at(u->general, number * WORD, WORD);
+	return true;
+}
+
+static bool read_slot(const struct unwinding *u, struct unwind_rule rule, uint64_t *cfa)
+{
+	uint64_t base, index = 0;
+
+	if (!read_register(u, rule.cfa_register, &base) ||
+	    (rule.cfa_index && !read_register(u, rule.cfa_index, &index)) ||
+	    !peek(u, base + index * WORD + rule.slot_offset, cfa))
+		return false;
+	*cfa += rule.slot_addend;
+	return true;
+}
+
 static bool find_cfa(const struct unwinding *u, struct unwind_rule rule, uint64_t *cfa)
 {
 	const struct registers *r = &u->registers;
 
 	*cfa = rule.cfa_base == CFA_BP ? r->bp : r->sp;
+	if (rule.cfa_base == CFA_IN_SLOT)
+		return read_slot(u, rule, cfa);
+	if (rule.cfa_base == CFA_REGISTER && !read_register(u, rule.cfa_register, cfa))
+		return false;
 	if (rule.cfa_base == CFA_AT_BP_OFFSET)
 		return peek(u, r->bp + rule.cfa_offset, cfa);
 	if (rule.cfa_base == CFA_AT_SP && !peek(u, r->sp, cfa))
@@ -66,6 +98,13 @@ static bool find_cfa(const struct unwinding *u, struct unwind_rule rule, uint64_
 		*cfa += WORD;
 	*cfa += rule.cfa_offset;
 	return true;
+}
+
+static void move_to(struct unwinding *u, struct registers next, uint64_t general_at)
+{
+	u->registers = next;
+	u->general.next = u->general.end;
+	u->general_at = general_at;
 }
 
 static bool follow_rule(struct unwinding *u, struct unwind_rule rule)
@@ -91,7 +130,7 @@ static bool follow_rule(struct unwinding *u, struct unwind_rule rule)
 	/* Once it has been popped, its place is below the copy, and the register has it. */
 	if (rule.bp_place != BP_UNCHANGED)
 		peek(u, (rule.bp_place == BP_BY_CFA ? cfa : r->bp) + rule.bp_offset, &next.bp);
-	*r = next;
+	move_to(u, next, rule.kind == RULE_REGISTERS ? cfa : 0);
 	return true;
 }
 
@@ -125,7 +164,7 @@ static bool leave_kernel(struct unwinding *u)
 		    restore(u, has_all ? RULE_REGISTERS : RULE_INTERRUPT, has_all ? r->sp : frame,
 			    &next) &&
 		    !is_kernel_address(next.ip | next.sp)) {
-			*r = next;
+			move_to(u, next, has_all ? r->sp : 0);
 			return true;
 		}
 	}

@@ -28,6 +28,8 @@ enum code_verdict {
 
 struct unwinding {
 	struct registers registers;
+	struct cursor general; /* The first frame's other registers, in DWARF's order; or empty. */
+	uint64_t general_at; /* Or where the kernel has saved those of the present frame; or 0. */
 	struct stack_copy copies[MAX_STACK_COPIES];
 	size_t nr_copies;
 

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Guests' pages for the polling thread.  They stay mapped, to be quick, but not for long. */
+#ifndef XENOPROF_BACKEND_POLL_PAGES_H
+#define XENOPROF_BACKEND_POLL_PAGES_H
+
+#include "host/host.h"
+
+struct polled_space {
+	uint32_t domid;
+	uint64_t page_table;
+	unsigned int levels;
+};
+
+struct poll_pages *poll_pages_create(struct host *host);
+void poll_pages_destroy(struct poll_pages *pages);
+
+/* The page at @address, or NULL. */
+const uint8_t *find_polled_page(struct poll_pages *pages, const struct polled_space *space,
+				uint64_t address);
+
+/* A mapping keeps a dead guest's memory.  Pointers to pages end here. */
+void poll_pages_age(struct poll_pages *pages);
+
+#endif

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The files behind an inspected guest's mappings. */
+#ifndef XENOPROF_INSPECT_PROGRAMS_H
+#define XENOPROF_INSPECT_PROGRAMS_H
+
+#include "inspect/files.h"
+#include "inspect/vmas.h"
+#include "symbols/image.h"
+#include "symbols/segments.h"
+
+/* Other threads may read all but the last two fields. */
+struct guest_program {
+	struct cached_file file;
+	struct image *image;
+	struct code_segments code;
+	bool are_names_ordered, are_rules_ordered;
+};
+
+/* With @is_own_domain, the paths are of this very machine. */
+struct guest_programs *guest_programs_create(bool is_own_domain);
+void guest_programs_destroy(struct guest_programs *programs);
+
+/* NULL past the limit, or once the view's budget is spent. */
+struct guest_program *find_guest_program(struct guest_programs *programs, struct linux_view *view,
+					 uint64_t mm, const struct vma *vma);
+
+/*
+ * Returns an image of its own with the program's symbols, and with its rules if asked; or NULL.
+ * @sysroot is a directory with the guest's files, or NULL.
+ */
+struct image *read_guest_program(struct linux_view *view, const struct guest_program *program,
+				 const char *sysroot, bool with_rules);
+
+#endif
