@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # "make bench BENCH=flat" runs one part.
 
-BENCH_PROGRAMS := $(addprefix build/bench/,collector synthesize fixed_work)
+BENCH_PROGRAMS := $(addprefix build/bench/,collector synthesize fixed_work seventy)
 
 build/bench/collector build/bench/synthesize: build/bench/%: build/obj/bench/%.o \
 		build/obj/bench/population.o $(LIBRARY_SOURCES:%.c=build/obj/%.o)
@@ -9,7 +9,10 @@ build/bench/collector build/bench/synthesize: build/bench/%: build/obj/bench/%.o
 
 build/bench/collector: build/obj/tests/unit/fake_host.o build/obj/tests/unit/rig.o
 
-build/bench/fixed_work: TOOL_LIBS :=
+build/bench/fixed_work build/bench/seventy: TOOL_LIBS :=
+build/bench/seventy: build/obj/tests/lab/programs/seventy.o
+	$(call link,-static)
+
 build/bench/fixed_work: build/obj/bench/lab/fixed_work.o
 	$(call link,-s -static)
 

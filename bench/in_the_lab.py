@@ -12,7 +12,7 @@ def boot(name: str, script: str, *options: str | Path) -> Path:
     work = WORK / name
     shutil.rmtree(work, ignore_errors=True)
     shutil.copytree(TOP / "bench/lab", work / "in")
-    for program in (PROGRAMS / "fixed_work", lab_build("probes") / "host_probe"):
+    for program in (PROGRAMS / "fixed_work", PROGRAMS / "seventy", lab_build("probes") / "host_probe"):
         shutil.copy(program, work / "in")
     (work / "script").write_text(f"cd /out && exec sh -e /in/{script} >&2\n")
     output_of(TOP / "lab/run", *options, "--in", work / "in", "--out", work / "out",

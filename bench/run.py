@@ -9,6 +9,7 @@ import symbols
 from measure import WORK, print_heading
 
 PARTS = {"symbols": symbols.main, "sampling": costs.sampling, "nmi-timer": costs.nmi_timer,
+         "inspection": costs.inspection,
          "stopped": costs.stopped, "recordings": recordings.main, "collector": scale.collector,
          "flat": scale.flat, "callgraph": scale.callgraph, "exports": scale.exports,
          "rotation": scale.rotation, "growth": scale.growth}

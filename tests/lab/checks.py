@@ -14,6 +14,10 @@ def on_hosts(scenario, *hosts, full=()):
         "host", [*map(case, hosts), *(case(host, pytest.mark.full) for host in full)])
 
 
+def samples_with(session, *options, **fields):
+    return [sample for sample in session.lines("sample", *options) if fields.items() <= sample.items()]
+
+
 def assert_exact(report):
     """Xen's own count of what it took equals what the session has, for each domain too."""
     assert report["complete"]

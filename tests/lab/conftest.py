@@ -37,6 +37,9 @@ HOSTS = {
     "waits": [],
     "waits-live": ["--xen", "live"],
     "waits-stock": ["--xen", "stock"],
+    "inspect": [],
+    "inspect-live": ["--xen", "live"],
+    "inspect-stock": ["--xen", "stock"],
     "four-cpus": ["--cpus", "4"],
     "one-cpu": ["--cpu", "intel", "--cpus", "1"],
     "icount": ["--cpu", "intel", "--icount"],
@@ -67,6 +70,8 @@ PREPARED_HOSTS = {
     "debian": from_a_clone.prepare_host,
     "fresh-debian": from_a_clone.prepare_fresh_host,
     "flask": flask_policies.prepare_host,
+    "programs": lambda _: ["--qemu-args", "-drive if=virtio,format=raw,snapshot=on,file=" +
+                           str(lab_build("debian-programs") / "root.img")],
     "unpatchable": live_patches.prepare_unpatchable_host,
 }
 
@@ -76,6 +81,7 @@ QUICK_SCENARIOS = {
     "intel": {"counting", "windows"},
     "live": {"live"},
     "waits": {"waits_credit2", "devices"},
+    "inspect": {"inspect"},
 }
 SOAK_SECONDS = int(os.environ.get("SOAK_SECONDS", 600))
 
@@ -165,6 +171,9 @@ def boot(host, names):
     for kernel in ("6.1", "6.12") if "in_tree" in names else ():
         (work / f"in/in-tree-{kernel}").mkdir()
         shutil.copy(lab_build("kernel-in-tree", kernel) / "boot.elf", work / f"in/in-tree-{kernel}")
+    for kernel in ("5.10", "7") if "inspect_others" in names else ():
+        (work / f"in/kernel-{kernel}").mkdir()
+        shutil.copy(lab_build("kernel", kernel) / "boot.elf", work / f"in/kernel-{kernel}")
     if "oprofile_scripts" in names:
         run("strip", "-g", "-o", work / "in/xen-syms", lab_build("xen", "lab") / "xen-syms")
     if "fleet" in names:

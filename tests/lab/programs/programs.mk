@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The programs that lab guests run.  Guests have no libraries but those beside them.
 GUEST_PROGRAMS := $(addprefix build/tests/programs/,libshares.so shares twin_a twin_b jit chain \
-	chain_fp wild rogue cpuid load narrow without_perf old_linux backdoor)
+	chain_fp wild rogue cpuid load seventy restless libtwin_a.so libtwin_b.so narrow without_perf old_linux backdoor)
 PROGRAM_FLAGS := -O2 -g -D_GNU_SOURCE -Wall -Wextra -Werror -Ixen/include/public \
 	-Ilinux-patches/driver/include -Wl,--dynamic-linker=/in/bin/ld-linux-x86-64.so.2,-rpath,/in/bin
 
@@ -24,6 +24,9 @@ build/tests/programs/shares: tests/lab/programs/shares.c build/tests/programs/li
 
 build/tests/programs/twin_%: tests/lab/programs/twin.c
 	$(call compile_program,-no-pie -DTWIN=in_twin_$*)
+
+build/tests/programs/libtwin_%.so: tests/lab/programs/twin.c
+	$(call compile_program,-fPIC -shared -DTWIN=in_twin_$*)
 
 build/tests/programs/chain_fp: tests/lab/programs/chain.c
 	$(call compile_program,-no-pie -O0)
