@@ -62,6 +62,9 @@ each at its own rate.
 *-g*, *--call-graph*, *--depth* _frames_, *--stack-bytes* _bytes_
 	Record stacks; of how many frames; from how much of a user's stack.
 
+*--inspect* _domains_
+	Read these guests' processes and programs from their memory.
+
 *--no-waits*
 	Leave out how long vCPUs waited and were blocked.
 
@@ -79,7 +82,7 @@ each at its own rate.
 *report* [*--by* _keys_] [*--callgraph*] [*--waits*] [*--symbol-status*]
 	Show where the time went, after up to three findings on why a guest is slow.
 	*--waits* shows who waited for a CPU and behind whom, and what vCPUs were
-	blocked on. The keys are time, domain, serves, service, vcpu, cpu, event, mode,
+	blocked on. The keys are time, domain, serves, service, vcpu, cpu, event, mode, container,
 	process, pid, thread, address\_space, image, symbol, address and line.
 	*--interval* is the length of a row's time. *--sort*, *--reverse*,
 	*--threshold* and *--limit* order and trim the rows, and *--format* is text,
