@@ -70,6 +70,7 @@ void view_session(const char *path)
 					   .symbols = choices,
 					   .with_stacks = true,
 					   .with_callgraph = true,
+					   .with_timeline = true,
 					   .details =
 						   PPROF_DETAILS | HTML_DETAILS | DETAIL_WAITER };
 	g_autoptr(Account) account = NULL;
@@ -95,6 +96,6 @@ void view_session(const char *path)
 	write_folded(nowhere(), account, true);
 	write_pprof(nowhere(), account, false);
 	write_pprof(nowhere(), account, true);
-	write_page_data(nowhere(), account);
+	write_page_data(nowhere(), account, (struct page_commands){ "report", "report" });
 	write_script(nowhere(), session, choices);
 }

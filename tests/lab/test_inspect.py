@@ -109,7 +109,13 @@ def test_in_a_storm_it_names_none_wrongly(evidence):
     named = [(told, read) for told, read in pairs if "process" in read]
     print(f"=> {len(named)} of {len(pairs)} are named")
     assert len(pairs) > 2000 and 0 < len(named) < len(pairs)
+
+    # BusyBox's commands name themselves just after they start, and are found with that name.
+    renames = {(line["pid"], line["name"]) for line in evidence.session("storm-agent").lines("process")
+               if line["change"] == "rename"}
     for told, read in pairs:
+        if (read.get("pid"), read.get("process")) in renames:
+            told["process"] = read["process"]
         assert all(ours in (theirs, None)
                    for theirs, ours in zip(identity(told), identity(read))), (told, read)
 

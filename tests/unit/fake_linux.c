@@ -196,5 +196,6 @@ void fake_sample(struct fake_linux *guest, struct census_look *look, uint64_t ip
 				    [WORD_LEADER] = guest->task,
 				    [WORD_PID] = (uint16_t)view_field(view, guest->task, TASK_PID),
 				    [WORD_STARTED] = view_field(view, guest->task, TASK_STARTED),
-				    [WORD_EXECS] = view_field(view, guest->task, TASK_EXECS) });
+				    [WORD_EXECS] = view_field(view, guest->task, TASK_EXECS) },
+		0);
 }

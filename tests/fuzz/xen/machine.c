@@ -163,6 +163,12 @@ bool prof_classify(const struct cpu_user_regs *regs, enum prof_trigger trigger,
 }
 
 /* A block of the heap, so that ASan sees a load that leaves the page. */
+unsigned long prof_translate_guest(unsigned long page_table, unsigned int level,
+				   unsigned long address)
+{
+	return address / PAGE_SIZE;
+}
+
 const void *prof_find_guest_page(unsigned long page_table, unsigned int level,
 				 unsigned long address)
 {

@@ -6,6 +6,8 @@ GUEST_ARGS=pti=on guest-start pvh-6.12 pvh 6.12 bare
 wait $!
 for guest in pv-6.1 pvh-6.12; do
 	guest-run $guest '/in/bin/seventy &'
-	record $guest -g --inspect $guest --passive $guest --duration 20
+	start $guest -g --inspect $guest --passive $guest
+	wait_for_samples $guest 1000 --symbol user_seventy,user_thirty
+	xenoprof stop
 	xl destroy $guest
 done

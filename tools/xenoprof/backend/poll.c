@@ -103,6 +103,11 @@ static void take_sample(struct stock *stock, struct stock_domain *domain, uint32
 
 	if (has_task && read_polled_task(&reader, vcpu, &task_after) &&
 	    !memcmp(&task, &task_after, sizeof(task))) {
+		const struct polled_space space = { reader.domid, sample->address_space,
+						    reader.loads->paging_levels };
+
+		if (!in_kernel && !is_own)
+			task.part.code_frame = find_polled_frame(poller->pages, &space, sample->ip);
 		memcpy(sample + 1, &task.part, sizeof(task.part));
 		sample->record.size += sizeof(task.part);
 	}

@@ -65,9 +65,17 @@ static const void *map_frame(void *context, uint64_t frame)
 	return page;
 }
 
+uint64_t find_polled_frame(struct poll_pages *pages, const struct polled_space *space,
+			   uint64_t address)
+{
+	pages->domid = space->domid;
+	return guest_find_frame(map_frame, pages, space->page_table, space->levels, address);
+}
+
 const uint8_t *find_polled_page(struct poll_pages *pages, const struct polled_space *space,
 				uint64_t address)
 {
-	pages->domid = space->domid;
-	return guest_find_page(map_frame, pages, space->page_table, space->levels, address);
+	uint64_t frame = find_polled_frame(pages, space, address);
+
+	return frame ? map_frame(pages, frame) : NULL;
 }

@@ -14,7 +14,11 @@ struct polled_space {
 struct poll_pages *poll_pages_create(struct host *host);
 void poll_pages_destroy(struct poll_pages *pages);
 
-/* The page at @address, or NULL. */
+/* The guest frame at @address, or 0. */
+uint64_t find_polled_frame(struct poll_pages *pages, const struct polled_space *space,
+			   uint64_t address);
+
+/* Our mapping of that frame, or NULL. */
 const uint8_t *find_polled_page(struct poll_pages *pages, const struct polled_space *space,
 				uint64_t address);
 

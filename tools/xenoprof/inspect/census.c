@@ -94,7 +94,7 @@ static void end_life(struct census *census, struct census_look *look, const stru
 
 static uint64_t page_at(const struct sighting *seen, size_t i)
 {
-	return g_array_index(seen->pages, uint64_t, i);
+	return g_array_index(seen->pages, struct code_page, i).address;
 }
 
 /* A caller can lie in any mapping, but no new one can come without more pages of code. */
@@ -121,7 +121,8 @@ static bool is_unchanged(const struct visit *visit, const struct life *life)
 {
 	g_autofree char *name = read_process_name(visit->view, visit->seen->at.leader);
 
-	return !strcmp(name, life->name) && is_map_unchanged(visit, life);
+	return !strcmp(name, life->name) && is_map_unchanged(visit, life) &&
+	       check_code_frames(visit->view, NULL, visit->seen);
 }
 
 /* Into a life of its own.  Returns whether all of it was read of the process that was sampled. */
@@ -141,6 +142,7 @@ static bool read_life(const struct visit *visit, struct life *life, char **conta
 	    visit->census->nr_mappings < MAX_MAPPINGS) {
 		life->code_pages = view_field(view, life->mm, MM_CODE_PAGES);
 		life->map = read_code_map(view, visit->census->programs, life->mm);
+		check_code_frames(view, life->map, seen);
 	}
 
 	view_refresh(view);
@@ -157,7 +159,7 @@ static void take_map(const struct visit *visit, struct life *life, struct life *
 	if (!now->map)
 		return;
 	compare_code_maps(life->map, now->map,
-			  (struct look_interval){ life->id.pid, from_ns, visit->look->now_ns },
+			  (struct look_interval){ life->id.pid, from_ns, visit->seen->first_ns },
 			  visit->look->events);
 	visit->census->nr_mappings += (size_t)now->map->len - (life->map ? life->map->len : 0);
 	g_clear_pointer(&life->map, g_array_unref);

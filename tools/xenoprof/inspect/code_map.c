@@ -58,6 +58,29 @@ bool is_still_mapped(struct linux_view *view, uint64_t mm, const struct mapped_c
 	       !memcmp(found->data, &code->vma, sizeof(code->vma));
 }
 
+bool check_code_frames(struct linux_view *view, GArray *map, const struct sighting *seen)
+{
+	struct guest_memory *memory = view->memory;
+	uint64_t kernel_root = memory->root;
+	bool are_same = true;
+
+	if (!seen->root)
+		return true;
+	guest_set_root(memory, seen->root, false);
+	for (size_t i = 0; memory->levels && i < seen->pages->len; i++) {
+		const struct code_page *page = &g_array_index(seen->pages, struct code_page, i);
+		struct mapped_code *code = find_mapped_code(map, page->address);
+
+		if (!page->frame || view_frame(view, page->address) == page->frame)
+			continue;
+		are_same = false;
+		if (code)
+			code->doubts = 1;
+	}
+	guest_set_root(memory, kernel_root, false);
+	return are_same;
+}
+
 /* A library that was loaded again has another struct file, and any other may have come between. */
 static bool is_same_code(const struct mapped_code *a, const struct mapped_code *b)
 {
@@ -97,9 +120,10 @@ static void compare_one(const GArray *old, struct mapped_code *code, struct look
 		is_told = !before->doubts && before->vma.start <= vma->start &&
 			  before->vma.end >= vma->end;
 	}
-	if (code->doubts || !is_told)
-		tell(events, interval.pid, interval.from_ns, vma,
-		     code->doubts ? NULL : code->program);
+	if (code->doubts)
+		tell(events, interval.pid, interval.first_sample_ns, vma, NULL);
+	else if (!is_told)
+		tell(events, interval.pid, interval.from_ns, vma, code->program);
 }
 
 void compare_code_maps(const GArray *old, GArray *new, struct look_interval interval,
@@ -111,6 +135,6 @@ void compare_code_maps(const GArray *old, GArray *new, struct look_interval inte
 		const struct vma *vma = &mapped_code_at(old, i)->vma;
 
 		if (!overlap_at(new, count_below(new, vma->start), vma->end))
-			tell(events, interval.pid, interval.until_ns, vma, NULL);
+			tell(events, interval.pid, interval.first_sample_ns, vma, NULL);
 	}
 }

@@ -4,12 +4,14 @@
 #define XENOPROF_INSPECT_CODE_MAP_H
 
 #include "inspect/programs.h"
+#include "inspect/sightings.h"
 #include "session/processes.h"
 
 struct mapped_code {
 	struct vma vma;
 	struct guest_program *program; /* Or NULL. */
-	unsigned int doubts; /* It has replaced another, and needs so many more looks to count. */
+	unsigned int
+		doubts; /* Other code has been there, so it needs this many more looks to count. */
 };
 
 /* An array of those, by their addresses; or NULL if they cannot be read now. */
@@ -25,10 +27,18 @@ struct mapped_code *find_mapped_code(const GArray *map, uint64_t address);
 
 bool is_still_mapped(struct linux_view *view, uint64_t mm, const struct mapped_code *code);
 
+/*
+ * Libraries can take turns at one address between two looks, so a sample counts for a mapping only
+ * if it was in the frame that is there now.  Returns whether all were.  Each mapping in @map,
+ * which may be NULL, gets a doubt if one of its samples was not.
+ */
+bool check_code_frames(struct linux_view *view, GArray *map, const struct sighting *seen);
+
 /* What changed did so at some time between two looks. */
 struct look_interval {
 	uint32_t pid;
-	uint64_t from_ns, until_ns;
+	uint64_t from_ns; /* The look before. */
+	uint64_t first_sample_ns; /* Of those that it did not check. */
 };
 
 /* Appends process events for the difference, and sets the doubts in @new.  @old may be NULL. */

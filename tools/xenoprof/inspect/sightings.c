@@ -22,16 +22,18 @@ GTree *sightings_create(void)
 	return g_tree_new_full(compare_ids, NULL, NULL, destroy_sighting);
 }
 
-static void add_page(GArray *pages, uint64_t page)
+static void add_page(GArray *pages, struct code_page page)
 {
 	for (size_t back = 1; back <= MIN(pages->len, RECENT_PAGES); back++)
-		if (g_array_index(pages, uint64_t, pages->len - back) == page)
+		if (!memcmp(&g_array_index(pages, struct code_page, pages->len - back), &page,
+			    sizeof(page)))
 			return;
 	g_array_append_val(pages, page);
 }
 
 struct sighting *add_sighting(GTree *sightings, struct sighting *recent,
-			      const struct xenoprof2_sample *sample, const uint64_t *words)
+			      const struct xenoprof2_sample *sample, const uint64_t *words,
+			      uint64_t code_frame)
 {
 	const struct life_id id = { words[WORD_PID], words[WORD_STARTED], words[WORD_EXECS] };
 	struct sighting *sighting = recent && !compare_ids(&recent->id, &id, NULL) ?
@@ -40,9 +42,9 @@ struct sighting *add_sighting(GTree *sightings, struct sighting *recent,
 
 	if (!sighting) {
 		sighting = g_new(struct sighting, 1);
-		*sighting =
-			(struct sighting){ id, .first_ns = sample->time,
-					   .pages = g_array_new(false, false, sizeof(uint64_t)) };
+		*sighting = (struct sighting){ id, .first_ns = sample->time,
+					       .pages = g_array_new(false, false,
+								    sizeof(struct code_page)) };
 		g_tree_insert(sightings, &sighting->id, sighting);
 	}
 	sighting->at = (struct task_place){ words[WORD_LEADER], words[WORD_TASK] };
@@ -51,13 +53,22 @@ struct sighting *add_sighting(GTree *sightings, struct sighting *recent,
 	sighting->samples++;
 	if (sample->mode == XENOPROF2_MODE_USER && sample->address_space) {
 		sighting->root = sample->address_space;
-		add_page(sighting->pages, sample->ip - sample->ip % GUEST_PAGE_SIZE);
+		add_page(sighting->pages,
+			 (struct code_page){ sample->ip - sample->ip % GUEST_PAGE_SIZE,
+					     code_frame });
 	}
 	return sighting;
 }
 
+static int compare_pages(const void *left, const void *right)
+{
+	return compare_numbers(((const struct code_page *)left)->address,
+			       ((const struct code_page *)right)->address);
+}
+
 static gboolean append(G_GNUC_UNUSED void *id, void *sighting, void *list)
 {
+	g_array_sort(((struct sighting *)sighting)->pages, compare_pages);
 	g_ptr_array_add(list, sighting);
 	return false;
 }

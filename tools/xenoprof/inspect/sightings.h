@@ -6,12 +6,17 @@
 #include "inspect/task_loads.h"
 #include "inspect/tasks.h"
 
+struct code_page {
+	uint64_t address;
+	uint64_t frame; /* That was there as the sample was taken; 0 if unknown. */
+};
+
 struct sighting {
 	struct life_id id;
 	struct task_place at;
 	uint64_t first_ns, last_ns, samples;
 	uint64_t root; /* The page table of its user code; 0 if none was hit. */
-	GArray *pages; /* The addresses of the pages of that code.  One may come often. */
+	GArray *pages; /* struct code_page, of that code.  One may come often. */
 };
 
 /* By their ids.  It owns them. */
@@ -19,9 +24,10 @@ GTree *sightings_create(void);
 
 /* @recent is the result for the sample before, or NULL. */
 struct sighting *add_sighting(GTree *sightings, struct sighting *recent,
-			      const struct xenoprof2_sample *sample, const uint64_t *words);
+			      const struct xenoprof2_sample *sample, const uint64_t *words,
+			      uint64_t code_frame);
 
-/* In the order of their first samples.  The list borrows them. */
+/* In the order of their first samples, each with its pages sorted.  The list borrows them. */
 GPtrArray *list_sightings(GTree *sightings);
 
 #endif

@@ -64,6 +64,16 @@ bool view_read(struct linux_view *view, uint64_t address, void *to, size_t size)
 	return true;
 }
 
+uint64_t view_frame(struct linux_view *view, uint64_t address)
+{
+	int64_t pages_before = view->memory->pages_left;
+	uint64_t frame;
+	bool is_mapped = --view->budget >= 0 && guest_translate(view->memory, address, &frame);
+
+	view->budget -= PAGE_COST * (pages_before - view->memory->pages_left);
+	return is_mapped ? frame : 0;
+}
+
 uint64_t view_uint(struct linux_view *view, uint64_t address, size_t size)
 {
 	uint64_t value = 0;

@@ -38,6 +38,9 @@ bool view_read(struct linux_view *view, uint64_t address, void *to, size_t size)
 /* Keeps no copy. */
 bool view_read_page(struct linux_view *view, uint64_t address, void *to);
 
+/* By the memory's present page table; 0 if nothing is there. */
+uint64_t view_frame(struct linux_view *view, uint64_t address);
+
 uint64_t view_uint(struct linux_view *view, uint64_t address, size_t size);
 uint64_t view_field(struct linux_view *view, uint64_t structure, enum field field);
 

@@ -87,12 +87,13 @@ static struct errand *add_tasks(struct errand *errand, const struct batch *batch
 	struct sighting *recent = NULL;
 
 	for (uint32_t offset = yield->begin; offset < yield->end; offset += record->record.size) {
-		const uint64_t *words = hints_of(record = record_at(batch, offset)).words;
+		const struct hints hints = hints_of(record = record_at(batch, offset));
 
-		if (!words)
+		if (!hints.words)
 			continue;
 		errand = errand ?: errand_create();
-		recent = add_sighting(errand->look.sightings, recent, record, words);
+		recent = add_sighting(errand->look.sightings, recent, record, hints.words,
+				      hints.code_frame);
 	}
 	return errand;
 }

@@ -57,9 +57,11 @@ struct hints hints_of(const struct xenoprof2_sample *record)
 		hints.waiter = cursor_uint(&body, 2);
 		type = next_part(&parts, &body);
 	}
-	if (type == XENOPROF2_PART_WORDS && cursor_bytes(&body, 4))
+	if (type == XENOPROF2_PART_WORDS && cursor_bytes(&body, 4)) {
 		hints.words =
 			(const void *)cursor_bytes(&body, XENOPROF2_NR_LOADS * sizeof(uint64_t));
+		hints.code_frame = cursor_uint(&body, 8);
+	}
 
 	/* The guest chose them, and no process has the id that stands for none. */
 	if (hints.words && hints.words[WORD_PID] >= UNKNOWN_ID)

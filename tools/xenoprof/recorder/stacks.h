@@ -14,6 +14,7 @@ struct hints {
 	uint32_t claim; /* As in struct xenoprof2_task. */
 	uint32_t waiter; /* Or UNKNOWN_ID. */
 	const uint64_t *words; /* By enum task_word; or NULL. */
+	uint64_t code_frame; /* As in struct xenoprof2_words_part. */
 };
 
 struct hints hints_of(const struct xenoprof2_sample *record);

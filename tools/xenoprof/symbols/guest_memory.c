@@ -50,10 +50,10 @@ static bool walk(frame_mapper *map, void *context, unsigned int levels, uint64_t
 	return true;
 }
 
-const void *guest_find_page(frame_mapper *map, void *context, uint64_t root, unsigned int levels,
-			    uint64_t address)
+uint64_t guest_find_frame(frame_mapper *map, void *context, uint64_t root, unsigned int levels,
+			  uint64_t address)
 {
-	return walk(map, context, levels, address, &root) ? map(context, root) : NULL;
+	return walk(map, context, levels, address, &root) ? root : 0;
 }
 
 struct descent {

@@ -52,9 +52,10 @@ bool guest_read(struct guest_memory *memory, uint64_t address, void *to, size_t 
 GBytes *guest_read_bytes(struct guest_memory *memory, uint64_t address, uint64_t size,
 			 size_t limit);
 
-/* For a caller that keeps frames mapped.  The mapper, like the result, may give NULL. */
+/* For a caller that keeps frames mapped.  The mapper may give NULL.  Returns 0 if nothing is there.
+ */
 typedef const void *frame_mapper(void *context, uint64_t frame);
-const void *guest_find_page(frame_mapper *map, void *context, uint64_t root, unsigned int levels,
-			    uint64_t address);
+uint64_t guest_find_frame(frame_mapper *map, void *context, uint64_t root, unsigned int levels,
+			  uint64_t address);
 
 #endif

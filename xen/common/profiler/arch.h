@@ -36,7 +36,11 @@ extern const struct prof_source prof_meter_source;
 bool prof_classify(const struct cpu_user_regs *regs, enum prof_trigger trigger,
                    struct xenoprof2_sample *sample);
 
-/* The page that the current guest has at @address, or NULL. */
+/* The guest frame that the current guest has at @address, or 0. */
+unsigned long prof_translate_guest(unsigned long page_table, unsigned int level,
+                                   unsigned long address);
+
+/* Xen's mapping of that frame, or NULL. */
 const void *prof_find_guest_page(unsigned long page_table, unsigned int level,
                                  unsigned long address);
 

@@ -49,7 +49,8 @@ int prof_loads_set(const struct xenoprof2_loads *request)
     return 0;
 }
 
-bool prof_loads_run(struct xenoprof2_words_part *part)
+bool prof_loads_run(const struct xenoprof2_sample *sample,
+                    struct xenoprof2_words_part *part)
 {
     const struct vcpu *curr = current;
     const struct prof_buffer *buffer =
@@ -87,6 +88,10 @@ bool prof_loads_run(struct xenoprof2_words_part *part)
         if ( !prof_is_still_guests(page) )
             return false;
     }
+
+    if ( sample->mode == XENOPROF2_MODE_USER )
+        part->code_frame = prof_translate_guest(sample->address_space,
+                                                all->paging_levels, sample->ip);
 
     return true;
 }

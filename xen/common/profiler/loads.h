@@ -14,6 +14,7 @@
 int prof_loads_set(const struct xenoprof2_loads *request);
 
 /* For the current vCPU, in any context.  False if it has none, or one fails. */
-bool prof_loads_run(struct xenoprof2_words_part *part);
+bool prof_loads_run(const struct xenoprof2_sample *sample,
+                    struct xenoprof2_words_part *part);
 
 #endif /* PROFILER_LOADS_H */

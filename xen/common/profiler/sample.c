@@ -106,7 +106,7 @@ static void store(struct whole_sample *whole, const struct prof_cause *cause,
         sample->record.size += sizeof(whole->task);
     if ( waiter )
         add_waiter(whole, waiter);
-    if ( prof_loads_run((void *)((char *)whole + sample->record.size)) )
+    if ( prof_loads_run(sample, (void *)((char *)whole + sample->record.size)) )
         sample->record.size += sizeof(whole->room_for_words);
 
     if ( prof_stack_room && regs && sample->mode != XENOPROF2_MODE_IDLE

@@ -598,6 +598,7 @@ struct xenoprof2_words_part {
     struct xenoprof2_record record;
     uint32_t reserved;
     uint64_t words[XENOPROF2_NR_LOADS];
+    uint64_t code_frame; /* The guest frame at a user sample's ip, or 0. */
 };
 
 #endif /* __XEN_PUBLIC_XENOPROF2_H__ */

@@ -104,6 +104,12 @@ static bool walk_frames(struct prof_walk *walk, unsigned long bp)
             walk->low = (const unsigned long *)(saved + PROF_FRAME_SIZE);
             bp = resume(walk, regs);
         }
+        else if ( walk->top - walk->low <= 2 && is_kernel_text(walk->top[-1]) )
+        {
+            /* Assembly that the entry code called, which saves one register. */
+            prof_walk_add(walk, walk->top[-1] - 1);
+            return true;
+        }
         else
             return false;
     }

@@ -56,27 +56,35 @@ static const void *find_frame(const struct domain *d, unsigned long gfn)
     return prof_guest_frame(d, _mfn(mfn));
 }
 
-const void *prof_find_guest_page(unsigned long page_table, unsigned int level,
-                                 unsigned long address)
+unsigned long prof_translate_guest(unsigned long page_table, unsigned int level,
+                                   unsigned long address)
 {
     const struct domain *d = current->domain;
     unsigned long page = address >> PAGE_SHIFT, frame = page_table;
 
     if ( is_pv_domain(d) && address >= HYPERVISOR_VIRT_START &&
          address < HYPERVISOR_VIRT_END )
-        return NULL;
+        return 0;
 
     while ( level-- )
     {
         uint64_t entry = read_entry(find_frame(d, frame), level, page);
 
         if ( !(entry & _PAGE_PRESENT) )
-            return NULL;
+            return 0;
         if ( step_down(entry, level, page, &frame) )
             break;
     }
 
-    return find_frame(d, frame);
+    return frame;
+}
+
+const void *prof_find_guest_page(unsigned long page_table, unsigned int level,
+                                 unsigned long address)
+{
+    unsigned long frame = prof_translate_guest(page_table, level, address);
+
+    return frame ? find_frame(current->domain, frame) : NULL;
 }
 
 bool prof_is_still_guests(const void *page)
