@@ -62,7 +62,7 @@ PACKAGES_LAB := $(PACKAGES_TOOLS) $(PACKAGES_LIVEPATCH) $(PACKAGES_QEMU) cpio gc
 	patchelf zstd
 PACKAGES_BOCHS := bochs bochs-term bochsbios vgabios xorriso
 PACKAGES_CHECK := $(PACKAGES_LAB) $(PACKAGES_INSTALL) bc bzip2 chromium \
-	chromium-driver clang clang-format cppcheck dwz flake8 g++ gdb golang-go lld llvm \
+	chromium-driver clang clang-format cppcheck dwz firefox-esr flake8 g++ gdb golang-go lld llvm \
 	libclang-rt-dev libcriterion-dev \
 	libdebuginfod1 libdevel-nytprof-perl linux-perf lzop mandoc mypy python3-pytest \
 	python3-pytest-xdist python3-selenium shellcheck spin tmux tzdata

@@ -38,6 +38,11 @@ static unsigned int needed_details(const struct account_options *options)
 	       (options->with_waits ? DETAIL_WAITER | DETAIL_PROCESS : 0);
 }
 
+bool is_by_time(const struct account_options *options)
+{
+	return needed_details(options) & DETAIL_TIME;
+}
+
 /* Without @specs all pass, and so does key 0, which stands for no domain. */
 static bool choose_domains(struct account *account, char *const *specs, enum domain_list list,
 			   GError **error)
@@ -165,7 +170,7 @@ static void add_bucket(struct account *account, struct bucket *bucket)
 	if (!account->options->by.count)
 		return;
 	row = row_set_add(&account->set, bucket, location);
-	if (account->ledger->grid.count && !has_rows_of_whole_domains(account))
+	if (is_by_time(account->options) && !has_rows_of_whole_domains(account))
 		row->cpus += times_samples(account) ?
 				     origin_cpus(account, origin, bucket->amount.weight) :
 				     NAN;
@@ -365,6 +370,10 @@ static void count_samples(struct account *account)
 	if (options->with_stacks)
 		account->stacks =
 			stack_table_create(account->session, account->set.names, options->depth);
+	if (options->with_timeline) {
+		stack_table_count_steps(account->stacks);
+		vcpu_ledger_count_holders(account->vcpus);
+	}
 	if (options->merges_names)
 		account->stacks->functions.merges_names = true;
 	account->aggregate = aggregate_create(
@@ -411,9 +420,10 @@ struct account *account_create(struct session *session, const struct account_opt
 	g_autoptr(Account) account = NULL;
 	struct grid grid = {};
 
-	if (needed_details(options) & DETAIL_TIME &&
-	    !choose_grid(session, options->interval, &grid, error))
+	if (is_by_time(options) && !choose_grid(session, options->interval, &grid, error))
 		return NULL;
+	if (options->with_timeline)
+		grid = timeline_grid(session);
 	account = g_new0(struct account, 1);
 	account->session = session;
 	account->options = options;
@@ -550,7 +560,8 @@ double origin_cpus(const struct account *account, const struct origin *origin, d
 
 	if (origin->event != ledger->time_event || origin->mode == MODE_IDLE)
 		return 0;
-	return weight * ledger_usage(ledger, ledger->grid.count ? origin->interval : WHOLE_WINDOW,
+	return weight * ledger_usage(ledger,
+				     is_by_time(account->options) ? origin->interval : WHOLE_WINDOW,
 				     session_domain(account->session, origin->domain))
 				->use.per_weight;
 }

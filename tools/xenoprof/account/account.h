@@ -34,6 +34,7 @@ struct account_options {
 	unsigned int details; /* What tells stacks apart, besides the keys. */
 	unsigned int depth; /* The innermost frames to keep; 0 for all. */
 
+	bool with_timeline; /* To count the stacks and the waits by steps of time too. */
 	bool with_waits; /* To find what ran while a domain waited. */
 
 	bool with_callgraph; /* It needs the stacks. */
@@ -95,6 +96,9 @@ struct account *account_create(struct session *session, const struct account_opt
 void account_destroy(struct account *account);
 typedef struct account Account;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Account, account_destroy)
+
+/* Whether its buckets, and so its rows, are by intervals of time. */
+bool is_by_time(const struct account_options *options);
 
 /* What the buckets must keep apart, for rows with these keys. */
 unsigned int key_details(const struct key_list *by);

@@ -11,7 +11,11 @@
 /* Of the host's CPUs.  So few missing ticks hardly move a share. */
 #define MAX_UNACCOUNTED_SHARE 0.02
 
+/* Fewer samples than these never differ by more than noise. */
+#define MIN_TESTED_SAMPLES 8
+
 const char *const side_names[NR_SIDES] = { "old", "new" };
+const char *const basis_names[] = { "share", "cpus", "rate" };
 
 static bool is_same_event(const struct diff *diff)
 {
@@ -305,6 +309,50 @@ struct diff *diff_create(const struct account *old, const struct account *new,
 	test_rows(diff);
 	choose_rows(diff);
 	return g_steal_pointer(&diff);
+}
+
+void add_to_comparison(const struct diff *diff, struct comparison *comparison, enum side side,
+		       const struct origin *origin, struct amount amount)
+{
+	double weight = amount.weight * weight_factor(diff, diff->sides[side].account, origin);
+
+	add_mass(&comparison->masses[side],
+		 (struct mass){ weight, weight * weight / MAX(amount.samples, 1) });
+	comparison->samples += amount.samples;
+}
+
+void add_comparisons(struct comparison *sum, const struct comparison *part)
+{
+	add_mass(&sum->masses[OLD], part->masses[OLD]);
+	add_mass(&sum->masses[NEW], part->masses[NEW]);
+	sum->samples += part->samples;
+}
+
+double comparison_figure(const struct diff *diff, const struct comparison *comparison,
+			 enum side side)
+{
+	double figure = comparison->masses[side].weight *
+			(diff->basis == BASIS_SHARE ? 100 / diff->wholes[side].weight : 1);
+
+	return isfinite(figure) ? figure : 0;
+}
+
+void test_comparisons(const struct diff *diff, GArray *comparisons)
+{
+	struct comparison *all = (struct comparison *)comparisons->data;
+	g_autofree double **values = g_new(double *, comparisons->len);
+	size_t count = 0;
+
+	for (size_t i = 0; i < comparisons->len; i++) {
+		all[i].p = 1;
+		if (all[i].samples < MIN_TESTED_SAMPLES)
+			continue;
+		all[i].p = compare_shares_exactly(all[i].masses, diff->wholes);
+		values[count++] = &all[i].p;
+	}
+	correct_for_many(values, count);
+	for (size_t i = 0; i < comparisons->len; i++)
+		all[i].is_significant = all[i].p <= diff->options->alpha;
 }
 
 void diff_destroy(struct diff *diff)

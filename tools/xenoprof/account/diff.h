@@ -20,6 +20,8 @@ enum basis {
 	BASIS_RATE, /* Events a second. */
 };
 
+extern const char *const basis_names[];
+
 struct diff_options {
 	struct key_list by;
 	bool is_relative; /* Shares are of the selected samples, not of all. */
@@ -67,6 +69,25 @@ struct diff *diff_create(const struct account *old, const struct account *new,
 void diff_destroy(struct diff *diff);
 typedef struct diff Diff;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_destroy)
+
+/* Any other part of the two sessions than a row, such as a box of a flame graph. */
+struct comparison {
+	struct mass masses[NR_SIDES];
+	uint64_t samples;
+	double p;
+	bool is_significant;
+};
+
+void add_to_comparison(const struct diff *diff, struct comparison *comparison, enum side side,
+		       const struct origin *origin, struct amount amount);
+void add_comparisons(struct comparison *sum, const struct comparison *part);
+
+/* By the basis. */
+double comparison_figure(const struct diff *diff, const struct comparison *comparison,
+			 enum side side);
+
+/* Marks those of the array that changed by more than noise, with the risk that the rows have. */
+void test_comparisons(const struct diff *diff, GArray *comparisons);
 
 static inline const char *diff_event(const struct diff_side *side)
 {

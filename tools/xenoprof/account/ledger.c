@@ -8,6 +8,12 @@
 #define SUITABLE_INTERVALS 60
 #define MIN_RATE_SHARE 0.8
 
+/* Of a timeline.  A night then has steps of 10 s.  With fewer ticks, a step shows mostly chance. */
+#define MAX_STEPS 3000
+#define MIN_STEPS 4
+#define MAX_DOMAIN_STEPS 200000
+#define MIN_STEP_TICKS 19
+
 /* With fewer, a low rate can be chance. */
 #define MIN_EXPECTED_SAMPLES 100
 
@@ -57,12 +63,22 @@ bool choose_grid(const struct session *session, double seconds, struct grid *gri
 	return true;
 }
 
-struct grid divide_window(const struct session *session, uint32_t count)
+struct grid timeline_grid(const struct session *session)
 {
-	count = CLAMP(count, 1, max_intervals(session));
-	return (struct grid){ session->since_ns,
-			      MAX(session->until_ns - session->since_ns - 1, 0) / count + 1,
-			      count };
+	static const int64_t lengths_ms[] = { 50,     100,    200,     500,    1000,  2000,
+					      5000,   10000,  20000,   30000,  60000, 120000,
+					      300000, 600000, 1800000, 3600000 };
+	int64_t most = CLAMP(MAX_DOMAIN_STEPS / session->by_key->len, MIN_STEPS, MAX_STEPS);
+	int64_t least_ms = MAX((session->until_ns - session->since_ns) / 1000000 / (most - 2) + 1,
+			       (int64_t)(MIN_STEP_TICKS * 1000 / (session->info.rate ?: 1000)));
+	int64_t step_ms = (least_ms / 3600000 + 1) * 3600000, step_ns, origin_ns;
+
+	for (size_t i = G_N_ELEMENTS(lengths_ms); i-- && lengths_ms[i] >= least_ms;)
+		step_ms = lengths_ms[i];
+	step_ns = step_ms * 1000000;
+	origin_ns = session->since_ns - session->since_ns % step_ns;
+	return (struct grid){ origin_ns, step_ns,
+			      MAX(session->until_ns - origin_ns - 1, 0) / step_ns + 1 };
 }
 
 struct ledger *ledger_create(const struct session *session, struct grid grid)
@@ -308,6 +324,7 @@ static void settle(struct ledger *ledger, struct stretch *stretch)
 
 	for (struct usage *usage = stretch->usages; usage; usage = usage->next) {
 		work_out(ledger, usage);
+		usage->uncut_cpus = usage->use.cpus;
 		if (ledger->knows_time)
 			limit_to_vcpus(usage, stretch->covered_ns);
 		all_ns += usage->use.with_idle;
@@ -327,6 +344,7 @@ static void settle(struct ledger *ledger, struct stretch *stretch)
 		struct cpu_use *use = &usage->use;
 
 		use->with_idle = use->cpus + kept_idle * (use->with_idle - use->cpus);
+		usage->uncut_cpus /= unit_ns;
 		scale_use(use, kept / unit_ns);
 		split_by_mode(ledger, usage);
 	}

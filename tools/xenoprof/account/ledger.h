@@ -32,6 +32,7 @@ struct usage {
 	int64_t surplus; /* Samples that Xen took, and that the session does not account for. */
 
 	struct cpu_use use;
+	double uncut_cpus; /* Before they were cut down to what its vCPUs and the host can run. */
 	double unseen_weight; /* Of work that the source cannot sample, as if it were a period. */
 	struct usage *next;
 };
@@ -68,8 +69,8 @@ struct ledger {
 bool choose_grid(const struct session *session, double seconds, struct grid *grid_ret,
 		 GError **error);
 
-/* At most so many, which end where the window does. */
-struct grid divide_window(const struct session *session, uint32_t count);
+/* As many as a page can have, which begin at round times of the clock. */
+struct grid timeline_grid(const struct session *session);
 
 struct ledger *ledger_create(const struct session *session, struct grid grid);
 void ledger_destroy(struct ledger *ledger);

@@ -8,6 +8,9 @@
 #define BLOCK_STACKS 1024
 #define BLOCK_WORDS (32 * BLOCK_STACKS)
 
+/* Beyond one for each stack.  A page takes about 14 bytes for a cell. */
+#define MAX_SPARE_CELLS 1500000
+
 struct new_bucket {
 	const struct origin *origin;
 	struct location at;
@@ -30,8 +33,33 @@ struct stack_block {
 	uint32_t words[BLOCK_WORDS]; /* A stack's key is its leaf's bucket, and then its frames. */
 };
 
-static void count_stacks(struct dictionary *by_key, const struct stack *stacks, size_t count)
+static void add_to_cell(struct stack_table *table, const struct stack *stack, uint32_t step,
+			struct amount amount)
 {
+	const uintptr_t key[] = { (uintptr_t)stack, step - step % table->steps_per_cell };
+	struct stack_cell *cell = dictionary_get(table->cells, key, sizeof(key));
+
+	cell->stack = stack;
+	cell->first_step = key[1];
+	add_amount(&cell->amount, amount);
+}
+
+static void widen_cells(struct stack_table *table)
+{
+	g_autoptr(Dictionary) narrow = table->cells;
+
+	table->cells = dictionary_create(sizeof(struct stack_cell));
+	table->steps_per_cell *= 2;
+	for (size_t i = 0; i < narrow->values->len; i++) {
+		const struct stack_cell *cell = narrow->values->pdata[i];
+
+		add_to_cell(table, cell->stack, cell->first_step, cell->amount);
+	}
+}
+
+static void count_stacks(struct stack_table *table, const struct stack *stacks, size_t count)
+{
+	struct dictionary *by_key = table->by_key;
 	struct lookup lookups[BATCH_STACKS];
 
 	for (size_t i = 0; i < count; i++)
@@ -47,16 +75,22 @@ static void count_stacks(struct dictionary *by_key, const struct stack *stacks, 
 			*stack = stacks[i];
 			stack->frames = (const uint32_t *)dictionary_key(by_key, stack) + 1;
 		}
+		if (table->cells && stacks[i].step != WHOLE_WINDOW)
+			add_to_cell(table, stack, stacks[i].step, stacks[i].amount);
 	}
 }
 
-static void count_block(void *by_key, void *data)
+static void count_block(void *context, void *data)
 {
+	struct stack_table *table = context;
 	struct stack_block *block = data;
 
 	for (size_t i = 0; i < block->count; i += BATCH_STACKS)
-		count_stacks(by_key, block->stacks + i, MIN(BATCH_STACKS, block->count - i));
+		count_stacks(table, block->stacks + i, MIN(BATCH_STACKS, block->count - i));
 	block->count = block->used_words = 0;
+	if (table->cells &&
+	    table->cells->values->len > MAX_SPARE_CELLS + table->by_key->values->len)
+		widen_cells(table);
 }
 
 struct stack_table *stack_table_create(const struct session *session, struct names *names,
@@ -71,15 +105,22 @@ struct stack_table *stack_table_create(const struct session *session, struct nam
 	table->leaves = dictionary_create(sizeof(struct leaf));
 	table->by_key = dictionary_create(sizeof(struct stack));
 	table->batch = g_new0(struct stack_batch, 1);
-	table->relay = relay_create(sizeof(struct stack_block), count_block, table->by_key);
+	table->relay = relay_create(sizeof(struct stack_block), count_block, table);
 	table->block = relay_take(table->relay);
 	return table;
+}
+
+void stack_table_count_steps(struct stack_table *table)
+{
+	table->cells = dictionary_create(sizeof(struct stack_cell));
+	table->steps_per_cell = 1;
 }
 
 void stack_table_destroy(struct stack_table *table)
 {
 	g_clear_pointer(&table->relay, relay_finish);
 	g_free(table->batch);
+	g_clear_pointer(&table->cells, dictionary_destroy);
 	dictionary_destroy(table->by_key);
 	dictionary_destroy(table->leaves);
 	g_ptr_array_unref(table->leaf_of_bucket);
@@ -198,7 +239,8 @@ void stack_table_add(void *context, const struct counted *counted)
 		*end++ = place_in(table, counted, (struct frame){ .mode = MODE_CUT_SHORT });
 	batch->used_places = end - batch->places;
 	batch->stacks[batch->count++] =
-		(struct stack){ NULL, counted->amount, 1 + callers + has_mark, NULL };
+		(struct stack){ NULL, counted->amount, 1 + callers + has_mark, counted->interval,
+				NULL };
 	if (batch->count == BATCH_STACKS || batch->used_places > MAX_STACK_FRAMES)
 		name_batch(table);
 }

@@ -26,12 +26,24 @@ struct stack {
 	const struct leaf *leaf;
 	struct amount amount;
 	uint32_t depth;
+	uint32_t step; /* Only while it is one sample. */
 	const uint32_t *frames; /* Function ids, innermost first, from the leaf's on. */
+};
+
+/* One stack's samples in some steps of time. */
+struct stack_cell {
+	const struct stack *stack;
+	uint32_t first_step;
+	struct amount amount;
 };
 
 struct stack_table {
 	struct function_table functions;
 	GPtrArray *stacks; /* Filled by stack_table_select(). */
+
+	/* NULL unless steps are counted.  A long session's cells span several, to stay few. */
+	struct dictionary *cells;
+	uint32_t steps_per_cell;
 
 	unsigned int max_depth;
 	GPtrArray *leaf_of_bucket;
@@ -45,6 +57,9 @@ struct stack_table {
 struct stack_table *stack_table_create(const struct session *session, struct names *names,
 				       unsigned int max_depth);
 void stack_table_destroy(struct stack_table *table);
+
+/* Before the first sample.  The steps are the intervals of the pass's ledger. */
+void stack_table_count_steps(struct stack_table *table);
 
 /* For aggregate_create(), with the table as its context. */
 bucket_visitor stack_table_add;

@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "account/timeline.h"
 
-#define MAX_STEPS 120
-
-/* With fewer, a step shows mostly chance. */
-#define MIN_STEP_SAMPLES 40
-
 static double *selected_weights(const struct timeline *timeline, const struct domain *domain,
 				uint32_t step)
 {
@@ -14,54 +9,69 @@ static double *selected_weights(const struct timeline *timeline, const struct do
 	return dictionary_get(timeline->selected, key, sizeof(key));
 }
 
-static void add_sample(void *context, const struct counted *counted)
+static void add_weight(struct timeline *timeline, const struct stack *stack, uint32_t step,
+		       double weight)
 {
-	const struct timeline *timeline = context;
-	enum mode mode = counted->sample->mode;
-	size_t layer = mode == MODE_UNSEEN ? LAYER_UNSAMPLED : mode;
+	const struct account *account = timeline->account;
+	const struct origin *origin = stack->leaf->origin;
 
-	if (counted->sample->event != timeline->ledger->time_event || mode == MODE_IDLE)
-		return;
-	selected_weights(timeline, counted->domain, WHOLE_WINDOW)[layer] += counted->amount.weight;
-	if (counted->interval != WHOLE_WINDOW)
-		selected_weights(timeline, counted->domain, counted->interval)[layer] +=
-			counted->amount.weight;
+	if (stack->leaf->is_selected && origin->event == account->ledger->time_event &&
+	    origin->mode != MODE_IDLE)
+		selected_weights(timeline, session_domain(account->session, origin->domain),
+				 step)[MIN(origin->mode, LAYER_UNSAMPLED)] += weight;
+}
+
+static void add_cell(struct timeline *timeline, const struct stack_cell *cell)
+{
+	size_t span = timeline->account->stacks->steps_per_cell;
+	size_t end = MIN(cell->first_step + span, timeline->steps);
+
+	for (size_t step = cell->first_step; step < end; step++)
+		add_weight(timeline, cell->stack, step,
+			   cell->amount.weight / (end - cell->first_step));
 }
 
 void timeline_init(struct timeline *timeline, const struct account *account)
 {
-	const struct session *session = account->session;
-	struct grid grid =
-		divide_window(session, MIN(account->total.taken / MIN_STEP_SAMPLES, MAX_STEPS));
-	bool has_times = session->elapsed_ns && account->total.untimed < account->total.taken;
+	const struct stack_table *table = account->stacks;
+	bool has_times =
+		account->session->elapsed_ns &&
+		(account->total.untimed < account->total.taken || account->vcpus->known_ns);
 
-	*timeline = (struct timeline){ .account = account,
-				       .ledger = ledger_create(session, grid),
-				       .steps = has_times ? grid.count : 0,
-				       .selected = dictionary_create(NR_LAYERS * sizeof(double)) };
-	visit_selected_samples(account, timeline->ledger, add_sample, timeline);
+	*timeline = (struct timeline){ account, has_times ? account->ledger->grid.count : 0,
+				       dictionary_create(NR_LAYERS * sizeof(double)) };
+	if (takes_whole_domains(account->options->filter))
+		return;
+	for (size_t i = 0; i < table->stacks->len; i++) {
+		const struct stack *stack = table->stacks->pdata[i];
+
+		add_weight(timeline, stack, WHOLE_WINDOW, stack->amount.weight);
+	}
+	for (size_t i = 0; i < table->cells->values->len; i++)
+		add_cell(timeline, table->cells->values->pdata[i]);
 }
 
 void timeline_deinit(struct timeline *timeline)
 {
 	dictionary_destroy(timeline->selected);
-	ledger_destroy(timeline->ledger);
 }
 
 struct layers timeline_layers(const struct timeline *timeline, const struct domain *domain,
 			      uint32_t step)
 {
-	const struct cpu_use *use = &ledger_usage(timeline->ledger, step, domain)->use;
-	const double *weights = selected_weights(timeline, domain, step);
+	const struct usage *usage = ledger_usage(timeline->account->ledger, step, domain);
+	const struct cpu_use *use = &usage->use;
+	double scale = step != WHOLE_WINDOW && use->cpus > 0 ? usage->uncut_cpus / use->cpus : 1;
 	struct layers layers;
 
-	for (size_t layer = 0; layer < NR_LAYERS; layer++)
-		layers.cpus[layer] = weights[layer] * use->per_weight;
-	if (!takes_whole_domains(timeline->account->options->filter))
-		return layers;
-
-	for (enum mode mode = 0; mode < MODE_IDLE; mode++)
-		layers.cpus[mode] = fmax(use->modes[mode], 0);
-	layers.cpus[LAYER_UNSAMPLED] = fmax(use->unknown, 0);
+	for (size_t layer = 0; layer < NR_LAYERS; layer++) {
+		if (!takes_whole_domains(timeline->account->options->filter))
+			layers.cpus[layer] =
+				selected_weights(timeline, domain, step)[layer] * use->per_weight;
+		else
+			layers.cpus[layer] =
+				layer == LAYER_UNSAMPLED ? use->unknown : use->modes[layer];
+		layers.cpus[layer] = fmax(scale * layers.cpus[layer], 0);
+	}
 	return layers;
 }

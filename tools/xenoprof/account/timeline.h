@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The CPUs that each domain's selected work kept busy, in all and through time. */
+/* Each domain's work and waiting in the steps of an account that was made with_timeline. */
 #ifndef XENOPROF_ACCOUNT_TIMELINE_H
 #define XENOPROF_ACCOUNT_TIMELINE_H
 
 #include "account/account.h"
 
-/* The layers of work are Xen, kernel and user, by their modes, and then this. */
+/* The layers of work are Xen, kernel and user, by their modes, and then the work without samples.
+ */
 #define LAYER_UNSAMPLED MODE_IDLE
 #define NR_LAYERS (LAYER_UNSAMPLED + 1)
 
@@ -15,16 +16,18 @@ struct layers {
 
 struct timeline {
 	const struct account *account;
-	struct ledger *ledger;
-	size_t steps; /* Of equal length, over the window; 0 if the samples have no times. */
-	struct dictionary *selected; /* Weights by layer, for each step and domain. */
+	size_t steps; /* 0 if the samples have no times. */
+	struct dictionary
+		*selected; /* The weights that pass the filter, by step, domain and layer. */
 };
 
-/* It reads the session again. */
 void timeline_init(struct timeline *timeline, const struct account *account);
 void timeline_deinit(struct timeline *timeline);
 
-/* @step may be WHOLE_WINDOW. */
+/*
+ * @step may be WHOLE_WINDOW.  A step's figure is not cut down to the domain's vCPUs, which ticks
+ * that come in a bunch can exceed, so that steps add up to a longer window's figure.
+ */
 struct layers timeline_layers(const struct timeline *timeline, const struct domain *domain,
 			      uint32_t step);
 

@@ -6,9 +6,7 @@
 #include "account/functions.h"
 #include "util/compare.h"
 
-struct runstate_sums {
-	double ns[NR_RUNSTATES];
-};
+#define MAX_INTERVAL_HOLDERS (1 << 20)
 
 static void destroy_times(void *data)
 {
@@ -32,13 +30,19 @@ struct vcpu_ledger *vcpu_ledger_create(const struct session *session, struct gri
 		.domains = g_ptr_array_new_with_free_func(destroy_times),
 		.vcpus = dictionary_create(sizeof(struct vcpu_entry)),
 		.holders = dictionary_create(sizeof(struct holder_entry)),
-		.in_intervals = dictionary_create(sizeof(struct runstate_sums)),
+		.in_intervals = dictionary_create(sizeof(struct vcpu_use)),
 	};
 	return ledger;
 }
 
+void vcpu_ledger_count_holders(struct vcpu_ledger *ledger)
+{
+	ledger->holders_in_intervals = dictionary_create(sizeof(struct interval_holder));
+}
+
 void vcpu_ledger_destroy(struct vcpu_ledger *ledger)
 {
+	g_clear_pointer(&ledger->holders_in_intervals, dictionary_destroy);
 	dictionary_destroy(ledger->in_intervals);
 	dictionary_destroy(ledger->holders);
 	dictionary_destroy(ledger->vcpus);
@@ -101,8 +105,7 @@ static void add_count(struct vcpu_ledger *ledger, const struct vcpu_count *count
 	}
 }
 
-static struct runstate_sums *sums_in(const struct vcpu_ledger *ledger, uint32_t interval,
-				     uint32_t domain)
+struct vcpu_use *vcpu_use_in(const struct vcpu_ledger *ledger, uint32_t interval, uint32_t domain)
 {
 	const uint32_t key[] = { interval, domain };
 
@@ -112,15 +115,14 @@ static struct runstate_sums *sums_in(const struct vcpu_ledger *ledger, uint32_t 
 /* By domain key. */
 static struct dictionary *sum_by_domain(const GArray *counts)
 {
-	struct dictionary *sums = dictionary_create(sizeof(struct runstate_sums));
+	struct dictionary *sums = dictionary_create(sizeof(struct vcpu_use));
 
 	for (size_t i = 0; i < counts->len; i++) {
 		const struct vcpu_count *count = vcpu_count_at(counts, i);
-		struct runstate_sums *sum =
-			dictionary_get(sums, &count->domain, sizeof(count->domain));
+		struct vcpu_use *sum = dictionary_get(sums, &count->domain, sizeof(count->domain));
 
 		if (count->kind < NR_VCPU_STATES)
-			sum->ns[runstate_of(count->kind)] += count->amount;
+			sum->ns[count->kind] += count->amount;
 	}
 	return sums;
 }
@@ -129,12 +131,30 @@ static void add_to_interval(struct vcpu_ledger *ledger, uint32_t interval,
 			    const struct dictionary *sums, double share)
 {
 	for (size_t i = 0; i < sums->values->len; i++) {
-		const struct runstate_sums *from = sums->values->pdata[i];
-		struct runstate_sums *to =
-			sums_in(ledger, interval, *(const uint32_t *)dictionary_key(sums, from));
+		const struct vcpu_use *from = sums->values->pdata[i];
+		struct vcpu_use *to = vcpu_use_in(ledger, interval,
+						  *(const uint32_t *)dictionary_key(sums, from));
 
-		for (enum runstate state = 0; state < NR_RUNSTATES; state++)
+		for (enum vcpu_state state = 0; state < NR_VCPU_STATES; state++)
 			to->ns[state] += share * from->ns[state];
+	}
+}
+
+static void add_holders(struct vcpu_ledger *ledger, uint32_t interval, const GArray *counts,
+			double share)
+{
+	struct dictionary *all = ledger->holders_in_intervals;
+
+	for (size_t i = 0; all && i < counts->len && all->values->len < MAX_INTERVAL_HOLDERS; i++) {
+		const struct vcpu_count *count = vcpu_count_at(counts, i);
+		const uint32_t key[] = { interval, count->domain, count->index };
+		struct interval_holder *holder;
+
+		if (count->kind != WAITED_BEHIND)
+			continue;
+		holder = dictionary_get(all, key, sizeof(key));
+		*holder = (struct interval_holder){ interval, count->domain, count->index,
+						    holder->weight + share * count->amount };
 	}
 }
 
@@ -149,10 +169,11 @@ static void share_among_intervals(struct vcpu_ledger *ledger, const struct part 
 	for (int64_t i = from_ns / grid.interval_ns; i < grid.count && from_ns < until_ns; i++) {
 		int64_t length_ns =
 			MIN(until_ns - from_ns, grid.interval_ns - from_ns % grid.interval_ns);
+		double share = (double)length_ns / (times->until_ns - times->from_ns);
 
 		ledger->known_in_intervals[i] += length_ns;
-		add_to_interval(ledger, i, sums,
-				(double)length_ns / (times->until_ns - times->from_ns));
+		add_to_interval(ledger, i, sums, share);
+		add_holders(ledger, i, times->counts, share);
 		from_ns += length_ns;
 	}
 }
@@ -199,6 +220,6 @@ double runstate_vcpus(const struct vcpu_ledger *ledger, uint32_t interval,
 		return NAN;
 	if (interval == OUTSIDE_WINDOW)
 		return vcpus_worth(ledger, runstate_ns(&times->all, runstate));
-	return sums_in(ledger, interval, domain->key)->ns[runstate] /
+	return runstate_ns(vcpu_use_in(ledger, interval, domain->key), runstate) /
 	       ledger->known_in_intervals[interval];
 }

@@ -21,6 +21,11 @@ struct holder_entry {
 	double weight;
 };
 
+struct interval_holder {
+	uint32_t interval, domain, holder;
+	double weight;
+};
+
 struct domain_times {
 	struct vcpu_use all;
 	GPtrArray *vcpus; /* In the order of their numbers, once the ledger is closed. */
@@ -35,10 +40,14 @@ struct vcpu_ledger {
 	double *known_in_intervals;
 	GPtrArray *domains; /* Of struct domain_times, by key.  Any may be NULL. */
 	struct dictionary *vcpus, *holders, *in_intervals;
+	struct dictionary *holders_in_intervals; /* NULL unless they are counted. */
 };
 
 struct vcpu_ledger *vcpu_ledger_create(const struct session *session, struct grid grid);
 void vcpu_ledger_destroy(struct vcpu_ledger *ledger);
+
+/* For each interval too.  Call it before anything is added. */
+void vcpu_ledger_count_holders(struct vcpu_ledger *ledger);
 
 void vcpu_ledger_add(struct vcpu_ledger *ledger, const struct part *part,
 		     const struct vcpu_times *times);
@@ -50,6 +59,9 @@ static inline const struct domain_times *times_of(const struct vcpu_ledger *ledg
 {
 	return domain->key < ledger->domains->len ? ledger->domains->pdata[domain->key] : NULL;
 }
+
+/* Of the domain with that key. */
+struct vcpu_use *vcpu_use_in(const struct vcpu_ledger *ledger, uint32_t interval, uint32_t domain);
 
 double runstate_ns(const struct vcpu_use *use, enum runstate runstate);
 

@@ -42,7 +42,8 @@ static void check_time(struct account *account)
 		warn(account,
 		     "nothing was recorded for %s of this window, in %u gap%s; its figures are of the rest",
 		     length, session->gaps->len, session->gaps->len > 1 ? "s" : "");
-	if (account->total.untimed && (is_windowed(session->window) || account->ledger->grid.count))
+	if (account->total.untimed &&
+	    (is_windowed(session->window) || is_by_time(account->options)))
 		warn(account,
 		     "%" PRIu64
 		     " samples have no time, and count as of the start; import them with time_ns",

@@ -90,7 +90,7 @@ enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV };
 
 /* NULL is text. */
 /* A command line that reports on the session and the window that this one chose. */
-char *report_command_again(void);
+char *report_command_again(bool with_window);
 
 bool parse_format(const char *text, enum format *format_ret, GError **error);
 

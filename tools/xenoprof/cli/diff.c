@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "report/report.h"
+#include <unistd.h>
 
+#include "report/report.h"
 #include "cli/filter.h"
 #include "account/overrides.h"
+#include "export/html.h"
+#include "export/output.h"
 #include "session/binaries.h"
+#include "util/text.h"
 #include "cli/patience.h"
 
 #define DEFAULT_TEXT_ROWS 40
 #define DEFAULT_ALPHA 0.01
 
-static char *by_text, *format_text, *threshold_text, *limit_text, *alpha_text;
+static char *by_text, *format_text, *threshold_text, *limit_text, *alpha_text, *page_path;
 static char *since_texts[NR_SIDES], *until_texts[NR_SIDES];
 static int relative, only_significant;
 
@@ -36,7 +40,9 @@ static const struct poptOption options[] = {
 	  "POINTS" },
 	{ "limit", 'n', POPT_ARG_STRING, &limit_text, 0, "at most this many rows; 0 for all",
 	  "ROWS" },
-	{ "format", 0, POPT_ARG_STRING, &format_text, 0, "text, json or csv", "FORMAT" },
+	{ "format", 0, POPT_ARG_STRING, &format_text, 0, "text, json, csv or html", "FORMAT" },
+	{ "output", 'o', POPT_ARG_STRING, &page_path, 0,
+	  "for html, the file to make; - is standard output", "FILE" },
 	FILTER_OPTIONS,
 	WINDOW_OPTIONS,
 	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, side_options, 0, "A window for each side:", NULL },
@@ -63,6 +69,38 @@ static void input_clear(Input *input)
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Input, input_clear)
+
+static bool is_page(void)
+{
+	return format_text && !g_ascii_strcasecmp(format_text, "html");
+}
+
+/* A page has all rows, as JSON does. */
+static bool read_format(enum format *format_ret, GError **error)
+{
+	if (!parse_format(is_page() ? "json" : format_text, format_ret, NULL))
+		return fail_usage(error, "no format \"%s\"; choose text, json, csv or html",
+				  format_text);
+	if (page_path && !is_page())
+		return fail_usage(error,
+				  "-o is for a page; give --format html, or redirect the output");
+	if (is_page() && (page_path ? !*page_path : isatty(STDOUT_FILENO)))
+		return fail_usage(error, "a page needs a name; write -o FILE");
+	return true;
+}
+
+static bool write_page(const struct diff *diff, GError **error)
+{
+	g_autoptr(Output) output = NULL;
+
+	if (page_path && strcmp(page_path, "-") &&
+	    (!output_spares_session(page_path, diff->sides[OLD].account->session, error) ||
+	     !output_spares_session(page_path, diff->sides[NEW].account->session, error) ||
+	     !(output = output_create(page_path, error))))
+		return false;
+	write_diff_html(output ? output->stream : stdout, diff);
+	return !output || output_publish(output, error);
+}
 
 static bool read_options(struct diff_options *settings, enum format format, GError **error)
 {
@@ -167,7 +205,10 @@ static bool count_input(Input *input, const Input *other, const struct key_list 
 	drop_domains_of_other(input, other);
 	input->options = (struct account_options){ .filter = &input->filter,
 						   .symbols = input->choices,
-						   .details = key_details(by) };
+						   .with_stacks = is_page(),
+						   .details = key_details(by) |
+							      (is_page() ? HTML_DETAILS : 0) };
+	read_depth(&input->options.depth, NULL);
 	finder_set_supplier(input->choices->finder, supply_binary, input->session);
 	if (apply_symbol_choices(input->session, input->choices, error) &&
 	    (input->account = account_create(input->session, &input->options, error)))
@@ -187,7 +228,7 @@ bool command_diff(const char **argv, GError **error)
 	attend_to_user(true);
 	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...] [OLD [NEW]]", 0, 2 },
 			     &operands, error) ||
-	    !parse_format(format_text, &format, error) || !read_options(&settings, format, error) ||
+	    !read_format(&format, error) || !read_options(&settings, format, error) ||
 	    !check_sides(operands, error) || !open_input(&old, OLD, operands[0], error) ||
 	    !open_input(&new, NEW, *operands ? operands[1] : NULL, error) ||
 	    !count_input(&old, &new, &settings.by, error) ||
@@ -195,12 +236,16 @@ bool command_diff(const char **argv, GError **error)
 	    !(diff = diff_create(old.account, new.account, &settings, error)))
 		return false;
 
-	if (format == FORMAT_JSON)
+	if (is_page()) {
+		if (!write_page(diff, error))
+			return false;
+	} else if (format == FORMAT_JSON) {
 		write_diff_json(stdout, diff);
-	else if (format == FORMAT_CSV)
+	} else if (format == FORMAT_CSV) {
 		write_diff_csv(stdout, diff);
-	else
+	} else {
 		write_diff_text(stdout, diff, wants_colour());
+	}
 
 	print_warnings(diff->warnings);
 	return true;

@@ -64,18 +64,6 @@ static bool read_format(enum export_format *format_ret, GError **error)
 	return true;
 }
 
-static bool spares_session(const struct session *session, GError **error)
-{
-	struct stat ours, theirs;
-
-	for (size_t i = 0; !stat(path, &ours) && i < session->parts->len; i++)
-		if (!stat(session_part(session, i)->path, &theirs) &&
-		    ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino)
-			return fail_usage(error, "%s is the session itself; give -o another name",
-					  path);
-	return true;
-}
-
 static unsigned int needed_details(enum export_format format)
 {
 	if (format == EXPORT_PPROF)
@@ -90,12 +78,14 @@ static bool write_export(struct output *output, enum export_format format,
 			 const struct account *account, GError **error)
 {
 	STEP(output || output_is_out_of_sight() ? "writing" : NULL, 0);
+	g_autofree char *of_session = report_command_again(false),
+			*of_window = report_command_again(true);
 	FILE *out = output ? output->stream : stdout;
 
 	if (format == EXPORT_PERF)
 		return publish_perf(output, account, account->warnings, error);
 	if (format == EXPORT_HTML)
-		write_html(out, account);
+		write_html(out, account, (struct page_commands){ of_session, of_window });
 	else if (format == EXPORT_PPROF)
 		write_pprof(out, account, for_scrapers);
 	else
@@ -121,13 +111,14 @@ bool command_export(const char **argv, GError **error)
 	    !read_depth(&settings.depth, error) ||
 	    !(session = open_chosen_session(&choices, error)))
 		return false;
-	if (!is_to_stdout() &&
-	    (!spares_session(session, error) || !(output = output_create(path, error))))
+	if (!is_to_stdout() && (!output_spares_session(path, session, error) ||
+				!(output = output_create(path, error))))
 		return false;
 
 	settings.symbols = choices;
 	settings.with_stacks = format != EXPORT_PERF;
 	settings.merges_names = format == EXPORT_FOLDED;
+	settings.with_timeline = settings.with_waits = format == EXPORT_HTML;
 	settings.details = needed_details(format);
 	if (!(account = account_create(session, &settings, error)) ||
 	    !write_export(output, format, account, error))

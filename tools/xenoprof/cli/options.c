@@ -136,14 +136,14 @@ static void append_option(GString *command, const char *option, const char *valu
 				       is_shell_word(value) ? value : quoted);
 }
 
-char *report_command_again(void)
+char *report_command_again(bool with_window)
 {
 	GString *command = g_string_new("xenoprof report");
 
 	append_option(command, "--session-dir", session_dir);
 	append_option(command, "--session", session_name);
-	append_option(command, "--since", since_text);
-	append_option(command, "--until", until_text);
+	append_option(command, "--since", with_window ? since_text : NULL);
+	append_option(command, "--until", with_window ? until_text : NULL);
 	return g_string_free(command, false);
 }
 

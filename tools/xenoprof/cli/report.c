@@ -147,7 +147,7 @@ bool command_report(const char **argv, GError **error)
 	if (!account)
 		return false;
 
-	findings = list_findings(account, command = report_command_again());
+	findings = list_findings(account, command = report_command_again(true));
 	if (format == FORMAT_JSON)
 		write_json(stdout, account, findings);
 	else if (format == FORMAT_CSV)

@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One page that needs nothing else, for the report's first event.  Its parts are in page/. */
+/* Pages that need nothing else, for the first event.  Their parts are in page/. */
 #ifndef XENOPROF_EXPORT_HTML_H
 #define XENOPROF_EXPORT_HTML_H
 
-#include "account/account.h"
+#include "export/page_data.h"
 
 #define HTML_DETAILS DETAIL_PROCESS
 
-/* @account has stacks, with HTML_DETAILS. */
-void write_html(FILE *out, const struct account *account);
+/* @account was made with stacks, waits and a timeline, and with HTML_DETAILS. */
+void write_html(FILE *out, const struct account *account, struct page_commands commands);
 
-/* The JSON that the page shows.  It never has a "<". */
-void write_page_data(FILE *out, const struct account *account);
+/* Its accounts were made with stacks, and with HTML_DETAILS. */
+void write_diff_html(FILE *out, const struct diff *diff);
 
 #endif

@@ -102,3 +102,15 @@ bool output_publish(struct output *output, GError **error)
 	g_clear_pointer(&output->draft, g_free);
 	return true;
 }
+
+bool output_spares_session(const char *path, const struct session *session, GError **error)
+{
+	struct stat ours, theirs;
+
+	for (size_t i = 0; !stat(path, &ours) && i < session->parts->len; i++)
+		if (!stat(session_part(session, i)->path, &theirs) &&
+		    ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino)
+			return fail_usage(error, "%s is the session itself; give -o another name",
+					  path);
+	return true;
+}

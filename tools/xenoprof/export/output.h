@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "util/error.h"
+#include "session/reader.h"
 
 struct output {
 	FILE *stream;
@@ -22,5 +22,8 @@ typedef struct output Output;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_destroy)
 
 bool output_publish(struct output *output, GError **error);
+
+/* Fails if @path is one of the session's own files. */
+bool output_spares_session(const char *path, const struct session *session, GError **error);
 
 #endif

@@ -1,171 +1,80 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What the page shows.  page/profile.js reads it. */
-#include "export/html.h"
+/* What a session's page shows.  Its figures are of the whole window; page_series.c has the rest. */
+#include "export/page_data.h"
 
-#include "account/timeline.h"
+#include "account/findings.h"
+#include "export/page_series.h"
 #include "util/text.h"
-
-#define JSON_STYLE (JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6) | JSON_EMBED)
-
-/* Stacks form a tree, whose root is node 0.  A node comes after its parent. */
-struct node {
-	uint32_t id, parent, frame;
-	struct amount amount; /* Of the stacks that end here. */
-};
-
-/* Only what passes the filter. */
-struct page_domain {
-	uint32_t frame;
-	bool is_listed;
-	double weights[NR_LAYERS];
-};
 
 struct page {
 	const struct account *account;
-	json_t *frames; /* Each is [name, kind, image]. */
-	struct dictionary *frame_ids, *nodes;
-	uint32_t *frame_of_function; /* Plus 1; 0 until it is needed. */
-	struct page_domain *domains; /* By key. */
+	struct page_tree tree;
+	struct timeline timeline;
+	GHashTable *nodes; /* By stack. */
+	GPtrArray *domains; /* That have a lane. */
+	bool *has_stacks; /* By domain key. */
 };
 
-static json_t *safe_text(const char *text)
+static void add_stacks(struct page *page)
 {
-	g_autofree char *safe = text ? escape_for_terminal(text) : NULL;
+	const GPtrArray *stacks = page->account->stacks->stacks;
 
-	return json_text(safe);
-}
+	for (size_t i = 0; i < stacks->len; i++) {
+		const struct stack *stack = stacks->pdata[i];
+		struct page_node *node;
 
-static uint32_t add_frame(struct page *page, const char *name, const char *kind, const char *image)
-{
-	json_array_append_new(page->frames,
-			      json_pack("[oso]", safe_text(name), kind, safe_text(image)));
-	return json_array_size(page->frames) - 1;
-}
-
-/* Equal names are one frame, as they are one row in a report. */
-static uint32_t find_frame(struct page *page, const char *name, const char *kind, const char *image)
-{
-	g_autofree char *key =
-		g_strdup_printf("%s %zu %s%s", kind, strlen(name), name, image ?: "");
-	uint32_t *id = dictionary_get(page->frame_ids, key, strlen(key));
-
-	if (!*id)
-		*id = add_frame(page, name, kind, image) + 1;
-	return *id - 1;
-}
-
-static const char *kind_of(enum mode mode)
-{
-	return mode_name(mode) ?: mode == MODE_CUT_SHORT ? "cut" : "unsampled";
-}
-
-static uint32_t function_frame(struct page *page, const struct function *function)
-{
-	uint32_t *frame = &page->frame_of_function[function->id];
-
-	if (!*frame)
-		*frame = 1 +
-			 find_frame(page, function->name, kind_of(function->mode), function->image);
-	return *frame - 1;
-}
-
-static const char *shown_name(const struct domain *domain)
-{
-	return domain_title(domain->domid, domain->name);
-}
-
-static struct node *child_of(struct page *page, const struct node *parent, uint32_t frame)
-{
-	const uint32_t key[] = { parent ? parent->id : 0, frame };
-	struct node *node = dictionary_get(page->nodes, key, sizeof(key));
-
-	if (!node->id)
-		*node = (struct node){ page->nodes->values->len, key[0], frame, {} };
-	return node;
-}
-
-static uint32_t domain_frame(struct page *page, const struct domain *domain)
-{
-	struct page_domain *shown = &page->domains[domain->key];
-
-	if (!shown->is_listed)
-		shown->frame = add_frame(page, shown_name(domain), "domain", NULL);
-	shown->is_listed = true;
-	return shown->frame;
-}
-
-static void add_stack(struct page *page, const struct stack *stack)
-{
-	const struct leaf *leaf = stack->leaf;
-	const struct origin *origin = leaf->origin;
-	g_autofree char *served = served_frame_name(page->account->session, origin);
-	struct node *node;
-
-	/* Idle time is one box beside the domains, which the page can leave out. */
-	if (origin->mode == MODE_IDLE) {
-		add_amount(&child_of(page, NULL, function_frame(page, leaf->function))->amount,
-			   stack->amount);
-		return;
+		if (!is_of_first_event(page->account, stack))
+			continue;
+		node = node_of_stack(&page->tree, stack);
+		add_amount(&node->amount, stack->amount);
+		g_hash_table_insert(page->nodes, (void *)stack, node);
+		page->has_stacks[stack->leaf->origin->domain] |=
+			stack->leaf->origin->mode != MODE_IDLE;
 	}
-	page->domains[origin->domain].weights[MIN(origin->mode, LAYER_UNSAMPLED)] +=
-		stack->amount.weight;
-
-	node = child_of(page, NULL,
-			domain_frame(page, session_domain(page->account->session, origin->domain)));
-	if (served)
-		node = child_of(page, node, find_frame(page, served, "serves", NULL));
-	if (origin->process)
-		node = child_of(page, node, find_frame(page, origin->process, "process", NULL));
-	if (!page->account->has_stacks)
-		node = child_of(page, node, find_frame(page, leaf->function->image, "image", NULL));
-	for (size_t i = stack->depth; i--;)
-		node = child_of(
-			page, node,
-			function_frame(page, stack_function(page->account->stacks, stack, i)));
-	add_amount(&node->amount, stack->amount);
 }
 
-static json_t *figure_json(double figure)
+static json_t *times_json(const struct vcpu_ledger *ledger, const struct domain *domain)
 {
-	return isfinite(figure) ? json_real(figure) : json_null();
+	const struct domain_times *times = times_of(ledger, domain);
+	const struct vcpu_use *use = times ? &times->all : NULL;
+	double unit_ns = use && knows_blockers(use) ? ledger->known_ns : NAN;
+
+	if (!use)
+		return json_null();
+	return json_pack("{so so so so}", "waiting",
+			 page_figure(vcpus_worth(ledger, runstate_ns(use, RUNSTATE_WAITING))),
+			 "blocked",
+			 page_figure(vcpus_worth(ledger, runstate_ns(use, RUNSTATE_BLOCKED))),
+			 "disk", page_figure(use->ns[VCPU_ON_DISK] / unit_ns), "network",
+			 page_figure(use->ns[VCPU_ON_NETWORK] / unit_ns));
 }
 
-static json_t *append_layers(json_t *list, const double *layers)
-{
-	for (size_t layer = 0; layer < NR_LAYERS; layer++)
-		json_array_append_new(list, figure_json(layers[layer]));
-	return list;
-}
-
-static json_t *domain_json(const struct page *page, const struct domain_entry *entry,
-			   const struct timeline *timeline)
+static json_t *domain_json(struct page *page, const struct domain_entry *entry)
 {
 	const struct domain *domain = entry->domain;
-	const struct layers use = timeline_layers(timeline, domain, WHOLE_WINDOW);
-	json_t *object = json_object(), *steps = json_array();
+	const struct layers use = timeline_layers(&page->timeline, domain, WHOLE_WINDOW);
+	json_t *object = json_object(), *layers = json_array();
 
-	for (size_t step = 0; step < timeline->steps; step++)
-		append_layers(steps, timeline_layers(timeline, domain, step).cpus);
-	json_set(object, "frame", json_integer(page->domains[domain->key].frame));
+	for (size_t layer = 0; layer < NR_LAYERS; layer++)
+		json_array_append_new(layers, page_figure(use.cpus[layer]));
+	json_set(object, "key", json_integer(domain->key));
+	json_set(object, "node", json_integer(node_of_domain(&page->tree, domain)->id));
 	json_set(object, "domid",
 		 domain->domid == IDLE_DOMID ? json_null() : json_integer(domain->domid));
 	json_set(object, "type", json_text(domain_type_title(domain)));
 	json_set(object, "vcpus", json_integer(domain->vcpus));
-	json_set(object, "release", safe_text(domain->facts.release));
+	json_set(object, "release", page_text(domain->facts.release));
 	json_set(object, "lost", json_integer(entry->tally.lost));
 	json_set(object, "filtered", json_integer(entry->tally.filtered));
-	json_set(object, "cpus", figure_json(entry->use.cpus));
-	json_set(object, "use", append_layers(json_array(), use.cpus));
-	json_set(object, "split",
-		 append_layers(json_array(), times_samples(page->account) ?
-						     use.cpus :
-						     page->domains[domain->key].weights));
-	json_set(object, "timeline", steps);
+	json_set(object, "cpus", page_figure(entry->use.cpus));
+	json_set(object, "layers", layers);
+	json_set(object, "times", times_json(page->account->vcpus, domain));
 	return object;
 }
 
-/* A domain that took time has a lane even without a sample, unless the filter is by samples. */
-static json_t *domains_json(struct page *page, const struct timeline *timeline)
+/* A domain that took time, or waited, has a lane even without a sample, unless the filter is by
+ * samples. */
+static json_t *domains_json(struct page *page)
 {
 	const struct account *account = page->account;
 	json_t *list = json_array();
@@ -173,11 +82,65 @@ static json_t *domains_json(struct page *page, const struct timeline *timeline)
 	for (size_t i = 0; i < account->entries->len; i++) {
 		const struct domain_entry *entry = account_entry(account, i);
 
-		if (entry->is_shown && entry->use.cpus > 0 &&
-		    takes_whole_domains(account->options->filter))
-			child_of(page, NULL, domain_frame(page, entry->domain));
-		if (page->domains[entry->domain->key].is_listed)
-			json_array_append_new(list, domain_json(page, entry, timeline));
+		if (!page->has_stacks[entry->domain->key] &&
+		    !(entry->is_shown && takes_whole_domains(account->options->filter) &&
+		      (entry->use.cpus > 0 || times_of(account->vcpus, entry->domain))))
+			continue;
+		g_ptr_array_add(page->domains, (void *)entry->domain);
+		json_array_append_new(list, domain_json(page, entry));
+	}
+	return list;
+}
+
+/* By key.  A domain can wait behind one that the filter leaves out. */
+static json_t *names_json(const struct session *session)
+{
+	json_t *list = json_array();
+
+	for (size_t key = 0; key < session->by_key->len; key++) {
+		const struct domain *domain = key ? session_domain(session, key) : NULL;
+
+		json_array_append_new(
+			list, page_text(domain ? domain_title(domain->domid, domain->name) : NULL));
+	}
+	return list;
+}
+
+static json_t *waits_json(const struct account *account)
+{
+	json_t *list = json_array();
+	const struct wait *wait;
+
+	for (size_t i = 0; (wait = wait_at(account->waits, i)); i++) {
+		const struct wait_work *work = wait->work ? wait->work->pdata[0] : NULL;
+
+		if (shows_domain(account, wait->domain))
+			json_array_append_new(
+				list,
+				json_pack("{si si sb sf so so so}", "domain", wait->domain->key,
+					  "holder", wait->holder ? wait->holder->key : 0, "isCap",
+					  wait->cause == BEHIND_CAP, "seconds", wait->ns / 1e9,
+					  "symbol",
+					  page_text(work ? work->symbol ?: work->image : NULL),
+					  "process", page_text(work ? work->process : NULL),
+					  "percent",
+					  page_figure(work ? work_percent(wait, work) : NAN)));
+	}
+	return list;
+}
+
+static json_t *findings_json(const struct account *account, const char *report_command)
+{
+	g_autoptr(GArray) findings = list_findings(account, report_command);
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < findings->len; i++) {
+		const struct finding *finding = &g_array_index(findings, struct finding, i);
+
+		json_array_append_new(list, json_pack("{ss so so}", "kind",
+						      finding_kind_names[finding->kind], "text",
+						      page_text(finding->text), "command",
+						      page_text(finding->command)));
 	}
 	return list;
 }
@@ -188,10 +151,12 @@ static void set_host(json_t *object, const struct account *account)
 	const struct filter *filter = account->options->filter;
 
 	json_set(object, "knowsCpus", json_boolean(ledger->knows_time));
-	json_set(object, "busy", figure_json(ledger->whole.busy));
-	json_set(object, "idle", figure_json(ledger->whole.idle));
-	json_set(object, "unaccounted", figure_json(ledger->whole.unaccounted));
-	json_set(object, "inXen", figure_json(xen_percent(account)));
+	json_set(object, "timesSamples", json_boolean(times_samples(account)));
+	json_set(object, "busy", page_figure(ledger->whole.busy));
+	json_set(object, "idle", page_figure(ledger->whole.idle));
+	json_set(object, "unaccounted", page_figure(ledger->whole.unaccounted));
+	json_set(object, "inXen", page_figure(xen_percent(account)));
+	json_set(object, "knownSeconds", json_real(account->vcpus->known_ns / 1e9));
 	json_set(object, "isFiltered",
 		 json_boolean(filter->domains || !takes_whole_domains(filter)));
 }
@@ -201,22 +166,20 @@ static json_t *session_json(const struct account *account)
 	const struct session *session = account->session;
 	const struct session_info *info = &session->info;
 	uint64_t busy = busy_samples(&account->total);
-	json_t *object = json_object(), *warnings = json_array();
+	json_t *object = json_object();
 
-	json_set(object, "host", safe_text(info->host));
-	json_set(object, "source", safe_text(info->source));
-	json_set(object, "event", safe_text(session->events[account->columns.events[0]].name));
+	json_set(object, "host", page_text(info->host));
+	json_set(object, "source", page_text(info->source));
+	json_set(object, "event", page_text(session->events[account->columns.events[0]].name));
 	json_set(object, "rate", json_integer(info->rate));
 	json_set(object, "cpus", json_integer(info->cpus));
-	json_set(object, "started",
-		 json_integer(info->started_ns ? session->since_ns / NS_PER_SECOND : 0));
+	json_set(object, "isDated", json_boolean(info->started_ns));
+	json_set(object, "sinceMs", json_integer(session->since_ns / 1000000));
+	json_set(object, "untilMs", json_integer(session->until_ns / 1000000));
 	json_set(object, "seconds", json_real(session->elapsed_ns / 1e9));
-	json_set(object, "window", json_real((session->until_ns - session->since_ns) / 1e9));
 	json_set(object, "achievedRate",
-		 figure_json(falls_short_of_rate(account->ledger) ? achieved_rate(account->ledger) :
+		 page_figure(falls_short_of_rate(account->ledger) ? achieved_rate(account->ledger) :
 								    NAN));
-	json_set(object, "weight",
-		 json_integer(weight_as_count(account, account->columns.totals[0].weight)));
 	json_set(object, "samples", json_integer(account->columns.totals[0].samples));
 	json_set(object, "lost", json_integer(account->total.lost));
 	set_host(object, account);
@@ -224,61 +187,57 @@ static json_t *session_json(const struct account *account)
 		 account->has_stacks && busy ?
 			 json_real(percent(busy - account->total.cut_short, busy)) :
 			 json_null());
-	for (size_t i = 0; i < account->warnings->len; i++)
-		json_array_append_new(warnings, safe_text(account->warnings->pdata[i]));
-	json_set(object, "warnings", warnings);
+	json_set(object, "warnings", page_warnings(account->warnings));
 	return object;
 }
 
-/* No name can end the script element, or begin a comment in it. */
-static int write_escaped(const char *text, size_t size, void *out)
-{
-	for (size_t i = 0; i < size; i++)
-		if (text[i] == '<')
-			fputs("\\u003c", out);
-		else
-			putc_unlocked(text[i], out);
-	return 0;
-}
-
 /* Four numbers for each: how far back its parent is, its frame, its own samples and weight. */
-static void write_nodes(FILE *out, const struct account *account, const GPtrArray *nodes)
+static void write_nodes(FILE *out, const struct page *page)
 {
-	for (size_t i = 0; i < nodes->len; i++) {
-		const struct node *node = nodes->pdata[i];
+	for (size_t i = 0; i < page->tree.nodes->values->len; i++) {
+		const struct page_node *node = page_node_at(&page->tree, i);
 
 		fprintf(out, "%s%" PRIu32 ",%" PRIu32 ",%" PRIu64 ",%" PRIu64, i ? "," : "",
 			node->id - node->parent, node->frame, node->amount.samples,
-			weight_as_count(account, node->amount.weight));
+			weight_as_count(page->account, node->amount.weight));
 	}
 }
 
-void write_page_data(FILE *out, const struct account *account)
+void write_page_data(FILE *out, const struct account *account, struct page_commands commands)
 {
-	const struct stack_table *table = account->stacks;
-	g_autoptr(Dictionary) frame_ids = dictionary_create(sizeof(uint32_t));
-	g_autoptr(Dictionary) nodes = dictionary_create(sizeof(struct node));
-	g_autofree uint32_t *frame_of_function =
-		g_new0(uint32_t, function_count(&table->functions));
-	g_autofree struct page_domain *domains =
-		g_new0(struct page_domain, account->session->by_key->len);
-	struct page page = { account, json_array(), frame_ids, nodes, frame_of_function, domains };
+	g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) domains = g_ptr_array_new();
+	g_autofree bool *has_stacks = g_new0(bool, account->session->by_key->len);
+	struct page page = { account, .nodes = nodes, .domains = domains,
+			     .has_stacks = has_stacks };
 	json_auto_t *data = session_json(account);
-	struct timeline timeline;
 
-	for (size_t i = 0; i < table->stacks->len; i++)
-		if (is_of_first_event(account, table->stacks->pdata[i]))
-			add_stack(&page, table->stacks->pdata[i]);
+	page_tree_init(&page.tree);
+	page.tree.has_callers = account->has_stacks;
+	page_tree_use(&page.tree, account);
+	timeline_init(&page.timeline, account);
+	add_stacks(&page);
 
-	timeline_init(&timeline, account);
-	json_set(data, "steps", json_integer(timeline.steps));
-	json_set(data, "domains", domains_json(&page, &timeline));
-	json_set(data, "frames", page.frames);
-	timeline_deinit(&timeline);
+	set_page_steps(data, &page.timeline);
+	json_set(data, "command", page_text(commands.of_session));
+	json_set(data, "findings", findings_json(account, commands.of_window));
+	json_set(data, "domains", domains_json(&page));
+	json_set(data, "names", names_json(account->session));
+	json_set(data, "waits", waits_json(account));
+	json_set(data, "frames", json_incref(page.tree.frames));
 
 	fputc('{', out);
-	json_dump_callback(data, write_escaped, out, JSON_STYLE);
+	write_page_members(out, data);
 	fputs(",\"nodes\":[", out);
-	write_nodes(out, account, nodes->values);
+	write_nodes(out, &page);
+	fputs("],\"series\":[", out);
+	write_domain_series(out, &page.timeline, domains);
+	fputs("],\"holders\":[", out);
+	write_holder_series(out, &page.timeline);
+	fputs("],\"cells\":[", out);
+	write_cell_series(out, &page.timeline, nodes);
 	fputs("]}", out);
+
+	timeline_deinit(&page.timeline);
+	page_tree_deinit(&page.tree);
 }

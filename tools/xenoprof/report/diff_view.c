@@ -9,9 +9,7 @@
 
 #define JSON_STYLE (JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12))
 
-static const char *const basis_names[] = { "share", "cpus", "rate" };
-
-static const char *verdict(const struct diff_row *row)
+const char *diff_verdict(const struct diff_row *row)
 {
 	if (!row->is_significant)
 		return "noise";
@@ -31,14 +29,13 @@ static uint64_t all_samples(const struct diff_side *side)
 	return side->account->columns.totals[side->column].samples;
 }
 
-static void write_side(FILE *out, const char *title, const struct diff_side *side)
+char *describe_diff_side(const struct diff_side *side)
 {
 	const struct session *session = side->account->session;
-	g_autoptr(GString) line = g_string_new(NULL);
+	GString *line = g_string_new(NULL);
 	g_autofree char *time = describe_time(session);
 
-	g_string_printf(line, "%s %s: %" PRIu64 " samples", title, session->path,
-			all_samples(side));
+	g_string_printf(line, "%s: %" PRIu64 " samples", session->path, all_samples(side));
 	if (strcmp(diff_event(side), "unknown"))
 		g_string_append_printf(line, " of %s", diff_event(side));
 	g_string_append_printf(line, " in %.1f s", session->elapsed_ns / 1e9);
@@ -46,7 +43,14 @@ static void write_side(FILE *out, const char *title, const struct diff_side *sid
 		g_string_append_printf(line, ", %" PRIu64 " selected", side->selected.samples);
 	if (is_windowed(session->window))
 		g_string_append_printf(line, ", from %s", time);
-	print_prose(out, "%s", line->str);
+	return g_string_free(line, false);
+}
+
+static void write_side(FILE *out, const char *title, const struct diff_side *side)
+{
+	g_autofree char *text = describe_diff_side(side);
+
+	print_prose(out, "%s %s", title, text);
 }
 
 static void add_figures(struct table *table, enum basis basis, const struct diff_row *row)
@@ -64,7 +68,7 @@ static void add_figures(struct table *table, enum basis basis, const struct diff
 		table_cell(table, "%+.2f", hundredths(row->change));
 }
 
-static const char *explain_figures(const struct diff *diff)
+const char *explain_diff_figures(const struct diff *diff)
 {
 	if (diff->basis == BASIS_CPUS)
 		return "Figures are in CPUs: 1.000 is one CPU, all of the time.";
@@ -84,7 +88,7 @@ static void add_row(struct table *table, const struct diff *diff, const struct d
 
 	add_figures(table, diff->basis, row);
 	table_style(table, style);
-	table_cell(table, "%s", verdict(row));
+	table_cell(table, "%s", diff_verdict(row));
 	table_style(table, style);
 	table_cell(table, "%" PRIu64, row->samples[OLD]);
 	table_cell(table, "%" PRIu64, row->samples[NEW]);
@@ -103,7 +107,7 @@ void write_diff_text(FILE *out, const struct diff *diff, bool colour)
 		out,
 		"\n%zu of %zu rows changed by more than sampling noise (a %g%% risk of any false mark).",
 		diff->significant, diff->compared, 100 * options->alpha);
-	print_prose(out, "%s", explain_figures(diff));
+	print_prose(out, "%s", explain_diff_figures(diff));
 	if (!diff->rows->len)
 		return;
 
@@ -159,7 +163,7 @@ static json_t *row_json(const struct diff *diff, const struct diff_row *row)
 	json_set(object, "p", json_real(row->p));
 	json_set(object, "corrected_p", json_real(row->corrected_p));
 	json_set(object, "significant", json_boolean(row->is_significant));
-	json_set(object, "verdict", json_text(verdict(row)));
+	json_set(object, "verdict", json_text(diff_verdict(row)));
 	return object;
 }
 
@@ -203,7 +207,8 @@ void write_diff_csv(FILE *out, const struct diff *diff)
 		fprintf(out, "%" PRIu64 ",%" PRIu64 ",%.2f,%.2f,%.2f,%.4g,%.4g,%s,%s",
 			row->samples[OLD], row->samples[NEW], hundredths(row->percent[OLD]),
 			hundredths(row->percent[NEW]), hundredths(row->change), row->p,
-			row->corrected_p, row->is_significant ? "true" : "false", verdict(row));
+			row->corrected_p, row->is_significant ? "true" : "false",
+			diff_verdict(row));
 		if (diff->basis != BASIS_SHARE)
 			fprintf(out, ",%.6g,%.6g", row->figures[OLD], row->figures[NEW]);
 		fputc('\n', out);

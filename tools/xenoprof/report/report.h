@@ -35,6 +35,9 @@ json_t *keys_json(const struct key_list *by, const struct row *row);
 void write_key_titles(FILE *out, const struct key_list *by, const char *prefix);
 void write_keys(FILE *out, const struct key_list *by, const struct row *row);
 
+char *describe_diff_side(const struct diff_side *side);
+const char *explain_diff_figures(const struct diff *diff);
+const char *diff_verdict(const struct diff_row *row);
 void write_diff_text(FILE *out, const struct diff *diff, bool colour);
 void write_diff_json(FILE *out, const struct diff *diff);
 void write_diff_csv(FILE *out, const struct diff *diff);

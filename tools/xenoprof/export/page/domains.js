@@ -1,96 +1,118 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A lane for each domain: its share, its layers, and its work through time.
+// A lane for each domain: its figures, and its work, waiting and sleep through time.
 
-const sum = numbers => numbers.reduce((a, b) => a + b, 0);
+const FEW_DOMAINS = 8; // More than these get thin lanes, each with a scale of its own.
 
 class DomainList {
-  constructor(data, profile, onChoice) {
-    this.data = data;
-    this.peak = 0; // All lanes have one scale, so that they can be compared.
-    for (const domain of data.domains)
-      for (let step = 0; step < data.steps; step++)
-        this.peak = Math.max(this.peak, sum(this.at(domain, step)));
-
-    const nodes = new Map(profile.children(0).map(node => [profile.frame[node], node]));
-    this.lanes = data.domains.map(domain => {
-      const node = nodes.get(domain.frame);
-      const button = this.lane(domain, profile.frameOf(node).name, profile.samples[node]);
-      button.addEventListener("click", () => onChoice(node));
-      byId("domains").append(button);
-      return {node, button};
+  constructor(tree, view, onRange) {
+    Object.assign(this, {tree, view, onRange, isDense: data.domains.length > FEW_DOMAINS});
+    const figure = (key, title, value) => ({
+      key, title, isNumber: true, value: row => value(row) ?? -1, cell: row => value(row)?.toFixed(2) ?? "\u2013",
     });
-
-    byId("use-title").textContent = data.knowsCpus ? "CPUs" : "Share";
-    const axis = data.steps ?
-      ["0 s", `Through time; a full lane is ${this.amount(this.peak)}`, `${+data.window.toPrecision(3)} s`] :
-      ["The samples have no times"];
-    byId("axis").append(...axis.map(text => element("span", "", text)));
+    const columns = [
+      {key: "name", title: "Domain", isButton: true, value: row => row.name, cell: row => this.label(row)},
+      {...figure("cpus", data.knowsCpus ? "CPUs" : "Share", row => row.cpus),
+        cell: row => data.knowsCpus ? row.cpus.toFixed(2) : percent(row.cpus, 1, 1)},
+      data.knownSeconds && figure("waiting", "Waiting", row => row.times?.waiting),
+      data.knownSeconds && figure("blocked", "Blocked", row => row.times?.blocked),
+      {key: "layers", title: "Layers", cell: row => this.split(row)},
+      data.steps && {...figure("peak", "Peak", row => row.peak)},
+      data.steps && {key: "chart", title: "", cell: row => this.chart(row)},
+    ].filter(Boolean);
+    this.table = new Table("domains", columns, {
+      firstRows: 50, onSort: order => view.change({order}), onDrawn: () => this.drawCharts(),
+      onChoice: ({domain}) => view.change({domain: view.state.domain === domain.key ? 0 : domain.key, zoom: 0}),
+    });
+    this.axis = this.table.headings.at(-1).appendChild(element("div", data.steps ? "axis" : ""));
+    byId("domains").classList.toggle("dense", this.isDense);
+    byId("find").hidden = !this.isDense;
+    byId("scale-choice").hidden = !data.steps || data.domains.length < 2;
+    byId("scale").addEventListener("change", () => view.change({scale: byId("scale").checked ? "same" : "own"}));
+    view.bind("find", "find");
+    onRedraw(() => this.drawCharts());
   }
 
-  select(node) {
-    for (const lane of this.lanes)
-      lane.button.setAttribute("aria-pressed", lane.node === node);
+  // The figures are by domain.
+  setFigures(figures, range) {
+    this.isWhole = !range;
+    this.range = range ?? [0, data.steps];
+    this.rows = data.domains.map(domain => {
+      const {layers, times} = figures.get(domain), valueAt = step => sum(layersAt(domain, step));
+      const peak = Math.min(highestStep(this.range, valueAt).value, domain.vcpus || Infinity);
+      return {domain, name: data.names[domain.key], layers, times, cpus: sum(layers), peak, valueAt};
+    });
   }
 
-  at(domain, step) {
-    return domain.timeline.slice(step * LAYERS.length, (step + 1) * LAYERS.length);
+  show() {
+    const {find, order, scale} = this.view.state, text = find.toLowerCase();
+    this.view.showText("find", "find");
+    this.hasOneScale = byId("scale").checked = scale ? scale === "same" : !this.isDense;
+    this.table.show(this.rows.filter(row => row.name.toLowerCase().includes(text) || `${row.domain.domid}` === text), order);
   }
 
-  amount(value) {
-    return this.data.knowsCpus ? `${value.toFixed(2)} CPUs` : `${percent(value, 1, 1)} of the samples`;
+  markChosen() {
+    this.table.markChosen(row => row.domain.key === this.view.state.domain);
   }
 
-  lane(domain, name, samples) {
-    const use = sum(domain.use), whole = sum(domain.split);
-    const facts = [
+  label({domain, name, cpus}) {
+    const facts = dotted([
       domain.domid !== null && `ID ${domain.domid}`, domain.type?.toUpperCase(),
-      `${grouped(samples)} samples`, domain.lost && `${grouped(domain.lost)} lost`,
-      domain.filtered && `${grouped(domain.filtered)} filtered`,
-      this.data.knowsCpus && domain.cpus - use >= 0.005 && `${domain.cpus.toFixed(2)} CPUs in all`,
-    ];
-    const label = element("span", "", element("b", "", name), element("small", "", facts.filter(Boolean).join(" \u00b7 ")));
-    label.title = [name, domain.release, domain.vcpus && `${domain.vcpus} vCPUs`].filter(Boolean).join("\n");
-
-    const split = element("span", "split"), shares = [];
-    for (let layer = LAYERS.length - 1; layer >= 0; layer--) {
-      if (!(domain.split[layer] > whole * 1e-6))
-        continue;
-      split.appendChild(element("i", LAYERS[layer])).style.flexGrow = 100 * domain.split[layer] / whole;
-      shares.push(`${percent(domain.split[layer], whole, 0)} ${layer ? LAYERS[layer] : "Xen"}`);
-    }
-    return element("button", "lane", label,
-      element("span", "number", this.data.knowsCpus ? use.toFixed(2) : percent(use, 1, 1)),
-      element("span", "", split, element("small", "", shares.join(" \u00b7 "))),
-      domain.timeline.length ? this.chart(domain, name) : "");
+      `${grouped(this.tree.samples[domain.node])} samples`,
+      ...this.isWhole ? [domain.lost && `${grouped(domain.lost)} lost`, domain.filtered && `${grouped(domain.filtered)} filtered`,
+        data.knowsCpus && domain.cpus - cpus >= 0.005 && `${domain.cpus.toFixed(2)} CPUs in all`] : [],
+    ]);
+    const title = shortenable(name);
+    title.title = [name, facts, domain.release, domain.vcpus && `${domain.vcpus} vCPUs`].filter(Boolean).join("\n");
+    return element("span", "", element("b", "", title), element("small", "", facts));
   }
 
-  chart(domain, name) {
-    const {steps, window: seconds} = this.data;
-    const shape = tag => document.createElementNS("http://www.w3.org/2000/svg", tag);
-    const svg = shape("svg");
-    svg.setAttribute("viewBox", `0 0 ${steps} 100`);
-    svg.setAttribute("preserveAspectRatio", "none");
-
-    // Each layer is drawn from the floor, and the lower ones over it.
-    for (let layer = LAYERS.length - 1; layer >= 0; layer--) {
-      let outline = "M0 100";
-      for (let step = 0; step < steps; step++) {
-        const height = 100 * sum(this.at(domain, step).slice(0, layer + 1)) / (this.peak || 1);
-        outline += `V${(100 - height).toFixed(1)}h1`;
-      }
-      const path = svg.appendChild(shape("path"));
-      path.setAttribute("class", LAYERS[layer]);
-      path.setAttribute("d", outline + "V100z");
+  // Where the page's event does not tell time, the bar is of its samples.
+  split({domain, layers}) {
+    const bar = element("span", "split"), shares = [];
+    if (!data.timesSamples) {
+      layers = LAYERS.map(() => 0);
+      for (const row of this.tree.functions(domain.node))
+        layers[LAYERS.indexOf(row.frame.kind)] += row.self;
     }
+    for (let layer = LAYERS.length - 1, whole = sum(layers); layer >= 0; layer--) {
+      if (!(layers[layer] > whole * 1e-6))
+        continue;
+      bar.appendChild(element("i", LAYERS[layer])).style.flexGrow = 100 * layers[layer] / whole;
+      shares.push(`${percent(layers[layer], whole, 0)} ${layer ? LAYERS[layer] : "Xen"}`);
+    }
+    bar.title = dotted(shares);
+    return element("span", "", bar, element("small", "", bar.title));
+  }
 
-    svg.addEventListener("mousemove", event => {
-      const box = svg.getBoundingClientRect();
-      const step = Math.max(0, Math.min(steps - 1, Math.floor(steps * (event.clientX - box.left) / box.width)));
-      const values = this.at(domain, step), time = at => +(seconds * at / steps).toPrecision(3);
-      showTip(event, `${name}: ${this.amount(sum(values))}`, `${time(step)} s to ${time(step + 1)} s`,
-        ...values.map((value, layer) => value && `${KIND_NAMES[LAYERS[layer]]}: ${this.amount(value)}`).filter(Boolean).reverse());
+  chart(row) {
+    const time = (step, name) => seriesAt(row.domain, step, SERIES.indexOf(name));
+    row.waitingAt = step => time(step, "runnable") + time(step, "capped");
+    row.blockedAt = step => time(step, "blocked");
+    const describe = step => [...describeLayers(row.name, layersAt(row.domain, step)), ...row.domain.times && data.knownUs[step] ? [
+      `Waiting for a CPU: ${row.waitingAt(step).toFixed(2)} vCPUs`,
+      `Blocked: ${row.blockedAt(step).toFixed(2)} vCPUs` + (time(step, "disk") ? `, ${time(step, "disk").toFixed(2)} on its disk` : ""),
+    ] : []];
+    row.chart = new Chart(element("canvas", "chart"), {valueAt: row.valueAt, describe, onRange: this.onRange});
+    return row.chart.canvas;
+  }
+
+  drawCharts() {
+    const first = byId("domains").querySelector("canvas");
+    if (!data.steps || !this.range)
+      return;
+    drawAxis(this.axis, this.range);
+    if (!first)
+      return;
+    const {clientWidth: width, clientHeight: height} = first, colours = chartColours();
+    const strip = data.knownSeconds ? (this.isDense ? 4 : 7) : 0, floor = height - 2 * strip;
+    const highest = this.table.rows.reduce((most, row) => Math.max(most, row.peak), 0);
+    this.table.forEachLine((_, {chart, domain, peak, waitingAt, blockedAt}) => {
+      chart.begin(this.range, width, height);
+      chart.drawLayers(step => layersAt(domain, step), this.hasOneScale ? highest : peak, floor, colours);
+      if (!domain.times)
+        return;
+      chart.drawStrip(step => waitingAt(step) / (domain.vcpus || 1), floor + 1, strip - 1, colours.waiting);
+      chart.drawStrip(step => blockedAt(step) / (domain.vcpus || 1), floor + strip + 1, strip - 1, colours.blocked);
     });
-    svg.addEventListener("mouseleave", hideTip);
-    return svg;
   }
 }
