@@ -24,6 +24,9 @@ LAB_RELEASE ?= 4.20
 LAB_SUITE ?= bookworm
 QEMU_SERIES ?= 7.2
 
+# The Debian whose QEMU "lab/run --qemu debian" runs as it comes.
+DEBIAN_QEMU_SUITE ?= trixie
+
 # Whether "make xen" turns on Xen's assertions.  The lab always does.
 XEN_DEBUG ?= n
 
@@ -70,7 +73,7 @@ PACKAGES_FULL := checkpolicy e2fsprogs fakeroot git lintian m4 mmdebstrap
 
 # For the scripts.
 EXPORTED := XENOPROF_CACHE XEN_SUITES XEN_RELEASE XEN_OLDER SYSTEM_SUITE LAB_RELEASE LAB_SUITE \
-	QEMU_SERIES LAB_KERNELS OTHER_KERNELS PACKAGES_LIVEPATCH
+	QEMU_SERIES DEBIAN_QEMU_SUITE LAB_KERNELS OTHER_KERNELS PACKAGES_LIVEPATCH
 
 .PHONY: print-config
 print-config:

@@ -52,8 +52,8 @@ linux-patches:
 	linux-patches/assemble module build/driver
 
 demo:
-	@lab/run --out build/demo lab/demo.sh
-	@echo "The flame graph is build/demo/profile.html." >&2
+	@lab/demo --out build/demo
+	@echo "The page is build/demo/profile.html." >&2
 
 build/man/%.1: docs/man/%.1.scd
 	@scripts/install-packages $(PACKAGES_INSTALL)

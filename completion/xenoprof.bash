@@ -17,6 +17,7 @@ _xenoprof_sessions() {
 _xenoprof_values() {
 	case $1/$2 in
 	export/--format) printf '%s\n' html folded pprof perf ;;
+	diff/--format) printf '%s\n' text json csv html ;;
 	status/--format | top/--format) printf '%s\n' text json ;;
 	*/--format) printf '%s\n' text json csv ;;
 	*/--source) printf '%s\n' auto counters nmi-timer timer classic poll ;;

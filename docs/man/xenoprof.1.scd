@@ -27,7 +27,8 @@ each at its own rate.
 	invited guest, record that guest alone.
 
 *start*, *stop*, *dump*, *status* [*--format* text|json]
-	Record in the background; end that; write out all so far; show what runs.
+	*start* records in the background until *stop*. *dump* writes out the samples
+	so far, and *status* lists the recordings that are running.
 
 *rotate* [*--every* _time_] [*--max-size* _size_] [*--max-age* _time_]
 	Record without end, into one session after another, and delete the oldest.
@@ -40,7 +41,8 @@ each at its own rate.
 	Show the domains and their hottest symbols, live.
 
 *agent*
-	In a guest: tell dom0 about processes whenever it invites this guest.
+	In a guest: report processes to dom0 whenever a recording names this guest
+	in *--active*.
 
 ## Options
 
@@ -51,16 +53,17 @@ each at its own rate.
 	What to sample on, and once in how many events.
 
 *--source* auto|counters|nmi-timer|timer|classic|poll
-	What takes the samples. The last two need no special hypervisor.
+	What takes the samples. classic and poll work on an unmodified Xen.
 
 *--passive* _domains_
 	Profile only these, and those of *--active*.
 
 *--active* _domains_
-	Invite these guests to tell of their processes.
+	Have the agents in these guests report their processes.
 
 *-g*, *--call-graph*, *--depth* _frames_, *--stack-bytes* _bytes_
-	Record stacks; of how many frames; from how much of a user's stack.
+	Record stacks. *--depth* limits their frames, and *--stack-bytes* how much of
+	a user stack is copied.
 
 *--inspect* _domains_
 	Read these guests' processes and programs from their memory.
@@ -95,6 +98,7 @@ each at its own rate.
 *diff* [*--relative*] [*--alpha* _chance_] [*--significant*] [_old_ [_new_]]
 	Show what changed, and mark what is more than noise. *--old-since*,
 	*--old-until*, *--new-since* and *--new-until* give each side a window.
+	*--format* html writes a differential flame graph to *--output* _file_.
 
 *export* *--format* html|folded|pprof|perf *--output* _file_ [*--processes*] [*--for-scrapers*]
 	Write a flame graph page, or a file for another program. With
@@ -111,17 +115,17 @@ each at its own rate.
 ## Filters
 
 *--serves* _domains_, *--waiter* _domains_
-	Only back-end work for these guests; only what ran on a CPU that one of them
-	was waiting for.
+	*--serves* keeps back-end work for these guests. *--waiter* keeps what ran on a
+	CPU that one of these guests was waiting for.
 
 *--domain*, *--mode*, *--process*, *--pid*, *--event*, *--image*, *--symbol*
 	Only the samples that match one of the list.
 
 *--exclude-symbol* _names_, *--exclude-process* _names_
-	None in these functions, or of these processes.
+	Leave out the samples in these functions or processes.
 
 *--in-stack* _names_, *--not-in-stack* _names_
-	Only those with one of these functions anywhere in their stack, or without.
+	Keep, or leave out, the samples that have one of these functions in their stack.
 
 *--since* _moment_, *--until* _moment_
 	Only that time, of all the sessions that *rotate* has made or of the one that
@@ -157,13 +161,14 @@ These options work when recording and when reading. Usually none is needed.
 	A vmlinux, vmlinuz, System.map, kallsyms or module; xen-syms or xen.gz.
 
 *--sysroot* _domain_=_dir_
-	A copy of an active guest's files.
+	A copy or a mount of a guest's files.
 
 *--symbol-path* _dir_:...
 	More places to look for files by build-id.
 
 *--force-symbols*, *--no-demangle*
-	Use a file of another build; show C++ and Rust names as they are.
+	*--force-symbols* accepts a file of another build. *--no-demangle* leaves C++ and
+	Rust names mangled.
 
 # FILES
 
@@ -193,7 +198,7 @@ _/run/xenoprof_
 # EXAMPLE
 
 ```
-xenoprof record -g --active web --duration 10
+xenoprof record -g --inspect web --duration 10
 xenoprof report --domain web
 xenoprof export --format html -o profile.html
 ```

@@ -82,12 +82,20 @@ unpack() {
 	return 1
 }
 
+# Into the current directory.  Each call of apt takes a second, so one call tries to get them all.
 unpack_all() {
 	local package
 
+	mkdir downloads
+	(cd downloads && private_apt apt-get download "$@") || true
 	for package; do
-		unpack "$package" .
+		if compgen -G "downloads/${package}_*.deb" >/dev/null; then
+			dpkg-deb --fsys-tarfile downloads/"$package"_*.deb | tar -x
+		else
+			unpack "$package" .
+		fi
 	done
+	rm -r downloads
 }
 
 # packages NAME PACKAGE...: print a directory that has them all.

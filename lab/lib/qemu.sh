@@ -58,14 +58,27 @@ cpu_model() {
 	echo "$model${1#"$name"}"
 }
 
-# emulator CPU: set $command to the start of a command line for that CPU.
-emulator() {
-	local dir
+# debian_qemu x86|arm: print a directory with that package and its libraries.
+debian_qemu() {
+	local suite=$DEBIAN_QEMU_SUITE
 
-	dir=$(our_qemu)
-	# With the death signal, not even SIGKILL leaves a QEMU behind.
-	command=(setpriv --pdeathsig KILL "$dir/qemu-system-x86_64" -L /usr/share/qemu -L /usr/share/seabios
-		-nodefaults -display none -no-reboot -machine q35 -cpu "$(cpu_model "$1")")
+	programs "qemu-$1" "qemu-system-$1"
+}
+
+# Set $command to the emulator.  With the death signal, not even SIGKILL leaves a QEMU behind.
+emulator() {
+	local dir libraries
+
+	command=(setpriv --pdeathsig KILL)
+	if [ "$qemu" = ours ]; then
+		dir=$(our_qemu)
+		command+=("$dir/qemu-system-x86_64")
+	else
+		dir=$(debian_qemu x86)
+		libraries=$dir/usr/lib/x86_64-linux-gnu
+		command+=("$libraries/ld-linux-x86-64.so.2" --library-path "$libraries" "$dir/usr/bin/qemu-system-x86_64")
+	fi
+	command+=(-L /usr/share/qemu -L /usr/share/seabios -nodefaults -display none -no-reboot)
 }
 
 # A port of dom0's that ends in a file or pipe of the same name.
@@ -78,7 +91,8 @@ qemu_command() {
 	local more virtio=
 
 	read -ra more <<<"$qemu_args"
-	emulator "$cpu"
+	emulator
+	command+=(-machine q35 -cpu "$(cpu_model "$cpu")")
 
 	# A PVH dom0 reaches its ACPI tables and its devices only with an IOMMU.  Intel's
 	# is the one that works, and it cannot share SVM's page tables.

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""--help, the man pages and the completion, against each other."""
+"""--help, the man pages, the docs and the completion, against each other."""
 import re
 import shlex
 
 import pytest
 
 from support import TOP, XENOPROF, run, xenoprof
+
+DOCS = [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +32,47 @@ def test_the_man_page_has_every_command_and_option(helps):
     source = (TOP / "docs/man/xenoprof.1.scd").read_text()
     bold = set(re.findall(r"\*([a-z-]+)\*", source))
     assert set(helps).union(*map(options, helps.values())) - bold == set()
+
+
+def test_the_man_page_has_no_other_option(helps):
+    source = (TOP / "docs/man/xenoprof.1.scd").read_text()
+    assert set(re.findall(r"\*(--[a-z-]+)\*", source)) - {"--help"} <= set().union(*map(options,
+                                                                                        helps.values()))
+
+
+def test_the_docs_have_every_option(helps):
+    mentioned = set(re.findall(r"--[a-z-]+", "".join(path.read_text() for path in DOCS)))
+    assert set().union(*map(options, helps.values())) - mentioned == set()
+
+
+def test_each_command_in_the_docs_takes_its_options(helps):
+    calls = [(path.name, *call) for path in DOCS
+             for call in re.findall(r"(?:^|[`#$] ?|  )xenoprof ([a-z]+) ([^`|#&\n]*)", path.read_text(), re.M)
+             if call[0] in helps]
+    assert len(calls) > 80
+    for page, command, words in calls:
+        known = set(re.findall(r"(?<!\S)--?[a-zA-Z][a-z-]*", helps[command]))
+        assert set(re.findall(r"(?<!\S)--?[a-zA-Z][a-z-]*", words)) <= known, (page, command)
+
+
+def test_all_agree_on_the_keys_of_rows():
+    refusal = xenoprof("report", "--by", "?", check=False).stderr
+    keys = set(complete(XENOPROF, "report", "--by", ""))
+    usage = re.search(r"^\| `--by KEY.*", (TOP / "docs/usage.md").read_text(), re.M)[0]
+    manual = (TOP / "docs/man/xenoprof.1.scd").read_text().replace("\\", "")
+    assert set(re.findall(r"`([a-z_]+)`", usage)) == keys
+    for listing in (refusal.rsplit(":", 1)[1], re.search(r"The keys are (.*?)\.", manual, re.S)[1]):
+        assert [word
+                for word in re.findall(r"\w+", listing) if word not in ("and", "or")][-len(keys):] == keys
+
+
+def test_each_link_leads_to_a_file_and_a_heading():
+    for path in (*DOCS, TOP / "CHANGELOG.md", TOP / "CONTRIBUTING.md"):
+        for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", path.read_text()):
+            text = (path.parent / (file or path.name)).read_text()
+            headings = {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+                        for heading in re.findall(r"^#+ (.*)", text, re.M)}
+            assert not anchor or anchor in headings, (path.name, file, anchor)
 
 
 @pytest.mark.parametrize("page", ["xenoprof", "opcontrol"])
