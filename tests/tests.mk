@@ -9,7 +9,7 @@ UNIT_SOURCES := $(wildcard tests/unit/*.c) $(LIBRARY_SOURCES)
 include tests/lab/programs/programs.mk
 
 XEN_FLAGS := -Wno-unused-parameter -iquote xen/common/profiler
-$(patsubst %,build/sanitized/obj/tests/unit/%.o,frame_rules nmis pulse rings ticks): SHIM_FLAGS := $(XEN_FLAGS)
+$(patsubst %,build/sanitized/obj/tests/unit/%.o,frame_rules nmis rings source_health ticks): SHIM_FLAGS := $(XEN_FLAGS)
 
 $(addsuffix /tests/unit/fake_host.o,build/obj build/sanitized/obj): TOOL_WARNINGS += -Wno-unused-parameter -Wno-missing-field-initializers
 

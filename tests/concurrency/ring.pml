@@ -23,7 +23,7 @@ bool listening = true, locked, freed;
 /* An IPI is taken only once the NMI is over; and so is a request to pause. */
 #define synchronize() !in_nmi
 
-inline rest_source() {
+inline pause_source() {
 	armed = false;
 #ifndef FAULT_STOP_DOES_NOT_WAIT
 	synchronize()
@@ -32,7 +32,7 @@ inline rest_source() {
 
 inline close_session() {
 	lock();
-	rest_source();
+	pause_source();
 	attached = false;
 	freed = true;
 	unlock()
@@ -110,7 +110,7 @@ active proctype collector() {
 		:: was_closed -> break
 		:: else
 		fi
-	:: lock(); rest_source(); unlock(); drain(); break
+	:: lock(); pause_source(); unlock(); drain(); break
 	:: goto gone
 	od;
 	assert(taken == received + lost);

@@ -5,22 +5,22 @@
 
 #include "backend/ring_reader.h"
 
-struct sample_sieve {
+struct sample_visitor {
 	void (*visit)(void *context, const struct xenoprof2_sample *sample);
 	void *context;
 };
 
-static inline void sift_samples(void *context, const struct xenoprof2_record *record)
+static inline void visit_if_sample(void *context, const struct xenoprof2_record *record)
 {
-	const struct sample_sieve *sieve = context;
+	const struct sample_visitor *visitor = context;
 
 	if (record->type == XENOPROF2_RECORD_SAMPLE &&
 	    record->size >= sizeof(struct xenoprof2_sample))
-		sieve->visit(sieve->context, (const struct xenoprof2_sample *)record);
+		visitor->visit(visitor->context, (const struct xenoprof2_sample *)record);
 }
 
-#define drain_ring(ring, data, size, visit, context)        \
-	drain_records(ring, data, size, size, sift_samples, \
-		      &(struct sample_sieve){ visit, context })
+#define drain_ring(ring, data, size, visit, context)           \
+	drain_records(ring, data, size, size, visit_if_sample, \
+		      &(struct sample_visitor){ visit, context })
 
 #endif

@@ -8,7 +8,7 @@ enum { NMI_NONE, NMI_LOCAL_APIC };
 
 static const unsigned int nr_cpu_ids = 2, nmi_watchdog = NMI_LOCAL_APIC, nmi_perfctr_msr = 1;
 static unsigned int this_cpu, overflows, port_reads;
-static unsigned int on_their_way; /* NMIs whose cause is there already. */
+static unsigned int pending_nmis; /* NMIs whose cause is there already. */
 static bool watchdog_has_overflowed;
 static uint8_t port_value;
 static s_time_t clock_ns;
@@ -20,7 +20,7 @@ static s_time_t clock_ns;
 #define local_irq_is_enabled() false
 #define on_each_cpu(function, data, wait) function(data)
 #define on_selected_cpus(mask, function, data, wait) function(data)
-#define prof_send_nmi(cpu) (on_their_way++)
+#define prof_send_nmi(cpu) (pending_nmis++)
 #define inb(port) (port_reads++, port_value)
 #define rdmsrl(msr, count) ((count) = watchdog_has_overflowed ? 1000 : -1000)
 #define apic_write(entry, value) ((void)0)
@@ -81,11 +81,11 @@ Test(nmis, none_of_ours_is_ever_left_unexplained)
 			send_tick();
 		watchdog_has_overflowed = causes & 2;
 		overflows = !!(causes & 4) + !!(causes & 8);
-		on_their_way += watchdog_has_overflowed + overflows;
+		pending_nmis += watchdog_has_overflowed + overflows;
 
 		/* The CPU may be held for any time between them. */
-		while (on_their_way) {
-			on_their_way -= g_rand_int_range(random, 1, on_their_way + 1);
+		while (pending_nmis) {
+			pending_nmis -= g_rand_int_range(random, 1, pending_nmis + 1);
 			clock_ns += g_rand_boolean(random) ? 1000 : MILLISECS(5000);
 			if (take_nmi() || watchdog_has_overflowed)
 				cr_assert_fail("round %d, with causes %u", round, causes);
@@ -95,7 +95,7 @@ Test(nmis, none_of_ours_is_ever_left_unexplained)
 	}
 }
 
-Test(nmis, a_credit_ends_with_two_heartbeats_or_three_samples)
+Test(nmis, a_late_nmi_is_expected_for_two_heartbeats_or_three_samples)
 {
 	prof_nmi_expect(4);
 	prof_arch_watch();
@@ -118,12 +118,12 @@ Test(nmis, a_tick_is_claimed_once_and_sent_again_only_when_it_was_swallowed)
 	send_tick();
 	prof_arch_watch();
 	send_tick();
-	cr_assert_eq(on_their_way, 1);
+	cr_assert_eq(pending_nmis, 1);
 
 	prof_arch_watch();
 	cr_assert(take_nmi());
 	send_tick();
-	cr_assert_eq(on_their_way, 2);
+	cr_assert_eq(pending_nmis, 2);
 	cr_assert_not(take_nmi());
 	cr_assert(take_nmi());
 }
@@ -138,7 +138,7 @@ Test(nmis, an_error_behind_a_sample_reaches_xen_and_the_sample_reads_no_port)
 	/* Even if its new NMI is one with a sample's too. */
 	prof_arch_watch();
 	prof_arch_watch();
-	cr_assert_eq(on_their_way, 2);
+	cr_assert_eq(pending_nmis, 2);
 	send_tick();
 	cr_assert_not(take_nmi());
 	cr_assert_eq(port_value, 0);
@@ -152,5 +152,5 @@ Test(nmis, a_port_that_is_absent_shows_no_error_and_the_watch_ends)
 	prof_nmi_set_in_use(false);
 	while (prof_arch_watch())
 		cr_assert_lt(++beats, 10);
-	cr_assert_eq(on_their_way, 0);
+	cr_assert_eq(pending_nmis, 0);
 }

@@ -58,7 +58,7 @@ static struct prof_buffer *create(unsigned int nr_rings, unsigned int ring_pages
 	do {
 		unsigned long before = pages_used;
 
-		result = prof_buffer_fill(buffer);
+		result = prof_buffer_allocate(buffer);
 		g_assert(pages_used <=
 			 before + MAX(ring_pages, buffer->layout.data_offset / PAGE_SIZE));
 	} while (result == -ERESTART);

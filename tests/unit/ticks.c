@@ -4,18 +4,18 @@
 
 #include "xen_shim.h"
 
-#include "../../xen/arch/x86/profiler/relay.h"
-#include "../../xen/common/profiler/pace.h"
+#include "../../xen/arch/x86/profiler/senders.h"
+#include "../../xen/common/profiler/tick_schedule.h"
 
 /* A sender stands at the first of its places, and samples the CPU after each. */
-Test(relay, each_cpu_is_sampled_by_another_and_out_of_step_with_its_own_sending)
+Test(senders, each_cpu_is_sampled_by_another_and_out_of_step_with_its_own_sending)
 {
 	for (unsigned int nr_cpus = 2; nr_cpus <= NR_CPUS; nr_cpus++) {
 		unsigned int targets[NR_CPUS] = {};
 
-		for (unsigned int place = 0; place < nr_cpus; place++) {
-			unsigned int own = prof_sender_of(place, nr_cpus);
-			unsigned int sampler = prof_sender_of((place ?: nr_cpus) - 1, nr_cpus);
+		for (unsigned int position = 0; position < nr_cpus; position++) {
+			unsigned int own = prof_sender_of(position, nr_cpus);
+			unsigned int sampler = prof_sender_of((position ?: nr_cpus) - 1, nr_cpus);
 
 			if (!targets[own]++ && own % 2 == sampler % 2)
 				cr_assert_fail("sender %u of %u CPUs is in step", own, nr_cpus);
@@ -28,39 +28,39 @@ Test(relay, each_cpu_is_sampled_by_another_and_out_of_step_with_its_own_sending)
 	}
 }
 
-Test(pace, intervals_vary_but_keep_the_mean)
+Test(tick_schedule, intervals_vary_but_keep_the_mean)
 {
-	struct prof_pace pace = { .period = MILLISECS(1) };
+	struct prof_tick_schedule schedule = { .period = MILLISECS(1) };
 	s_time_t shortest = INT64_MAX, longest = 0;
 	const int ticks = 100000;
 
 	for (int i = 0; i < ticks; i++) {
-		s_time_t before = pace.deadline;
+		s_time_t before = schedule.deadline;
 
-		prof_pace_advance(&pace, before + MICROSECS(30));
-		shortest = MIN(shortest, pace.deadline - before);
-		longest = MAX(longest, pace.deadline - before);
+		prof_tick_schedule_advance(&schedule, before + MICROSECS(30));
+		shortest = MIN(shortest, schedule.deadline - before);
+		longest = MAX(longest, schedule.deadline - before);
 	}
 	cr_assert(shortest >= MICROSECS(750) && shortest < MICROSECS(760));
 	cr_assert(longest <= MICROSECS(1250) && longest > MICROSECS(1240));
 
 	/* The standard error of the mean is 500 us / sqrt(12 * ticks), under 0.5 us. */
-	cr_assert_lt(ABS(pace.deadline / ticks - MILLISECS(1)), MICROSECS(2));
+	cr_assert_lt(ABS(schedule.deadline / ticks - MILLISECS(1)), MICROSECS(2));
 }
 
-Test(pace, a_late_tick_is_not_made_up_for_and_keeps_its_step)
+Test(tick_schedule, a_late_tick_is_not_made_up_for_and_keeps_its_step)
 {
-	struct prof_pace late = { .period = MILLISECS(1) }, punctual = late;
+	struct prof_tick_schedule late = { .period = MILLISECS(1) }, punctual = late;
 
-	prof_pace_advance(&late, MILLISECS(200));
+	prof_tick_schedule_advance(&late, MILLISECS(200));
 	while (punctual.deadline <= MILLISECS(200))
-		prof_pace_advance(&punctual, punctual.deadline);
+		prof_tick_schedule_advance(&punctual, punctual.deadline);
 	for (int i = 0; i < 1000; i++) {
 		cr_assert_eq(late.deadline, punctual.deadline);
-		prof_pace_advance(&late, late.deadline);
-		prof_pace_advance(&punctual, punctual.deadline);
+		prof_tick_schedule_advance(&late, late.deadline);
+		prof_tick_schedule_advance(&punctual, punctual.deadline);
 	}
 
-	prof_pace_advance(&late, INT64_MAX / 2);
+	prof_tick_schedule_advance(&late, INT64_MAX / 2);
 	cr_assert_geq(late.deadline - INT64_MAX / 2, MICROSECS(750));
 }

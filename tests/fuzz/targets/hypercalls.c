@@ -57,7 +57,8 @@ static void call(struct domain *d, struct cursor *input)
 	if (link && op > XENOPROF2_guest_status && !*bytes)
 		memcpy(bytes, &link->invitation, sizeof(link->invitation));
 	knew_secret =
-		has_secret(bytes, size) || (link && has_secret(&link->terms, sizeof(link->terms)));
+		has_secret(bytes, size) ||
+		(link && has_secret(&link->invitation_settings, sizeof(link->invitation_settings)));
 
 	result = prof_hypercall(op, (struct argument_buffer){ bytes, size });
 	g_assert(!prof_is_locked() && !prof_is_allocating() && !d->lock);
@@ -99,7 +100,7 @@ static void check_accounts(void)
 }
 
 /* A domain is created, runs and dies.  Its id is free once the profiler has let go of it. */
-static void live_on(struct domain *d, bool is_protected)
+static void advance_life_cycle(struct domain *d, bool is_protected)
 {
 	if (is_control_domain(d))
 		d->vcpu[0]->virq_to_evtchn[VIRQ_XENOPROF] ^= 1;
@@ -143,7 +144,7 @@ static void step(struct cursor *input)
 
 	current = d->vcpu[who / NR_DOMAINS % d->max_vcpus];
 	if (action == 'd')
-		live_on(d, who & 0x80);
+		advance_life_cycle(d, who & 0x80);
 	else if (action == 'f')
 		machine.successes_left = who;
 	else if (action == 'h')

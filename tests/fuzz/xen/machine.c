@@ -178,7 +178,7 @@ const void *prof_find_guest_page(unsigned long page_table, unsigned int level,
 	return address >> 63 ? NULL : page;
 }
 
-bool prof_is_still_guests(const void *page)
+bool prof_guest_still_owns(const void *page)
 {
 	return true;
 }

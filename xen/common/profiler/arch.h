@@ -45,7 +45,7 @@ const void *prof_find_guest_page(unsigned long page_table, unsigned int level,
                                  unsigned long address);
 
 /* Call it after reading: an HVM guest can give a page away meanwhile. */
-bool prof_is_still_guests(const void *page);
+bool prof_guest_still_owns(const void *page);
 
 /* A record that is being filled with parts, in a ring. */
 struct prof_parts {

@@ -119,11 +119,11 @@ static bool halve_rings(struct xenoprof2_buffer *layout)
     return had_rings;
 }
 
-int prof_buffer_fill(struct prof_buffer *buffer)
+int prof_buffer_allocate(struct prof_buffer *buffer)
 {
     ASSERT(prof_is_locked());
 
-    if ( buffer->is_full )
+    if ( buffer->is_allocated )
         return 0;
 
     /* What is on its way out would count against the limit. */
@@ -143,7 +143,7 @@ int prof_buffer_fill(struct prof_buffer *buffer)
         return -ERESTART;
 
     lay_out_rings(buffer);
-    buffer->is_full = true;
+    buffer->is_allocated = true;
 
     return 0;
 }
@@ -152,7 +152,7 @@ void prof_buffer_close(struct prof_buffer *buffer)
 {
     struct xenoprof2_header *header = buffer->pieces[0].va;
 
-    ASSERT(prof_is_locked() && buffer->is_full);
+    ASSERT(prof_is_locked() && buffer->is_allocated);
 
     smp_wmb(); /* The last counts, then the word that they are final. */
     write_atomic(&header->closed, 1);

@@ -20,9 +20,9 @@ struct prof_buffer {
     struct domain *domain;      /* Holds a reference; NULL once it is dying. */
     struct prof_link *new_link; /* While that is being allocated. */
     struct prof_buffer *successor; /* Likewise, for a resize. */
-    bool is_awaited;               /* A hypercall fills it, and no one else. */
+    bool is_attaching;             /* A hypercall fills it, and no one else. */
     bool is_too_large;             /* It is being emptied, for smaller rings. */
-    bool is_full, is_closed;
+    bool is_allocated, is_closed;
     struct prof_vcpus *vcpus;
 
     /* If it is invited.  Written under both the session's and its domain's. */
@@ -44,7 +44,7 @@ struct prof_buffer *prof_buffer_create(unsigned int nr_rings,
  * -ERESTART until it has all its pages.  Rings are halved until they fit, and
  * it gives -ENOMEM if not even none do.
  */
-int prof_buffer_fill(struct prof_buffer *buffer);
+int prof_buffer_allocate(struct prof_buffer *buffer);
 
 /* Tell the consumer that nothing more will be written. */
 void prof_buffer_close(struct prof_buffer *buffer);

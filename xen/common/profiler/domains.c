@@ -19,18 +19,18 @@ static bool is_short_of_memory; /* New domains wait for the next heartbeat. */
 /* Those that ran before the session, and get a buffer only when asked to. */
 static unsigned long *old_domids;
 
-static void show(struct prof_buffer *buffer)
+static void add_to_listed(struct prof_buffer *buffer)
 {
     buffer->layout.id = ++last_id;
     list_add_tail(&buffer->list, &listed);
 }
 
-static void show_attached(struct prof_buffer *buffer)
+static void move_to_listed(struct prof_buffer *buffer)
 {
     memcpy(buffer->layout.handle, buffer->domain->handle,
            sizeof(buffer->layout.handle));
     list_del(&buffer->list);
-    show(buffer);
+    add_to_listed(buffer);
 }
 
 /* No sample of the domain is being taken: it is dying, or nothing samples. */
@@ -91,9 +91,9 @@ static struct prof_buffer *begin_buffer(struct domain *d,
 }
 
 /* With -ENOMEM the buffer is gone. */
-static int go_on_with(struct prof_buffer *buffer)
+static int continue_allocating(struct prof_buffer *buffer)
 {
-    int rc = prof_buffer_fill(buffer);
+    int rc = prof_buffer_allocate(buffer);
 
     if ( !rc )
     {
@@ -152,10 +152,10 @@ int prof_domains_attach(domid_t domid, unsigned int ring_pages)
         return -ESRCH;
     }
 
-    buffer->is_awaited = true;
-    rc = go_on_with(buffer);
+    buffer->is_attaching = true;
+    rc = continue_allocating(buffer);
     if ( !rc )
-        show_attached(buffer);
+        move_to_listed(buffer);
 
     return rc;
 }
@@ -173,7 +173,7 @@ static void hand_over(struct prof_buffer *old, struct prof_buffer *next)
     prof_link_move(old, next);
     prof_synchronize();
     prof_buffer_close(old);
-    show(next);
+    add_to_listed(next);
 }
 
 int prof_domains_resize(domid_t domid, unsigned int ring_pages)
@@ -199,7 +199,7 @@ int prof_domains_resize(domid_t domid, unsigned int ring_pages)
     next =
         old->successor
             ?: prof_buffer_create(old->layout.nr_rings, ring_pages, ring_pages);
-    rc = next ? prof_buffer_fill(next) : -ENOMEM;
+    rc = next ? prof_buffer_allocate(next) : -ENOMEM;
     old->successor = rc == -ERESTART ? next : NULL;
 
     /* Rings that are smaller than was asked must at least be a gain. */
@@ -231,7 +231,7 @@ static struct domain *find_new_domain(void)
     return d;
 }
 
-static void close_the_dying(void)
+static void close_dying_domains(void)
 {
     struct prof_buffer *buffer;
 
@@ -255,20 +255,21 @@ bool prof_domains_step(void)
 
     list_for_each_entry_safe ( buffer, next, &unlisted, list )
     {
-        if ( buffer->is_full && buffer->domain->creation_finished )
+        if ( buffer->is_allocated && buffer->domain->creation_finished )
         {
-            show_attached(buffer);
+            move_to_listed(buffer);
             prof_wake();
         }
         else if ( buffer->domain->is_dying )
             drop(buffer);
-        else if ( !buffer->is_full && !buffer->is_awaited && !unfinished )
+        else if ( !buffer->is_allocated && !buffer->is_attaching &&
+                  !unfinished )
             unfinished = buffer;
     }
-    close_the_dying();
+    close_dying_domains();
 
     if ( unfinished )
-        is_short_of_memory = go_on_with(unfinished) == -ENOMEM;
+        is_short_of_memory = continue_allocating(unfinished) == -ENOMEM;
     else if ( !is_short_of_memory && (d = find_new_domain()) != NULL )
         is_short_of_memory = !begin_buffer(d, new_ring_pages);
     else
@@ -365,7 +366,7 @@ int prof_domains_invite(struct xenoprof2_invite *invite)
 
         if ( rc )
             return rc;
-        show(buffer->link->messages);
+        add_to_listed(buffer->link->messages);
     }
 
     prof_link_update(buffer, invite);
@@ -411,13 +412,13 @@ int prof_domains_open(unsigned int ring_pages)
     /* It has no rings, so this takes a few steps at most. */
     prof_unattached = prof_buffer_create(nr_cpu_ids, 0, true);
     do
-        rc = prof_unattached ? prof_buffer_fill(prof_unattached) : -ENOMEM;
+        rc = prof_unattached ? prof_buffer_allocate(prof_unattached) : -ENOMEM;
     while ( rc == -ERESTART );
 
     if ( prof_unattached )
     {
         prof_unattached->layout.domid = DOMID_INVALID;
-        show(prof_unattached);
+        add_to_listed(prof_unattached);
     }
 
     if ( rc || allocate_table() )

@@ -28,7 +28,7 @@ static int allocate_link(struct prof_buffer *buffer, unsigned int ring_pages)
     {
         prof_begin_allocating();
         link = buffer->new_link = prof_or_null(
-            xzalloc_flex_struct(struct prof_link, seats, nr_vcpus));
+            xzalloc_flex_struct(struct prof_link, vcpus, nr_vcpus));
         prof_end_allocating();
 
         if ( !link ||
@@ -37,7 +37,8 @@ static int allocate_link(struct prof_buffer *buffer, unsigned int ring_pages)
             return -ENOMEM;
     }
 
-    rc = prof_buffer_fill(link->messages) ?: prof_buffer_fill(link->copies);
+    rc = prof_buffer_allocate(link->messages)
+             ?: prof_buffer_allocate(link->copies);
     if ( link->messages->layout.ring_bytes < 4 * XENOPROF2_GUEST_MAX_BYTES ||
          !link->copies->layout.ring_bytes )
         return -ENOMEM;
@@ -66,13 +67,13 @@ int prof_link_create(struct prof_buffer *buffer, unsigned int ring_pages)
     link->messages->layout.domain_type = XENOPROF2_DOMAIN_MESSAGES;
     for ( i = 0; i < d->max_vcpus; i++ )
     {
-        link->seats[i].samples = (void *)link->copies->rings[i].data;
-        link->seats[i].nr_samples = link->copies->rings[i].size / SAMPLE_ROOM;
+        link->vcpus[i].samples = (void *)link->copies->rings[i].data;
+        link->vcpus[i].nr_samples = link->copies->rings[i].size / SAMPLE_ROOM;
     }
 
     smp_wmb(); /* An NMI may use a seat at once. */
     for ( i = 0; i < d->max_vcpus; i++ )
-        ACCESS_ONCE(buffer->rings[i].seat) = &link->seats[i];
+        ACCESS_ONCE(buffer->rings[i].guest_vcpu) = &link->vcpus[i];
 
     domain_lock(d);
     SWAP(buffer->link, buffer->new_link);
@@ -90,8 +91,8 @@ void prof_link_update(struct prof_buffer *buffer,
     ASSERT(prof_is_locked());
 
     domain_lock(d);
-    link->terms = invite->terms;
-    link->terms.flags |= XENOPROF2_TERMS_SET;
+    link->invitation_settings = invite->terms;
+    link->invitation_settings.flags |= XENOPROF2_TERMS_SET;
     invite->messages = link->messages->layout.id;
     invite->state = link->has_joined           ? XENOPROF2_GUEST_JOINED
                     : link->classic.is_enabled ? XENOPROF2_GUEST_CLASSIC
@@ -125,7 +126,7 @@ static int leave(struct domain *d, struct prof_link *link)
         return 0;
 
     for ( i = 0; i < d->max_vcpus; i++ )
-        ACCESS_ONCE(link->seats[i].task) = NULL;
+        ACCESS_ONCE(link->vcpus[i].task) = NULL;
 
     /*
      * Only the CPUs that it could reach with a TLB flush anyway.  A vCPU is
@@ -142,9 +143,9 @@ static int leave(struct domain *d, struct prof_link *link)
 
     for ( i = 0; i < d->max_vcpus; i++ )
     {
-        if ( link->seats[i].page )
-            put_page(link->seats[i].page);
-        link->seats[i].page = NULL;
+        if ( link->vcpus[i].page )
+            put_page(link->vcpus[i].page);
+        link->vcpus[i].page = NULL;
     }
     link->has_joined = false;
 
@@ -171,7 +172,7 @@ void prof_link_destroy(struct prof_buffer *buffer)
     if ( prof_buffers[d->domain_id] )
     {
         for ( i = 0; i < d->max_vcpus; i++ )
-            ACCESS_ONCE(buffer->rings[i].seat) = NULL;
+            ACCESS_ONCE(buffer->rings[i].guest_vcpu) = NULL;
         prof_synchronize();
     }
 
@@ -193,7 +194,7 @@ void prof_link_move(struct prof_buffer *from, struct prof_buffer *to)
 
     abandon_new_link(from);
     for ( i = 0; i < to->layout.nr_rings; i++ )
-        to->rings[i].seat = from->rings[i].seat;
+        to->rings[i].guest_vcpu = from->rings[i].guest_vcpu;
 
     smp_wmb(); /* An NMI may use the buffer at once. */
     domain_lock(d);
@@ -202,14 +203,14 @@ void prof_link_move(struct prof_buffer *from, struct prof_buffer *to)
     domain_unlock(d);
 }
 
-bool prof_seat_note(struct prof_seat *seat,
-                    const struct xenoprof2_sample *sample,
-                    struct xenoprof2_task_part *part)
+bool prof_guest_note_sample(struct prof_guest_vcpu *guest_vcpu,
+                            const struct xenoprof2_sample *sample,
+                            struct xenoprof2_task_part *part)
 {
-    const struct xenoprof2_task *task = ACCESS_ONCE(seat->task);
+    const struct xenoprof2_task *task = ACCESS_ONCE(guest_vcpu->task);
     uint64_t ids = task ? read_atomic(&task->ids) : ~0UL;
     struct xenoprof2_guest_sample *copy =
-        &seat->samples[seat->head & (seat->nr_samples - 1)];
+        &guest_vcpu->samples[guest_vcpu->head & (guest_vcpu->nr_samples - 1)];
     bool is_own = sample->mode == XENOPROF2_MODE_KERNEL ||
                   sample->mode == XENOPROF2_MODE_USER;
 
@@ -221,9 +222,9 @@ bool prof_seat_note(struct prof_seat *seat,
         .mode = sample->mode,
         .event = sample->event,
     };
-    prof_classic_put(&seat->classic, copy);
+    prof_classic_put(&guest_vcpu->classic, copy);
     smp_wmb();
-    write_atomic(&seat->head, seat->head + 1);
+    write_atomic(&guest_vcpu->head, guest_vcpu->head + 1);
     smp_wmb(); /* The head, then the next sample, which overwrites one. */
 
     *part = (struct xenoprof2_task_part){
@@ -239,7 +240,7 @@ static int share(struct domain *d, struct prof_link *link,
                  const struct xenoprof2_guest_share *request)
 {
     const struct xenoprof2_task *tasks;
-    struct prof_seat *seats;
+    struct prof_guest_vcpu *vcpus;
     struct page_info *page;
     unsigned int i;
 
@@ -247,8 +248,8 @@ static int share(struct domain *d, struct prof_link *link,
          request->first_vcpu % TASKS_PER_PAGE )
         return -EINVAL;
 
-    seats = &link->seats[array_index_nospec(request->first_vcpu, d->max_vcpus)];
-    if ( seats->page )
+    vcpus = &link->vcpus[array_index_nospec(request->first_vcpu, d->max_vcpus)];
+    if ( vcpus->page )
         return -EEXIST;
 
     page = prof_get_guest_page(d, request->gfn);
@@ -262,10 +263,10 @@ static int share(struct domain *d, struct prof_link *link,
         return -EINVAL;
     }
 
-    seats->page = page;
+    vcpus->page = page;
     for ( i = 0; i < TASKS_PER_PAGE && request->first_vcpu + i < d->max_vcpus;
           i++ )
-        ACCESS_ONCE(seats[i].task) = &tasks[i];
+        ACCESS_ONCE(vcpus[i].task) = &tasks[i];
     link->has_joined = true;
 
     return 0;
@@ -276,28 +277,28 @@ static int read_samples(const struct domain *d, const struct prof_link *link,
                         XEN_GUEST_HANDLE_PARAM(void) arg)
 {
     unsigned int room = min(request->count, XENOPROF2_GUEST_MAX_SAMPLES + 0U);
-    const struct prof_seat *seat;
+    const struct prof_guest_vcpu *guest_vcpu;
     uint64_t position;
 
     if ( request->vcpu >= d->max_vcpus )
         return -EINVAL;
 
-    seat = &link->seats[array_index_nospec(request->vcpu, d->max_vcpus)];
-    position = min(request->position, read_atomic(&seat->head));
+    guest_vcpu = &link->vcpus[array_index_nospec(request->vcpu, d->max_vcpus)];
+    position = min(request->position, read_atomic(&guest_vcpu->head));
 
-    for ( request->count = 0; room && position != read_atomic(&seat->head);
-          room-- )
+    for ( request->count = 0;
+          room && position != read_atomic(&guest_vcpu->head); room-- )
     {
         struct xenoprof2_guest_sample sample;
         uint64_t head;
 
         smp_rmb();
-        sample = seat->samples[position & (seat->nr_samples - 1)];
+        sample = guest_vcpu->samples[position & (guest_vcpu->nr_samples - 1)];
         smp_rmb();
-        head = read_atomic(&seat->head);
+        head = read_atomic(&guest_vcpu->head);
 
-        if ( head - position >= seat->nr_samples )
-            position = head - seat->nr_samples / 2;
+        if ( head - position >= guest_vcpu->nr_samples )
+            position = head - guest_vcpu->nr_samples / 2;
         else if ( copy_to_guest_offset(
                       arg, sizeof(*request) + request->count++ * sizeof(sample),
                       (const char *)&sample, sizeof(sample)) )
@@ -364,7 +365,7 @@ static int serve(struct domain *d, struct prof_link *link, int op,
             .abi_version = XENOPROF2_ABI_VERSION,
             .domid = d->domain_id,
             .nr_vcpus = d->max_vcpus,
-            .terms = link->terms,
+            .terms = link->invitation_settings,
         };
         return copy_to_guest(arg, &u.status, 1) ? -EFAULT : 0;
 
@@ -419,7 +420,7 @@ int prof_link_op(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
 
     domain_lock(d);
     buffer = find_buffer(d);
-    if ( buffer && buffer->link && buffer->link->terms.flags )
+    if ( buffer && buffer->link && buffer->link->invitation_settings.flags )
         rc = prof_xsm_guest(d) ?: serve(d, buffer->link, op, arg);
     domain_unlock(d);
 

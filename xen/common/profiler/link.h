@@ -15,7 +15,7 @@
 #include "classic.h"
 
 /* One vCPU's part, which the NMI uses with no lock. */
-struct prof_seat {
+struct prof_guest_vcpu {
     const struct xenoprof2_task *task; /* In the guest's memory, or NULL. */
     struct page_info *page;            /* If it is the first in that page. */
 
@@ -29,12 +29,12 @@ struct prof_seat {
 
 struct prof_link {
     uint64_t invitation;
-    struct xenoprof2_terms terms;
+    struct xenoprof2_terms invitation_settings;
     bool has_joined;
     struct prof_buffer *messages; /* Once it is linked, the session owns it. */
     struct prof_buffer *copies;   /* Its rings hold the seats' samples. */
     struct prof_classic classic;
-    struct prof_seat seats[];
+    struct prof_guest_vcpu vcpus[];
 };
 
 /* These five are called with the session's lock held. */
@@ -54,9 +54,9 @@ void prof_link_destroy(struct prof_buffer *buffer);
 void prof_link_move(struct prof_buffer *from, struct prof_buffer *to);
 
 /* Fills in the task, if the guest tells it, and keeps a copy for the guest. */
-bool prof_seat_note(struct prof_seat *seat,
-                    const struct xenoprof2_sample *sample,
-                    struct xenoprof2_task_part *task);
+bool prof_guest_note_sample(struct prof_guest_vcpu *guest_vcpu,
+                            const struct xenoprof2_sample *sample,
+                            struct xenoprof2_task_part *task);
 
 /* Any of the guests' operations, for the current domain. */
 int prof_link_op(int op, XEN_GUEST_HANDLE_PARAM(void) arg);

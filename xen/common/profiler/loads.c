@@ -85,7 +85,7 @@ bool prof_loads_run(const struct xenoprof2_sample *sample,
         word = page + address % PAGE_SIZE;
         part->words[i] = load->size == 4 ? read_atomic((const uint32_t *)word)
                                          : read_atomic((const uint64_t *)word);
-        if ( !prof_is_still_guests(page) )
+        if ( !prof_guest_still_owns(page) )
             return false;
     }
 

@@ -13,8 +13,8 @@
 struct prof_ring {
     struct xenoprof2_ring *shared;
     unsigned char *data;
-    struct prof_seat *seat; /* If its guest is invited. */
-    unsigned int size;      /* A power of 2, or 0. */
+    struct prof_guest_vcpu *guest_vcpu; /* If its guest is invited. */
+    unsigned int size;                  /* A power of 2, or 0. */
     bool wanted;
     bool above_watermark;
     uint64_t head;

@@ -80,7 +80,7 @@ static void store(struct whole_sample *whole, const struct prof_cause *cause,
     struct xenoprof2_sample *sample = &whole->sample;
     const struct vcpu *curr = current, *waiter = prof_waiter();
     struct prof_ring *ring = prof_current_ring();
-    struct prof_seat *seat = ACCESS_ONCE(ring->seat);
+    struct prof_guest_vcpu *guest_vcpu = ACCESS_ONCE(ring->guest_vcpu);
     unsigned int cpu = smp_processor_id();
 
     sample->record.type = XENOPROF2_RECORD_SAMPLE;
@@ -102,7 +102,8 @@ static void store(struct whole_sample *whole, const struct prof_cause *cause,
         return;
     }
 
-    if ( seat && prof_seat_note(seat, sample, &whole->task) )
+    if ( guest_vcpu &&
+         prof_guest_note_sample(guest_vcpu, sample, &whole->task) )
         sample->record.size += sizeof(whole->task);
     if ( waiter )
         add_waiter(whole, waiter);

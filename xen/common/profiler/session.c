@@ -2,9 +2,9 @@
 
 #include "arch.h"
 #include "domains.h"
+#include "health.h"
 #include "heartbeat.h"
 #include "inject.h"
-#include "pulse.h"
 #include "session.h"
 #include "wake.h"
 
@@ -55,10 +55,10 @@ static int check_stopped(void)
     return prof_session_is_open() ? 0 : -ENOTCONN;
 }
 
-static void stop_beside_source(void)
+static void stop_source_helpers(void)
 {
     prof_vcpus_stop();
-    prof_pulse_stop();
+    prof_health_stop();
     if ( has_meter )
         prof_meter_source.stop();
 }
@@ -76,9 +76,9 @@ static int run_source(void)
     if ( rc )
         return rc;
 
-    rc = prof_pulse_start(period) ?: sources[source_nr]->start(period);
+    rc = prof_health_start(period) ?: sources[source_nr]->start(period);
     if ( rc )
-        stop_beside_source();
+        stop_source_helpers();
     else if ( scans_vcpus )
         prof_vcpus_start(period);
 
@@ -87,7 +87,7 @@ static int run_source(void)
     return rc;
 }
 
-static void rest_source(void)
+static void pause_source(void)
 {
     ASSERT(prof_is_locked());
 
@@ -95,11 +95,11 @@ static void rest_source(void)
         return;
 
     sources[source_nr]->stop();
-    stop_beside_source();
+    stop_source_helpers();
     source_running = false;
 }
 
-static bool is_resting(void)
+static bool should_restart_source(void)
 {
     return prof_session_is_sampling() && !source_running && !nr_holds;
 }
@@ -172,7 +172,7 @@ int prof_session_read_meters(void)
 
 void prof_session_watch(void)
 {
-    if ( is_resting() && get_cpu_maps() )
+    if ( should_restart_source() && get_cpu_maps() )
     {
         run_source();
         put_cpu_maps();
@@ -180,7 +180,7 @@ void prof_session_watch(void)
 
     prof_session_read_meters();
     if ( source_running && source_nr != XENOPROF2_SOURCE_METER )
-        prof_pulse_check();
+        prof_health_check();
     if ( wakes_at_beats )
         prof_wake();
 }
@@ -190,7 +190,7 @@ int prof_session_stop(void)
     if ( !prof_session_is_open() )
         return -ENOTCONN;
 
-    rest_source();
+    pause_source();
     state = XENOPROF2_STATE_OPEN;
 
     return 0;
@@ -247,7 +247,7 @@ int prof_session_close(void)
 
     if ( prof_session_is_open() )
     {
-        rest_source();
+        pause_source();
         state = XENOPROF2_STATE_CLOSING;
         prof_wants_idle = false;
         prof_forget_collector();
@@ -286,7 +286,7 @@ void prof_session_describe(struct xenoprof2_info *info)
         if ( sources[i] && sources[i]->available() )
             info->sources |= 1U << i;
 
-    prof_pulse_describe(info);
+    prof_health_describe(info);
     prof_arch_describe(info);
 }
 
@@ -299,8 +299,8 @@ void prof_hold_source(bool is_held)
     prof_lock();
 
     nr_holds += is_held ? 1 : -1;
-    rest_source();
-    if ( is_resting() )
+    pause_source();
+    if ( should_restart_source() )
         run_source();
 
     prof_unlock();
@@ -316,8 +316,8 @@ int cf_check prof_cpu_callback(struct notifier_block *block,
 
     prof_lock();
 
-    rest_source();
-    if ( action != CPU_DOWN_PREPARE && is_resting() )
+    pause_source();
+    if ( action != CPU_DOWN_PREPARE && should_restart_source() )
         run_source();
 
     prof_unlock();

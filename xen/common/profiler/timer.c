@@ -6,9 +6,9 @@
  */
 
 #include "inject.h"
-#include "pace.h"
 #include "sample.h"
 #include "source.h"
+#include "tick_schedule.h"
 #include "wake.h"
 
 /* The APIC's timer can come a little early, and is then set again. */
@@ -17,7 +17,7 @@
 /* Only a CPU itself touches its own, with interrupts off, while it runs. */
 struct cpu_timer {
     struct timer timer;
-    struct prof_pace pace;
+    struct prof_tick_schedule schedule;
     bool due; /* The present deadline has not had its sample yet. */
 } __cacheline_aligned;
 
@@ -30,10 +30,10 @@ void prof_timer_irq(void)
 {
     struct cpu_timer *t = &cpu_timers[smp_processor_id()];
 
-    if ( t->due && NOW() + EARLY >= t->pace.deadline )
+    if ( t->due && NOW() + EARLY >= t->schedule.deadline )
     {
         t->due = false;
-        prof_sample(get_irq_regs(), PROF_BY_IRQ, t->pace.period);
+        prof_sample(get_irq_regs(), PROF_BY_IRQ, t->schedule.period);
     }
 }
 
@@ -44,14 +44,14 @@ static void cf_check expired(void *data)
     local_irq_disable();
 
     if ( t->due )
-        prof_sample_caller(t->pace.period);
+        prof_sample_caller(t->schedule.period);
 
-    prof_pace_advance(&t->pace, NOW());
+    prof_tick_schedule_advance(&t->schedule, NOW());
     t->due = true;
 
     local_irq_enable();
 
-    set_timer(&t->timer, t->pace.deadline);
+    set_timer(&t->timer, t->schedule.deadline);
 }
 
 static bool cf_check timer_available(void)
@@ -76,7 +76,8 @@ static int cf_check timer_start(s_time_t period)
     {
         struct cpu_timer *t = &cpu_timers[cpu];
 
-        t->pace = (struct prof_pace){ period, first, .random = first };
+        t->schedule =
+            (struct prof_tick_schedule){ period, first, .random = first };
         t->due = true;
         init_timer(&t->timer, expired, t, cpu);
         set_timer(&t->timer, first);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 
 #include "domains.h"
-#include "pace.h"
+#include "tick_schedule.h"
 #include "vcpus.h"
 #include "wake.h"
 
@@ -18,8 +18,9 @@ enum { REQ_PROD, REQ_EVENT, RSP_PROD };
 
 /* All under the session's lock. */
 static struct timer scan_timer;
-static struct prof_pace pace; /* Its period is 0 while nothing scans. */
-static uint64_t next_id;      /* Of the buffer at which the round goes on. */
+static struct prof_tick_schedule
+    scan_schedule;       /* Its period is 0 while nothing scans. */
+static uint64_t next_id; /* Of the buffer at which the round goes on. */
 static unsigned int nr_rounds, ticks_in_round;
 static s_time_t round_length; /* Of the last round: what one scan stands for. */
 
@@ -83,7 +84,7 @@ static void offer_waiter(struct prof_cpu *cpu, const struct vcpu *v)
         cpu->nr_waiters = 0;
     cpu->round = nr_rounds;
 
-    if ( !((prof_random(&pace.random) >> 32) % ++cpu->nr_waiters) )
+    if ( !((prof_random(&scan_schedule.random) >> 32) % ++cpu->nr_waiters) )
         ACCESS_ONCE(cpu->waiter) = v;
 }
 
@@ -190,7 +191,7 @@ static void scan_some(s_time_t now)
     if ( buffer )
         return;
 
-    round_length = ticks_in_round * pace.period;
+    round_length = ticks_in_round * scan_schedule.period;
     ticks_in_round = 0;
     nr_rounds++;
 }
@@ -207,8 +208,8 @@ static void cf_check tick(void *unused)
     }
 
     scan_some(now);
-    prof_pace_advance(&pace, now);
-    set_timer(&scan_timer, pace.deadline);
+    prof_tick_schedule_advance(&scan_schedule, now);
+    set_timer(&scan_timer, scan_schedule.deadline);
     prof_unlock();
 }
 
@@ -216,15 +217,16 @@ void prof_vcpus_start(s_time_t period)
 {
     s_time_t now = NOW();
 
-    ASSERT(prof_is_locked() && !pace.period);
+    ASSERT(prof_is_locked() && !scan_schedule.period);
 
     round_length =
         min(max(period * SAMPLES_PER_SCAN, MIN_INTERVAL), MAX_INTERVAL);
-    pace = (struct prof_pace){ round_length, now + round_length, now };
+    scan_schedule =
+        (struct prof_tick_schedule){ round_length, now + round_length, now };
     next_id = ticks_in_round = 0;
 
     init_timer(&scan_timer, tick, NULL, smp_processor_id());
-    set_timer(&scan_timer, pace.deadline);
+    set_timer(&scan_timer, scan_schedule.deadline);
 }
 
 static void forget_waiters(void)
@@ -240,12 +242,12 @@ void prof_vcpus_stop(void)
 {
     ASSERT(prof_is_locked());
 
-    if ( !pace.period )
+    if ( !scan_schedule.period )
         return;
 
     kill_timer(&scan_timer);
     forget_waiters();
-    pace.period = 0;
+    scan_schedule.period = 0;
 }
 
 static void read_runstate(struct prof_vcpus *all, const struct vcpu *v)
@@ -276,7 +278,7 @@ void prof_vcpus_detach(struct prof_buffer *buffer)
     for_each_vcpu ( buffer->domain, v )
         read_runstate(buffer->vcpus, v);
 
-    if ( pace.period )
+    if ( scan_schedule.period )
     {
         forget_waiters();
         prof_synchronize();

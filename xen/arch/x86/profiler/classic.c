@@ -190,7 +190,7 @@ static int enable(const struct domain *d, struct prof_link *link, bool is_on)
 
     for ( i = 0; i < d->max_vcpus; i++ )
     {
-        struct prof_classic_ring *ring = &link->seats[i].classic;
+        struct prof_classic_ring *ring = &link->vcpus[i].classic;
 
         ring->size = link->classic.ring_size;
         smp_wmb();

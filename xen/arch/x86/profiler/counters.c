@@ -4,14 +4,14 @@
 #include "inject.h"
 #include "meter.h"
 #include "nmi.h"
+#include "period_control.h"
 #include "probe.h"
-#include "rhythm.h"
 #include "wake.h"
 
 struct channel {
     struct prof_counter *counter;
     uint64_t count; /* What it will have counted when it overflows. */
-    struct prof_rhythm rhythm;
+    struct prof_period_control period_control;
 };
 
 /* Its own CPU's, with interrupts off. */
@@ -35,41 +35,42 @@ static struct xenoprof2_pmu last_survey;
 
 static uint64_t next_load(struct channel *channel, uint64_t count)
 {
-    uint64_t load =
-        min(channel->rhythm.deadline - count, channel->counter->max_load);
+    uint64_t load = min(channel->period_control.deadline - count,
+                        channel->counter->max_load);
 
     channel->count = count + load;
 
     return load;
 }
 
-static bool serve(struct cpu_state *state, unsigned int event,
-                  const struct cpu_user_regs *regs, s_time_t now)
+static bool handle_overflow(struct cpu_state *state, unsigned int event,
+                            const struct cpu_user_regs *regs, s_time_t now)
 {
     struct channel *channel = &state->channels[event];
-    struct prof_rhythm *rhythm = &channel->rhythm;
-    uint64_t beyond = prof_counter_read(channel->counter);
-    struct prof_moment moment = { channel->count + beyond, now };
+    struct prof_period_control *control = &channel->period_control;
+    uint64_t since_overflow = prof_counter_read(channel->counter);
+    struct prof_counter_reading reading = { channel->count + since_overflow,
+                                            now };
 
-    if ( !prof_counter_overflowed(channel->counter, beyond) )
+    if ( !prof_counter_overflowed(channel->counter, since_overflow) )
         return false;
 
     /* A period beyond the counter's reach takes several loads. */
-    if ( moment.count >= rhythm->deadline )
+    if ( reading.count >= control->deadline )
     {
         const struct prof_cause cause = {
-            .period = rhythm->period,
+            .period = control->period,
             .event = event,
             .excluded_modes = events.events[event].excluded_modes,
-            .throttled = rhythm->stretch,
+            .throttled = control->stretch,
         };
 
         prof_sample_event(regs, &cause);
-        moment.awake = prof_meter_awake(&state->meter, now);
-        prof_rhythm_advance(rhythm, &state->budget, &moment);
+        reading.awake = prof_meter_awake(&state->meter, now);
+        prof_period_control_advance(control, &state->budget, &reading);
     }
 
-    prof_counter_load(channel->counter, next_load(channel, moment.count));
+    prof_counter_load(channel->counter, next_load(channel, reading.count));
 
     return true;
 }
@@ -78,7 +79,7 @@ unsigned int prof_counters_nmi(const struct cpu_user_regs *regs)
 {
     struct cpu_state *const *all = ACCESS_ONCE(states);
     struct cpu_state *state = all ? all[smp_processor_id()] : NULL;
-    unsigned int i, served = 0;
+    unsigned int i, nr_overflows = 0;
     uint64_t global;
     s_time_t now;
 
@@ -91,13 +92,13 @@ unsigned int prof_counters_nmi(const struct cpu_user_regs *regs)
     now = NOW();
     state->nmis++;
     for ( i = 0; i < nr_sampled; i++ )
-        served += serve(state, i, regs, now);
-    if ( served )
+        nr_overflows += handle_overflow(state, i, regs, now);
+    if ( nr_overflows )
         prof_budget_spend(&state->budget, now, NOW());
 
     prof_pmu_resume(&state->pmu, global);
 
-    return served;
+    return nr_overflows;
 }
 
 static bool is_claimed(const struct cpu_state *state, unsigned int nr_events,
@@ -145,8 +146,8 @@ static int start_channel(struct cpu_state *state, unsigned int i)
 
     if ( i < nr_sampled )
     {
-        prof_rhythm_init(
-            &channel->rhythm, event->period,
+        prof_period_control_init(
+            &channel->period_control, event->period,
             event->flags & XENOPROF2_EVENT_FOLLOW_RATE ? target_interval : 0,
             nr_sampled, NOW());
         load = next_load(channel, 0);
@@ -166,7 +167,7 @@ static int start_channel(struct cpu_state *state, unsigned int i)
 }
 
 /* Have an NMI serve the counters, though they may have raised theirs. */
-static void nudge(void)
+static void force_nmi(void)
 {
     prof_nmi_expect(1);
     prof_send_nmi(smp_processor_id());
@@ -216,7 +217,7 @@ static void cf_check start_cpu(void *unused)
         ACCESS_ONCE(state->is_armed) = true;
         apic_write(APIC_LVTPC, APIC_DM_NMI);
         if ( any_overflowed(state) )
-            nudge();
+            force_nmi();
     }
 }
 
@@ -250,7 +251,7 @@ static void cf_check watch_cpu(void *unused)
 
     if ( ACCESS_ONCE(state->nmis) == state->nmis_at_last_watch &&
          any_overflowed(state) )
-        nudge();
+        force_nmi();
 
     state->nmis_at_last_watch = ACCESS_ONCE(state->nmis);
 }

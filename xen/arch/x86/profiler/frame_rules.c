@@ -17,7 +17,7 @@
 
 #define SAVED_IP offsetof(struct cpu_user_regs, rip)
 
-struct place {
+struct frame {
     unsigned long ip, sp, bp;
     bool is_in_call; /* The address is that of a return, less one. */
 };
@@ -53,37 +53,37 @@ static struct prof_rule find_rule(unsigned long ip)
     return code->rules[low];
 }
 
-static bool return_from(const struct prof_walk *walk, struct place *place,
+static bool return_from(const struct prof_walk *walk, struct frame *frame,
                         unsigned long cfa)
 {
     if ( !prof_walk_holds(walk, cfa - sizeof(long), sizeof(long)) )
         return false;
 
-    place->ip = ((const unsigned long *)cfa)[-1] - 1;
-    place->sp = cfa;
-    place->is_in_call = true;
+    frame->ip = ((const unsigned long *)cfa)[-1] - 1;
+    frame->sp = cfa;
+    frame->is_in_call = true;
 
-    return find_code(place->ip);
+    return find_code(frame->ip);
 }
 
 /* Assembly has no rules.  That of an interrupt has the CPU's frame above it. */
-static bool leave_interrupt(const struct prof_walk *walk, struct place *place)
+static bool leave_interrupt(const struct prof_walk *walk, struct frame *frame)
 {
     unsigned int unsaved;
 
     for ( unsaved = 0; unsaved <= SAVED_IP; unsaved += sizeof(long) )
     {
-        const struct cpu_user_regs *regs = (const void *)(place->sp - unsaved);
+        const struct cpu_user_regs *regs = (const void *)(frame->sp - unsaved);
         unsigned long end = (unsigned long)regs + PROF_FRAME_SIZE;
 
         if ( end > (unsigned long)walk->top || regs->cs != __HYPERVISOR_CS ||
              regs->rsp - end > MAX_GAP || !find_code(regs->rip) )
             continue;
 
-        *place = (struct place){
+        *frame = (struct frame){
             .ip = regs->rip,
             .sp = regs->rsp,
-            .bp = place->is_in_call && !unsaved ? regs->rbp : place->bp,
+            .bp = frame->is_in_call && !unsaved ? regs->rbp : frame->bp,
         };
         return true;
     }
@@ -100,15 +100,15 @@ static bool follows_call(const uint8_t *code)
 }
 
 /* Other assembly keeps nothing on the stack, or one word if it is a thunk. */
-static bool leave_leaf(const struct prof_walk *walk, struct place *place)
+static bool leave_leaf(const struct prof_walk *walk, struct frame *frame)
 {
-    const uint8_t *const *words = (const void *)place->sp;
+    const uint8_t *const *words = (const void *)frame->sp;
     unsigned int i;
 
     for ( i = 0; i < 2; i++ )
         if ( prof_walk_holds(walk, (unsigned long)&words[i], sizeof(long)) &&
              follows_call(words[i]) )
-            return return_from(walk, place, (unsigned long)&words[i + 1]);
+            return return_from(walk, frame, (unsigned long)&words[i + 1]);
 
     return false;
 }
@@ -117,38 +117,38 @@ static bool leave_leaf(const struct prof_walk *walk, struct place *place)
 bool prof_walk_xen_stack(struct prof_walk *walk,
                          const struct cpu_user_regs *regs)
 {
-    struct place place = { regs->rip, regs->rsp, regs->rbp, false };
+    struct frame frame = { regs->rip, regs->rsp, regs->rbp, false };
     unsigned long top = (unsigned long)walk->top;
 
-    while ( prof_walk_holds(walk, place.sp, sizeof(long)) &&
+    while ( prof_walk_holds(walk, frame.sp, sizeof(long)) &&
             walk->next < walk->end )
     {
-        struct prof_rule rule = find_rule(place.ip);
+        struct prof_rule rule = find_rule(frame.ip);
         unsigned long cfa =
-            (rule.base == PROF_CFA_BY_BP ? place.bp : place.sp) +
+            (rule.base == PROF_CFA_BY_BP ? frame.bp : frame.sp) +
             rule.cfa_offset;
         unsigned long saved_bp = cfa - rule.saved_bp * sizeof(long);
 
-        walk->low = (const unsigned long *)place.sp;
+        walk->low = (const unsigned long *)frame.sp;
 
         if ( rule.base == PROF_NO_RULE )
         {
-            if ( !leave_interrupt(walk, &place) && !leave_leaf(walk, &place) )
+            if ( !leave_interrupt(walk, &frame) && !leave_leaf(walk, &frame) )
                 return false;
         }
         /* What is jumped to on an empty stack has no return address. */
         else if ( cfa - sizeof(long) == top )
             return true;
-        else if ( !return_from(walk, &place, cfa) )
+        else if ( !return_from(walk, &frame, cfa) )
             return false;
         /* Once it has been popped, its place is below the stack pointer. */
         else if ( rule.saved_bp &&
                   prof_walk_holds(walk, saved_bp, sizeof(long)) )
-            place.bp = *(const unsigned long *)saved_bp;
+            frame.bp = *(const unsigned long *)saved_bp;
 
-        prof_walk_add(walk, place.ip);
+        prof_walk_add(walk, frame.ip);
     }
 
     /* An interrupt can also have come in the code that enters or leaves Xen. */
-    return place.sp - top < sizeof(*regs);
+    return frame.sp - top < sizeof(*regs);
 }

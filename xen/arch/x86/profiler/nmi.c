@@ -4,18 +4,18 @@
 #include "wake.h"
 
 /* No more foreign NMIs than this can be mistaken for late ones, in a row. */
-#define MAX_CREDITS 4
+#define MAX_EXPECTED 4
 
 /*
  * Credits do not expire by the clock, which also runs while firmware or a
  * hypervisor below holds the CPU, and the NMI with it.  They age when the CPU
  * shows that it runs: in two heartbeats, or in three NMIs that are well apart.
  */
-#define CREDIT_LIFE   3
-#define AGE_BY_BEAT   2
-#define WELL_APART    MICROSECS(500)
-#define LIFE_SHIFT    8
-#define nr_credits(c) ((c) & ((1U << LIFE_SHIFT) - 1))
+#define EXPECTED_LIFE  3
+#define AGE_BY_BEAT    2
+#define WELL_APART     MICROSECS(500)
+#define LIFE_SHIFT     8
+#define nr_expected(c) ((c) & ((1U << LIFE_SHIFT) - 1))
 
 /* The watchdog's counter is loaded with no less than -2^31. */
 #define WATCHDOG_SIGN (1U << 31)
@@ -25,7 +25,7 @@
 #define STATUS_ABSENT 0xff
 
 /* After the source has stopped: for as long as credits last, and one more. */
-#define LAST_LOOKS 4
+#define CHECKS_AFTER_STOP 4
 
 enum { TICK_NONE, TICK_SENT, TICK_OVERDUE };
 
@@ -35,9 +35,9 @@ enum { TICK_NONE, TICK_SENT, TICK_OVERDUE };
  */
 struct nmi_cpu {
     unsigned int tick;
-    unsigned int credits; /* Their number, and above that their life. */
-    s_time_t last_nmi;    /* While there are credits. */
-    bool has_error;       /* The next NMI is Xen's, whatever else it is. */
+    unsigned int expected; /* Their number, and above that their life. */
+    s_time_t last_nmi;     /* While there are credits. */
+    bool has_error;        /* The next NMI is Xen's, whatever else it is. */
 } __cacheline_aligned;
 
 static struct nmi_cpu *__read_mostly nmi_cpus; /* From init to exit. */
@@ -45,26 +45,26 @@ static struct nmi_cpu *__read_mostly nmi_cpus; /* From init to exit. */
 
 /* Under the session's lock. */
 static bool is_in_use;
-static unsigned int looks_left, beats_with_error;
+static unsigned int port_checks_left, beats_with_error;
 
 void prof_nmi_expect(unsigned int nr)
 {
-    unsigned int *credits = &this_nmi_cpu()->credits, old, new;
+    unsigned int *expected = &this_nmi_cpu()->expected, old, new;
 
     do
     {
-        old = ACCESS_ONCE(*credits);
-        new = min(nr_credits(old) + nr, MAX_CREDITS + 0U) | CREDIT_LIFE
-                                                                << LIFE_SHIFT;
-    } while ( nr && cmpxchg(credits, old, new) != old );
+        old = ACCESS_ONCE(*expected);
+        new = min(nr_expected(old) + nr, MAX_EXPECTED + 0U) | EXPECTED_LIFE
+                                                                  << LIFE_SHIFT;
+    } while ( nr && cmpxchg(expected, old, new) != old );
 }
 
 /* If an NMI changes them meanwhile, they only live longer. */
-static void age_credits(struct nmi_cpu *cpu, unsigned int age)
+static void age_expected(struct nmi_cpu *cpu, unsigned int age)
 {
-    unsigned int old = ACCESS_ONCE(cpu->credits);
+    unsigned int old = ACCESS_ONCE(cpu->expected);
 
-    (void)cmpxchg(&cpu->credits, old,
+    (void)cmpxchg(&cpu->expected, old,
                   old >> LIFE_SHIFT > age ? old - (age << LIFE_SHIFT) : 0);
 }
 
@@ -94,54 +94,55 @@ static bool watchdog_is_due(void)
 }
 
 /* The rare part of an NMI, with @ours causes of the profiler's found so far. */
-static bool noinline settle(struct nmi_cpu *cpu, unsigned int ours)
+static bool noinline account_for_causes(struct nmi_cpu *cpu,
+                                        unsigned int nr_ours)
 {
     s_time_t now, gap;
-    unsigned int xens;
+    unsigned int nr_xen;
 
     /* On Intel, a late NMI has masked the entry that the watchdog shares. */
-    if ( !ours && nmi_watchdog != NMI_NONE )
+    if ( !nr_ours && nmi_watchdog != NMI_NONE )
         apic_write(APIC_LVTPC, APIC_DM_NMI);
 
-    xens = watchdog_is_due() + test_and_clear_bool(cpu->has_error);
+    nr_xen = watchdog_is_due() + test_and_clear_bool(cpu->has_error);
     now = NOW();
     gap = now - cpu->last_nmi;
     cpu->last_nmi = now;
 
-    if ( ours + xens > 1 )
-        prof_nmi_expect(ours + xens - 1);
-    else if ( ours + xens && gap > WELL_APART )
-        age_credits(cpu, 1);
-    else if ( !(ours + xens) )
-        cpu->credits = nr_credits(cpu->credits) > 1 ? cpu->credits - 1 : 0;
+    if ( nr_ours + nr_xen > 1 )
+        prof_nmi_expect(nr_ours + nr_xen - 1);
+    else if ( nr_ours + nr_xen && gap > WELL_APART )
+        age_expected(cpu, 1);
+    else if ( !(nr_ours + nr_xen) )
+        cpu->expected = nr_expected(cpu->expected) > 1 ? cpu->expected - 1 : 0;
 
-    return !xens;
+    return !nr_xen;
 }
 
 bool prof_nmi(const struct cpu_user_regs *regs)
 {
     struct nmi_cpu *cpu = ACCESS_ONCE(nmi_cpus);
-    unsigned int ours;
+    unsigned int nr_ours;
 
     if ( !cpu )
         return false;
 
     cpu += smp_processor_id();
-    ours = prof_counters_nmi(regs);
+    nr_ours = prof_counters_nmi(regs);
 
     if ( read_atomic(&cpu->tick) != TICK_NONE )
     {
         /* In this order, so that slow samples cannot keep a CPU in NMIs. */
         prof_nmi_timer_tick(regs);
         write_atomic(&cpu->tick, TICK_NONE);
-        ours++;
+        nr_ours++;
     }
 
-    if ( cpu->credits || cpu->has_error || ours > 1 ||
-         (ours && watchdog_is_due()) )
-        return settle(cpu, ours);
+    if ( cpu->expected || cpu->has_error || nr_ours > 1 ||
+         (nr_ours && watchdog_is_due()) )
+        return account_for_causes(cpu, nr_ours);
 
-    return ours;
+    return nr_ours;
 }
 
 static bool status_shows_error(void)
@@ -156,7 +157,7 @@ static bool status_shows_error(void)
  * arrived as one with a sample's stays there, and gets another.  It must show
  * twice, or its own NMI may be on its way.
  */
-static void cf_check look_for_error(void *unused)
+static void cf_check check_status_port(void *unused)
 {
     if ( !status_shows_error() )
         beats_with_error = 0;
@@ -172,10 +173,10 @@ void prof_nmi_set_in_use(bool in_use)
     ASSERT(prof_is_locked());
 
     /* What showed before there were samples is not theirs to report. */
-    if ( in_use && !looks_left )
+    if ( in_use && !port_checks_left )
         beats_with_error = status_shows_error() ? 2 : 0;
     if ( in_use )
-        looks_left = LAST_LOOKS;
+        port_checks_left = CHECKS_AFTER_STOP;
 
     is_in_use = in_use;
 }
@@ -188,33 +189,33 @@ static void cf_check age_cpu(void *unused)
 {
     struct nmi_cpu *cpu = this_nmi_cpu();
 
-    age_credits(cpu, AGE_BY_BEAT);
+    age_expected(cpu, AGE_BY_BEAT);
     if ( cmpxchg(&cpu->tick, TICK_OVERDUE, TICK_NONE) == TICK_SENT )
         (void)cmpxchg(&cpu->tick, TICK_SENT, TICK_OVERDUE);
 }
 
 bool prof_arch_watch(void)
 {
-    bool is_owed = false;
+    bool is_nmi_expected = false;
     unsigned int cpu;
 
     ASSERT(prof_is_locked());
 
     for_each_online_cpu ( cpu )
-        is_owed |= read_atomic(&nmi_cpus[cpu].credits) ||
-                   read_atomic(&nmi_cpus[cpu].tick);
+        is_nmi_expected |= read_atomic(&nmi_cpus[cpu].expected) ||
+                           read_atomic(&nmi_cpus[cpu].tick);
 
-    if ( is_owed )
+    if ( is_nmi_expected )
         on_each_cpu(age_cpu, NULL, 1);
 
     /* Only CPU 0 gets the platform's NMIs. */
-    if ( looks_left )
+    if ( port_checks_left )
     {
-        on_selected_cpus(cpumask_of(0), look_for_error, NULL, 1);
-        looks_left -= !is_in_use;
+        on_selected_cpus(cpumask_of(0), check_status_port, NULL, 1);
+        port_checks_left -= !is_in_use;
     }
 
-    return is_owed || looks_left;
+    return is_nmi_expected || port_checks_left;
 }
 
 void prof_arch_describe(struct xenoprof2_info *info)

@@ -6,14 +6,14 @@
 
 #include "inject.h"
 #include "nmi.h"
-#include "pace.h"
-#include "relay.h"
+#include "senders.h"
+#include "tick_schedule.h"
 #include "wake.h"
 
 /* Constant while it runs, but for the pace, which is its timer's. */
 struct sender {
     struct timer timer;
-    struct prof_pace pace;
+    struct prof_tick_schedule schedule;
     unsigned int nr_targets, targets[PROF_MAX_TARGETS];
 } __cacheline_aligned;
 
@@ -40,8 +40,8 @@ static void cf_check send_ticks(void *data)
         prof_nmi_send_tick(sender->targets[i]);
     local_irq_enable();
 
-    prof_pace_advance(&sender->pace, NOW());
-    set_timer(&sender->timer, sender->pace.deadline);
+    prof_tick_schedule_advance(&sender->schedule, NOW());
+    set_timer(&sender->timer, sender->schedule.deadline);
 }
 
 static bool cf_check nmi_timer_available(void)
@@ -51,7 +51,7 @@ static bool cf_check nmi_timer_available(void)
 
 static int cf_check nmi_timer_start(s_time_t period)
 {
-    unsigned int nr_cpus = num_online_cpus(), cpu, place = 0, i;
+    unsigned int nr_cpus = num_online_cpus(), cpu, position = 0, i;
     s_time_t now = NOW();
 
     nr_senders = prof_nr_senders(nr_cpus);
@@ -61,7 +61,7 @@ static int cf_check nmi_timer_start(s_time_t period)
 
     for_each_online_cpu ( cpu )
     {
-        struct sender *sender = &senders[prof_sender_of(place++, nr_cpus)];
+        struct sender *sender = &senders[prof_sender_of(position++, nr_cpus)];
 
         if ( !sender->nr_targets )
             init_timer(&sender->timer, send_ticks, sender, cpu);
@@ -77,7 +77,8 @@ static int cf_check nmi_timer_start(s_time_t period)
     {
         s_time_t first = now + i % 2 * min(period / 2, MILLISECS(10));
 
-        senders[i].pace = (struct prof_pace){ period, first, .random = now };
+        senders[i].schedule =
+            (struct prof_tick_schedule){ period, first, .random = now };
         set_timer(&senders[i].timer, first);
     }
 

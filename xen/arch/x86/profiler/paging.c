@@ -87,7 +87,7 @@ const void *prof_find_guest_page(unsigned long page_table, unsigned int level,
     return frame ? find_frame(current->domain, frame) : NULL;
 }
 
-bool prof_is_still_guests(const void *page)
+bool prof_guest_still_owns(const void *page)
 {
     smp_rmb();
 

@@ -81,7 +81,7 @@ static unsigned long copy_stack(struct prof_parts *parts,
 {
     struct xenoprof2_memory_part *part = (void *)parts->next;
     unsigned char *to = (unsigned char *)(part + 1);
-    unsigned long address = sp & ~7UL, before = 0;
+    unsigned long address = sp & ~7UL, outer_sp = 0;
     bool is_kernel = (long)sp < 0;
 
     if ( to >= parts->end )
@@ -99,9 +99,9 @@ static unsigned long copy_stack(struct prof_parts *parts,
             break;
 
         copy_words(to, page + offset, size);
-        before = 0;
+        outer_sp = 0;
 
-        if ( !prof_is_still_guests(page) )
+        if ( !prof_guest_still_owns(page) )
         {
             memset(to, 0, size);
             break;
@@ -117,13 +117,13 @@ static unsigned long copy_stack(struct prof_parts *parts,
         {
             const uint64_t *end = (const void *)(page + PAGE_SIZE);
 
-            before = find_user_stack(end);
-            if ( before )
+            outer_sp = find_user_stack(end);
+            if ( outer_sp )
                 break;
 
             /* If a guard page follows, this was an interrupt's stack. */
-            before = ACCESS_ONCE(end[-1]);
-            before = (long)before < 0 ? before : 0;
+            outer_sp = ACCESS_ONCE(end[-1]);
+            outer_sp = (long)outer_sp < 0 ? outer_sp : 0;
         }
     }
 
@@ -133,7 +133,7 @@ static unsigned long copy_stack(struct prof_parts *parts,
     };
     parts->next = to;
 
-    return before;
+    return outer_sp;
 }
 
 void prof_stack_capture(struct prof_parts *parts,

@@ -4,18 +4,18 @@
  * session's lock is held for each call.
  */
 
-#ifndef PROFILER_PULSE_H
-#define PROFILER_PULSE_H
+#ifndef PROFILER_HEALTH_H
+#define PROFILER_HEALTH_H
 
 #include "core.h"
 
-int prof_pulse_start(s_time_t period);
-void prof_pulse_stop(void);
+int prof_health_start(s_time_t period);
+void prof_health_stop(void);
 
 /* A few times a second, in between. */
-void prof_pulse_check(void);
+void prof_health_check(void);
 
 /* Fills in ticks, ticking_cpus and starved_cpus. */
-void prof_pulse_describe(struct xenoprof2_info *info);
+void prof_health_describe(struct xenoprof2_info *info);
 
 #endif /* PROFILER_PULSE_H */

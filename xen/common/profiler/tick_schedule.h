@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The times at which a timer samples. */
 
-#ifndef PROFILER_PACE_H
-#define PROFILER_PACE_H
+#ifndef PROFILER_TICK_SCHEDULE_H
+#define PROFILER_TICK_SCHEDULE_H
 
 #include "compat.h"
 
 /* Paces that begin alike have the same intervals, and so as many ticks. */
-struct prof_pace {
+struct prof_tick_schedule {
     s_time_t period;
     s_time_t deadline;
     uint64_t random;
@@ -36,14 +36,15 @@ static inline uint64_t prof_jitter(uint64_t *random, uint64_t period)
  * Ticks that were missed are not made up for.  They would go to what runs now,
  * and give it more time than has passed.
  */
-static inline void prof_pace_advance(struct prof_pace *pace, s_time_t now)
+static inline void prof_tick_schedule_advance(
+    struct prof_tick_schedule *schedule, s_time_t now)
 {
-    if ( now - pace->deadline > PROF_MAX_SKIPPED * pace->period )
-        pace->deadline = now;
+    if ( now - schedule->deadline > PROF_MAX_SKIPPED * schedule->period )
+        schedule->deadline = now;
 
     do
-        pace->deadline += prof_jitter(&pace->random, pace->period);
-    while ( pace->deadline <= now );
+        schedule->deadline += prof_jitter(&schedule->random, schedule->period);
+    while ( schedule->deadline <= now );
 }
 
 #endif /* PROFILER_PACE_H */

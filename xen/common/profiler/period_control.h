@@ -5,8 +5,8 @@
  * carries its period, so the periods add up to the count whatever happens.
  */
 
-#ifndef PROFILER_RHYTHM_H
-#define PROFILER_RHYTHM_H
+#ifndef PROFILER_PERIOD_CONTROL_H
+#define PROFILER_PERIOD_CONTROL_H
 
 #include "compat.h"
 
@@ -17,12 +17,12 @@ struct prof_budget {
     s_time_t cost; /* Of one NMI. */
 };
 
-struct prof_rhythm {
-    uint64_t wanted;       /* The period, but for the throttle. */
-    uint64_t estimate;     /* Of the period that gives the target rate. */
-    s_time_t target;       /* Time awake between samples; 0 if none. */
-    unsigned int siblings; /* The events that share the budget. */
-    unsigned int stretch;  /* The throttle, as a shift. */
+struct prof_period_control {
+    uint64_t wanted;        /* The period, but for the throttle. */
+    uint64_t estimate;      /* Of the period that gives the target rate. */
+    s_time_t target;        /* Time awake between samples; 0 if none. */
+    unsigned int nr_events; /* The events that share the budget. */
+    unsigned int stretch;   /* The throttle, as a shift. */
 
     uint64_t period;   /* What the next sample stands for. */
     uint64_t due;      /* The count at which it should be taken... */
@@ -33,7 +33,7 @@ struct prof_rhythm {
     uint64_t random;
 };
 
-struct prof_moment {
+struct prof_counter_reading {
     uint64_t count;
     s_time_t time;
     s_time_t awake; /* For how long the CPU has been, in all. */
@@ -42,12 +42,13 @@ struct prof_moment {
 void prof_budget_spend(struct prof_budget *budget, s_time_t start,
                        s_time_t end);
 
-void prof_rhythm_init(struct prof_rhythm *rhythm, uint64_t period,
-                      s_time_t target, unsigned int siblings, s_time_t now);
+void prof_period_control_init(struct prof_period_control *control,
+                              uint64_t period, s_time_t target,
+                              unsigned int nr_events, s_time_t now);
 
 /* A sample has been taken: plan the next. */
-void prof_rhythm_advance(struct prof_rhythm *rhythm,
-                         const struct prof_budget *budget,
-                         const struct prof_moment *now);
+void prof_period_control_advance(struct prof_period_control *control,
+                                 const struct prof_budget *budget,
+                                 const struct prof_counter_reading *now);
 
 #endif /* PROFILER_RHYTHM_H */

@@ -5,8 +5,8 @@
  * sender.  So none samples itself, and none spends long on sending.
  */
 
-#ifndef X86_PROFILER_RELAY_H
-#define X86_PROFILER_RELAY_H
+#ifndef X86_PROFILER_SENDERS_H
+#define X86_PROFILER_SENDERS_H
 
 #include "compat.h"
 
@@ -19,10 +19,10 @@ static inline unsigned int prof_nr_senders(unsigned int nr_cpus)
 }
 
 /* The sender whose turn it is to sample the CPU after the one at @place. */
-static inline unsigned int prof_sender_of(unsigned int place,
+static inline unsigned int prof_sender_of(unsigned int position,
                                           unsigned int nr_cpus)
 {
-    return place * prof_nr_senders(nr_cpus) / nr_cpus;
+    return position * prof_nr_senders(nr_cpus) / nr_cpus;
 }
 
 #endif /* X86_PROFILER_RELAY_H */

@@ -13,9 +13,9 @@ static s_time_t clock_ns;
 #define for_each_online_cpu(cpu) for (cpu = 0; cpu < nr_cpu_ids; cpu++)
 
 /* Other tests in this program have the real names. */
-#define prof_is_locked pulse_is_locked
+#define prof_is_locked health_is_locked
 
-#include "../../xen/common/profiler/pulse.c"
+#include "../../xen/common/profiler/health.c"
 
 struct prof_cpu *prof_cpus = (struct prof_cpu[2]){};
 
@@ -33,37 +33,37 @@ static unsigned int starved_after(unsigned int beats, unsigned int samples)
 		clock_ns += MILLISECS(250);
 		prof_cpus[0].taken += 250;
 		prof_cpus[1].taken += samples;
-		prof_pulse_check();
+		prof_health_check();
 	}
-	prof_pulse_describe(&info);
+	prof_health_describe(&info);
 	return info.starved_cpus;
 }
 
-TestSuite(pulse, .fini = prof_pulse_stop);
+TestSuite(source_health, .fini = prof_health_stop);
 
-Test(pulse, one_cpu_far_below_the_rate_is_found_in_two_seconds)
+Test(source_health, one_cpu_far_below_the_rate_is_found_in_two_seconds)
 {
-	prof_pulse_start(MILLISECS(1));
+	prof_health_start(MILLISECS(1));
 	cr_assert_eq(starved_after(400, 250), 0);
 	cr_assert_eq(starved_after(400, 40), 0);
 	cr_assert_eq(starved_after(6, 20), 0);
 	cr_assert_eq(starved_after(2, 20), 1);
 }
 
-Test(pulse, a_stall_of_the_host_and_a_rate_beyond_it_are_no_failure)
+Test(source_health, a_stall_of_the_host_and_a_rate_beyond_it_are_no_failure)
 {
-	prof_pulse_start(MICROSECS(50));
+	prof_health_start(MICROSECS(50));
 	clock_ns += MILLISECS(60000);
 	for (int i = 0; i < 40; i++)
 		cr_assert_eq(starved_after(1, 250), 0);
 }
 
-Test(pulse, counters_owe_nothing_for_sleep)
+Test(source_health, counters_owe_nothing_for_sleep)
 {
 	struct prof_meter meter = {};
 
 	prof_cpus[1].meter = &meter;
-	prof_pulse_start(MILLISECS(1));
+	prof_health_start(MILLISECS(1));
 	cr_assert_eq(starved_after(400, 0), 0);
 	for (int i = 0; i < 4; i++) {
 		meter.awake += MILLISECS(500);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 
+#include "health.h"
 #include "inject.h"
 #include "meter.h"
-#include "pulse.h"
 
 /* A window with under 1/8 of its samples is a miss; one stall makes only one.
  */
@@ -14,39 +14,40 @@
 /* What cannot keep up with a higher rate than this is busy, and not broken. */
 #define SHORTEST_PERIOD MILLISECS(1)
 
-static struct pulse {
+static struct cpu_health {
     uint64_t taken_at_start;
     uint64_t taken; /* As the window began, like the next. */
     s_time_t time;
     unsigned int misses; /* In a row. */
-} * pulses;
+} * health_by_cpu;
 
 static s_time_t started, judged_period;
 
-int prof_pulse_start(s_time_t period)
+int prof_health_start(s_time_t period)
 {
     unsigned int cpu;
 
-    ASSERT(prof_is_locked() && !pulses);
+    ASSERT(prof_is_locked() && !health_by_cpu);
 
-    pulses = prof_or_null(xzalloc_array(struct pulse, nr_cpu_ids));
-    if ( !pulses )
+    health_by_cpu = prof_or_null(xzalloc_array(struct cpu_health, nr_cpu_ids));
+    if ( !health_by_cpu )
         return -ENOMEM;
 
     for ( cpu = 0; cpu < nr_cpu_ids; cpu++ )
-        pulses[cpu].taken = pulses[cpu].taken_at_start = prof_cpus[cpu].taken;
+        health_by_cpu[cpu].taken = health_by_cpu[cpu].taken_at_start =
+            prof_cpus[cpu].taken;
     started = NOW();
     judged_period = MAX(period, SHORTEST_PERIOD);
 
     return 0;
 }
 
-void prof_pulse_stop(void)
+void prof_health_stop(void)
 {
-    XFREE(pulses);
+    XFREE(health_by_cpu);
 }
 
-void prof_pulse_check(void)
+void prof_health_check(void)
 {
     s_time_t elapsed = NOW() - started;
     unsigned int cpu;
@@ -56,24 +57,24 @@ void prof_pulse_check(void)
     for_each_online_cpu ( cpu )
     {
         const struct prof_meter *meter = prof_cpus[cpu].meter;
-        struct pulse *pulse = &pulses[cpu];
+        struct cpu_health *health = &health_by_cpu[cpu];
         uint64_t taken = read_atomic(&prof_cpus[cpu].taken);
         /* Counters owe no sample for the time that a CPU sleeps. */
         s_time_t time = meter ? read_atomic(&meter->awake) : elapsed;
-        s_time_t window = time - pulse->time;
+        s_time_t window = time - health->time;
         uint64_t due = window / judged_period;
 
         if ( window < MIN_WINDOW || due < MIN_PERIODS )
             continue;
 
-        pulse->misses =
-            (taken - pulse->taken) * SHORTFALL < due ? pulse->misses + 1 : 0;
-        pulse->taken = taken;
-        pulse->time = time;
+        health->misses =
+            (taken - health->taken) * SHORTFALL < due ? health->misses + 1 : 0;
+        health->taken = taken;
+        health->time = time;
     }
 }
 
-void prof_pulse_describe(struct xenoprof2_info *info)
+void prof_health_describe(struct xenoprof2_info *info)
 {
     unsigned int cpu;
 
@@ -82,10 +83,10 @@ void prof_pulse_describe(struct xenoprof2_info *info)
         uint64_t taken = read_atomic(&prof_cpus[cpu].taken);
 
         info->ticks = MAX(info->ticks, taken);
-        if ( !pulses || !cpu_online(cpu) )
+        if ( !health_by_cpu || !cpu_online(cpu) )
             continue;
 
-        info->ticking_cpus += taken != pulses[cpu].taken_at_start;
-        info->starved_cpus += pulses[cpu].misses >= MISSES_TO_STARVE;
+        info->ticking_cpus += taken != health_by_cpu[cpu].taken_at_start;
+        info->starved_cpus += health_by_cpu[cpu].misses >= MISSES_TO_STARVE;
     }
 }
