@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-# Debian's, whatever other Python comes first on the PATH.
+# Debian's Python, whatever other Python comes first on the PATH.
 PYTHON := PYTHONDONTWRITEBYTECODE=1 /usr/bin/python3
 PYTEST = $(PYTHON) -m pytest -q $(PYTEST_FLAGS)
 
@@ -30,7 +30,7 @@ $(THREADED): tests/concurrency/threads.c tools/xenoprof/backend/ring_reader.c \
 
 check: lint check-unit check-cli check-lab
 
-# PART has names or patterns, from "make list-parts".
+# PART selects parts by name or pattern; see "make list-parts".
 check-full: check-programs
 	@scripts/install-packages $(PACKAGES_FULL)
 	+@set -f; $(PYTHON) tests/parts.py $(PART)

@@ -27,12 +27,13 @@
 
 static bool follow_backends = true;
 module_param(follow_backends, bool, 0644);
-MODULE_PARM_DESC(follow_backends, "Tell for which guest netback and blkback work");
+MODULE_PARM_DESC(follow_backends,
+		 "Attribute the work of netback and blkback to the guests they serve");
 
 enum context { IN_TASK, IN_SOFTIRQ, IN_HARDIRQ, NR_CONTEXTS };
 
 struct cpu_state {
-	/* By context, a value for xenoprof2_task.serves.  0 outside an interrupt. */
+	/* A value for xenoprof2_task.serves, by context.  An interrupt's entry is 0 outside it. */
 	u32 serves[NR_CONTEXTS];
 	u32 of_task;
 
@@ -48,10 +49,9 @@ struct cpu_state {
 static DEFINE_PER_CPU(struct cpu_state, cpu_states);
 
 /*
- * A back end gives one pointer, to its queue, to its threads, its interrupt
- * handlers and its requests.  Threads have names that tell the guest, so this
- * table leads from the pointer to the guest.  Each entry is one word and needs
- * no lock.  After a collision, work merely stays unattributed.
+ * A back end passes the same queue pointer to its threads, its interrupt handlers and its requests.
+ * A thread's name identifies the guest, so this hash table can map the pointer to the guest.  Each
+ * entry is one word and needs no lock.  After a collision, work merely stays unattributed.
  */
 #define QUEUE_BITS 12
 #define SERVES_BITS 20
@@ -83,7 +83,7 @@ static u32 guest_of_interface(const struct net_device *dev)
 	return XENOPROF2_SERVES_NETWORK | (u16)to_xenbus_device(parent)->otherend_id;
 }
 
-/* As in "vif3.0-q0-dealloc".  The toolstack can give the interface any name. */
+/* Parses a name such as "vif3.0-q0-dealloc".  The toolstack can give the interface any name. */
 static u32 guest_of_netback_thread(char *name)
 {
 	char *queue = strnstr(name, "-q", TASK_COMM_LEN);
@@ -99,7 +99,7 @@ static u32 guest_of_netback_thread(char *name)
 	return serves;
 }
 
-/* As in "3.xvda-0". */
+/* Parses a name such as "3.xvda-0". */
 static u32 guest_of_blkback_thread(const char *name)
 {
 	u16 domid;
@@ -110,7 +110,10 @@ static u32 guest_of_blkback_thread(const char *name)
 	return XENOPROF2_SERVES_DISK | domid;
 }
 
-/* Also notes the thread's queue, or forgets it once the thread ends. */
+/*
+ * Returns the guest that @task serves, or 0.  Records its queue in the table, or removes the queue
+ * if the thread is exiting.
+ */
 static u32 follow_thread(struct task_struct *task)
 {
 	char name[TASK_COMM_LEN];
@@ -143,13 +146,16 @@ static void set_serves(enum context context, u32 serves)
 	u32 *all = this_cpu_ptr(&cpu_states)->serves;
 	struct xenoprof2_task *slot = xenoprof_this_cpu_slot();
 
-	/* An interrupt between these two publishes the same when it ends. */
+	/* An interrupt between the two writes publishes the same value when it ends. */
 	WRITE_ONCE(all[context], serves);
 	if (slot)
 		WRITE_ONCE(slot->serves, all[IN_HARDIRQ] ?: all[IN_SOFTIRQ] ?: all[IN_TASK]);
 }
 
-/* For the rest of an interrupt whose end we will see, or until the task's work changes. */
+/*
+ * Attributes this CPU's work to @serves: in a task until its work changes, and in an interrupt
+ * until it ends.  Does nothing in an interrupt that has no entry and exit tracepoints.
+ */
 static void claim(u32 serves)
 {
 	struct cpu_state *state = this_cpu_ptr(&cpu_states);
@@ -224,7 +230,7 @@ static void on_poll_end(void *unused, struct napi_struct *napi, int work, int bu
 	if (state->next_poll >= state->nr_polls)
 		return;
 
-	/* Since Linux 6.4, the softirq then takes the list once more. */
+	/* Since Linux 6.4, the softirq takes the list again after the last poll. */
 	if (napi != state->polls[state->next_poll++])
 		state->nr_polls = 0;
 	else if (state->next_poll == state->nr_polls && state->nr_polls < MAX_POLLS)
@@ -261,7 +267,7 @@ static void on_sent(void *unused, struct sk_buff *skb, int result, struct net_de
 	claim(state->before_sending);
 }
 
-/* A bio of blkback's points to its request, which begins with a pointer to its queue. */
+/* In blkback's bios, bi_private points to the request, which begins with its queue pointer. */
 static void on_bio_complete(void *unused, struct request_queue *q, struct bio *bio)
 {
 	const void *queue = NULL;
@@ -282,7 +288,7 @@ static void on_work_end(void *unused, struct work_struct *work, work_func_t func
 	claim(0);
 }
 
-/* What ends a claim is hooked before what begins it, and unhooked after it. */
+/* A probe that ends a claim is registered before the probe that begins it, and removed after. */
 static const struct {
 	const char *name;
 	void *probe;

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Lets a guest take part in Xen's profiler.  While a program has joined a
- * recording, each CPU publishes its task in a page that Xen reads when it takes
- * a sample.  The rest is a narrow way to the profiler's hypercall, which user
- * space may not make by itself.
+ * Lets a guest take part in Xen's profiler.  While a program has joined a recording, each CPU
+ * publishes its task in a page that Xen reads when it takes a sample.  The driver also forwards a
+ * few operations of the profiler's hypercall, which user space may not make by itself.
  */
 
 #define pr_fmt(fmt) "xen:" KBUILD_MODNAME ": " fmt
@@ -35,7 +34,7 @@ struct client {
 	bool has_joined;
 };
 
-/* Protects what follows, and each client's has_joined. */
+/* Protects nr_joined, shared_with, tasks, and each client's has_joined. */
 static DEFINE_MUTEX(join_lock);
 static unsigned int nr_joined;
 static u64 shared_with; /* The invitation under which Xen has the pages. */
@@ -48,8 +47,8 @@ static atomic_t notices;
 static int notice_irq;
 
 /*
- * As a live patch, which can come and go, the profiler has vPMU's hypercall.
- * Its own is then missing, or is the classic profiler's.
+ * A profiler that is a live patch, which can be loaded at any time, answers on xenpmu_op.
+ * xenoprof_op is then missing, or belongs to the classic profiler.
  */
 static int call_xen(int op, void *argument)
 {
@@ -109,10 +108,10 @@ static int start_publishing(void)
 	}
 	on_each_cpu(publish_current, NULL, 1);
 
-	/* Tasks are worth publishing without it. */
+	/* Tasks are worth publishing even if the back ends cannot be followed. */
 	err = xenoprof_backends_start();
 	if (err)
-		pr_warn("cannot tell for which guests the back ends work: error %d\n", err);
+		pr_warn("cannot attribute back-end work to guests: error %d\n", err);
 	return 0;
 }
 
@@ -179,7 +178,7 @@ static int forward(struct client *client, const void __user *from)
 	else if (call.op != XENOPROF2_guest_read && call.op != XENOPROF2_guest_send)
 		return -EOPNOTSUPP;
 
-	/* The buffer has room for the most that Xen touches, whatever it says. */
+	/* The buffer has room for the most that Xen touches, whatever sizes the argument claims. */
 	argument = u64_to_user_ptr(call.argument);
 	mutex_lock(&client->lock);
 	if (!copy_from_user(client->buffer, argument, call.size))
@@ -215,7 +214,7 @@ static int xenoprof_open(struct inode *inode, struct file *file)
 {
 	struct client *client;
 
-	/* Samples have kernel addresses, and the pids of the first namespace. */
+	/* Samples have kernel addresses, and the pids of the initial namespace. */
 	if (!capable(CAP_SYS_ADMIN) || task_active_pid_ns(current) != &init_pid_ns)
 		return -EPERM;
 
@@ -283,7 +282,7 @@ static void compare_tracepoint(struct tracepoint *tracepoint, void *data)
 		search->found = tracepoint;
 }
 
-/* Few of them are exported to modules. */
+/* Searches by name, since few tracepoints are exported to modules. */
 struct tracepoint *xenoprof_find_tracepoint(const char *name)
 {
 	struct tracepoint_search search = { name };

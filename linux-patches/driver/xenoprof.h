@@ -6,10 +6,10 @@
 
 #include <xen/interface/xenoprof2.h>
 
-/* NULL if this kernel has none of that name. */
+/* Returns NULL if this kernel has no tracepoint of that name. */
 struct tracepoint *xenoprof_find_tracepoint(const char *name);
 
-/* What Xen reads for this CPU, or NULL.  Only while a recording is joined. */
+/* The entry that Xen reads for this CPU, or NULL.  Valid only while a recording is joined. */
 struct xenoprof2_task *xenoprof_this_cpu_slot(void);
 
 #if defined(CONFIG_NET) && defined(CONFIG_BLOCK)

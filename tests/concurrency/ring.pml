@@ -13,14 +13,14 @@
 byte slots[SLOTS], head, tail, taken, lost;
 bool closed;
 
-/* Xen's own. */
+/* Xen's private state. */
 bool armed = true, attached = true, runnable = true, in_nmi;
 bool listening = true, locked, freed;
 
 #define lock() atomic { !locked -> locked = true }
 #define unlock() locked = false
 
-/* An IPI is taken only once the NMI is over; and so is a request to pause. */
+/* A CPU takes an IPI, or a request to pause, only once its NMI is over. */
 #define synchronize() !in_nmi
 
 inline pause_source() {
@@ -118,7 +118,7 @@ active proctype collector() {
 gone:	listening = false
 }
 
-/* Every run ends with the pages freed, or this would be left waiting. */
+/* Every run ends with the pages freed, or this process would be left waiting. */
 active proctype heartbeat() {
 	!listening;
 	close_session()

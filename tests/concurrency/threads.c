@@ -3,7 +3,7 @@
 #include "../unit/xen_shim.h"
 #include "../unit/drain_ring.h"
 
-/* To show that the sanitizer would tell. */
+/* A build without memory ordering shows that the sanitizer would report a race. */
 #ifdef WITHOUT_ORDERING
 #undef write_atomic
 #define write_atomic(p, value) __atomic_store_n(p, value, __ATOMIC_RELAXED)
@@ -33,7 +33,7 @@ static void *produce(void *data)
 	for (uint64_t ip = 1; ip <= SAMPLES; ip++) {
 		record.sample.record.size = sizeof(record.sample) + 8 * (ip % 5);
 		record.sample.ip = record.sample.period = ip;
-		/* Each is put until it fits, so that the ring wraps however the threads are run. */
+		/* Retry until the sample fits, so that the ring wraps under any schedule. */
 		for (;; g_thread_yield()) {
 			prof_ring_put(ring, &record.sample.record);
 			if (ring->stored == ip)

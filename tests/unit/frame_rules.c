@@ -59,7 +59,7 @@ static void call_from(unsigned int function)
 	*--sp = in(function);
 }
 
-/* Returns where the registers are, all of which are then on the stack. */
+/* Pushes a whole interrupt frame, and returns its address. */
 static struct cpu_user_regs *interrupt(unsigned int function, uint64_t bp)
 {
 	struct cpu_user_regs *regs = (void *)((char *)sp - PROF_FRAME_SIZE);

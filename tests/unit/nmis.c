@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Whose an NMI is: Xen's real code, on a CPU whose NMIs come late, or several as one. */
+/* Xen's real code that claims NMIs, on a CPU whose NMIs arrive late or merge into one. */
 #include <criterion/criterion.h>
 
 #include "xen_shim.h"
@@ -8,7 +8,7 @@ enum { NMI_NONE, NMI_LOCAL_APIC };
 
 static const unsigned int nr_cpu_ids = 2, nmi_watchdog = NMI_LOCAL_APIC, nmi_perfctr_msr = 1;
 static unsigned int this_cpu, overflows, port_reads;
-static unsigned int pending_nmis; /* NMIs whose cause is there already. */
+static unsigned int pending_nmis; /* Raised, but not yet delivered. */
 static bool watchdog_has_overflowed;
 static uint8_t port_value;
 static s_time_t clock_ns;
@@ -25,7 +25,7 @@ static s_time_t clock_ns;
 #define rdmsrl(msr, count) ((count) = watchdog_has_overflowed ? 1000 : -1000)
 #define apic_write(entry, value) ((void)0)
 
-/* Other tests in this program have the real names. */
+/* Renamed, since another test in this program defines prof_is_locked(). */
 #define prof_is_locked nmis_is_locked
 
 #include "../../xen/arch/x86/profiler/nmi.c"
@@ -55,7 +55,7 @@ static void send_tick(void)
 	this_cpu = 0;
 }
 
-/* As do_nmi() does.  Returns whether Xen is left with an NMI that nothing explains. */
+/* Handles an NMI as do_nmi() does.  Returns whether Xen is left with an unknown NMI. */
 static bool take_nmi(void)
 {
 	return !prof_nmi(NULL) && !xchg(&watchdog_has_overflowed, false) && !xchg(&port_value, 0);
@@ -83,7 +83,7 @@ Test(nmis, none_of_ours_is_ever_left_unexplained)
 		overflows = !!(causes & 4) + !!(causes & 8);
 		pending_nmis += watchdog_has_overflowed + overflows;
 
-		/* The CPU may be held for any time between them. */
+		/* The CPU may stall for any time between two NMIs. */
 		while (pending_nmis) {
 			pending_nmis -= g_rand_int_range(random, 1, pending_nmis + 1);
 			clock_ns += g_rand_boolean(random) ? 1000 : MILLISECS(5000);
@@ -135,7 +135,7 @@ Test(nmis, an_error_behind_a_sample_reaches_xen_and_the_sample_reads_no_port)
 	cr_assert(prof_nmi(NULL));
 	cr_assert_eq(port_reads, 0);
 
-	/* Even if its new NMI is one with a sample's too. */
+	/* The error reaches Xen even if its new NMI also merges with a sample's. */
 	prof_arch_watch();
 	prof_arch_watch();
 	cr_assert_eq(pending_nmis, 2);

@@ -49,7 +49,7 @@ unsigned long prof_pages_used(void)
 	return pages_used;
 }
 
-/* No step may take more than one ring, or the control blocks. */
+/* Checks that no step allocates more than one ring, or the control blocks. */
 static struct prof_buffer *create(unsigned int nr_rings, unsigned int ring_pages, bool wanted)
 {
 	struct prof_buffer *buffer = prof_buffer_create(nr_rings, ring_pages, wanted);
@@ -76,7 +76,7 @@ static void destroy(struct prof_buffer *buffer)
 		continue;
 }
 
-/* A record of any size from that of a sample up, as a later Xen may write. */
+/* Stores a sample with @extra_words more, as a later Xen may. */
 static bool put(struct prof_ring *ring, uint64_t ip, unsigned int extra_words)
 {
 	struct {
@@ -189,7 +189,7 @@ Test(rings, stacks_are_shed_while_a_quarter_is_left_for_samples)
 	destroy(buffer);
 }
 
-/* ASan is the judge: nothing in the shared pages may steer a write. */
+/* ASan checks that no value in the shared pages can redirect a write. */
 Test(rings, scribbling_on_the_shared_pages_does_no_harm)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(2);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Xen's real verdict on whether a source keeps to its rate. */
+/* Xen's real check of whether a source keeps to its rate. */
 #include <criterion/criterion.h>
 
 #include "xen_shim.h"
@@ -12,7 +12,7 @@ static s_time_t clock_ns;
 #define cpu_online(cpu) true
 #define for_each_online_cpu(cpu) for (cpu = 0; cpu < nr_cpu_ids; cpu++)
 
-/* Other tests in this program have the real names. */
+/* Renamed, since another test in this program defines prof_is_locked(). */
 #define prof_is_locked health_is_locked
 
 #include "../../xen/common/profiler/health.c"
@@ -24,7 +24,7 @@ bool prof_is_locked(void)
 	return true;
 }
 
-/* The first CPU gets all its samples at 1 kHz, and the second so many a heartbeat. */
+/* CPU 0 gets all its samples at 1 kHz, and CPU 1 gets @samples per heartbeat. */
 static unsigned int starved_after(unsigned int beats, unsigned int samples)
 {
 	struct xenoprof2_info info = {};

@@ -7,7 +7,7 @@
 #include "../../xen/arch/x86/profiler/senders.h"
 #include "../../xen/common/profiler/tick_schedule.h"
 
-/* A sender stands at the first of its places, and samples the CPU after each. */
+/* A sender runs on the first of its positions, and samples the CPU after each position. */
 Test(senders, each_cpu_is_sampled_by_another_and_out_of_step_with_its_own_sending)
 {
 	for (unsigned int nr_cpus = 2; nr_cpus <= NR_CPUS; nr_cpus++) {

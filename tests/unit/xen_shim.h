@@ -82,7 +82,7 @@ struct domain;
 struct notifier_block;
 struct vcpu;
 
-/* A hypercall's. */
+/* Stands in for the guest handle of a hypercall's argument. */
 struct argument_buffer {
 	uint8_t *bytes;
 	size_t size;

@@ -32,7 +32,7 @@ def read_hooks(text: str) -> list[Hook]:
     for heading, body in re.findall(rf"^(@.*)\n((?:{INDENT}.*\n|\n)*)", text, re.MULTILINE):
         match = HEADING.fullmatch(heading)
         if not match:
-            raise Misfit(f"not a hook: {heading}")
+            raise Misfit(f"malformed hook heading: {heading}")
         optional, file, function, action, pattern = match.groups()
         body = re.sub(f"^{INDENT}", "", body, flags=re.MULTILINE).rstrip("\n")
         hooks.append(Hook(bool(optional), file, function, action, pattern, body))
@@ -59,7 +59,7 @@ def apply(hook: Hook, lines: list[str]) -> None:
         return
     if len(found) != 1:
         place = f"{hook.function}() in {hook.file}" if hook.function else hook.file
-        raise Misfit(f'{place} has {len(found)} lines like "{hook.pattern}", and a hook needs one')
+        raise Misfit(f'{place} has {len(found)} lines that match "{hook.pattern}", not exactly one')
 
     line = lines[found[0]]
     lines[found[0]] = {"before": f"{hook.text}\n{line}", "after": f"{line}{hook.text}\n",
@@ -67,7 +67,7 @@ def apply(hook: Hook, lines: list[str]) -> None:
 
 
 def hooked(hooks: list[Hook], tree: Path) -> dict[str, str]:
-    """The new text of each file."""
+    """Returns the new text of each file that a hook changes."""
     texts: dict[str, str] = {}
     for hook in hooks:
         text = texts.get(hook.file) or (tree / hook.file).read_text()

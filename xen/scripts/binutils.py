@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What the scripts that build the live patch ask of a hypervisor's xen-syms."""
+"""Reads a hypervisor's xen-syms with binutils, for the scripts that build the live patch."""
 import collections
 import os
 import re
@@ -45,7 +45,7 @@ class Symbols:
         for address, kind, name in re.findall(r"^(\w+) (\w) (\S+)$", run("nm", file), re.MULTILINE):
             if kind.isupper():
                 self.globals[name] = int(address, 16)
-            elif kind != "t":  # Xen's static functions are of no use, and share names with its data.
+            elif kind != "t":  # Static functions are never imported, and can share names with data.
                 self.statics[name].add(int(address, 16))
 
     def __getitem__(self, name: str) -> int:

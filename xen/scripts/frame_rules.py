@@ -30,7 +30,7 @@ def convert(row: dict[str, str]) -> Rule:
 
 
 def read_fixups(xen: Symbols) -> list[tuple[int, int]]:
-    """For each instruction that may fault, its address and that of the code which then runs."""
+    """For each instruction that may fault, returns its address and the address of its fixup code."""
     start, end = xen["__start___ex_table"], xen["__stop___ex_table"]
     table = read_bytes(xen.file, start, end)
     return [(start + 8 * i + faulting, start + 8 * i + 4 + fixup)
@@ -38,7 +38,7 @@ def read_fixups(xen: Symbols) -> list[tuple[int, int]]:
 
 
 def add_fixups(rules: dict[int, Rule], fixups: list[tuple[int, int]]) -> None:
-    """Most lie outside all functions, and run in the frame of the one that faulted."""
+    """Most fixups lie outside all functions, and run in the frame of the function that faulted."""
     addresses = sorted(rules)
 
     def rule_at(address: int) -> Rule:
@@ -48,7 +48,7 @@ def add_fixups(rules: dict[int, Rule], fixups: list[tuple[int, int]]) -> None:
 
 
 def read_rules(file: Path, start: int, end: int, fixups: list[tuple[int, int]]) -> list[tuple[int, Rule]]:
-    """For the code between these addresses, by rising offset.  What lies between functions has none."""
+    """The rules for the code from start to end, by rising offset.  Gaps between functions have no rule."""
     rules: dict[int, Rule] = {start: Rule()}
     listing = run("readelf", "--wide", "--debug-dump=frames-interp", file)
     entries = re.findall(r" FDE .*pc=(\w+)\.\.(\w+)\n((?:.+\n)*)", listing)

@@ -20,7 +20,7 @@ PREFIX = "xenoprof.o#"
 MAX_BYTES = 2 << 20
 NT_GNU_BUILD_ID = 3
 
-# The loader would take these for plain data, and never run or replicate them.
+# Xen's loader treats these sections as plain data: it runs no init code and makes no per-CPU copies.
 UNLOADABLE = re.compile(r"\.init|.*\.percpu")
 
 
@@ -31,7 +31,10 @@ def describe_code(name: str, start: str, end: str, rules: list[tuple[int, Rule]]
 
 
 def find_idle_operands(xen: Path) -> list[int]:
-    """Empty if idle_loop() does more than read pm_idle: it might keep our pointer past the unload."""
+    """
+    The addresses of the displacements by which idle_loop() reads pm_idle.  Empty if idle_loop() does
+    more than read pm_idle, since it might then keep our pointer past the unload.
+    """
     listing = run("objdump", "--wide", "--disassemble=idle_loop", xen)
     uses = re.findall(r"^(\w+):\t([\w ]+)\t(.*)# \w+ <pm_idle>$", listing, re.MULTILINE)
     if not all(re.match(r"mov +\S+\(%rip\),|call +\*", instruction) for _, _, instruction in uses):
@@ -47,7 +50,7 @@ def depend_on(xen: Path) -> list[str]:
 
 
 def describe_xen(xen: Symbols, frames: Path, code: Path) -> str:
-    """The assembly of all that payload.h declares."""
+    """Returns assembly source that defines all that payload.h declares."""
     start, end = xen["_stext"], xen["_etext"]
     own_rules = read_rules(code, 0, Symbols(code)["prof_text_end"], [])
     xen_rules = read_rules(frames, start, end, read_fixups(xen))
@@ -61,7 +64,10 @@ def describe_xen(xen: Symbols, frames: Path, code: Path) -> str:
 
 
 def bind_imports(xen: Symbols, unbound: Path) -> list[str]:
-    """By address, which the build-id makes certain, since Xen finds its static symbols only by file."""
+    """
+    Returns ld options that bind each import to its address, since Xen's loader finds a static symbol
+    only by its file's name.  The build-id guarantees that the addresses are right.
+    """
     options = []
     for name in run("nm", "--undefined-only", "--format=just-symbols", unbound).split():
         if name == "_GLOBAL_OFFSET_TABLE_":

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """
-Fails unless a payload sees Xen's structs as the hypervisor does.  A right build-id does not prove
-that: it says nothing of the source and configuration that the payload was compiled with.
+Fails unless a payload sees Xen's structs as the hypervisor does.  A matching build-id is no
+proof: it says nothing of the source and configuration that the payload was compiled with.
 
     prove_layouts.py types XEN-SYMS OBJECT     by the DWARF of both
     prove_layouts.py code XEN-SYMS REBUILT     for a XEN-SYMS without DWARF: a rebuild has the same code
@@ -15,7 +15,7 @@ from pathlib import Path
 
 from binutils import Refusal, read_bytes, run
 
-# If these are not compared, the DWARF is not what it seems.
+# If any of these types is missing, the DWARF is incomplete and the comparison proves nothing.
 ESSENTIAL = {"struct domain", "struct vcpu", "struct page_info", "struct cpu_info"}
 REMEDY = "give the very source and configuration that this Xen was built from"
 
@@ -27,7 +27,7 @@ Layout = tuple[str, ...]
 
 
 def layouts(file: Path) -> dict[str, set[Layout]]:
-    """By name, those of Xen's types.  Several files can each have a type of one name."""
+    """The layouts of Xen's types, by name.  Several files can each define a type of the same name."""
     found: dict[str, set[Layout]] = collections.defaultdict(set)
     listing = run("pahole", "--show_decl_info", "--anon_include", "--suppress_aligned_attribute",
                   "--suppress_packed", "--suppress_force_paddings", file)
@@ -51,11 +51,11 @@ def prove_by_types(xen: Path, payload: Path) -> None:
             here, there = next(pair for pair in itertools.zip_longest(layout, min(theirs[name]))
                                if pair[0] != pair[1])
             raise Refusal(f'{name} has "{here}" in the payload, and "{there}" in {xen}; {REMEDY}')
-    print(f"{len(shared)} types are as in {xen}")
+    print(f"{len(shared)} types match {xen}")
 
 
 def instructions(file: Path) -> list[str]:
-    """Data can move, as the date and the builder's name are among it, so its addresses are left out."""
+    """Addresses of data are left out: the build date and the builder's name can shift the data."""
     listing = run("objdump", "--disassemble", "--section=.text", "--no-show-raw-insn", file)
     return re.findall(r"\w+:\t.*", re.sub(r"-?\w+(?=\(%rip\))| *[#<].*", "", listing), re.MULTILINE)
 
@@ -68,11 +68,11 @@ def prove_by_code(xen: Path, rebuilt: Path) -> None:
         if here != there:
             raise Refusal(f'{xen} has no DWARF, and has "{there}" where a rebuild has "{here}"; '
                           f"{REMEDY}, and build with its compiler")
-    print(f"{len(theirs)} instructions are as in {xen}")
+    print(f"{len(theirs)} instructions match {xen}")
 
 
 def prove_version(xen: Path, version: str) -> None:
-    """Xen tells ".6-pre" of 4.20.6-pre, and after that whatever its vendor has added."""
+    """For Xen 4.20.6-pre, xen_extra_version() returns ".6-pre" and then any vendor's suffix."""
     listing = run("objdump", "--disassemble=xen_extra_version", xen)
     address = int(re.findall(r"\(%rip\),%rax +# (\w+)", listing)[0], 16)
     theirs = read_bytes(xen, address, address + 16).split(b"\0")[0].decode(errors="replace")

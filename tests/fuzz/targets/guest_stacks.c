@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Any page tables, stacks and registers, under the hypervisor's real code that copies stacks. */
+/* Runs the hypervisor's real stack copying on arbitrary page tables, stacks and registers. */
 #include "../xen/memory.h"
 
 #include "../../../xen/arch/x86/profiler/guest.h"
@@ -8,7 +8,7 @@
 enum { OWN_FRAMES = 3, FOREIGN = 3, NESTED_ROOT, NESTED_TABLE, XEN_STACK, XEN_TEXT, NR_FRAMES };
 enum { IS_PV = 1, IN_GUEST = 2, HAS_5_LEVELS = 4, GIVES_PAGE_AWAY = 8, HAS_LITTLE_ROOM = 16 };
 
-/* Fills what the guest does not own, as far as the input leaves it. */
+/* Fills the frame of another domain.  No copied stack may contain this value. */
 #define SECRET 0x5ec2e75ec2e75ec2
 
 static struct domain domain;
@@ -29,7 +29,7 @@ const void *prof_guest_frame(const struct domain *owner, mfn_t mfn)
 	if (has_given_page_away)
 		return NULL;
 
-	/* Its new owner writes to it just after this answer. */
+	/* The page's new owner writes to it just after this lookup succeeds. */
 	if (lookups_left && !--lookups_left) {
 		has_given_page_away = true;
 		memcpy(frames[1], frames[FOREIGN], PAGE_SIZE);
@@ -53,7 +53,7 @@ bool prof_find_guest_state(const struct cpu_user_regs *regs, bool in_guest,
 	return true;
 }
 
-/* An input cannot know where the heap is, so small numbers stand for places in Xen. */
+/* An input cannot know heap addresses, so small numbers stand for Xen's stack and code. */
 static uint64_t relocate(uint64_t value)
 {
 	uint64_t plain = (int64_t)value < 0 ? ~value : value, offset = plain & UINT16_MAX;

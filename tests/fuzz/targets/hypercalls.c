@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Any sequence of hypercalls, samples, scribbles and deaths, on the profiler's real source. */
+/*
+ * Runs the profiler's real source on any sequence of hypercalls, samples, writes to shared pages
+ * and domain deaths.
+ */
 #include "../xen/machine.h"
 
 #include "../fuzz.h"
@@ -99,7 +102,10 @@ static void check_accounts(void)
 	g_assert(!machine.lent || !has_secret(machine.lent, LENT_PAGES * PAGE_SIZE));
 }
 
-/* A domain is created, runs and dies.  Its id is free once the profiler has let go of it. */
+/*
+ * Moves @d to its next stage: created, running, dying.  Its id is reused once the profiler has
+ * released it.  For the control domain, binds or unbinds the collector's VIRQ.
+ */
 static void advance_life_cycle(struct domain *d, bool is_protected)
 {
 	if (is_control_domain(d))

@@ -5,7 +5,7 @@
 #include "inject.h"
 #include "pages.h"
 
-/* As if the heap had no larger piece, which keeps each run short. */
+/* In pages.  Larger allocations fail, which keeps each run short. */
 #define MAX_ALLOCATION 32
 #define MAX_PAGES 400
 
@@ -125,7 +125,7 @@ unsigned long prof_pages_used(void)
 	return pages_used;
 }
 
-/* The hardware, which the lab tests. */
+/* Stubs for the hardware-specific code, which the lab tests. */
 
 static bool is_available(void)
 {
@@ -162,13 +162,13 @@ bool prof_classify(const struct cpu_user_regs *regs, enum prof_trigger trigger,
 	return in_guest;
 }
 
-/* A block of the heap, so that ASan sees a load that leaves the page. */
 unsigned long prof_translate_guest(unsigned long page_table, unsigned int level,
 				   unsigned long address)
 {
 	return address / PAGE_SIZE;
 }
 
+/* The page is a block of the heap, so that ASan sees a load that leaves it. */
 const void *prof_find_guest_page(unsigned long page_table, unsigned int level,
 				 unsigned long address)
 {

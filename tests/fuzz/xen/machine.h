@@ -16,8 +16,8 @@ struct machine {
 	struct domain domains[NR_DOMAINS];
 	struct vcpu vcpus[NR_DOMAINS][MAX_VCPUS];
 	struct page_info own[OWN_PAGES];
-	uint8_t *lent; /* Or NULL. */
-	unsigned int successes_left; /* Until one thing fails; 0 for never. */
+	uint8_t *lent; /* The pages lent to the classic guest, or NULL. */
+	unsigned int successes_left; /* Counts down to one injected failure; 0 for never. */
 	unsigned int mode; /* Of the next sample. */
 	bool is_sampling, is_held;
 };

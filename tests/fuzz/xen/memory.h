@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* As much of Xen as the taking of stacks uses: a few frames, a vCPU, and Xen's stack and code. */
+/* As much of Xen as stack capture uses: a few frames, a vCPU, and Xen's stack and code. */
 #ifndef XENOPROF_TESTS_FUZZ_XEN_MEMORY_H
 #define XENOPROF_TESTS_FUZZ_XEN_MEMORY_H
 
@@ -39,13 +39,13 @@ struct vcpu {
 extern struct vcpu *current;
 #define is_pv_domain(d) ((d)->is_pv)
 
-/* Frames 0 to 2 are the guest's, 3 is another's, and 4 and 5 hold nested page tables. */
+/* Frames 0 to 2 are the guest's, 3 is another domain's, and 4 and 5 hold nested page tables. */
 const void *prof_guest_frame(const struct domain *owner, mfn_t mfn);
 mfn_t virt_to_mfn(const void *page);
 #define prof_p2m_root(d) 4
 #define prof_p2m_table(mfn) prof_guest_frame(NULL, mfn)
 
-/* Each is a block of the heap, so that ASan sees a step beyond it. */
+/* Each is a block of the heap, so that ASan sees an access beyond it. */
 extern uint8_t *xen_stack, *xen_text;
 #define prof_primary_stack() ((unsigned long)xen_stack)
 #define guest_cpu_user_regs() ((struct cpu_user_regs *)(xen_stack + PAGE_SIZE))

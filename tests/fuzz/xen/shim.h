@@ -29,7 +29,7 @@
 #define __clear_bit(bit, map) ((map)[(bit) / 64] &= ~(1UL << (bit) % 64))
 #define find_first_bit(map, size) find_next_bit(map, size, 0)
 
-/* Only the first word can have any. */
+/* In these tests, only the first word can have bits set. */
 static inline unsigned int find_next_bit(const unsigned long *map, unsigned int size,
 					 unsigned int from)
 {
@@ -45,7 +45,7 @@ static inline bool memchr_inv(const void *bytes, int value, size_t size)
 extern s_time_t clock_ns;
 #define NOW() (++clock_ns)
 
-/* To take a lock twice would hang. */
+/* Taking a lock twice would hang Xen, so here it fails an assertion. */
 typedef bool spinlock_t;
 #define DEFINE_SPINLOCK(name) spinlock_t name
 #define spin_trylock(lock) (!xchg(lock, true))
@@ -92,7 +92,7 @@ struct tasklet {
 	bool is_scheduled;
 };
 
-/* The heartbeat's, and the scan's. */
+/* The heartbeat's timer, and the vCPU scan's. */
 #define NR_TIMERS 2
 extern struct timer *the_timers[NR_TIMERS];
 void init_timer(struct timer *timer, void (*function)(void *data), void *data, unsigned int cpu);
@@ -165,7 +165,7 @@ struct domain *get_domain_by_id(domid_t domid);
 #define prof_xsm_guest(d) 0
 #define prof_xsm_inspect(collector, d) ((d)->is_protected ? -EACCES : 0)
 
-/* Memory.  Whether an allocation fails is for the input to say. */
+/* Memory.  The fuzzer's input decides whether an allocation fails. */
 bool prof_fails_now(void);
 
 struct page_info {

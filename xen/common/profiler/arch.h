@@ -10,13 +10,13 @@
 int prof_arch_init(void);
 void prof_arch_exit(void);
 
-/* With the session's lock held, like the five that follow. */
+/* The session's lock is held for the calls from here to prof_peek_vcpu(). */
 void prof_arch_describe(struct xenoprof2_info *info);
 
-/* At each heartbeat.  Returns whether an NMI of ours can still come. */
+/* Called at each heartbeat.  Returns whether an NMI of ours can still come. */
 bool prof_arch_watch(void);
 
-/* These two also with no source running. */
+/* No source may be running for these two calls. */
 int prof_counters_set_events(const struct xenoprof2_events *events);
 int prof_stacks_configure(const struct xenoprof2_stacks *settings);
 
@@ -27,24 +27,24 @@ extern const struct prof_source prof_nmi_timer_source;
 extern const struct prof_source prof_counters_source;
 extern const struct prof_source prof_meter_source;
 
-/* The rest is safe in NMI context. */
+/* Everything from here on is safe in NMI context. */
 
 /*
  * Fill in the sample's address and flags.  If guest code was interrupted, also
- * its mode and address space, and return true.
+ * fill in its mode and address space, and return true.
  */
 bool prof_classify(const struct cpu_user_regs *regs, enum prof_trigger trigger,
                    struct xenoprof2_sample *sample);
 
-/* The guest frame that the current guest has at @address, or 0. */
+/* The guest frame that the current guest maps at @address, or 0. */
 unsigned long prof_translate_guest(unsigned long page_table, unsigned int level,
                                    unsigned long address);
 
-/* Xen's mapping of that frame, or NULL. */
+/* Xen's mapping of the current guest's page at @address, or NULL. */
 const void *prof_find_guest_page(unsigned long page_table, unsigned int level,
                                  unsigned long address);
 
-/* Call it after reading: an HVM guest can give a page away meanwhile. */
+/* Call after reading @page, which an HVM guest can give away at any time. */
 bool prof_guest_still_owns(const void *page);
 
 /* A record that is being filled with parts, in a ring. */
@@ -52,18 +52,18 @@ struct prof_parts {
     unsigned char *next, *end;
 };
 
-/* The most that the stack of one sample takes; 0 if none is wanted. */
+/* The most bytes that one sample's stack parts take; 0 if stacks are off. */
 extern unsigned int prof_stack_room;
 
-/* To copy the stack of the collector would only give it more to do. */
+/* The collector's pid.  Copying its user stack would only give it more work. */
 extern uint32_t prof_stack_own_pid;
 
-/* Xen's own callers, and the raw bytes of the guest's stacks. */
+/* Adds parts with Xen's callers, and the raw bytes of the guest's stacks. */
 void prof_stack_capture(struct prof_parts *parts,
                         const struct cpu_user_regs *regs, bool in_guest,
                         bool with_user);
 
-/* On its own CPU.  It cannot fault on a counter that has been started. */
+/* Call on the counter's CPU.  Cannot fault on a started counter. */
 struct prof_counter;
 uint64_t prof_counter_read(const struct prof_counter *counter);
 

@@ -53,7 +53,7 @@ static unsigned long wanted_pages(const struct xenoprof2_buffer *layout)
            PAGE_SIZE;
 }
 
-/* Counts on the pages that it has already. */
+/* Whether the whole buffer fits the limits, given the pages it already has. */
 static bool fits(const struct prof_buffer *buffer)
 {
     unsigned long total = wanted_pages(&buffer->layout);
@@ -126,7 +126,7 @@ int prof_buffer_allocate(struct prof_buffer *buffer)
     if ( buffer->is_allocated )
         return 0;
 
-    /* What is on its way out would count against the limit. */
+    /* Free discarded buffers first, since they count against the limit. */
     if ( prof_buffer_reap() )
         return -ERESTART;
 
@@ -154,7 +154,7 @@ void prof_buffer_close(struct prof_buffer *buffer)
 
     ASSERT(prof_is_locked() && buffer->is_allocated);
 
-    smp_wmb(); /* The last counts, then the word that they are final. */
+    smp_wmb(); /* The final counts must be visible before closed. */
     write_atomic(&header->closed, 1);
     buffer->is_closed = true;
 }

@@ -23,7 +23,7 @@ static struct prof_settings settings = {
 
 #ifdef CONFIG_DEBUG
 
-/* These let a test run the core with fewer extras, and its error paths. */
+/* These options let a test turn off extras, and inject failures. */
 static unsigned int __initdata opt_without, __initdata opt_fail_one_in;
 integer_param("xenoprof-without", opt_without);
 integer_param("xenoprof-fail-one-in", opt_fail_one_in);

@@ -2,21 +2,24 @@
 /*
  * The classic xenoprof's four operations for guests, and its ring, so that a PV
  * kernel with the original driver gets its samples when it is invited.  The
- * domain's lock is held, as for all of its link.
+ * domain's lock protects this state, like the rest of struct prof_link.
  */
 #ifndef PROFILER_CLASSIC_H
 #define PROFILER_CLASSIC_H
 
 #include "compat.h"
 
-/* The guest can write to all of the shared ring, so these are the real ones. */
+/*
+ * The guest can write to all of the shared ring, so Xen keeps its own head and
+ * size.
+ */
 struct prof_classic_ring {
     struct xenoprof_buf *shared; /* NULL while the guest wants no samples. */
     unsigned int head, size;
 };
 
 struct prof_classic {
-    char *rings; /* NULL until the guest has asked for them. */
+    char *rings; /* NULL until the guest has asked for its rings. */
     unsigned int ring_bytes, ring_size;
     bool is_enabled;
 };

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * What the profiler takes from Xen, and all that differs between the releases
- * 4.17 to 4.22.  XEN_RELEASE is 417 for the first.  The unit tests put a shim
- * in this file's place.
+ * 4.17 to 4.22.  XEN_RELEASE is 417 for Xen 4.17.  The unit tests replace this
+ * file with a shim.
  */
 
 #ifndef PROFILER_COMPAT_H
@@ -37,13 +37,13 @@
 
 #if XEN_RELEASE < 422
 
-/* XSM knows the classic operations.  FLASK calls this kind privprofile... */
+/* XSM knows only the classic operations.  This is FLASK's privprofile. */
 static inline int prof_xsm_control(struct domain *d)
 {
     return xsm_profile(XSM_HOOK, d, XENOPROF_start);
 }
 
-/* ...and this one nonprivprofile. */
+/* FLASK's nonprivprofile. */
 static inline int prof_xsm_guest(struct domain *d)
 {
     return xsm_profile(XSM_HOOK, d, XENOPROF_get_buffer);
@@ -51,13 +51,13 @@ static inline int prof_xsm_guest(struct domain *d)
 
 #else
 
-/* Those are gone, and vPMU's are the nearest.  FLASK calls this pmu_ctrl... */
+/* xsm_profile() is gone, so vPMU's checks stand in: FLASK's pmu_ctrl. */
 static inline int prof_xsm_control(struct domain *d)
 {
     return xsm_pmu_op(XSM_OTHER, d, XENPMU_mode_set);
 }
 
-/* ...and this pmu_use. */
+/* FLASK's pmu_use. */
 static inline int prof_xsm_guest(struct domain *d)
 {
     return xsm_pmu_op(XSM_OTHER, d, XENPMU_flush);
@@ -80,7 +80,7 @@ static inline bool prof_domain_is_locked(struct domain *d)
 #endif
 }
 
-/* In the direct map, if it is memory that is in use, and @owner has it. */
+/* The address of @mfn in the direct map; NULL unless @owner has it in use. */
 static inline const void *prof_guest_frame(const struct domain *owner,
                                            mfn_t mfn)
 {
@@ -113,7 +113,7 @@ static inline struct page_info *prof_get_guest_page(struct domain *d,
     return NULL;
 }
 
-/* Only the guest's own memory, and none that is still to be populated. */
+/* Returns only the guest's own RAM, and never populates a frame. */
 static inline struct page_info *prof_get_present_page(struct domain *d,
                                                       uint64_t gfn)
 {
@@ -155,12 +155,15 @@ static inline struct page_info *prof_get_present_page(struct domain *d,
 #define prof_vmx_exec_control vmx_caps.cpu_based_exec_control
 #endif
 
-/* What an interrupt saves.  Up to 4.20, struct cpu_user_regs has more. */
+/*
+ * The size of what an interrupt saves.  Up to 4.20, struct cpu_user_regs has
+ * more fields.
+ */
 #define PROF_FRAME_SIZE (offsetof(struct cpu_user_regs, ss) + sizeof(long))
 
 #define prof_trigger_continuation trigger_nmi_continuation
 
-/* The watchdog's counter, or 0. */
+/* The MSR of the watchdog's counter, or 0. */
 extern unsigned int nmi_perfctr_msr;
 
 static inline const struct vmcb_struct *prof_vmcb(const struct vcpu *v)
@@ -168,7 +171,10 @@ static inline const struct vmcb_struct *prof_vmcb(const struct vcpu *v)
     return v->arch.hvm.svm.vmcb;
 }
 
-/* Whether VMREAD gives this vCPU's state.  Xen's own note of that can lag. */
+/*
+ * Whether VMREAD gives this vCPU's state.  Xen's own record of the loaded VMCS
+ * can lag.
+ */
 static inline bool prof_vmcs_is_loaded(const struct vcpu *v)
 {
     paddr_t loaded;
@@ -178,7 +184,7 @@ static inline bool prof_vmcs_is_loaded(const struct vcpu *v)
     return loaded == v->arch.hvm.vmx.vmcs_pa;
 }
 
-/* SVM always can.  Under another hypervisor, VMX may lack the control. */
+/* SVM always has the intercept.  Under another hypervisor, VMX may lack it. */
 static inline bool prof_can_intercept_rdpmc(void)
 {
     return !hvm_enabled || !cpu_has_vmx ||
@@ -196,15 +202,15 @@ static inline unsigned long prof_p2m_root(const struct domain *d)
 }
 
 /*
- * Tables come from the domain's pool, which has no owner.  They go back only
- * after a flush, which waits for this CPU.
+ * P2M tables come from the domain's pool, whose pages have no owner.  A table
+ * returns to the pool only after a flush, which waits for this CPU.
  */
 static inline const void *prof_p2m_table(mfn_t mfn)
 {
     return prof_guest_frame(NULL, mfn);
 }
 
-/* With interrupts off. */
+/* Interrupts must be off. */
 static inline void prof_send_nmi(unsigned int cpu)
 {
     smp_mb(); /* An x2APIC's MSR write does not wait for earlier stores. */

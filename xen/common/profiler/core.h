@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The profiler's core.  It has no per-CPU section, calls no init code and adds
- * no field to a struct of Xen's, so it can also be loaded into a running Xen.
+ * no field to Xen's structs, so it can also be loaded into a running Xen.
  *
- * Whoever loads it, as builtin.c and livepatch.c do, calls prof_init(), and
- * from then on gives it the hypercall, each NMI and each CPU's coming and
- * going.  All other calls of xen/profiler.h are extras, which the core does
- * without.
+ * A loader (builtin.c or livepatch.c) calls prof_init(), and from then on
+ * passes the core the hypercall, each NMI and each CPU hotplug event.  All
+ * other calls of xen/profiler.h are optional "extras" (XENOPROF2_EXTRA_*).
  */
 
 #ifndef PROFILER_CORE_H
@@ -18,18 +17,19 @@
 
 struct prof_settings {
     unsigned int extras;                 /* XENOPROF2_EXTRA_* */
-    unsigned int hypercall;              /* The number by which it is called. */
-    const char *patch_start, *patch_end; /* Its code, if it is a live patch. */
+    unsigned int hypercall;              /* The hypercall's number. */
+    const char *patch_start, *patch_end; /* Only for a live patch. */
     unsigned long max_pages;
-    unsigned int fail_one_in; /* Of the allocations, in a debug build. */
+    /* Debug builds fail one allocation in this many. */
+    unsigned int fail_one_in;
 
-    /* Keeps vPMU off, or lets it go again.  Fails if it is on. */
+    /* Keeps vPMU off, or releases it.  Fails if vPMU is on. */
     bool (*reserve_vpmu)(bool is_reserved);
 };
 
 int prof_init(const struct prof_settings *settings);
 
-/* -EBUSY until the session is closed, and no NMI of ours can still come. */
+/* Returns -EBUSY while the session is open, or an NMI of ours can come. */
 int prof_exit(void);
 
 long prof_hypercall(int op, XEN_GUEST_HANDLE_PARAM(void) arg);
@@ -41,15 +41,15 @@ extern struct prof_settings prof_settings;
 #define prof_has(extra) (prof_settings.extras & XENOPROF2_EXTRA_##extra)
 
 struct prof_cpu {
-    /* Written only by that CPU while a source runs, and else under the lock. */
+    /* Written by this CPU while a source runs, else under the session lock. */
     bool is_asleep;
-    uint64_t taken; /* Since the session was opened. */
+    uint64_t taken; /* Samples since the session was opened. */
     struct prof_meter *meter;
 
     bool must_wake; /* Atomic. */
 
-    /* Written by the scan of vcpus.c, under the lock. */
-    const struct vcpu *waiter; /* One that waited for this CPU, or NULL. */
+    /* Written by the scan of vcpus.c, under the session's lock. */
+    const struct vcpu *waiter; /* A vCPU that waited for this CPU, or NULL. */
     unsigned int round, nr_waiters;
 } __cacheline_aligned;
 
@@ -60,18 +60,20 @@ extern struct prof_cpu *prof_cpus;
 /*
  * Locking.  From the outermost:
  *
- *  1. The CPU maps' lock, of which the session's holder only tries the reader's
- *     side.
- *  2. The session's lock, for all state of the profiler that says no other.
- *     It is held with interrupts on.  Only CPU hotplug and a microcode load
- *     wait for it; all others try, and come back later.
+ *  1. The CPU maps' lock.  A holder of the session's lock may only try its
+ *     reader's side, with get_cpu_maps().
+ *  2. The session's lock, for all of the profiler's state unless a comment
+ *     says otherwise.  It is held with interrupts on.  Only CPU hotplug and a
+ *     microcode load wait for it; all others use prof_trylock() and retry.
  *  3. A domain's own lock, for its link (link.h).
  *
- * NMIs and interrupts take none.  What they use is first made unreachable, and
- * freed only after prof_synchronize(), or once its domain is paused for good.
+ * NMIs and interrupts take no lock.  Data that they use is first made
+ * unreachable, and freed only after prof_synchronize(), or once its domain is
+ * paused for good.
  *
- * Buffers are allocated and freed outside the lock, a ring at a time.  Between
- * begin and end, prof_trylock() fails, so only the source can have changed.
+ * Buffers are allocated and freed outside the session's lock, a ring at a time,
+ * between prof_begin_allocating() and prof_end_allocating().  Meanwhile
+ * prof_trylock() fails, so only the source can change.
  */
 bool prof_trylock(void);
 void prof_lock(void);

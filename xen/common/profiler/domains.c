@@ -10,13 +10,16 @@ struct prof_buffer *__read_mostly prof_unattached;
 bool __read_mostly prof_wants_domains;
 
 /* All under the session's lock. */
-static LIST_HEAD(listed);   /* What the collector sees, in order of id. */
-static LIST_HEAD(unlisted); /* Not full yet, or their domains have not run. */
+static LIST_HEAD(listed); /* Buffers the collector sees, by rising id. */
+/* Buffers still being allocated, or whose domains have not run yet. */
+static LIST_HEAD(unlisted);
 static uint64_t last_id;
 static unsigned int new_ring_pages;
 static bool is_short_of_memory; /* New domains wait for the next heartbeat. */
 
-/* Those that ran before the session, and get a buffer only when asked to. */
+/*
+ * Domains that ran before the session opened.  Only attach gives them buffers.
+ */
 static unsigned long *old_domids;
 
 static void add_to_listed(struct prof_buffer *buffer)
@@ -33,7 +36,7 @@ static void move_to_listed(struct prof_buffer *buffer)
     add_to_listed(buffer);
 }
 
-/* No sample of the domain is being taken: it is dying, or nothing samples. */
+/* The domain must be dying or the source stopped, so that no sample races. */
 static void detach(struct prof_buffer *buffer)
 {
     struct domain *d = buffer->domain;
@@ -61,8 +64,7 @@ static void drop(struct prof_buffer *buffer)
     prof_buffer_discard(buffer);
 }
 
-/* Takes over the caller's reference to @d, of which the idle domain has none.
- */
+/* Takes over the caller's reference to @d.  The idle domain needs none. */
 static struct prof_buffer *begin_buffer(struct domain *d,
                                         unsigned int ring_pages)
 {
@@ -90,7 +92,7 @@ static struct prof_buffer *begin_buffer(struct domain *d,
     return buffer;
 }
 
-/* With -ENOMEM the buffer is gone. */
+/* Allocates one more piece.  On -ENOMEM the buffer has been dropped. */
 static int continue_allocating(struct prof_buffer *buffer)
 {
     int rc = prof_buffer_allocate(buffer);
@@ -202,7 +204,7 @@ int prof_domains_resize(domid_t domid, unsigned int ring_pages)
     rc = next ? prof_buffer_allocate(next) : -ENOMEM;
     old->successor = rc == -ERESTART ? next : NULL;
 
-    /* Rings that are smaller than was asked must at least be a gain. */
+    /* Rings smaller than requested must at least exceed the old rings. */
     if ( !rc && next->layout.ring_bytes / PAGE_SIZE < ring_pages &&
          next->layout.ring_bytes <= old->layout.ring_bytes )
         rc = -ENOMEM;
@@ -215,7 +217,7 @@ int prof_domains_resize(domid_t domid, unsigned int ring_pages)
     return rc;
 }
 
-/* With a reference. */
+/* Returns a domain that needs a buffer, with a reference held, or NULL. */
 static struct domain *find_new_domain(void)
 {
     struct domain *d;
@@ -278,7 +280,7 @@ bool prof_domains_step(void)
     return true;
 }
 
-/* A later domain with the same id is a new one. */
+/* Clears the ids of destroyed domains, since a new domain may reuse an id. */
 static void forget_old_domains(void)
 {
     unsigned int domid;
@@ -314,7 +316,7 @@ struct prof_buffer *prof_domains_find(uint64_t id)
 
     ASSERT(prof_is_locked());
 
-    /* From the end, as the usual question is whether there is a new one. */
+    /* Search backwards, since callers usually look for a new buffer. */
     list_for_each_entry_reverse ( buffer, &listed, list )
     {
         if ( buffer->layout.id < id )
@@ -409,7 +411,7 @@ int prof_domains_open(unsigned int ring_pages)
     BUILD_BUG_ON(XENOPROF2_DOMID_UNATTACHED != DOMID_INVALID);
     ASSERT(prof_is_locked() && !prof_buffers);
 
-    /* It has no rings, so this takes a few steps at most. */
+    /* This buffer has no rings, so allocating it takes only a few steps. */
     prof_unattached = prof_buffer_create(nr_cpu_ids, 0, true);
     do
         rc = prof_unattached ? prof_buffer_allocate(prof_unattached) : -ENOMEM;
@@ -450,7 +452,7 @@ int prof_domains_close(void)
     prof_wants_domains = false;
     prof_unattached = NULL;
 
-    /* None is freed until all are dropped, as a link uses two of them. */
+    /* Drop all buffers before freeing any, since a link uses two buffers. */
     if ( !list_empty(list) )
     {
         drop(list_first_entry(list, struct prof_buffer, list));

@@ -3,8 +3,9 @@
  * The session's buffers, and which domain has which.
  *
  * A new domain's buffer is allocated in the background while the domain is
- * being built, and nothing waits for that.  Until it is there, the domain's
- * samples count as unattached.  The collector sees it once the domain has run.
+ * being built, and nothing waits for the allocation.  Until it is complete, the
+ * domain's samples count as unattached.  The collector sees the buffer once the
+ * domain has run.
  */
 
 #ifndef PROFILER_DOMAINS_H
@@ -13,24 +14,27 @@
 #include "buffer.h"
 
 /*
- * Both are there while the session is open, and are written under its lock.
- * A reader that has not got that keeps interrupts off, or is an NMI.
+ * The table and the unattached buffer exist while the session is open, and are
+ * written under its lock.  A reader without the lock must have interrupts off,
+ * or be in an NMI.
  */
 extern struct prof_buffer **prof_buffers; /* By domid, up to DOMID_IDLE. */
 extern struct prof_buffer *prof_unattached;
 
-/* The rest is called with the lock held.  -ERESTART asks to be called again. */
+/* The session's lock is held for each call.  On -ERESTART, call again. */
 int prof_domains_open(unsigned int ring_pages);
 int prof_domains_close(void);
 
-/* At each heartbeat. */
+/* Called at each heartbeat. */
 void prof_domains_watch(void);
 
-/* Catches up with domains that came and went.  Returns whether there is more.
+/*
+ * Does one step of the work for domains that were created or have died.
+ * Returns whether more work remains.
  */
 bool prof_domains_step(void);
 
-/* For the operations of these names, in an open session. */
+/* The hypercall operations of the same names.  The session must be open. */
 int prof_domains_attach(domid_t domid, unsigned int ring_pages);
 int prof_domains_resize(domid_t domid, unsigned int ring_pages);
 int prof_domains_invite(struct xenoprof2_invite *invite);

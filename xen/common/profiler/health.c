@@ -4,20 +4,25 @@
 #include "inject.h"
 #include "meter.h"
 
-/* A window with under 1/8 of its samples is a miss; one stall makes only one.
+/*
+ * A window with under 1/SHORTFALL of the expected samples is a miss.  A CPU is
+ * starved after MISSES_TO_STARVE misses in a row; one stall causes only one.
  */
 #define MIN_WINDOW       MILLISECS(450)
 #define MIN_PERIODS      32
 #define SHORTFALL        8
 #define MISSES_TO_STARVE 4
 
-/* What cannot keep up with a higher rate than this is busy, and not broken. */
+/*
+ * Shorter periods are judged as this one: a CPU that cannot keep up with a
+ * higher rate is busy, not broken.
+ */
 #define SHORTEST_PERIOD MILLISECS(1)
 
 static struct cpu_health {
     uint64_t taken_at_start;
-    uint64_t taken; /* As the window began, like the next. */
-    s_time_t time;
+    uint64_t taken;      /* Samples taken when the window began. */
+    s_time_t time;       /* When the window began. */
     unsigned int misses; /* In a row. */
 } * health_by_cpu;
 
@@ -59,7 +64,7 @@ void prof_health_check(void)
         const struct prof_meter *meter = prof_cpus[cpu].meter;
         struct cpu_health *health = &health_by_cpu[cpu];
         uint64_t taken = read_atomic(&prof_cpus[cpu].taken);
-        /* Counters owe no sample for the time that a CPU sleeps. */
+        /* Counters take no samples while a CPU sleeps. */
         s_time_t time = meter ? read_atomic(&meter->awake) : elapsed;
         s_time_t window = time - health->time;
         uint64_t due = window / judged_period;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Whether a source really samples each CPU, at something like its rate.  The
- * session's lock is held for each call.
+ * Checks that the source really samples each CPU, at roughly the requested
+ * rate.  The session's lock is held for each call.
  */
 
 #ifndef PROFILER_HEALTH_H
@@ -12,10 +12,10 @@
 int prof_health_start(s_time_t period);
 void prof_health_stop(void);
 
-/* A few times a second, in between. */
+/* Called a few times a second, between start and stop. */
 void prof_health_check(void);
 
 /* Fills in ticks, ticking_cpus and starved_cpus. */
 void prof_health_describe(struct xenoprof2_info *info);
 
-#endif /* PROFILER_PULSE_H */
+#endif /* PROFILER_HEALTH_H */

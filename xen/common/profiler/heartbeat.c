@@ -11,13 +11,13 @@
 /* Leaves the CPU to its vCPU between two steps of long work. */
 #define STEP_INTERVAL MILLISECS(1)
 
-/* For full rings, where an NMI has no way to wake the collector. */
+/* How often to poll for wake-ups that an NMI cannot deliver itself. */
 #define POLL_INTERVAL MILLISECS(10)
 
 static struct timer beat_timer;
 static struct tasklet beat_tasklet;
 
-/* Under the session's lock; 0 while it is not running. */
+/* Under the session's lock; 0 while the heartbeat is stopped. */
 static s_time_t next_beat;
 
 static void beat(void)
@@ -34,7 +34,7 @@ static void beat(void)
         expects_nmis || !prof_session_is_closed() ? NOW() + BEAT_INTERVAL : 0;
 }
 
-/* Returns when to come again, or 0 for never. */
+/* Returns when to run again, or 0 for never. */
 static s_time_t work(void)
 {
     bool has_more;
@@ -76,7 +76,10 @@ void prof_heartbeat_now(void)
     tasklet_schedule(&beat_tasklet);
 }
 
-/* Stopping a source waits for timers, which a timer had better not do. */
+/*
+ * Defer to a tasklet: stopping a source waits for timers, which a timer's
+ * function should not do.
+ */
 static void cf_check timer_expired(void *unused)
 {
     prof_heartbeat_now();

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What the profiler does unasked.  Four times a second it looks at the source
- * and wakes the collector.  In between it follows domains, frees memory, and
- * cleans up after a collector that has died.  It ends soon after the session.
+ * The profiler's background work.  Four times a second the heartbeat checks the
+ * source, and wakes a collector of ABI version 1.  Between beats it tracks
+ * domains, frees memory, and cleans up after a collector that has died.  It
+ * stops soon after the session closes.
  */
 
 #ifndef PROFILER_HEARTBEAT_H
@@ -13,7 +14,7 @@
 void prof_heartbeat_init(void);
 void prof_heartbeat_exit(void);
 
-/* With the session's lock held.  prof_heartbeat_now() needs none. */
+/* These two need the session's lock; prof_heartbeat_now() does not. */
 void prof_heartbeat_start(void);
 bool prof_heartbeat_is_running(void);
 

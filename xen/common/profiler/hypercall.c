@@ -280,8 +280,7 @@ long prof_hypercall(int op, XEN_GUEST_HANDLE_PARAM(void) arg)
     if ( rc )
         return rc;
 
-    /* Long work is done in steps, and the caller may be preempted after each.
-     */
+    /* Long work is done in steps, with a preemption check after each. */
     while ( prof_trylock() )
     {
         rc = prof_cpus ? dispatch(op, arg) : -ENOSYS;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Failures on request, in a debug build, so that the error paths get run. */
+/* Fault injection for debug builds, so that tests can run the error paths. */
 
 #ifndef PROFILER_INJECT_H
 #define PROFILER_INJECT_H

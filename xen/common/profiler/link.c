@@ -71,7 +71,7 @@ int prof_link_create(struct prof_buffer *buffer, unsigned int ring_pages)
         link->vcpus[i].nr_samples = link->copies->rings[i].size / SAMPLE_ROOM;
     }
 
-    smp_wmb(); /* An NMI may use a seat at once. */
+    smp_wmb(); /* An NMI may use the vCPUs' state at once. */
     for ( i = 0; i < d->max_vcpus; i++ )
         ACCESS_ONCE(buffer->rings[i].guest_vcpu) = &link->vcpus[i];
 
@@ -100,7 +100,7 @@ void prof_link_update(struct prof_buffer *buffer,
                                                : XENOPROF2_GUEST_SILENT;
     domain_unlock(d);
 
-    /* In the control domain the VIRQ is the collector's. */
+    /* In the control domain, the VIRQ is reserved for waking the collector. */
     if ( d != current->domain )
         send_guest_vcpu_virq(d->vcpu[0], VIRQ_XENOPROF);
 }
@@ -129,8 +129,9 @@ static int leave(struct domain *d, struct prof_link *link)
         ACCESS_ONCE(link->vcpus[i].task) = NULL;
 
     /*
-     * Only the CPUs that it could reach with a TLB flush anyway.  A vCPU is
-     * current a moment before its CPU is dirty.
+     * Interrupt only the CPUs that the guest could reach with a TLB flush
+     * anyway.  A vCPU becomes current just before its CPU enters dirty_cpumask,
+     * so add the CPUs of running vCPUs.
      */
     smp_mb();
     cpumask_clear(&cpus);
@@ -168,7 +169,7 @@ void prof_link_destroy(struct prof_buffer *buffer)
     buffer->link = NULL;
     domain_unlock(d);
 
-    /* Only a buffer that is still in the table takes samples. */
+    /* Only a buffer that is still in prof_buffers[] takes samples. */
     if ( prof_buffers[d->domain_id] )
     {
         for ( i = 0; i < d->max_vcpus; i++ )
@@ -225,7 +226,8 @@ bool prof_guest_note_sample(struct prof_guest_vcpu *guest_vcpu,
     prof_classic_put(&guest_vcpu->classic, copy);
     smp_wmb();
     write_atomic(&guest_vcpu->head, guest_vcpu->head + 1);
-    smp_wmb(); /* The head, then the next sample, which overwrites one. */
+    /* Publish the head before the next sample overwrites an old one. */
+    smp_wmb();
 
     *part = (struct xenoprof2_task_part){
         .record = { XENOPROF2_PART_TASK, sizeof(*part) },
@@ -402,7 +404,9 @@ static const struct prof_buffer *find_buffer(struct domain *d)
 
     ASSERT(prof_domain_is_locked(d));
 
-    /* So that closing the session waits, before it frees the table. */
+    /*
+     * With interrupts off, prof_domains_close() waits before freeing the table.
+     */
     local_irq_disable();
     table = ACCESS_ONCE(prof_buffers);
     if ( table )

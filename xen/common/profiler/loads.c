@@ -35,7 +35,7 @@ int prof_loads_set(const struct xenoprof2_loads *request)
                ->vcpus[array_index_nospec(next.vcpu, buffer->layout.nr_rings)]
                .loads;
 
-    /* No NMI may see a mixture of the old and the new. */
+    /* No NMI may see a mixture of the old and the new loads. */
     if ( own->address )
     {
         write_atomic(&own->address, 0);

@@ -6,7 +6,7 @@
 
 bool __read_mostly prof_wants_switches;
 
-/* The consumer can spoil these sums, and so harm only itself. */
+/* The consumer can corrupt these shared sums, but that harms only itself. */
 #define add_shared(field, amount)                                              \
     write_atomic(&(field), read_atomic(&(field)) + (amount))
 
@@ -52,7 +52,10 @@ void prof_note_sleep(bool is_asleep)
 {
     unsigned long flags;
 
-    /* The caller asked with interrupts on, so the session may have gone. */
+    /*
+     * The caller tested the flag with interrupts on, so the session may have
+     * closed since.
+     */
     local_irq_save(flags);
     if ( ACCESS_ONCE(prof_wants_idle) )
     {

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Exact accounts.  Whenever a CPU changes vCPU, falls asleep or wakes, the time
- * and the events since the last change are added to the ring of what ran.
- * Without the context switch's hook, only the CPU's time awake is kept.
+ * The meter counts time and events exactly, without sampling.  Whenever a CPU
+ * changes vCPU, falls asleep or wakes, the time and the events since the last
+ * change are added to the ring of the vCPU that ran.  Without the context
+ * switch's hook, only the CPU's time awake is kept.
  *
- * Calls are made on that CPU, with interrupts off.
+ * Calls are made on the meter's own CPU, with interrupts off.
  */
 
 #ifndef PROFILER_METER_H
@@ -14,7 +15,7 @@
 
 struct prof_meter {
     s_time_t since;
-    s_time_t awake; /* In all, up to since. */
+    s_time_t awake; /* Total time awake, as of the field since. */
     unsigned int nr_counters;
     struct {
         const struct prof_counter *counter;
@@ -22,11 +23,11 @@ struct prof_meter {
     } counts[XENOPROF2_MAX_EVENTS];
 };
 
-/* The counters have just been started, from 0. */
+/* Call just after starting the counters from 0. */
 void prof_meter_start(struct prof_meter *meter);
 void prof_meter_stop(void);
 
-/* For how long this CPU has been awake.  An NMI may ask. */
+/* This CPU's total time awake.  Safe in NMI context. */
 static inline s_time_t prof_meter_awake(const struct prof_meter *meter,
                                         s_time_t now)
 {

@@ -3,7 +3,7 @@
 #include "inject.h"
 #include "pages.h"
 
-/* Adds 2^@order pages that are in one piece. */
+/* Adds 2^@order contiguous pages. */
 static bool add_pages(struct prof_pages *pages, unsigned int order)
 {
     struct page_info *page =
@@ -32,7 +32,7 @@ int prof_pages_alloc(struct prof_pages *pages, unsigned int nr)
     if ( !pages->mfns )
         return -ENOMEM;
 
-    /* One piece needs no mapping, whose removal costs a flush for each page. */
+    /* Contiguous pages need no vmap(), whose removal flushes for each page. */
     if ( available == nr && !prof_fails_now() &&
          add_pages(pages, get_order_from_pages(nr)) &&
          arch_mfns_in_directmap(mfn_x(pages->mfns[0]), nr) )

@@ -16,11 +16,14 @@ struct prof_pages {
     bool is_scattered;
 };
 
-/* Outside the session's lock.  @nr is a power of 2. */
+/*
+ * Call between prof_begin_allocating() and prof_end_allocating().  @nr is a
+ * power of 2.
+ */
 int prof_pages_alloc(struct prof_pages *pages, unsigned int nr);
 void prof_pages_free(struct prof_pages *pages);
 
-/* This includes pages that were freed but are still mapped. */
+/* The count includes pages that were freed but are still mapped. */
 unsigned long prof_pages_used(void);
 
 #endif /* PROFILER_PAGES_H */

@@ -3,12 +3,12 @@
 #include "period_control.h"
 #include "tick_schedule.h"
 
-/* NMIs may come at the highest rate, if that takes at most 1/4 of the CPU. */
+/* NMIs may come at up to XENOPROF2_MAX_RATE, and take up to 1/4 of the CPU. */
 #define MIN_COST    (MILLISECS(1000) / XENOPROF2_MAX_RATE)
 #define COST_FACTOR 4
 #define MAX_BURST   MILLISECS(8)
 
-/* In periods.  So far behind, samples cannot keep up with the counter. */
+/* In periods.  Samples that lag further cannot keep up with the counter. */
 #define MAX_BEHIND 256
 
 void prof_budget_spend(struct prof_budget *budget, s_time_t start, s_time_t end)
@@ -47,7 +47,8 @@ void prof_period_control_init(struct prof_period_control *control,
 
 /*
  * The rate is per second awake, so that an idle CPU yields few samples.  The
- * period changes only when it is well off, and so is steady on steady work.
+ * period changes only when the estimate differs from it by more than 1/8, so it
+ * stays constant under a steady load.
  */
 static void follow_rate(struct prof_period_control *control,
                         const struct prof_counter_reading *now)

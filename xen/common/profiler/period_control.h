@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * After how many events a counter samples: as the caller asked, or as a target
- * rate needs, and stretched when samples would come too fast.  Each sample
- * carries its period, so the periods add up to the count whatever happens.
+ * Chooses a counter's period, the number of events between samples.  The period
+ * is fixed by the caller or follows a target rate, and is stretched (throttled)
+ * when samples would come too fast.  Each sample carries its period, so the
+ * periods always add up to the count.
  */
 
 #ifndef PROFILER_PERIOD_CONTROL_H
@@ -10,7 +11,11 @@
 
 #include "compat.h"
 
-/* One CPU's allowance for NMIs. */
+/*
+ * Limits the time that one CPU spends in NMIs.  Each NMI moves spent_until on
+ * by its cost, and the CPU is over budget when spent_until is far in the
+ * future.
+ */
 struct prof_budget {
     s_time_t spent_until;
     s_time_t last_duration;
@@ -18,15 +23,15 @@ struct prof_budget {
 };
 
 struct prof_period_control {
-    uint64_t wanted;        /* The period, but for the throttle. */
+    uint64_t wanted;        /* The period before throttling. */
     uint64_t estimate;      /* Of the period that gives the target rate. */
     s_time_t target;        /* Time awake between samples; 0 if none. */
-    unsigned int nr_events; /* The events that share the budget. */
+    unsigned int nr_events; /* How many events share the budget. */
     unsigned int stretch;   /* The throttle, as a shift. */
 
-    uint64_t period;   /* What the next sample stands for. */
-    uint64_t due;      /* The count at which it should be taken... */
-    uint64_t deadline; /* ...and at which it will, if that has passed. */
+    uint64_t period;   /* The events that the next sample represents. */
+    uint64_t due;      /* The count at which that sample is due. */
+    uint64_t deadline; /* Equals due, or is later if due is too near or past. */
 
     uint64_t last_count;
     s_time_t last_time, last_awake;
@@ -36,7 +41,7 @@ struct prof_period_control {
 struct prof_counter_reading {
     uint64_t count;
     s_time_t time;
-    s_time_t awake; /* For how long the CPU has been, in all. */
+    s_time_t awake; /* The CPU's total time awake. */
 };
 
 void prof_budget_spend(struct prof_budget *budget, s_time_t start,
@@ -46,9 +51,9 @@ void prof_period_control_init(struct prof_period_control *control,
                               uint64_t period, s_time_t target,
                               unsigned int nr_events, s_time_t now);
 
-/* A sample has been taken: plan the next. */
+/* Call after each sample, to plan the next one. */
 void prof_period_control_advance(struct prof_period_control *control,
                                  const struct prof_budget *budget,
                                  const struct prof_counter_reading *now);
 
-#endif /* PROFILER_RHYTHM_H */
+#endif /* PROFILER_PERIOD_CONTROL_H */

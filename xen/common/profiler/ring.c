@@ -16,7 +16,7 @@ void prof_ring_note_throttle(struct prof_ring *ring)
     count(ring, throttled);
 }
 
-/* Only if the ring then holds at most @limit bytes. */
+/* Returns NULL if the ring would then hold more than @limit bytes. */
 static void *reserve(struct prof_ring *ring, unsigned int size,
                      unsigned int limit)
 {
@@ -27,7 +27,7 @@ static void *reserve(struct prof_ring *ring, unsigned int size,
     BUILD_BUG_ON(sizeof(struct xenoprof2_ring) != 256);
     BUILD_BUG_ON(sizeof(struct xenoprof2_sample) != 48);
 
-    /* A tail that makes no sense looks like a full ring. */
+    /* An invalid tail is treated as a full ring. */
     ring->tail = read_atomic(&ring->shared->tail);
     used = ring->head - ring->tail;
     if ( used > ring->size || used + padding + size > limit )
@@ -61,7 +61,7 @@ bool prof_ring_commit(struct prof_ring *ring, unsigned int size)
     count(ring, taken);
     count(ring, stored);
 
-    smp_wmb(); /* The record, then the head that shows it. */
+    smp_wmb(); /* Write the record before the head that publishes it. */
     write_atomic(&ring->shared->head, ring->head);
 
     ring->above_watermark = ring->head - ring->tail >= ring->size / 2;

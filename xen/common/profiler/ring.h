@@ -13,12 +13,12 @@
 struct prof_ring {
     struct xenoprof2_ring *shared;
     unsigned char *data;
-    struct prof_guest_vcpu *guest_vcpu; /* If its guest is invited. */
+    struct prof_guest_vcpu *guest_vcpu; /* NULL unless the guest is invited. */
     unsigned int size;                  /* A power of 2, or 0. */
     bool wanted;
     bool above_watermark;
     uint64_t head;
-    uint64_t tail; /* As it was last seen. */
+    uint64_t tail; /* The consumer's tail, as last read. */
     uint64_t taken, stored, lost, filtered, throttled;
 } __cacheline_aligned;
 
@@ -27,14 +27,14 @@ bool prof_ring_put(struct prof_ring *ring,
                    const struct xenoprof2_record *record);
 
 /*
- * The same in two steps, for a record that is built in place.  The first gives
- * NULL if there is no room, and accounts for nothing.  The second may take
- * less than was reserved, or never come.
+ * prof_ring_put() in two steps, for a record that is built in place.
+ * prof_ring_reserve() returns NULL if there is no room, and accounts for
+ * nothing.  The caller may commit less than it reserved, or never commit.
  */
 void *prof_ring_reserve(struct prof_ring *ring, unsigned int size);
 bool prof_ring_commit(struct prof_ring *ring, unsigned int size);
 
-/* Leaves a quarter of the ring, so that stacks are shed long before samples. */
+/* Leaves a quarter of the ring free, so stacks are dropped before samples. */
 void *prof_ring_reserve_for_stack(struct prof_ring *ring, unsigned int size);
 
 /* Account for a sample that is not wanted. */

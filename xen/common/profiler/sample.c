@@ -31,7 +31,7 @@ static bool is_of_collector(const struct whole_sample *whole)
            (uint32_t)whole->task.ids == prof_stack_own_pid;
 }
 
-/* Where the ring has no room for the stack, the sample goes without. */
+/* If the ring has no room for the stack, the sample is stored without it. */
 static bool put_with_stack(struct prof_ring *ring,
                            const struct whole_sample *whole,
                            const struct cpu_user_regs *regs)
@@ -151,7 +151,10 @@ void prof_sample_event(const struct cpu_user_regs *regs,
 
 void noinline prof_sample_caller(uint64_t period)
 {
-    /* A CPU whose APIC timer stops in deep sleep is woken in this way. */
+    /*
+     * A CPU whose APIC timer stops in deep sleep runs its timers with no timer
+     * interrupt, so the idle vCPU counts as idle here.
+     */
     struct whole_sample whole = {
         .sample.ip = (unsigned long)__builtin_return_address(0),
         .sample.mode =

@@ -25,11 +25,11 @@ struct prof_cause {
     bool throttled;
 };
 
-/* Likewise, for a counter's overflow. */
+/* Sample what @regs interrupted, for a counter's overflow. */
 void prof_sample_event(const struct cpu_user_regs *regs,
                        const struct prof_cause *cause);
 
-/* Where what this CPU is doing is accounted for. */
+/* The ring that accounts for the vCPU now running on this CPU. */
 struct prof_ring *prof_current_ring(void);
 
 /* Sample the caller, for a tick that came with no interrupt. */

@@ -19,10 +19,10 @@ static const struct prof_source *const sources[] = {
 static unsigned int state = XENOPROF2_STATE_CLOSED;
 static unsigned int source_nr;
 static s_time_t period;
-static bool has_meter; /* Beside a timer. */
+static bool has_meter; /* The meter runs together with a timer source. */
 static bool scans_vcpus;
 static bool wakes_at_beats;
-static bool source_running; /* It rests while a CPU goes offline. */
+static bool source_running; /* False during CPU hotplug or a hold. */
 static unsigned int nr_holds;
 
 bool __read_mostly prof_wants_idle;
@@ -46,7 +46,7 @@ bool prof_session_is_closed(void)
     return state == XENOPROF2_STATE_CLOSED;
 }
 
-/* For what can be done only between open and start. */
+/* For operations that need an open session that is not sampling. */
 static int check_stopped(void)
 {
     if ( prof_session_is_sampling() )
@@ -63,7 +63,7 @@ static void stop_source_helpers(void)
         prof_meter_source.stop();
 }
 
-/* The caller keeps CPUs from coming and going. */
+/* The caller must prevent CPU hotplug. */
 static int run_source(void)
 {
     int rc = -ENODEV;
@@ -151,7 +151,7 @@ int prof_session_describe_pmu(struct xenoprof2_pmu *info)
     prof_counters_describe(info, !source_running);
     put_cpu_maps();
 
-    /* It has tried out an NMI, whose credit must expire. */
+    /* The heartbeat must expire the late NMI that the probe expects. */
     prof_heartbeat_start();
 
     return 0;
@@ -200,7 +200,7 @@ static void reset_cpus(void)
 {
     unsigned int cpu;
 
-    /* Without the idle loop's word, all of an idle vCPU's time is sleep. */
+    /* Without the idle loop's hook, all of an idle vCPU's time is sleep. */
     for ( cpu = 0; cpu < nr_cpu_ids; cpu++ )
     {
         prof_cpus[cpu].is_asleep = !prof_has(IDLE);
@@ -210,7 +210,7 @@ static void reset_cpus(void)
     smp_wmb();
     prof_wants_idle = prof_has(IDLE);
 
-    /* This wakes those that sleep, so that they say so when they go back. */
+    /* Wake sleeping CPUs, so that each sets is_asleep when it sleeps again. */
     prof_synchronize();
 }
 
@@ -306,7 +306,7 @@ void prof_hold_source(bool is_held)
     prof_unlock();
 }
 
-/* A source covers the CPUs that were online when it started. */
+/* A source covers the CPUs online at its start, so hotplug restarts it. */
 int cf_check prof_cpu_callback(struct notifier_block *block,
                                unsigned long action, void *cpu)
 {

@@ -7,9 +7,9 @@
  *        |              | +----stop------+
  *        +-- closing <--+ (close, from any state)
  *
- * The session's lock is held for each call.  One that gives -ERESTART has done
- * a step of its work, and one that gives -EAGAIN has to wait for another CPU.
- * Both are to be made again.
+ * The session's lock is held for each call.  -ERESTART means that the call has
+ * done one step of its work, and -EAGAIN that it must wait for another CPU.  In
+ * both cases, repeat the call.
  */
 
 #ifndef PROFILER_SESSION_H
@@ -31,7 +31,7 @@ int prof_session_read_meters(void);
 int prof_session_stop(void);
 int prof_session_close(void);
 
-/* At each heartbeat, while it is open. */
+/* Called at each heartbeat, while the session is open. */
 void prof_session_watch(void);
 
 #endif /* PROFILER_SESSION_H */

@@ -13,7 +13,7 @@ struct prof_source {
     int (*start)(s_time_t period);
     /* On return, no CPU is taking a sample and none will. */
     void (*stop)(void);
-    /* Optional; called a few times a second while it runs. */
+    /* Optional; called a few times a second while the source runs. */
     void (*watch)(void);
 };
 

@@ -6,17 +6,20 @@
 
 #include "compat.h"
 
-/* Paces that begin alike have the same intervals, and so as many ticks. */
+/*
+ * Schedules with the same period and random seed have the same intervals, and
+ * so the same number of ticks.
+ */
 struct prof_tick_schedule {
     s_time_t period;
     s_time_t deadline;
     uint64_t random;
 };
 
-/* In periods.  To step over more, as after a suspend, would take too long. */
+/* In periods.  Stepping over more, as after a suspend, would take too long. */
 #define PROF_MAX_SKIPPED 1024
 
-/* Only its high bits are good. */
+/* A linear congruential generator: use only the result's high bits. */
 static inline uint64_t prof_random(uint64_t *state)
 {
     return *state = *state * 6364136223846793005UL + 1;
@@ -33,8 +36,8 @@ static inline uint64_t prof_jitter(uint64_t *random, uint64_t period)
 }
 
 /*
- * Ticks that were missed are not made up for.  They would go to what runs now,
- * and give it more time than has passed.
+ * Missed ticks are skipped.  Taken late, they would sample what runs now, and
+ * attribute more time to it than has passed.
  */
 static inline void prof_tick_schedule_advance(
     struct prof_tick_schedule *schedule, s_time_t now)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The last resort: a Xen timer on each CPU.  A timer's function runs too late
- * to see what was interrupted, so the sample is taken in the APIC's timer
- * interrupt, and the Xen timer serves to make that come.
+ * The source of last resort: a Xen timer on each CPU.  A timer's function runs
+ * too late to see what was interrupted, so the sample is taken in the APIC's
+ * timer interrupt.  The Xen timer is there to cause that interrupt.
  */
 
 #include "inject.h"
@@ -11,10 +11,10 @@
 #include "tick_schedule.h"
 #include "wake.h"
 
-/* The APIC's timer can come a little early, and is then set again. */
+/* The APIC's timer can fire a little early, and Xen then sets it again. */
 #define EARLY MICROSECS(5)
 
-/* Only a CPU itself touches its own, with interrupts off, while it runs. */
+/* While the source runs, only the owning CPU uses this, with interrupts off. */
 struct cpu_timer {
     struct timer timer;
     struct prof_tick_schedule schedule;

@@ -10,7 +10,10 @@
 #define MIN_INTERVAL     MILLISECS(10)
 #define MAX_INTERVAL     MILLISECS(250)
 
-/* Of vCPUs and rings.  On a larger host, a round of all takes several ticks. */
+/*
+ * An item is a vCPU or a device ring.  A round scans all items once, and takes
+ * several ticks on a host with more items than this.
+ */
 #define MAX_ITEMS_PER_TICK 256
 
 /* Every ring of io/ring.h begins with these words. */
@@ -18,16 +21,16 @@ enum { REQ_PROD, REQ_EVENT, RSP_PROD };
 
 /* All under the session's lock. */
 static struct timer scan_timer;
-static struct prof_tick_schedule
-    scan_schedule;       /* Its period is 0 while nothing scans. */
-static uint64_t next_id; /* Of the buffer at which the round goes on. */
+static struct prof_tick_schedule scan_schedule; /* Period 0 while stopped. */
+static uint64_t next_id; /* The id of the next buffer to scan. */
 static unsigned int nr_rounds, ticks_in_round;
-static s_time_t round_length; /* Of the last round: what one scan stands for. */
+/* The length of the last round, which is the time that one scan represents. */
+static s_time_t round_length;
 
-/* What a domain's rings tell at one scan. */
+/* What one scan finds in a domain's device rings. */
 struct traffic {
     bool is_disk_busy;
-    uint32_t packets; /* Received since the scan before. */
+    uint32_t packets; /* Received since the previous scan. */
 };
 
 static bool is_guest(const struct prof_buffer *buffer)
@@ -130,7 +133,10 @@ static void scan_vcpu(struct prof_vcpu *own, const struct vcpu *v,
     uint32_t weight = round_length / MICROSECS(1);
     uint32_t *seen_us = own->reading.seen_us;
 
-    /* A packet ended the sleep, if one was to be expected before the timer. */
+    /*
+     * If the sleep has ended, attribute it to the network when, at the observed
+     * packet rate, a packet was likely to arrive before the vCPU's timer.
+     */
     if ( own->unexplained_us && since != own->asleep_since )
     {
         if ( traffic.packets &&
@@ -161,7 +167,7 @@ static void scan_vcpu(struct prof_vcpu *own, const struct vcpu *v,
     }
 }
 
-/* Returns the number of items. */
+/* Returns the number of vCPUs and device rings scanned. */
 static unsigned int scan_domain(struct prof_buffer *buffer, s_time_t now)
 {
     struct traffic traffic = read_rings(buffer);
@@ -178,7 +184,10 @@ static void scan_some(s_time_t now)
     struct prof_buffer *buffer = prof_domains_find(next_id);
     unsigned int items = 0;
 
-    /* For the vCPUs that are on the CPUs, whose domains may have no buffer. */
+    /*
+     * Protects the vCPUs found running on CPUs, whose domains may have no
+     * buffer and so no reference.
+     */
     rcu_read_lock(&domlist_read_lock);
     for ( ; buffer && items < MAX_ITEMS_PER_TICK;
           buffer = prof_domains_next(buffer) )
@@ -237,7 +246,7 @@ static void forget_waiters(void)
         ACCESS_ONCE(prof_cpus[cpu].waiter) = NULL;
 }
 
-/* The source has stopped, so no NMI still has a waiter. */
+/* The source has stopped, so no NMI can still be using a waiter. */
 void prof_vcpus_stop(void)
 {
     ASSERT(prof_is_locked());
@@ -364,7 +373,7 @@ int prof_vcpus_set_rings(const struct xenoprof2_device_rings *request)
         put_page(page);
     }
 
-    /* So that the first scan counts only the packets that come from now on. */
+    /* Read once, so that the first scan counts only new packets. */
     read_rings(buffer);
 
     return 0;

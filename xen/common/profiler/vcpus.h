@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Where vCPUs' time goes.  Xen's runstates tell exactly how long each vCPU ran,
- * waited, was blocked or was offline, but not why.  For that, a timer scans the
- * vCPUs, and notes what it finds.  This needs no hook in the scheduler, and its
- * cost does not grow with the rate of context switches.
+ * waited, was blocked or was offline, but not why.  To learn why, a timer scans
+ * the vCPUs and notes what it finds.  The scan needs no hook in the scheduler,
+ * and its cost does not grow with the rate of context switches.
  *
- * All but prof_waiter() is called with the session's lock held.
+ * The session's lock is held for each call except prof_waiter().
  */
 
 #ifndef PROFILER_VCPUS_H
@@ -15,20 +15,20 @@
 
 struct prof_buffer;
 
-/* One domain's part.  It goes along when the domain gets a new buffer. */
+/* One domain's scan state.  A resize moves it to the new buffer. */
 struct prof_vcpus {
     bool are_rings_set;
     unsigned int nr_rings;
     struct prof_device_ring {
-        mfn_t mfn; /* With no reference: each scan checks whose it is. */
+        mfn_t mfn; /* Holds no reference, so each scan checks the owner. */
         unsigned int kind;
-        uint32_t responses; /* As the last scan saw them. */
+        uint32_t responses; /* rsp_prod at the last scan. */
     } rings[XENOPROF2_MAX_DEVICE_RINGS];
 
     struct prof_vcpu {
         struct xenoprof2_vcpu reading;
 
-        /* Of a sleep that the last scan saw, and whose end is to explain it. */
+        /* The sleep seen by the last scan; its end decides its cause. */
         s_time_t asleep_since, timer_left;
         uint32_t unexplained_us;
 
@@ -36,11 +36,11 @@ struct prof_vcpus {
     } vcpus[];
 };
 
-/* @period is that of the samples. */
+/* @period is the sampling period, from which the scan's interval follows. */
 void prof_vcpus_start(s_time_t period);
 void prof_vcpus_stop(void);
 
-/* Keeps the domain's last times, and lets go of its vCPUs. */
+/* Saves the domain's final runstate times, and drops pointers to its vCPUs. */
 void prof_vcpus_detach(struct prof_buffer *buffer);
 
 /* For the operations read_vcpus and set_device_rings. */
@@ -48,7 +48,7 @@ int prof_vcpus_read(struct xenoprof2_read_vcpus *request,
                     XEN_GUEST_HANDLE_PARAM(void) arg);
 int prof_vcpus_set_rings(const struct xenoprof2_device_rings *request);
 
-/* A vCPU that waits for this CPU now, or NULL.  An NMI may ask. */
+/* A vCPU that waits for this CPU now, or NULL.  Safe in NMI context. */
 const struct vcpu *prof_waiter(void);
 
 #endif /* PROFILER_VCPUS_H */

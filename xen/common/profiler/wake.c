@@ -47,7 +47,7 @@ void prof_wake(void)
     const struct domain *d;
     unsigned long flags;
 
-    /* So that prof_forget_collector() waits for it. */
+    /* With interrupts off, prof_forget_collector() waits for us to finish. */
     local_irq_save(flags);
     d = ACCESS_ONCE(collector);
     if ( d )
@@ -55,7 +55,7 @@ void prof_wake(void)
     local_irq_restore(flags);
 }
 
-/* Sending an event takes locks, so it waits until the NMI is over. */
+/* Sending an event takes locks, so it is deferred until the NMI is over. */
 void prof_wake_later(void)
 {
     if ( !test_and_set_bool(prof_this_cpu()->must_wake) && prof_has(WAKE) )

@@ -6,7 +6,7 @@
 
 #include "core.h"
 
-/* Whether it has bound VIRQ_XENOPROF. */
+/* Whether @d has bound VIRQ_XENOPROF on its vCPU 0. */
 bool prof_is_listening(const struct domain *d);
 
 /* With the session's lock held. */
@@ -15,10 +15,10 @@ void prof_forget_collector(void);
 struct domain *prof_collector(void);
 bool prof_has_collector(void);
 
-/* For prof_wake_later(), where an NMI has no continuation. */
+/* Polls for prof_wake_later(), where Xen lacks the NMI continuation hook. */
 void prof_wake_if_asked(void);
 
-/* These need no lock, and the second is for an NMI. */
+/* Both wake the collector, with no lock.  NMIs must use prof_wake_later(). */
 void prof_wake(void);
 void prof_wake_later(void);
 

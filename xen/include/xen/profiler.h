@@ -10,24 +10,26 @@
 struct cpu_user_regs;
 struct domain;
 
-/* Calls are compiled out under this, so they need no stubs. */
+/* Calls guarded by HAS_PROFILER are compiled out, so they need no stubs. */
 #define HAS_PROFILER                                                           \
     (IS_ENABLED(CONFIG_XENOPROF2) || IS_ENABLED(PROFILER_LIVEPATCH))
 
-/* Returns true if the NMI was the profiler's, and holds nothing for Xen. */
+/* Returns true if the NMI was the profiler's, and Xen need not handle it. */
 bool prof_nmi(const struct cpu_user_regs *regs);
 bool prof_nmi_continuation(void);
 
-/* No source runs between the two calls. */
+/* Called with true, stops the source until it is called with false. */
 void prof_hold_source(bool is_held);
 
 void prof_classic_free(struct domain *d);
 
-/* The one call the other way: keeps vPMU off, or lets it go.  Fails if it is
- * on. */
+/*
+ * The one call from the profiler into a hook: keeps vPMU off, or releases it.
+ * Fails if vPMU is on.
+ */
 bool cf_check profiler_reserve_vpmu(bool is_reserved);
 
-/* Each of these is set only while the profiler needs the call beside it. */
+/* Each flag is set only while the profiler needs the hook that tests it. */
 extern bool prof_wants_domains, prof_wants_idle, prof_wants_switches,
     prof_wants_timer_irqs;
 void prof_heartbeat_now(void);
@@ -55,7 +57,7 @@ static inline void profiler_set_asleep(bool is_asleep)
         prof_note_sleep(is_asleep);
 }
 
-/* What is current is about to stop running. */
+/* The current vCPU is about to be switched out. */
 static inline void profiler_switch_from(void)
 {
     if ( HAS_PROFILER && unlikely(prof_wants_switches) )
@@ -78,7 +80,7 @@ static inline bool profiler_nmi_continuation(void)
     return HAS_PROFILER && prof_nmi_continuation();
 }
 
-/* Around work that would take a sample's NMI for one of its own. */
+/* Call around work that would mistake a sample's NMI for its own. */
 static inline void profiler_hold(bool is_held)
 {
     if ( HAS_PROFILER )

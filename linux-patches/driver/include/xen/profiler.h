@@ -10,11 +10,11 @@
 
 struct xenoprof_call {
 	__u32 op; /* XENOPROF2_guest_status, _read or _send. */
-	__u32 size; /* Of the argument, with what follows it. */
+	__u32 size; /* Of the argument, including the data that follows it. */
 	__u64 argument;
 };
 
-/* Makes that hypercall. */
+/* Makes the hypercall that struct xenoprof_call describes. */
 #define XENOPROF_IOCTL_CALL _IOW('E', 0x70, struct xenoprof_call)
 
 /* Tells Xen the running tasks, for the present recording, until the file is closed. */

@@ -8,14 +8,14 @@
 
 enum { CLASSIC_USER, CLASSIC_KERNEL, CLASSIC_XEN };
 
-/* A guest's pages, from when it first asks for them until it is destroyed. */
+/* Pages lent to a guest, from its first request until it is destroyed. */
 struct loan {
     struct list_head list;
     const struct domain *domain;
     char *pages;
 };
 
-/* The lock is for the list, and nests inside a domain's. */
+/* Protects the list of loans, and nests inside a domain's lock. */
 static DEFINE_SPINLOCK(loans_lock);
 static LIST_HEAD(loans);
 
@@ -40,9 +40,9 @@ static bool can_take_part(const struct domain *d)
 }
 
 /*
- * The guest maps them by machine address, and nothing can make it let go.  So
- * it gets them once, when it first asks, and keeps them as it does its shared
- * info page.
+ * The guest maps the pages by machine address, and Xen cannot revoke the
+ * mapping.  So the guest gets the pages once, when it first asks, and keeps
+ * them for life, like its shared info page.
  */
 static char *lend_pages(struct domain *d)
 {
@@ -94,7 +94,7 @@ static int prepare_rings(struct domain *d, struct prof_classic *classic)
     return 0;
 }
 
-/* Nothing refers to the domain any more. */
+/* Called when nothing refers to the domain any more. */
 void prof_classic_free(struct domain *d)
 {
     struct loan *loan;
@@ -108,7 +108,7 @@ void prof_classic_free(struct domain *d)
     if ( !loan )
         return;
 
-    /* The heap does not scrub them. */
+    /* The heap does not scrub these pages. */
     memset(loan->pages, 0, BYTES);
     free_xenheap_pages(loan->pages, ORDER);
     xfree(loan);
@@ -124,7 +124,7 @@ void prof_classic_put(struct prof_classic_ring *ring,
     if ( !shared )
         return;
 
-    /* The tail is only ever compared, so any value will do. */
+    /* The guest's tail is only compared, so any value is safe. */
     next = ring->head + 1 < ring->size ? ring->head + 1 : 0;
     if ( next == read_atomic(&shared->event_tail) )
     {
@@ -151,7 +151,7 @@ void prof_classic_put(struct prof_classic_ring *ring,
         shared->xen_samples++;
     }
 
-    smp_wmb(); /* The entry, then the head that shows it. */
+    smp_wmb(); /* Write the entry before the head that publishes it. */
     write_atomic(&shared->event_head, ring->head = next);
 }
 
@@ -161,7 +161,7 @@ static struct xenoprof_buf *shared_ring(const struct prof_classic *classic,
     return (void *)(classic->rings + vcpu * classic->ring_bytes);
 }
 
-/* The guest's wish for a size has no effect, and the classic reply says so. */
+/* The size that the guest requests is ignored; the reply has the real size. */
 static int get_buffer(const struct domain *d,
                       const struct prof_classic *classic,
                       XEN_GUEST_HANDLE_PARAM(void) arg)
@@ -175,7 +175,7 @@ static int get_buffer(const struct domain *d,
         shared_ring(classic, i)->vcpu_id = i;
     }
 
-    memset(&reply, 0, sizeof(reply)); /* It has padding. */
+    memset(&reply, 0, sizeof(reply)); /* The struct has padding. */
     reply.max_samples = classic->ring_size;
     reply.nbuf = d->max_vcpus;
     reply.bufsize = classic->ring_bytes;

@@ -8,13 +8,14 @@
 #include "probe.h"
 #include "wake.h"
 
+/* One event on one CPU. */
 struct channel {
     struct prof_counter *counter;
-    uint64_t count; /* What it will have counted when it overflows. */
+    uint64_t count; /* The event's total count at the next overflow. */
     struct prof_period_control period_control;
 };
 
-/* Its own CPU's, with interrupts off. */
+/* Used only by its own CPU, with interrupts off. */
 struct cpu_state {
     bool is_armed; /* The NMI handler owns the channels. */
     struct prof_pmu pmu;
@@ -27,7 +28,8 @@ struct cpu_state {
 
 /* Written under the session's lock, and constant while a source runs. */
 static struct xenoprof2_events events;
-static unsigned int nr_sampled; /* The first events; the rest are metered. */
+/* The first nr_sampled events are sampled; the rest are only counted. */
+static unsigned int nr_sampled;
 static s_time_t target_interval;
 static struct cpu_state **states; /* NULL for a CPU that is offline. */
 static bool holds_pmu;
@@ -55,7 +57,7 @@ static bool handle_overflow(struct cpu_state *state, unsigned int event,
     if ( !prof_counter_overflowed(channel->counter, since_overflow) )
         return false;
 
-    /* A period beyond the counter's reach takes several loads. */
+    /* A period longer than max_load takes several overflows. */
     if ( reading.count >= control->deadline )
     {
         const struct prof_cause cause = {
@@ -86,7 +88,7 @@ unsigned int prof_counters_nmi(const struct cpu_user_regs *regs)
     if ( !state || !ACCESS_ONCE(state->is_armed) )
         return 0;
 
-    /* Or the events of this handler would count against the sampled code. */
+    /* Pause, or this handler's events would count against the sampled code. */
     global = prof_pmu_pause(&state->pmu);
 
     now = NOW();
@@ -111,7 +113,7 @@ static bool is_claimed(const struct cpu_state *state, unsigned int nr_events,
     return false;
 }
 
-/* Fixed counters come first in the list, so the general ones are spared. */
+/* Fixed counters come first in the list, which keeps general ones free. */
 static int assign(struct cpu_state *state, unsigned int event)
 {
     uint64_t config = events.events[event].config;
@@ -166,7 +168,10 @@ static int start_channel(struct cpu_state *state, unsigned int i)
                : -EIO;
 }
 
-/* Have an NMI serve the counters, though they may have raised theirs. */
+/*
+ * Send this CPU an NMI to handle overflowed counters.  Their own NMI may still
+ * arrive, so expect one extra.
+ */
 static void force_nmi(void)
 {
     prof_nmi_expect(1);
@@ -239,7 +244,10 @@ static void cf_check stop_cpu(void *unused)
     prof_pmu_stop(&state->pmu);
 }
 
-/* Counters wrap, and a live patch can swallow the NMI that would reload one. */
+/*
+ * Reads the meter before its counters wrap.  Also restarts a sampling counter
+ * whose NMI was lost, as happens when live patching takes that NMI.
+ */
 static void cf_check watch_cpu(void *unused)
 {
     struct cpu_state *state = states[smp_processor_id()];
@@ -284,7 +292,7 @@ static struct cpu_state **allocate_states(void)
         }
     }
 
-    smp_wmb(); /* An NMI may look at them at once. */
+    smp_wmb(); /* An NMI may read the states at once. */
 
     return all;
 }
@@ -368,7 +376,7 @@ static int cf_check start_counting(s_time_t unused)
     return start_all();
 }
 
-/* Only a probe can tell the rest, and that is too much for each get_info. */
+/* Only a probe shows whether counters work; it is too costly for get_info. */
 static bool cf_check may_sample(void)
 {
     return prof_has(IDLE);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Xen's own frames, by their frame pointers. */
+/* Unwinds Xen's own stack by frame pointers. */
 
 #include "xen_stack.h"
 
@@ -13,9 +13,10 @@
 #define MAX_LEAF_SIZE   1024
 
 /*
- * A function has no frame as it begins and ends, and a simple one never has.
- * Then its caller is only on top of the stack, where it is told from data by
- * following a call of this very function.  Returns where, or NULL.
+ * A function has no frame in its prologue and epilogue, and a simple leaf never
+ * has one.  Its return address is then near the top of the stack, and is told
+ * from data by pointing just after a call of this very function.  Returns the
+ * stack slot of the return address, or NULL.
  */
 static const unsigned long *find_frameless_caller(const unsigned long *sp,
                                                   unsigned long ip)
@@ -56,7 +57,10 @@ static const unsigned long *find_frameless_caller(const unsigned long *sp,
     return NULL;
 }
 
-/* Starts from, or goes on at, code that was interrupted. */
+/*
+ * Starts or continues the walk at interrupted code.  Returns its frame pointer,
+ * or 0.
+ */
 static unsigned long resume(struct prof_walk *walk,
                             const struct cpu_user_regs *regs)
 {
@@ -76,7 +80,10 @@ static unsigned long resume(struct prof_walk *walk,
     return regs->rbp;
 }
 
-/* Each step goes up the stack, so it ends.  Returns whether at the top. */
+/*
+ * Each step goes up the stack, so the loop ends.  Returns whether the walk
+ * reached the top.
+ */
 static bool walk_frames(struct prof_walk *walk, unsigned long bp)
 {
     while ( walk->low < walk->top && walk->next < walk->end )
@@ -84,7 +91,7 @@ static bool walk_frames(struct prof_walk *walk, unsigned long bp)
         /* An inverted pointer marks the registers that an interrupt saved. */
         unsigned long saved = ~bp - offsetof(struct cpu_user_regs, rbp);
 
-        /* What is jumped to on an empty stack has no return address. */
+        /* A function jumped to on an empty stack has no return address. */
         if ( bp == (unsigned long)(walk->top - 1) )
             return true;
 
@@ -106,7 +113,7 @@ static bool walk_frames(struct prof_walk *walk, unsigned long bp)
         }
         else if ( walk->top - walk->low <= 2 && is_kernel_text(walk->top[-1]) )
         {
-            /* Assembly that the entry code called, which saves one register. */
+            /* The entry code called assembly that saves one register. */
             prof_walk_add(walk, walk->top[-1] - 1);
             return true;
         }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Xen's own frames, by the rules of its .debug_frame, since distributions build
- * it without frame pointers.  The bytes of the stack never leave Xen.
+ * Unwinds Xen's own stack by the rules of its .debug_frame, since distributions
+ * build Xen without frame pointers.  The bytes of the stack never leave Xen.
  */
 
 #include "payload.h"
@@ -12,14 +12,14 @@
 #define INDIRECT_CALL_OPCODE 0xff
 #define INDIRECT_CALL_SIZE   2
 
-/* Between an interrupt's frame and the stack that it interrupted. */
+/* The most bytes between an interrupt's frame and the interrupted stack. */
 #define MAX_GAP 128
 
 #define SAVED_IP offsetof(struct cpu_user_regs, rip)
 
 struct frame {
     unsigned long ip, sp, bp;
-    bool is_in_call; /* The address is that of a return, less one. */
+    bool is_in_call; /* ip is a return address, less one. */
 };
 
 static const struct prof_code *find_code(unsigned long ip)
@@ -66,7 +66,10 @@ static bool return_from(const struct prof_walk *walk, struct frame *frame,
     return find_code(frame->ip);
 }
 
-/* Assembly has no rules.  That of an interrupt has the CPU's frame above it. */
+/*
+ * Assembly has no rules.  In an interrupt's entry code, search up the stack for
+ * the frame that the CPU pushed.
+ */
 static bool leave_interrupt(const struct prof_walk *walk, struct frame *frame)
 {
     unsigned int unsaved;
@@ -113,7 +116,7 @@ static bool leave_leaf(const struct prof_walk *walk, struct frame *frame)
     return false;
 }
 
-/* Each step goes up the stack, so it ends. */
+/* Each step goes up the stack, so the loop ends. */
 bool prof_walk_xen_stack(struct prof_walk *walk,
                          const struct cpu_user_regs *regs)
 {
@@ -136,12 +139,12 @@ bool prof_walk_xen_stack(struct prof_walk *walk,
             if ( !leave_interrupt(walk, &frame) && !leave_leaf(walk, &frame) )
                 return false;
         }
-        /* What is jumped to on an empty stack has no return address. */
+        /* A function jumped to on an empty stack has no return address. */
         else if ( cfa - sizeof(long) == top )
             return true;
         else if ( !return_from(walk, &frame, cfa) )
             return false;
-        /* Once it has been popped, its place is below the stack pointer. */
+        /* Once %rbp has been popped, its slot is below the stack pointer. */
         else if ( rule.saved_bp &&
                   prof_walk_holds(walk, saved_bp, sizeof(long)) )
             frame.bp = *(const unsigned long *)saved_bp;
@@ -149,6 +152,6 @@ bool prof_walk_xen_stack(struct prof_walk *walk,
         prof_walk_add(walk, frame.ip);
     }
 
-    /* An interrupt can also have come in the code that enters or leaves Xen. */
+    /* The walk also ends at an interrupt of Xen's entry or exit code. */
     return frame.sp - top < sizeof(*regs);
 }

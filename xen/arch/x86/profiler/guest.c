@@ -25,7 +25,7 @@ static void classify_hvm(struct vcpu *v, uint64_t ip, uint64_t rflags,
                          unsigned int cpl, uint64_t cr3,
                          struct xenoprof2_sample *sample)
 {
-    /* The addresses of a guest's own guest mean nothing in its kernel. */
+    /* A nested guest's addresses mean nothing in its parent's kernel. */
     if ( nestedhvm_enabled(v->domain) && nestedhvm_vcpu_in_guestmode(v) )
     {
         sample->mode = XENOPROF2_MODE_USER;
@@ -50,9 +50,10 @@ static bool follows_stgi(unsigned long ip)
 }
 
 /*
- * SVM leaves the event pending, and it arrives in Xen just after STGI, before
- * the guest's registers are copied from the VMCB.  If something else caused
- * the exit, the event came later, and the time is Xen's.
+ * After an SVM exit, the NMI or interrupt stays pending and arrives in Xen just
+ * after STGI, before the guest's registers are copied from the VMCB.  If the
+ * exit had another cause, the event came after the exit and the sample is
+ * Xen's.
  */
 static bool classify_svm(struct vcpu *v, const struct cpu_user_regs *regs,
                          enum prof_trigger trigger,
@@ -107,7 +108,7 @@ bool prof_classify(const struct cpu_user_regs *regs, enum prof_trigger trigger,
     return false;
 }
 
-/* Hand-written assembly can keep the address of its frame in any of them. */
+/* Hand-written assembly can keep its frame's address in any register. */
 static void note_general_registers(struct prof_guest_state *state,
                                    const struct cpu_user_regs *r,
                                    unsigned long rax)
@@ -177,7 +178,7 @@ bool prof_find_guest_state(const struct cpu_user_regs *regs, bool in_guest,
     {
         unsigned long cr3;
 
-        /* Early in an exit, Xen's copies are still those of the last one. */
+        /* Early in an exit, Xen's copies are still from the previous exit. */
         __vmread(GUEST_RIP, &state->ip);
         __vmread(GUEST_RSP, &state->sp);
         __vmread(GUEST_CR3, &cr3);
@@ -204,7 +205,7 @@ static void peek_hvm(const struct vcpu *v, struct xenoprof2_peek *peek)
 
     peek->page_table = cr3_frame(v->arch.hvm.guest_cr[3]);
 
-    /* Not the live VMCB, which a nested guest can have unmapped. */
+    /* With nested HVM, the live VMCB may be unmapped, so it is not read. */
     if ( !cpu_has_svm )
         peek->syscall_entry = v->arch.hvm.vmx.lstar;
     else if ( !nestedhvm_enabled(v->domain) )

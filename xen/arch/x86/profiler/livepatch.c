@@ -19,8 +19,8 @@ extern nmi_callback_t *nmi_callback;
 extern struct notifier_head cpu_chain;
 
 /*
- * The core starts with the first hypercall.  No hook is told of an apply that
- * timed out, so what a hook had started would be left behind.
+ * The core starts with the first hypercall, not in a live patch hook.  No hook
+ * is called when an apply times out, so nothing could stop the core again.
  */
 static enum { FRESH, RUNNING, ENDED } state;
 static DEFINE_SPINLOCK(state_lock);
@@ -63,11 +63,12 @@ static long hypercall(unsigned int op, XEN_GUEST_HANDLE_PARAM(void) arg)
 }
 
 /*
- * Xen has one slot for an NMI callback.  We keep it, or our NMIs would be
- * unknown ones while another user has it, and call that user first.
+ * Xen has one slot for an NMI callback.  The profiler keeps the slot and calls
+ * any other user first.  Otherwise our NMIs would be reported as unknown while
+ * another user had the slot.
  *
- * Live patching is such a user.  So the slot becomes ours as the apply ends,
- * and is given back as the revert does.
+ * Live patching itself uses the slot.  So the slot becomes ours at the end of
+ * the apply, and is given back at the end of the revert.
  */
 static nmi_callback_t *other_callback;
 static nmi_callback_t *no_callback; /* Older releases have a dummy, not NULL. */
@@ -100,7 +101,7 @@ static void unset_other_callback(void)
         .old_size = MIN_FUNCTION_SIZE, .version = LIVEPATCH_PAYLOAD_VERSION,   \
     }
 
-/* Room for ENDBR and a jump, which the smallest of the three has. */
+/* Room for ENDBR and a jump, which all three replaced functions have. */
 #define MIN_FUNCTION_SIZE 9
 
 struct livepatch_func __section(".livepatch.funcs") prof_replacements[] = {
@@ -119,8 +120,9 @@ static void cf_check sleep(void)
 static void (*const sleep_pointer)(void) = sleep;
 
 /*
- * The idle loop is made to read our pointer.  To change pm_idle itself would
- * not do: Xen saves it, and compares it when dom0 uploads C-states.
+ * Patches the idle loop to read @pointer where it read pm_idle.  Changing
+ * pm_idle itself would not work: Xen saves its value, and compares it when dom0
+ * uploads C-states.
  */
 static void point_idle_loop_at(void (*const *pointer)(void))
 {
@@ -148,7 +150,7 @@ static void cf_check load(void)
 {
     point_idle_loop_at(&sleep_pointer);
 
-    /* register_cpu_notifier() is init code, and long gone. */
+    /* register_cpu_notifier() is init code, which Xen has freed. */
     list_add_tail(&cpu_nfb.chain, &cpu_chain.head);
 }
 LIVEPATCH_LOAD_HOOK(load);

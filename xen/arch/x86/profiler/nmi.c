@@ -3,13 +3,14 @@
 #include "nmi.h"
 #include "wake.h"
 
-/* No more foreign NMIs than this can be mistaken for late ones, in a row. */
+/* Limits how many foreign NMIs in a row can be mistaken for late ones. */
 #define MAX_EXPECTED 4
 
 /*
- * Credits do not expire by the clock, which also runs while firmware or a
- * hypervisor below holds the CPU, and the NMI with it.  They age when the CPU
- * shows that it runs: in two heartbeats, or in three NMIs that are well apart.
+ * Expected NMIs do not expire by the clock, which also runs while firmware or
+ * an underlying hypervisor stalls the CPU and delays the NMI.  They expire once
+ * the CPU has shown that it runs: after two heartbeats, or after three NMIs
+ * that are WELL_APART.
  */
 #define EXPECTED_LIFE  3
 #define AGE_BY_BEAT    2
@@ -17,27 +18,37 @@
 #define LIFE_SHIFT     8
 #define nr_expected(c) ((c) & ((1U << LIFE_SHIFT) - 1))
 
-/* The watchdog's counter is loaded with no less than -2^31. */
+/*
+ * The watchdog's counter starts at -2^31 or above, so overflow clears bit 31.
+ */
 #define WATCHDOG_SIGN (1U << 31)
 
 #define STATUS_PORT   0x61
 #define STATUS_ERRORS 0xc0
 #define STATUS_ABSENT 0xff
 
-/* After the source has stopped: for as long as credits last, and one more. */
+/*
+ * Heartbeats that still check STATUS_PORT after the source has stopped: for as
+ * long as a late NMI can be expected, and one more.
+ */
 #define CHECKS_AFTER_STOP 4
 
 enum { TICK_NONE, TICK_SENT, TICK_OVERDUE };
 
 /*
- * No lock.  Another CPU only ever turns TICK_NONE into TICK_SENT.  All else is
- * done by this one, and by cmpxchg() where its NMI could come in between.
+ * There is no lock.  Other CPUs only change tick from TICK_NONE to TICK_SENT.
+ * The owning CPU makes all other changes, with cmpxchg() where its own NMI
+ * could interrupt.
  */
 struct nmi_cpu {
     unsigned int tick;
-    unsigned int expected; /* Their number, and above that their life. */
-    s_time_t last_nmi;     /* While there are credits. */
-    bool has_error;        /* The next NMI is Xen's, whatever else it is. */
+    /*
+     * Late NMIs: their number in the low bits, and their remaining life from
+     * LIFE_SHIFT up.
+     */
+    unsigned int expected;
+    s_time_t last_nmi; /* Kept up to date while late NMIs are expected. */
+    bool has_error;    /* Pass the next NMI to Xen, even if it is also ours. */
 } __cacheline_aligned;
 
 static struct nmi_cpu *__read_mostly nmi_cpus; /* From init to exit. */
@@ -59,7 +70,7 @@ void prof_nmi_expect(unsigned int nr)
     } while ( nr && cmpxchg(expected, old, new) != old );
 }
 
-/* If an NMI changes them meanwhile, they only live longer. */
+/* If an NMI races with this, the expected NMIs only expire later. */
 static void age_expected(struct nmi_cpu *cpu, unsigned int age)
 {
     unsigned int old = ACCESS_ONCE(cpu->expected);
@@ -72,7 +83,7 @@ void prof_nmi_send_tick(unsigned int cpu)
 {
     ASSERT(!local_irq_is_enabled() && cpu != smp_processor_id());
 
-    /* One at a time: a second NMI would find nothing to explain it. */
+    /* Send one tick at a time: a second NMI would find no cause. */
     if ( read_atomic(&nmi_cpus[cpu].tick) != TICK_NONE )
         return;
 
@@ -93,14 +104,18 @@ static bool watchdog_is_due(void)
     return count && !(count & WATCHDOG_SIGN);
 }
 
-/* The rare part of an NMI, with @ours causes of the profiler's found so far. */
+/*
+ * The slow path of an NMI in which the profiler has found @nr_ours causes of
+ * its own.  Updates the expected NMIs, and returns false if Xen must handle the
+ * NMI too.
+ */
 static bool noinline account_for_causes(struct nmi_cpu *cpu,
                                         unsigned int nr_ours)
 {
     s_time_t now, gap;
     unsigned int nr_xen;
 
-    /* On Intel, a late NMI has masked the entry that the watchdog shares. */
+    /* On Intel, a late NMI has masked LVTPC, which the watchdog also uses. */
     if ( !nr_ours && nmi_watchdog != NMI_NONE )
         apic_write(APIC_LVTPC, APIC_DM_NMI);
 
@@ -132,7 +147,7 @@ bool prof_nmi(const struct cpu_user_regs *regs)
 
     if ( read_atomic(&cpu->tick) != TICK_NONE )
     {
-        /* In this order, so that slow samples cannot keep a CPU in NMIs. */
+        /* Clear the tick last, so slow samples cannot keep a CPU in NMIs. */
         prof_nmi_timer_tick(regs);
         write_atomic(&cpu->tick, TICK_NONE);
         nr_ours++;
@@ -153,9 +168,10 @@ static bool status_shows_error(void)
 }
 
 /*
- * To read the port can cost an SMI, so a sample does not.  An error whose NMI
- * arrived as one with a sample's stays there, and gets another.  It must show
- * twice, or its own NMI may be on its way.
+ * Reading STATUS_PORT can cost an SMI, so samples do not read it.  If a
+ * hardware error's NMI merged with a sample's, the error stays latched in the
+ * port, and this function raises a new NMI for it.  The error must show at two
+ * heartbeats, since at the first its own NMI may still be pending.
  */
 static void cf_check check_status_port(void *unused)
 {
@@ -172,7 +188,7 @@ void prof_nmi_set_in_use(bool in_use)
 {
     ASSERT(prof_is_locked());
 
-    /* What showed before there were samples is not theirs to report. */
+    /* Raise no NMI for an error that was latched before sampling began. */
     if ( in_use && !port_checks_left )
         beats_with_error = status_shows_error() ? 2 : 0;
     if ( in_use )
@@ -182,8 +198,9 @@ void prof_nmi_set_in_use(bool in_use)
 }
 
 /*
- * A tick that lasts two heartbeats was swallowed, as by a live patch.  It
- * cannot be on its way: its sender had interrupts off, and has answered since.
+ * A tick that stays unanswered for two heartbeats lost its NMI to another
+ * handler, such as live patching's.  The NMI cannot still be pending: its
+ * sender had interrupts off while sending, and has answered an IPI since.
  */
 static void cf_check age_cpu(void *unused)
 {
@@ -228,7 +245,7 @@ int prof_arch_init(void)
 {
     struct nmi_cpu *cpus = xzalloc_array(struct nmi_cpu, nr_cpu_ids);
 
-    smp_wmb(); /* An NMI may use them at once. */
+    smp_wmb(); /* An NMI may use the array at once. */
     ACCESS_ONCE(nmi_cpus) = cpus;
 
     return cpus ? 0 : -ENOMEM;

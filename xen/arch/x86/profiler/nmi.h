@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Whose an NMI is.  It does not say, several can arrive as one, and one that
- * nobody claims can end the host.  So each NMI is searched for its causes: a
- * tick that was sent, a counter's overflow, the watchdog.  For each cause
- * beyond the first another NMI may still come, and the CPU gets a credit.  An
- * NMI with no cause uses up a credit, or else is Xen's.
+ * Decides whether an NMI is the profiler's.  An NMI does not identify its
+ * source, several can merge into one, and an unclaimed NMI can crash the host.
+ * So each NMI is checked for its causes: a tick that was sent, a counter's
+ * overflow, the watchdog.
+ *
+ * For each cause beyond the first, another NMI may still arrive after its cause
+ * has been handled, so the CPU expects one late NMI.  An NMI with no cause is
+ * claimed if one is expected, and is otherwise left to Xen.
  */
 
 #ifndef X86_PROFILER_NMI_H
@@ -12,16 +15,19 @@
 
 #include "arch.h"
 
-/* A source whose NMIs can hide those of a hardware error is running, or not. */
+/* Set while a source runs whose NMIs can hide a hardware error's NMI. */
 void prof_nmi_set_in_use(bool is_in_use);
 
-/* Gives this CPU credits, for NMIs whose cause will be gone. */
+/* Lets this CPU claim @nr more late NMIs, which will show no cause. */
 void prof_nmi_expect(unsigned int nr);
 
-/* Has @cpu call prof_nmi_timer_tick(), unless it is still to do so. */
+/* Has @cpu call prof_nmi_timer_tick(), unless a tick is already pending. */
 void prof_nmi_send_tick(unsigned int cpu);
 
-/* The sources' parts of an NMI.  The second returns the number of overflows. */
+/*
+ * The sources' NMI handlers.  prof_counters_nmi() returns how many counters
+ * overflowed.
+ */
 void prof_nmi_timer_tick(const struct cpu_user_regs *regs);
 unsigned int prof_counters_nmi(const struct cpu_user_regs *regs);
 

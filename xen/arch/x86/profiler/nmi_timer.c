@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Sampling by NMI with no device: a Xen timer on one CPU sends it to others.
- * A CPU that sampled itself would only ever see its timer's code.
+ * Sampling by NMI with no device: a Xen timer on one CPU sends NMIs to other
+ * CPUs.  A CPU that sampled itself would only ever see its timer's code.
  */
 
 #include "inject.h"
@@ -10,7 +10,7 @@
 #include "tick_schedule.h"
 #include "wake.h"
 
-/* Constant while it runs, but for the pace, which is its timer's. */
+/* Constant while the source runs, except that the timer advances schedule. */
 struct sender {
     struct timer timer;
     struct prof_tick_schedule schedule;
@@ -72,7 +72,7 @@ static int cf_check nmi_timer_start(s_time_t period)
     write_atomic(&tick_period, period);
     prof_nmi_set_in_use(true);
 
-    /* Every other one is behind, so that no sender is sampled as it sends. */
+    /* Odd senders start later, so that no sender is sampled as it sends. */
     for ( i = 0; i < nr_senders; i++ )
     {
         s_time_t first = now + i % 2 * min(period / 2, MILLISECS(10));
@@ -93,7 +93,7 @@ static void cf_check nmi_timer_stop(void)
         kill_timer(&senders[i].timer);
     XFREE(senders);
 
-    /* A tick that is on its way is still claimed, and takes no sample. */
+    /* A tick that is still pending is claimed, but takes no sample. */
     write_atomic(&tick_period, 0);
     prof_synchronize();
     prof_nmi_set_in_use(false);

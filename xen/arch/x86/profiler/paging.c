@@ -6,7 +6,10 @@
 
 #include "arch.h"
 
-/* One step down tables of any kind.  Returns whether @frame is now the data. */
+/*
+ * Follows one entry of a guest's page table, EPT or NPT.  Returns whether
+ * @frame is now the data page, and not another table.
+ */
 static bool step_down(uint64_t entry, unsigned int level, unsigned long page,
                       unsigned long *frame)
 {

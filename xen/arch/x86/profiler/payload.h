@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What link_payload.py finds in the hypervisor that a live patch is for, and
- * adds to it.  The two must agree on these layouts.
+ * Data that link_payload.py extracts from the target hypervisor and adds to the
+ * live patch.  The script and this header must agree on these layouts.
  */
 
 #ifndef X86_PROFILER_PAYLOAD_H
@@ -9,8 +9,7 @@
 
 #include "compat.h"
 
-/* What the CFA is reckoned from: the stack pointer as it was before the call.
- */
+/* The base register of the CFA, which is the stack pointer before the call. */
 enum { PROF_NO_RULE, PROF_CFA_BY_SP, PROF_CFA_BY_BP };
 
 /* A row of .debug_frame.  It holds from its offset up to the next rule's. */
@@ -29,7 +28,10 @@ struct prof_code {
 
 extern const struct prof_code prof_xen_code, prof_own_code;
 
-/* The displacements by which idle_loop() reads pm_idle, and then NULL. */
+/*
+ * The addresses of the displacements by which idle_loop() reads pm_idle.  The
+ * list ends with NULL.
+ */
 extern int32_t *const prof_idle_operands[];
 
 #endif /* X86_PROFILER_PAYLOAD_H */

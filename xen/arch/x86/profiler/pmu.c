@@ -20,7 +20,9 @@ static void give_back_lvtpc(struct prof_pmu *pmu)
     if ( !pmu->holds_lvtpc )
         return;
 
-    /* The entry may have had vector 0, which it is an error to write. */
+    /*
+     * The saved LVTPC may have vector 0, and writing that raises an APIC error.
+     */
     lvterr = apic_read(APIC_LVTERR);
     apic_write(APIC_LVTERR, lvterr | APIC_LVT_MASKED);
     apic_write(APIC_LVTPC, pmu->saved_lvtpc);
@@ -115,7 +117,7 @@ void prof_counter_load(const struct prof_counter *counter, uint64_t load)
     wrmsrl(counter->load_msr, -load & counter->count_mask);
 }
 
-/* A CPU with no global control has only counters with a register each. */
+/* For CPUs with no global control, where each counter has its own register. */
 static void write_controls(const struct prof_pmu *pmu, uint64_t mask)
 {
     const struct prof_counter *c;
@@ -140,7 +142,10 @@ uint64_t prof_pmu_pause(const struct prof_pmu *pmu)
     return global;
 }
 
-/* The status before the entry, or Intel's big cores raise a second NMI. */
+/*
+ * Clear the overflow status before unmasking LVTPC, or Intel's big cores raise
+ * a second NMI.
+ */
 void prof_pmu_resume(const struct prof_pmu *pmu, uint64_t global)
 {
     if ( pmu->global_bits )

@@ -14,7 +14,7 @@
 #define PROF_MAX_FIXED    3
 #define PROF_MAX_COUNTERS (PROF_MAX_GENERAL + PROF_MAX_FIXED)
 
-/* Both vendors' event selects have these. */
+/* Bits that Intel's and AMD's event select registers share. */
 #define PROF_SELECT_CONFIG    0xff84ffffUL /* All that a caller may choose. */
 #define PROF_SELECT_ALL_RINGS (3UL << 16)
 #define PROF_SELECT_INTERRUPT (1UL << 20)
@@ -24,14 +24,14 @@ struct prof_counter {
     /* From the driver. */
     uint32_t control_msr, count_msr, load_msr;
     uint32_t fixed_config; /* The one event that it counts, or 0 for any. */
-    uint64_t control_mask; /* Its part of the control register. */
+    uint64_t control_mask; /* The counter's bits in control_msr. */
     uint64_t enable_bits, run_bits, interrupt_bits;
     uint64_t global_bit;
     uint64_t count_mask;
     uint64_t max_load;
 
     bool running;
-    uint64_t control; /* Its part, while it runs. */
+    uint64_t control; /* The value of its control_mask bits while it runs. */
     uint64_t saved_control, saved_count;
 };
 
@@ -44,12 +44,12 @@ struct prof_pmu {
     struct prof_counter counters[PROF_MAX_COUNTERS];
 
     uint64_t global_bits;     /* Of the counters that are running. */
-    uint64_t global_bits_set; /* Those that had to be turned on. */
+    uint64_t global_bits_set; /* The global_bits that were off before. */
     bool holds_lvtpc;
     uint32_t saved_lvtpc;
 };
 
-/* The drivers.  Each fills in a zeroed @pmu if the CPU is one of its own. */
+/* The drivers.  Each fills in a zeroed @pmu if it supports this CPU. */
 bool prof_intel_describe(struct prof_pmu *pmu);
 bool prof_amd_describe(struct prof_pmu *pmu);
 
@@ -87,11 +87,16 @@ bool prof_counter_start(struct prof_pmu *pmu, struct prof_counter *counter,
 /* Stop all counters, and put every register back as it was. */
 void prof_pmu_stop(struct prof_pmu *pmu);
 
-/* These three are for an NMI, and cannot fault on counters that were started.
+/*
+ * Load, pause and resume are safe in NMI context: they cannot fault on counters
+ * that were started.
  */
 void prof_counter_load(const struct prof_counter *counter, uint64_t load);
 
-/* Returns what the next needs, which also acknowledges all overflows. */
+/*
+ * Pass the result of prof_pmu_pause() to prof_pmu_resume(), which also
+ * acknowledges all overflows.
+ */
 uint64_t prof_pmu_pause(const struct prof_pmu *pmu);
 void prof_pmu_resume(const struct prof_pmu *pmu, uint64_t global);
 

@@ -70,7 +70,7 @@ static void add_general(struct prof_pmu *pmu)
         counter =
             prof_pmu_add_general(pmu, i, MSR_P6_EVNTSEL(i), MSR_P6_PERFCTR(i));
 
-        /* The old address takes 32 bits, and extends their sign. */
+        /* The legacy MSR takes 32 bits, and sign-extends them. */
         if ( pmu->info.flags & XENOPROF2_PMU_FULL_WIDTH )
             counter->load_msr = MSR_IA32_A_PERFCTR0 + i;
         else
@@ -84,7 +84,7 @@ bool prof_intel_describe(struct prof_pmu *pmu)
     unsigned int eax, ebx, ecx, edx;
     uint64_t misc;
 
-    /* A hypervisor below may show the leaf and yet have no counters. */
+    /* An underlying hypervisor may show leaf 0xa and yet have no counters. */
     if ( current_cpu_data.x86_vendor != X86_VENDOR_INTEL ||
          current_cpu_data.cpuid_level < 0xa ||
          prof_rdmsr_safe(MSR_IA32_MISC_ENABLE, &misc) ||

@@ -24,7 +24,7 @@ static unsigned int try_counter(struct prof_pmu *pmu,
 {
     unsigned int state = XENOPROF2_PMU_ABSENT;
 
-    /* Then it is the watchdog's, or the firmware's. */
+    /* A counter that is already enabled is the watchdog's or the firmware's. */
     if ( is_enabled(counter) )
         return XENOPROF2_PMU_TAKEN;
 

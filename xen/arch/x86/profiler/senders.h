@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Who samples whom.  The online CPUs stand in a circle, and a few of them are
- * senders.  Each sends its ticks to those after it, up to and with the next
- * sender.  So none samples itself, and none spends long on sending.
+ * Which CPU sends the NMI timer's ticks to which.  The online CPUs form a
+ * circle, and a few of them are senders.  Each sender ticks the CPUs after it,
+ * up to and including the next sender.  So no CPU samples itself, and no sender
+ * spends long on sending.
  */
 
 #ifndef X86_PROFILER_SENDERS_H
@@ -12,17 +13,17 @@
 
 #define PROF_MAX_TARGETS 8
 
-/* An even number, so that neighbours can always take turns. */
+/* The number is even, so that neighbouring senders can always alternate. */
 static inline unsigned int prof_nr_senders(unsigned int nr_cpus)
 {
     return 2 * DIV_ROUND_UP(nr_cpus, 2 * PROF_MAX_TARGETS);
 }
 
-/* The sender whose turn it is to sample the CPU after the one at @place. */
+/* The sender that ticks the CPU at @position + 1 in the circle. */
 static inline unsigned int prof_sender_of(unsigned int position,
                                           unsigned int nr_cpus)
 {
     return position * prof_nr_senders(nr_cpus) / nr_cpus;
 }
 
-#endif /* X86_PROFILER_RELAY_H */
+#endif /* X86_PROFILER_SENDERS_H */

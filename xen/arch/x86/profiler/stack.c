@@ -6,11 +6,11 @@
 
 #define MAX_KERNEL_STACKS 3 /* An exception's, an interrupt's, a task's. */
 
-/* Of an interrupt frame, in words. */
+/* Offsets in an interrupt frame, in words. */
 enum { FRAME_IP, FRAME_CS, FRAME_FLAGS, FRAME_SP, FRAME_SS, FRAME_WORDS };
 #define FRED_PADDING 2
 
-/* A user's code may keep data this far below its stack pointer. */
+/* User code may keep data this far below its stack pointer. */
 #define RED_ZONE 128
 
 unsigned int __read_mostly prof_stack_room;
@@ -71,9 +71,9 @@ static void copy_words(void *to, const void *from, unsigned long size)
 }
 
 /*
- * Copies the stack from @sp up.  Returns the stack pointer of the stack that it
- * was entered from, or 0.  That is only a guess, by Linux's habits, and at
- * worst copies other bytes of the same guest.
+ * Copies the stack from @sp up.  Returns the stack pointer of the stack from
+ * which this one was entered, or 0.  The result is a guess based on Linux's
+ * stack layout; a wrong guess only copies other bytes of the same guest.
  */
 static unsigned long copy_stack(struct prof_parts *parts,
                                 const struct prof_guest_state *guest,

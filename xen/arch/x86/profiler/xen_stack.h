@@ -6,7 +6,7 @@
 
 #include "arch.h"
 
-/* The part of prof_stack_capture() that is Xen's own. */
+/* The part of prof_stack_capture() that records Xen's callers. */
 void prof_xen_stack_capture(struct prof_parts *parts,
                             const struct cpu_user_regs *regs);
 
@@ -16,8 +16,9 @@ struct prof_walk {
 };
 
 /*
- * By frame pointers if the profiler is built in, and by rules in a live patch.
- * Returns whether it reached the top of the stack.
+ * Unwinds by frame pointers if the profiler is built in, and by .debug_frame
+ * rules in a live patch.  Returns whether the walk reached the top of the
+ * stack.
  */
 bool prof_walk_xen_stack(struct prof_walk *walk,
                          const struct cpu_user_regs *regs);
