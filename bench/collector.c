@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Xen's ring code fills the rings of 1,024 domains, and the recorder takes the
- * samples to a subscriber's file.  The time is the CPU's, of all threads, less that of the filling.
+ * Xen's ring code fills the rings of 1,024 domains, and the recorder takes the samples to a
+ * subscriber's file.  The result is the CPU time of all threads, less the time spent filling the
+ * rings.
  */
 #include <err.h>
 #include <stdio.h>

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Runs in dom0.  Drives the hypercall by hand, in every state and with bad
- * arguments, and prints "NAME RESULT" for each step.  With an argument it only
- * prints the "state", the failures that were "injected", dom0's "cpus" in five seconds,
- * or does the "cycles".
- * With "frames DOMID COUNT" it tries one in 16 of a guest's, and prints how many are there.
+ * Runs in dom0.  Makes the hypercall directly, in every state and with bad arguments, and prints
+ * "NAME RESULT" for each step.  With arguments, it does one thing instead:
+ *
+ *     state               prints the profiler's state and pages
+ *     injected            prints the number of injected failures
+ *     cpus                prints the CPUs that dom0 uses over five seconds
+ *     cycles              starts and stops each source 200 times
+ *     frames DOMID COUNT  reads every 16th of COUNT frames, and estimates how many exist
  */
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Shows Xen's event mask, and whether it traces.  With "on MASK" or "off MASK" it
- * sets both first.  Xen tells only of the mask, so it watches the buffers.
+ * Prints Xen's event mask, and whether Xen traces.  With "on MASK" or "off MASK", sets both first.
+ * Xen reports only the mask, so the probe watches the buffers for new records.
  */
 #include <sys/mman.h>
 #include <unistd.h>
@@ -26,7 +26,7 @@ static void *map(struct host *host, xen_pfn_t frame)
 	return xenforeignmemory_map(host->memory, DOMID_XEN, PROT_READ, 1, &frame, NULL);
 }
 
-/* The lists of the lab's first two CPUs begin in the directory's first page. */
+/* The frame lists of the lab's first two CPUs begin in the directory's first page. */
 static uint64_t produced(struct host *host, const struct t_info *directory)
 {
 	const uint32_t *frames = (const uint32_t *)directory;

@@ -130,7 +130,7 @@ static void add_sample(struct batch *batch, struct xenoprof2_sample sample)
 	g_byte_array_append(batch->records, (const uint8_t *)&stack, extra);
 }
 
-/* Any event comes once a nanosecond. */
+/* Every event occurs once a nanosecond. */
 static uint64_t period_of(uint32_t event)
 {
 	const struct xenoprof2_event *settings = &host->sampling.events.events[event];

@@ -18,13 +18,13 @@ struct fake_host {
 
 	/* A test sets these. */
 	_Atomic bool has_private_counters, starves_first_timer, holds_symbols, is_silent;
-	_Atomic unsigned int refusals; /* So many of the next starts fail. */
+	_Atomic unsigned int refusals; /* This many of the next starts fail. */
 	_Atomic uint64_t skipped_ns, losses;
-	_Atomic uint64_t next_drain_us; /* It takes this long. */
+	_Atomic uint64_t next_drain_us; /* The next drain takes this long. */
 	_Atomic bool runs_xen; /* The first CPU then runs Xen for web, two calls deep. */
 	const char *_Atomic name_of_web;
 
-	/* And reads these. */
+	/* A test reads these. */
 	_Atomic bool is_open, is_running;
 	_Atomic unsigned int rate, readings, clean_ups;
 
@@ -35,7 +35,7 @@ struct fake_host {
 	uint64_t drained_ns, next_ns[XENOPROF2_MAX_EVENTS];
 };
 
-/* There is one at a time.  @cache_dir may be NULL. */
+/* Only one fake host can exist at a time.  @cache_dir may be NULL. */
 struct fake_host *fake_host_create(const char *cache_dir);
 void fake_host_destroy(struct fake_host *host);
 

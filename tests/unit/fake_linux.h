@@ -25,7 +25,9 @@ void fake_linux_destroy(struct fake_linux *guest);
 
 void fake_set(struct fake_linux *guest, uint64_t structure, enum field field, uint64_t value);
 
-/* A look at one sample of the process, as it is now, at @ip.  The look is the caller's to clear. */
+/*
+ * Initialises @scan with one sample of the process, as it is now, at @ip.  The caller clears @scan.
+ */
 void fake_sample(struct fake_linux *guest, struct census_look *look, uint64_t ip, uint64_t time_ns);
 
 #endif

@@ -12,7 +12,7 @@ static struct fake_linux *guest;
 static struct census *census;
 static struct process_table *table;
 static GBytes *libc;
-static uint64_t qsort_at; /* In the file, whose code lies at its own offsets. */
+static uint64_t qsort_at; /* An offset in the file, whose code is linked at its file offsets. */
 
 static void boot(uint64_t evicted, bool has_vma_list)
 {
@@ -34,7 +34,7 @@ static void shut_down(void)
 	g_bytes_unref(libc);
 }
 
-/* Returns the program whose tables it wants, or NULL. */
+/* Returns the first program whose tables the scan requests, or NULL. */
 static const struct guest_program *finish_look(struct census_look *look)
 {
 	const struct guest_program *program;
@@ -107,7 +107,7 @@ Test(inspect, missing_pages_cost_names_and_rules_but_make_none_wrong)
 			uint64_t start = part->base + symbol->offset;
 			const struct symbol *real = symtab_find(whole->table, start - whole->base);
 
-			/* It can be an alias, whose better name is missing. */
+			/* The name can be an alias, if the page with the better name is missing. */
 			cr_assert(is_stand_in(name_at(part, start)) ||
 				  (real->size == symbol->size &&
 				   !is_stand_in(name_at(whole, start))));
@@ -138,7 +138,7 @@ Test(inspect, a_sample_never_goes_to_the_next_owner_of_its_task)
 		boot(0, false);
 		sample_and_look(10);
 
-		/* The pid runs something else, which has gone again before the look. */
+		/* The pid runs something else, which has gone again before the scan. */
 		fake_set(guest, guest->task, TASK_EXECS, 1);
 		fake_sample(guest, &look, FAKE_CODE_AT + qsort_at, 20);
 		fake_set(guest, guest->task, changes[i], 3);

@@ -60,7 +60,7 @@ static void let_pass(double seconds)
 	json_decref(rig_ask(rig, PACKET_STATUS, ""));
 }
 
-/* Returns the seconds that it covers. */
+/* Returns the seconds that the session covers. */
 static double open_session(const char *name)
 {
 	static const struct filter all;
@@ -106,7 +106,7 @@ static bool warns(const char *words)
 	return false;
 }
 
-/* Its rate, the CPUs of both guests, and web's split. */
+/* Checks the session's rate, the CPU use of both guests, and web's split by function. */
 static void assert_true_to_the_work(const char *name, unsigned int rate)
 {
 	double due = open_session(name) * rate;
@@ -421,7 +421,7 @@ Test(recorder, a_source_that_starves_gives_way_for_all)
 	let_pass(2);
 	cr_assert(subscriber_run(two.subscriber, -1, &error) && two.subscriber->source_gave_way);
 
-	/* As it leaves, it would keep its connection for the next subscription. */
+	/* Otherwise the subscriber would keep its connection open for the next subscription. */
 	two.subscriber->source_gave_way = false;
 	subscriber_destroy(two.subscriber);
 	rig_end(&one);

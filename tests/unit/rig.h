@@ -18,10 +18,10 @@ struct rig *rig_create(struct platform *platform);
 /* Deletes the sessions too. */
 void rig_destroy(struct rig *rig);
 
-/* Returns the status, once the recorder has drained the backend and passed all on. */
+/* Returns the status, once the recorder has drained the backend and delivered every batch. */
 json_t *rig_ask(struct rig *rig, enum packet_type type, const char *command);
 
-/* Its sessions are NAME-1, NAME-2 and so on, by the request's command. */
+/* A subscriber whose sessions are NAME-1, NAME-2 and so on, where NAME is the request's command. */
 struct client_files {
 	struct rig *rig;
 	const char *name;
@@ -33,10 +33,10 @@ struct client_files {
 bool rig_subscribe(struct client_files *client, struct rig *rig, struct request request,
 		   GError **error);
 
-/* Takes what has come. */
+/* Handles the packets that have arrived. */
 void rig_read(struct client_files *client);
 
-/* Completes its sessions, and leaves. */
+/* Completes the client's sessions, and unsubscribes. */
 void rig_end(struct client_files *client);
 
 #endif

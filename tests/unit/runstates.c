@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* From Xen's readings and trace records to the vCPUs' times, and from claims to guests. */
+/* The vCPUs' times from Xen's readings and trace records, and the guests that back ends serve. */
 #include <criterion/criterion.h>
 
 #include "backend/sched_replay.h"
@@ -114,7 +114,7 @@ Test(runstates, a_trace_tells_times_holders_and_delays_whichever_cpu_is_read_fir
 	cr_assert_float_eq((double)web.time[RUNSTATE_OFFLINE], 100 * MS, MS / 5);
 	cr_assert(!sched_replay_read(replay, 1, 1, 200 * MS, &web, &is_offline));
 
-	/* After a stop, the way back onto an idle CPU is no wait. */
+	/* After a pause, the time to get back onto an idle CPU does not count as waiting. */
 	change(replay, 0, 201, IDLE_DOMID, RUNSTATE_WAITING, RUNSTATE_RUNNING);
 	change(replay, 1, 210, 1, RUNSTATE_OFFLINE, RUNSTATE_WAITING);
 	change(replay, 0, 220, 1, RUNSTATE_WAITING, RUNSTATE_RUNNING);
@@ -153,7 +153,9 @@ Test(runstates, a_driver_domain_can_blame_only_its_own_clients)
 	cr_assert_null(find_served(&all, &driver, 5, XENOPROF2_SERVES_DISK | 9).guest);
 	cr_assert_null(find_served(&all, &driver, 5, 77 << 16 | 2).guest);
 
-	/* A helper is a process of our own domain, and an interrupt in it is not its work. */
+	/*
+	 * A helper is a process of our own domain, and an interrupt during its run is not its work.
+	 */
 	cr_assert_eq(find_served(&all, &own, 70, 0).guest, &stranger);
 	cr_assert_null(find_served(&all, &driver, 70, 0).guest);
 	cr_assert_null(find_served(&all, &own, 70, XENOPROF2_SERVES_NOBODY).guest);

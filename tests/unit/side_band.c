@@ -40,7 +40,7 @@ static void set_up(void)
 
 TestSuite(side_band, .init = set_up);
 
-/* It claims to be domain 2, and that its program is a file of dom0's. */
+/* The agent claims to be domain 2, and that its program is a file of dom0's. */
 static void tell_of_a_program(void)
 {
 	g_autoptr(Image) program = program_create("/../../etc/shadow");

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A guest's process with any program in its page cache, and any changes to the kernel's structures.
+/*
+ * Inspects a process with an arbitrary program in its page cache, and corrupted kernel structures.
  */
 #include "../../unit/fake_linux.h"
 #include "../fuzz.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What an agent sends, and then a sample whose stack is unwound by those rules. */
+/* Arbitrary messages from an agent, and then a sample that is unwound by the rules in them. */
 #include "recorder/side_band.h"
 
 #include "../fuzz.h"
@@ -23,7 +23,7 @@ static void keep(struct sink *sink, enum chunk_kind kind, GByteArray *records)
 	g_byte_array_unref(records);
 }
 
-/* As the recorder does it, from the record to what the session is told. */
+/* Follows the recorder's path, from the backend's record to what the session is sent. */
 static void store_sample(struct outlet outlet, const struct domain *domain,
 			 const struct agent_state *agent, struct cursor bytes)
 {
@@ -80,7 +80,7 @@ void fuzz(struct cursor input)
 	side_band_destroy(band);
 	put_end(stream);
 
-	/* It can neither damage the session nor speak for another domain. */
+	/* The agent can neither damage the session nor speak for another domain. */
 	session = session_open((struct session_name){ "/dev/null", as_file(file->data, file->len) },
 			       NULL);
 	g_assert(!session_part(session, 0)->damaged_metadata);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A file of xentrace's. */
+/* Reads the input as a file from xentrace, and writes every view of it. */
 #include "../fuzz.h"
 #include "exits/summary.h"
 

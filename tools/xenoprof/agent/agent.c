@@ -10,7 +10,9 @@
 #include "agent/own_kernel.h"
 #include "util/file.h"
 
-/* The driver wakes us for an invitation.  This is for when it cannot, as across a migration. */
+/*
+ * The driver wakes us for an invitation.  This poll is for when it cannot, as across a migration.
+ */
 #define IDLE_INTERVAL_MS 1000
 #define FULL_INTERVAL_MS 10
 
@@ -113,7 +115,7 @@ static bool take_part(int driver, int stop_fd, int step_fd,
 	return follower;
 }
 
-/* Each recording gets a descriptor of its own, since closing that is how to leave it. */
+/* Each recording gets its own descriptor, since the agent leaves a recording by closing it. */
 bool agent_serve(int lock, int stop_fd, int step_fd, struct agent_listener *listener,
 		 GError **error)
 {

@@ -5,20 +5,20 @@
 
 #include "util/error.h"
 
-/* Hears of the troubles that the agent outlives. */
+/* Is told of the errors that the agent survives. */
 struct agent_listener {
 	void (*tell)(struct agent_listener *listener, const char *text);
 };
 
 /*
- * Runs until @stop_fd is readable.  It fails only if another agent is running here, which it
- * learns by locking @lock, a descriptor of the driver.  If @step_fd is not -1, the agent has no
- * timer, and works each time that this eventfd is written.
+ * Runs until @stop_fd is readable.  Fails only if another agent is running in this domain, which it
+ * detects by locking @lock, a descriptor of the driver.  If @step_fd is not -1, the agent has no
+ * timer, and takes one step each time that this eventfd is written.
  */
 bool agent_serve(int lock, int stop_fd, int step_fd, struct agent_listener *listener,
 		 GError **error);
 
-/* The same, but it opens the driver, and waits for one that is not there yet. */
+/* Like agent_serve(), but opens the driver, and first waits for it to be loaded. */
 bool agent_run(int stop_fd, struct agent_listener *listener, GError **error);
 
 #endif

@@ -13,21 +13,21 @@
 /* Returns a descriptor, or -1.  It is readable when the invitation may have changed. */
 int driver_open(GError **error);
 
-/* -EPERM if there is no invitation.  The texts in the terms are made to end. */
+/* Returns -EPERM if there is no invitation.  The strings in status->terms are NUL-terminated. */
 int driver_status(int driver, struct xenoprof2_guest_status *status);
 
-/* Also gives what to add to local_clock_ns() to get Xen's time. */
+/* Like driver_status(), and gives the offset to add to local_clock_ns() to get Xen's time. */
 int driver_status_and_clock(int driver, struct xenoprof2_guest_status *status,
 			    uint64_t *offset_ret);
 uint64_t local_clock_ns(void);
 
 int driver_join(int driver);
 
-/* Appends all that are new to @samples, and moves @position on. */
+/* Appends the vCPU's new samples to @samples, and advances @position. */
 int driver_read(int driver, uint64_t invitation, uint32_t vcpu, uint64_t *position,
 		GArray *samples);
 
-/* At most XENOPROF2_GUEST_MAX_BYTES. */
+/* @size is at most XENOPROF2_GUEST_MAX_BYTES. */
 int driver_send(int driver, uint64_t invitation, uint32_t flags, const void *data, size_t size);
 
 #endif

@@ -14,7 +14,7 @@ struct follower {
 	uint32_t nr_vcpus;
 	uint64_t *positions;
 
-	/* Read, but later than the last step. */
+	/* Already read, but newer than the last step, so not handled yet. */
 	GArray *samples, *events;
 
 	struct task_feed *feed; /* NULL if it has to be opened again. */
@@ -96,7 +96,10 @@ static int compare_times(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-/* The scan takes time, so it shows what began meanwhile as if it had always been so. */
+/*
+ * The scan of /proc takes time, so it would show a process that began meanwhile as if it had always
+ * been there.  The feed's events correct for that.
+ */
 static void take_stock(struct follower *follower, uint64_t local_ns)
 {
 	g_autoptr(GHashTable) execed = g_hash_table_new(NULL, NULL),
@@ -189,7 +192,7 @@ struct follower *follower_create(const struct follower_options *options, GError 
 				 "cannot join the recording: %s; see whether it has ended in dom0",
 				 g_strerror(-result));
 
-	/* The first word from here tells dom0 that its samples now have their tasks. */
+	/* This first message tells dom0 that the guest's samples now carry their tasks. */
 	stream_flush(options->stream);
 	take_stock(follower, joined_ns);
 	return g_steal_pointer(&follower);
@@ -216,7 +219,9 @@ static void apply_events(struct follower *follower, uint64_t local_ns)
 	GArray *events = follower->events;
 	size_t done = 0;
 
-	/* After a gap any process may be another program, so all are looked at anew. */
+	/*
+	 * After a gap in the feed, any process may run another program, so all are scanned again.
+	 */
 	if (!follower->feed || !task_feed_read(follower->feed, events)) {
 		note(follower, &(struct process_event){ .change = PROCESSES_UNKNOWN,
 							.time_ns = follower->time_ns + 1 });
@@ -248,7 +253,7 @@ static void describe(void *context, const struct mapping *mapping)
 			  hit->follower->with_rules);
 }
 
-/* Only a hit shows that a runtime's map is worth looking for. */
+/* A runtime's perf map is looked for only once a sample hits its generated code. */
 static void name_generated_code(const struct hit *hit, const struct mapping *mapping)
 {
 	struct process_event event = { .change = PROCESS_MAPS,
@@ -281,11 +286,17 @@ static void handle_samples(struct follower *follower, uint64_t until_ns)
 		if (follower->options.visit)
 			follower->options.visit(follower->options.context, sample);
 
-		/* Or the profiler would be busiest with reading its own libraries. */
+		/*
+		 * Skip our own processes, or the profiler's main work would be reading its own
+		 * libraries.
+		 */
 		if (hit.process && !g_strcmp0(hit.process->name, OWN_PROCESS_NAME))
 			continue;
 
-		/* Only dom0 sees the callers, and they can be in any of its programs. */
+		/*
+		 * Only dom0 sees the callers, which can be in any program that the process has
+		 * mapped.
+		 */
 		if (hit.process && follower->with_rules &&
 		    g_hash_table_add(seen, (void *)hit.process))
 			visit_mappings(hit.process, until_ns, describe, &hit);

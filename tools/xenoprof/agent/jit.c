@@ -14,7 +14,7 @@
 #define MAX_OPEN_MAPS 256
 #define MAX_MAPS 4096
 
-/* A map is put whole each time, so a large one waits until it has grown by a quarter. */
+/* A map is sent whole each time, so a larger map waits until it has grown by a quarter. */
 #define SMALL_MAP (16 << 10)
 
 struct jit_map {
@@ -27,7 +27,7 @@ struct jit_maps {
 	struct stream *stream;
 	uint32_t domain;
 	GHashTable *by_pid;
-	GPtrArray *programs; /* Mappings outlast their pid. */
+	GPtrArray *programs; /* Kept to the end, since mappings outlast their pid. */
 };
 
 static void destroy_map(void *data)
@@ -56,7 +56,7 @@ void jit_maps_destroy(struct jit_maps *maps)
 
 struct jit_symbol {
 	uint64_t start, end;
-	const char *name; /* Its place in the text tells which came later. */
+	const char *name; /* Its position in the text shows which symbol came later. */
 };
 
 static int compare_starts(const void *left, const void *right)
@@ -147,7 +147,7 @@ struct image *jit_maps_find(struct jit_maps *maps, uint32_t pid)
 	root = g_strconcat(directory, "/root", NULL);
 	path = g_strdup_printf("/tmp/perf-%lu.map", innermost_pid(directory, pid));
 	fd = open_beneath(root, path, NULL);
-	/* Anyone can write to /tmp, so it must be the process's own. */
+	/* Anyone can write to /tmp, so the file must belong to root or to the process's user. */
 	if (fd < 0 || fstat(fd, &file) || stat(directory, &process) ||
 	    (file.st_uid && file.st_uid != process.st_uid))
 		return NULL;

@@ -11,13 +11,13 @@ void jit_maps_destroy(struct jit_maps *maps);
 /* The program that stands for a process's generated code, or NULL if it has no map. */
 struct image *jit_maps_find(struct jit_maps *maps, uint32_t pid);
 
-/* Puts the maps that have grown enough; with @is_urgent, all that have. */
+/* Writes to the stream the maps that have grown enough; with @is_urgent, all that have grown. */
 void jit_maps_refresh(struct jit_maps *maps, bool is_urgent);
 
-/* The pid has ended, or is used again. */
+/* Call when the process has ended, or its pid is reused. */
 void jit_maps_forget(struct jit_maps *maps, uint32_t pid);
 
-/* Lines of "START SIZE NAME", in hex.  Where two overlap, the later one counts. */
+/* Parses lines of "START SIZE NAME", in hex.  Where two symbols overlap, the later line wins. */
 struct symtab *parse_jit_map(char *text);
 
 #endif

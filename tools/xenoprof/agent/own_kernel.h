@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* This guest's kernel and modules, from /proc, into a follower's stream. */
+/* Writes this guest's kernel and module symbols, read from /proc, to a follower's stream. */
 #ifndef XENOPROF_AGENT_OWN_KERNEL_H
 #define XENOPROF_AGENT_OWN_KERNEL_H
 

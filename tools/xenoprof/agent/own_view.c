@@ -13,7 +13,7 @@
 struct own_view {
 	struct follower_options options;
 	struct builder *builder;
-	struct domain *domain; /* The builder's. */
+	struct domain *domain; /* Owned by the builder. */
 	struct own_kernel *kernel;
 	struct follower *follower;
 };
@@ -88,7 +88,7 @@ struct own_view *own_view_start(struct session_name session, GError **error)
 	options->stream = view->builder->stream;
 	put_domains(view, &status);
 
-	/* The slow first look is over before the recording's time begins. */
+	/* Finish the slow first scan before the recording's clock starts. */
 	options->epoch_ns = UINT64_MAX;
 	view->kernel = own_kernel_create(options, false);
 	own_kernel_look(view->kernel, true);

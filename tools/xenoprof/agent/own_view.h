@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A guest's recording of itself, from its copy of the samples that dom0 is having taken. */
+/* A guest's recording of itself, from its own copy of the samples that Xen takes for dom0. */
 #ifndef XENOPROF_AGENT_OWN_VIEW_H
 #define XENOPROF_AGENT_OWN_VIEW_H
 
@@ -18,10 +18,10 @@ const struct draft *own_view_draft(const struct own_view *view);
 
 struct own_totals {
 	uint64_t samples, lost, elapsed_ns;
-	bool was_ended; /* By dom0. */
+	bool was_ended; /* dom0 ended the recording. */
 };
 
-/* Until @stop_fd is readable, for @seconds if that is not 0, or until dom0 stops. */
+/* Runs until @stop_fd is readable, for @seconds if that is not 0, or until dom0 stops. */
 bool own_view_run(struct own_view *view, int stop_fd, double seconds, struct own_totals *totals_ret,
 		  GError **error);
 

@@ -95,7 +95,10 @@ static char *locate_file(const char *path, uint64_t inode, const struct mapping 
 	return NULL;
 }
 
-/* Not mapped, since a file that shrank meanwhile would kill us.  The vDSO is the same for all. */
+/*
+ * Reads rather than maps, since a file that shrank would raise SIGBUS.  Our own vDSO serves for all
+ * processes.
+ */
 static Elf *open_program(const char *place, int *fd_ret)
 {
 	const Elf64_Ehdr *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
@@ -120,7 +123,7 @@ static struct program *add_program(struct programs *programs, const struct task_
 	program->inode = task->inode;
 	program->code = find_code_segments(elf);
 
-	/* Where it lay is then unknown too, so no copy of it in a sysroot may name its code. */
+	/* Without code segments the load bias is unknown, so no sysroot copy may name its code. */
 	program->image->has_all_symbols = !program->code.count;
 	program->is_described = program->has_sent_rules = !program->code.count;
 	if (program->code.count)
@@ -198,7 +201,7 @@ void programs_describe(struct programs *programs, const struct mapping *mapping,
 		return;
 	place = program->inode ? locate_file(image->path, program->inode, mapping, by, &identity) :
 				 g_strdup(VDSO_PATH);
-	/* Another process that has it mapped may yet lead to it. */
+	/* The file may still be found later, through another process that has it mapped. */
 	if (!place || (identity && strcmp(identity, program->identity)) ||
 	    !(elf = open_program(place, &fd)))
 		return;
@@ -214,7 +217,7 @@ void programs_describe(struct programs *programs, const struct mapping *mapping,
 	program->is_described = true;
 	program->has_sent_rules = with_rules;
 
-	/* They have been sent, and the guest has better uses for the memory. */
+	/* The tables have been sent, and the guest has better uses for the memory. */
 	program_set_symbols(image, none = symtab_create(), 0, false);
 	g_clear_pointer(&image->rules, g_array_unref);
 }

@@ -6,7 +6,9 @@
 #include "agent/tasks.h"
 #include "session/records.h"
 
-/* Processes whose root directories may lead to a file.  The first has it mapped; 0 is none. */
+/*
+ * Processes through whose root directories a file may be found.  pids[0] has it mapped; 0 is none.
+ */
 struct witnesses {
 	uint32_t pids[3];
 };
@@ -17,11 +19,11 @@ void programs_destroy(struct programs *programs);
 /* Fills in the program and the bias of the event's mapping. */
 void programs_identify(struct programs *programs, struct task_event *task, struct witnesses by);
 
-/* Puts the symbols of a program that was hit, and its rules, unless that has been done. */
+/* Writes a sampled program's symbols, and its unwind rules if asked, unless already written. */
 void programs_describe(struct programs *programs, const struct mapping *mapping,
 		       struct witnesses by, bool with_rules);
 
-/* Whether it stands for all code that is in no file. */
+/* Whether @program is the placeholder for all code that is in no file. */
 bool is_anonymous(const struct programs *programs, const struct image *program);
 
 #endif

@@ -16,7 +16,7 @@
 
 struct task_feed {
 	GPtrArray *rings; /* A mapping keeps its event alive. */
-	GArray *stints; /* For each CPU: the one that its ring belongs to, or 0. */
+	GArray *stints; /* For each CPU: read_online_inode() when its ring was opened, or 0. */
 	long online_cpus;
 };
 
@@ -39,8 +39,8 @@ static void unmap_ring(void *ring)
 }
 
 /*
- * A CPU's events end for good when it goes offline.  Each time that it comes online this
- * directory is made anew, so its inode tells one stint from the next without waking the CPU.
+ * A CPU's perf events end for good when it goes offline.  Linux recreates this directory each time
+ * that the CPU comes online, so a new inode reveals a hotplug without waking the CPU.
  */
 static ino_t current_stint(unsigned int cpu)
 {
@@ -56,7 +56,7 @@ static bool has_same_cpus(const struct task_feed *feed)
 		if (g_array_index(feed->stints, ino_t, cpu) != current_stint(cpu))
 			return false;
 
-	/* This is all that there is to go by without sysfs. */
+	/* Without sysfs, only the number of online CPUs can show a change. */
 	return feed->online_cpus == sysconf(_SC_NPROCESSORS_ONLN);
 }
 
@@ -91,7 +91,7 @@ struct task_feed *task_feed_open(GError **error)
 
 		if (ring != MAP_FAILED) {
 			g_ptr_array_add(feed->rings, ring);
-		} else if (errno == ENODEV) { /* That is a CPU which is offline. */
+		} else if (errno == ENODEV) { /* The CPU is offline. */
 			stint = 0;
 		} else {
 			set_error(
@@ -121,7 +121,7 @@ static void read_mapping(struct cursor *c, struct task_event *task)
 	task->event.mapping.start = cursor_uint(c, 8);
 	task->event.mapping.end = task->event.mapping.start + cursor_uint(c, 8);
 	task->file_offset = cursor_uint(c, 8);
-	cursor_bytes(c, 8); /* The device, which stat() does not always give alike. */
+	cursor_bytes(c, 8); /* The device, which does not always match stat()'s. */
 	task->inode = cursor_uint(c, 8);
 	cursor_bytes(c, 16); /* The generation, the protection and the flags. */
 	task->text = g_strdup(cursor_string(c) ?: "");
@@ -177,7 +177,10 @@ static bool read_ring(struct perf_event_mmap_page *ring, GArray *events)
 		header.size = cursor_uint(&c, 2);
 		read_record(&header, cursor_take(&c, header.size - sizeof(header)), events);
 	}
-	/* The kernel tells of a loss only with the next record, which may be long in coming. */
+	/*
+	 * The kernel reports a loss only with the next record, which may be late.  So a ring that
+	 * is nearly full counts as a loss.
+	 */
 	return size < RING_BYTES - 2 * PAGE;
 }
 

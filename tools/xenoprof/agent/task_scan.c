@@ -67,7 +67,7 @@ void scan_processes(GArray *events, uint64_t time_ns)
 			continue;
 		if (g_str_has_suffix(task.text, "\n"))
 			task.text[strlen(task.text) - 1] = '\0';
-		/* A worker's name goes on with what it happens to be doing. */
+		/* A kworker's name has a suffix for its current work, which is cut off. */
 		if (g_str_has_prefix(task.text, "kworker/"))
 			task.text[strcspn(task.text, "-+")] = '\0';
 		task.event.pid = pid;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A backend takes samples from the host: through our profiler in Xen, through the classic one, or
- * by polling.  It has one or more sources, and tells what each can do by bits.
+ * A backend takes samples from the host: through our profiler in Xen, through the classic xenoprof,
+ * or by polling.  Each backend has one or more sources, whose bits say what they can do.
  */
 #ifndef XENOPROF_BACKEND_BACKEND_H
 #define XENOPROF_BACKEND_BACKEND_H
@@ -11,17 +11,18 @@
 
 enum source_trait {
 	SOURCE_TAKES_STACKS = 1 << 0,
-	SOURCE_ON_REQUEST = 1 << 1, /* It can harm the host, so "auto" does not take it. */
-	SOURCE_OWES_RATE = 1 << 2, /* Its batches tell when it falls far short of its rate. */
-	SOURCE_IS_TIMED = 1 << 3, /* Its samples do not tell the time, so that comes with them. */
+	SOURCE_ON_REQUEST = 1 << 1, /* It can harm the host, so "auto" never picks it. */
+	SOURCE_OWES_RATE = 1 << 2, /* Its batches say when it is far below its rate. */
+	/* Its counts include awake and asleep time, which its samples do not measure. */
+	SOURCE_IS_TIMED = 1 << 3,
 };
 
 struct source {
 	const char *name;
-	uint32_t id; /* For its backend. */
+	uint32_t id; /* Private to the backend. */
 	unsigned int capabilities; /* What it can see, as a session stores it. */
 	unsigned int traits;
-	uint64_t min_period, max_period; /* If it counts events. */
+	uint64_t min_period, max_period; /* Only for a source that counts events. */
 	const char *absence; /* Why a host that has the backend may lack it. */
 };
 
@@ -30,11 +31,10 @@ static inline bool counts_events(const struct source *source)
 	return source->capabilities >> COUNTS_EVENTS & 1;
 }
 
-/* How much room the samples need between two drains, and whose they are. */
+/* How much buffer space the samples need between two drains, and which domains need none. */
 struct room {
 	uint64_t bytes; /* For each vCPU. */
-	bool is_exact; /* The user gave it, so it is not cut down to leave room for later domains.
-			*/
+	bool is_exact; /* The user gave the size, so it is not reduced for later domains. */
 	GHashTable *unwanted; /* The keys of the domains whose samples are only counted. */
 };
 
@@ -42,21 +42,21 @@ enum guest_state {
 	GUEST_SILENT,
 	GUEST_LISTENS,
 	GUEST_HAS_JOINED,
-	GUEST_COPIES_SAMPLES, /* By the classic protocol, which tells us nothing. */
-	GUEST_KEEPS_SAMPLES, /* Likewise, and we do not get them. */
+	GUEST_COPIES_SAMPLES, /* By the classic protocol, which has no messages for us. */
+	GUEST_KEEPS_SAMPLES, /* By the classic protocol, and we get no samples. */
 };
 
 typedef void message_visitor(void *context, struct cursor piece, bool is_first);
 
 struct backend {
 	const struct backend_ops *ops;
-	int wake_fd; /* While it is open: readable when a drain is due early.  Or -1. */
+	int wake_fd; /* While open: readable when a drain is due early.  Or -1. */
 };
 
 enum presence {
 	BACKEND_IS_HERE,
 	BACKEND_IS_ABSENT,
-	BACKEND_IS_UNUSABLE, /* It is installed, so the user must hear why another is taken. */
+	BACKEND_IS_UNUSABLE, /* Installed but broken, so the user is warned of the fallback. */
 	BACKEND_IS_FORBIDDEN,
 };
 
@@ -66,30 +66,33 @@ struct backend_ops {
 	bool has_meter; /* It can count events for each domain, exactly. */
 	bool has_agents;
 
-	/* At any time; the other two once this has found it.  The error tells why it is not here.
+	/*
+	 * probe() may be called at any time, and its error says why the backend is not here.
+	 * has_source() and get_pmu() need a successful probe() first.
 	 */
 	enum presence (*probe)(struct backend *backend, GError **error);
 	bool (*has_source)(struct backend *backend, const struct source *source);
 	void (*get_pmu)(struct backend *backend, struct xenoprof2_pmu *pmu); /* Or NULL. */
 
-	/* The first batch then has the domains that are there. */
+	/* The first batch after open() lists the existing domains. */
 	bool (*open)(struct backend *backend, GError **error);
 	void (*close)(struct backend *backend);
 
-	/* Before the first start, and again whenever the needs change. */
+	/* Called before the first start(), and again whenever the needs change. */
 	bool (*make_room)(struct backend *backend, const struct room *room, GError **error);
 
-	/* It fails unless the source proves to work. */
+	/* Fails unless the source proves to work. */
 	bool (*start)(struct backend *backend, const struct sampling *sampling, GError **error);
 	void (*stop)(struct backend *backend);
 
-	/* Copies all since the last drain into an empty batch, and waits for nothing. */
+	/* Copies everything since the last drain into an empty batch, and never waits. */
 	bool (*drain)(struct backend *backend, struct batch *batch, GError **error);
-	void (*acknowledge)(struct backend *backend); /* Its wake_fd, if it has one. */
+	void (*acknowledge)(struct backend *backend); /* Resets wake_fd, if the backend has one. */
 
 	/*
-	 * For active guests, and NULL without.  To invite again changes the terms; the result is 0
-	 * or -errno.  Receiving takes about @limit bytes, and returns whether more wait.
+	 * These three are NULL unless the backend supports active guests.  invite() returns 0 or
+	 * -errno, and a second call updates the invitation.  receive() reads about @limit bytes,
+	 * and returns whether more are waiting.
 	 */
 	int (*invite)(struct backend *backend, uint32_t key, const struct xenoprof2_terms *terms,
 		      enum guest_state *state_ret);
@@ -97,15 +100,14 @@ struct backend_ops {
 			message_visitor *visit, void *context);
 	void (*withdraw)(struct backend *backend, uint32_t key);
 
-	/* Each is a struct device_ring.  They tell what the guest is blocked on.  It may be NULL.
-	 */
+	/* Optional.  Each struct device_ring in @rings can show what the guest is blocked on. */
 	void (*set_device_rings)(struct backend *backend, uint32_t key, const GArray *rings);
 
-	/* Samples then carry their tasks; with NULL, no longer.  It may be NULL itself. */
+	/* Optional.  Makes the domain's samples carry their tasks; NULL @loads turns that off. */
 	bool (*set_task_loads)(struct backend *backend, uint32_t key,
 			       const struct task_loads *loads);
 
-	/* Nobody needs it now, so it gives back what a probe has put into Xen.  It may be NULL. */
+	/* Optional.  Removes what probe() has loaded into Xen, once nobody needs the backend. */
 	void (*rest)(struct backend *backend);
 
 	void (*destroy)(struct backend *backend);

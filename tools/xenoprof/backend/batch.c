@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "backend/batch.h"
 
-/* Pages cost nothing until they are touched, and an array that grows touches new ones for all. */
+/*
+ * Preallocated, since untouched pages cost nothing, while growing an array touches all new pages.
+ */
 #define USUAL_MOST_BYTES (32 << 20)
 
 static void clear_change(void *change)

@@ -1,19 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a backend is to sample, and what one drain of it yields. */
+/* What a backend is to sample, and the batch that one drain returns. */
 #ifndef XENOPROF_BACKEND_BATCH_H
 #define XENOPROF_BACKEND_BATCH_H
 
 #include "session/model.h"
 #include "xenoprof2.h"
 
-/* It has no padding that is not zeroed, so two are compared by their bytes. */
+/* Any padding is zeroed, so two of these can be compared with memcmp(). */
 struct sampling {
 	const struct source *source; /* NULL if events are only counted. */
 	uint32_t rate;
 	uint16_t has_meter;
 	uint8_t has_waits, has_wake_delays;
 	struct xenoprof2_stacks stacks;
-	struct xenoprof2_events events; /* The sampled ones, and then those of the meter. */
+	struct xenoprof2_events events; /* The sampled events, and then the meter's. */
 };
 
 static inline uint32_t nr_sampled(const struct sampling *sampling)
@@ -21,10 +21,10 @@ static inline uint32_t nr_sampled(const struct sampling *sampling)
 	return sampling->events.nr_events - sampling->events.nr_counted;
 }
 
-/* Of one domain, since the batch before. */
+/* One domain's part of a batch: its samples and counts since the previous batch. */
 struct yield {
 	uint32_t key;
-	uint32_t begin, end; /* Its samples in the batch's records. */
+	uint32_t begin, end; /* The byte range of its samples in the batch's records. */
 	uint64_t gains[NR_COUNTS];
 	int64_t unexplained; /* Samples that were taken, and are neither here nor counted. */
 	uint64_t metered[XENOPROF2_MAX_EVENTS];
@@ -41,36 +41,36 @@ struct batch {
 	uint64_t until_ns; /* By the backend's clock, which is that of the samples. */
 	uint64_t ticks; /* How often each CPU was sampled, or 0 if the source has no ticks. */
 	uint32_t cpus;
-	uint32_t starved_cpus; /* They get far less than the rate. */
+	uint32_t starved_cpus; /* CPUs that are sampled far below the rate. */
 	bool has_stopped; /* The source does not run, though it should. */
-	uint64_t xen_bytes; /* That the profiler holds. */
-	GPtrArray *new_domains; /* Each has a key that no earlier one had. */
+	uint64_t xen_bytes; /* The memory that the profiler holds in Xen. */
+	GPtrArray *new_domains; /* Each has a key that was never used before. */
 	GArray *yields;
 	GByteArray *records; /* Each a struct xenoprof2_sample, with its parts. */
 	bool has_vcpu_times;
 	GArray *vcpu_counts;
 	GArray *scheduling_changes;
-	char *warning; /* For each session that has the batch; or NULL. */
+	char *warning; /* For every session that receives the batch; or NULL. */
 
 	/* For the recorder to fill in. */
 	uint64_t number, from_ns;
-	bool has_own_samples; /* Of the domain that it runs in. */
+	bool has_own_samples; /* Whether the recorder's own domain has samples. */
 	struct sampling sampling;
 };
 
-/* Between two batches. */
+/* The point between two batches. */
 struct boundary {
-	uint64_t batch; /* The number of the one after it. */
+	uint64_t batch; /* The number of the batch after the boundary. */
 	uint64_t time_ns;
 };
 
 struct batch *batch_create(void);
 void batch_destroy(struct batch *batch);
 
-/* It keeps its memory, since fresh pages cost a PV dom0 more than the copy into them. */
+/* Keeps the batch's memory, since fresh pages cost a PV dom0 more than the copy into them. */
 void batch_empty(struct batch *batch);
 
-/* Adds it, unless it has nothing.  Its samples are those from yield->begin on. */
+/* Adds @delta, unless it is empty.  Its samples are the records from delta->begin to the end. */
 void batch_add_yield(struct batch *batch, struct yield *yield);
 
 void batch_add_scheduling(struct batch *batch, uint32_t key, const struct scheduling *scheduling);

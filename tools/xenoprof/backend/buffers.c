@@ -8,16 +8,16 @@
 #include "host/devices.h"
 #include "host/guests.h"
 
-/* An invited guest has a copy of its latest samples: two seconds' worth, at 1 kHz or more. */
+/* An invited guest gets a copy of its last two seconds of samples, sized for at least 1 kHz. */
 #define COPY_BYTES_FOR_A_HZ 128
 #define MIN_COPY_RATE 1000
 
 /* What Xen has for one domain. */
 struct entry {
 	uint32_t key, domid, vcpus;
-	uint32_t pages; /* That were asked for each ring. */
+	uint32_t pages; /* Requested for each ring. */
 	bool is_attached, is_gone, has_yielded_last;
-	GArray *rings; /* Of its buffers.  All but the last have been replaced. */
+	GArray *rings; /* A struct rings for each buffer.  All but the last are replaced. */
 
 	struct mapped_buffer messages;
 };
@@ -25,10 +25,10 @@ struct entry {
 struct buffers {
 	struct host *host;
 	bool is_open;
-	uint32_t pages; /* For the domains to come. */
+	uint32_t pages; /* The ring size for new domains. */
 	uint64_t next_id;
 	GPtrArray *entries;
-	GHashTable *by_key, *by_domid; /* The second has only those that are not gone. */
+	GHashTable *by_key, *by_domid; /* by_domid has only the domains that are not gone. */
 	GPtrArray *new_domains;
 };
 
@@ -62,7 +62,7 @@ static void remove_entry(struct buffers *buffers, size_t index)
 	g_free(entry);
 }
 
-/* Takes @domain. */
+/* Takes ownership of @domain. */
 static struct entry *add_entry(struct buffers *buffers, struct domain *domain)
 {
 	struct entry *entry = g_new(struct entry, 1);
@@ -215,7 +215,7 @@ static int give_rings(struct buffers *buffers, struct entry *entry, uint32_t pag
 		return 0;
 	}
 
-	/* Rings that are too large do no harm, and a domain that is denied has no use for any. */
+	/* Oversized rings do no harm, and a domain that XSM denies us needs no rings. */
 	return result == -ESRCH || result == -EACCES ||
 			       (entry->is_attached && pages < entry->pages) ?
 		       0 :
@@ -232,7 +232,7 @@ bool buffers_make_room(struct buffers *buffers, const struct room *room, GError 
 			return fail_in_xen(error, failure);
 		buffers->is_open = true;
 
-		/* From here on Xen sees to new domains, so this list misses none. */
+		/* From here on Xen gives new domains their buffers, so this list misses none. */
 		if (!list_domains(buffers, error))
 			return false;
 	} else if (pages != buffers->pages &&
@@ -256,7 +256,10 @@ static bool drain_entry(struct buffers *buffers, struct entry *entry, struct bat
 	for (size_t i = 0; i < entry->rings->len; i++) {
 		struct rings *rings = rings_at(entry, i);
 
-		/* Read first: only what was closed before the drain is certain to be empty. */
+		/*
+		 * Read before the drain: only a buffer that was already closed is certain to be
+		 * empty after it.
+		 */
 		bool is_closed = buffer_is_closed(&rings->buffer);
 
 		if (!rings_drain(rings, batch, &yield, nr_metered, is_still || is_closed))

@@ -11,7 +11,7 @@ struct host;
 struct buffers *buffers_create(struct host *host, GError **error);
 void buffers_destroy(struct buffers *buffers);
 
-/* As the backend's operations of these names. */
+/* These implement the struct backend_ops operations of the same names. */
 bool buffers_make_room(struct buffers *buffers, const struct room *room, GError **error);
 bool buffers_drain(struct buffers *buffers, struct batch *batch, uint32_t nr_metered, bool is_still,
 		   GError **error);

@@ -10,7 +10,7 @@
 #include "host/classic_lease.h"
 #include "host/profiler.h"
 
-/* Its samples have no time, and get that of the drain. */
+/* Classic samples have no timestamp, and get the time of the drain. */
 #define DRAIN_INTERVAL_US 20000
 
 #define RESTART_INTERVAL_US 100000
@@ -19,7 +19,7 @@
 #define ANSWER_US (3 * G_USEC_PER_SEC)
 #define ANSWER_INTERVAL_US 20000
 
-/* Once the domains have run this long, their samples should stand for this share of it. */
+/* Once the domains have run for CHECK_NS, their samples should cover at least this share of it. */
 #define CHECK_NS 1000000000
 #define MIN_SAMPLED_SHARE 0.7
 
@@ -27,10 +27,12 @@
 #define INTEL_CYCLES 0x3c
 #define AMD_CYCLES 0x76
 
-/* It has no throttle, so a short period could stop the host. */
+/* The classic xenoprof has no throttle, so a short period could hang the host. */
 #define MIN_PERIOD 100000
 
-/* It turns Xen's watchdog off, can stall, and lets HVM guests read the counters. */
+/*
+ * Only on request: it turns Xen's watchdog off, can stall, and lets HVM guests read the counters.
+ */
 static const struct source sources[] = {
 	{ "classic", 0, CLASSIC_CAPABILITIES, SOURCE_ON_REQUEST | SOURCE_IS_TIMED, MIN_PERIOD,
 	  INT32_MAX, "this Xen's old xenoprof is missing, or cannot use this CPU" },
@@ -44,7 +46,7 @@ struct classic {
 	bool knows_pmu;
 	int64_t restarted_us;
 	uint64_t checked_ns; /* A reading of busy_ns(). */
-	uint64_t sampled_cycles; /* Since then. */
+	uint64_t sampled_cycles; /* Cycles sampled since checked_ns. */
 };
 
 static struct xenoprof_buf *ring_of(const struct classic_lease *lease, size_t buffer, uint32_t n)
@@ -56,7 +58,7 @@ static int program(struct host *host, const struct xenoprof2_events *events)
 {
 	int result = classic_call(host, XENOPROF_reserve_counters, NULL, 0);
 
-	/* It remembers the last user's, so all are set. */
+	/* Xen keeps the previous user's settings, so every counter is set. */
 	for (uint32_t i = 0; i < MAX_COUNTERS && !result; i++) {
 		struct xenoprof_counter counter = {
 			.ind = i,
@@ -98,7 +100,7 @@ static void try_out(struct stock *stock, struct xenoprof2_pmu *pmu)
 	struct xenoprof_init init;
 	bool is_amd;
 
-	/* A Pentium 4's events are another language. */
+	/* A Pentium 4 encodes its events differently. */
 	if (!classic_lease_take(&lease, stock->host, &init) &&
 	    !g_str_has_prefix(init.cpu_type, "i386/p4") &&
 	    !xc_physinfo(stock->host->control, &machine)) {
@@ -126,7 +128,7 @@ static enum presence probe(struct backend *backend, GError **error)
 	return BACKEND_IS_ABSENT;
 }
 
-/* It answers only by a trial, which is made once. */
+/* Only a trial run shows whether the counters work, so the result is cached. */
 static void get_pmu(struct backend *backend, struct xenoprof2_pmu *pmu)
 {
 	struct classic *classic = (struct classic *)backend;
@@ -147,7 +149,7 @@ static bool has_source(struct backend *backend, G_GNUC_UNUSED const struct sourc
 	return pmu.state == XENOPROF2_PMU_USABLE;
 }
 
-/* It does not start until every active guest has answered. */
+/* Xen refuses to start until every active guest has answered. */
 static int try_start(struct stock *stock)
 {
 	struct classic *classic = (struct classic *)stock;
@@ -164,7 +166,10 @@ static int try_start(struct stock *stock)
 
 		if (domid == stock->host->domid || !is_sampled(domain))
 			continue;
-		/* One that Xen has no room for shows in the report by its time, with no samples. */
+		/*
+		 * A domain that Xen has no buffer for appears in the report with time but no
+		 * samples.
+		 */
 		if (domain->is_active)
 			classic_call(stock->host, XENOPROF_set_active, &domid, sizeof(domid));
 		else
@@ -253,7 +258,7 @@ static void drain(struct stock *stock)
 	}
 }
 
-/* Xen empties a ring for each user, but leaves the last one's count of losses. */
+/* Xen empties a ring for each new user, but keeps the previous user's count of lost samples. */
 static void forget_losses(const struct classic_lease *lease)
 {
 	for (size_t b = 0; b < lease->count; b++)
@@ -284,7 +289,7 @@ static bool has_stalled(struct stock *stock)
 	classic->checked_ns = now_ns;
 	classic->sampled_cycles = 0;
 
-	/* An active guest's samples do not come here, and a long period gives too few to tell. */
+	/* We do not see an active guest's samples, and a long period gives too few to judge by. */
 	for (size_t i = 0; i < stock->domains->len; i++)
 		if (stock_domain_at(stock, i)->is_active)
 			return false;

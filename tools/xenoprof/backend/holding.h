@@ -5,8 +5,10 @@
 
 #include "backend/batch.h"
 
-/* Of all domains together.  Past the first a sample loses its stack, and past the second it is
- * lost. */
+/*
+ * Limits for all domains together.  Past MAX_QUEUE_BYTES_WITH_STACKS a sample loses its stack, and
+ * past MAX_QUEUE_BYTES the sample is lost.
+ */
 #define MAX_HELD_WITH_STACKS (48 << 20)
 #define MAX_HELD_BYTES (64 << 20)
 
@@ -15,10 +17,10 @@ struct holding {
 	uint64_t gains[NR_COUNTS];
 };
 
-/* @held_bytes is of all domains. */
+/* @queued_bytes is the total of all domains' queues. */
 void holding_put(struct holding *holding, struct xenoprof2_sample *sample, size_t *held_bytes);
 
-/* Moves it all into the batch, as the yield of the domain with @key. */
+/* Moves the queue's contents into the batch, as the delta of the domain with @key. */
 void holding_drain(struct holding *holding, struct batch *batch, uint32_t key, bool is_last);
 void holding_clear(struct holding *holding);
 

@@ -8,7 +8,7 @@
 #include "util/file.h"
 #include "util/process.h"
 
-/* Nothing keeps HVM guests from reading the counters here, so they are not the default. */
+/* The live patch cannot stop HVM guests from reading the counters, so they are not the default. */
 static const struct source sources[] = {
 	NMI_TIMER_SOURCE,
 	COUNTERS_SOURCE(SOURCE_ON_REQUEST, "this host has no hardware counters that are free"),
@@ -21,7 +21,7 @@ struct live_patch {
 	bool may_be_loaded;
 	int guard_fd; /* Or -1. */
 
-	/* Of the last try, until the next rest. */
+	/* The result of the last attempt to load, kept until unload(). */
 	enum presence presence;
 	GError *reason;
 };
@@ -32,8 +32,9 @@ static struct live_patch *live_patch_of(struct backend *backend)
 }
 
 /*
- * If every xenoprof is killed at once, the payload would stay, and be in the way of a vendor's.  So
- * a shell waits for our word that it is gone, and else has it unloaded.
+ * If every xenoprof were killed at once, the payload would stay loaded, and block a vendor's
+ * patches.  So a shell waits for a line from us, and runs "clean-up" if the socket closes without
+ * one.
  */
 static int start_guard(void)
 {
@@ -123,7 +124,7 @@ struct backend *live_patch_backend_create(struct host *host)
 	live->ops.destroy = destroy;
 	profiler_init(&live->profiler, &live->ops, host);
 
-	/* A recorder that was killed may have left it. */
+	/* A recorder that was killed may have left the payload loaded. */
 	live->may_be_loaded = true;
 	live->guard_fd = -1;
 	return &live->profiler.backend;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The profiler's backend on a Xen that does not have it built in: it is loaded while it is needed.
- */
+/* The profiler's backend where Xen lacks it: a live patch is loaded for as long as it is needed. */
 #ifndef XENOPROF_BACKEND_LIVE_PATCH_H
 #define XENOPROF_BACKEND_LIVE_PATCH_H
 

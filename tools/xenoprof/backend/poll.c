@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Samples by asking Xen for the registers of each vCPU that has been running.
- * Xen stops the vCPU and lets it go within that one call, so however we end, no
- * guest is left paused.
+ * Samples by asking Xen for the registers of each vCPU that has been running.  Xen pauses and
+ * unpauses the vCPU within that one call, so no guest is left paused if we are killed.
  */
 #include "backend/poll.h"
 
@@ -25,7 +24,7 @@ struct poller {
 	struct stock stock;
 	struct poll_pages *pages;
 	struct guest_memory *own_memory; /* While our own domain is inspected. */
-	GHashTable *narrow; /* By key: whether it is a 32-bit PV guest. */
+	GHashTable *narrow; /* By domain key: whether it is a 32-bit PV guest. */
 	GRand *random;
 	union {
 		struct xenoprof2_sample sample;
@@ -48,7 +47,7 @@ static bool is_narrow(struct stock *stock, const struct stock_domain *domain)
 	return answer;
 }
 
-/* The vCPU has run on meanwhile, so the copy counts only if it is still in the same frame. */
+/* The vCPU runs on during the copy, so the stack is kept only if its sp and cr3 are unchanged. */
 static void add_stack(struct stock *stock, const struct stock_domain *domain,
 		      const vcpu_guest_context_x86_64_t *seen)
 {
@@ -119,8 +118,8 @@ static void take_sample(struct stock *stock, struct stock_domain *domain, uint32
 }
 
 /*
- * Our own waking may have pushed the vCPU off its CPU, so one that is only
- * runnable counts too.  A sample stands for the time that it really ran.
+ * Our own wake-up may have pushed the vCPU off its CPU, so a runnable vCPU is sampled too.  A
+ * sample's weight is the time that the vCPU really ran.
  */
 static void poll_vcpu(struct stock *stock, struct stock_domain *domain, uint32_t vcpu)
 {
@@ -147,7 +146,7 @@ static int64_t poll_tick(struct stock *stock)
 	for (size_t i = 0; i < stock->domains->len; i++) {
 		struct stock_domain *domain = stock_domain_at(stock, i);
 
-		/* What a vCPU ran while it was not wanted is for no sample. */
+		/* Time that a vCPU ran while it was not wanted must not be charged to a sample. */
 		for (uint32_t vcpu = 0; vcpu < domain->vcpus; vcpu++)
 			if (is_sampled(domain))
 				poll_vcpu(stock, domain, vcpu);
@@ -156,7 +155,9 @@ static int64_t poll_tick(struct stock *stock)
 	}
 	poll_pages_age(poller->pages);
 
-	/* At least as long asleep as at work, and never in step with a guest's timer. */
+	/*
+	 * Sleep at least as long as the work took, with jitter so as not to follow a guest's timer.
+	 */
 	spent_us = g_get_monotonic_time() - began_us;
 	return MAX(period_us - spent_us, spent_us) *
 	       g_rand_double_range(poller->random, 0.75, 1.25);
@@ -181,7 +182,7 @@ static bool start(struct backend *backend, const struct sampling *sampling, GErr
 	if (!stock_prepare(stock, sampling, error))
 		return false;
 
-	/* What they ran during a pause is for no sample. */
+	/* Time that the vCPUs ran while sampling was paused must not be charged to a sample. */
 	for (size_t i = 0; i < stock->domains->len; i++)
 		memset(stock_domain_at(stock, i)->vcpu_times, 0,
 		       stock_domain_at(stock, i)->vcpus * sizeof(uint64_t));

@@ -13,9 +13,9 @@
 
 struct poll_pages {
 	struct host *host;
-	GHashTable *mapped; /* By domain and frame; NULL for one that cannot be mapped. */
+	GHashTable *mapped; /* By domain and frame; NULL for a frame that cannot be mapped. */
 	int64_t emptied_us;
-	uint32_t domid; /* Of the present search. */
+	uint32_t domid; /* The domain of the current page-table walk. */
 };
 
 struct poll_pages *poll_pages_create(struct host *host)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Guests' pages for the polling thread.  They stay mapped, to be quick, but not for long. */
+/* A short-lived cache of mappings of guests' pages, for the polling thread. */
 #ifndef XENOPROF_BACKEND_POLL_PAGES_H
 #define XENOPROF_BACKEND_POLL_PAGES_H
 
@@ -18,11 +18,11 @@ void poll_pages_destroy(struct poll_pages *pages);
 uint64_t find_polled_frame(struct poll_pages *pages, const struct polled_space *space,
 			   uint64_t address);
 
-/* Our mapping of that frame, or NULL. */
+/* Our mapping of the guest frame at @address, or NULL. */
 const uint8_t *find_polled_page(struct poll_pages *pages, const struct polled_space *space,
 				uint64_t address);
 
-/* A mapping keeps a dead guest's memory.  Pointers to pages end here. */
+/* Drops old mappings, which would pin a dead guest's memory.  Invalidates all page pointers. */
 void poll_pages_age(struct poll_pages *pages);
 
 #endif

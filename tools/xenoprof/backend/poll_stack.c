@@ -4,7 +4,7 @@
 #include "symbols/guest_memory.h"
 #include "unwind/unwind.h"
 
-/* A user's code may keep data this far below its stack pointer. */
+/* User code may keep data this far below its stack pointer. */
 #define RED_ZONE 128
 
 /* Returns the stack pointer of the stack that this one was entered from, or 0. */

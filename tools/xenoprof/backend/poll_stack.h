@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Copying a guest's stacks from dom0, into the parts that Xen's own samples have. */
+/* Copying a guest's stacks from dom0, in the format of the parts that follow Xen's own samples. */
 #ifndef XENOPROF_BACKEND_POLL_STACK_H
 #define XENOPROF_BACKEND_POLL_STACK_H
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A polled vCPU's task.  The vCPU runs on, so that is read before the sample and again after it. */
+/*
+ * Reading a polled vCPU's task.  The vCPU runs on, so the caller reads before and after a sample.
+ */
 #ifndef XENOPROF_BACKEND_POLL_TASK_H
 #define XENOPROF_BACKEND_POLL_TASK_H
 

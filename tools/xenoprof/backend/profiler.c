@@ -12,7 +12,7 @@
 #define PROOF_TIMEOUT_US G_USEC_PER_SEC
 #define PROOF_INTERVAL_US 2000
 
-/* A timer that works gives these in a thirtieth of the timeout. */
+/* A working timer gives this many ticks in a thirtieth of the timeout. */
 #define PROOF_TICKS(rate) (MIN(rate, 1000) / 30)
 
 static const struct source sources[] = { COUNTERS_SOURCE(0, "this Xen lacks it"),
@@ -159,7 +159,7 @@ static bool start(struct backend *backend, const struct sampling *sampling, GErr
 	if (result)
 		return explain(profiler->host, sampling, result, error);
 
-	/* Xen has tried the counters out already, and a rare event would take too long to prove. */
+	/* Xen has tested the counters already, and a rare event would take too long to test. */
 	if (source && !counts_events(source) && source != profiler->proven) {
 		if (!ticks_on_all_cpus(profiler->host,
 				       profiler->ticks + PROOF_TICKS(sampling->rate))) {
@@ -188,7 +188,7 @@ static bool drain(struct backend *backend, struct batch *batch, GError **error)
 	if (!profiler_get_info(profiler->host, &info, error))
 		return false;
 
-	/* Until the first start, Xen has the ticks of its last session. */
+	/* Until the first start, Xen reports the ticks of its previous session. */
 	if (info.state == XENOPROF2_STATE_CLOSED)
 		info.ticks = 0;
 	batch->until_ns = info.now;

@@ -24,15 +24,15 @@
 struct profiler {
 	struct backend backend;
 	struct host *host;
-	struct buffers *buffers; /* While it is open, like the runstates. */
+	struct buffers *buffers; /* buffers and runstates exist while the backend is open. */
 	struct runstates *runstates;
 	bool is_running;
-	struct sampling sampling; /* That it was last started with. */
+	struct sampling sampling; /* The settings of the last start. */
 	const struct source *proven;
 	uint64_t ticks; /* As of the last drain. */
 };
 
-/* Where it is built in.  The live patch's backend begins as a copy of this. */
+/* The operations for a built-in profiler.  The live patch's backend starts from a copy of them. */
 extern const struct backend_ops profiler_backend;
 
 void profiler_init(struct profiler *profiler, const struct backend_ops *ops, struct host *host);

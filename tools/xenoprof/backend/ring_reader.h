@@ -10,7 +10,7 @@
 
 typedef void record_visitor(void *context, const struct xenoprof2_record *record);
 
-/* Consumes up to about @limit bytes.  Returns false if the ring makes no sense. */
+/* Consumes up to about @limit bytes.  Returns false if the ring is corrupt. */
 bool drain_records(struct xenoprof2_ring *ring, const uint8_t *data, uint32_t size, uint32_t limit,
 		   record_visitor *visit, void *context);
 

@@ -3,7 +3,7 @@
 
 #include "backend/ring_reader.h"
 
-/* For more, the C library takes "rep movsb", which an emulator runs a byte at a time. */
+/* For larger copies the C library uses "rep movsb", which an emulator runs a byte at a time. */
 #define PIECE_BYTES 2048
 
 struct copying {

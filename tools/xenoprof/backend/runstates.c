@@ -6,7 +6,7 @@
 #include "host/profiler.h"
 #include "host/scheduler.h"
 
-/* Xen tells of no change of a setting, and to read them takes a hypercall for each vCPU. */
+/* Settings are polled: Xen reports no changes, and reading takes a hypercall for each vCPU. */
 #define CALM_SETTINGS_NS (10 * NS_PER_SECOND)
 #define CONTENDED_SETTINGS_NS NS_PER_SECOND
 #define MAX_SETTINGS_VCPUS 256 /* In one batch. */
@@ -21,9 +21,9 @@ struct last_reading {
 
 struct timed_domain {
 	uint32_t key, domid, vcpus;
-	bool is_newborn; /* It began to run after the batch before, so its times count from 0. */
+	bool is_newborn; /* Created since the previous batch, so its times count from 0. */
 	struct scheduling scheduling;
-	uint64_t settings_ns; /* When they were last read, or 0. */
+	uint64_t settings_ns; /* When the settings were last read, or 0. */
 	bool had_cap;
 	struct last_reading last[];
 };
@@ -31,15 +31,15 @@ struct timed_domain {
 struct runstates {
 	struct host *host;
 	bool is_traced, wants_times, wants_delays, has_started;
-	GQueue domains; /* The one whose settings were read longest ago comes first. */
+	GQueue domains; /* The domain whose settings were read longest ago comes first. */
 	GHashTable *by_domid;
 	uint32_t idle_key;
 	GArray *readings;
 	bool has_readings;
-	uint64_t last_ns; /* The end of the batch before. */
+	uint64_t last_ns; /* The end of the previous batch. */
 
 	struct sched_trace *trace;
-	char *trace_trouble; /* Why there is none, though it is wanted. */
+	char *trace_trouble; /* Why trace is NULL, though it is wanted. */
 	uint64_t retrace_ns;
 };
 
@@ -86,7 +86,7 @@ static void trace_domain(struct runstates *runstates, struct timed_domain *domai
 		domain->last[i] = (struct last_reading){ .is_there = true };
 }
 
-/* Where the times are traced, the batches go by the same clock as the trace. */
+/* With is_traced, batches and the trace share one clock.  Otherwise, use the current time. */
 static uint64_t trace_time(const struct runstates *runstates, uint64_t batch_ns)
 {
 	return runstates->is_traced ? batch_ns : (uint64_t)g_get_monotonic_time() * 1000;
@@ -123,7 +123,7 @@ bool runstates_start(struct runstates *runstates, const struct sampling *samplin
 {
 	struct timed_domain *domain;
 
-	/* What passed while nobody asked belongs to no batch. */
+	/* Time that passed while no subscriber wanted it belongs to no batch. */
 	if (runstates->has_started && !runstates->wants_times) {
 		for_each_timed_domain(domain, runstates)
 		{

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Gives each batch the vCPUs' times, and the scheduler's settings that have changed.  A backend
- * has one while it is open.  It learns of the domains from the batches.
+ * Adds the vCPUs' runstate times, and any changed scheduler settings, to each batch.  A backend has
+ * one struct runstates while it is open.  The domains are learned from the batches.
  */
 #ifndef XENOPROF_BACKEND_RUNSTATES_H
 #define XENOPROF_BACKEND_RUNSTATES_H
@@ -13,14 +13,13 @@
 struct runstates *runstates_create(struct host *host, bool is_traced);
 void runstates_destroy(struct runstates *runstates);
 
-/* At each start.  It fails only if the delays are asked for, and cannot be had. */
+/* Call at each start.  Fails only if wake-up delays are requested and cannot be traced. */
 bool runstates_start(struct runstates *runstates, const struct sampling *sampling, GError **error);
 
-/* Before our profiler's buffers are drained.  It sets the batch's end to the time of the reading.
- */
+/* Call before draining our profiler's buffers.  Sets the batch's end to the time of the reading. */
 void runstates_read(struct runstates *runstates, struct batch *batch);
 
-/* Once the batch has its domains and its yields. */
+/* Call once the batch has its new domains and its deltas. */
 void runstates_finish_batch(struct runstates *runstates, struct batch *batch, bool is_running);
 
 #endif

@@ -7,7 +7,7 @@
 #include "session/model.h"
 #include "util/compare.h"
 
-/* Of each CPU.  A longer wait is charged only as far back as these reach. */
+/* For each CPU.  A longer wait is attributed only as far back as this history reaches. */
 #define REMEMBERED_SWITCHES 256
 
 /* How much faster the monotonic clock may run than the TSC's nominal rate. */
@@ -22,10 +22,10 @@ struct change {
 struct replayed_vcpu {
 	struct xenoprof2_vcpu reading;
 	uint32_t runstate;
-	uint64_t counted_ns; /* Its times are up to then. */
+	uint64_t counted_ns; /* reading.time covers the time up to here. */
 	uint64_t entered_ns;
-	bool was_offline; /* Before its present state. */
-	uint64_t woken_tsc; /* While it waits after a sleep; else 0. */
+	bool was_offline; /* Before its current state. */
+	uint64_t woken_tsc; /* When it woke, until it runs; else 0. */
 };
 
 struct replayed_domain {
@@ -45,11 +45,10 @@ struct sched_replay {
 	double tsc_per_ns;
 	GHashTable *domains; /* By domid. */
 	GArray *cpus;
-	GArray *changes; /* That wait for older ones from other CPUs. */
+	GArray *changes; /* Held until older changes from other CPUs have been read. */
 	bool has_losses;
 
-	/* The TSC's time less the clock's.  No record is from the future, which bounds it from
-	 * below. */
+	/* TSC time minus clock time.  No record is from the future, which gives a lower bound. */
 	double offset_ns;
 	uint64_t newest_tsc, advanced_ns;
 };
@@ -157,7 +156,7 @@ static void add_holder(struct xenoprof2_vcpu *reading, uint32_t domid, uint32_t 
 	reading->seen_us[XENOPROF2_SEEN_OTHER_HOLDERS] += us;
 }
 
-/* To those that ran on the CPU which the vCPU has now got. */
+/* Attributes the vCPU's wait to the domains that ran meanwhile on the CPU which it has now got. */
 static void charge_wait(struct replayed_vcpu *vcpu, const struct cpu_history *history,
 			uint64_t until_ns)
 {
@@ -173,7 +172,8 @@ static void charge_wait(struct replayed_vcpu *vcpu, const struct cpu_history *hi
 	}
 }
 
-/* poll stops a vCPU for each sample.  To get back onto a CPU that stayed idle is part of that stop.
+/*
+ * poll pauses a vCPU for each sample.  Returning to a CPU that stayed idle is part of that pause.
  */
 static bool is_resuming(const struct replayed_vcpu *vcpu, const struct cpu_history *history)
 {
@@ -237,7 +237,7 @@ void sched_replay_advance(struct sched_replay *replay, uint64_t until_ns, uint64
 		replay->newest_tsc ? replay->newest_tsc / replay->tsc_per_ns - now_ns : -INFINITY);
 	replay->advanced_ns = now_ns;
 
-	g_array_sort(replay->changes, compare_changes); /* It is stable. */
+	g_array_sort(replay->changes, compare_changes); /* The sort is stable. */
 	for (; count < replay->changes->len; count++) {
 		const struct change *change = &g_array_index(replay->changes, struct change, count);
 		double time_ns = change->tsc / replay->tsc_per_ns - replay->offset_ns;

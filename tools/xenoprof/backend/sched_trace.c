@@ -8,7 +8,7 @@
 /* Runstate changes, and lost records. */
 #define EVENT_MASK 0x00031000
 
-/* Buffers of the usual size take that long to fill with 600,000 records a second. */
+/* Buffers of the usual size take this long to fill at 600,000 records a second. */
 #define DRAIN_INTERVAL_US 100000
 
 struct sched_trace {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Follows every change of a vCPU's runstate through Xen's trace buffers.  That is how an
- * unmodified Xen tells its runstates, and how any Xen tells the delay of each wake-up.  A thread
- * empties the buffers, and gives way as soon as somebody else uses them.
+ * Follows every change of a vCPU's runstate through Xen's trace buffers.  They are the only source
+ * of runstates on an unmodified Xen, and of wake-up delays on any Xen.  A thread drains the
+ * buffers, and releases them as soon as another program uses them.
  */
 #ifndef XENOPROF_BACKEND_SCHED_TRACE_H
 #define XENOPROF_BACKEND_SCHED_TRACE_H
@@ -24,11 +24,13 @@ enum trace_health {
 	TRACE_GAVE_WAY,
 };
 
-/* Takes in all up to @until_ns, which has passed.  Unless it is whole, the trace is of no more use.
+/*
+ * Replays the records up to @until_ns, a time in the past.  After any result but TRACE_IS_WHOLE,
+ * the trace is of no more use.
  */
 enum trace_health sched_trace_catch_up(struct sched_trace *trace, uint64_t until_ns);
 
-/* As Xen's own operation would give them then.  It appends a struct xenoprof2_vcpu for each. */
+/* Appends a struct xenoprof2_vcpu for each vCPU, as XENOPROF2_read_vcpus would at @until_ns. */
 void sched_trace_read(struct sched_trace *trace, uint32_t domid, uint64_t until_ns,
 		      GArray *readings);
 

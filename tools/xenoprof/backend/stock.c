@@ -91,7 +91,7 @@ static void add_idle_time(struct stock *stock)
 	while (count--) {
 		uint64_t before = stock->idle_times[count], now = cpus[count].idletime;
 
-		/* An offline CPU's is 0. */
+		/* An offline CPU's idle time is 0. */
 		if (stock->is_running && before && now > before)
 			stock->asleep_ns += now - before;
 		stock->idle_times[count] = now;
@@ -154,7 +154,7 @@ void stock_close(struct backend *backend)
 	host_release(stock->host);
 }
 
-/* A source that stops vCPUs is to leave alone the domains that nobody wants. */
+/* A source that pauses vCPUs must leave alone the domains that nobody wants. */
 bool stock_make_room(struct backend *backend, const struct room *room, G_GNUC_UNUSED GError **error)
 {
 	struct stock *stock = stock_of(backend);

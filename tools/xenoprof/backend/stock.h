@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What the backends for an unmodified Xen share.  A thread in dom0 takes their samples, and the
- * domains and their times come from Xen's scheduler.
+ * What the backends for a stock (unmodified) Xen share.  A thread in dom0 takes their samples, and
+ * the domains and their times come from Xen's scheduler.
  */
 #ifndef XENOPROF_BACKEND_STOCK_H
 #define XENOPROF_BACKEND_STOCK_H
@@ -16,35 +16,36 @@ struct stock_domain {
 	bool is_wanted, is_gone;
 	struct holding holding;
 
-	uint64_t *vcpu_times; /* For poll: how much of each one's time has had its samples. */
-	struct task_loads *task_loads; /* For poll too, while it is inspected. */
+	uint64_t *vcpu_times; /* For poll: each vCPU's CPU time at its last sample. */
+	struct task_loads *task_loads; /* For poll, while the domain is inspected. */
 	bool is_active; /* For classic: its own kernel reads its samples. */
 };
 
 struct stock {
 	struct backend backend;
 	struct host *host;
-	struct runstates *runstates; /* While it is open.  It is the main thread's. */
+	struct runstates *runstates; /* While open.  Only the main thread uses it. */
 
 	/* Called with the lock held.  Returns the microseconds until the next call. */
 	int64_t (*tick)(struct stock *stock);
 
 	GMutex lock; /* Protects all below.  The thread holds it, except while it sleeps. */
-	GPtrArray *domains; /* Also those that have gone since the last drain. */
+	GPtrArray *domains; /* Includes those that have gone since the last drain. */
 	GPtrArray *new_domains;
-	bool have_domains_changed; /* Those that are sampled.  The backend clears it. */
+	bool have_domains_changed; /* The set of sampled domains.  The backend clears this. */
 	bool has_lapsed; /* The backend sets it while it cannot sample. */
 	size_t held_bytes;
 	uint32_t idle_key;
-	uint64_t asleep_ns, *idle_times; /* Since the last drain; and of each CPU, as last seen. */
+	/* Idle time since the last drain, and each CPU's total as last read. */
+	uint64_t asleep_ns, *idle_times;
 
 	struct sampling sampling;
-	GThread *thread; /* While it samples. */
+	GThread *thread; /* Exists while sampling. */
 	bool is_running;
 	GCond wake;
 };
 
-/* One that is still being built cannot be sampled yet. */
+/* A domain that is still being built has no CPU time, and cannot be sampled yet. */
 static inline bool is_sampled(const struct stock_domain *domain)
 {
 	return domain->is_wanted && !domain->is_gone && domain->info.cpu_time;
@@ -57,7 +58,7 @@ static inline struct stock_domain *stock_domain_at(const struct stock *stock, si
 
 void stock_init(struct stock *stock, const struct backend_ops *ops, struct host *host);
 
-/* Backends' operations. */
+/* Operations for struct backend_ops. */
 bool stock_open(struct backend *backend, GError **error);
 void stock_close(struct backend *backend);
 bool stock_make_room(struct backend *backend, const struct room *room, GError **error);
@@ -68,17 +69,17 @@ void stock_destroy(struct backend *backend);
 	.name = "stock", .open = stock_open, .close = stock_close, .make_room = stock_make_room, \
 	.drain = stock_drain, .destroy = stock_destroy
 
-/* Takes on new domains, notes those that have gone, and adds up their times. */
+/* Adds new domains, marks those that have gone, and adds up the domains' CPU times. */
 void stock_follow_domains(struct stock *stock);
 
-/* Each start begins with this. */
+/* Call this first in each start(). */
 bool stock_prepare(struct stock *stock, const struct sampling *sampling, GError **error);
 
 /* Start and end the thread. */
 void stock_run(struct stock *stock);
 void stock_halt(struct stock *stock);
 
-/* Fills in the domain and the time. */
+/* Fills in the sample's domain and time, and queues the sample. */
 void stock_put(struct stock *stock, struct stock_domain *domain, struct xenoprof2_sample *sample);
 
 #endif

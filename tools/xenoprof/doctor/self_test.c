@@ -15,7 +15,7 @@
 #define SLICE_CYCLES 2000000
 #define SPINS 2000
 
-/* Over four standard errors, with enough samples. */
+/* More than four standard errors, at ENOUGH_SAMPLES. */
 #define MAX_POINTS_OFF 3
 #define MAX_RATIO_OFF 0.05
 
@@ -102,7 +102,7 @@ static bool work_and_count(struct subscriber *subscriber, struct live *live, str
 		     trial->all_hits, MAX_SECONDS));
 }
 
-/* It asks only for this domain, so that nothing of the others' is read. */
+/* Asks only for our own domain, so that nothing of other domains is read. */
 static bool run_trial(struct host *host, const char *source, char **events, struct trial *trial,
 		      GError **error)
 {

@@ -10,16 +10,18 @@ enum verdict { TRIAL_PASSED, TRIAL_FAILED, TRIAL_PUT_OFF };
 
 /* Each sets @finding_ret to what it measured, or to what went wrong. */
 
-/* Three functions that take 50, 30 and 20% of the time are reported so. */
+/* Checks that three functions which take 50, 30 and 20% of the time are reported so. */
 enum verdict try_split(struct host *host, const char *source, char **finding_ret);
 
-/* Two counters with periods of 1:3 sample 3:1, and agree on the cycles. */
+/* Checks that two counters with periods of 1:3 sample 3:1, and agree on the cycles. */
 enum verdict try_two_counters(struct host *host, const char *source, char **finding_ret);
 
-/* The meter gives a plausible clock rate and, with a second counter, instructions a cycle. */
+/*
+ * Checks that the meter gives a plausible clock rate and, with a second counter, a plausible IPC.
+ */
 enum verdict try_counting(bool with_instructions, char **finding_ret);
 
-/* Whether this Xen answers what polling asks. */
+/* Checks that this Xen gives the guests' registers, as polling needs. */
 enum verdict try_polling(struct host *host, char **finding_ret);
 
 #endif

@@ -3,9 +3,9 @@
 
 struct traced_cpu {
 	struct traced_vcpu *current; /* NULL if unknown. */
-	struct traced_vcpu *stranger; /* What ran meanwhile, until the scheduler names it. */
+	struct traced_vcpu *stranger; /* Collects exits while current is unknown. */
 	bool has_steps, has_switched;
-	bool is_lent; /* It is in the middle of another CPU's switch. */
+	bool is_lent; /* The CPU is in the middle of tracing another CPU's switch. */
 };
 
 static struct traced_vcpu *vcpu_create(uint32_t id)
@@ -135,7 +135,7 @@ static void book_exit(struct exit_ledger *ledger, struct traced_vcpu *vcpu, cons
 	ledger->has_svm |= is_only_svm(step->reason);
 }
 
-/* Across a gap on any CPU, this entry may be that of a later exit. */
+/* If any CPU has lost records since the exit, this entry may belong to a later exit. */
 static void book_entry(const struct exit_ledger *ledger, struct traced_vcpu *vcpu, uint64_t tsc)
 {
 	if (vcpu->open && tsc >= vcpu->exit_tsc && vcpu->losses_at_exit == ledger->losses)
@@ -144,8 +144,8 @@ static void book_entry(const struct exit_ledger *ledger, struct traced_vcpu *vcp
 }
 
 /*
- * With core scheduling, one CPU traces the switches of its siblings too, and does
- * not say whose they are.  Then neither is known to run what it ran before.
+ * With core scheduling, one CPU traces its siblings' switches too, and does not say whose they are.
+ * After such a switch, the vCPU on both CPUs is unknown.
  */
 static void deschedule(struct exit_ledger *ledger, struct traced_cpu *cpu, uint32_t id)
 {

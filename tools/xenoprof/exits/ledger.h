@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Books exits to vCPUs.  An exit's record names only the CPU that it came on, so
- * the ledger follows the scheduler to know who ran there.
+ * Attributes exits to vCPUs.  An exit's record names only its CPU, so the ledger follows the
+ * scheduler's records to know which vCPU ran there.
  */
 #ifndef XENOPROF_EXITS_LEDGER_H
 #define XENOPROF_EXITS_LEDGER_H
@@ -12,7 +12,7 @@
 #define MAX_TRACED_CPUS 16384
 #define MAX_TRACED_VCPUS 65536
 
-/* A vCPU's id is its domain's and its own, as the trace has them. */
+/* A vCPU's id combines its domid and its number, as in the trace. */
 #define VCPU_ID(domid, vcpu) ((uint32_t)(domid) << 16 | (uint16_t)(vcpu))
 #define UNKNOWN_VCPU UINT32_MAX
 
@@ -39,7 +39,7 @@ struct step {
 struct entry {
 	struct reason reason;
 	uint64_t count;
-	struct moments cycles; /* Of those exits whose end was seen. */
+	struct moments cycles; /* The durations of the exits whose end was seen. */
 };
 
 struct traced_vcpu {
@@ -55,7 +55,7 @@ struct exit_ledger {
 	GPtrArray *cpus;
 	uint64_t first_tsc, last_tsc;
 	uint64_t lost, losses; /* Records, and the gaps that they made. */
-	uint64_t foreign_switches; /* Those that one CPU traced for another. */
+	uint64_t foreign_switches; /* Context switches that one CPU traced for another. */
 	bool has_svm, has_vm_exits;
 };
 
@@ -65,10 +65,12 @@ void exit_ledger_destroy(struct exit_ledger *ledger);
 /* Steps come in the order of time. */
 void exit_ledger_apply(struct exit_ledger *ledger, const struct step *step);
 
-/* For a CPU on which the scheduler never ran.  Returns whether it has given any step. */
+/*
+ * Assigns @vcpu to a CPU that traced no context switch.  Returns whether the CPU traced any step.
+ */
 bool exit_ledger_assume(struct exit_ledger *ledger, uint32_t cpu, uint32_t vcpu);
 
-/* Books what is left to UNKNOWN_VCPU. */
+/* Attributes the exits that are left to UNKNOWN_VCPU. */
 void exit_ledger_close(struct exit_ledger *ledger);
 
 #endif

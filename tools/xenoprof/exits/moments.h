@@ -10,7 +10,7 @@
 struct moments {
 	uint64_t count;
 	double mean, min, max;
-	double squares; /* Of the distances from the mean. */
+	double squares; /* The sum of the squared distances from the mean. */
 };
 
 static inline void moments_merge(struct moments *to, const struct moments *from)

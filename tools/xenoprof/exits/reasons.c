@@ -43,7 +43,7 @@ static const char hypercalls[] =
 	"physdev_op hvm_op sysctl domctl kexec_op tmem_op argo_op xenpmu_op dm_op hypfs_op - - - - - "
 	"mca paging_domctl_cont";
 
-/* Of the hypercalls whose first argument Xen traces. */
+/* The subcommands of the hypercalls whose first argument Xen traces. */
 static const char *const commands[MAX_HYPERCALL + 1] = {
 	[20] = "map_grant_ref unmap_grant_ref setup_table dump_table transfer copy query_size "
 	       "unmap_and_replace set_version get_status_frames get_version swap_grant_ref cache_flush",
@@ -79,7 +79,7 @@ bool is_only_svm(struct reason reason)
 	return reason.kind == EXIT_VM && reason.code >= SVM_INTR && reason.code != CODE_INVALID;
 }
 
-/* Without a word for it, the number. */
+/* Gives the number in hex if @list has no name for it. */
 static char *name_from(const char *prefix, const char *list, unsigned int first,
 		       unsigned int number)
 {

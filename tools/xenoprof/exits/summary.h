@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A trace's exits as tables, a domain or a vCPU each, and their views. */
+/* A trace's exits, as one table for each domain or vCPU, and the tables' output formats. */
 #ifndef XENOPROF_EXITS_SUMMARY_H
 #define XENOPROF_EXITS_SUMMARY_H
 
@@ -15,8 +15,8 @@ struct summary_options {
 	uint32_t vcpu; /* UNKNOWN_ID for all. */
 	bool per_vcpu;
 	enum exit_order order;
-	enum extension extension; /* If unknown, it is told from the exits. */
-	double tsc_mhz; /* 0 if unknown, like the next. */
+	enum extension extension; /* If unknown, it is inferred from the exits. */
+	double tsc_mhz; /* tsc_mhz and seconds are 0 if unknown. */
 	double seconds;
 };
 
@@ -35,7 +35,7 @@ struct exit_table {
 
 struct summary {
 	const struct trace *trace;
-	struct summary_options options; /* With what could be filled in. */
+	struct summary_options options; /* With unknown values filled in where possible. */
 	GPtrArray *tables; /* The busiest domain first. */
 };
 

@@ -13,7 +13,7 @@ enum {
 	EVENT_CONTINUE = 0x21002,
 	EVENT_VM_ENTRY = 0x81001,
 	EVENT_VM_EXIT = 0x81002,
-	EVENT_SVM_EXIT = 0x81003, /* Later releases of Xen keep the one above for VMX. */
+	EVENT_SVM_EXIT = 0x81003, /* Later releases of Xen use EVENT_VM_EXIT for VMX only. */
 	EVENT_PV = 0x201000,
 	EVENT_TRAP = EVENT_PV + 3,
 	EVENT_PAGE_FAULT = EVENT_PV + 4,
@@ -155,7 +155,7 @@ static void release_steps(struct trace *trace, uint64_t until)
 	const struct step *steps;
 	size_t count = 0;
 
-	g_array_sort(trace->waiting, compare_steps); /* It is stable. */
+	g_array_sort(trace->waiting, compare_steps); /* The sort is stable. */
 	steps = (const struct step *)trace->waiting->data;
 	for (; count < trace->waiting->len && steps[count].order <= until; count++)
 		exit_ledger_apply(trace->ledger, &steps[count]);
@@ -163,7 +163,7 @@ static void release_steps(struct trace *trace, uint64_t until)
 		g_array_remove_range(trace->waiting, 0, count);
 }
 
-/* Whatever is older than something from the round before was in its buffer for this one. */
+/* A step older than the previous round's newest was already in its buffer when this round began. */
 void trace_end_round(struct trace *trace)
 {
 	release_steps(trace, trace->settled);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Xen's trace records, from its buffers or from a file of xentrace's.  They come
- * a CPU at a time, in rounds, and are put into the order of time for the ledger.
+ * Xen's trace records, from its buffers or from a file of xentrace's.  They come in rounds, a CPU
+ * at a time, and are sorted by time for the ledger.
  */
 #ifndef XENOPROF_EXITS_TRACE_H
 #define XENOPROF_EXITS_TRACE_H
@@ -19,7 +19,8 @@ struct trace {
 	uint64_t records, damaged_bytes;
 
 	GArray *waiting;
-	uint64_t newest, settled; /* No step before the latter is still to come. */
+	/* The latest step's time, and a time before which no step can still come. */
+	uint64_t newest, settled;
 	uint64_t last_order[MAX_TRACED_CPUS];
 };
 
@@ -30,7 +31,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_destroy)
 
 void trace_add_records(struct trace *trace, uint32_t cpu, struct cursor records);
 
-/* Every CPU's buffer has been read once more. */
+/* Call when every CPU's buffer has been read once more. */
 void trace_end_round(struct trace *trace);
 
 /* Gives the ledger all that is left. */

@@ -20,11 +20,11 @@ struct tracer {
 	struct summary_options *options;
 	struct host *host;
 	struct trace_buffers *buffers;
-	GArray *running; /* At the start. */
+	GArray *running; /* The vCPUs that were running at the start. */
 	int64_t started_us;
 };
 
-/* While they are there to be asked.  A new domain gets its name a moment after its id. */
+/* Reads the domains' names while they exist.  A new domain gets its name a moment after its id. */
 static bool follow_domains(struct tracer *tracer, GError **error)
 {
 	g_autoptr(GPtrArray) present = host_list_named_domains(tracer->host, error);

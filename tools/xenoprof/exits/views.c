@@ -3,7 +3,7 @@
 #include "report/table.h"
 #include "util/text.h"
 
-/* Each is NAN where it is unknown. */
+/* A figure that is unknown is NAN. */
 enum figure { PERCENT, TIME_PERCENT, TOTAL_US, MIN_US, MAX_US, MEAN_US, MEAN_ERROR, NR_FIGURES };
 
 static const char *const figure_names[NR_FIGURES] = {

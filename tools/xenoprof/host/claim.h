@@ -5,11 +5,11 @@
 
 #include "host/host.h"
 
-/* Claims nest.  The first undoes whatever a profiler that was killed has left in Xen. */
+/* Claims nest.  The outermost claim undoes whatever a killed profiler has left in Xen. */
 bool host_claim(struct host *host, GError **error);
 void host_release(struct host *host);
 
-/* It is readable when Xen has raised the VIRQ, until that is acknowledged. */
+/* The descriptor is readable from when Xen raises the VIRQ until host_acknowledge(). */
 int host_wake_fd(struct host *host);
 void host_acknowledge(struct host *host);
 

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-/* Xen cuts it down to what fits. */
+/* Xen reduces this to what fits in its buffer. */
 #define SAMPLES_ASKED 65536
 
 int classic_call(struct host *host, unsigned int op, void *argument, size_t size)
@@ -17,7 +17,7 @@ static size_t pages_of(const struct classic_buffer *buffer)
 	return ((size_t)buffer->nr_rings * buffer->ring_bytes + XC_PAGE_SIZE - 1) / XC_PAGE_SIZE;
 }
 
-/* They have become our own domain's pages. */
+/* Xen has assigned the buffer's pages to our own domain, so they are mapped as DOMID_SELF. */
 static int map_buffer(struct classic_lease *lease, struct classic_buffer buffer)
 {
 	g_autofree xen_pfn_t *frames = g_new(xen_pfn_t, pages_of(&buffer));
@@ -41,7 +41,7 @@ int classic_lease_take(struct classic_lease *lease, struct host *host, struct xe
 
 	*lease = (struct classic_lease){ .host = host };
 	*init = (struct xenoprof_init){};
-	/* In this order: Xen would crash on taking back a buffer that it had failed to give. */
+	/* Keep this order: Xen would crash on reclaiming a buffer that it had failed to share. */
 	result = classic_call(host, XENOPROF_init, init, sizeof(*init))			    ?:
 			 classic_call(host, XENOPROF_get_buffer, &request, sizeof(request)) ?:
 			 classic_call(host, XENOPROF_set_active, &self, sizeof(self));
@@ -67,7 +67,7 @@ int classic_lease_add(struct classic_lease *lease, uint32_t domid)
 
 void classic_lease_release(struct classic_lease *lease)
 {
-	/* First, since Xen frees a dead guest's pages on release, mapped or not. */
+	/* Unmap first, since Xen frees a dead guest's pages on release, mapped or not. */
 	while (lease->count) {
 		lease->count--;
 		xenforeignmemory_unmap(lease->host->memory, lease->memory[lease->count],
@@ -79,7 +79,7 @@ void classic_lease_release(struct classic_lease *lease)
 
 void classic_clean_up(struct host *host)
 {
-	/* Each fails harmlessly in a state that it does not apply to. */
+	/* Each step fails harmlessly in a state that it does not apply to. */
 	static const unsigned int steps[] = { XENOPROF_stop,
 					      XENOPROF_disable_virq,
 					      XENOPROF_release_counters,

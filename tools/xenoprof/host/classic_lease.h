@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Holding the classic xenoprof, which distributions' Xen has up to 4.17. */
+/* Acquiring and releasing the classic xenoprof, which Xen had until 4.21. */
 #ifndef XENOPROF_HOST_CLASSIC_LEASE_H
 #define XENOPROF_HOST_CLASSIC_LEASE_H
 
@@ -25,13 +25,15 @@ struct classic_lease {
 /* Each int result is 0 or -errno. */
 int classic_call(struct host *host, unsigned int op, void *argument, size_t size);
 
-/* Becomes the primary profiler, with our own domain's buffer.  Release it even if this fails. */
+/*
+ * Makes us the primary profiler, and maps our domain's buffer.  Release the lease even on failure.
+ */
 int classic_lease_take(struct classic_lease *lease, struct host *host,
 		       struct xenoprof_init *init_ret);
 int classic_lease_add(struct classic_lease *lease, uint32_t domid);
 void classic_lease_release(struct classic_lease *lease);
 
-/* Stops it, whoever has started it. */
+/* Stops the classic xenoprof, whoever started it. */
 void classic_clean_up(struct host *host);
 
 #endif

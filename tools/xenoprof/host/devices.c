@@ -51,7 +51,7 @@ static uint32_t parse_id(const char *text)
 		       UNKNOWN_ID;
 }
 
-/* UNKNOWN_ID unless the key is there, and holds a number. */
+/* Returns UNKNOWN_ID unless the key exists and holds a number. */
 static uint32_t read_id(struct reader *reader, const char *directory, const char *key)
 {
 	g_autofree char *path = g_strconcat(directory, "/", key, NULL), *text = NULL;
@@ -72,14 +72,14 @@ static void read_helper(struct reader *reader, const char *directory, const char
 		g_array_append_val(reader->devices->helpers, helper);
 }
 
-/* Returns whether the directory names one. */
+/* Returns whether the directory names a ring. */
 static bool read_ring(struct reader *reader, const char *directory, bool is_disk)
 {
 	struct device_ring ring = {
 		read_id(reader, directory, is_disk ? "ring-ref" : "rx-ring-ref"), is_disk
 	};
 
-	/* A ring of several pages. */
+	/* A ring of several pages has numbered keys. */
 	if (ring.grant == UNKNOWN_ID && is_disk)
 		ring.grant = read_id(reader, directory, "ring-ref0");
 	if (ring.grant == UNKNOWN_ID || reader->devices->rings->len == XENOPROF2_MAX_DEVICE_RINGS)
@@ -130,8 +130,9 @@ struct devices *devices_read(struct xs_handle *handle, uint32_t domid, uint32_t 
 	g_autofree char *domain = g_strdup_printf("/local/domain/%" PRIu32, domid);
 	uint32_t stub_domid = read_id(&reader, domain, "image/device-model-domid");
 
-	/* Only the toolstack can write these.  libxl has the first of the two keys, and XAPI the
-	 * second. */
+	/*
+	 * Only the toolstack can write these keys.  libxl uses device-model-pid, and XAPI qemu-pid.
+	 */
 	reader.devices->stub_domid = stub_domid == UNKNOWN_ID ? 0 : stub_domid;
 	read_helper(&reader, domain, "image/device-model-pid", SERVICE_DEVICE_MODEL);
 	read_helper(&reader, domain, "qemu-pid", SERVICE_DEVICE_MODEL);

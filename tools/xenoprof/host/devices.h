@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What xenstore tells of a guest's disks and network interfaces, and of who serves them. */
+/* A guest's disks and network interfaces, and their back ends, as read from xenstore. */
 #ifndef XENOPROF_HOST_DEVICES_H
 #define XENOPROF_HOST_DEVICES_H
 
@@ -7,7 +7,7 @@
 
 struct device_ring {
 	uint32_t grant; /* The guest's reference for the ring's first page. */
-	bool is_disk; /* Else it is an interface's receive ring. */
+	bool is_disk; /* If false, a network interface's receive ring. */
 };
 
 /* A process in our own domain that works for this guest alone, such as QEMU or tapdisk. */
@@ -16,11 +16,11 @@ struct helper {
 	enum service service;
 };
 
-/* It never changes once it has been read.  The guest chooses the rings and the back ends. */
+/* Immutable once read.  The guest controls the keys that name the rings and the back ends. */
 struct devices {
 	GArray *rings, *helpers;
-	GArray *backends; /* Their domids. */
-	uint32_t stub_domid; /* Of the domain that runs its device model, or 0. */
+	GArray *backends; /* The back ends' domids. */
+	uint32_t stub_domid; /* The domain that runs the guest's device model, or 0. */
 };
 
 struct devices *devices_create(void);
@@ -31,7 +31,7 @@ static inline struct devices *devices_ref(struct devices *devices)
 	return devices ? g_atomic_rc_box_acquire(devices) : NULL;
 }
 
-/* It asks a bounded number of questions, whatever the guest has written. */
+/* Makes a bounded number of xenstore calls, whatever the guest has written. */
 struct xs_handle;
 struct devices *devices_read(struct xs_handle *handle, uint32_t domid, uint32_t own_domid);
 

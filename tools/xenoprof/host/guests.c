@@ -33,7 +33,7 @@ static void peek_at_pv(struct host *host, struct xenoprof2_peek *peek)
 	vcpu_guest_context_any_t context;
 	unsigned int width;
 
-	/* It fails for a vCPU that is down, and for the one that asks. */
+	/* Xen refuses the context of a vCPU that is down, and of the calling vCPU. */
 	if (xc_domain_get_guest_width(host->control, peek->domid, &width) ||
 	    xc_vcpu_getcontext(host->control, peek->domid, peek->vcpu, &context))
 		return;
@@ -63,7 +63,7 @@ bool host_may_map(struct host *host, uint32_t domid)
 {
 	uint64_t all, pooled, unfilled;
 
-	/* It fails for a PV guest, which has no such frames. */
+	/* The call fails for a PV guest, which has no populate-on-demand frames. */
 	return xc_domain_get_pod_target(host->control, domid, &all, &pooled, &unfilled) ||
 	       unfilled <= pooled;
 }
@@ -80,7 +80,7 @@ bool host_check_readable(struct host *host, uint32_t domid, GError **error)
 		    "its memory is populate-on-demand, and to map that could crash it on this Xen");
 }
 
-/* Read-only and only for the copy, since a mapping keeps a dead guest's memory. */
+/* Maps read-only and only during the copy, since a mapping pins a dead guest's memory. */
 static bool read_by_mapping(struct host *host, uint32_t domid, const uint64_t *frames, size_t count,
 			    uint8_t *to)
 {
@@ -128,7 +128,7 @@ bool host_find_grant(struct host *host, uint32_t domid, uint32_t reference, uint
 	void *page = NULL;
 	bool is_granted;
 
-	/* To map a page beyond its end would make the table grow. */
+	/* Mapping a page beyond the end of the grant table would make the table grow. */
 	if (!xc_gnttab_query_size(host->control, &size) && !size.status &&
 	    offset / XC_PAGE_SIZE < size.nr_frames)
 		table = xenforeignmemory_map_resource(

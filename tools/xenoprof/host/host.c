@@ -30,7 +30,10 @@ bool host_check_xen(GError **error)
 	       fail(error, "this machine is not running on Xen; record in dom0 of a Xen host");
 }
 
-/* Xen answers EACCES to a request of another version, and its sysctls and domctls each have one. */
+/*
+ * Xen answers EACCES to a wrong interface version.  Sysctls and domctls are versioned separately,
+ * so one of each is tried.
+ */
 static bool check_release(struct host *host, GError **error)
 {
 	int version = xc_version(host->control, XENVER_version, NULL);
@@ -151,7 +154,7 @@ static char *format_uuid(const uint8_t handle[16])
 	return g_string_free(text, false);
 }
 
-/* It is unknown once the domain has gone. */
+/* Returns PVH_UNKNOWN once the domain has gone. */
 static enum pvh find_pvh(struct host *host, uint32_t domid, const uint8_t handle[16])
 {
 	xc_domaininfo_t info;

@@ -12,7 +12,7 @@
 #define PACKAGE_DIR "/usr/lib/xenoprof"
 #define PACKAGE_BUILDER "/usr/sbin/xenoprof-build-livepatch"
 
-/* All CPUs stop until the last has come, so the wait begins as short as Xen's own default. */
+/* All CPUs stall until the last one arrives, so the first timeout is as short as Xen's default. */
 #define FIRST_RENDEZVOUS_NS 30000000
 #define LAST_RENDEZVOUS_NS 750000000
 #define RENDEZVOUS_GROWTH 5
@@ -20,7 +20,7 @@
 #define PATIENCE_US (10 * G_USEC_PER_SEC)
 #define POLL_US 5000
 
-/* Among those of this program's own installation, and the package's.  An empty id finds any. */
+/* Searches this program's installation, then the package's.  An empty @build_id matches any. */
 static char *find_payload(const char *build_id)
 {
 	g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
@@ -67,7 +67,7 @@ static int upload(struct host *host, char *payload, size_t size)
 #endif
 }
 
-/* Xen only schedules an apply or a revert.  Returns how that ended: 0 or -errno. */
+/* Xen only schedules an apply or a revert, so this waits for the result: 0 or -errno. */
 static int carry_out(struct host *host, int action(xc_interface *, char *, uint32_t, uint32_t),
 		     uint32_t flags)
 {
@@ -105,7 +105,7 @@ static bool take_out(struct host *host, GError **error)
 		result = carry_out(host, xc_livepatch_revert, 0);
 	}
 
-	/* A moment after it has told the result, Xen can still count the work as scheduled. */
+	/* For a moment after reporting a result, Xen can still count the action as scheduled. */
 	result = result ?: carry_out(host, xc_livepatch_unload, 0);
 	host_detect_profiler(host);
 	return !live_patch_is_present(host) ||
@@ -135,7 +135,7 @@ static bool put_in(struct host *host, const char *path, GError **error)
 	size_t size;
 	int result;
 
-	/* One that a killed xenoprof left half-way cannot be applied again. */
+	/* A payload that a killed xenoprof left half-way cannot be applied again. */
 	if (live_patch_is_present(host) && !take_out(host, error))
 		return false;
 	if (!g_file_get_contents(path, &payload, &size, &failure))
@@ -144,7 +144,7 @@ static bool put_in(struct host *host, const char *path, GError **error)
 		return fail(error, "Xen refuses the live patch %s: %s; see \"xl dmesg\"", path,
 			    g_strerror(errno));
 
-	/* It depends on Xen alone, and so may go on top of a vendor's patches. */
+	/* The payload depends on Xen alone, and so may go on top of a vendor's patches. */
 	result = carry_out(host, xc_livepatch_apply, LIVEPATCH_ACTION_APPLY_NODEPS);
 	if (!result && (host_detect_profiler(host) || profiler_get_info(host, &info, error)))
 		return true;

@@ -1,23 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Putting the profiler into an unmodified Xen as a live patch, and taking it out again. */
+/* Loading the profiler into an unmodified Xen as a live patch, and unloading it. */
 #ifndef XENOPROF_HOST_LIVE_PATCH_H
 #define XENOPROF_HOST_LIVE_PATCH_H
 
 #include "host/host.h"
 
-/* The payload that was built for the running Xen, or NULL. */
+/* The path of the payload that was built for the running Xen, or NULL. */
 char *live_patch_find(struct host *host);
 
 enum live_patch_result {
 	LIVE_PATCH_LOADED,
-	LIVE_PATCH_NOT_WANTED, /* None is installed, or another source is in use. */
+	LIVE_PATCH_NOT_WANTED, /* No payload is installed, or another source is in use. */
 	LIVE_PATCH_FAILED,
 };
 
-/* Unless it is loaded, the error has the reason and the remedy. */
+/* For any result but LIVE_PATCH_LOADED, @error has the reason and the remedy. */
 enum live_patch_result live_patch_load(struct host *host, GError **error);
 
-/* Succeeds if there is none.  It waits for the last NMIs, which takes up to a second. */
+/* Succeeds if no payload is loaded.  Waits for the last NMIs, which takes up to a second. */
 bool live_patch_unload(struct host *host, GError **error);
 
 /* Whether Xen has the payload, applied or not. */

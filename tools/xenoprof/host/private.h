@@ -22,14 +22,14 @@ struct host {
 	uint32_t domid;
 
 	unsigned int profiler_hypercall;
-	uint32_t profiler_version; /* Of the ABI that both sides speak; 0 if we cannot use it. */
-	struct xenoprof2_frames *frames; /* Memory for that hypercall, or NULL. */
+	uint32_t profiler_version; /* The ABI version in use; 0 if the profiler is unusable. */
+	struct xenoprof2_frames *frames; /* The buffer for XENOPROF2_read_frames, or NULL. */
 	int has_borrowed_tracing; /* Atomic. */
 	unsigned int claims;
-	xenevtchn_port_or_error_t port; /* Of the VIRQ, while there are claims. */
+	xenevtchn_port_or_error_t port; /* Bound to VIRQ_XENOPROF while there are claims. */
 };
 
-/* The classic xenoprof has the hypercall, and calls our operations invalid. */
+/* The classic xenoprof uses the same hypercall, and answers our operations with EINVAL. */
 static inline bool means_no_profiler(int result)
 {
 	return result == -ENOSYS || result == -EINVAL || result == -EOPNOTSUPP;
@@ -37,7 +37,10 @@ static inline bool means_no_profiler(int result)
 
 #define FRAMES_BYTES (sizeof(struct xenoprof2_frames) + XENOPROF2_MAX_FRAMES * XC_PAGE_SIZE)
 
-/* A hypercall of the form (op, argument), which is copied both ways.  Returns -errno. */
+/*
+ * Makes a hypercall of the form (op, argument), and copies @argument in and out.  Returns -errno on
+ * failure.
+ */
 int host_hypercall(struct host *host, unsigned int number, unsigned int op, void *argument,
 		   size_t size);
 

@@ -114,7 +114,7 @@ int profiler_withdraw(struct host *host, uint64_t id)
 
 bool profiler_read_vcpus(struct host *host, GArray *readings, uint64_t *now_ns)
 {
-	/* The library keeps buffers of one page for use again, and has to map any larger one. */
+	/* libxencall caches buffers of one page, but has to map any larger buffer each time. */
 	const uint32_t room = (XC_PAGE_SIZE - sizeof(struct xenoprof2_read_vcpus)) /
 			      sizeof(struct xenoprof2_vcpu);
 	struct xenoprof2_read_vcpus *request = xencall_alloc_buffer_pages(host->call, 1);
@@ -153,7 +153,7 @@ bool profiler_read_frames(struct host *host, uint32_t domid, const uint64_t *fra
 	static GMutex lock;
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
-	/* All threads share it, as to map so much memory costs more than the copy. */
+	/* All threads share one buffer, since mapping so much memory costs more than the copy. */
 	struct xenoprof2_frames *request = host->frames =
 		host->frames ?: xencall_alloc_buffer(host->call, FRAMES_BYTES);
 	uint64_t copied = 0;

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The profiler's hypercall, an operation a function.  Each int result is 0 or -errno. */
+/*
+ * The profiler's hypercall, with one function for each operation.  Each int result is 0 or -errno.
+ */
 #ifndef XENOPROF_HOST_PROFILER_H
 #define XENOPROF_HOST_PROFILER_H
 
@@ -8,7 +10,7 @@
 #include "host/host.h"
 #include "xenoprof2.h"
 
-/* Also where XSM keeps us from it. */
+/* True even if XSM denies us the profiler. */
 bool profiler_is_built_in(const struct host *host);
 
 /* Fails, with the remedy, on a Xen that has no profiler. */
@@ -28,16 +30,16 @@ int profiler_set_stacks(struct host *host, struct xenoprof2_stacks stacks);
 int profiler_invite(struct host *host, struct xenoprof2_invite *invite);
 int profiler_withdraw(struct host *host, uint64_t id);
 
-/* Appends a struct xenoprof2_vcpu for each.  It sets @now_ns only if it succeeds. */
+/* Appends a struct xenoprof2_vcpu for each vCPU.  Sets @now_ns only on success. */
 bool profiler_read_vcpus(struct host *host, GArray *readings, uint64_t *now_ns);
 int profiler_set_loads(struct host *host, struct xenoprof2_loads *loads);
 int profiler_set_device_rings(struct host *host, struct xenoprof2_device_rings *rings);
 
-/* Up to XENOPROF2_MAX_FRAMES.  Returns false if any cannot be read, and zeroes those. */
+/* Copies up to XENOPROF2_MAX_FRAMES.  Returns false if any is unreadable, and zeroes its copy. */
 bool profiler_read_frames(struct host *host, uint32_t domid, const uint64_t *frames, size_t count,
 			  uint8_t *to);
 
-/* If Xen does not tell, there are no counters. */
+/* If the call fails, @pmu says that there are no counters. */
 void profiler_get_pmu(struct host *host, struct xenoprof2_pmu *pmu);
 
 struct mapped_buffer {
@@ -45,7 +47,7 @@ struct mapped_buffer {
 	uint8_t *memory;
 };
 
-/* Of a field that Xen may be writing. */
+/* Reads a field that Xen may be writing. */
 #define read_shared(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
 
 static inline bool buffer_is_closed(const struct mapped_buffer *buffer)

@@ -9,7 +9,7 @@ static bool get_domain_info(struct host *host, uint32_t domid, xc_domaininfo_t *
 	       info->max_vcpu_id != XEN_INVALID_MAX_VCPU_ID;
 }
 
-/* Xen refuses to answer for another scheduler than the domain's. */
+/* Xen answers only for the scheduler that the domain uses, so each is tried in turn. */
 static void read_parameters(struct host *host, uint32_t domid, struct scheduling *scheduling)
 {
 	struct xen_domctl_sched_credit2 credit2;
@@ -51,7 +51,7 @@ static char *format_cpus(const uint8_t *map, int count)
 	return g_strdup(text->len ? text->str : "none");
 }
 
-/* One word, if all are the same. */
+/* Returns a single word if all the words are equal. */
 static char *join_words(char **words)
 {
 	for (char **word = words; *word; word++)

@@ -10,7 +10,7 @@
 
 #define SILENCE_US (4 * G_USEC_PER_SEC)
 
-/* A guest can write to its devices' keys without end, so a change suspends their watch. */
+/* A guest can write its devices' keys endlessly, so a change suspends the watch for this long. */
 #define DEVICES_REST_US (G_USEC_PER_SEC / 2)
 #define DEVICES_TOKEN 'd'
 
@@ -25,7 +25,7 @@ struct followed_devices {
 	enum { DEVICES_REST, DEVICES_UNREAD, DEVICES_READ } watch;
 };
 
-/* The thread has a reference, as it may never return from a question. */
+/* The thread holds a reference, since it may never return from a call to xenstored. */
 struct store {
 	int wake_fd, changed_fd;
 
@@ -34,12 +34,12 @@ struct store {
 	bool is_open, is_closing;
 	int failure; /* An errno. */
 	uint32_t own_domid;
-	int64_t asked_us; /* When the thread began its present question, or 0. */
+	int64_t asked_us; /* When the thread's current call to xenstored began, or 0. */
 	GQueue requests;
 	GHashTable *followed; /* Domids. */
 	GHashTable *names; /* By domid, once read. */
 	GHashTable *devices; /* By domid. */
-	GQueue resting; /* Requests that wait for their time, in order. */
+	GQueue resting; /* Requests that are not due yet, the earliest first. */
 };
 
 static void destroy_followed_devices(void *followed)
@@ -159,7 +159,7 @@ static void note_devices_event(struct store *store, struct xs_handle *handle, ui
 	}
 }
 
-/* A new watch fires once, and so has its keys read. */
+/* A new watch always fires once, which triggers the first read of its keys. */
 static void serve_request(struct store *store, struct xs_handle *handle, struct request request)
 {
 	g_autofree char *path = name_path(request.domid);
@@ -177,7 +177,7 @@ static void serve_request(struct store *store, struct xs_handle *handle, struct 
 		read_name(store, handle, request.domid);
 }
 
-/* Moves those that are due to the others.  Returns the milliseconds until the next, or -1. */
+/* Queues the delayed requests that are due.  Returns the milliseconds until the next is, or -1. */
 static int wake_requests(struct store *store)
 {
 	const struct request *next;

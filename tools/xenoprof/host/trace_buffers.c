@@ -9,16 +9,18 @@
 
 #include <xen/trace.h>
 
-/* A bit that selects no event.  It tells a mask that a killed xenoprof left from a user's. */
+/*
+ * A bit that selects no event.  It distinguishes a mask that a killed xenoprof left from a user's.
+ */
 #define OUR_MARK 0x800
 #define MARK_BITS 0xfff
 
 #define PROBE_US 10000
-#define LARGEST_WRITE 128 /* A record, one about losses before it, and padding. */
+#define LARGEST_WRITE 128 /* A record, a lost-records record before it, and padding. */
 
 struct cpu_buffer {
-	struct t_buf *shared; /* NULL if the CPU was offline when Xen allocated them. */
-	uint32_t consumed; /* As we left it. */
+	struct t_buf *shared; /* NULL if the CPU was offline when Xen allocated the buffers. */
+	uint32_t consumed; /* The consumer index, as we last set it. */
 	bool was_full;
 };
 
@@ -99,7 +101,7 @@ static bool map_buffers(struct trace_buffers *buffers, GError **error)
 	return is_mapped;
 }
 
-/* Returns whether there was anything. */
+/* Returns whether there were any records. */
 static bool discard(struct trace_buffers *buffers)
 {
 	bool had_records = false;
@@ -135,7 +137,7 @@ static bool has_unread_records(const struct trace_buffers *buffers)
 	return false;
 }
 
-/* The mask of a Xen that has never traced has all of these bits. */
+/* The mask of a Xen that has never traced has all of MARK_BITS set. */
 static bool is_our_mask(uint32_t mask)
 {
 	return (mask & MARK_BITS) == OUR_MARK;
@@ -175,7 +177,7 @@ static bool take_over(struct trace_buffers *buffers, struct trace_setup *setup, 
 		return false;
 	buffers->was_tracing = may_be_in_use && is_tracing(buffers);
 
-	/* Turning it off also ends the count of what was lost before our time. */
+	/* Turning tracing off also resets Xen's count of the records that were lost before now. */
 	xc_tbuf_disable(host->control);
 	discard(buffers);
 	return !control(host, &(struct xen_sysctl_tbuf_op){ .cmd = XEN_SYSCTL_TBUFOP_enable }) ||
@@ -196,7 +198,7 @@ static struct trace_buffers *create(struct host *host, xc_physinfo_t *machine, G
 	return buffers;
 }
 
-/* Only one process can have the interrupt, and xentrace and xenbaked want it too. */
+/* Only one process can bind VIRQ_TBUF, and xentrace and xenbaked bind it too. */
 static bool is_interrupt_free(struct host *host)
 {
 	xenevtchn_handle *events = xenevtchn_open(&host->logger, 0);
@@ -250,7 +252,7 @@ static bool has_own_mask(struct trace_buffers *buffers)
 	return get_info(buffers->host, &info, NULL) && info.evt_mask == buffers->own_mask;
 }
 
-/* One shows itself by a mask of its own, or by reading. */
+/* Another user gives itself away by changing the event mask, or by consuming records. */
 bool trace_buffers_have_other_user(struct trace_buffers *buffers)
 {
 	buffers->has_other_user |= !has_own_mask(buffers);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Xen's own trace buffers, which any Xen has.  They are borrowed, and handed back as they were. */
+/* Xen's trace buffers, which every Xen has.  Releasing them restores the earlier tracing state. */
 #ifndef XENOPROF_HOST_TRACE_BUFFERS_H
 #define XENOPROF_HOST_TRACE_BUFFERS_H
 
@@ -12,20 +12,22 @@
 
 struct trace_setup {
 	uint32_t event_mask;
-	uint32_t pages; /* For each CPU.  Xen allocates once, so this becomes what it has. */
+	/* For each CPU.  Xen allocates only once, so this is set to the real size. */
+	uint32_t pages;
 
 	/* Results. */
 	double tsc_mhz;
 	bool was_tracing;
 };
 
-/* Returns with tracing on, and the buffers empty.  Closing @host must follow the release. */
+/* Returns with tracing on, and the buffers empty.  Release the buffers before closing @host. */
 struct trace_buffers *trace_buffers_claim(struct host *host, struct trace_setup *setup,
 					  GError **error);
 
 /*
- * The same for a user that yields to any other.  It refuses buffers that anybody uses or has left
- * records in.  It binds no interrupt, so others can still start, and it must ask before each drain.
+ * Like trace_buffers_claim(), for a caller that gives the buffers up to any other user.  Fails if
+ * they are in use or hold unread records.  Binds no interrupt, so other tracers can still start;
+ * call trace_buffers_have_other_user() before each drain.
  */
 struct trace_buffers *trace_buffers_borrow(struct host *host, struct trace_setup *setup,
 					   GError **error);
@@ -44,14 +46,17 @@ typedef void trace_visitor(void *context, uint32_t cpu, struct cursor records);
 bool trace_buffers_drain(struct trace_buffers *buffers, trace_visitor *visit, void *context,
 			 GError **error);
 
-/* Xen tells of a loss only before a CPU's next record.  How many may still owe that? */
+/*
+ * The number of CPUs whose buffer was full at the last drain.  Xen reports a loss only before a
+ * CPU's next record, so these CPUs may have unreported losses.
+ */
 unsigned int trace_buffers_overflowed(const struct trace_buffers *buffers);
 
 struct running_vcpu {
 	uint32_t cpu, domid, vcpu;
 };
 
-/* Those of @domains that are on a CPU now. */
+/* Returns a struct running_vcpu for each vCPU of @domains that is on a CPU now. */
 GArray *host_running_vcpus(struct host *host, const GPtrArray *domains);
 
 #endif

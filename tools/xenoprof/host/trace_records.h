@@ -11,12 +11,12 @@
 struct trace_record {
 	uint32_t event;
 	uint64_t tsc;
-	struct cursor words; /* It has failed if the record is cut short. */
+	struct cursor words; /* The cursor has failed if the record is truncated. */
 };
 
 /*
- * A record is a word with the event and two sizes, then perhaps the TSC, and then up to 7 words.
- * One without a TSC gets @last_tsc.
+ * A record is a header word (the event, the word count and a TSC flag), then the TSC if flagged,
+ * and then up to 7 words.  A record without a TSC gets @last_tsc.
  */
 static inline struct trace_record next_trace_record(struct cursor *records, uint64_t last_tsc)
 {
@@ -27,7 +27,9 @@ static inline struct trace_record next_trace_record(struct cursor *records, uint
 				      cursor_take(records, 4 * (header >> 28 & 7)) };
 }
 
-/* Such an event has the two states in its number, and a word with the domid and the vCPU. */
+/*
+ * A runstate change has both states in its event number, and one word with the domid and the vCPU.
+ */
 static inline bool is_runstate_change(uint32_t event)
 {
 	return (event & ~0xff0) == TRACE_RUNSTATE;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What the running hypervisor says of itself. */
+/* The running hypervisor's build-id, symbols and generated code. */
 #include <errno.h>
 
 #include "host/private.h"

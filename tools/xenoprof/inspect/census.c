@@ -2,12 +2,12 @@
 #include "inspect/census.h"
 
 #define MAX_LIVES 32768
-#define MAX_MAPPINGS (1 << 19) /* Of all of them. */
+#define MAX_MAPPINGS (1 << 19) /* In all processes together. */
 
-/* One that has had no sample for so long is forgotten, and found again by its next. */
+/* A process with no sample for this long is forgotten, and is found again by its next sample. */
 #define FORGET_NS 20000000000
 
-/* Once half of the budget is spent, the rest is kept for the busy ones. */
+/* Once half of the budget is spent, only processes with this many samples are read. */
 #define BUSY_SAMPLES 4
 
 struct life {
@@ -26,7 +26,7 @@ struct census {
 	uint64_t swept_ns;
 };
 
-/* What all steps of a look need. */
+/* What all steps of a scan need. */
 struct visit {
 	struct census *census;
 	struct linux_view *view;
@@ -83,7 +83,7 @@ static void tell(struct census_look *look, struct process_event event)
 	g_array_append_val(look->events, event);
 }
 
-/* The caller takes it out of the table. */
+/* The caller removes @process from the table. */
 static void end_life(struct census *census, struct census_look *look, const struct life *life,
 		     uint64_t by_ns)
 {
@@ -97,7 +97,7 @@ static uint64_t page_at(const struct sighting *seen, size_t i)
 	return g_array_index(seen->pages, struct code_page, i).address;
 }
 
-/* A caller can lie in any mapping, but no new one can come without more pages of code. */
+/* A stack's callers can be in any mapping, but a new executable mapping changes mm->exec_vm. */
 static bool is_map_unchanged(const struct visit *visit, const struct life *life)
 {
 	g_autoptr(GHashTable) checked = g_hash_table_new(NULL, NULL);
@@ -116,7 +116,10 @@ static bool is_map_unchanged(const struct visit *visit, const struct life *life)
 	return true;
 }
 
-/* This is all that a steady process costs.  What it reads needs no proof, as it only confirms. */
+/*
+ * The only cost of a process that has not changed.  These reads only confirm what is known, so the
+ * task's identity need not be checked.
+ */
 static bool is_unchanged(const struct visit *visit, const struct life *life)
 {
 	g_autofree char *name = read_process_name(visit->view, visit->seen->at.leader);
@@ -125,7 +128,7 @@ static bool is_unchanged(const struct visit *visit, const struct life *life)
 	       check_code_frames(visit->view, NULL, visit->seen);
 }
 
-/* Into a life of its own.  Returns whether all of it was read of the process that was sampled. */
+/* Fills in a blank @process.  Returns whether everything read belongs to the sampled process. */
 static bool read_life(const struct visit *visit, struct life *life, char **container_ret)
 {
 	const struct sighting *seen = visit->seen;
@@ -167,7 +170,9 @@ static void take_map(const struct visit *visit, struct life *life, struct life *
 	life->code_pages = now->code_pages;
 }
 
-/* @life is NULL for one that is new.  Returns it, or NULL if it is still unknown. */
+/*
+ * @process is NULL for a new process.  Returns the tracked process, or NULL if it is still unknown.
+ */
 static struct life *look_closely(const struct visit *visit, struct life *life)
 {
 	const struct sighting *seen = visit->seen;
@@ -209,7 +214,9 @@ static void order_tables(struct census_look *look, const struct mapped_code *cod
 
 static void order_all_tables(const struct visit *visit, const struct life *life)
 {
-	/* Or the profiler would be busiest with reading its own libraries. */
+	/*
+	 * Skip our own processes, or the profiler's main work would be reading its own libraries.
+	 */
 	if (!life->map || !strcmp(life->name, OWN_PROCESS_NAME))
 		return;
 	for (size_t i = 0; i < visit->seen->pages->len; i++)

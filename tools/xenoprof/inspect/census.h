@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Follows the processes that an inspected guest's samples fall in, and no others.  One that has
- * ended before it is looked at stays unknown.
+ * Tracks the processes that an inspected guest's samples fall in, and no others.  A process that
+ * has ended before the next scan stays unknown.
  */
 #ifndef XENOPROF_INSPECT_CENSUS_H
 #define XENOPROF_INSPECT_CENSUS_H
@@ -17,16 +17,19 @@ struct census_look {
 	uint64_t now_ns; /* By the samples' clock. */
 	bool with_stacks;
 
-	/* What it has found.  Names lie in @texts, and programs stay as long as the census. */
+	/*
+	 * The scan's results.  Names are stored in @texts, and programs last as long as the
+	 * scanner.
+	 */
 	GArray *events;
 	GStringChunk *texts;
-	GPtrArray *programs; /* Whose tables are now needed. */
+	GPtrArray *programs; /* The programs whose tables must now be read. */
 };
 
 void census_look_init(struct census_look *look);
 void census_look_clear(struct census_look *look);
 
-/* Does what the view's budget allows. */
+/* Reads as many of the sampled processes as the view's budget allows. */
 void census_take_look(struct census *census, struct linux_view *view, struct census_look *look);
 
 #endif

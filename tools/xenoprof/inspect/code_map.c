@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "inspect/code_map.h"
 
-/* Libraries can take turns at one address faster than we look. */
+/* Libraries can take turns at one address faster than we scan. */
 #define DOUBTS_AFTER_A_SWAP 3
 
 GArray *read_code_map(struct linux_view *view, struct guest_programs *programs, uint64_t mm)
@@ -9,7 +9,7 @@ GArray *read_code_map(struct linux_view *view, struct guest_programs *programs, 
 	g_autoptr(GArray) vmas = g_array_new(false, false, sizeof(struct vma));
 	g_autoptr(GArray) map = g_array_new(false, false, sizeof(struct mapped_code));
 
-	/* Past the limit, the first ones are still right. */
+	/* At MAX_CODE_VMAS the list is cut short, but the VMAs read so far are valid. */
 	if (!read_vmas(view, mm, 0, UINT64_MAX, vmas) && vmas->len < MAX_CODE_VMAS)
 		return NULL;
 	for (size_t i = 0; i < vmas->len; i++) {
@@ -21,7 +21,7 @@ GArray *read_code_map(struct linux_view *view, struct guest_programs *programs, 
 	return view->budget < 0 ? NULL : g_steal_pointer(&map);
 }
 
-/* The index of the first that ends above @address. */
+/* The index of the first mapping that ends above @address. */
 static size_t count_below(const GArray *map, uint64_t address)
 {
 	size_t low = 0, high = map ? map->len : 0;
@@ -37,7 +37,7 @@ static size_t count_below(const GArray *map, uint64_t address)
 	return low;
 }
 
-/* NULL unless that one begins below @end. */
+/* Returns mapping @i if it begins below @end, else NULL. */
 static struct mapped_code *overlap_at(const GArray *map, size_t i, uint64_t end)
 {
 	return map && i < map->len && mapped_code_at(map, i)->vma.start < end ?
@@ -81,14 +81,16 @@ bool check_code_frames(struct linux_view *view, GArray *map, const struct sighti
 	return are_same;
 }
 
-/* A library that was loaded again has another struct file, and any other may have come between. */
+/*
+ * A reloaded library has another struct file, and any other library may have been there meanwhile.
+ */
 static bool is_same_code(const struct mapped_code *a, const struct mapped_code *b)
 {
 	return a->program == b->program && a->vma.file == b->vma.file &&
 	       (!a->vma.file || a->vma.start - a->vma.offset == b->vma.start - b->vma.offset);
 }
 
-/* Without a @program, it says that nothing is known there. */
+/* Without a @program, the event says that the range's contents are unknown. */
 static void tell(GArray *events, uint32_t pid, uint64_t time_ns, const struct vma *vma,
 		 const struct guest_program *program)
 {

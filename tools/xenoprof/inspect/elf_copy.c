@@ -11,7 +11,10 @@
 #define MAX_SECTIONS 1024
 #define MAX_SMALL_PART 16384
 
-/* No name, length or instruction is made of these, so no reader takes a gap for content. */
+/*
+ * Fills missing pages.  No name, length or instruction consists of this byte, so no parser mistakes
+ * a gap for content.
+ */
 #define MISSING_BYTE 0xff
 
 static bool was_tried(const struct elf_copy *copy, uint64_t page)
@@ -19,7 +22,7 @@ static bool was_tried(const struct elf_copy *copy, uint64_t page)
 	return g_hash_table_contains(copy->pages, GSIZE_TO_POINTER(page));
 }
 
-/* Returns how many it took, from @first on. */
+/* Returns how many pages it handled, from @first on. */
 static size_t copy_pages(struct elf_copy *copy, uint64_t first, uint64_t end)
 {
 	uint8_t *to = copy->bytes + first * GUEST_PAGE_SIZE;
@@ -74,7 +77,7 @@ static void copy_segments(struct elf_copy *copy, GElf_Word type, uint64_t limit)
 			copy_loaded(copy, segment.p_vaddr, MIN(segment.p_filesz, limit));
 }
 
-/* libelf may keep what it has seen, so it begins anew whenever there is more. */
+/* libelf may cache what it has read, so the file is reopened after more pages are copied. */
 static bool reopen(struct elf_copy *copy)
 {
 	elf_end(copy->elf);
@@ -103,7 +106,7 @@ static enum presence copy_section(struct elf_copy *copy, const Elf64_Shdr *secti
 	return section ? copy_range(copy, section->sh_offset, section->sh_size) : TOO_LARGE;
 }
 
-/* Those that are not copied become empty, so that no reader spends time on their zeros. */
+/* Sections that are not copied become SHT_NOBITS, so that no parser spends time on their zeros. */
 static void copy_sections(struct elf_copy *copy)
 {
 	const Elf64_Ehdr *header = (const void *)copy->bytes;
@@ -113,7 +116,7 @@ static void copy_sections(struct elf_copy *copy)
 
 	is_kept[header->e_shstrndx] = true;
 	for (size_t i = 0; (section = section_at(copy, i)); i++) {
-		/* Half of a symbol table would pass for all of the names. */
+		/* A partial symbol table would be mistaken for a complete one. */
 		if (section->sh_type == SHT_SYMTAB && copy_section(copy, section) == WHOLE &&
 		    copy_section(copy, section_at(copy, section->sh_link)) == WHOLE)
 			is_kept[i] = is_kept[section->sh_link] = true;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A program from a guest's page cache, as an ELF file with only the parts that name its code and
- * unwind it.  The guest has only the pages that it has read lately, so any part may be missing.
+ * A program from a guest's page cache, as an ELF file with only the parts needed to name and unwind
+ * its code.  The guest caches only pages that it has read lately, so any part may be missing.
  */
 #ifndef XENOPROF_INSPECT_ELF_COPY_H
 #define XENOPROF_INSPECT_ELF_COPY_H
@@ -9,7 +9,7 @@
 #include "inspect/files.h"
 #include "symbols/elf_file.h"
 
-/* Of one program. */
+/* For one program. */
 #define MAX_COPIED_BYTES (64 << 20)
 
 enum elf_parts {
@@ -18,13 +18,13 @@ enum elf_parts {
 };
 
 struct elf_copy {
-	Elf *elf; /* NULL if it is no ELF file, or its first page is missing. */
+	Elf *elf; /* NULL if the file is not ELF, or its first page is missing. */
 
 	struct linux_view *view;
 	const struct cached_file *file;
 	uint8_t *bytes;
 	size_t size, pages_left;
-	GHashTable *pages; /* By index, for those that were tried: whether it was there. */
+	GHashTable *pages; /* By index, for each page that was tried: whether it was cached. */
 };
 
 void elf_copy_init(struct elf_copy *copy, struct linux_view *view, const struct cached_file *file,

@@ -8,17 +8,17 @@
 #include "unwind/rules.h"
 #include "util/pace.h"
 
-/* Looks may read so many pages at once, and so many a second. */
+/* A token bucket limits the pages that scans read. */
 #define BURST_PAGES 16384
 #define PAGES_A_SECOND 4096
 
-/* With this many waiting, a look only ends the processes that have gone. */
+/* With this many jobs waiting, a scan reads nothing, and only ends the processes that have gone. */
 #define MAX_BACKLOG 4
 
-/* Each page of a program takes a few more to find it. */
+/* Finding each page of a program takes a few more pages. */
 #define PROGRAM_BUDGET (4 * PAGE_COST * (MAX_COPIED_BYTES / GUEST_PAGE_SIZE))
 
-/* Reading programs may take so much CPU time at once, and then a twentieth of the time. */
+/* Reading programs may take BURST_US of CPU time, plus a twentieth of the elapsed time. */
 #define BURST_US (30 * G_USEC_PER_SEC)
 #define TIME_SHARE 20
 
@@ -30,8 +30,8 @@ struct inspector {
 	struct census *census;
 	GAsyncQueue *to_look, *to_read, *done;
 	GThread *looker, *reader;
-	size_t table_bytes; /* The reader's. */
-	int nr_being_read; /* Atomic, like the next. */
+	size_t table_bytes; /* Only the read thread uses it. */
+	int nr_being_read; /* Atomic, as is is_stopping. */
 	int is_stopping;
 	struct errand last;
 };
@@ -127,7 +127,7 @@ static size_t table_bytes(const struct image *tables)
 static void read_programs(struct inspector *inspector, struct linux_view *view,
 			  struct errand *errand, int64_t began_us)
 {
-	/* One program at a time on the host, since each can take much memory. */
+	/* Only one program on the host is read at a time, since each can take much memory. */
 	static GMutex lock;
 
 	for (size_t i = 0; i < errand->look.programs->len; i++) {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Reads one guest's processes and programs, so that neither the samples nor other guests wait.  One
- * thread looks at the processes before they end.  Another reads their programs, which takes longer.
+ * Reads one guest's processes and programs in two threads, so that neither the samples nor other
+ * guests wait.  The scan thread reads processes before they end.  The read thread reads their
+ * programs, which takes longer.
  */
 #ifndef XENOPROF_INSPECT_INSPECTOR_H
 #define XENOPROF_INSPECT_INSPECTOR_H
@@ -9,14 +10,16 @@
 #include "inspect/census.h"
 
 struct inspector_options {
-	struct guest_memory *memories[2]; /* One for each thread.  It takes them. */
+	struct guest_memory *memories[2]; /* One for each thread.  The inspector owns them. */
 	struct guest_kernel kernel;
 	uint32_t nr_vcpus;
 	bool is_own_domain;
-	int news_fd; /* An eventfd, written when an errand is done. */
+	int news_fd; /* An eventfd, written when a job is done. */
 };
 
-/* The first one that comes back has the loads or the trouble, and no look. */
+/*
+ * One scan and its results.  The inspector makes the first job itself, with only loads or failure.
+ */
 struct errand {
 	struct census_look look;
 	uint64_t until_ns; /* The end of the batch. */
@@ -24,8 +27,8 @@ struct errand {
 	char *sysroot; /* Or NULL. */
 
 	struct task_loads *loads;
-	GPtrArray *tables; /* For each of the look's programs, from read_guest_program(). */
-	char *trouble; /* Why it has given up, with no remedy; or NULL. */
+	GPtrArray *tables; /* For each of scan.programs, from read_guest_program(). */
+	char *trouble; /* Why the inspector gave up, with no remedy; or NULL. */
 };
 
 struct errand *errand_create(void);
@@ -34,10 +37,10 @@ void errand_destroy(struct errand *errand);
 struct inspector *inspector_start(const struct inspector_options *options);
 void inspector_stop(struct inspector *inspector);
 
-/* They come back in their order. */
+/* Jobs complete in the order in which they were submitted. */
 void inspector_give(struct inspector *inspector, struct errand *errand);
 
-/* NULL if none is done. */
+/* Returns NULL if no job is done. */
 struct errand *inspector_take(struct inspector *inspector);
 
 #endif

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Where one Linux has the fields that lead from a task to its programs, by its BTF. */
+/* The offsets, from a kernel's BTF, of the fields that lead from a task to its programs. */
 #ifndef XENOPROF_INSPECT_LAYOUT_H
 #define XENOPROF_INSPECT_LAYOUT_H
 
 #include "symbols/btf.h"
 #include "util/error.h"
 
-/* Each has the paths that it has had in different releases, the latest first. */
+/* Each field lists its paths in different releases of Linux, the latest first. */
 #define FOR_EACH_NEEDED_FIELD(DO)                                                                \
 	DO(TASK_TID, "task_struct.pid")                                                          \
 	DO(TASK_PID, "task_struct.tgid")                                                         \
@@ -52,7 +52,7 @@
 	DO(FOLIO_CACHE, "folio.mapping", "page.mapping")                                         \
 	DO(FOLIO_INDEX, "folio.index", "page.index")
 
-/* One that the kernel lacks has the size 0, and reads as 0. */
+/* A field that the kernel lacks has the size 0, and reads as 0. */
 #define FOR_EACH_OPTIONAL_FIELD(DO)                                     \
 	DO(VMA_NEXT, "vm_area_struct.vm_next")                          \
 	DO(MAPLE_PIVOTS, "maple_range_64.pivot")                        \

@@ -62,10 +62,10 @@ static struct guest_program *add_program(struct guest_programs *programs, struct
 	image->verified = true;
 	image->found_by = g_strdup(FROM_PAGE_CACHE);
 
-	/* A reader opens an image's file, so only our own domain may name one. */
+	/* A session's reader opens image->file, so only our own domain may set it. */
 	image->file = programs->is_own_domain && file->cache ? g_strdup(path) : NULL;
 
-	/* Where it lay is then unknown too, so no copy of it in a sysroot may name its code. */
+	/* Without code segments the load bias is unknown, so no sysroot copy may name its code. */
 	image->has_all_symbols = !program->code.count;
 	g_tree_insert(programs->by_file, &program->file, program);
 	return program;

@@ -8,7 +8,7 @@
 #include "symbols/image.h"
 #include "symbols/segments.h"
 
-/* Other threads may read all but the last two fields. */
+/* Other threads may read file, image and code, but not the flags. */
 struct guest_program {
 	struct cached_file file;
 	struct image *image;
@@ -16,16 +16,16 @@ struct guest_program {
 	bool are_names_ordered, are_rules_ordered;
 };
 
-/* With @is_own_domain, the paths are of this very machine. */
+/* With @is_own_domain, the programs' paths can be opened on this machine. */
 struct guest_programs *guest_programs_create(bool is_own_domain);
 void guest_programs_destroy(struct guest_programs *programs);
 
-/* NULL past the limit, or once the view's budget is spent. */
+/* Returns NULL past MAX_PROGRAMS, or once the view's budget is spent. */
 struct guest_program *find_guest_program(struct guest_programs *programs, struct linux_view *view,
 					 uint64_t mm, const struct vma *vma);
 
 /*
- * Returns an image of its own with the program's symbols, and with its rules if asked; or NULL.
+ * Returns a new image with the program's symbols, and with its unwind rules if asked; or NULL.
  * @sysroot is a directory with the guest's files, or NULL.
  */
 struct image *read_guest_program(struct linux_view *view, const struct guest_program *program,

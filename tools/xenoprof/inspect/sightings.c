@@ -3,7 +3,9 @@
 
 #include "util/compare.h"
 
-/* Code comes back to the same few pages, so to search these leaves few doubles. */
+/*
+ * Code returns to the same few pages, so checking this many recent pages removes most duplicates.
+ */
 #define RECENT_PAGES 16
 
 static int compare_ids(const void *left, const void *right, G_GNUC_UNUSED void *unused)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What one batch of samples has seen of a guest's processes. */
+/* One batch of a guest's samples, grouped by process. */
 #ifndef XENOPROF_INSPECT_SIGHTINGS_H
 #define XENOPROF_INSPECT_SIGHTINGS_H
 
@@ -8,7 +8,7 @@
 
 struct code_page {
 	uint64_t address;
-	uint64_t frame; /* That was there as the sample was taken; 0 if unknown. */
+	uint64_t frame; /* Mapped at address when the sample was taken; 0 if unknown. */
 };
 
 struct sighting {
@@ -16,18 +16,20 @@ struct sighting {
 	struct task_place at;
 	uint64_t first_ns, last_ns, samples;
 	uint64_t root; /* The page table of its user code; 0 if none was hit. */
-	GArray *pages; /* struct code_page, of that code.  One may come often. */
+	GArray *pages; /* The struct code_page of each user sample.  May have duplicates. */
 };
 
-/* By their ids.  It owns them. */
+/* Returns a tree that owns its struct sampled_process values, keyed by their identities. */
 GTree *sightings_create(void);
 
-/* @recent is the result for the sample before, or NULL. */
+/* Adds a sample to its process.  @recent is the result for the previous sample, or NULL. */
 struct sighting *add_sighting(GTree *sightings, struct sighting *recent,
 			      const struct xenoprof2_sample *sample, const uint64_t *words,
 			      uint64_t code_frame);
 
-/* In the order of their first samples, each with its pages sorted.  The list borrows them. */
+/*
+ * Lists the processes by their first samples, and sorts each one's pages.  The list borrows them.
+ */
 GPtrArray *list_sightings(GTree *sightings);
 
 #endif

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "inspect/task_loads.h"
 
-/* Without KASLR's part for memory, which comes with five levels of paging too. */
+/*
+ * The addresses in a kernel without memory KASLR or five-level paging, which make them variables.
+ */
 #define FIXED_DIRECT_MAP 0xffff888000000000
 #define FIXED_PAGE_STRUCTS 0xffffea0000000000
 
@@ -34,7 +36,7 @@ static bool read_map(struct linux_view *view, struct linux_map *map,
 		     fail(error, "its kernel's BTF cannot be read");
 }
 
-/* Linux numbers its CPUs as Xen does, unless it was started on another than the first. */
+/* Linux numbers its CPUs as Xen numbers the vCPUs, unless it booted on a vCPU other than 0. */
 static void find_addresses(struct linux_view *view, const struct task_landmarks *at,
 			   struct task_loads *loads)
 {

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * How a sample learns its task.  A page table alone would not tell: kernel threads borrow the last
- * process's, and a new process is likely to get the one that has just been freed.  So whoever takes
- * the sample follows the vCPU's pointer to its task, and copies what no other task ever has.
+ * The chain of memory loads by which a sampler finds the running task.  A page table alone would
+ * not identify it: kernel threads borrow the last process's, and a new process is likely to get one
+ * that has just been freed.  So the sampler follows the vCPU's current_task pointer, and copies the
+ * fields that together are unique to the task.
  */
 #ifndef XENOPROF_INSPECT_TASK_LOADS_H
 #define XENOPROF_INSPECT_TASK_LOADS_H
@@ -17,11 +18,14 @@ struct task_loads {
 	unsigned int paging_levels;
 	struct xenoprof2_load loads[XENOPROF2_NR_LOADS]; /* By enum task_word. */
 
-	/* In a task, for a sampler that cannot stop the vCPU: their sum rises with each switch. */
+	/*
+	 * The offsets of a task's two context-switch counts, whose sum rises with each switch.
+	 * They are for a sampler that cannot stop the vCPU.
+	 */
 	uint32_t sleeps_at, preemptions_at;
 
 	uint32_t nr_vcpus;
-	uint64_t addresses[]; /* Of each one's pointer; 0 if unknown. */
+	uint64_t addresses[]; /* Of each vCPU's current_task pointer; 0 if unknown. */
 };
 
 /* Fills in the view's @map too.  The error has no remedy. */

@@ -44,7 +44,7 @@ static char *read_cgroup(struct linux_view *view, uint64_t task)
 	return g_string_free(path, false);
 }
 
-/* 0 for the first one. */
+/* Returns 0 for the initial namespace. */
 static uint64_t read_pid_namespace(struct linux_view *view, uint64_t task)
 {
 	uint64_t pids = view_field(view, task, TASK_PIDS),
@@ -67,7 +67,7 @@ uint64_t find_mm(struct linux_view *view, struct task_place at)
 {
 	uint64_t mm = view_field(view, at.leader, TASK_MM);
 
-	/* A kernel thread may borrow one. */
+	/* A kernel thread may borrow an mm. */
 	if (view_field(view, at.leader, TASK_FLAGS) & PF_KTHREAD)
 		return 0;
 

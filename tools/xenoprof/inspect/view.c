@@ -26,7 +26,10 @@ void view_refresh(struct linux_view *view)
 
 bool view_read_page(struct linux_view *view, uint64_t address, void *to)
 {
-	/* No pointer of the kernel's leads to a process's own memory, so that is never read. */
+	/*
+	 * No kernel pointer that we follow leads to a process's own memory, so user addresses are
+	 * refused.
+	 */
 	return (view->budget -= PAGE_COST) >= 0 && is_kernel_address(address) &&
 	       guest_read(view->memory, address, to, GUEST_PAGE_SIZE);
 }

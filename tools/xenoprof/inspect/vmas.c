@@ -14,7 +14,7 @@ enum { MAPLE_LEAF = 1, MAPLE_RANGE, MAPLE_RANGE_WITH_GAPS };
 struct search {
 	struct linux_view *view;
 	uint64_t mm, first, last;
-	uint64_t passed; /* The end of the one before.  Addresses must rise, so a cycle ends. */
+	uint64_t passed; /* The previous VMA's end.  Addresses must rise, which breaks cycles. */
 	GArray *vmas;
 };
 

@@ -14,7 +14,7 @@ struct vma {
 };
 
 /*
- * Appends those that overlap the addresses from @first to @last, in their order.  Returns false if
+ * Appends the executable VMAs that overlap @first to @last, in address order.  Returns false if
  * some may be missing, as when the process changed its mappings meanwhile.
  */
 bool read_vmas(struct linux_view *view, uint64_t mm, uint64_t first, uint64_t last, GArray *vmas);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A kernel is a file NAME.flat or NAME.rules.  Large tables and rules are files of their own,
- * shared.BLOB, to which each kernel that has them holds a hard link, NAME.BLOB.
+ * Each kernel is a file NAME.flat or NAME.rules.  Large tables and rules are separate files,
+ * shared.BLOB, and each kernel that uses such a blob holds a hard link to it, NAME.BLOB.
  */
 #include "observe/cache.h"
 
@@ -71,7 +71,7 @@ static char *blob_name(const void *data, size_t size)
 	return g_strdup_printf("%08lx-%zu", crc32(0, data, size), size);
 }
 
-/* /run is small, and the host needs it more. */
+/* /run is small, so leave half of it free for the host, or MAX_RESERVE if that is less. */
 static bool write_file(const struct kernel_cache *cache, const char *path, const void *data,
 		       size_t size)
 {
@@ -173,7 +173,7 @@ static struct blob take_blob(struct cursor *c)
 	return c->failed ? (struct blob){} : blob;
 }
 
-/* It fails @c if the blob has gone. */
+/* Marks the cursor @c as failed if the blob has gone. */
 static GBytes *read_blob(const struct kernel_cache *cache, struct blob blob, struct cursor *c)
 {
 	g_autofree char *path = blob.name ? path_of(cache, SHARED, blob.name) : NULL;
@@ -209,7 +209,7 @@ static void take_struct(struct cursor *c, void *to, size_t size)
 		memcpy(to, bytes, size);
 }
 
-/* It fails @c, or gives an image. */
+/* Returns an image, or marks the cursor @c as failed. */
 static struct image *take_image(struct kernel_cache *cache, struct cursor *c, bool with_rules)
 {
 	const char *digest = cursor_string(c);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What has been read of the kernels that are running, kept in a directory for the next
- * recording.  It is only a cache: what cannot be written or read is left out.  One thread uses it.
+ * The symbols read from running kernels, kept in a directory for the next recording.  This is only
+ * a cache, so failures to write or read it are ignored.  One thread uses it.
  */
 #ifndef XENOPROF_OBSERVE_CACHE_H
 #define XENOPROF_OBSERVE_CACHE_H
@@ -22,10 +22,10 @@ struct cached_kernel {
 
 void cached_kernel_clear(struct cached_kernel *kernel);
 
-/* What a domain's kernel goes by, for this boot of the host. */
+/* The name of a domain's kernel in the cache, valid for this boot of the host. */
 char *kernel_cache_name(const struct domain *domain);
 
-/* The images' tables must be packed.  The caller still has to check that the kernel is there. */
+/* The images' tables must be packed.  After a load, check that the kernel is still running. */
 void kernel_cache_store(struct kernel_cache *cache, const char *name, bool with_rules,
 			const struct cached_kernel *kernel);
 bool kernel_cache_load(struct kernel_cache *cache, const char *name, bool with_rules,
@@ -34,7 +34,7 @@ bool kernel_cache_load(struct kernel_cache *cache, const char *name, bool with_r
 /* Deletes all but the kernels with these @names. */
 void kernel_cache_sweep(struct kernel_cache *cache, GHashTable *names);
 
-/* A kernel's rules take megabytes, and many domains run the same one. */
+/* A kernel's unwind rules take megabytes, and many domains run the same kernel. */
 void kernel_cache_share_rules(struct kernel_cache *cache, struct image *image);
 void kernel_cache_forget_rules(struct kernel_cache *cache);
 

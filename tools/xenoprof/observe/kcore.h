@@ -5,7 +5,7 @@
 
 #include "symbols/guest_memory.h"
 
-/* NULL if it cannot be read, as under lockdown. */
+/* Returns NULL if /proc/kcore cannot be read, as under lockdown. */
 struct guest_memory *kcore_open(void);
 
 #endif

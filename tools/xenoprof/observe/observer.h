@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What can be learned of a running kernel, or of Xen, from the thing itself. */
+/* An observer reads the identity, symbols and modules of a running kernel, or of Xen. */
 #ifndef XENOPROF_OBSERVE_OBSERVER_H
 #define XENOPROF_OBSERVE_OBSERVER_H
 
@@ -12,22 +12,24 @@ struct observer {
 	bool is_pv;
 	bool wants_rules;
 	void (*peek)(const struct observer *observer, struct kernel_facts *facts); /* Or NULL. */
-	GQueue *known_kernels; /* Shared by all, or NULL. */
+	GQueue *known_kernels; /* Shared by all observers, or NULL. */
 
-	/* Once the kernel has been found. */
+	/* Valid once the kernel has been found. */
 	struct guest_kernel kernel;
 	struct module_layout layout;
 
-	/* For our own: the modules in the last /proc/kallsyms, and /proc/modules just before. */
+	/*
+	 * For our own kernel: the modules in /proc/kallsyms, and /proc/modules as read just before.
+	 */
 	GPtrArray *listed;
 	char *listed_when;
-	uint64_t uevents; /* How many there had been before the last look at the modules. */
+	uint64_t uevents; /* The kernel's uevent count before the last scan of the modules. */
 	struct guest_memory *kcore;
 };
 
 /* Errors are bare reasons, to which the report adds the remedy. */
 struct observer_ops {
-	/* Whether it can be booting, change its kernel, or be gone at any time. */
+	/* Whether the domain can be booting, change its kernel, or be gone at any time. */
 	bool is_guest;
 
 	/* Fills in the facts that it can, even if it gets no symbols. */
@@ -35,16 +37,16 @@ struct observer_ops {
 					GError **error);
 
 	/*
-	 * In the place of that: whether the kernel with these facts, and with the observer's
-	 * landmarks, is still there.  It may be NULL.
+	 * Optional.  Used instead of identify() for a cached kernel: returns whether the kernel
+	 * with @facts, and with the observer's landmarks, is still running.
 	 */
 	bool (*recognise)(struct observer *observer, const struct kernel_facts *facts);
 
-	/* As guest_modules_read().  Or it sets @is_gone, if the kernel is not there any more. */
+	/* Like guest_modules_read().  Sets @is_gone if the kernel is no longer running. */
 	bool (*list_modules)(struct observer *observer, GHashTable *known, GHashTable *loaded,
 			     bool *is_gone, GError **error);
 
-	/* Gives an image its rules, from memory.  It may be NULL. */
+	/* Optional.  Reads an image's unwind rules from memory. */
 	bool (*read_rules)(struct observer *observer, struct image *image);
 };
 

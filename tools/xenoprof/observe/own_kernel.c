@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The kernel that we run on tells us its symbols itself. */
+/* The observer for the kernel that we run on, which lists its own symbols in /proc. */
 #include <stdio.h>
 #include <sys/utsname.h>
 
@@ -58,7 +58,7 @@ static struct symbol_file *identify_own_kernel(struct observer *observer,
 	return file;
 }
 
-/* The cache is of this boot. */
+/* A cache entry is from this boot, so its kernel is still running. */
 static bool recognise_own_kernel(struct observer *observer,
 				 G_GNUC_UNUSED const struct kernel_facts *facts)
 {
@@ -66,7 +66,7 @@ static bool recognise_own_kernel(struct observer *observer,
 	return true;
 }
 
-/* The images of one module.  BPF programs, which are listed like modules, get none. */
+/* Moves one module's images out of @all.  BPF programs, which are listed like modules, get none. */
 static GPtrArray *take_images(GPtrArray *all, const char *name, const char *build_id)
 {
 	GPtrArray *images = image_list_create();
@@ -82,7 +82,7 @@ static GPtrArray *take_images(GPtrArray *all, const char *name, const char *buil
 	return images;
 }
 
-/* Reading /proc/kallsyms is slow, so that waits until /proc/modules shows a new one. */
+/* Reading /proc/kallsyms is slow, so it is read only when /proc/modules shows a new module. */
 static void list_from_proc(struct observer *observer, GHashTable *known, GHashTable *loaded)
 {
 	g_autofree char *text = read_proc_modules();
@@ -101,7 +101,7 @@ static void list_from_proc(struct observer *observer, GHashTable *known, GHashTa
 		build_id = read_build_id(notes);
 		identity = g_strdup_printf("%s %" PRIx64 " %s", name, address, build_id ?: "");
 
-		/* One that is still loading has code that is about to be freed. */
+		/* A module that is still loading has code that is about to be freed. */
 		if (g_hash_table_contains(known, identity)) {
 			g_hash_table_insert(loaded, g_steal_pointer(&identity),
 					    image_list_create());
@@ -116,7 +116,7 @@ static void list_from_proc(struct observer *observer, GHashTable *known, GHashTa
 	g_clear_pointer(&observer->listed_when, g_free);
 }
 
-/* Each module that comes or goes makes one.  Returns 0 if it cannot tell. */
+/* Each module load or unload makes a uevent.  Returns 0 if the count cannot be read. */
 static uint64_t count_uevents(void)
 {
 	g_autofree char *text = NULL;

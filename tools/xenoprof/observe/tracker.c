@@ -6,10 +6,10 @@
 #include "unwind/rules.h"
 #include "util/pace.h"
 
-/* A look that failed or found nothing new may take this small a share of the time. */
+/* After a scan that failed or found nothing new, wait this many times its CPU time. */
 #define REST_FACTOR 20
 
-/* One failure can be bad luck: the guest does not stand still while it is read. */
+/* One failure can be bad luck, since the guest keeps running while it is read. */
 #define FAILURES_BELIEVED 2
 
 #define MAX_DOMAIN_IMAGES 16384
@@ -21,19 +21,19 @@ struct tracker {
 
 	struct kernel_facts facts;
 	bool is_identified;
-	uint64_t attempts; /* At the present kernel. */
+	uint64_t attempts; /* Attempts to identify the current kernel. */
 	uint64_t kernel_since_ns;
-	struct image *main; /* The one that was told, or NULL. */
-	struct image *live; /* What the kernel says of itself, or NULL. */
+	struct image *main; /* The main image that was reported, or NULL. */
+	struct image *live; /* The image read from the running kernel, or NULL. */
 	char *note;
 
 	GHashTable *modules;
-	GHashTable *recalled; /* Modules from the cache, until the first look at the real ones. */
+	GHashTable *recalled; /* From the cache, until the real modules are first scanned. */
 	uint64_t modules_seen_ns;
 	unsigned int failures;
-	bool has_news; /* For the cache. */
+	bool has_news; /* Something was read that the cache lacks. */
 
-	/* A guest must not fill the memory, or a session. */
+	/* Limited, so that a guest cannot fill our memory or a session. */
 	size_t bytes_told, images_told;
 };
 
@@ -106,7 +106,7 @@ static void find_rules(struct tracker *tracker, struct image *image)
 		kernel_cache_share_rules(tracker->options.cache, image);
 }
 
-/* Returns false if the domain has had its share. */
+/* Returns false if the domain has reached its limit of symbols or images. */
 static bool tell_image(struct tracker *tracker, struct image *image, uint64_t from_ns)
 {
 	g_autoptr(GError) reason = NULL;
@@ -142,7 +142,10 @@ static void end_main_image(struct tracker *tracker, uint64_t time_ns)
 		tell(tracker, lost_image, image, time_ns);
 }
 
-/* The user's file if it fits; else what the kernel says of itself; else a file of its build. */
+/*
+ * Prefers the user's file if it matches, then the running kernel's symbols, then a file of its
+ * build.
+ */
 static struct image *choose_main_image(struct tracker *tracker, GError **misfit)
 {
 	const struct tracker_options *options = &tracker->options;
@@ -210,7 +213,7 @@ static void identify(struct tracker *tracker, GError **misfit)
 	live = (is_first ? recall(tracker) : NULL) ?: read_live(tracker, &reason);
 	tracker->is_identified = live || !tracker->options.observer.ops->is_guest;
 
-	/* A guest may be booting, so what was placed for it so far is provisional. */
+	/* A guest may be booting, so the image chosen for it so far is provisional. */
 	if (!is_first && !live &&
 	    (!facts->syscall_entry || facts->syscall_entry == before.syscall_entry)) {
 		if (!tracker->main && !tracker->options.file)
@@ -230,8 +233,8 @@ static void identify(struct tracker *tracker, GError **misfit)
 }
 
 /*
- * A module came or went at some time between two looks, so it is taken to be
- * there for all of that time.  If two then overlap, neither names the address.
+ * A module came or went at some time between two scans, so it is taken to be loaded for all of that
+ * time.  If two modules then overlap, neither names the address.
  */
 static bool update_modules(struct tracker *tracker, GHashTable *loaded)
 {
@@ -269,7 +272,7 @@ static bool update_modules(struct tracker *tracker, GHashTable *loaded)
 	return has_new;
 }
 
-/* Returns whether it found new ones. */
+/* Returns whether there were new modules. */
 static bool follow_modules(struct tracker *tracker)
 {
 	struct observer *observer = &tracker->options.observer;

@@ -7,13 +7,13 @@
 #include "observe/observer.h"
 #include "symbols/choices.h"
 
-/* What a tracker tells its owner.  It changes no image once it has told of it. */
+/* A tracker's callbacks to its owner.  The tracker never changes an image that it has reported. */
 struct tracker_listener {
 	uint64_t (*read_clock)(void *owner);
 	void (*found_facts)(void *owner, const struct kernel_facts *facts);
 	void (*found_image)(void *owner, struct image *image);
 	void (*lost_image)(void *owner, struct image *image, uint64_t time_ns);
-	void (*set_note)(void *owner, const char *note); /* Why it lacks symbols, or NULL. */
+	void (*set_note)(void *owner, const char *note); /* Why symbols are missing, or NULL. */
 };
 
 struct tracker_options {
@@ -31,15 +31,18 @@ void tracker_destroy(struct tracker *tracker);
 struct look {
 	uint64_t began_ns;
 	bool lacks_symbols; /* The kernel or its modules could not be named. */
-	bool is_unsettled; /* Another look is worth while, even if no sample calls for it. */
+	bool is_unsettled; /* Another scan is worthwhile, even if no sample calls for it. */
 	struct guest_kernel landmarks; /* Zeroed, unless the kernel has been found. */
-	int64_t rest_us; /* To wait before the next, which is long after a costly one in vain. */
+	/* The wait before the next scan; long after a costly one that found nothing. */
+	int64_t rest_us;
 };
 
-/* Tells the listener whatever is new.  The error is that the user's file does not fit. */
+/*
+ * Reports whatever is new to the listener.  Sets @mismatch if the user's file is of another kernel.
+ */
 struct look tracker_look(struct tracker *tracker, GError **misfit);
 
-/* It may tell so much of a domain's symbols again. */
+/* Resets the limit on how many of the domain's symbols may be reported. */
 void tracker_renew_allowance(struct tracker *tracker);
 
 #endif

@@ -5,7 +5,9 @@
 #include "recorder/file_loader.h"
 #include "util/process.h"
 
-/* Then "stop" would not know which to end. */
+/*
+ * Refuses a second background recording of one command, since "stop" could not choose between them.
+ */
 static bool check_only_one(const struct arbiter *arbiter, const struct request *request,
 			   GError **error)
 {
@@ -102,7 +104,10 @@ static bool drop_an_event(struct subscription *subscription)
 	return true;
 }
 
-/* "auto" goes on to the next source, unless others hold this one.  Returns whether there is one. */
+/*
+ * "auto" falls back to the next source, unless other subscribers use the current source.  Returns
+ * whether there is a next source.
+ */
 static bool try_next_source(struct arbiter *arbiter, struct subscription *subscription,
 			    GHashTable *passed_over, const GError *failure)
 {
@@ -146,14 +151,14 @@ static bool start(struct arbiter *arbiter, struct subscription *subscription, GE
 		g_clear_error(&failure);
 	}
 
-	/* It has run for a moment, to prove that it can. */
+	/* The source has run for a moment, to prove that it works. */
 	if (subscription->request->flags & REQUEST_BEGINS_PAUSED)
 		arbiter_set_paused(arbiter, subscription, true, &boundary, NULL);
 	subscription_begin(subscription, &arbiter->sampler, boundary);
 	return true;
 }
 
-/* Returns false if it has failed.  One that has to wait keeps its state. */
+/* Returns false if the subscription has failed.  If it has to wait, it keeps its state. */
 static bool advance(struct arbiter *arbiter, struct subscription *subscription, GError **error)
 {
 	if (subscription->state == IS_QUEUED && !open_backend(arbiter, subscription, error))
@@ -164,7 +169,10 @@ static bool advance(struct arbiter *arbiter, struct subscription *subscription, 
 	    (present_tap(subscription) && !tap_check_files(present_tap(subscription), error)))
 		return !*error;
 
-	/* Then its first samples have their processes, and are not of the search for those. */
+	/*
+	 * Wait for inspections and for dom0's agent, so that the first samples have their
+	 * processes, and do not show the initial search for processes.
+	 */
 	if (!*error && present_tap(subscription) &&
 	    (tap_awaits_inspection(present_tap(subscription)) ||
 	     subjects_await_own_agent(&arbiter->subjects)))

@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* From a request to a subscription that runs, one at a time, in steps that never wait. */
+/* Turns requests into running subscriptions, one at a time, in steps that never block. */
 #ifndef XENOPROF_RECORDER_ADMISSION_H
 #define XENOPROF_RECORDER_ADMISSION_H
 
 #include "recorder/arbiter.h"
 
-/* Takes the subscription, whatever comes of it. */
+/* Takes ownership of @subscription, whether or not it is admitted. */
 void admit(struct arbiter *arbiter, struct subscription *subscription);
 
-/* Goes as far as it can now.  One that cannot be served gets the reason, and is over. */
+/*
+ * Advances admission as far as it can now.  A subscription that cannot be served fails, with the
+ * reason.
+ */
 void admission_work(struct arbiter *arbiter);
 
 #endif

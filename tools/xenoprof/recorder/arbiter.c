@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "recorder/arbiter.h"
 
-/* A source rests for less than this while a CPU goes offline. */
+/* A source pauses for less than this while a CPU goes offline. */
 #define SOURCE_WAIT_NS 2000000000
 
 void arbiter_init(struct arbiter *arbiter, struct platform *platform)
@@ -21,7 +21,7 @@ void arbiter_deinit(struct arbiter *arbiter)
 	g_ptr_array_unref(arbiter->subscriptions);
 }
 
-/* It borrows them. */
+/* The list borrows the subscriptions. */
 static GPtrArray *list_running(const struct arbiter *arbiter)
 {
 	GPtrArray *running = g_ptr_array_new();
@@ -32,7 +32,7 @@ static GPtrArray *list_running(const struct arbiter *arbiter)
 	return running;
 }
 
-/* The oldest that has a source, or NULL. */
+/* The oldest running subscription that has a source, or NULL. */
 static const struct subscription *find_holder(const struct arbiter *arbiter)
 {
 	for (size_t i = 0; i < arbiter->subscriptions->len; i++)
@@ -87,7 +87,7 @@ bool arbiter_check_source(const struct arbiter *arbiter, const struct subscripti
 	return !holders->len || fail_beside(subscription, holders->str, error);
 }
 
-/* Returns false if they have too many events. */
+/* Returns false if the subscriptions together have too many events. */
 static bool merge(const struct arbiter *arbiter, bool with_paused, struct sampling *sampling)
 {
 	g_autoptr(GPtrArray) running = list_running(arbiter), demands = g_ptr_array_new();
@@ -120,7 +120,7 @@ static void gather_needs(struct arbiter *arbiter)
 			tap_state_needs(tap_at(subscription_at(arbiter, i), j));
 }
 
-/* A size that a user gave holds only while nobody needs more. */
+/* A buffer size that a user gave applies only while no other subscriber needs more. */
 static struct room choose_room(const struct arbiter *arbiter)
 {
 	g_autoptr(GPtrArray) running = list_running(arbiter);
@@ -179,7 +179,7 @@ void arbiter_prepare(struct arbiter *arbiter, struct subscription *subscription)
 		arbiter_meet_needs(arbiter);
 }
 
-/* If counters are short, it is the others' that leave no room. */
+/* If other subscribers use counters too, replaces the error with one that names them. */
 static void blame_holders(const struct arbiter *arbiter, const struct subscription *subscription,
 			  GError **error)
 {
@@ -282,7 +282,10 @@ static char *describe_trouble(const struct arbiter *arbiter, const GPtrArray *ru
 	return NULL;
 }
 
-/* By subscription, a demand for another source.  NULL unless all that sample can have one. */
+/*
+ * Maps each sampling subscription to a demand for another source.  Returns NULL unless all of them
+ * can switch.
+ */
 static GHashTable *find_other_source(struct arbiter *arbiter, const GPtrArray *running,
 				     const struct source *failed)
 {
@@ -379,7 +382,7 @@ static void watch_source(struct arbiter *arbiter)
 		give_way(arbiter, running, demands, source);
 }
 
-/* Once for each drain. */
+/* Tries at most once for each drain. */
 static void restart_if_lapsed(struct arbiter *arbiter)
 {
 	bool has_warned = arbiter->has_warned_of_source;

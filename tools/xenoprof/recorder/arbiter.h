@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Has the host sample what its subscribers together need, and refuses what does not fit. */
+/*
+ * The host has one source of samples and few counters, but can have many subscribers.  The arbiter
+ * owns the list of subscriptions, and merges their demands into one configuration for the backend.
+ * It refuses a subscription that conflicts with the running ones, and replaces a source that fails.
+ */
 #ifndef XENOPROF_RECORDER_ARBITER_H
 #define XENOPROF_RECORDER_ARBITER_H
 
@@ -11,10 +15,10 @@ struct arbiter {
 	struct sampler sampler;
 	GPtrArray *subscriptions; /* The oldest first. */
 	GHashTable *failed; /* The sources that have stopped working. */
-	bool has_warned_of_source; /* Since it was last started. */
+	bool has_warned_of_source; /* Since the source was last started. */
 	uint64_t retried_batch;
 
-	/* What the backend was last told. */
+	/* The state of the last make_room() call to the backend. */
 	bool has_room;
 	uint64_t ring_bytes;
 };
@@ -27,37 +31,39 @@ static inline struct subscription *subscription_at(const struct arbiter *arbiter
 	return arbiter->subscriptions->pdata[i];
 }
 
-/* For a choice of source, by a subscriber that does not run yet. */
+/* The sources that a subscriber which does not run yet can choose from. */
 struct prospects arbiter_prospects(const struct arbiter *arbiter);
 
-/* Fails, and names the holder, if another subscriber has a source that rules this one out. */
+/* Fails, and names the other subscriber, if that uses a source which rules out @subscription's. */
 bool arbiter_check_source(const struct arbiter *arbiter, const struct subscription *subscription,
 			  GError **error);
 
-/* For one whose first session has been prepared.  Our own domain's agent starts now, ahead of the
- * samples. */
+/*
+ * Call once the subscription's first session is prepared.  Starts our own domain's agent, ahead of
+ * the samples.
+ */
 void arbiter_prepare(struct arbiter *arbiter, struct subscription *subscription);
 
 /*
- * The subscription, whose first session has been prepared, runs from the boundary on.  If this
- * fails, all others go on as before.
+ * Starts a subscription whose first session is prepared, at @boundary_ret.  If this fails, the
+ * other subscriptions go on as before.
  */
 bool arbiter_start(struct arbiter *arbiter, struct subscription *subscription,
 		   struct boundary *boundary_ret, GError **error);
 
-/* These are for one that runs.  Only a resumption can fail. */
+/* These three take a running subscription.  Only resuming can fail.  A cut starts a new session. */
 bool arbiter_set_paused(struct arbiter *arbiter, struct subscription *subscription, bool is_paused,
 			struct boundary *boundary_ret, GError **error);
 void arbiter_cut(struct arbiter *arbiter, struct subscription *subscription);
 void arbiter_end(struct arbiter *arbiter, struct subscription *subscription);
 
-/* In any state.  It is destroyed. */
+/* Destroys the subscription, whatever its state. */
 void arbiter_remove(struct arbiter *arbiter, struct subscription *subscription);
 
-/* After a drain: ends those whose time is up, and replaces a source that has stopped working. */
+/* Call after a drain.  Ends the subscriptions whose time is up, and replaces a failed source. */
 void arbiter_watch(struct arbiter *arbiter);
 
-/* Gives the domains the room and the invitations that are needed now.  With no need it lets go. */
+/* Updates the domains' buffers and invitations.  Closes the backend once no subscriber needs it. */
 void arbiter_meet_needs(struct arbiter *arbiter);
 
 #endif

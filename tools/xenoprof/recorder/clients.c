@@ -23,7 +23,7 @@ void clients_add(struct clients *clients, int fd)
 	g_ptr_array_add(clients->all, client);
 }
 
-/* Takes @body. */
+/* Takes ownership of @body. */
 static void answer(struct client *client, json_t *body)
 {
 	channel_put_json(&client->channel, (struct packet_header){ .type = PACKET_ANSWER }, body);
@@ -44,7 +44,7 @@ static void G_GNUC_PRINTF(2, 3) refuse(struct client *client, const char *format
 	client->waits = WAITS_FOR_NOTHING;
 }
 
-/* @last_word is what the subscriber said as it left, or NULL if it has died. */
+/* @final_report is the body of the subscriber's PACKET_DONE, or NULL if the subscriber has died. */
 static void remove_subscription(struct clients *clients, struct client *owner, json_t *last_word)
 {
 	struct subscription *subscription = g_steal_pointer(&owner->subscription);
@@ -155,7 +155,7 @@ static bool is_present(const struct subscription *subscription)
 	       process_state_of(subscription->pid) != PROCESS_IS_DYING;
 }
 
-/* That of @command, if this is not empty.  Else the one that a user most likely means; or NULL. */
+/* Finds the recording of @command, or for "" the one that a user most likely means; or NULL. */
 static struct subscription *find_meant(const struct arbiter *arbiter, const char *command)
 {
 	struct subscription *best = NULL;
@@ -294,7 +294,7 @@ void clients_serve(struct clients *clients)
 	}
 }
 
-/* One that is stopped would never answer. */
+/* Ignores a subscriber whose process is stopped, since it would never answer. */
 static bool is_dumped(const struct arbiter *arbiter)
 {
 	for (size_t i = 0; i < arbiter->subscriptions->len; i++) {

@@ -8,8 +8,8 @@
 struct client {
 	struct channel channel;
 	pid_t pid;
-	struct subscription *subscription; /* If it is a subscriber. */
-	bool guards; /* It changes Xen by itself, and may be killed. */
+	struct subscription *subscription; /* NULL unless the client is a subscriber. */
+	bool guards; /* The client changes Xen itself, so clean up if it is killed. */
 
 	/* A request that waits for subscribers. */
 	enum { WAITS_FOR_NOTHING, WAITS_FOR_DUMP, WAITS_FOR_END } waits;
@@ -20,10 +20,14 @@ struct clients {
 	struct arbiter *arbiter;
 	struct delivery *delivery;
 	GPtrArray *all;
-	int64_t clean_up_until_us; /* A guard's files may be closed a moment after its socket. */
+	/*
+	 * A dying client's Xen handles may close a moment after its socket, so keep cleaning up
+	 * until then.
+	 */
+	int64_t clean_up_until_us;
 };
 
-/* Takes @fd. */
+/* Takes ownership of @fd. */
 void clients_add(struct clients *clients, int fd);
 void clients_remove(struct clients *clients, size_t index);
 
@@ -35,7 +39,7 @@ static inline struct client *client_at(const struct clients *clients, size_t i)
 /* Acts on the packets that have come, and removes the clients that have gone. */
 void clients_serve(struct clients *clients);
 
-/* Answers those whose work is done.  Returns whether any still wait. */
+/* Answers the clients whose requests are complete.  Returns whether any client still waits. */
 bool clients_answer(struct clients *clients);
 
 #endif

@@ -4,11 +4,13 @@
 #define SLICE_NS 20000000
 #define BYTES_AT_A_TIME (128 << 10)
 
-/* How long a batch waits for agents to tell of its processes, and for a new domain's name. */
+/* How long a batch waits for agents to report its processes, and for a new domain's name. */
 #define AGENT_HOLD_NS 500000000
 #define NAME_HOLD_NS 800000000
 
-/* Later than this, unwinding has fallen behind, and its samples would reach the disk late. */
+/*
+ * Past this age, a batch skips unwinding guests' stacks, or its samples would reach the disk late.
+ */
 #define SHED_AFTER_NS 1000000000
 
 #define for_each_tap(tap, arbiter)                                                      \
@@ -45,7 +47,7 @@ static void pass_gains(struct arbiter *arbiter, const struct batch *batch,
 		subjects_note_gone(&arbiter->subjects, subject);
 }
 
-/* Returns whether the yield has more. */
+/* Returns whether @delta has more samples. */
 static bool pass_samples(struct delivery *delivery, struct arbiter *arbiter,
 			 const struct batch *batch, const struct yield *yield, bool sheds)
 {
@@ -61,7 +63,7 @@ static bool pass_samples(struct delivery *delivery, struct arbiter *arbiter,
 	return records.end < yield->end;
 }
 
-/* Returns whether it is done with the batch by @until_ns. */
+/* Returns whether the batch was finished by @until_ns. */
 static bool pass_batch(struct delivery *delivery, struct arbiter *arbiter,
 		       const struct batch *batch, uint64_t until_ns)
 {
@@ -76,7 +78,7 @@ static bool pass_batch(struct delivery *delivery, struct arbiter *arbiter,
 	while (delivery->yield < batch->yields->len) {
 		const struct yield *yield = yield_at(batch, delivery->yield);
 
-		/* To read the clock can take a system call. */
+		/* Check the clock rarely, since reading it can take a system call. */
 		if (delivery->offset - checked_at >= BYTES_AT_A_TIME) {
 			checked_at = delivery->offset;
 			if ((now_ns = sampler_now(&arbiter->sampler)) >= until_ns)

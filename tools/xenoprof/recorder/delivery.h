@@ -1,22 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Passes the batches on to the subscribers, in slices, so that a drain never waits for it. */
+/* Passes the batches on to the subscribers in short time slices, so that no drain is delayed. */
 #ifndef XENOPROF_RECORDER_DELIVERY_H
 #define XENOPROF_RECORDER_DELIVERY_H
 
 #include "recorder/arbiter.h"
 
-/* Where it is in the oldest batch.  Zeroed, it is at the start. */
+/* The position in the oldest batch.  All zeros is the start. */
 struct delivery {
 	bool is_begun;
-	uint64_t batch; /* Its number, if so. */
+	uint64_t batch; /* The batch's number, if is_begun. */
 	size_t yield;
 	uint32_t offset;
 };
 
-/* Works for a moment.  Returns when to come again, by the backend's clock, or TIME_FOREVER. */
+/* Works for one slice.  Returns when to call again, by the backend's clock, or TIME_FOREVER. */
 uint64_t deliver_some(struct delivery *delivery, struct arbiter *arbiter);
 
-/* Holds nothing back. */
+/* Delivers every batch now, without waiting for agents or names. */
 void deliver_all(struct delivery *delivery, struct arbiter *arbiter);
 
 #endif

@@ -11,14 +11,14 @@
 
 #define warn(demand, ...) g_ptr_array_add((demand)->warnings, g_strdup_printf(__VA_ARGS__))
 
-/* While it is being settled. */
+/* The state while a demand is being resolved. */
 struct choice {
 	const struct request *request;
 	const struct prospects *prospects;
 	struct demand *demand;
 	const struct source *named; /* NULL for "auto". */
 	struct backend *backend; /* The named source's, or else the best. */
-	struct backend *counting; /* Whose counters it could have, or NULL. */
+	struct backend *counting; /* The backend whose counters could be used, or NULL. */
 };
 
 struct backend *find_best_backend(struct backend *const *backends, GPtrArray *warnings,
@@ -28,7 +28,7 @@ struct backend *find_best_backend(struct backend *const *backends, GPtrArray *wa
 		g_autoptr(GError) reason = NULL;
 		enum presence presence = (*backends)->ops->probe(*backends, &reason);
 
-		/* One that is only on request is no answer to "auto". */
+		/* "auto" never picks a backend that is only on request. */
 		if (presence == BACKEND_IS_HERE &&
 		    !((*backends)->ops->sources->traits & SOURCE_ON_REQUEST))
 			return *backends;
@@ -58,7 +58,7 @@ struct backend *find_counting_backend(struct backend *const *backends)
 	return NULL;
 }
 
-/* By its name, or if that is NULL by its address. */
+/* Finds a source by @name, or if @name is NULL by the pointer @wanted. */
 static const struct source *find_source(struct backend *const *backends, const char *name,
 					const struct source *wanted, struct backend **backend_ret)
 {
@@ -117,7 +117,7 @@ static bool prefers_cycles(struct choice *choice)
 	return false;
 }
 
-/* Whoever asks for a timer may have reasons to keep us off the counters. */
+/* A user who asks for a timer may want the counters left alone, so they are then not probed. */
 static bool parse(struct choice *choice, GError **error)
 {
 	struct demand *demand = choice->demand;
@@ -217,7 +217,7 @@ static bool choose_counters(struct choice *choice, GError **error)
 	demand->backend = choice->counting;
 	source = demand->source = counting_source(choice->counting);
 
-	/* Only our own drivers can tell why they have no counters. */
+	/* Only our own drivers can say why the counters are unusable. */
 	if (!choice->counting->ops->has_agents && demand->pmu.state != XENOPROF2_PMU_USABLE)
 		return fail(
 			error,
@@ -336,7 +336,7 @@ bool demand_owes_rate(const struct demand *demand)
 
 char *demand_device(const struct demand *demand)
 {
-	/* Only our own drivers tell their version. */
+	/* Only our own drivers report a PMU version. */
 	return demand->pmu.version && counts_events(demand->source) ?
 		       pmu_driver_name(&demand->pmu) :
 		       NULL;

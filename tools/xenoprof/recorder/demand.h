@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A request, settled for this host: which source serves it, and with which events.  The host
- * samples what all demands together need.
+ * A demand is a subscriber's request, resolved for this host: which source serves it, and with
+ * which events.  The host samples what all demands together need.
  */
 #ifndef XENOPROF_RECORDER_DEMAND_H
 #define XENOPROF_RECORDER_DEMAND_H
@@ -12,7 +12,7 @@
 
 struct demand {
 	struct backend *backend;
-	const struct source *source; /* NULL if it only counts. */
+	const struct source *source; /* NULL if the subscriber only counts. */
 	bool is_named; /* The user named the source. */
 	bool is_flexible; /* The user left the choice to us, so another source would do. */
 	bool has_waits, has_wake_delays;
@@ -20,11 +20,11 @@ struct demand {
 	struct xenoprof2_stacks stacks;
 	struct xenoprof2_pmu pmu;
 	GArray *specs; /* Of struct event_spec. */
-	struct xenoprof2_events events; /* Those that need a counter. */
+	struct xenoprof2_events events; /* The events that need a counter. */
 	GPtrArray *warnings;
 };
 
-/* What a choice of source has to go by. */
+/* The sources that a demand can choose from. */
 struct prospects {
 	struct backend *const *backends;
 	const struct source *running; /* Or NULL. */
@@ -38,13 +38,13 @@ void demand_unref(struct demand *demand);
 typedef struct demand Demand;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Demand, demand_unref)
 
-/* 0 if periods alone drive it. */
+/* Returns 0 if every event has a fixed period. */
 uint32_t demand_rate(const struct demand *demand);
 
-/* Whether a busy CPU must give it its rate, which a rare event or a period of its own need not. */
+/* Whether a busy CPU must reach the demand's rate.  A rare event or a fixed period need not. */
 bool demand_owes_rate(const struct demand *demand);
 
-/* What drives the source, or NULL if its name says it all. */
+/* The name of the PMU driver behind the source, or NULL if the source's name says enough. */
 char *demand_device(const struct demand *demand);
 
 /* Such as "cycles, instructions", or the name of a timer. */
@@ -54,10 +54,10 @@ char *demand_describe(const struct demand *demand);
 struct backend *find_best_backend(struct backend *const *backends, GPtrArray *warnings,
 				  GError **error);
 
-/* The first that has counters, or NULL. */
+/* The first backend that has counters, or NULL. */
 struct backend *find_counting_backend(struct backend *const *backends);
 
-/* Its source that counts events, or NULL. */
+/* The backend's source that counts events, or NULL. */
 const struct source *counting_source(const struct backend *backend);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A domain's memory by its kernel's addresses, read from outside. */
+/* Reading a domain's memory from outside, by its kernel's virtual addresses. */
 #ifndef XENOPROF_RECORDER_DOMAIN_MEMORY_H
 #define XENOPROF_RECORDER_DOMAIN_MEMORY_H
 
@@ -7,7 +7,7 @@
 #include "symbols/guest_memory.h"
 #include "xenoprof2.h"
 
-/* At a vCPU that has begun to use paging. */
+/* Like host_peek_vcpu(), for the first vCPU that has turned paging on. */
 bool peek_at_domain(struct host *host, uint32_t domid, struct xenoprof2_peek *peek_ret);
 
 /* The error has no remedy. */

@@ -7,10 +7,10 @@
 
 #include "symbols/choices.h"
 
-/* Paths mean what they do to the process @pid.  It takes @encoded_request. */
+/* Paths are resolved as the process @pid would.  Takes ownership of @encoded_request. */
 struct file_loader *file_loader_start(GBytes *encoded_request, pid_t pid);
 
-/* Returns false while it is at work.  Then it gives the choices, or the error. */
+/* Returns false while the thread is at work.  Afterwards, sets @choices_ret or @error. */
 bool file_loader_finish(struct file_loader *loader, struct symbol_choices **choices_ret,
 			GError **error);
 void file_loader_release(struct file_loader *loader);

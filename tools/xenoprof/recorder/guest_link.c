@@ -5,10 +5,10 @@
 
 #define ANSWER_WAIT_NS 3000000000
 
-/* After so long a silence, Xen is asked whether the agent is still there. */
+/* After this long without a message, Xen is asked whether the agent is still there. */
 #define ASK_AFTER_NS 1000000000
 
-/* The rate at which a guest's ring is emptied, once it has had its burst. */
+/* A guest's messages are read up to BURST_BYTES at once, and then at a limited rate. */
 #define BURST_BYTES (2 * MAX_GUEST_TABLE_BYTES)
 #define NS_FOR_A_BYTE 1000
 #define BYTES_AT_A_TIME 30000
@@ -83,7 +83,10 @@ static void invite(struct guest_link *link)
 	const struct backend_ops *ops = link->backend->ops;
 	int result;
 
-	/* It would be too late, and the warning is to give the reason. */
+	/*
+	 * After a refusal, do not retry at the end: it is too late, and the warning needs the
+	 * refusal.
+	 */
 	if (!ops->invite || (link->refusal && guest_link_is_stopped(link)))
 		return;
 	link->state = GUEST_SILENT;
@@ -138,7 +141,7 @@ bool guest_link_hear(struct guest_link *link, uint64_t now_ns)
 		link->heard_ns = now_ns;
 		invite(link);
 
-		/* It may have had its last word since the ring was read. */
+		/* The agent may have sent its last message since the ring was read. */
 		if (link->state != GUEST_HAS_JOINED && agent->provider.is_open &&
 		    !read_messages(link))
 			side_band_end(link->band);

@@ -13,29 +13,31 @@ struct guest_link *guest_link_create(struct backend *backend, const struct domai
 void guest_link_destroy(struct guest_link *link);
 
 /*
- * Invites it, or tells it of terms that are new.  Either wakes its agent.  Where guests have no
- * agents, an invited one takes its samples away, so that needs @may_keep_samples.
+ * Invites the guest, or updates its invitation.  Either wakes its agent.  On a backend without
+ * agents, an invited guest takes its samples away from us, so it is invited only with
+ * @may_keep_samples.
  */
 void guest_link_offer(struct guest_link *link, const struct xenoprof2_terms *terms,
 		      bool may_keep_samples);
 
-/* Does a bounded piece of work, so that no guest holds up the samples.  Returns whether more waits.
+/*
+ * Reads a bounded amount, so that no guest holds up the samples.  Returns whether more is waiting.
  */
 bool guest_link_hear(struct guest_link *link, uint64_t now_ns);
 
 const struct agent_state *guest_link_agent(const struct guest_link *link);
 
-/* Whether to wait any longer for an agent's first word. */
+/* Whether to go on waiting for the agent's first message, or for its first progress record. */
 bool guest_link_awaits_answer(const struct guest_link *link);
 bool guest_link_awaits_progress(const struct guest_link *link);
 
 /* An agent that was told of the end does not come back to the same invitation. */
 bool guest_link_is_stopped(const struct guest_link *link);
 
-/* Whether a session that began at @since_ns is better served by a new invitation. */
+/* Whether a session that began at @since_ns needs a new invitation. */
 bool guest_link_is_spent(const struct guest_link *link, uint64_t since_ns);
 
-/* A warning, or NULL.  @agents_reason is why it does not answer, or NULL if that is not known. */
+/* A warning, or NULL.  @agents_reason is why the agent does not answer, or NULL if unknown. */
 char *guest_link_trouble(const struct guest_link *link, const char *agents_reason);
 
 #endif

@@ -8,7 +8,7 @@
 
 extern const struct observer_ops xen_observer, guest_observer, discreet_guest_observer;
 
-/* Notes the system call entry, which tells the slide with no look at the kernel's memory. */
+/* Notes the system call entry, which gives the KASLR slide without reading the kernel's memory. */
 void peek_at_entry(const struct observer *observer, struct kernel_facts *facts);
 
 #endif

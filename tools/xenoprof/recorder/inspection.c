@@ -15,7 +15,7 @@ struct inspection {
 	struct inspector_options options;
 	struct inspector *inspector; /* NULL if it could not start. */
 
-	unsigned int errands; /* That are out. */
+	unsigned int errands; /* Submitted to the inspector, and not collected yet. */
 	uint64_t seen_ns; /* The end of the last batch. */
 
 	char *trouble;
@@ -79,7 +79,7 @@ void inspection_destroy(struct inspection *inspection)
 	g_free(inspection);
 }
 
-/* @errand may be NULL, like the result if no sample has its task. */
+/* @job may be NULL, and is then created by the first sample that has a task.  Returns the job. */
 static struct errand *add_tasks(struct errand *errand, const struct batch *batch,
 				const struct yield *yield)
 {
@@ -159,7 +159,7 @@ static void take_look(struct inspection *inspection, const struct errand *errand
 		give_up(inspection, "it has more processes than a session takes of one guest");
 }
 
-/* Only before it has begun, so that no session has been told anything. */
+/* Retries only an inspection that never began, so no session has had anything from it. */
 static void retry_if_due(struct inspection *inspection, uint64_t now_ns)
 {
 	if (!inspection->trouble || inspection->provider.processes || inspection->errands ||

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The recorder's side of an inspected guest: its samples go to the inspector, and processes come
- * back. */
+/*
+ * The recorder's side of an inspected guest: samples go to the inspector, and processes come back.
+ */
 #ifndef XENOPROF_RECORDER_INSPECTION_H
 #define XENOPROF_RECORDER_INSPECTION_H
 
@@ -11,10 +12,10 @@ struct inspection *inspection_create(struct platform *platform, struct backend *
 				     const struct domain *domain, const struct guest_kernel *kernel,
 				     int news_fd);
 
-/* Before its backend closes. */
+/* Call before the backend closes. */
 void inspection_destroy(struct inspection *inspection);
 
-/* Each batch, as soon as it has been drained.  @sysroot may be NULL. */
+/* Call for each batch, as soon as it has been drained.  @sysroot may be NULL. */
 void inspection_see(struct inspection *inspection, const struct batch *batch, bool with_stacks,
 		    const char *sysroot);
 
@@ -22,14 +23,14 @@ void inspection_take_news(struct inspection *inspection, uint64_t now_ns);
 
 const struct provider *inspection_provider(const struct inspection *inspection);
 
-/* Whether samples have their tasks now, or will not get them. */
+/* Whether the start-up is over: samples now carry their tasks, or the inspection has failed. */
 bool inspection_is_settled(const struct inspection *inspection);
 
-/* Whether a new one would do better: for this kernel, and a session that began at @since_ns. */
+/* Whether a new inspection would do better, for @kernel and a session that began at @since_ns. */
 bool inspection_is_spent(const struct inspection *inspection, const struct guest_kernel *kernel,
 			 uint64_t since_ns);
 
-/* Why it tells nothing, with no remedy; or NULL. */
+/* Why the inspection has failed, with no remedy; or NULL. */
 const char *inspection_trouble(const struct inspection *inspection);
 
 #endif

@@ -73,7 +73,7 @@ enum code_verdict kernel_find_rule(const struct kernel *kernel, uint64_t address
 {
 	const struct image *image = kernel->main;
 
-	/* The newest first, since it has taken the place of any that it overlaps. */
+	/* Search the newest image first, since it has replaced any image that it overlaps. */
 	for (size_t i = kernel->images->len, steps = MAX_MODULES;
 	     !holds(image, address) && i && steps; steps--)
 		image = kernel->images->pdata[--i];

@@ -11,24 +11,24 @@
 #define KEEP_NS (MAX_DELAY_NS + 15000000000)
 
 struct kernel {
-	uint64_t version; /* No two states of any kernels have the same. */
+	uint64_t version; /* Changes with every update, and is unique across all kernels. */
 	bool has_facts;
 	struct kernel_facts facts;
 	char *note; /* Why it lacks symbols, or NULL. */
-	GPtrArray *images; /* With those that have gone lately. */
-	const struct image *main; /* The present one, or NULL. */
+	GPtrArray *images; /* Includes the images that have gone lately. */
+	const struct image *main; /* The current main image, or NULL. */
 };
 
 void kernel_init(struct kernel *kernel);
 void kernel_deinit(struct kernel *kernel);
 
-/* These copy, or take a reference. */
+/* These copy their argument, or take a reference to it. */
 void kernel_set_facts(struct kernel *kernel, const struct kernel_facts *facts);
 void kernel_set_note(struct kernel *kernel, const char *note);
 void kernel_add_image(struct kernel *kernel, struct image *image);
 void kernel_end_image(struct kernel *kernel, struct image *image, uint64_t time_ns);
 
-/* Without its modules. */
+/* Whether @address is in the kernel's own text, which excludes the modules. */
 static inline bool is_kernel_text(const struct kernel *kernel, uint64_t address)
 {
 	return address >= kernel->facts.text_start && address < kernel->facts.text_end;

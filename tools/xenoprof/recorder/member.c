@@ -8,7 +8,7 @@
 /* Stacks that have waited this long for a kernel's rules make the reading urgent. */
 #define HURRY_AFTER_NS 10000000000
 
-/* For the last words of a guest that may be paused, or hostile. */
+/* The longest wait for the last messages of a guest, which may be paused or hostile. */
 #define AGENT_WAIT_NS 10000000000
 
 struct member *member_create(struct session_setup *setup, struct subject *subject, uint32_t key)
@@ -65,7 +65,7 @@ static const struct provider *inspections_provider(const struct member *member)
 		       NULL;
 }
 
-/* An agent misses no process, however short, so it goes first while it speaks. */
+/* An agent misses no process, however short-lived, so it is preferred while it runs. */
 static const struct provider *provider_of(const struct member *member)
 {
 	const struct provider *agent = agents_provider(member);
@@ -136,7 +136,7 @@ static void follow_name(struct member *member)
 				(!setup->invites_self && is_own_domain(setup->subjects, subject) &&
 				 setup->demand->backend->ops->set_task_loads);
 
-	/* Which file is its own can depend on its name. */
+	/* Wait for the name, since the choice of the domain's symbol file can depend on it. */
 	if (!member->watched && (subject->is_named || !setup->choices))
 		follow_symbols(member);
 }
@@ -189,7 +189,7 @@ static void follow_code(struct member *member)
 	if (!known.agent)
 		return;
 
-	/* Now, since a later invitation will know nothing of it. */
+	/* Warn now, since a later invitation will not know of this fault. */
 	if (known.agent->fault && !member->has_told_fault)
 		warn(member, member_trouble(member));
 	member->has_told_fault = known.agent->fault;
@@ -231,7 +231,7 @@ static inline void hit(struct member *member, const struct knowledge *known, str
 	}
 }
 
-/* Notes what a reader will need to name the sample, and gives it the session's time. */
+/* Notes what a reader will need to name the sample, and converts its time to the session's. */
 static struct sample announce(struct member *member, const struct knowledge *known,
 			      struct sample sample)
 {
@@ -259,7 +259,7 @@ static void add_stack(struct member *member, const struct knowledge *known, stru
 		known, (struct unwind_limits){ setup->request->stack_depth, must_wait }, parts,
 		sample, frames);
 
-	/* The rule for a caller that lies in a module may come with the next look. */
+	/* The rule for a caller in a module may come with the next scan. */
 	if (!must_wait && !(may_wait && met_unknown_code && sample->flags & SAMPLE_CUT_SHORT &&
 			    known->seen_ns <= sample->time_ns))
 		return;
@@ -274,7 +274,7 @@ static void store(struct member *member, const struct knowledge *known, struct s
 	unsigned int depth = member->setup->request->stack_depth;
 	struct frame frames[MAX_STACK_DEPTH + 1];
 
-	/* Xen has unwound its own frames, so those cost nothing to keep. */
+	/* Xen has already unwound its own frames, so they cost nothing to keep. */
 	if (depth && sample.mode != MODE_IDLE && sheds)
 		unwind_sample(known, (struct unwind_limits){ depth, true }, parts, &sample, frames);
 	else if (depth && sample.mode != MODE_IDLE)
@@ -284,7 +284,10 @@ static void store(struct member *member, const struct knowledge *known, struct s
 	member->stored++;
 }
 
-/* Another subscriber may have invited or inspected the guest, and this one must not see that. */
+/*
+ * Adds only the hints that this subscriber may see: another may have invited or inspected the
+ * guest.
+ */
 static void add_hints(const struct member *member, const struct xenoprof2_sample *record,
 		      struct sample *sample)
 {
@@ -364,7 +367,7 @@ void member_gain(struct member *member, const struct share *share, const struct 
 	add_count(member, COUNT_PROFILER_NS, gains[COUNT_PROFILER_NS], fraction);
 	member->unexplained += yield->unexplained;
 
-	/* Beside a timer they come only while another subscriber runs the meter. */
+	/* With a timer source, these times come only while another subscriber runs the meter. */
 	if (member->setup->demand->source->traits & SOURCE_IS_TIMED) {
 		add_count(member, COUNT_AWAKE_NS, gains[COUNT_AWAKE_NS], fraction);
 		add_count(member, COUNT_ASLEEP_NS, gains[COUNT_ASLEEP_NS], fraction);
@@ -433,7 +436,7 @@ bool member_catch_up(struct member *member, uint64_t time_ns, uint64_t now_ns)
 	if (agent && guest_link_awaits_answer(link))
 		return false;
 
-	/* One that has heard of the end has more to say than its progress shows. */
+	/* An agent that was told of the end has more to send than its progress shows. */
 	if (provider_is_behind(agents_provider(member),
 			       agent && guest_link_is_stopped(link) ? TIME_FOREVER : time_ns) ||
 	    provider_is_behind(inspections_provider(member), time_ns))

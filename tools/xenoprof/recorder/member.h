@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One domain in one subscriber's session: its share of the samples, its counts and its names. */
+/* A member is one domain in one subscriber's session: its samples, its counts and its symbols. */
 #ifndef XENOPROF_RECORDER_MEMBER_H
 #define XENOPROF_RECORDER_MEMBER_H
 
@@ -16,16 +16,16 @@ struct session_setup {
 	struct demand *demand;
 	struct selection *selection;
 	struct symbol_choices *choices; /* Or NULL. */
-	bool invites_self; /* Else it inspects its own domain. */
+	bool invites_self; /* Our own domain is invited; if not, it is inspected. */
 	GHashTable *members; /* By the backend's key. */
 
-	/* From its beginning on. */
+	/* Set once the session has begun. */
 	struct stream *stream;
 	uint64_t epoch_ns;
-	struct watched *xen; /* NULL without symbols, like the next. */
+	struct watched *xen; /* xen and xen_code are NULL if no symbols are wanted. */
 	struct told_code *xen_code;
 	bool is_blocked; /* The subscriber does not read, so its samples are lost. */
-	size_t queued_bytes; /* Of all the members' stacks. */
+	size_t queued_bytes; /* The size of all the members' stack queues. */
 };
 
 struct totals {
@@ -69,10 +69,16 @@ static inline uint32_t key_in_session(const struct session_setup *setup, uint32_
 struct member *member_create(struct session_setup *setup, struct subject *subject, uint32_t key);
 void member_destroy(struct member *member);
 
-/* Follows its name and its code.  It comes before each of the next three. */
+/*
+ * Sends any changes to the domain's name and code.  Call it before member_take(),
+ * member_add_counts() and member_work().
+ */
 void member_follow(struct member *member);
 
-/* Of the records from @begin to @end, those up to @until_ns.  With @sheds, without their stacks. */
+/*
+ * A batch's records from @begin to @end, up to the time @until_ns.  With @sheds, guests' stacks are
+ * not unwound.
+ */
 struct records {
 	const struct batch *batch;
 	uint32_t begin, end;
@@ -82,28 +88,29 @@ struct records {
 
 void member_take(struct member *member, const struct share *share, struct records records);
 
-/* @fraction is the part of the batch that is the session's. */
+/* @fraction is the part of the batch's time that belongs to the session. */
 void member_gain(struct member *member, const struct share *share, const struct yield *yield,
 		 double fraction);
 
 /*
- * Tells what has become known of earlier samples.  All up to @taken_ns have been taken, and those
- * up to @overdue_ns wait no longer.  Returns whether there is more to do at once.
+ * Sends the stacks and processes that have become known for earlier samples.  All samples up to
+ * @taken_ns have been taken, and those up to @overdue_ns wait no longer.  Returns whether there is
+ * more to do at once.
  */
 bool member_work(struct member *member, uint64_t now_ns, uint64_t taken_ns, uint64_t overdue_ns);
 
-/* Whether its samples in the batch had better wait a moment, to be stored with their stacks. */
+/* Whether the batch should wait a moment, so that the domain's samples are stored with stacks. */
 bool member_awaits_provider(const struct member *member, const struct batch *batch);
 
-/* Whether the recording had better not begin yet, as its samples would have no tasks. */
+/* Whether the recording should not begin yet, since the domain's samples would have no tasks. */
 bool member_awaits_inspection(const struct member *member);
 
-/* Whether all that samples up to @time_ns need has come, or is not worth more waiting. */
+/* Whether everything that samples up to @time_ns need has arrived, or is not worth more waiting. */
 bool member_catch_up(struct member *member, uint64_t time_ns, uint64_t now_ns);
 
 void member_put_counts(struct member *member);
 
-/* Tells all that is left, and the final counts. */
+/* Sends everything that is left, and the final counts. */
 void member_finish(struct member *member);
 
 void member_add_totals(const struct member *member, struct totals *totals);

@@ -45,7 +45,7 @@ void meter_destroy(struct meter *meter)
 	g_free(meter);
 }
 
-/* NULL if the batch is not the meter's, or the domain has gone. */
+/* Returns NULL if the batch is from before the meter began, or the domain has gone. */
 static struct gauge *gauge_in(struct meter *meter, const struct batch *batch, uint32_t key)
 {
 	struct gauge *gauge = g_hash_table_lookup(meter->gauges, GUINT_TO_POINTER(key));
@@ -132,7 +132,7 @@ static void put_events(GByteArray *out, const struct demand *demand, int *counte
 	}
 }
 
-/* One that is not shown still counts in the total. */
+/* A domain that is not shown still counts in the total. */
 static void put_row(GByteArray *out, const struct meter *meter, const int *counters,
 		    const struct subject *subject)
 {

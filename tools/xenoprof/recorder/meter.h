@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Exact counts for each domain, for one subscriber, and the readings in which they travel. */
+/* Exact counts for each domain, for one subscriber, and their encoding as readings. */
 #ifndef XENOPROF_RECORDER_METER_H
 #define XENOPROF_RECORDER_METER_H
 
@@ -8,7 +8,7 @@
 #include "recorder/subjects.h"
 #include "session/reading.h"
 
-/* It borrows all three.  It counts from @from on, and shows the domains that are selected. */
+/* Borrows the three pointers.  The meter counts from @from on, and shows the selected domains. */
 struct meter *meter_create(struct subjects *subjects, const struct demand *demand,
 			   const struct selection *selection, struct boundary from);
 void meter_destroy(struct meter *meter);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A guest is not asked anything, nor paused: its symbols are read from its memory. */
+/* The observers for guests.  A guest is neither asked nor paused: its memory is read. */
 #include "recorder/domain_memory.h"
 #include "recorder/host_observers.h"
 #include "unwind/orc.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Xen tells us its symbols itself. */
+/* The observer for Xen, which lists its own symbols by hypercall. */
 #include "host/live_patch.h"
 #include "recorder/host_observers.h"
 #include "symbols/module_file.h"
@@ -18,7 +18,7 @@ static struct symbol_file *identify_xen(struct observer *observer, struct kernel
 	return file;
 }
 
-/* The cache is of this boot. */
+/* A cache entry is from this boot, so its Xen is still running. */
 static bool recognise_xen(G_GNUC_UNUSED struct observer *observer,
 			  G_GNUC_UNUSED const struct kernel_facts *facts)
 {
@@ -36,7 +36,7 @@ static void add_stubs(GPtrArray *images, struct host *host)
 	g_ptr_array_add(images, image_create(IMAGE_MODULE, "xen", table, start));
 }
 
-/* Nor does Xen list the symbols of a live patch. */
+/* Xen does not list a live patch's symbols, so they come from the payload's file. */
 static void add_live_patch(GPtrArray *images, struct host *host, uint64_t start)
 {
 	g_autofree char *path = live_patch_find(host);

@@ -11,7 +11,7 @@ struct own_agent {
 	struct agent_listener listener;
 	GThread *thread;
 	int stop_fd, step_fd;
-	GMutex lock; /* For the trouble. */
+	GMutex lock; /* Protects failure. */
 	char *trouble;
 };
 
@@ -37,7 +37,9 @@ static void *run(void *context)
 	g_autoptr(GError) error = NULL;
 	auto_fd int driver = driver_open(&error);
 
-	/* An agent that is running here already is no trouble, as that one serves. */
+	/*
+	 * If another agent is running in this domain, it does the work, so that error is ignored.
+	 */
 	if (driver >= 0)
 		agent_serve(driver, agent->stop_fd, agent->step_fd, &agent->listener, NULL);
 	else

@@ -6,10 +6,10 @@
 struct own_agent *own_agent_start(void);
 void own_agent_stop(struct own_agent *agent);
 
-/* It has no timer of its own, since to wake dom0 costs more than its work. */
+/* The agent has no timer of its own, since waking dom0 costs more than the agent's work. */
 void own_agent_step(struct own_agent *agent);
 
-/* Why it last failed to take part, as a new string; or NULL. */
+/* Why the agent last failed to join a recording, as a new string; or NULL. */
 char *own_agent_trouble(struct own_agent *agent);
 
 #endif

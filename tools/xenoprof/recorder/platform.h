@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* All that the recorder takes from the machine, so that a test can give it another. */
+/* Everything that the recorder needs from the machine, so that a test can substitute a fake. */
 #ifndef XENOPROF_RECORDER_PLATFORM_H
 #define XENOPROF_RECORDER_PLATFORM_H
 
@@ -19,10 +19,10 @@ struct platform {
 	void (*forget_name)(struct platform *platform, uint32_t domid);
 	bool (*names_are_silent)(struct platform *platform);
 
-	/* Whether our own domain has the driver, and so can tell of its processes. */
+	/* Whether our own domain has the driver, and so can report its processes. */
 	bool (*has_driver)(struct platform *platform);
 
-	/* For a domain, or for Xen. */
+	/* @domain can also stand for Xen. */
 	struct observer (*choose_observer)(struct platform *platform, const struct domain *domain,
 					   bool may_read_memory);
 

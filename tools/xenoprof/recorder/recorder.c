@@ -9,7 +9,10 @@
 #include "recorder/admission.h"
 #include "recorder/clients.h"
 
-/* While somebody waits for what wakes nobody, such as an agent's few words. */
+/*
+ * The polling interval while we wait for something with no wake-up, such as an agent's short
+ * message.
+ */
 #define WAITING_NS 20000000
 
 /* A drain that is this close is made now, to save a wake-up. */
@@ -105,7 +108,7 @@ static void drain_if_due(struct recorder *recorder, bool is_woken)
 	sampler_drain(sampler);
 }
 
-/* They are completed as if each had asked. */
+/* Each subscription is completed as if its subscriber had asked to end. */
 static void end_all(struct recorder *recorder)
 {
 	for (size_t i = 0; i < recorder->arbiter.subscriptions->len; i++)
@@ -134,7 +137,7 @@ static void listen_to_all(struct recorder *recorder, const struct pollfd *fds, i
 	clients_serve(&recorder->clients);
 }
 
-/* Returns when it next has work, by the backend's clock. */
+/* Returns when there is next work to do, by the backend's clock. */
 static uint64_t pass_on(struct recorder *recorder, enum pace *pace)
 {
 	struct arbiter *arbiter = &recorder->arbiter;
@@ -185,7 +188,8 @@ bool recorder_step(struct recorder *recorder, int listener, int stop_fd)
 	if (clients_answer(&recorder->clients))
 		pace = MAX(pace, IS_WAITING);
 
-	/* Before anything is sent, so that Xen is free once the last subscriber hears of its end.
+	/*
+	 * Do this before sending, so that Xen is free when the last subscriber learns of its end.
 	 */
 	arbiter_meet_needs(arbiter);
 	if (drains != arbiter->sampler.drained.batch || pace == IS_WAITING)

@@ -11,13 +11,13 @@
 struct recorder *recorder_create(struct platform *platform);
 void recorder_destroy(struct recorder *recorder);
 
-/* Takes @fd, a connected socket. */
+/* Takes ownership of @fd, a connected socket. */
 void recorder_add_client(struct recorder *recorder, int fd);
 
 /*
- * Waits for something to do, and does it.  It accepts clients from @listener, and ends all
- * subscriptions when the signalfd @stop_fd has a signal.  Either may be -1.  Returns whether it has
- * clients.
+ * Waits for something to do, and does it.  Accepts clients from @listener, and ends all
+ * subscriptions when the signalfd @stop_fd has a signal.  Either may be -1.  Returns whether the
+ * recorder has clients.
  */
 bool recorder_step(struct recorder *recorder, int listener, int stop_fd);
 

@@ -33,7 +33,7 @@ static struct own_process *own_process_at(const struct sampler *sampler, size_t 
 	return &g_array_index(sampler->own_processes, struct own_process, i);
 }
 
-/* Since the last call. */
+/* Returns the process's CPU time since the last call. */
 static uint64_t take_time(struct own_process *process)
 {
 	int64_t before_ns = process->counted_ns;
@@ -89,7 +89,7 @@ struct boundary sampler_drain(struct sampler *sampler)
 		return sampler->drained;
 	batch = g_queue_pop_head(&sampler->spares) ?: batch_create();
 
-	/* Before the copying, which can be long. */
+	/* Read the clock before the copying, which can be long. */
 	sampler->drained_us = g_get_monotonic_time();
 	if (!sampler->backend->ops->drain(sampler->backend, batch, &sampler->failure)) {
 		batch_destroy(batch);
@@ -164,7 +164,7 @@ bool sampler_change(struct sampler *sampler, const struct sampling *sampling,
 		return true;
 	}
 
-	/* What a source took while it failed its proof is for nobody. */
+	/* Samples that the source took during its failed start belong to no session. */
 	sampler_drain(sampler);
 	if (was_running) {
 		sampler->is_running = backend->ops->start(backend, &sampler->sampling, NULL);

@@ -9,9 +9,9 @@ struct sampler {
 	struct subjects *subjects;
 	struct backend *backend; /* Or NULL. */
 	bool is_running;
-	bool has_lapsed; /* It should run, and could not be started again. */
-	struct sampling sampling; /* That it runs with, or last did. */
-	GError *failure; /* Of a drain.  No more samples will come. */
+	bool has_lapsed; /* The source should run, but could not be restarted. */
+	struct sampling sampling; /* The current settings, or the last ones. */
+	GError *failure; /* Why a drain failed.  No more samples will come. */
 
 	GQueue batches, spares;
 	struct boundary drained;
@@ -22,33 +22,33 @@ struct sampler {
 	uint64_t xen_bytes;
 	uint64_t ran_ns; /* When the source last ran, or was not meant to. */
 
-	GArray *own_processes; /* Whose CPU time is the profiler's. */
+	GArray *own_processes; /* The processes whose CPU time counts as the profiler's. */
 };
 
 void sampler_init(struct sampler *sampler, struct subjects *subjects);
 void sampler_deinit(struct sampler *sampler);
 
-/* The subjects are then the domains that are there. */
+/* Afterwards, the domain table has the domains that exist. */
 bool sampler_open(struct sampler *sampler, struct backend *backend, GError **error);
 void sampler_close(struct sampler *sampler);
 
-/* Copies what has come into a new batch.  Returns the boundary after it. */
+/* Drains the backend into a new batch.  Returns the boundary after that batch. */
 struct boundary sampler_drain(struct sampler *sampler);
 
 /*
- * Samples as it is told from the boundary on.  If that is not possible, it goes on as before.
- * With neither a source nor the meter it stops.
+ * Switches to @sampling at @boundary_ret.  On failure, sampling goes on with the old settings.  If
+ * @sampling has neither a source nor the meter, sampling stops.
  */
 bool sampler_change(struct sampler *sampler, const struct sampling *sampling,
 		    struct boundary *boundary_ret, GError **error);
 
-/* The oldest batch has been passed on. */
+/* Call when the oldest batch has been passed on. */
 void sampler_recycle(struct sampler *sampler);
 
-/* The backend's clock, with no call to it. */
+/* The time on the backend's clock, estimated without calling the backend. */
 uint64_t sampler_now(const struct sampler *sampler);
 
-/* Calls nest. */
+/* These count a process's CPU time as the profiler's.  Calls nest. */
 void sampler_add_process(struct sampler *sampler, pid_t pid);
 void sampler_remove_process(struct sampler *sampler, pid_t pid);
 

@@ -12,7 +12,8 @@ struct selection {
 	GPtrArray *wanted; /* NULL for all. */
 	GPtrArray *invited, *inspected;
 	GArray *files;
-	GPtrArray *awaited; /* Stand-ins for those that are not there; NULL if all must be. */
+	/* Placeholders for named domains that are absent; NULL if all must exist. */
+	GPtrArray *awaited;
 };
 
 static GPtrArray *find_named(struct selection *selection, const char *spec, const char *where,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Which domains are profiled, and with which symbol files.  A domain that was
- * named is known again after a reboot, by its name or its UUID.
+ * Which domains are profiled, and with which symbol files.  A domain that the user named is
+ * recognised after a reboot, by its name or its UUID.
  */
 #ifndef XENOPROF_RECORDER_SELECTION_H
 #define XENOPROF_RECORDER_SELECTION_H
@@ -17,19 +17,19 @@ void selection_destroy(struct selection *selection);
 /* A new domain with a chosen name stays chosen, even if it is renamed later. */
 void selection_follow(struct selection *selection, const struct domain *domain);
 
-/* A warning for each domain that was named, and is not among @present.  Some may be the same. */
+/* A warning for each domain that was named, and is not among @present.  There may be duplicates. */
 GPtrArray *selection_absences(const struct selection *selection, const GPtrArray *present);
 
 bool selection_wants(const struct selection *selection, const struct domain *domain);
 
-/* The file that the user gave for it, or NULL. */
+/* The symbol file that the user gave for the domain, or NULL. */
 const struct symbol_file *selection_file(const struct selection *selection,
 					 const struct domain *domain);
 
 bool selection_invites(const struct selection *selection, const struct domain *domain);
 bool selection_inspects(const struct selection *selection, const struct domain *domain);
 
-/* The directory that the user gave for it, or NULL. */
+/* The sysroot that the user gave for the domain, or NULL. */
 const char *selection_sysroot(const struct selection *selection, const struct domain *domain);
 
 #endif

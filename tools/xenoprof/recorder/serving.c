@@ -11,7 +11,10 @@ static bool has_backend_in(const struct subject *guest, uint32_t domid)
 	return false;
 }
 
-/* A driver domain is a guest, and could blame any other.  So the other must name it too. */
+/*
+ * A driver domain is a guest, and could blame any other guest.  So its claim counts only if that
+ * guest names it as a back end.
+ */
 static struct served check_claim(const struct subjects *subjects, const struct subject *worker,
 				 uint32_t claim)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* For which guest a sample is back-end work.  What nothing tells for certain is for nobody. */
+/* Finds the guest for which a sample does back-end work.  Without firm evidence there is none. */
 #ifndef XENOPROF_RECORDER_SERVING_H
 #define XENOPROF_RECORDER_SERVING_H
 

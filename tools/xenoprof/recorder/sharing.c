@@ -7,7 +7,7 @@
 #define RING_SECONDS 4
 #define SAMPLE_BYTES (sizeof(struct xenoprof2_sample) + sizeof(struct xenoprof2_task_part))
 
-/* With stacks, a ring holds a second's worth, and at least a few of the largest. */
+/* With stacks, a ring holds a second's worth, and at least a few of the largest samples. */
 #define TYPICAL_KERNEL_STACK 1024
 #define MIN_STACK_RING_BYTES (256 << 10)
 
@@ -87,7 +87,7 @@ bool merge_demands(struct sampling *sampling, const GPtrArray *demands)
 	return fits;
 }
 
-/* On a busy CPU, and as if all events were as frequent as cycles. */
+/* The event's sampling rate on a busy CPU, as if all events were as frequent as cycles. */
 static double rate_of(const struct sampling *sampling, uint32_t event, uint32_t cpu_khz)
 {
 	const struct xenoprof2_event *host = &sampling->events.events[event];

@@ -8,10 +8,10 @@
 
 #include "recorder/demand.h"
 
-/* The demands have one source, or none.  Returns false if they have too many events. */
+/* The demands have at most one source between them.  Returns false if they have too many events. */
 bool merge_demands(struct sampling *sampling, const GPtrArray *demands);
 
-/* The room that a vCPU's samples need, if nobody has said. */
+/* The buffer size that a vCPU's samples need, if the user gave none. */
 uint64_t usual_ring_bytes(const struct sampling *sampling, uint32_t cpu_khz);
 
 /* The host's index of each of the demand's events, or -1. */
@@ -22,9 +22,8 @@ void find_slots(const struct demand *demand, const struct sampling *sampling,
 struct share {
 	struct share_of_event {
 		int own_index; /* Or -1. */
-		double ratio; /* Of the rates. */
-		uint64_t own_period; /* If not 0, the ratio is that of each sample's period to this.
-				      */
+		double ratio; /* The demand's rate over the host's. */
+		uint64_t own_period; /* If not 0, the ratio is each sample's period over this. */
 		uint32_t excluded_modes;
 	} events[XENOPROF2_MAX_EVENTS];
 	double ratio; /* For ticks, and for samples of which only the number is known. */
@@ -33,8 +32,9 @@ struct share {
 void share_init(struct share *share, const struct demand *demand, const struct sampling *sampling);
 
 /*
- * For one event in one domain.  Of each run of samples that are together worth one, it picks one
- * at random.  So a domain gets its share to within a sample, and no periodic work can hide.
+ * Downsamples one event in one domain.  From each run of samples that are together worth one, it
+ * picks one at random.  So a domain gets its share to within a sample, and no periodic work can
+ * hide.
  */
 struct thinner {
 	double credit, next_pick;
@@ -45,7 +45,7 @@ void thinner_init(struct thinner *thinner);
 /* Returns whether the sample is kept, and then raises its @period to what it stands for. */
 bool thinner_keeps(struct thinner *thinner, const struct share_of_event *event, uint64_t *period);
 
-/* @amount times @ratio, rounded.  The rest is carried over in @owed. */
+/* Returns @amount times @ratio, rounded.  The rounding error is carried over in @carry. */
 uint64_t scale_count(uint64_t amount, double ratio, double *owed);
 
 #endif

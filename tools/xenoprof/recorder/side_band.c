@@ -8,10 +8,13 @@
 #define MAX_RECORD_BYTES (48 << 20)
 #define MAX_GUEST_IMAGES 65536
 
-/* Each record costs at least this much of the allowance, but for those about processes. */
+/*
+ * Each record counts at least this much against the byte limit, except process and progress
+ * records.
+ */
 #define RECORD_COST 512
 
-/* A guest may send that many at once, and then this many a second. */
+/* A guest may send EVENT_BURST process events at once, and then EVENTS_A_SECOND. */
 #define EVENT_BURST (1 << 20)
 #define EVENTS_A_SECOND 10000
 
@@ -24,7 +27,7 @@ struct side_band {
 	struct definitions known;
 	GPtrArray *images;
 
-	/* Of all the agents that it has had. */
+	/* Totals over all the agents that the guest has run. */
 	uint64_t bytes_spent, events;
 	uint64_t since_ns, now_ns;
 };
@@ -113,7 +116,7 @@ static void take_image(struct side_band *band, struct cursor *c)
 	if (!band->state.provider.is_open || !spend(band, symtab_bytes(image->table)))
 		return;
 
-	/* A reader opens an image's file, so only dom0 may name one. */
+	/* A session's reader opens image->file, so only dom0 may set it. */
 	replace_text(&image->file, image->kind != IMAGE_PROGRAM ? FROM_AGENT :
 				   band->is_trusted		? image->path :
 								  NULL);

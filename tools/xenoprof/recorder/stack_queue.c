@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "recorder/stack_queue.h"
 
-/* A module is looked for twice a second, but code in no module must not hold up the rest. */
+/* Modules are scanned twice a second, but code in no module must not hold up the queue. */
 #define MAX_MODULE_WAIT_NS 2000000000
 
 /* vCPUs are drained in turn, so a sample can be this much older than one before it. */

@@ -63,7 +63,7 @@ struct hints hints_of(const struct xenoprof2_sample *record)
 		hints.code_frame = cursor_uint(&body, 8);
 	}
 
-	/* The guest chose them, and no process has the id that stands for none. */
+	/* The guest controls these words, and no real process has the pid UNKNOWN_ID. */
 	if (hints.words && hints.words[WORD_PID] >= UNKNOWN_ID)
 		hints.words = NULL;
 	return hints;
@@ -77,9 +77,10 @@ struct search {
 };
 
 /*
- * The same few callers are in most stacks, and a kernel has half a million rules to search.  Only
- * the main thread unwinds.  As thread-local data, the table would not fit in the 16 KiB that a
- * static libxenstore gives its thread, and no watch could be set.
+ * Caches recent rules, since the same few callers are in most stacks, and a kernel has half a
+ * million rules to search.  The cache is static, as only the main thread unwinds.  As thread-local
+ * data it would not fit in the 16 KiB stack that a static libxenstore gives its thread, and no
+ * xenstore watch could be set.
  */
 static enum code_verdict find_kernel_rule(const struct kernel *kernel, uint64_t address,
 					  struct unwind_rule *rule_ret)
@@ -151,7 +152,9 @@ bool can_unwind(const struct knowledge *known, const struct sample *sample)
 {
 	const struct provider *provider = known->provider;
 
-	/* An agent joins, and so gives the samples their pids, a moment before it speaks. */
+	/*
+	 * An agent joins, and so gives the samples their pids, a moment before its first message.
+	 */
 	return (!known->kernel || known->seen_ns) &&
 	       (sample->pid == UNKNOWN_ID || !provider ||
 		(provider->processes && !provider_is_behind(provider, sample->time_ns)));

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* From a backend's record to a sample with frames.  The bytes of its stack go no further. */
+/* Converts a backend's record into a sample with frames.  The raw stack bytes go no further. */
 #ifndef XENOPROF_RECORDER_STACKS_H
 #define XENOPROF_RECORDER_STACKS_H
 
 #include "recorder/side_band.h"
 #include "xenoprof2.h"
 
-/* The fixed part of a record, and its task.  The time is the backend's. */
+/* Converts the fixed part of a record, and its task.  The time stays on the backend's clock. */
 struct sample convert_sample(const struct xenoprof2_sample *from, uint32_t domain);
 
-/* What else the record tells.  Other domains go by their ids. */
+/* The record's other optional parts.  Domains are given by their domids. */
 struct hints {
 	uint32_t claim; /* As in struct xenoprof2_task. */
 	uint32_t waiter; /* Or UNKNOWN_ID. */
@@ -30,11 +30,11 @@ struct knowledge {
 	uint64_t seen_ns; /* As in struct watched. */
 	const struct kernel *agents_kernel;
 	const struct agent_state *agent;
-	const struct provider *provider; /* The agent, or an inspection. */
-	uint64_t symbols_version; /* Of both. */
+	const struct provider *provider; /* The agent's, or an inspection's. */
+	uint64_t symbols_version; /* The sum of the agent's and the inspection's versions. */
 };
 
-/* Whether the rules for its code have arrived. */
+/* Whether the unwind rules for the sample's code have arrived. */
 bool can_unwind(const struct knowledge *known, const struct sample *sample);
 
 struct unwind_limits {
@@ -43,8 +43,8 @@ struct unwind_limits {
 };
 
 /*
- * Gives the sample its stack, in @frames, which has room for MAX_STACK_DEPTH + 1.  Returns whether
- * it met kernel code that may be a module which has not been seen yet.
+ * Unwinds the sample's stack into @frames, which has room for MAX_STACK_DEPTH + 1.  Returns whether
+ * it met kernel code that may be in a module which has not been scanned yet.
  */
 bool unwind_sample(const struct knowledge *known, struct unwind_limits limits, struct cursor parts,
 		   struct sample *sample, struct frame *frames);

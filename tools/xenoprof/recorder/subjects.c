@@ -186,7 +186,7 @@ GPtrArray *subjects_list_guests(const struct subjects *subjects)
 
 void subjects_follow_store(struct subjects *subjects)
 {
-	/* Recordings wait for the names, so those are asked for first. */
+	/* Recordings wait for the names, so the names are requested before the devices. */
 	for (size_t i = 0; i < subjects->all->len; i++)
 		follow_name(subjects, subject_at(subjects, i));
 	for (size_t i = 0; i < subjects->all->len; i++)

@@ -5,15 +5,18 @@
 #include "recorder/file_loader.h"
 #include "util/text.h"
 
-/* A sample is to be on the disk within two seconds, and much of the cost is that of waking dom0. */
+/*
+ * A sample must reach the disk within two seconds.  Flushes are no more frequent than that needs,
+ * since waking dom0 is much of their cost.
+ */
 #define FLUSH_NS 1500000000
 #define STACKS_FLUSH_NS 1000000000
 #define LIVE_FLUSH_NS 250000000
 
-/* A batch can be held back for one cycle, until agents have told of its processes. */
+/* A batch can be held back for one cycle, until agents have reported its processes. */
 #define STACKS_CYCLE_NS 500000000
 
-/* A process must be looked at before it ends. */
+/* A process must be scanned before it ends. */
 #define INSPECTION_CYCLE_NS 500000000
 
 struct subscription *subscription_create(struct channel *channel, pid_t pid,
@@ -293,7 +296,7 @@ static void complete_oldest(struct subscription *subscription, const struct samp
 						 is_last ? subscription->ending : ENDS_SESSION, 0 },
 			 json_incref(subscription->last_status));
 
-	/* Whoever waited for it is to wait for its disk. */
+	/* A "dump" that waited for this session must now wait for the sync to disk. */
 	if (tap->is_waited_for && !is_last)
 		ask_to_sync(subscription, present_tap(subscription));
 	g_ptr_array_remove_index(subscription->taps, 0);
@@ -346,8 +349,7 @@ enum pace subscription_work(struct subscription *subscription, const struct samp
 
 	oldest = tap_at(subscription, 0);
 	if (oldest->end_batch != UINT64_MAX) {
-		/* Nobody waits for a session that was cut, so its end comes with the usual drains.
-		 */
+		/* Nobody waits for a session that was cut, so the usual drains complete it. */
 		if (subscription->state == IS_ENDING || oldest->is_waited_for)
 			pace = IS_WAITING;
 		if (tap_catch_up(oldest, (struct boundary){ oldest->end_batch, oldest->end_ns },

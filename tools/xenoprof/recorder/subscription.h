@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One subscriber, as the recorder has it: what it asked for, and its sessions or its meter. */
+/* The recorder's state for one subscriber: what it asked for, and its sessions or its meter. */
 #ifndef XENOPROF_RECORDER_SUBSCRIPTION_H
 #define XENOPROF_RECORDER_SUBSCRIPTION_H
 
@@ -8,8 +8,8 @@
 #include "recorder/tap.h"
 
 enum subscription_state {
-	IS_LOADING, /* The user's files. */
-	IS_QUEUED, /* One is admitted at a time. */
+	IS_LOADING, /* The user's symbol files are being opened. */
+	IS_QUEUED, /* Subscriptions are admitted one at a time. */
 	AWAITS_NAMES,
 	CHECKS_FILES,
 	IS_RUNNING, /* It holds its source and events, even while it is paused. */
@@ -32,19 +32,19 @@ struct subscription {
 	uint64_t deadline_ns; /* Or TIME_FOREVER. */
 
 	struct meter *meter;
-	GPtrArray *taps; /* The last is the present session, and any others have ended. */
+	GPtrArray *taps; /* The last is the current session, and any others have ended. */
 	uint32_t nr_sessions;
-	const struct source
-		*failed_source; /* The one before the present, until that has been told. */
+	/* The source that was replaced, until the new session has been warned of it. */
+	const struct source *failed_source;
 
-	bool is_ready; /* The subscriber has been told so of the present session. */
+	bool is_ready; /* PACKET_READY has been sent for the current session. */
 	uint32_t syncs_asked, syncs_done, naming_sync;
-	struct boundary dump; /* While its present session is waited for. */
-	json_t *file; /* What the subscriber has said of it. */
+	struct boundary dump; /* Valid while "dump" waits for the current session. */
+	json_t *file; /* The subscriber's description of the current session's file. */
 	json_t *last_status;
 };
 
-/* Takes @request. */
+/* Takes ownership of @request. */
 struct subscription *subscription_create(struct channel *channel, pid_t pid,
 					 struct request *request);
 void subscription_destroy(struct subscription *subscription);
@@ -54,7 +54,7 @@ static inline struct tap *tap_at(const struct subscription *subscription, size_t
 	return subscription->taps->pdata[i];
 }
 
-/* Or NULL. */
+/* The current session's tap, or NULL. */
 static inline struct tap *present_tap(const struct subscription *subscription)
 {
 	return subscription->taps->len ? tap_at(subscription, subscription->taps->len - 1) : NULL;
@@ -65,36 +65,36 @@ static inline bool is_being_admitted(const struct subscription *subscription)
 	return subscription->state == AWAITS_NAMES || subscription->state == CHECKS_FILES;
 }
 
-/* For one that is being admitted, so that it chooses its source anew. */
+/* Sends a subscription that is being admitted back to the queue, to choose its source again. */
 void subscription_requeue(struct subscription *subscription);
 
-/* Makes its next session, for the present demand. */
+/* Creates the tap for the next session, with the current demand. */
 void subscription_prepare(struct subscription *subscription, struct subjects *subjects);
 
-/* That session begins, and the one before it ends. */
+/* Begins the prepared session at @at, and ends the previous one there. */
 void subscription_begin(struct subscription *subscription, const struct sampler *sampler,
 			struct boundary at);
 
-/* Its sessions end at @at, and are completed in time. */
+/* Ends the sessions at @at.  subscription_work() completes them later. */
 void subscription_end(struct subscription *subscription, struct boundary at, enum ending ending);
 
-/* It ends at once, with what it has.  Takes @failure. */
+/* Ends the subscription at once, with what it has.  Takes ownership of @failure. */
 void subscription_fail(struct subscription *subscription, GError *failure);
 
-/* All samples before @at are to go to its disk, with their symbols. */
+/* Has all samples before @at written to the subscriber's disk, with their symbols. */
 void subscription_dump(struct subscription *subscription, struct boundary at);
 bool subscription_is_dumping(const struct subscription *subscription);
 
-/* Takes @file. */
+/* Takes ownership of @file. */
 void subscription_note_synced(struct subscription *subscription, uint32_t sync, json_t *file);
 
-/* How old a sample may get before it is sent, and how often it needs a drain. */
+/* How old a sample may get before it is sent, and how often the subscription needs a drain. */
 uint64_t subscription_flush_ns(const struct subscription *subscription);
 uint64_t subscription_cycle_ns(const struct subscription *subscription);
 
 enum pace { CAN_SLEEP, IS_WAITING, IS_BUSY };
 
-/* Sends what is due.  The next chance for that comes at @next_ns. */
+/* Sends what is due.  @next_ns is the time of the next drain, and so of the next chance to send. */
 enum pace subscription_work(struct subscription *subscription, const struct sampler *sampler,
 			    uint64_t next_ns);
 

@@ -7,7 +7,7 @@
 
 #include "backend/backend.h"
 
-/* Counters that are only on request need a trial, which is left out without @tries_counters. */
+/* Counters that are only on request need a trial run, which is made only with @tries_counters. */
 json_t *survey_host(struct backend *const *backends, bool tries_counters, GError **error);
 
 struct surveyed_source {
@@ -16,17 +16,17 @@ struct surveyed_source {
 	unsigned int capabilities, traits;
 };
 
-/* It borrows from the JSON. */
+/* The strings are borrowed from the JSON. */
 struct survey {
 	json_t *json;
 	const char *lack; /* Why the host lacks our profiler, with the remedy; or NULL. */
 	bool has_meter, has_agents;
 	GArray *sources; /* The best first. */
-	const struct surveyed_source *counters; /* The one that counts events, or NULL. */
+	const struct surveyed_source *counters; /* The source that counts events, or NULL. */
 	struct xenoprof2_pmu pmu;
 };
 
-/* Takes @json. */
+/* Takes ownership of @json. */
 struct survey *survey_from_json(json_t *json);
 void survey_destroy(struct survey *survey);
 typedef struct survey Survey;

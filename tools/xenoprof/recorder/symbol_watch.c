@@ -11,13 +11,16 @@
 #define MIN_REST_US (G_USEC_PER_SEC / 2)
 #define MAX_REST_US (60 * G_USEC_PER_SEC)
 
-/* With no stray, a look only notices modules that go, and a change of kernel. */
+/*
+ * The interval between scans while no sample is outside the kernel's text.  Such a scan only
+ * notices unloaded modules, and a change of kernel.
+ */
 #define QUIET_US (10 * G_USEC_PER_SEC)
 
 /* Draining and writing go first. */
 #define NICENESS 5
 
-#define FEW_DOMAINS 4 /* More than these share their share of the time. */
+#define FEW_DOMAINS 4 /* With more domains, the delays between scans grow in proportion. */
 
 struct symbol_watch {
 	struct platform *platform;
@@ -29,7 +32,7 @@ struct symbol_watch {
 	struct pacer pacer;
 	GThread *thread;
 
-	/* The thread's. */
+	/* Only the thread uses these. */
 	struct kernel_cache *cache;
 	GQueue known_kernels;
 };
@@ -42,7 +45,7 @@ struct follower {
 	unsigned int users;
 	bool is_guest, is_gone, is_being_seen, is_unsettled, is_urgent, renews_allowance;
 	int64_t last_look_us, next_look_us;
-	struct tracker *tracker; /* The thread's. */
+	struct tracker *tracker; /* Only the thread uses it. */
 };
 
 struct job {
@@ -215,7 +218,7 @@ struct watched *symbol_watch_follow(struct symbol_watch *watch, const struct dom
 	return &found->watched;
 }
 
-/* Only once no look at it is under way, so that no news of it can come. */
+/* Waits until no scan of the follower is under way, so that no update for it can still arrive. */
 static void remove_if_unused(struct symbol_watch *watch, struct follower *follower)
 {
 	bool had_rules = follower->wish.with_rules;
@@ -332,7 +335,7 @@ void symbol_watch_start_looks(struct symbol_watch *watch, uint64_t now_ns)
 
 	__atomic_store_n(&watch->clock_offset_ns, now_ns - now_us * 1000, __ATOMIC_RELAXED);
 
-	/* A guest may be gone at any time, so it should not wait for Xen and dom0. */
+	/* Guests go first, since a guest may be gone at any time, unlike Xen and dom0. */
 	start_looks(watch, true, now_us);
 	start_looks(watch, false, now_us);
 
@@ -368,7 +371,7 @@ void symbol_watch_sweep(struct symbol_watch *watch, const GPtrArray *domains)
 	give(watch, (struct job){ JOB_SWEEP, .names = names });
 }
 
-/* Its users have all let go. */
+/* All users must have called symbol_watch_drop(). */
 void symbol_watch_destroy(struct symbol_watch *watch)
 {
 	pacer_set_urgent(&watch->pacer, true);

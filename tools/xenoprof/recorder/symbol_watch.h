@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Reads the symbols of Xen and of each domain while they can still be had.  A thread of its own
- * does that, at a gentle pace, so that sampling never waits.  All functions are for the caller's.
+ * Reads the symbols of Xen and of each domain while they still run.  A throttled thread does the
+ * reading, so that sampling never waits.  All functions here are for the main thread.
  */
 #ifndef XENOPROF_RECORDER_SYMBOL_WATCH_H
 #define XENOPROF_RECORDER_SYMBOL_WATCH_H
@@ -10,21 +10,21 @@
 #include "recorder/platform.h"
 #include "symbols/choices.h"
 
-/* Subscribers that ask alike share one reading. */
+/* Subscribers with equal settings share one reading of a kernel. */
 struct symbol_wish {
 	struct symbol_choices *choices; /* NULL for no files and no search path. */
-	const struct symbol_file *file; /* One of theirs, for this domain; or NULL. */
+	const struct symbol_file *file; /* The file in choices for this domain, or NULL. */
 	bool may_read_memory, with_rules;
 };
 
 struct watched {
 	struct kernel kernel;
-	uint64_t seen_ns; /* When the last look that is over began, plus 1; 0 before the first. */
-	struct guest_kernel landmarks; /* As in struct look. */
+	uint64_t seen_ns; /* When the last completed scan began, plus 1; 0 before the first. */
+	struct guest_kernel landmarks; /* As in struct kernel_scan. */
 	bool lacks_symbols;
 	char *misfit; /* Why the user's file was not used, or NULL. */
 
-	/* For its users to set.  A stray lies outside the text, so the modules are worth a look. */
+	/* Users set these.  A sample outside the kernel's text makes the modules worth a scan. */
 	bool has_samples, has_stray;
 };
 
@@ -38,21 +38,23 @@ void symbol_watch_drop(struct symbol_watch *watch, struct watched *watched);
 /* The domain with this key has gone, so nothing more is to be read of it. */
 void symbol_watch_end(struct symbol_watch *watch, uint32_t key);
 
-/* An eventfd that is readable when the thread has news. */
+/* An eventfd that is readable when the thread has posted updates. */
 int symbol_watch_fd(const struct symbol_watch *watch);
 
 void symbol_watch_take_news(struct symbol_watch *watch);
 
-/* Gives the thread those that are due.  @now_ns is by the samples' clock. */
+/* Queues the scans that are due for the thread.  @now_ns is by the samples' clock. */
 void symbol_watch_start_looks(struct symbol_watch *watch, uint64_t now_ns);
 
-/* Whether all is known that samples up to @time_ns need.  If not, that becomes urgent. */
+/*
+ * Whether all symbols that samples up to @time_ns need are known.  If not, a scan becomes urgent.
+ */
 bool watched_catch_up(struct watched *watched, uint64_t time_ns);
 
-/* The next session may have as much of its symbols again. */
+/* Resets the limit on the domain's symbols, for the next session. */
 void watched_renew_allowance(struct watched *watched);
 
-/* Forgets what was remembered of any kernels but those of Xen and of these domains. */
+/* Deletes all kernels from the cache, except Xen and the kernels of @domains. */
 void symbol_watch_sweep(struct symbol_watch *watch, const GPtrArray *domains);
 
 #endif

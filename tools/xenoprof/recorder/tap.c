@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "recorder/tap.h"
 
-/* Past this much that the subscriber has not read, its samples are lost. */
+/* While the subscriber has more than this unread, its samples are lost. */
 #define MAX_UNSENT_BYTES (32 << 20)
 
-/* A batch that ends later than this after the deadline is cut there. */
+/* A batch that ends more than this after the deadline is cut at the deadline. */
 #define DEADLINE_SLACK_NS 100000000
 
 #define NEVER ((struct boundary){ UINT64_MAX, TIME_FOREVER })
@@ -51,7 +51,9 @@ static void follow(struct tap *tap)
 {
 	struct session_setup *setup = &tap->setup;
 
-	/* What is left after the end is little, and others may be waiting for that. */
+	/*
+	 * An ended session is never blocked: it has little left, and others may be waiting for it.
+	 */
 	setup->is_blocked =
 		tap->channel->out_bytes > MAX_UNSENT_BYTES && tap->next_batch < tap->end_batch;
 	if (tap->subjects_version != setup->subjects->version && tap->next_batch < tap->end_batch)
@@ -222,7 +224,7 @@ void tap_state_needs(struct tap *tap)
 		const struct member *member = member_at(tap, i);
 		struct needs *needs = &member->subject->needs;
 
-		/* Until its name has come, any domain may be one that was asked for. */
+		/* Until its name has been read, any domain may be one that the user asked for. */
 		if (!has_ended(tap))
 			needs->wants_samples |= member->is_wanted || !member->subject->is_named;
 		if (member->is_inspected && member->watched &&

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One session of one subscriber: its part of the batches, as records on the subscriber's channel.
+/*
+ * A tap produces one session for one subscriber, from the batches that all subscribers share.  It
+ * thins the samples to the subscriber's rate and domains, unwinds their stacks, adds the symbols
+ * and processes that they hit, and sends the result as session records on the subscriber's channel.
+ * The work for each domain is in member.h.
  */
 #ifndef XENOPROF_RECORDER_TAP_H
 #define XENOPROF_RECORDER_TAP_H
@@ -16,31 +20,35 @@ struct tap {
 	GPtrArray *members;
 	uint64_t subjects_version;
 	uint32_t last_key;
-	struct totals retired; /* Of the domains that have gone. */
+	struct totals retired; /* The totals of the domains that have gone. */
 	GPtrArray *warnings;
 
-	/* It has the batches from the first up to the second. */
+	/* The session gets the batches from the boundary "from" up to the boundary "until". */
 	struct boundary from, until;
 	uint64_t deadline_ns; /* Or TIME_FOREVER. */
-	uint64_t end_batch, end_ns; /* Where it ended; the first is UINT64_MAX until then. */
+	/* Where the session ended; end_batch is UINT64_MAX until then. */
+	uint64_t end_batch, end_ns;
 	bool is_waited_for; /* By "dump". */
 
-	struct flush_clock clock; /* As of the last batch that it had. */
+	struct flush_clock clock; /* As of the session's last batch. */
 	double ticks;
 	struct vcpu_tally vcpu_tally;
-	uint64_t flushed_ns; /* That clock's time at the last flush. */
-	uint64_t next_batch, taken_ns; /* Of those that have been passed on, to it or not. */
-	struct share share; /* Of the batch that is being passed on. */
+	uint64_t flushed_ns; /* clock.time_ns at the last flush. */
+	/* How far delivery has got, counting the batches that this session skipped. */
+	uint64_t next_batch, taken_ns;
+	struct share share; /* The session's share of the batch being delivered. */
 };
 
-/* It finds its domains and begins to read their symbols, but tells nothing yet. */
+/* Finds the session's domains and begins to read their symbols, but sends nothing yet. */
 struct tap *tap_create(struct session_setup setup, struct channel *channel, uint32_t number);
 void tap_destroy(struct tap *tap);
 
-/* Whether the user's files have been held against the kernels.  The error is that one misfits. */
+/*
+ * Whether the user's files have been checked against the kernels.  Sets @mismatch if one differs.
+ */
 bool tap_check_files(struct tap *tap, GError **misfit);
 
-/* @clocks are of the boundary.  It begins paused. */
+/* @clocks are as of the boundary @at.  The session begins paused. */
 void tap_begin(struct tap *tap, struct boundary at, struct clocks clocks, uint32_t cpus);
 
 /* All batches before @at must have been passed on. */
@@ -50,31 +58,36 @@ void tap_end(struct tap *tap, struct boundary at);
 
 void tap_warn(struct tap *tap, const char *text);
 
-/* Adds what it asks of each domain to that subject's needs. */
+/* Adds what the session asks of each domain to that domain's struct needs. */
 void tap_state_needs(struct tap *tap);
 
-/* Whether the batch had better wait a moment for an agent. */
+/* Whether the batch should wait a moment for an agent. */
 bool tap_holds_back(const struct tap *tap, const struct batch *batch);
 
-/* For each batch: the first, then the second and third for each yield, and the last. */
+/*
+ * For each batch, call tap_open_batch(), then tap_take() and tap_add_counts() for each delta, and
+ * then tap_close_batch().
+ */
 void tap_open_batch(struct tap *tap, const struct batch *batch);
 void tap_take(struct tap *tap, uint32_t key, struct records records);
 void tap_gain(struct tap *tap, const struct batch *batch, const struct yield *yield);
 void tap_close_batch(struct tap *tap, const struct batch *batch);
 
-/* Tells what has become known since.  Returns whether there is more to do at once. */
+/* Sends what has become known since the last call.  Returns whether there is more to do at once. */
 bool tap_work(struct tap *tap, uint64_t now_ns);
 
-/* Sends all so far, with the counts and the clock. */
+/* Sends all records so far, with the counts and the clock. */
 void tap_flush(struct tap *tap);
 
-/* The backend's time of the oldest sample that it may not have sent. */
+/* The backend's time of the oldest sample that may be unsent, or TIME_FOREVER. */
 uint64_t tap_unsent_since(const struct tap *tap);
 
-/* Whether all samples before @at have been told of, as far as they can be. */
+/* Whether the symbols, stacks and processes of all samples before @at are sent, as far as known. */
 bool tap_catch_up(struct tap *tap, struct boundary at, uint64_t now_ns);
 
-/* Once it has ended and caught up.  Without @is_complete, the session says that it was cut short.
+/*
+ * Call once the tap has ended and caught up.  Without @is_complete, the session is marked as cut
+ * short.
  */
 void tap_finish(struct tap *tap, bool is_complete);
 
@@ -82,7 +95,7 @@ bool tap_awaits_inspection(const struct tap *tap);
 bool tap_awaits_answer(const struct tap *tap);
 struct totals tap_totals(const struct tap *tap);
 
-/* Appends its warnings, and one for each invited guest that is not taking part. */
+/* Appends the session's warnings, and one for each invited guest that is not taking part. */
 void tap_add_warnings(const struct tap *tap, GPtrArray *warnings);
 
 #endif

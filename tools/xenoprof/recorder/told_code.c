@@ -5,20 +5,24 @@
 
 #define PAGE_BYTES 4096
 
-/* A guest chooses its addresses.  Past so many, new ones are named only by what is known then. */
+/*
+ * A guest chooses its addresses.  Past this many, a new one is named only by what is known at the
+ * hit.
+ */
 #define MAX_ADDRESSES (1 << 20)
 
 struct told_image {
 	struct image *image;
-	struct image stored; /* It borrows from that, and has the session's id and times. */
-	struct symtab *table; /* As it was told. */
+	struct image stored; /* A shallow copy of image, with the session's id and times. */
+	struct symtab *table; /* The table that was sent. */
 	GHashTable *addresses; /* Only for a program in a sparse session. */
 };
 
 struct told_code {
 	struct outlet outlet;
-	GHashTable *images; /* Of struct told_image, by image. */
-	GHashTable *addresses; /* That were hit; unless it is sparse, only their pages. */
+	GHashTable *images; /* Of struct sent_image, by image. */
+	/* Those that were hit; only their pages, unless the session is sparse. */
+	GHashTable *addresses;
 	size_t nr_addresses;
 	uint64_t versions[2], symbols_version;
 	GByteArray *facts;
@@ -76,7 +80,9 @@ static void tell_symbol(struct told_code *told, const struct image *image, uint6
 		put_symbol_at(told->outlet.stream, image->table, address - image->base);
 }
 
-/* Also an image that has gone: where two may have been, a reader needs both. */
+/*
+ * Sends an image even if it has gone: where two may have been at one address, a reader needs both.
+ */
 static void tell_if_hit(struct told_code *told, struct image *image, uint64_t address)
 {
 	uint64_t last = address + (told->outlet.is_sparse ? 0 : PAGE_BYTES - 1);
@@ -215,7 +221,7 @@ void told_code_follow(struct told_code *told, const struct knowledge *known)
 			continue;
 		told->versions[k] = kernels[k]->version;
 
-		/* An agent's word stands after it has gone. */
+		/* The facts from an agent stay in force after the agent has gone. */
 		if (k || !told->versions[1] || known->agents_kernel)
 			follow_facts(told, known);
 		follow_images(told, kernels[k]);

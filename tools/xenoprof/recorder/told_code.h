@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What one session has been told of one domain's code, or of Xen's.  It is told of a module or a
- * program only once a sample hits that, and in a sparse session likewise of each symbol.
+ * Tracks which of one domain's code, or Xen's, has been sent to one session.  A module or a program
+ * is sent only once a sample hits it, and in a sparse session so is each symbol.
  */
 #ifndef XENOPROF_RECORDER_TOLD_CODE_H
 #define XENOPROF_RECORDER_TOLD_CODE_H
@@ -25,13 +25,15 @@ static inline uint64_t session_time(const struct outlet *outlet, uint64_t time_n
 struct told_code *told_code_create(struct outlet outlet);
 void told_code_destroy(struct told_code *told);
 
-/* Tells what has changed, also for the addresses that were hit before it was known. */
+/* Sends what has changed, including new images that cover addresses which were hit earlier. */
 void told_code_follow(struct told_code *told, const struct knowledge *known);
 
-/* An address in the kernel or a module.  The knowledge must have been followed. */
+/* Notes a hit in the kernel or a module.  Call sent_code_follow() with @known first. */
 void told_code_hit(struct told_code *told, const struct knowledge *known, uint64_t address);
 
-/* An address as the program's file has it.  Returns the program as the session has it. */
+/*
+ * Notes a hit at @address, as the program's file has it.  Returns the session's copy of @program.
+ */
 struct image *told_code_hit_program(struct told_code *told, struct image *program,
 				    uint64_t address);
 

@@ -6,13 +6,13 @@
 #define SWEEP_INTERVAL_NS 10000000000
 #define MAX_WAITING_ADDRESSES (4 << 20)
 
-/* Mappings that one stack has can lie in each other this deep. */
+/* The mappings that one stack hits can be nested this deep. */
 #define MAX_PASSES 4
 
 struct hit {
 	uint64_t time_ns;
 	uint32_t pid;
-	uint32_t first, count; /* In the addresses. */
+	uint32_t first, count; /* A range in sent_processes.addresses. */
 };
 
 struct told_processes {
@@ -22,7 +22,7 @@ struct told_processes {
 
 	/* What a reader will make of the events so far.  Its times are the session's. */
 	struct process_table *table;
-	GHashTable *pids; /* That live in it. */
+	GHashTable *pids; /* The pids that are alive in table. */
 	uint64_t swept_ns;
 };
 
@@ -99,7 +99,9 @@ static const struct process *tell_process(struct told_processes *told, const str
 	return find_process(told->table, pid, time_ns);
 }
 
-/* It holds from this hit on, so that it covers no mapping for earlier ones.  Returns if it is new.
+/*
+ * The mapping takes effect at this hit, so that it hides no mapping of an earlier hit.  Returns
+ * whether it was new.
  */
 static bool tell_mapping(struct told_processes *told, const struct process *real,
 			 const struct process *process, const struct hit *hit, uint64_t address)
@@ -132,7 +134,9 @@ static void tell_hit(struct told_processes *told, const struct provider *provide
 		real = find_process(provider->processes, hit->pid, hit->time_ns);
 	process = tell_process(told, real, hit->pid, session_time(&told->outlet, hit->time_ns));
 
-	/* One mapping that is told can cover another of the same stack, which is then told again.
+	/*
+	 * A mapping that is sent can cover another of the same stack, which must then be sent
+	 * again.
 	 */
 	for (int pass = 0; process && has_changed && pass < MAX_PASSES; pass++) {
 		has_changed = false;
@@ -143,7 +147,7 @@ static void tell_hit(struct told_processes *told, const struct provider *provide
 	}
 }
 
-/* Then neither we nor a live view keep the processes that have ended. */
+/* Sends the exits of processes that have ended, so that both we and a live view can forget them. */
 static void sweep(struct told_processes *told, const struct provider *provider, uint64_t time_ns)
 {
 	GHashTableIter iterator;
@@ -201,7 +205,10 @@ void told_processes_work(struct told_processes *told, const struct provider *pro
 	if (told->addresses->len + told->hits->len > MAX_WAITING_ADDRESSES)
 		horizon_ns = TIME_FOREVER;
 
-	/* In the order of time, as a reader cannot put one life of a pid before another. */
+	/*
+	 * Send in time order, since a reader cannot insert a process before a later one with its
+	 * pid.
+	 */
 	if (has_hit_by(told, horizon_ns)) {
 		g_array_sort(told->hits, compare_times);
 		while (done < told->hits->len &&

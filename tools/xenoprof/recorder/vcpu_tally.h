@@ -1,23 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The vCPUs' times that one session has had since its last flush. */
+/* The vCPUs' times that one session has accumulated since its last flush. */
 #ifndef XENOPROF_RECORDER_VCPU_TALLY_H
 #define XENOPROF_RECORDER_VCPU_TALLY_H
 
 #include "session/records.h"
 #include "util/dictionary.h"
 
-/* All zeros is an empty one. */
+/* All zeros is an empty tally. */
 struct vcpu_tally {
 	struct dictionary *counts;
 	uint64_t from_ns, until_ns;
 };
 
-/* Before the counts of that time.  If it does not follow the time before, that is put first. */
+/* Call before adding an interval's counts.  After a gap in time, the old tally is written first. */
 void vcpu_tally_extend(struct vcpu_tally *tally, struct stream *stream, uint64_t from_ns,
 		       uint64_t until_ns);
 void vcpu_tally_add(struct vcpu_tally *tally, struct vcpu_count count);
 
-/* Puts what it has, and empties it. */
+/* Writes the tally to @stream, and empties it. */
 void vcpu_tally_put(struct vcpu_tally *tally, struct stream *stream);
 void vcpu_tally_clear(struct vcpu_tally *tally);
 

@@ -74,7 +74,7 @@ static struct guest_memory *open_memory(struct platform *platform, const struct 
 				  INT64_MAX, &(uint64_t){ 0 }, error);
 }
 
-/* The first claim does it.  While we hold one, only tracing can have been left. */
+/* The first host_claim() cleans up.  If we already hold a claim, only tracing can be left over. */
 static void clean_up(struct platform *platform)
 {
 	if (host_claim(host_of(platform), NULL))

@@ -9,7 +9,7 @@ struct deadlines {
 	GThread *thread;
 	GMutex lock; /* Protects all below. */
 	GCond wake;
-	GHashTable *by_socket; /* In microseconds. */
+	GHashTable *by_socket; /* Deadlines, in microseconds. */
 	bool is_stopping;
 };
 

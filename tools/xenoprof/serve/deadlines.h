@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Cuts off clients that take too long.  The library's own timeout starts anew with each byte. */
+/* Cuts off clients that take too long.  libmicrohttpd's own timeout restarts with each byte. */
 #ifndef XENOPROF_SERVE_DEADLINES_H
 #define XENOPROF_SERVE_DEADLINES_H
 
@@ -8,7 +8,10 @@ struct MHD_Connection;
 struct deadlines *deadlines_create(void);
 void deadlines_destroy(struct deadlines *deadlines);
 
-/* From now.  0 is for none, and must be set before the connection closes. */
+/*
+ * Sets the deadline to @seconds from now.  0 clears it, as is required before the connection
+ * closes.
+ */
 void deadlines_set(struct deadlines *deadlines, struct MHD_Connection *connection,
 		   unsigned int seconds);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "serve/metrics.h"
 
-/* The modes that are work, and then the work that has no sample. */
+/* The modes below MODE_IDLE, and in MODE_IDLE's slot the CPU time that has no samples. */
 #define NR_KINDS (MODE_IDLE + 1)
 
 struct domain_totals {
@@ -15,7 +15,7 @@ struct domain_totals {
 struct metrics {
 	GPtrArray *domains;
 	double recorded_seconds, profiler_seconds;
-	double idle_seconds; /* NAN while it is unknown. */
+	double idle_seconds; /* NAN while unknown. */
 };
 
 static void destroy_totals(void *totals)
@@ -50,7 +50,7 @@ static char *format_labels(const struct domain *domain)
 	return g_strdup_printf("domain=\"%s\",domid=\"%u\"", name->str, domain->domid);
 }
 
-/* A domain that is renamed begins new series, and these begin at 0. */
+/* A domain that is renamed begins new series, which start at 0. */
 static struct domain_totals *carry_over(GHashTable *before, const struct domain *domain)
 {
 	struct domain_totals *totals = g_new0(struct domain_totals, 1);
@@ -92,7 +92,7 @@ void metrics_add(struct metrics *metrics, const struct account *account)
 				    before->pdata[i]);
 	metrics->domains = g_ptr_array_new_with_free_func(destroy_totals);
 
-	/* fmax() takes what is unknown for 0. */
+	/* fmax() turns an unknown figure, which is NAN, into 0. */
 	for (size_t i = 0; i < account->entries->len; i++) {
 		const struct domain_entry *entry = account_entry(account, i);
 		struct domain_totals *totals;
@@ -113,7 +113,7 @@ void metrics_add(struct metrics *metrics, const struct account *account)
 		metrics->idle_seconds = fmax(metrics->idle_seconds, 0) + whole->idle * seconds;
 }
 
-/* Returns the name. */
+/* Returns @name. */
 static const char *introduce(GString *text, const char *name, const char *help)
 {
 	g_string_append_printf(text, "# HELP %s %s\n# TYPE %s counter\n", name, help, name);
@@ -128,7 +128,7 @@ static void append_seconds(GString *text, const char *name, const char *help, do
 	g_string_append_printf(text, "%s %.6f\n", name, seconds);
 }
 
-/* What is unknown has no series. */
+/* A figure that is unknown gets no series. */
 static void append_causes(GString *text, struct domain_totals *const *first, size_t count)
 {
 	const char *name = introduce(text, "xenoprof_domain_vcpu_seconds_total",

@@ -8,7 +8,7 @@
 struct metrics *metrics_create(void);
 void metrics_destroy(struct metrics *metrics);
 
-/* The account is of the next interval.  A domain that it does not have is forgotten. */
+/* Adds the account of the next interval.  A domain that is not in @account is forgotten. */
 void metrics_add(struct metrics *metrics, const struct account *account);
 
 char *metrics_format(const struct metrics *metrics);

@@ -17,9 +17,9 @@ struct monitor {
 	GMutex lock; /* Protects all below. */
 	GCond changed;
 	struct metrics *metrics;
-	bool is_wanted; /* By a scrape; the thread takes it back if it fails. */
+	bool is_wanted; /* Set by a scrape; the thread clears it if the subscription fails. */
 	bool is_current, is_stopping;
-	char *failure; /* The last. */
+	char *failure; /* Why the last subscription failed, or NULL. */
 };
 
 static void add_interval(struct monitor *monitor, struct live *live)

@@ -11,8 +11,10 @@ union address {
 	struct sockaddr_in6 v6;
 };
 
-/* As the kernel's tables have it.  That of IPv6 has the clients that reach IPv4 by a mapped
- * address. */
+/*
+ * Formats an address as /proc/net/tcp or tcp6 does.  tcp6 also lists the clients that reach IPv4
+ * through a mapped address.
+ */
 static char *format_address(const union address *address, bool for_v6_table)
 {
 	const uint32_t *words = address->v6.sin6_addr.s6_addr32;

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Returns false unless the kernel lists that end as a socket that is open. */
+/* Returns false unless the kernel lists the peer's end as an open socket. */
 bool find_peer_uid(int fd, uid_t *uid_ret);
 
 #endif

@@ -31,7 +31,7 @@ struct server {
 
 	GMutex lock; /* Protects all below. */
 	GCond delivered;
-	unsigned int wish; /* In seconds; 0 unless a client waits. */
+	unsigned int wish; /* 0 unless a client waits. */
 	uint64_t deliveries;
 	GBytes *profile;
 	char *failure;
@@ -43,7 +43,7 @@ static void release_bytes(void *bytes)
 	g_bytes_unref(bytes);
 }
 
-/* Takes @body. */
+/* Takes ownership of @body. */
 static enum MHD_Result reply(struct MHD_Connection *connection, unsigned int status,
 			     const char *type, GBytes *body)
 {
@@ -74,8 +74,10 @@ static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned int st
 		     g_bytes_new_take(line, strlen(line)));
 }
 
-/* Digests are compared, so the time that it takes tells nothing.  pprof itself can send only a
- * password. */
+/*
+ * Compares digests, so that timing reveals nothing of the token.  Accepts the token as a password
+ * too, since pprof can send nothing else.
+ */
 static bool has_token(const struct server *server, struct MHD_Connection *connection)
 {
 	const char *header = MHD_lookup_connection_value(connection, MHD_HEADER_KIND,
@@ -91,7 +93,7 @@ static bool has_token(const struct server *server, struct MHD_Connection *connec
 	return !strcmp(digest, server->token_digest);
 }
 
-/* A web page can point a name of its own at loopback. */
+/* Guards against DNS rebinding: a web page can point a name of its own at loopback. */
 static bool is_for_loopback(struct MHD_Connection *connection)
 {
 	const char *host =

@@ -10,11 +10,11 @@
 
 struct server_options {
 	const char *address; /* HOST:PORT, in numbers. */
-	const char *token; /* Or NULL, which will do only on loopback. */
+	const char *token; /* NULL is allowed only on loopback. */
 	struct monitor *monitor;
 };
 
-/* It answers from threads of its own, and leaves the recording to the caller. */
+/* The server answers from threads of its own, and leaves the recording to the caller. */
 struct server *server_start(const struct server_options *options, GError **error);
 void server_stop(struct server *server);
 
@@ -23,11 +23,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_stop)
 
 unsigned int server_port(const struct server *server);
 
-/* Waits until a client wants a profile, and returns of how many seconds; 0 once @stop_fd is
- * readable. */
+/* Waits until a client wants a profile.  Returns its seconds, or 0 once @stop_fd is readable. */
 unsigned int server_next_wish(struct server *server, int stop_fd);
 
-/* Gives all who wait the @profile, or else the @failure. */
+/* Gives every waiting client the @profile, or else the @failure. */
 void server_deliver(struct server *server, GBytes *profile, const GError *failure);
 
 #endif

@@ -15,7 +15,7 @@
 #define LOCK_PATH RUN_DIR "/lock"
 #define LOG_PATH RUN_DIR "/recorder.log"
 
-/* A recorder that is on its way out hangs up on those that have just come. */
+/* A recorder that is exiting hangs up on clients that have just connected. */
 #define TRIES 5
 
 #define CHECK_INTERVAL_MS 1000
@@ -30,7 +30,7 @@ static int connect_to_recorder(void)
 										 g_steal_fd(&fd);
 }
 
-/* Its socket is made here, so that we can connect before it runs. */
+/* The recorder's socket is made here, so that we can connect before the recorder runs. */
 static int start_recorder(GError **error)
 {
 	auto_fd int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);

@@ -21,7 +21,7 @@ json_t *control_ask(enum packet_type type, const char *command, GError **error)
 		return NULL;
 	}
 
-	/* The recorder may have been killed with it. */
+	/* The recorder may have been killed along with the recording. */
 	if (!connection && json_array_size(json_object_get(status, "died")))
 		clean_up_xen();
 	return status;

@@ -6,12 +6,12 @@
 #include "subscriber/connection.h"
 
 /*
- * @type is one of the last five packets.  It is for the recording of @command, or for "" the one
- * that a user most likely means.  The result is as "status --format json" shows it.
+ * @type is one of PACKET_STATUS to PACKET_RESUME.  It acts on the recording of @command, or for ""
+ * on the one that a user most likely means.  The result is as "status --format json" shows it.
  */
 json_t *control_ask(enum packet_type type, const char *command, GError **error);
 
-/* Whether the answer is about a recording.  One that has just been stopped is. */
+/* Whether the answer is about a recording, including one that has just been stopped. */
 static inline bool is_of_recording(const json_t *status)
 {
 	return json_object_get(status, "pid");
@@ -20,7 +20,7 @@ static inline bool is_of_recording(const json_t *status)
 /* Fails with the reason, if the recording of @command has died or failed. */
 bool check_not_dead(const json_t *status, const char *command, GError **error);
 
-/* A sentence on one of the status's "died". */
+/* A sentence that describes one element of the status's "died" array. */
 char *describe_death(const json_t *death);
 
 #endif

@@ -10,7 +10,9 @@
 struct subscriber *subscribe_live(const struct request *request, struct live *live, int stop_fd,
 				  GError **error);
 
-/* Until it has ended, or @stop_fd is readable.  Unlike a file, it has no end that is worth a wait.
+/*
+ * Runs until the subscription ends, or @stop_fd is readable.  Unlike a file, a live session is not
+ * worth completing.
  */
 bool follow_live(struct subscriber *subscriber, int stop_fd, GError **error);
 

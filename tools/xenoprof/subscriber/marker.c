@@ -10,7 +10,7 @@
 
 #define MARKER_DIR RUN_DIR "/recordings"
 
-/* Its owner holds a lock on it, as a pid can be used again. */
+/* The owner holds a lock on the file, since a pid can be reused. */
 struct marker {
 	int fd;
 	char *path;
@@ -57,7 +57,7 @@ void marker_destroy(struct marker *marker, const GError *failure)
 	g_free(marker);
 }
 
-/* NULL while its owner lives. */
+/* Returns NULL while the marker's owner is alive. */
 static json_t *read_if_dead(const char *path)
 {
 	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -71,7 +71,9 @@ static json_t *read_if_dead(const char *path)
 	return json_incref(content);
 }
 
-/* Deletes those of @forgotten, if that is not NULL. */
+/*
+ * Lists the dead recordings.  Deletes the markers of the command @forgotten, unless that is NULL.
+ */
 static json_t *scan(const char *forgotten)
 {
 	g_autoptr(GDir) dir = g_dir_open(MARKER_DIR, 0, NULL);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A file in /run for each recording that is being written, so that "status" can tell of its death.
+/*
+ * A file in /run for each recording in progress, so that "status" can report the recording's death.
  */
 #ifndef XENOPROF_SUBSCRIBER_MARKER_H
 #define XENOPROF_SUBSCRIBER_MARKER_H
@@ -8,11 +9,11 @@
 
 #include "util/error.h"
 
-/* It takes the place of those that earlier recordings of this @command have left. */
+/* Replaces the markers that dead recordings of @command have left. */
 struct marker *marker_create(const char *command);
 void marker_set_file(struct marker *marker, const char *path);
 
-/* With a @failure that nobody has heard of, the marker stays, and has that. */
+/* With a @failure that no user has seen, the marker file stays, and stores the message. */
 void marker_destroy(struct marker *marker, const GError *failure);
 
 /* An object for each recording that has died or failed: "command", "pid", "file" and "error". */

@@ -7,7 +7,7 @@
 #include "util/process.h"
 #include "util/text.h"
 
-/* A writer begins with its sink. */
+/* The sink is a writer's first member. */
 static struct writer *writer_of(struct sink *sink)
 {
 	return (struct writer *)sink;
@@ -98,7 +98,7 @@ void recording_close(struct recording *recording, const GError *failure)
 {
 	bool is_unheard = recording->options->request.flags & REQUEST_IS_BACKGROUND;
 
-	/* First, so that "status" agrees with a "stop" that has returned. */
+	/* Remove the marker first, so that "status" agrees with a "stop" that has returned. */
 	if (recording->marker)
 		marker_destroy(recording->marker, is_unheard ? failure : NULL);
 	if (recording->subscriber)

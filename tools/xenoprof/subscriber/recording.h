@@ -8,7 +8,7 @@
 struct recording_options {
 	struct request request;
 
-	/* Chooses each session's name, which it owns, and may add to its info. */
+	/* Chooses each session's name, keeps ownership of the name, and may add to @info. */
 	bool (*name)(void *context, struct session_info *info, struct session_name *name_ret,
 		     GError **error);
 	void (*announce)(void *context, const json_t *status); /* Or NULL. */
@@ -18,7 +18,7 @@ struct recording_options {
 struct recording {
 	const struct recording_options *options;
 	struct subscriber *subscriber;
-	struct marker *marker; /* NULL unless it is what "status" is about. */
+	struct marker *marker; /* NULL without REQUEST_IS_FILE. */
 	GHashTable *names; /* By sink. */
 	struct writer *present; /* The latest session's, or NULL. */
 	unsigned int nr_sessions;

@@ -191,7 +191,9 @@ static void say_farewell(struct subscriber *subscriber, const GError *failure)
 	channel_put_json(&subscriber->connection->channel,
 			 (struct packet_header){ .type = PACKET_DONE }, last_word);
 
-	/* Xen is to be free once the command has returned, unless others sample. */
+	/*
+	 * Wait for the answer, so that Xen is free when the command returns, unless others sample.
+	 */
 	while (connection_wait(subscriber->connection, -1, FAREWELL_MS, &packet, NULL) ==
 		       GOT_PACKET &&
 	       packet.header.type != PACKET_ANSWER)
@@ -200,7 +202,7 @@ static void say_farewell(struct subscriber *subscriber, const GError *failure)
 
 void subscriber_leave(struct subscriber *subscriber, const GError *failure)
 {
-	/* A recorder remembers which sources have failed, but only while it has a client. */
+	/* A recorder remembers failed sources only while it has a client, so keep a connection. */
 	static struct connection *kept;
 	bool has_died = has_lost_recorder(subscriber);
 	GHashTableIter iterator;
