@@ -95,13 +95,13 @@ static bool drain(G_GNUC_UNUSED struct backend *backend, struct batch *batch, GE
 {
 	batch->until_ns = filled_ns;
 	for (struct feed *feed = feeds; feed < feeds + DOMAINS; feed++) {
-		struct yield yield = { .key = feed->key, .begin = batch->records->len };
+		struct domain_delta delta = { .key = feed->key, .begin = batch->records->len };
 
 		if (!feed->key)
 			create_feed(feed, feed - feeds + 1, batch->new_domains);
-		if (!rings_drain(&feed->reader, batch, &yield, 0, false))
+		if (!rings_drain(&feed->reader, batch, &delta, 0, false))
 			return fail(error, "a ring is corrupt");
-		batch_add_yield(batch, &yield);
+		batch_add_delta(batch, &delta);
 	}
 	return true;
 }

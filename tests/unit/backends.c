@@ -3,7 +3,7 @@
 #include <criterion/criterion.h>
 
 #include "backend/backends.h"
-#include "backend/holding.h"
+#include "backend/sample_queue.h"
 #include "backend/rings.h"
 
 #define RING_BYTES 4096
@@ -42,7 +42,7 @@ static void put(uint32_t n, uint16_t type, uint64_t ip)
 Test(backends, a_drain_copies_each_sample_once_and_gives_what_the_counts_have_gained)
 {
 	struct xenoprof2_ring *second = buffer_ring(&rings.buffer, 1);
-	struct yield first = {}, next = {};
+	struct domain_delta first = {}, next = {};
 
 	put(0, XENOPROF2_RECORD_SAMPLE, 1);
 	put(0, 99, 2);
@@ -51,21 +51,22 @@ Test(backends, a_drain_copies_each_sample_once_and_gives_what_the_counts_have_ga
 	cr_assert(rings_drain(&rings, batch, &first, 0, true));
 	cr_assert_eq(batch->records->len, 2 * sizeof(struct xenoprof2_sample));
 	cr_assert(record_at(batch, 0)[0].ip == 1 && record_at(batch, 0)[1].ip == 3);
-	cr_assert(first.gains[COUNT_LOST] == 5 && !first.unexplained);
+	cr_assert(first.increments[COUNT_LOST] == 5 && !first.unexplained);
 
 	batch_empty(batch);
 	second->lost += 2;
 	second->taken += 3;
 	cr_assert(rings_drain(&rings, batch, &next, 0, true));
-	cr_assert(!batch->records->len && next.gains[COUNT_LOST] == 2 && next.unexplained == 1);
+	cr_assert(!batch->records->len && next.increments[COUNT_LOST] == 2 &&
+		  next.unexplained == 1);
 }
 
-Test(backends, a_ring_that_makes_no_sense_is_refused)
+Test(backends, a_corrupt_ring_is_refused)
 {
 	buffer_ring(&rings.buffer, 0)->head = RING_BYTES + 8;
-	cr_assert_not(rings_drain(&rings, batch, &(struct yield){}, 0, false));
+	cr_assert_not(rings_drain(&rings, batch, &(struct domain_delta){}, 0, false));
 	buffer_ring(&rings.buffer, 0)->head = 64;
-	cr_assert_not(rings_drain(&rings, batch, &(struct yield){}, 0, false));
+	cr_assert_not(rings_drain(&rings, batch, &(struct domain_delta){}, 0, false));
 }
 
 Test(backends, rings_leave_room_for_later_domains_unless_the_user_gave_their_size)
@@ -76,29 +77,29 @@ Test(backends, rings_leave_room_for_later_domains_unless_the_user_gave_their_siz
 	cr_assert_eq(choose_ring_pages(0, false, 4, 65536), 0);
 }
 
-Test(backends, held_samples_lose_their_stacks_before_any_is_lost)
+Test(backends, queued_samples_lose_their_stacks_before_any_is_lost)
 {
 	static union {
 		struct xenoprof2_sample sample;
 		uint8_t bytes[8192];
 	} record;
 	uint64_t taken = 0, with_stacks = 0, stored = 0;
-	struct holding holding = {};
-	size_t held_bytes = 0;
+	struct sample_queue queue = {};
+	size_t queued_bytes = 0;
 
-	for (; !holding.gains[COUNT_LOST]; taken++) {
+	for (; !queue.increments[COUNT_LOST]; taken++) {
 		record.sample.record.size = sizeof(record);
-		holding_put(&holding, &record.sample, &held_bytes);
+		sample_queue_put(&queue, &record.sample, &queued_bytes);
 	}
-	holding_drain(&holding, batch, 7, false);
+	sample_queue_drain(&queue, batch, 7, false);
 	for (uint32_t at = 0; at < batch->records->len;
 	     at += record_at(batch, at)->record.size, stored++)
 		with_stacks += record_at(batch, at)->record.size == sizeof(record);
 
-	cr_assert_eq(with_stacks, MAX_HELD_WITH_STACKS / sizeof(record));
+	cr_assert_eq(with_stacks, MAX_QUEUE_BYTES_WITH_STACKS / sizeof(record));
 	cr_assert(stored > 10 * with_stacks &&
-		  stored + yield_at(batch, 0)->gains[COUNT_LOST] == taken);
-	holding_clear(&holding);
+		  stored + delta_at(batch, 0)->increments[COUNT_LOST] == taken);
+	sample_queue_clear(&queue);
 }
 
 Test(backends, a_source_is_known_in_any_case_and_a_wrong_one_gets_the_list)

@@ -13,7 +13,7 @@ enum { ALPHA = 1, BETA, GAMMA, OUTER };
 
 static struct fake_host *host;
 
-#define TIMER_TRAITS (SOURCE_TAKES_STACKS | SOURCE_OWES_RATE)
+#define TIMER_TRAITS (SOURCE_TAKES_STACKS | SOURCE_REPORTS_STARVATION)
 
 static const struct source sources[] = {
 	{ "counting", 0, COUNTERS_CAPABILITIES, TIMER_TRAITS | SOURCE_IS_TIMED, 1000, INT32_MAX,
@@ -55,7 +55,7 @@ static void get_pmu(struct backend *backend, struct xenoprof2_pmu *pmu)
 static bool open_fake(struct backend *backend, GError **error)
 {
 	g_assert(!host->is_open);
-	host->has_told_domains = false;
+	host->has_listed_domains = false;
 	host->is_open = true;
 	return true;
 }
@@ -164,7 +164,7 @@ static void add_samples(struct batch *batch, unsigned int domain, uint32_t event
 	}
 }
 
-static void tell_of_domains(struct batch *batch)
+static void list_domains(struct batch *batch)
 {
 	for (unsigned int i = 0; i < NR_FAKE_DOMAINS; i++) {
 		struct domain *domain = domain_create(host->keys[i] = next_domain_key(),
@@ -173,7 +173,7 @@ static void tell_of_domains(struct batch *batch)
 		domain->type = i == IDLE ? DOMAIN_UNKNOWN : DOMAIN_PV;
 		g_ptr_array_add(batch->new_domains, domain);
 	}
-	host->has_told_domains = true;
+	host->has_listed_domains = true;
 }
 
 static bool drain(struct backend *backend, struct batch *batch, GError **error)
@@ -192,22 +192,23 @@ static bool drain(struct backend *backend, struct batch *batch, GError **error)
 	batch->cpus = 2;
 	batch->starved_cpus =
 		host->starves_first_timer && host->is_running && sampling->source == &sources[1];
-	if (!host->has_told_domains)
-		tell_of_domains(batch);
+	if (!host->has_listed_domains)
+		list_domains(batch);
 
 	for (unsigned int i = WEB; was_running && i < NR_FAKE_DOMAINS; i++) {
-		struct yield yield = { host->keys[i], batch->records->len };
+		struct domain_delta delta = { host->keys[i], batch->records->len };
 
 		for (uint32_t event = 0; event < nr_events; event++)
 			add_samples(batch, i, event);
-		yield.gains[COUNT_AWAKE_NS] =
+		delta.increments[COUNT_AWAKE_NS] =
 			i == IDLE ? 0 : (batch->until_ns - host->drained_ns) / (i == DB ? 4 : 1);
-		yield.gains[COUNT_LOST] = i == WEB ? __atomic_exchange_n((uint64_t *)&host->losses,
-									 0, __ATOMIC_SEQ_CST) :
-						     0;
+		delta.increments[COUNT_LOST] =
+			i == WEB ? __atomic_exchange_n((uint64_t *)&host->losses, 0,
+						       __ATOMIC_SEQ_CST) :
+				   0;
 		for (uint32_t event = 0; event < sampling->events.nr_counted; event++)
-			yield.metered[event] = yield.gains[COUNT_AWAKE_NS];
-		batch_add_yield(batch, &yield);
+			delta.metered[event] = delta.increments[COUNT_AWAKE_NS];
+		batch_add_delta(batch, &delta);
 	}
 	for (uint32_t event = 0; event < nr_events; event++)
 		for (; host->next_ns[event] < batch->until_ns;

@@ -29,7 +29,7 @@ struct fake_host {
 	_Atomic unsigned int rate, readings, clean_ups;
 
 	struct sampling sampling;
-	bool has_told_domains;
+	bool has_listed_domains;
 	bool has_refused_events; /* Since the last drain. */
 	uint32_t keys[4];
 	uint64_t drained_ns, next_ns[XENOPROF2_MAX_EVENTS];

@@ -179,7 +179,7 @@ void fake_linux_destroy(struct fake_linux *guest)
 	g_free(guest);
 }
 
-void fake_sample(struct fake_linux *guest, struct census_look *look, uint64_t ip, uint64_t time_ns)
+void fake_sample(struct fake_linux *guest, struct process_scan *scan, uint64_t ip, uint64_t time_ns)
 {
 	const struct xenoprof2_sample sample = {
 		.mode = XENOPROF2_MODE_USER, .time = time_ns, .ip = ip, .address_space = 1
@@ -188,10 +188,10 @@ void fake_sample(struct fake_linux *guest, struct census_look *look, uint64_t ip
 
 	view->budget = PAGE_COST * 16384;
 	view_refresh(view);
-	census_look_init(look);
-	look->now_ns = time_ns + 1;
-	add_sighting(
-		look->sightings, NULL, &sample,
+	process_scan_init(scan);
+	scan->now_ns = time_ns + 1;
+	sampled_processes_add(
+		scan->sampled_processes, NULL, &sample,
 		(const uint64_t[]){ [WORD_TASK] = guest->task,
 				    [WORD_LEADER] = guest->task,
 				    [WORD_PID] = (uint16_t)view_field(view, guest->task, TASK_PID),

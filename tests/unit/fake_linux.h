@@ -3,7 +3,7 @@
 #ifndef XENOPROF_TESTS_UNIT_FAKE_LINUX_H
 #define XENOPROF_TESTS_UNIT_FAKE_LINUX_H
 
-#include "inspect/census.h"
+#include "inspect/process_scanner.h"
 
 #define FAKE_PID 77
 #define FAKE_PATH "/srv/bin/job"
@@ -28,6 +28,7 @@ void fake_set(struct fake_linux *guest, uint64_t structure, enum field field, ui
 /*
  * Initialises @scan with one sample of the process, as it is now, at @ip.  The caller clears @scan.
  */
-void fake_sample(struct fake_linux *guest, struct census_look *look, uint64_t ip, uint64_t time_ns);
+void fake_sample(struct fake_linux *guest, struct process_scan *scan, uint64_t ip,
+		 uint64_t time_ns);
 
 #endif

@@ -9,7 +9,7 @@
 #include "util/file.h"
 
 static struct fake_linux *guest;
-static struct census *census;
+static struct process_scanner *scanner;
 static struct process_table *table;
 static GBytes *libc;
 static uint64_t qsort_at; /* An offset in the file, whose code is linked at its file offsets. */
@@ -22,37 +22,37 @@ static void boot(uint64_t evicted, bool has_vma_list)
 	cr_assert(dladdr(function, &info) && (libc = read_file(info.dli_fname, 0, NULL)));
 	qsort_at = (uint64_t)function - (uint64_t)info.dli_fbase;
 	guest = fake_linux_create(cursor_over_bytes(libc), evicted, has_vma_list);
-	census = census_create(false);
+	scanner = process_scanner_create(false);
 	table = process_table_create();
 }
 
 static void shut_down(void)
 {
 	process_table_destroy(table);
-	census_destroy(census);
+	process_scanner_destroy(scanner);
 	fake_linux_destroy(guest);
 	g_bytes_unref(libc);
 }
 
 /* Returns the first program whose tables the scan requests, or NULL. */
-static const struct guest_program *finish_look(struct census_look *look)
+static const struct guest_program *finish_scan(struct process_scan *scan)
 {
 	const struct guest_program *program;
 
-	census_take_look(census, &guest->view, look);
-	for (size_t i = 0; i < look->events->len; i++)
-		process_table_apply(table, &g_array_index(look->events, struct process_event, i));
-	program = look->programs->len ? look->programs->pdata[0] : NULL;
-	census_look_clear(look);
+	process_scanner_run(scanner, &guest->view, scan);
+	for (size_t i = 0; i < scan->events->len; i++)
+		process_table_apply(table, &g_array_index(scan->events, struct process_event, i));
+	program = scan->programs->len ? scan->programs->pdata[0] : NULL;
+	process_scan_clear(scan);
 	return program;
 }
 
-static const struct guest_program *sample_and_look(uint64_t time_ns)
+static const struct guest_program *sample_and_scan(uint64_t time_ns)
 {
-	struct census_look look;
+	struct process_scan scan;
 
-	fake_sample(guest, &look, FAKE_CODE_AT + qsort_at, time_ns);
-	return finish_look(&look);
+	fake_sample(guest, &scan, FAKE_CODE_AT + qsort_at, time_ns);
+	return finish_scan(&scan);
 }
 
 static const char *path_at(uint64_t time_ns)
@@ -77,12 +77,12 @@ Test(inspect, a_tree_and_a_list_both_lead_to_the_function)
 		g_autoptr(Image) tables = NULL;
 
 		boot(0, has_list);
-		tables = read_guest_program(&guest->view, sample_and_look(10), NULL, true);
+		tables = read_guest_program(&guest->view, sample_and_scan(10), NULL, true);
 		cr_assert_str_eq(find_process(table, FAKE_PID, 10)->name, "job");
 		cr_assert_str_eq(path_at(10), FAKE_PATH);
 		cr_assert_str_eq(name_at(tables, qsort_at), "qsort_r");
 		cr_assert(rules_find(tables->rules, qsort_at - tables->rules_base).cfa_offset == 8);
-		cr_assert(!sample_and_look(20));
+		cr_assert(!sample_and_scan(20));
 		shut_down();
 	}
 }
@@ -94,14 +94,14 @@ Test(inspect, missing_pages_cost_names_and_rules_but_make_none_wrong)
 	size_t nr_names = 0, nr_lost = 0;
 
 	boot(0, false);
-	whole = read_guest_program(&guest->view, sample_and_look(10), NULL, true);
+	whole = read_guest_program(&guest->view, sample_and_scan(10), NULL, true);
 	shut_down();
 
 	for (int round = 0; round < 32; round++) {
 		g_autoptr(Image) part = NULL;
 
 		boot(1ULL << g_rand_int_range(random, 1, 64) | 1ULL << (2 * round + 1), false);
-		part = read_guest_program(&guest->view, sample_and_look(10), NULL, true);
+		part = read_guest_program(&guest->view, sample_and_scan(10), NULL, true);
 		for (size_t i = 0; i < part->table->count; i++) {
 			const struct symbol *symbol = symtab_at(part->table, i);
 			uint64_t start = part->base + symbol->offset;
@@ -133,16 +133,16 @@ Test(inspect, a_sample_never_goes_to_the_next_owner_of_its_task)
 	static const enum field changes[] = { TASK_STARTED, TASK_EXECS, TASK_IN_EXEC };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
-		struct census_look look;
+		struct process_scan scan;
 
 		boot(0, false);
-		sample_and_look(10);
+		sample_and_scan(10);
 
 		/* The pid runs something else, which has gone again before the scan. */
 		fake_set(guest, guest->task, TASK_EXECS, 1);
-		fake_sample(guest, &look, FAKE_CODE_AT + qsort_at, 20);
+		fake_sample(guest, &scan, FAKE_CODE_AT + qsort_at, 20);
 		fake_set(guest, guest->task, changes[i], 3);
-		finish_look(&look);
+		finish_scan(&scan);
 		cr_assert(find_process(table, FAKE_PID, 10) && !find_process(table, FAKE_PID, 20));
 		shut_down();
 	}
@@ -151,10 +151,10 @@ Test(inspect, a_sample_never_goes_to_the_next_owner_of_its_task)
 Test(inspect, a_mapping_that_was_replaced_names_nothing_until_it_is_steady)
 {
 	boot(0, false);
-	sample_and_look(10);
+	sample_and_scan(10);
 	fake_set(guest, guest->vma, VMA_FIRST_PAGE, 1);
 	for (uint64_t time_ns = 20; time_ns <= 50; time_ns += 10)
-		sample_and_look(time_ns);
+		sample_and_scan(time_ns);
 	cr_assert(*path_at(10) && !*path_at(20) && !*path_at(40) && *path_at(50));
 	shut_down();
 }
@@ -170,7 +170,7 @@ Test(inspect, cycles_end_well_within_the_budget)
 		else
 			fake_set(guest, guest->dentry, DENTRY_PARENT, guest->task);
 		fake_set(guest, guest->task, DENTRY_PARENT, guest->dentry);
-		sample_and_look(10);
+		sample_and_scan(10);
 		cr_assert(find_process(table, FAKE_PID, 10) && strcmp(path_at(10), FAKE_PATH));
 		cr_assert(guest->view.budget > PAGE_COST * 16000);
 		shut_down();

@@ -2,7 +2,7 @@
 /* The session behind top: each sample is in one interval, and what has gone is forgotten. */
 #include <criterion/criterion.h>
 
-#include "recorder/told_processes.h"
+#include "recorder/sent_processes.h"
 #include "session/records.h"
 #include "top/view.h"
 
@@ -62,7 +62,7 @@ static void add_samples(const struct domain *domain, uint32_t pid, unsigned int 
 		put_sample(stream, domain, &sample);
 }
 
-static void tell(const struct domain *domain, enum process_change change, uint32_t pid)
+static void put_change(const struct domain *domain, enum process_change change, uint32_t pid)
 {
 	put_process_event(stream, domain->key,
 			  &(struct process_event){
@@ -117,8 +117,8 @@ Test(live, domains_and_processes_are_named_to_their_end_and_then_forgotten)
 		brief->counts.is_final = true;
 		put_counts(stream, brief);
 		put_no_symbols(stream, MAX(i, 40) - 39, NULL); /* Long after its end. */
-		tell(web, PROCESS_GONE, i - 1);
-		tell(web, PROCESS_BEGINS, i);
+		put_change(web, PROCESS_GONE, i - 1);
+		put_change(web, PROCESS_BEGINS, i);
 		add_samples(web, i, 1);
 		snapshot = step();
 		if (!snapshot)
@@ -142,16 +142,16 @@ Test(live, domains_and_processes_are_named_to_their_end_and_then_forgotten)
 struct agent {
 	struct sink sink;
 	struct side_band *band;
-	bool has_spoken;
+	bool has_sent;
 };
 
 static void send_to_dom0(struct sink *sink, G_GNUC_UNUSED enum chunk_kind kind, GByteArray *records)
 {
 	struct agent *agent = (struct agent *)sink;
 
-	side_band_receive(agent->band, cursor_over(records->data, records->len), !agent->has_spoken,
+	side_band_receive(agent->band, cursor_over(records->data, records->len), !agent->has_sent,
 			  now_ns);
-	agent->has_spoken = true;
+	agent->has_sent = true;
 	g_byte_array_unref(records);
 }
 
@@ -159,9 +159,9 @@ Test(live, memory_does_not_grow_while_an_agents_processes_come_and_go)
 {
 	const uint32_t last = 20000;
 	g_autoptr(Domain) web = add_domain(1, "web");
-	const struct outlet outlet = { stream, web->key };
-	struct told_code *code = told_code_create(outlet);
-	struct told_processes *processes = told_processes_create(outlet, code);
+	const struct session_output output = { stream, web->key };
+	struct sent_code *code = sent_code_create(output);
+	struct sent_processes *processes = sent_processes_create(output, code);
 	struct agent agent = { { .submit = send_to_dom0 },
 			       .band = side_band_create(web, false, 0) };
 	g_autoptr(Stream) from_agent = stream_create(&agent.sink);
@@ -178,10 +178,10 @@ Test(live, memory_does_not_grow_while_an_agents_processes_come_and_go)
 		put_process_event(from_agent, 1, &event);
 		put_progress(from_agent, event.time_ns, false);
 		stream_flush(from_agent);
-		told_processes_note(
+		sent_processes_note(
 			processes,
 			&(struct sample){ .time_ns = now_ns, .pid = pid, .mode = MODE_KERNEL });
-		told_processes_work(processes, &side_band_state(agent.band)->provider,
+		sent_processes_work(processes, &side_band_state(agent.band)->provider,
 				    event.time_ns, 0);
 		process_table_prune(side_band_state(agent.band)->provider.processes, now_ns);
 		add_samples(web, pid, 10);
@@ -197,8 +197,8 @@ Test(live, memory_does_not_grow_while_an_agents_processes_come_and_go)
 
 	/* Less than a byte for each process, in over an hour of the session's time. */
 	cr_assert_lt(__sanitizer_get_current_allocated_bytes(), early + last * 9 / 10);
-	told_processes_destroy(processes);
-	told_code_destroy(code);
+	sent_processes_destroy(processes);
+	sent_code_destroy(code);
 	side_band_destroy(agent.band);
 }
 
@@ -218,7 +218,7 @@ Test(live, any_keys_on_any_screen_give_its_lines_as_mere_text)
 
 		brief->counts.is_final = true;
 		put_counts(stream, brief);
-		tell(web, PROCESS_BEGINS, i);
+		put_change(web, PROCESS_BEGINS, i);
 		add_samples(web, i, i % 3);
 		snapshot = step();
 		if (snapshot)

@@ -195,7 +195,7 @@ static void fall_behind(const char *name)
 	rig_end(&one);
 }
 
-Test(recorder, one_that_falls_behind_sheds_the_frames_of_guests_and_not_those_of_xen)
+Test(recorder, a_late_recorder_drops_guest_frames_and_keeps_xen_frames)
 {
 	fall_behind("guest");
 	open_session("guest-1");
@@ -287,7 +287,7 @@ Test(recorder, a_subscriber_that_dies_is_forgotten_and_the_last_frees_the_host)
 	assert_true_to_the_work("survivor-1", 100);
 }
 
-Test(recorder, one_that_has_ended_and_does_not_read_holds_up_no_other_backend)
+Test(recorder, an_ended_subscriber_that_does_not_read_holds_up_no_other_backend)
 {
 	JOIN(&one, "deaf", .rate = 20000, .duration_ns = 300 * NS_PER_SECOND);
 	for (int i = 0; i < 76; i++)

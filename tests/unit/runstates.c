@@ -47,7 +47,7 @@ static uint64_t capped_of(struct xenoprof2_vcpu reading, bool was_stopped)
 	return states[VCPU_CAPPED];
 }
 
-Test(runstates, only_what_no_pause_explains_is_the_caps)
+Test(runstates, offline_time_counts_as_capped_only_if_no_pause_explains_it)
 {
 	cr_assert_eq(capped_of((struct xenoprof2_vcpu){}, false), 900);
 	cr_assert_eq(capped_of((struct xenoprof2_vcpu){}, true), 0);
@@ -133,13 +133,13 @@ Test(runstates, a_driver_domain_can_blame_only_its_own_clients)
 	struct domain domains[] = {
 		{ .domid = 0 }, { .domid = 1 }, { .domid = 2 }, { .domid = 3 }
 	};
-	struct subject own = { domains }, driver = { domains + 1 };
-	struct subject client = { domains + 2, .devices = devices_create() };
-	struct subject stranger = { domains + 3, .devices = devices_create() };
+	struct host_domain own = { domains }, driver = { domains + 1 };
+	struct host_domain client = { domains + 2, .devices = devices_create() };
+	struct host_domain stranger = { domains + 3, .devices = devices_create() };
 	g_autoptr(GHashTable) by_domid = g_hash_table_new(NULL, NULL),
 			      by_helper = g_hash_table_new(NULL, NULL);
-	const struct subjects all = { &(struct platform){}, .by_domid = by_domid,
-				      .by_helper = by_helper };
+	const struct domain_table all = { &(struct platform){}, .by_domid = by_domid,
+					  .by_helper = by_helper };
 
 	g_hash_table_insert(by_domid, GUINT_TO_POINTER(2), &client);
 	g_hash_table_insert(by_domid, GUINT_TO_POINTER(3), &stranger);

@@ -4,7 +4,7 @@
 
 #include "recorder/side_band.h"
 #include "recorder/stack_queue.h"
-#include "recorder/told_processes.h"
+#include "recorder/sent_processes.h"
 #include "session/decode.h"
 #include "util/encode.h"
 
@@ -41,7 +41,7 @@ static void set_up(void)
 TestSuite(side_band, .init = set_up);
 
 /* The agent claims to be domain 2, and that its program is a file of dom0's. */
-static void tell_of_a_program(void)
+static void report_a_program(void)
 {
 	g_autoptr(Image) program = program_create("/../../etc/shadow");
 	g_autoptr(Symtab) table = symtab_create();
@@ -65,23 +65,23 @@ static void tell_of_a_program(void)
 
 static void sample_the_program(void)
 {
-	const struct outlet outlet = { session.stream, web->key };
-	struct told_code *code = told_code_create(outlet);
-	struct told_processes *processes = told_processes_create(outlet, code);
+	const struct session_output output = { session.stream, web->key };
+	struct sent_code *code = sent_code_create(output);
+	struct sent_processes *processes = sent_processes_create(output, code);
 
-	told_processes_note(
+	sent_processes_note(
 		processes,
 		&(struct sample){ .time_ns = 30, .ip = 0x5008, .pid = 5, .mode = MODE_USER });
-	told_processes_work(processes, &side_band_state(band)->provider, TIME_FOREVER, 0);
-	told_processes_destroy(processes);
-	told_code_destroy(code);
+	sent_processes_work(processes, &side_band_state(band)->provider, TIME_FOREVER, 0);
+	sent_processes_destroy(processes);
+	sent_code_destroy(code);
 }
 
 Test(side_band, pieces_of_any_size_give_the_same_and_only_for_that_domain)
 {
 	size_t images = 0;
 
-	tell_of_a_program();
+	report_a_program();
 	for (size_t size = 1; size <= agent.bytes->len; size++) {
 		const struct mapping *mapping;
 
@@ -94,7 +94,7 @@ Test(side_band, pieces_of_any_size_give_the_same_and_only_for_that_domain)
 			find_process(side_band_state(band)->provider.processes, 5, 30), 0x5008, 30);
 		cr_assert(mapping && symtab_find(mapping->program->table, 8), "pieces of %zu",
 			  size);
-		cr_assert_eq(side_band_state(band)->provider.told_until_ns, 100);
+		cr_assert_eq(side_band_state(band)->provider.reported_until_ns, 100);
 		sample_the_program();
 	}
 
@@ -115,21 +115,21 @@ Test(side_band, pieces_of_any_size_give_the_same_and_only_for_that_domain)
 	cr_assert_null(memmem(session.bytes->data, session.bytes->len, "passwd", 6));
 }
 
-Test(side_band, nothing_is_known_past_the_last_word_of_an_agent_that_died)
+Test(side_band, nothing_is_known_past_the_last_report_of_an_agent_that_died)
 {
-	tell_of_a_program();
+	report_a_program();
 	side_band_receive(band, cursor_over(agent.bytes->data, agent.bytes->len), true, 0);
 	side_band_end(band);
 	cr_assert_not_null(find_process(side_band_state(band)->provider.processes, 5, 100));
 	cr_assert_null(find_process(side_band_state(band)->provider.processes, 5, 101));
 }
 
-Test(side_band, spoilt_bytes_stay_within_bounds)
+Test(side_band, corrupt_bytes_stay_within_bounds)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(5);
 	unsigned int faults = 0;
 
-	tell_of_a_program();
+	report_a_program();
 	for (int i = 0; i < 3000; i++) {
 		g_autofree uint8_t *bytes = g_memdup2(agent.bytes->data, agent.bytes->len);
 		struct side_band *other = side_band_create(web, false, 0);
@@ -165,7 +165,7 @@ Test(side_band, one_table_named_again_and_again_runs_out_of_allowance)
 	cr_assert_not_null(strstr(side_band_state(band)->fault, "more symbols"));
 }
 
-Test(side_band, a_flood_of_process_events_makes_it_passive)
+Test(side_band, a_flood_of_process_events_makes_the_guest_passive)
 {
 	for (int i = 0; i <= 1 << 20; i++)
 		put_process_event(agent.stream, 1,
@@ -175,7 +175,7 @@ Test(side_band, a_flood_of_process_events_makes_it_passive)
 	cr_assert_not_null(strstr(side_band_state(band)->fault, "more processes"));
 }
 
-Test(side_band, a_flood_of_programs_makes_it_passive)
+Test(side_band, a_flood_of_programs_makes_the_guest_passive)
 {
 	g_autoptr(Image) program = program_create("/one");
 
@@ -196,7 +196,7 @@ Test(side_band, no_stack_is_left_waiting_at_the_end_whatever_its_time)
 	const struct xenoprof2_sample record = { .record.size = sizeof(record),
 						 .time = UINT64_MAX };
 	const struct sample sample = convert_sample(&record, web->key);
-	const struct knowledge unread = { .kernel = &side_band_state(band)->kernel };
+	const struct code_info unread = { .kernel = &side_band_state(band)->kernel };
 	struct stack_queue queue = {};
 	int count = 0;
 

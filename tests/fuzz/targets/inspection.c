@@ -16,25 +16,25 @@ static void change_words(struct fake_linux *guest, struct cursor *changes, size_
 	}
 }
 
-static void look_once(struct fake_linux *guest, struct census *census, struct process_table *table,
-		      uint64_t time_ns)
+static void scan_once(struct fake_linux *guest, struct process_scanner *scanner,
+		      struct process_table *table, uint64_t time_ns)
 {
-	struct census_look look;
+	struct process_scan scan;
 
-	fake_sample(guest, &look, FAKE_CODE_AT, time_ns);
-	look.with_stacks = true;
-	census_take_look(census, &guest->view, &look);
-	for (size_t i = 0; i < look.events->len; i++)
-		process_table_apply(table, &g_array_index(look.events, struct process_event, i));
-	for (size_t i = 0; i < look.programs->len; i++) {
+	fake_sample(guest, &scan, FAKE_CODE_AT, time_ns);
+	scan.with_stacks = true;
+	process_scanner_run(scanner, &guest->view, &scan);
+	for (size_t i = 0; i < scan.events->len; i++)
+		process_table_apply(table, &g_array_index(scan.events, struct process_event, i));
+	for (size_t i = 0; i < scan.programs->len; i++) {
 		g_autoptr(Image) tables =
-			read_guest_program(&guest->view, look.programs->pdata[i], NULL, true);
+			read_guest_program(&guest->view, scan.programs->pdata[i], NULL, true);
 
 		for (size_t j = 0; tables && j < tables->table->count; j++)
 			g_assert(symtab_find(tables->table, symtab_at(tables->table, j)->offset) ==
 				 symtab_at(tables->table, j));
 	}
-	census_look_clear(&look);
+	process_scan_clear(&scan);
 }
 
 void fuzz(struct cursor input)
@@ -44,14 +44,14 @@ void fuzz(struct cursor input)
 	struct cursor changes = cursor_take(&input, 10 * cursor_uint(&input, 1));
 	struct fake_linux *guest = fake_linux_create(input, evicted, has_vma_list);
 	struct process_table *table = process_table_create();
-	struct census *census = census_create(false);
+	struct process_scanner *scanner = process_scanner_create(false);
 
 	read_layout(&(struct layout){}, input, NULL);
 	for (uint64_t time_ns = 10; time_ns <= 30; time_ns += 10) {
 		change_words(guest, &changes, 4);
-		look_once(guest, census, table, time_ns);
+		scan_once(guest, scanner, table, time_ns);
 	}
 	process_table_destroy(table);
-	census_destroy(census);
+	process_scanner_destroy(scanner);
 	fake_linux_destroy(guest);
 }

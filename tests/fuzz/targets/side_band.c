@@ -3,7 +3,7 @@
 #include "recorder/side_band.h"
 
 #include "../fuzz.h"
-#include "recorder/told_processes.h"
+#include "recorder/sent_processes.h"
 #include "session/reader.h"
 
 #define KEY 7
@@ -24,16 +24,16 @@ static void keep(struct sink *sink, enum chunk_kind kind, GByteArray *records)
 }
 
 /* Follows the recorder's path, from the backend's record to what the session is sent. */
-static void store_sample(struct outlet outlet, const struct domain *domain,
+static void store_sample(struct session_output output, const struct domain *domain,
 			 const struct agent_state *agent, struct cursor bytes)
 {
 	size_t size = MIN(MAX(cursor_left(&bytes), sizeof(struct xenoprof2_sample)), 32768) & -8;
 	g_autofree struct xenoprof2_sample *record = g_malloc0(size);
-	struct told_code *code = told_code_create(outlet);
-	struct told_processes *processes = told_processes_create(outlet, code);
+	struct sent_code *code = sent_code_create(output);
+	struct sent_processes *processes = sent_processes_create(output, code);
 	struct frame frames[MAX_STACK_DEPTH + 1];
 	struct kernel unread;
-	const struct knowledge known = { &unread,	   1,
+	const struct code_info known = { &unread,	   1,
 					 &agent->kernel,   agent,
 					 &agent->provider, agent->provider.symbols_version };
 	struct sample sample;
@@ -45,17 +45,17 @@ static void store_sample(struct outlet outlet, const struct domain *domain,
 	unwind_sample(&known, (struct unwind_limits){ .depth = 127 }, parts_of(record), &sample,
 		      frames);
 
-	told_code_follow(code, &known);
-	told_code_hit(code, &known, sample.ip);
+	sent_code_follow(code, &known);
+	sent_code_hit(code, &known, sample.ip);
 	for (unsigned int i = 0; i < sample.depth; i++)
-		told_code_hit(code, &known, sample.stack[i].ip);
+		sent_code_hit(code, &known, sample.stack[i].ip);
 	if (sample.pid != UNKNOWN_ID)
-		told_processes_note(processes, &sample);
-	put_sample(outlet.stream, domain, &sample);
-	told_processes_work(processes, &agent->provider, TIME_FOREVER, TIME_FOREVER);
+		sent_processes_note(processes, &sample);
+	put_sample(output.stream, domain, &sample);
+	sent_processes_work(processes, &agent->provider, TIME_FOREVER, TIME_FOREVER);
 
-	told_processes_destroy(processes);
-	told_code_destroy(code);
+	sent_processes_destroy(processes);
+	sent_code_destroy(code);
 	kernel_deinit(&unread);
 }
 
@@ -65,17 +65,17 @@ void fuzz(struct cursor input)
 	struct capture capture = { .sink.submit = keep, .file = file };
 	g_autoptr(Stream) stream = stream_create(&capture.sink);
 	g_autoptr(Domain) domain = domain_create(KEY, 3, "web");
-	const struct outlet outlet = { stream, KEY, .is_sparse = cursor_left(&input) % 2 };
+	const struct session_output output = { stream, KEY, .is_sparse = cursor_left(&input) % 2 };
 	struct side_band *band = side_band_create(domain, false, 0);
 	struct cursor sample = cursor_take(&input, cursor_uint(&input, 2));
 	g_autoptr(Session) session = NULL;
 
-	if (outlet.is_sparse)
+	if (output.is_sparse)
 		stream_make_sparse(stream);
 	put_domain(stream, domain);
 	side_band_receive(band, cursor_take(&input, cursor_left(&input) / 2), true, 1000);
 	side_band_receive(band, input, false, 2000);
-	store_sample(outlet, domain, side_band_state(band), sample);
+	store_sample(output, domain, side_band_state(band), sample);
 	side_band_end(band);
 	side_band_destroy(band);
 	put_end(stream);

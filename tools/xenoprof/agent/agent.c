@@ -103,7 +103,7 @@ static bool take_part(int driver, int stop_fd, int step_fd,
 			kernel = own_kernel_create(&options, has_rules);
 		}
 		if (kernel)
-			own_kernel_look(kernel,
+			own_kernel_scan(kernel,
 					is_leaving || progress.flags & XENOPROF2_TERMS_URGENT);
 
 		put_progress(stream, progress.time_ns, is_leaving);
@@ -125,20 +125,20 @@ bool agent_serve(int lock, int stop_fd, int step_fd, struct agent_listener *list
 		return fail(error, "an agent is running here already; leave that one to it");
 	do {
 		struct xenoprof2_guest_status status;
-		g_autoptr(GError) trouble = NULL;
+		g_autoptr(GError) failure = NULL;
 		auto_fd int driver = -1;
 
 		if (driver_status(lock, &status) || status.invitation == last_invitation)
 			continue;
-		driver = driver_open(&trouble);
-		if (driver >= 0 && take_part(driver, stop_fd, step_fd, &status, &trouble)) {
+		driver = driver_open(&failure);
+		if (driver >= 0 && take_part(driver, stop_fd, step_fd, &status, &failure)) {
 			last_invitation = status.invitation;
 			continue;
 		}
 
 		/* Xen may have memory again in a moment. */
 		if (status.invitation != last_failed)
-			listener->tell(listener, trouble->message);
+			listener->tell(listener, failure->message);
 		last_failed = status.invitation;
 		close_fd(&driver);
 		wait_for(stop_fd, -1, IDLE_INTERVAL_MS);

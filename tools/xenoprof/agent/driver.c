@@ -40,12 +40,13 @@ static int call(int driver, uint32_t op, void *argument, size_t size)
 
 int driver_status(int driver, struct xenoprof2_guest_status *status)
 {
-	struct xenoprof2_terms *terms = &status->terms;
+	struct xenoprof2_terms *invitation = &status->terms;
 	int result;
 
 	*status = (struct xenoprof2_guest_status){};
 	result = call(driver, XENOPROF2_guest_status, status, sizeof(*status));
-	terms->source[sizeof(terms->source) - 1] = terms->events[sizeof(terms->events) - 1] = '\0';
+	invitation->source[sizeof(invitation->source) - 1] =
+		invitation->events[sizeof(invitation->events) - 1] = '\0';
 	return result;
 }
 

@@ -36,14 +36,14 @@ static struct task_event *event_at(const GArray *events, size_t i)
 	return &g_array_index(events, struct task_event, i);
 }
 
-static struct witnesses witnesses_of(const struct follower *follower, uint32_t pid)
+static struct search_pids search_pids_of(const struct follower *follower, uint32_t pid)
 {
-	struct witnesses by = { { pid } };
+	struct search_pids via = { { pid } };
 
-	for (size_t i = 1; i < G_N_ELEMENTS(by.pids); i++)
-		by.pids[i] = GPOINTER_TO_UINT(
-			g_hash_table_lookup(follower->parents, GUINT_TO_POINTER(by.pids[i - 1])));
-	return by;
+	for (size_t i = 1; i < G_N_ELEMENTS(via.pids); i++)
+		via.pids[i] = GPOINTER_TO_UINT(
+			g_hash_table_lookup(follower->parents, GUINT_TO_POINTER(via.pids[i - 1])));
+	return via;
 }
 
 static void note(struct follower *follower, const struct process_event *event)
@@ -71,7 +71,7 @@ static void apply(struct follower *follower, struct task_event *task)
 		jit_maps_forget(follower->jit, event->pid);
 		break;
 	case PROCESS_MAPS:
-		programs_identify(follower->programs, task, witnesses_of(follower, event->pid));
+		programs_identify(follower->programs, task, search_pids_of(follower, event->pid));
 		/* A runtime makes the same pages executable again and again. */
 		known = find_mapping(find_process(follower->processes, event->pid, event->time_ns),
 				     event->mapping.start, event->time_ns);
@@ -100,7 +100,7 @@ static int compare_times(const void *left, const void *right)
  * The scan of /proc takes time, so it would show a process that began meanwhile as if it had always
  * been there.  The feed's events correct for that.
  */
-static void take_stock(struct follower *follower, uint64_t local_ns)
+static void add_existing_processes(struct follower *follower, uint64_t local_ns)
 {
 	g_autoptr(GHashTable) execed = g_hash_table_new(NULL, NULL),
 			      scanned = g_hash_table_new(NULL, NULL);
@@ -194,7 +194,7 @@ struct follower *follower_create(const struct follower_options *options, GError 
 
 	/* This first message tells dom0 that the guest's samples now carry their tasks. */
 	stream_flush(options->stream);
-	take_stock(follower, joined_ns);
+	add_existing_processes(follower, joined_ns);
 	return g_steal_pointer(&follower);
 }
 
@@ -229,7 +229,7 @@ static void apply_events(struct follower *follower, uint64_t local_ns)
 		g_hash_table_remove_all(follower->parents);
 		task_feed_close(follower->feed);
 		if ((follower->feed = task_feed_open(NULL)))
-			take_stock(follower, local_clock_ns());
+			add_existing_processes(follower, local_clock_ns());
 	}
 
 	g_array_sort(events, compare_times);
@@ -249,7 +249,7 @@ static void describe(void *context, const struct mapping *mapping)
 	const struct hit *hit = context;
 
 	programs_describe(hit->follower->programs, mapping,
-			  witnesses_of(hit->follower, hit->process->pid),
+			  search_pids_of(hit->follower, hit->process->pid),
 			  hit->follower->with_rules);
 }
 

@@ -7,7 +7,7 @@ struct own_kernel {
 	const struct follower_options *options;
 	struct symbol_choices *choices;
 	struct tracker *tracker;
-	int64_t next_look_us;
+	int64_t next_scan_us;
 };
 
 static struct stream *stream_of(void *kernel)
@@ -75,10 +75,10 @@ void own_kernel_destroy(struct own_kernel *kernel)
 	g_free(kernel);
 }
 
-void own_kernel_look(struct own_kernel *kernel, bool is_urgent)
+void own_kernel_scan(struct own_kernel *kernel, bool is_urgent)
 {
 	int64_t now_us = g_get_monotonic_time();
 
-	if (is_urgent || now_us >= kernel->next_look_us)
-		kernel->next_look_us = now_us + tracker_look(kernel->tracker, NULL).rest_us;
+	if (is_urgent || now_us >= kernel->next_scan_us)
+		kernel->next_scan_us = now_us + tracker_scan(kernel->tracker, NULL).delay_us;
 }

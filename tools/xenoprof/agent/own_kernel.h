@@ -11,6 +11,6 @@ void own_kernel_destroy(struct own_kernel *kernel);
 typedef struct own_kernel OwnKernel;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OwnKernel, own_kernel_destroy)
 
-void own_kernel_look(struct own_kernel *kernel, bool is_urgent);
+void own_kernel_scan(struct own_kernel *kernel, bool is_urgent);
 
 #endif

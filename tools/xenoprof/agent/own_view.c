@@ -91,7 +91,7 @@ struct own_view *own_view_start(struct session_name session, GError **error)
 	/* Finish the slow first scan before the recording's clock starts. */
 	options->epoch_ns = UINT64_MAX;
 	view->kernel = own_kernel_create(options, false);
-	own_kernel_look(view->kernel, true);
+	own_kernel_scan(view->kernel, true);
 	if (!read_invitation(options->driver, &status, error))
 		return NULL;
 	options->epoch_ns = status.now;
@@ -146,7 +146,7 @@ bool own_view_run(struct own_view *view, int stop_fd, double seconds, struct own
 		was_ended = !follower_step(view->follower, is_last, &progress) ||
 			    progress.flags & XENOPROF2_TERMS_STOPPED;
 		if (!was_ended)
-			own_kernel_look(view->kernel, is_last);
+			own_kernel_scan(view->kernel, is_last);
 		if (progress.time_ns < view->builder->clock.time_ns + FLUSH_INTERVAL_NS)
 			continue;
 		end_span(view, &progress);

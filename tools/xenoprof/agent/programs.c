@@ -71,17 +71,18 @@ bool is_anonymous(const struct programs *programs, const struct image *program)
 
 /* The path alone will not do: the file may be in a container, deleted, or replaced. */
 static char *locate_file(const char *path, uint64_t inode, const struct mapping *mapping,
-			 struct witnesses by, char **identity_ret)
+			 struct search_pids via, char **identity_ret)
 {
-	for (size_t way = 0; way < 2 + G_N_ELEMENTS(by.pids); way++) {
+	for (size_t way = 0; way < 2 + G_N_ELEMENTS(via.pids); way++) {
 		g_autofree char *place = NULL;
 		struct stat status;
 
 		if (way == 0)
 			place = g_strdup_printf("/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64,
-						by.pids[0], mapping->start, mapping->end);
-		else if (way <= G_N_ELEMENTS(by.pids))
-			place = g_strdup_printf("/proc/%" PRIu32 "/root%s", by.pids[way - 1], path);
+						via.pids[0], mapping->start, mapping->end);
+		else if (way <= G_N_ELEMENTS(via.pids))
+			place = g_strdup_printf("/proc/%" PRIu32 "/root%s", via.pids[way - 1],
+						path);
 		else
 			place = g_strdup(path);
 		if (stat(place, &status) || !S_ISREG(status.st_mode) || status.st_ino != inode)
@@ -137,7 +138,7 @@ static struct program *add_program(struct programs *programs, const struct task_
 	return program;
 }
 
-void programs_identify(struct programs *programs, struct task_event *task, struct witnesses by)
+void programs_identify(struct programs *programs, struct task_event *task, struct search_pids via)
 {
 	struct mapping *mapping = &task->event.mapping;
 	g_autofree char *identity = NULL, *place = NULL;
@@ -149,7 +150,7 @@ void programs_identify(struct programs *programs, struct task_event *task, struc
 	if (!strcmp(task->text, VDSO_PATH) && mapping->start > UINT32_MAX) {
 		place = g_strdup(VDSO_PATH);
 	} else if (task->inode && !is_anonymous_path(task->text)) {
-		place = locate_file(task->text, task->inode, mapping, by, &identity);
+		place = locate_file(task->text, task->inode, mapping, via, &identity);
 	} else {
 		mapping->program = programs->anonymous;
 		return;
@@ -188,7 +189,7 @@ static void add_debug_file(struct image *image)
 }
 
 void programs_describe(struct programs *programs, const struct mapping *mapping,
-		       struct witnesses by, bool with_rules)
+		       struct search_pids via, bool with_rules)
 {
 	struct program *program = g_hash_table_lookup(programs->by_image, mapping->program);
 	g_autofree char *identity = NULL, *place = NULL;
@@ -199,7 +200,7 @@ void programs_describe(struct programs *programs, const struct mapping *mapping,
 
 	if (!program || (with_rules ? program->has_sent_rules : program->is_described))
 		return;
-	place = program->inode ? locate_file(image->path, program->inode, mapping, by, &identity) :
+	place = program->inode ? locate_file(image->path, program->inode, mapping, via, &identity) :
 				 g_strdup(VDSO_PATH);
 	/* The file may still be found later, through another process that has it mapped. */
 	if (!place || (identity && strcmp(identity, program->identity)) ||

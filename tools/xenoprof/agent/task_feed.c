@@ -16,7 +16,8 @@
 
 struct task_feed {
 	GPtrArray *rings; /* A mapping keeps its event alive. */
-	GArray *stints; /* For each CPU: read_online_inode() when its ring was opened, or 0. */
+	GArray *online_inodes; /* For each CPU: read_online_inode() when its ring was opened, or 0.
+				*/
 	long online_cpus;
 };
 
@@ -42,7 +43,7 @@ static void unmap_ring(void *ring)
  * A CPU's perf events end for good when it goes offline.  Linux recreates this directory each time
  * that the CPU comes online, so a new inode reveals a hotplug without waking the CPU.
  */
-static ino_t current_stint(unsigned int cpu)
+static ino_t read_online_inode(unsigned int cpu)
 {
 	g_autofree char *path = g_strdup_printf("/sys/devices/system/cpu/cpu%u/topology", cpu);
 	struct stat status;
@@ -52,8 +53,8 @@ static ino_t current_stint(unsigned int cpu)
 
 static bool has_same_cpus(const struct task_feed *feed)
 {
-	for (unsigned int cpu = 0; cpu < feed->stints->len; cpu++)
-		if (g_array_index(feed->stints, ino_t, cpu) != current_stint(cpu))
+	for (unsigned int cpu = 0; cpu < feed->online_inodes->len; cpu++)
+		if (g_array_index(feed->online_inodes, ino_t, cpu) != read_online_inode(cpu))
 			return false;
 
 	/* Without sysfs, only the number of online CPUs can show a change. */
@@ -79,10 +80,10 @@ struct task_feed *task_feed_open(GError **error)
 	struct task_feed *feed = g_new(struct task_feed, 1);
 
 	feed->rings = g_ptr_array_new_with_free_func(unmap_ring);
-	feed->stints = g_array_new(false, false, sizeof(ino_t));
+	feed->online_inodes = g_array_new(false, false, sizeof(ino_t));
 	feed->online_cpus = sysconf(_SC_NPROCESSORS_ONLN);
 	for (long cpu = 0, cpus = sysconf(_SC_NPROCESSORS_CONF); cpu < cpus; cpu++) {
-		ino_t stint = current_stint(cpu);
+		ino_t online_inode = read_online_inode(cpu);
 		auto_fd int fd =
 			syscall(SYS_perf_event_open, &wanted, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 		void *ring = fd < 0 ? MAP_FAILED :
@@ -92,7 +93,7 @@ struct task_feed *task_feed_open(GError **error)
 		if (ring != MAP_FAILED) {
 			g_ptr_array_add(feed->rings, ring);
 		} else if (errno == ENODEV) { /* The CPU is offline. */
-			stint = 0;
+			online_inode = 0;
 		} else {
 			set_error(
 				error, ERROR_FAILED,
@@ -101,7 +102,7 @@ struct task_feed *task_feed_open(GError **error)
 			task_feed_close(feed);
 			return NULL;
 		}
-		g_array_append_val(feed->stints, stint);
+		g_array_append_val(feed->online_inodes, online_inode);
 	}
 	return feed;
 }
@@ -110,7 +111,7 @@ void task_feed_close(struct task_feed *feed)
 {
 	if (!feed)
 		return;
-	g_array_unref(feed->stints);
+	g_array_unref(feed->online_inodes);
 	g_ptr_array_unref(feed->rings);
 	g_free(feed);
 }

@@ -12,7 +12,7 @@
 enum source_trait {
 	SOURCE_TAKES_STACKS = 1 << 0,
 	SOURCE_ON_REQUEST = 1 << 1, /* It can harm the host, so "auto" never picks it. */
-	SOURCE_OWES_RATE = 1 << 2, /* Its batches say when it is far below its rate. */
+	SOURCE_REPORTS_STARVATION = 1 << 2, /* Its batches say when it is far below its rate. */
 	/* Its counts include awake and asleep time, which its samples do not measure. */
 	SOURCE_IS_TIMED = 1 << 3,
 };
@@ -94,8 +94,8 @@ struct backend_ops {
 	 * -errno, and a second call updates the invitation.  receive() reads about @limit bytes,
 	 * and returns whether more are waiting.
 	 */
-	int (*invite)(struct backend *backend, uint32_t key, const struct xenoprof2_terms *terms,
-		      enum guest_state *state_ret);
+	int (*invite)(struct backend *backend, uint32_t key,
+		      const struct xenoprof2_terms *invitation, enum guest_state *state_ret);
 	bool (*receive)(struct backend *backend, uint32_t key, uint32_t limit,
 			message_visitor *visit, void *context);
 	void (*withdraw)(struct backend *backend, uint32_t key);
@@ -108,7 +108,7 @@ struct backend_ops {
 			       const struct task_loads *loads);
 
 	/* Optional.  Removes what probe() has loaded into Xen, once nobody needs the backend. */
-	void (*rest)(struct backend *backend);
+	void (*unload)(struct backend *backend);
 
 	void (*destroy)(struct backend *backend);
 };

@@ -16,7 +16,7 @@ struct batch *batch_create(void)
 	struct batch *batch = g_new0(struct batch, 1);
 
 	batch->new_domains = domain_list_create();
-	batch->yields = g_array_new(false, false, sizeof(struct yield));
+	batch->deltas = g_array_new(false, false, sizeof(struct domain_delta));
 	batch->records = g_byte_array_sized_new(USUAL_MOST_BYTES);
 	batch->vcpu_counts = vcpu_counts_create();
 	batch->scheduling_changes = g_array_new(false, false, sizeof(struct scheduling_change));
@@ -30,7 +30,7 @@ void batch_destroy(struct batch *batch)
 	g_array_unref(batch->scheduling_changes);
 	g_array_unref(batch->vcpu_counts);
 	g_byte_array_unref(batch->records);
-	g_array_unref(batch->yields);
+	g_array_unref(batch->deltas);
 	g_ptr_array_unref(batch->new_domains);
 	g_free(batch);
 }
@@ -40,22 +40,22 @@ void batch_empty(struct batch *batch)
 	g_ptr_array_set_size(batch->new_domains, 0);
 	g_free(batch->warning);
 	*batch = (struct batch){ .new_domains = batch->new_domains,
-				 .yields = g_array_set_size(batch->yields, 0),
+				 .deltas = g_array_set_size(batch->deltas, 0),
 				 .records = g_byte_array_set_size(batch->records, 0),
 				 .vcpu_counts = g_array_set_size(batch->vcpu_counts, 0),
 				 .scheduling_changes =
 					 g_array_set_size(batch->scheduling_changes, 0) };
 }
 
-void batch_add_yield(struct batch *batch, struct yield *yield)
+void batch_add_delta(struct batch *batch, struct domain_delta *delta)
 {
-	uint64_t any = yield->unexplained | yield->is_last;
+	uint64_t any = delta->unexplained | delta->is_last;
 
-	yield->end = batch->records->len;
+	delta->end = batch->records->len;
 	for (enum count i = 0; i < NR_COUNTS; i++)
-		any |= yield->gains[i];
-	if (any || yield->end > yield->begin)
-		g_array_append_vals(batch->yields, yield, 1);
+		any |= delta->increments[i];
+	if (any || delta->end > delta->begin)
+		g_array_append_vals(batch->deltas, delta, 1);
 }
 
 void batch_add_scheduling(struct batch *batch, uint32_t key, const struct scheduling *scheduling)

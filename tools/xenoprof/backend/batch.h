@@ -22,10 +22,10 @@ static inline uint32_t nr_sampled(const struct sampling *sampling)
 }
 
 /* One domain's part of a batch: its samples and counts since the previous batch. */
-struct yield {
+struct domain_delta {
 	uint32_t key;
 	uint32_t begin, end; /* The byte range of its samples in the batch's records. */
-	uint64_t gains[NR_COUNTS];
+	uint64_t increments[NR_COUNTS];
 	int64_t unexplained; /* Samples that were taken, and are neither here nor counted. */
 	uint64_t metered[XENOPROF2_MAX_EVENTS];
 	bool is_denied; /* XSM keeps its samples from us. */
@@ -45,7 +45,7 @@ struct batch {
 	bool has_stopped; /* The source does not run, though it should. */
 	uint64_t xen_bytes; /* The memory that the profiler holds in Xen. */
 	GPtrArray *new_domains; /* Each has a key that was never used before. */
-	GArray *yields;
+	GArray *deltas;
 	GByteArray *records; /* Each a struct xenoprof2_sample, with its parts. */
 	bool has_vcpu_times;
 	GArray *vcpu_counts;
@@ -71,16 +71,16 @@ void batch_destroy(struct batch *batch);
 void batch_empty(struct batch *batch);
 
 /* Adds @delta, unless it is empty.  Its samples are the records from delta->begin to the end. */
-void batch_add_yield(struct batch *batch, struct yield *yield);
+void batch_add_delta(struct batch *batch, struct domain_delta *delta);
 
 void batch_add_scheduling(struct batch *batch, uint32_t key, const struct scheduling *scheduling);
 
 /* A key for a backend's new domain. */
 uint32_t next_domain_key(void);
 
-static inline struct yield *yield_at(const struct batch *batch, size_t i)
+static inline struct domain_delta *delta_at(const struct batch *batch, size_t i)
 {
-	return &g_array_index(batch->yields, struct yield, i);
+	return &g_array_index(batch->deltas, struct domain_delta, i);
 }
 
 static inline const struct xenoprof2_sample *record_at(const struct batch *batch, uint32_t offset)

@@ -16,7 +16,7 @@
 struct entry {
 	uint32_t key, domid, vcpus;
 	uint32_t pages; /* Requested for each ring. */
-	bool is_attached, is_gone, has_yielded_last;
+	bool is_attached, is_gone, has_final_delta;
 	GArray *rings; /* A struct rings for each buffer.  All but the last are replaced. */
 
 	struct mapped_buffer messages;
@@ -249,9 +249,9 @@ bool buffers_make_room(struct buffers *buffers, const struct room *room, GError 
 }
 
 static bool drain_entry(struct buffers *buffers, struct entry *entry, struct batch *batch,
-			uint32_t nr_metered, bool is_still)
+			uint32_t nr_metered, bool is_quiescent)
 {
-	struct yield yield = { .key = entry->key, .begin = batch->records->len };
+	struct domain_delta delta = { .key = entry->key, .begin = batch->records->len };
 
 	for (size_t i = 0; i < entry->rings->len; i++) {
 		struct rings *rings = rings_at(entry, i);
@@ -262,9 +262,9 @@ static bool drain_entry(struct buffers *buffers, struct entry *entry, struct bat
 		 */
 		bool is_closed = buffer_is_closed(&rings->buffer);
 
-		if (!rings_drain(rings, batch, &yield, nr_metered, is_still || is_closed))
+		if (!rings_drain(rings, batch, &delta, nr_metered, is_quiescent || is_closed))
 			return false;
-		yield.is_denied = rings->buffer.layout.flags & XENOPROF2_BUFFER_DENIED;
+		delta.is_denied = rings->buffer.layout.flags & XENOPROF2_BUFFER_DENIED;
 		if (!is_closed)
 			continue;
 		release(buffers, &rings->buffer);
@@ -272,13 +272,13 @@ static bool drain_entry(struct buffers *buffers, struct entry *entry, struct bat
 		if (!entry->rings->len)
 			mark_gone(buffers, entry);
 	}
-	entry->has_yielded_last = yield.is_last = entry->is_gone;
-	batch_add_yield(batch, &yield);
+	entry->has_final_delta = delta.is_last = entry->is_gone;
+	batch_add_delta(batch, &delta);
 	return true;
 }
 
-bool buffers_drain(struct buffers *buffers, struct batch *batch, uint32_t nr_metered, bool is_still,
-		   GError **error)
+bool buffers_drain(struct buffers *buffers, struct batch *batch, uint32_t nr_metered,
+		   bool is_quiescent, GError **error)
 {
 	if (buffers->is_open && !discover(buffers, error))
 		return false;
@@ -289,15 +289,15 @@ bool buffers_drain(struct buffers *buffers, struct batch *batch, uint32_t nr_met
 	for (size_t i = 0; i < buffers->entries->len; i++) {
 		struct entry *entry = buffers->entries->pdata[i];
 
-		if (!entry->has_yielded_last &&
-		    !drain_entry(buffers, entry, batch, nr_metered, is_still))
+		if (!entry->has_final_delta &&
+		    !drain_entry(buffers, entry, batch, nr_metered, is_quiescent))
 			return fail(error,
 				    "a ring of domain %" PRIu32
 				    " is corrupt; please report this bug",
 				    entry->domid);
 
 		/* An invited guest's last messages may not have been read yet. */
-		if (entry->has_yielded_last && !entry->messages.memory)
+		if (entry->has_final_delta && !entry->messages.memory)
 			remove_entry(buffers, i--);
 	}
 	return true;
@@ -347,15 +347,15 @@ bool buffers_set_task_loads(struct buffers *buffers, uint32_t key, const struct 
 	return true;
 }
 
-int buffers_invite(struct buffers *buffers, uint32_t key, const struct xenoprof2_terms *terms,
+int buffers_invite(struct buffers *buffers, uint32_t key, const struct xenoprof2_terms *invitation,
 		   enum guest_state *state_ret)
 {
 	G_STATIC_ASSERT(GUEST_LISTENS == XENOPROF2_GUEST_LISTENING &&
 			GUEST_HAS_JOINED == XENOPROF2_GUEST_JOINED &&
 			GUEST_COPIES_SAMPLES == XENOPROF2_GUEST_CLASSIC);
 	struct entry *entry = g_hash_table_lookup(buffers->by_key, GUINT_TO_POINTER(key));
-	uint64_t rate = MAX(terms->rate ?: XENOPROF2_MAX_RATE / 4, MIN_COPY_RATE);
-	struct xenoprof2_invite invite = { .terms = *terms };
+	uint64_t rate = MAX(invitation->rate ?: XENOPROF2_MAX_RATE / 4, MIN_COPY_RATE);
+	struct xenoprof2_invite invite = { .terms = *invitation };
 	int result;
 
 	if (!present_buffer(entry))

@@ -13,9 +13,9 @@ void buffers_destroy(struct buffers *buffers);
 
 /* These implement the struct backend_ops operations of the same names. */
 bool buffers_make_room(struct buffers *buffers, const struct room *room, GError **error);
-bool buffers_drain(struct buffers *buffers, struct batch *batch, uint32_t nr_metered, bool is_still,
-		   GError **error);
-int buffers_invite(struct buffers *buffers, uint32_t key, const struct xenoprof2_terms *terms,
+bool buffers_drain(struct buffers *buffers, struct batch *batch, uint32_t nr_metered,
+		   bool is_quiescent, GError **error);
+int buffers_invite(struct buffers *buffers, uint32_t key, const struct xenoprof2_terms *invitation,
 		   enum guest_state *state_ret);
 bool buffers_receive(struct buffers *buffers, uint32_t key, uint32_t limit, message_visitor *visit,
 		     void *context);

@@ -93,7 +93,7 @@ static bool gives_samples(const struct classic_lease *lease, uint64_t cycles)
 	return false;
 }
 
-static void try_out(struct stock *stock, struct xenoprof2_pmu *pmu)
+static void test_counters(struct stock *stock, struct xenoprof2_pmu *pmu)
 {
 	xc_physinfo_t machine = {};
 	struct classic_lease lease;
@@ -134,7 +134,7 @@ static void get_pmu(struct backend *backend, struct xenoprof2_pmu *pmu)
 	struct classic *classic = (struct classic *)backend;
 
 	if (!classic->knows_pmu && host_claim(classic->stock.host, NULL)) {
-		try_out(&classic->stock, &classic->pmu);
+		test_counters(&classic->stock, &classic->pmu);
 		host_release(classic->stock.host);
 		classic->knows_pmu = true;
 	}
@@ -201,7 +201,7 @@ static int restart(struct stock *stock)
 	if (result)
 		classic_lease_release(&classic->lease);
 	classic->restarted_us = g_get_monotonic_time();
-	stock->has_lapsed = result;
+	stock->needs_restart = result;
 	return result;
 }
 
@@ -237,7 +237,7 @@ static void drain_classic_ring(struct classic *classic, struct stock_domain *dom
 			stock_put(&classic->stock, domain, &sample);
 	}
 	__atomic_store_n(&ring->event_tail, tail, __ATOMIC_RELEASE);
-	domain->holding.gains[COUNT_LOST] +=
+	domain->queue.increments[COUNT_LOST] +=
 		__atomic_exchange_n(&ring->lost_samples, 0, __ATOMIC_RELAXED);
 }
 
@@ -304,7 +304,7 @@ static int64_t classic_tick(struct stock *stock)
 	drain(stock);
 	if (g_get_monotonic_time() >=
 		    ((struct classic *)stock)->restarted_us + RESTART_INTERVAL_US &&
-	    (has_stalled(stock) || stock->have_domains_changed || stock->has_lapsed))
+	    (has_stalled(stock) || stock->have_domains_changed || stock->needs_restart))
 		restart(stock);
 	return DRAIN_INTERVAL_US;
 }
@@ -361,7 +361,8 @@ static bool set_active(struct stock *stock, uint32_t key, bool is_active)
 }
 
 static int invite(struct backend *backend, uint32_t key,
-		  G_GNUC_UNUSED const struct xenoprof2_terms *terms, enum guest_state *state_ret)
+		  G_GNUC_UNUSED const struct xenoprof2_terms *invitation,
+		  enum guest_state *state_ret)
 {
 	*state_ret =
 		set_active((struct stock *)backend, key, true) ? GUEST_KEEPS_SAMPLES : GUEST_SILENT;

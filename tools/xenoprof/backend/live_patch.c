@@ -92,7 +92,7 @@ static bool has_source(struct backend *backend, const struct source *source)
 	return pmu.state == XENOPROF2_PMU_USABLE && profiler_backend.has_source(backend, source);
 }
 
-static void rest(struct backend *backend)
+static void unload(struct backend *backend)
 {
 	struct live_patch *live = live_patch_of(backend);
 	g_autoptr(GError) failure = NULL;
@@ -106,7 +106,7 @@ static void rest(struct backend *backend)
 
 static void destroy(struct backend *backend)
 {
-	rest(backend);
+	unload(backend);
 	g_free(backend);
 }
 
@@ -120,7 +120,7 @@ struct backend *live_patch_backend_create(struct host *host)
 	live->ops.has_meter = false;
 	live->ops.probe = probe;
 	live->ops.has_source = has_source;
-	live->ops.rest = rest;
+	live->ops.unload = unload;
 	live->ops.destroy = destroy;
 	profiler_init(&live->profiler, &live->ops, host);
 

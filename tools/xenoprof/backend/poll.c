@@ -24,7 +24,7 @@ struct poller {
 	struct stock stock;
 	struct poll_pages *pages;
 	struct guest_memory *own_memory; /* While our own domain is inspected. */
-	GHashTable *narrow; /* By domain key: whether it is a 32-bit PV guest. */
+	GHashTable *pv32; /* By domain key: whether it is a 32-bit PV guest. */
 	GRand *random;
 	union {
 		struct xenoprof2_sample sample;
@@ -32,17 +32,17 @@ struct poller {
 	} record;
 };
 
-static bool is_narrow(struct stock *stock, const struct stock_domain *domain)
+static bool is_32bit_pv(struct stock *stock, const struct stock_domain *domain)
 {
 	struct poller *poller = (struct poller *)stock;
 	void *id = GUINT_TO_POINTER(domain->key), *answer;
 	unsigned int width = 8;
 
-	if (!g_hash_table_lookup_extended(poller->narrow, id, NULL, &answer)) {
+	if (!g_hash_table_lookup_extended(poller->pv32, id, NULL, &answer)) {
 		if (!is_hvm(&domain->info))
 			xc_domain_get_guest_width(stock->host->control, domain->info.domain,
 						  &width);
-		g_hash_table_insert(poller->narrow, id, answer = GUINT_TO_POINTER(width == 4));
+		g_hash_table_insert(poller->pv32, id, answer = GUINT_TO_POINTER(width == 4));
 	}
 	return answer;
 }
@@ -76,7 +76,7 @@ static void take_sample(struct stock *stock, struct stock_domain *domain, uint32
 {
 	struct poller *poller = (struct poller *)stock;
 	struct xenoprof2_sample *sample = &poller->record.sample;
-	bool narrow = is_narrow(stock, domain), in_kernel;
+	bool pv32 = is_32bit_pv(stock, domain), in_kernel;
 	bool is_own = domain->info.domain == stock->host->domid;
 	const struct task_reader reader = { poller->pages, is_own ? poller->own_memory : NULL,
 					    domain->info.domain, domain->task_loads };
@@ -89,7 +89,7 @@ static void take_sample(struct stock *stock, struct stock_domain *domain, uint32
 	*sample = (struct xenoprof2_sample){ .record.size = sizeof(*sample),
 					     .vcpu = vcpu,
 					     .period = period_ns };
-	if (narrow) {
+	if (pv32) {
 		sample->ip = context.x32.user_regs.eip;
 		in_kernel = (context.x32.user_regs.cs & 3) != 3;
 	} else {
@@ -112,7 +112,7 @@ static void take_sample(struct stock *stock, struct stock_domain *domain, uint32
 	}
 
 	/* A domain cannot map its own memory as a guest's. */
-	if (stock->sampling.stacks.is_on && !narrow && !is_own)
+	if (stock->sampling.stacks.is_on && !pv32 && !is_own)
 		add_stack(stock, domain, &context.x64);
 	stock_put(stock, domain, sample);
 }
@@ -186,7 +186,7 @@ static bool start(struct backend *backend, const struct sampling *sampling, GErr
 	for (size_t i = 0; i < stock->domains->len; i++)
 		memset(stock_domain_at(stock, i)->vcpu_times, 0,
 		       stock_domain_at(stock, i)->vcpus * sizeof(uint64_t));
-	poller->narrow = g_hash_table_new(NULL, NULL);
+	poller->pv32 = g_hash_table_new(NULL, NULL);
 	poller->random = g_rand_new();
 	poller->pages = poll_pages_create(stock->host);
 	stock_run(stock);
@@ -199,7 +199,7 @@ static void stop(struct backend *backend)
 
 	stock_halt(&poller->stock);
 	g_clear_pointer(&poller->pages, poll_pages_destroy);
-	g_hash_table_unref(poller->narrow);
+	g_hash_table_unref(poller->pv32);
 	g_rand_free(poller->random);
 }
 

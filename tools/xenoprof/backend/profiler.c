@@ -90,12 +90,12 @@ static bool ticks_on_all_cpus(struct host *host, uint64_t least_ticks)
 	struct xenoprof2_info info;
 
 	for (;; g_usleep(PROOF_INTERVAL_US)) {
-		bool is_last_look = g_get_monotonic_time() > deadline;
+		bool is_last_try = g_get_monotonic_time() > deadline;
 
 		if (profiler_get_info(host, &info, NULL) && info.ticking_cpus == info.online_cpus &&
 		    info.ticks >= least_ticks)
 			return true;
-		if (is_last_look)
+		if (is_last_try)
 			return false;
 	}
 }
@@ -211,10 +211,10 @@ static void acknowledge(struct backend *backend)
 	host_acknowledge(profiler_of(backend)->host);
 }
 
-static int invite(struct backend *backend, uint32_t key, const struct xenoprof2_terms *terms,
+static int invite(struct backend *backend, uint32_t key, const struct xenoprof2_terms *invitation,
 		  enum guest_state *state_ret)
 {
-	return buffers_invite(profiler_of(backend)->buffers, key, terms, state_ret);
+	return buffers_invite(profiler_of(backend)->buffers, key, invitation, state_ret);
 }
 
 static bool receive(struct backend *backend, uint32_t key, uint32_t limit, message_visitor *visit,

@@ -7,7 +7,7 @@
 #include "host/host.h"
 #include "session/info.h"
 
-#define TIMER_TRAITS (SOURCE_TAKES_STACKS | SOURCE_OWES_RATE)
+#define TIMER_TRAITS (SOURCE_TAKES_STACKS | SOURCE_REPORTS_STARVATION)
 
 #define COUNTERS_SOURCE(more_traits, absence)                                                 \
 	{                                                                                     \

@@ -44,16 +44,16 @@ static bool copy_ring(struct rings *rings, uint32_t n, GByteArray *records)
 	return is_sound;
 }
 
-static void pass_on(uint64_t *gains, uint64_t *passed, const uint64_t *totals, size_t count)
+static void pass_on(uint64_t *increments, uint64_t *passed, const uint64_t *totals, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		gains[i] += totals[i] - passed[i];
+		increments[i] += totals[i] - passed[i];
 		passed[i] = totals[i];
 	}
 }
 
-bool rings_drain(struct rings *rings, struct batch *batch, struct yield *yield, uint32_t nr_metered,
-		 bool is_still)
+bool rings_drain(struct rings *rings, struct batch *batch, struct domain_delta *delta,
+		 uint32_t nr_metered, bool is_quiescent)
 {
 	uint64_t counts[NR_COUNTS] = {}, metered[XENOPROF2_MAX_EVENTS] = {}, taken = 0;
 	int64_t unexplained;
@@ -72,12 +72,12 @@ bool rings_drain(struct rings *rings, struct batch *batch, struct yield *yield, 
 		for (uint32_t i = 0; i < nr_metered; i++)
 			metered[i] += read_shared(ring->counts[i]);
 	}
-	pass_on(yield->gains, rings->counts, counts, NR_COUNTS);
-	pass_on(yield->metered, rings->metered, metered, nr_metered);
+	pass_on(delta->increments, rings->counts, counts, NR_COUNTS);
+	pass_on(delta->metered, rings->metered, metered, nr_metered);
 
-	if (is_still) {
+	if (is_quiescent) {
 		unexplained = taken - rings->copied - counts[COUNT_LOST] - counts[COUNT_FILTERED];
-		yield->unexplained += unexplained - rings->unexplained;
+		delta->unexplained += unexplained - rings->unexplained;
 		rings->unexplained = unexplained;
 	}
 	return true;

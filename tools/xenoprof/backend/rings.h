@@ -18,8 +18,8 @@ struct rings {
  * Appends the samples to the batch's records, and adds the counts to @delta.  @is_quiescent says
  * that nothing is being sampled, so the counts must add up.  Returns false if a ring is corrupt.
  */
-bool rings_drain(struct rings *rings, struct batch *batch, struct yield *yield, uint32_t nr_metered,
-		 bool is_still);
+bool rings_drain(struct rings *rings, struct batch *batch, struct domain_delta *delta,
+		 uint32_t nr_metered, bool is_quiescent);
 
 /* The size in pages for each of @nr_rings rings, in a Xen that allows @max_pages in all. */
 uint32_t choose_ring_pages(uint64_t bytes, bool is_exact, uint64_t nr_rings, uint64_t max_pages);

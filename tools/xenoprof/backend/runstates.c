@@ -7,7 +7,7 @@
 #include "host/scheduler.h"
 
 /* Settings are polled: Xen reports no changes, and reading takes a hypercall for each vCPU. */
-#define CALM_SETTINGS_NS (10 * NS_PER_SECOND)
+#define UNCONTENDED_SETTINGS_NS (10 * NS_PER_SECOND)
 #define CONTENDED_SETTINGS_NS NS_PER_SECOND
 #define MAX_SETTINGS_VCPUS 256 /* In one batch. */
 #define CONTENDED_SHARE 0.05
@@ -21,7 +21,7 @@ struct last_reading {
 
 struct timed_domain {
 	uint32_t key, domid, vcpus;
-	bool is_newborn; /* Created since the previous batch, so its times count from 0. */
+	bool is_new; /* Created since the previous batch, so its times count from 0. */
 	struct scheduling scheduling;
 	uint64_t settings_ns; /* When the settings were last read, or 0. */
 	bool had_cap;
@@ -39,7 +39,7 @@ struct runstates {
 	uint64_t last_ns; /* The end of the previous batch. */
 
 	struct sched_trace *trace;
-	char *trace_trouble; /* Why trace is NULL, though it is wanted. */
+	char *trace_failure; /* Why trace is NULL, though it is wanted. */
 	uint64_t retrace_ns;
 };
 
@@ -63,7 +63,7 @@ struct runstates *runstates_create(struct host *host, bool is_traced)
 void runstates_destroy(struct runstates *runstates)
 {
 	g_clear_pointer(&runstates->trace, sched_trace_stop);
-	g_free(runstates->trace_trouble);
+	g_free(runstates->trace_failure);
 	g_array_unref(runstates->readings);
 	g_hash_table_unref(runstates->by_domid);
 	g_queue_clear_full(&runstates->domains, destroy_domain);
@@ -92,11 +92,11 @@ static uint64_t trace_time(const struct runstates *runstates, uint64_t batch_ns)
 	return runstates->is_traced ? batch_ns : (uint64_t)g_get_monotonic_time() * 1000;
 }
 
-static void lose_trace(struct runstates *runstates, const char *trouble)
+static void lose_trace(struct runstates *runstates, const char *reason)
 {
 	g_clear_pointer(&runstates->trace, sched_trace_stop);
-	g_free(runstates->trace_trouble);
-	runstates->trace_trouble = g_strdup(trouble);
+	g_free(runstates->trace_failure);
+	runstates->trace_failure = g_strdup(reason);
 }
 
 static bool start_trace(struct runstates *runstates, GError **error)
@@ -128,7 +128,7 @@ bool runstates_start(struct runstates *runstates, const struct sampling *samplin
 		for_each_timed_domain(domain, runstates)
 		{
 			memset(domain->last, 0, domain->vcpus * sizeof(*domain->last));
-			domain->is_newborn = false;
+			domain->is_new = false;
 		}
 	}
 	runstates->has_started = true;
@@ -161,7 +161,7 @@ static void add_domains(struct runstates *runstates, const struct batch *batch)
 			continue;
 		domain = g_malloc0(sizeof(*domain) + real->vcpus * sizeof(*domain->last));
 		*domain = (struct timed_domain){ real->key, real->domid, real->vcpus,
-						 .is_newborn = runstates->has_started };
+						 .is_new = runstates->has_started };
 		g_queue_push_head(&runstates->domains, domain);
 		g_hash_table_insert(runstates->by_domid, GUINT_TO_POINTER(domain->domid), domain);
 		if (!runstates->trace)
@@ -212,7 +212,7 @@ static void read_trace(struct runstates *runstates, struct batch *batch)
 		sched_trace_catch_up(runstates->trace, trace_time(runstates, batch->until_ns));
 	const struct timed_domain *domain;
 
-	if (health == TRACE_GAVE_WAY) {
+	if (health == TRACE_TAKEN_OVER) {
 		lose_trace(runstates, "another program took Xen's trace buffers");
 		return;
 	}
@@ -325,7 +325,7 @@ static void add_reading(struct runstates *runstates, const struct xenoprof2_vcpu
 	}
 	if (!last->is_there)
 		shorten_vcpu_step(&step, batch->until_ns - runstates->last_ns);
-	is_known = last->is_there || domain->is_newborn;
+	is_known = last->is_there || domain->is_new;
 	last->is_there = true;
 	last->is_stopped = reading->flags & XENOPROF2_VCPU_STOPPED;
 	if (!is_known)
@@ -355,7 +355,7 @@ void runstates_finish_batch(struct runstates *runstates, struct batch *batch, bo
 		batch->warning = g_strdup_printf("%s are unknown for some time: %s",
 						 runstates->is_traced ? "waiting and blocked time" :
 									"wake-up delays",
-						 runstates->trace_trouble);
+						 runstates->trace_failure);
 
 	/* A new domain can have the id of one that has gone. */
 	add_readings(runstates, batch, XENOPROF2_VCPU_GONE);
@@ -364,14 +364,14 @@ void runstates_finish_batch(struct runstates *runstates, struct batch *batch, bo
 		follow_settings(runstates, batch,
 				!is_running || is_contended(runstates, batch) ?
 					CONTENDED_SETTINGS_NS :
-					CALM_SETTINGS_NS);
+					UNCONTENDED_SETTINGS_NS);
 	add_readings(runstates, batch, 0);
 	batch->has_vcpu_times = runstates->has_readings;
 
 	for_each_timed_domain(domain, runstates) domain->had_cap = false;
-	for (size_t i = 0; i < batch->yields->len; i++)
-		if (yield_at(batch, i)->is_last)
-			remove_domain(runstates, yield_at(batch, i)->key);
+	for (size_t i = 0; i < batch->deltas->len; i++)
+		if (delta_at(batch, i)->is_last)
+			remove_domain(runstates, delta_at(batch, i)->key);
 	g_array_set_size(runstates->readings, 0);
 	runstates->has_readings = false;
 	runstates->last_ns = batch->until_ns;

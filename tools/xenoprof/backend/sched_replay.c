@@ -35,10 +35,10 @@ struct replayed_domain {
 
 struct cpu_history {
 	uint64_t count;
-	struct turn {
+	struct timeslice {
 		uint64_t from_ns;
 		uint32_t domid;
-	} turns[REMEMBERED_SWITCHES];
+	} slices[REMEMBERED_SWITCHES];
 };
 
 struct sched_replay {
@@ -100,9 +100,10 @@ static struct cpu_history *history_of(struct sched_replay *replay, uint32_t cpu)
 	return &g_array_index(replay->cpus, struct cpu_history, cpu);
 }
 
-static void note_turn(struct cpu_history *history, uint32_t domid, uint64_t from_ns)
+static void note_timeslice(struct cpu_history *history, uint32_t domid, uint64_t from_ns)
 {
-	history->turns[history->count++ % REMEMBERED_SWITCHES] = (struct turn){ from_ns, domid };
+	history->slices[history->count++ % REMEMBERED_SWITCHES] =
+		(struct timeslice){ from_ns, domid };
 }
 
 void sched_replay_add_vcpu(struct sched_replay *replay, uint32_t domid, uint32_t runstate,
@@ -119,7 +120,7 @@ void sched_replay_add_vcpu(struct sched_replay *replay, uint32_t domid, uint32_t
 	vcpu.reading.vcpu = domain->vcpus->len;
 	g_array_append_val(domain->vcpus, vcpu);
 	if (runstate == RUNSTATE_RUNNING && !history_of(replay, cpu)->count)
-		note_turn(history_of(replay, cpu), domid, from_ns);
+		note_timeslice(history_of(replay, cpu), domid, from_ns);
 }
 
 void sched_replay_forget(struct sched_replay *replay, uint32_t domid)
@@ -163,11 +164,11 @@ static void charge_wait(struct replayed_vcpu *vcpu, const struct cpu_history *hi
 	for (uint64_t back = 1;
 	     back <= MIN(history->count, REMEMBERED_SWITCHES) && until_ns > vcpu->entered_ns;
 	     back++) {
-		const struct turn *turn =
-			&history->turns[(history->count - back) % REMEMBERED_SWITCHES];
-		uint64_t from_ns = CLAMP(turn->from_ns, vcpu->entered_ns, until_ns);
+		const struct timeslice *slice =
+			&history->slices[(history->count - back) % REMEMBERED_SWITCHES];
+		uint64_t from_ns = CLAMP(slice->from_ns, vcpu->entered_ns, until_ns);
 
-		add_holder(&vcpu->reading, turn->domid, until_ns / 1000 - from_ns / 1000);
+		add_holder(&vcpu->reading, slice->domid, until_ns / 1000 - from_ns / 1000);
 		until_ns = from_ns;
 	}
 }
@@ -177,7 +178,7 @@ static void charge_wait(struct replayed_vcpu *vcpu, const struct cpu_history *hi
  */
 static bool is_resuming(const struct replayed_vcpu *vcpu, const struct cpu_history *history)
 {
-	const struct turn *last = &history->turns[(history->count - 1) % REMEMBERED_SWITCHES];
+	const struct timeslice *last = &history->slices[(history->count - 1) % REMEMBERED_SWITCHES];
 
 	return vcpu->was_offline && last->domid == IDLE_DOMID && last->from_ns <= vcpu->entered_ns;
 }
@@ -219,7 +220,7 @@ static void apply(struct sched_replay *replay, const struct change *change, uint
 		vcpu->entered_ns = time_ns;
 	}
 	if (entered == RUNSTATE_RUNNING)
-		note_turn(history, change->domid, time_ns);
+		note_timeslice(history, change->domid, time_ns);
 }
 
 static int compare_changes(const void *left, const void *right)

@@ -17,7 +17,7 @@ struct sched_trace {
 
 	GMutex lock; /* Protects all below. */
 	GCond stopping;
-	bool is_stopping, has_given_way;
+	bool is_stopping, is_taken_over;
 	struct trace_buffers *buffers;
 	struct sched_replay *replay;
 };
@@ -34,12 +34,12 @@ static void add_records(void *replay, uint32_t cpu, struct cursor records)
 
 static void drain(struct sched_trace *trace, uint64_t until_ns)
 {
-	if (trace->has_given_way)
+	if (trace->is_taken_over)
 		return;
-	trace->has_given_way =
+	trace->is_taken_over =
 		trace_buffers_have_other_user(trace->buffers) ||
 		!trace_buffers_drain(trace->buffers, add_records, trace->replay, NULL);
-	if (trace->has_given_way)
+	if (trace->is_taken_over)
 		g_clear_pointer(&trace->buffers, trace_buffers_release);
 	else
 		sched_replay_advance(trace->replay, until_ns, now_ns());
@@ -50,7 +50,7 @@ static void *run(void *data)
 	struct sched_trace *trace = data;
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&trace->lock);
 
-	while (!trace->is_stopping && !trace->has_given_way) {
+	while (!trace->is_stopping && !trace->is_taken_over) {
 		drain(trace, now_ns());
 		g_cond_wait_until(&trace->stopping, &trace->lock,
 				  g_get_monotonic_time() + DRAIN_INTERVAL_US);
@@ -115,8 +115,8 @@ enum trace_health sched_trace_catch_up(struct sched_trace *trace, uint64_t until
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&trace->lock);
 
 	drain(trace, until_ns);
-	if (trace->has_given_way)
-		return TRACE_GAVE_WAY;
+	if (trace->is_taken_over)
+		return TRACE_TAKEN_OVER;
 	return sched_replay_has_losses(trace->replay) || trace_buffers_overflowed(trace->buffers) ?
 		       TRACE_HAS_LOSSES :
 		       TRACE_IS_WHOLE;

@@ -21,7 +21,7 @@ void sched_trace_forget(struct sched_trace *trace, uint32_t domid);
 enum trace_health {
 	TRACE_IS_WHOLE,
 	TRACE_HAS_LOSSES,
-	TRACE_GAVE_WAY,
+	TRACE_TAKEN_OVER,
 };
 
 /*

@@ -19,7 +19,7 @@ static void destroy_domain(void *data)
 {
 	struct stock_domain *domain = data;
 
-	holding_clear(&domain->holding);
+	sample_queue_clear(&domain->queue);
 	g_free(domain->task_loads);
 	g_free(domain->vcpu_times);
 	g_free(domain);
@@ -74,7 +74,7 @@ static void see_domain(struct stock *stock, GHashTable *unseen, const xc_domaini
 		return;
 	}
 	if (stock->is_running && info->cpu_time > domain->info.cpu_time)
-		domain->holding.gains[COUNT_AWAKE_NS] += info->cpu_time - domain->info.cpu_time;
+		domain->queue.increments[COUNT_AWAKE_NS] += info->cpu_time - domain->info.cpu_time;
 	stock->have_domains_changed |=
 		domain->is_wanted && !domain->info.cpu_time && info->cpu_time;
 	domain->info = *info;
@@ -197,7 +197,7 @@ bool stock_prepare(struct stock *stock, const struct sampling *sampling, GError 
 
 void stock_run(struct stock *stock)
 {
-	stock->has_lapsed = false;
+	stock->needs_restart = false;
 	stock->is_running = true;
 	stock->thread = g_thread_new("sampler", run, stock);
 }
@@ -218,14 +218,14 @@ void stock_put(struct stock *stock, struct stock_domain *domain, struct xenoprof
 	sample->domid = domain->info.domain;
 	sample->cpu = UNKNOWN_ID;
 	sample->time = g_get_monotonic_time() * 1000;
-	holding_put(&domain->holding, sample, &stock->held_bytes);
+	sample_queue_put(&domain->queue, sample, &stock->queued_bytes);
 }
 
 bool stock_drain(struct backend *backend, struct batch *batch, GError **error)
 {
 	struct stock *stock = stock_of(backend);
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stock->lock);
-	struct holding idle = {};
+	struct sample_queue idle = {};
 	xc_physinfo_t machine = {};
 
 	if (xc_physinfo(stock->host->control, &machine))
@@ -233,20 +233,20 @@ bool stock_drain(struct backend *backend, struct batch *batch, GError **error)
 	stock_follow_domains(stock);
 	batch->until_ns = g_get_monotonic_time() * 1000;
 	batch->cpus = machine.nr_cpus;
-	batch->has_stopped = stock->is_running && stock->has_lapsed;
+	batch->has_stopped = stock->is_running && stock->needs_restart;
 
 	while (stock->new_domains->len)
 		g_ptr_array_add(batch->new_domains, g_ptr_array_steal_index(stock->new_domains, 0));
 	for (size_t i = 0; i < stock->domains->len; i++) {
 		struct stock_domain *domain = stock_domain_at(stock, i);
 
-		holding_drain(&domain->holding, batch, domain->key, domain->is_gone);
+		sample_queue_drain(&domain->queue, batch, domain->key, domain->is_gone);
 		if (domain->is_gone)
 			g_ptr_array_remove_index(stock->domains, i--);
 	}
-	idle.gains[COUNT_ASLEEP_NS] = stock->asleep_ns;
-	holding_drain(&idle, batch, stock->idle_key, false);
-	stock->asleep_ns = stock->held_bytes = 0;
+	idle.increments[COUNT_ASLEEP_NS] = stock->asleep_ns;
+	sample_queue_drain(&idle, batch, stock->idle_key, false);
+	stock->asleep_ns = stock->queued_bytes = 0;
 	runstates_finish_batch(stock->runstates, batch, stock->is_running);
 	return true;
 }

@@ -7,14 +7,14 @@
 #define XENOPROF_BACKEND_STOCK_H
 
 #include "backend/backend.h"
-#include "backend/holding.h"
+#include "backend/sample_queue.h"
 #include "host/private.h"
 
 struct stock_domain {
 	uint32_t key, vcpus;
 	xc_domaininfo_t info; /* As last seen. */
 	bool is_wanted, is_gone;
-	struct holding holding;
+	struct sample_queue queue;
 
 	uint64_t *vcpu_times; /* For poll: each vCPU's CPU time at its last sample. */
 	struct task_loads *task_loads; /* For poll, while the domain is inspected. */
@@ -33,8 +33,8 @@ struct stock {
 	GPtrArray *domains; /* Includes those that have gone since the last drain. */
 	GPtrArray *new_domains;
 	bool have_domains_changed; /* The set of sampled domains.  The backend clears this. */
-	bool has_lapsed; /* The backend sets it while it cannot sample. */
-	size_t held_bytes;
+	bool needs_restart; /* The backend sets it while it cannot sample. */
+	size_t queued_bytes;
 	uint32_t idle_key;
 	/* Idle time since the last drain, and each CPU's total as last read. */
 	uint64_t asleep_ns, *idle_times;

@@ -117,11 +117,11 @@ static bool run_trial(struct host *host, const char *source, char **events, stru
 	};
 	struct live *live = live_create(INTERVAL_NS);
 	struct subscriber *subscriber = subscribe_live(&request, live, -1, error);
-	bool is_well = subscriber && work_and_count(subscriber, live, trial, error);
+	bool succeeded = subscriber && work_and_count(subscriber, live, trial, error);
 
 	g_clear_pointer(&subscriber, subscriber_destroy);
 	live_destroy(live);
-	return is_well;
+	return succeeded;
 }
 
 enum verdict try_split(struct host *host, const char *source, char **finding_ret)

@@ -3,9 +3,9 @@
 
 struct traced_cpu {
 	struct traced_vcpu *current; /* NULL if unknown. */
-	struct traced_vcpu *stranger; /* Collects exits while current is unknown. */
+	struct traced_vcpu *unidentified; /* Collects exits while current is unknown. */
 	bool has_steps, has_switched;
-	bool is_lent; /* The CPU is in the middle of tracing another CPU's switch. */
+	bool in_foreign_switch; /* The CPU is in the middle of tracing another CPU's switch. */
 };
 
 static struct traced_vcpu *vcpu_create(uint32_t id)
@@ -30,7 +30,7 @@ static void cpu_destroy(void *data)
 	struct traced_cpu *cpu = data;
 
 	if (cpu)
-		g_clear_pointer(&cpu->stranger, vcpu_destroy);
+		g_clear_pointer(&cpu->unidentified, vcpu_destroy);
 	g_free(cpu);
 }
 
@@ -85,17 +85,17 @@ static struct entry *need_entry(struct traced_vcpu *vcpu, struct reason reason)
 	return entry;
 }
 
-static void name_stranger(struct exit_ledger *ledger, struct traced_cpu *cpu, uint32_t id)
+static void attribute_exits(struct exit_ledger *ledger, struct traced_cpu *cpu, uint32_t id)
 {
-	const struct traced_vcpu *stranger = cpu->stranger;
+	const struct traced_vcpu *unidentified = cpu->unidentified;
 	struct traced_vcpu *vcpu;
 	GHashTableIter iterator;
 	void *value;
 
-	if (!stranger)
+	if (!unidentified)
 		return;
 	vcpu = need_vcpu(ledger, id);
-	g_hash_table_iter_init(&iterator, stranger->entries);
+	g_hash_table_iter_init(&iterator, unidentified->entries);
 	while (g_hash_table_iter_next(&iterator, NULL, &value)) {
 		const struct entry *from = value;
 		struct entry *to = need_entry(vcpu, from->reason);
@@ -103,17 +103,17 @@ static void name_stranger(struct exit_ledger *ledger, struct traced_cpu *cpu, ui
 		to->count += from->count;
 		moments_merge(&to->cycles, &from->cycles);
 	}
-	vcpu->open = stranger->open ? need_entry(vcpu, stranger->open->reason) : NULL;
-	vcpu->exit_tsc = stranger->exit_tsc;
-	vcpu->losses_at_exit = stranger->losses_at_exit;
-	g_clear_pointer(&cpu->stranger, vcpu_destroy);
+	vcpu->open = unidentified->open ? need_entry(vcpu, unidentified->open->reason) : NULL;
+	vcpu->exit_tsc = unidentified->exit_tsc;
+	vcpu->losses_at_exit = unidentified->losses_at_exit;
+	g_clear_pointer(&cpu->unidentified, vcpu_destroy);
 }
 
 static struct traced_vcpu *running_on(struct traced_cpu *cpu)
 {
-	if (!cpu->current && !cpu->stranger)
-		cpu->stranger = vcpu_create(UNKNOWN_VCPU);
-	return cpu->current ?: cpu->stranger;
+	if (!cpu->current && !cpu->unidentified)
+		cpu->unidentified = vcpu_create(UNKNOWN_VCPU);
+	return cpu->current ?: cpu->unidentified;
 }
 
 static void set_current(struct exit_ledger *ledger, struct traced_cpu *cpu, uint32_t id)
@@ -123,7 +123,8 @@ static void set_current(struct exit_ledger *ledger, struct traced_cpu *cpu, uint
 	cpu->has_switched = true;
 }
 
-static void book_exit(struct exit_ledger *ledger, struct traced_vcpu *vcpu, const struct step *step)
+static void count_exit(struct exit_ledger *ledger, struct traced_vcpu *vcpu,
+		       const struct step *step)
 {
 	struct entry *entry = need_entry(vcpu, step->reason);
 
@@ -136,7 +137,7 @@ static void book_exit(struct exit_ledger *ledger, struct traced_vcpu *vcpu, cons
 }
 
 /* If any CPU has lost records since the exit, this entry may belong to a later exit. */
-static void book_entry(const struct exit_ledger *ledger, struct traced_vcpu *vcpu, uint64_t tsc)
+static void count_entry(const struct exit_ledger *ledger, struct traced_vcpu *vcpu, uint64_t tsc)
 {
 	if (vcpu->open && tsc >= vcpu->exit_tsc && vcpu->losses_at_exit == ledger->losses)
 		moments_add(&vcpu->open->cycles, tsc - vcpu->exit_tsc);
@@ -151,13 +152,13 @@ static void deschedule(struct exit_ledger *ledger, struct traced_cpu *cpu, uint3
 {
 	struct traced_vcpu *vcpu = need_vcpu(ledger, id);
 
-	cpu->is_lent = cpu->current && cpu->current != vcpu;
-	if (cpu->is_lent) {
+	cpu->in_foreign_switch = cpu->current && cpu->current != vcpu;
+	if (cpu->in_foreign_switch) {
 		ledger->foreign_switches++;
 		if (vcpu->cpu && vcpu->cpu->current == vcpu)
 			vcpu->cpu->current = NULL;
 	}
-	name_stranger(ledger, cpu, ledger->foreign_switches ? UNKNOWN_VCPU : id);
+	attribute_exits(ledger, cpu, ledger->foreign_switches ? UNKNOWN_VCPU : id);
 	cpu->current = NULL;
 	cpu->has_switched = true;
 }
@@ -172,30 +173,30 @@ void exit_ledger_apply(struct exit_ledger *ledger, const struct step *step)
 
 	switch (step->type) {
 	case STEP_EXIT:
-		book_exit(ledger, running_on(cpu), step);
+		count_exit(ledger, running_on(cpu), step);
 		break;
 	case STEP_ENTRY:
-		book_entry(ledger, running_on(cpu), step->tsc);
+		count_entry(ledger, running_on(cpu), step->tsc);
 		break;
 	case STEP_DESCHEDULED:
 		deschedule(ledger, cpu, step->vcpu);
 		break;
 	case STEP_SCHEDULED:
-		name_stranger(ledger, cpu, UNKNOWN_VCPU);
-		if (!cpu->is_lent)
+		attribute_exits(ledger, cpu, UNKNOWN_VCPU);
+		if (!cpu->in_foreign_switch)
 			set_current(ledger, cpu, step->vcpu);
-		cpu->is_lent = false;
+		cpu->in_foreign_switch = false;
 		break;
 	case STEP_CONTINUED:
-		name_stranger(ledger, cpu, ledger->foreign_switches ? UNKNOWN_VCPU : step->vcpu);
+		attribute_exits(ledger, cpu, ledger->foreign_switches ? UNKNOWN_VCPU : step->vcpu);
 		set_current(ledger, cpu, step->vcpu);
 		break;
 	case STEP_LOST:
 		ledger->lost += step->lost;
 		ledger->losses++;
-		name_stranger(ledger, cpu, UNKNOWN_VCPU);
+		attribute_exits(ledger, cpu, UNKNOWN_VCPU);
 		set_current(ledger, cpu, step->vcpu);
-		cpu->is_lent = false;
+		cpu->in_foreign_switch = false;
 		break;
 	}
 }
@@ -205,7 +206,7 @@ bool exit_ledger_assume(struct exit_ledger *ledger, uint32_t number, uint32_t vc
 	struct traced_cpu *cpu = need_cpu(ledger, MIN(number, MAX_TRACED_CPUS));
 
 	if (!cpu->has_switched && !ledger->foreign_switches)
-		name_stranger(ledger, cpu, vcpu);
+		attribute_exits(ledger, cpu, vcpu);
 	return cpu->has_steps;
 }
 
@@ -213,5 +214,5 @@ void exit_ledger_close(struct exit_ledger *ledger)
 {
 	for (size_t i = 0; i < ledger->cpus->len; i++)
 		if (ledger->cpus->pdata[i])
-			name_stranger(ledger, ledger->cpus->pdata[i], UNKNOWN_VCPU);
+			attribute_exits(ledger, ledger->cpus->pdata[i], UNKNOWN_VCPU);
 }

@@ -7,7 +7,7 @@
 
 #define MAX_WAIT_MS 100
 #define LIST_INTERVAL_US G_USEC_PER_SEC
-#define LAST_WORDS_US 50000
+#define FINAL_DRAIN_DELAY_US 50000
 
 /* A CPU that runs a guest for this long has an exit, if only for a timer. */
 #define SILENCE_S 1
@@ -109,10 +109,10 @@ static bool drain(struct tracer *tracer, GError **error)
 
 static bool finish(struct tracer *tracer, GError **error)
 {
-	g_autoptr(GError) trouble = NULL;
+	g_autoptr(GError) failure = NULL;
 
 	if (trace_buffers_overflowed(tracer->buffers)) {
-		g_usleep(LAST_WORDS_US);
+		g_usleep(FINAL_DRAIN_DELAY_US);
 		if (!drain(tracer, error))
 			return false;
 	}
@@ -133,8 +133,8 @@ static bool finish(struct tracer *tracer, GError **error)
 			     "CPU %u ran a guest and traced nothing; if \"xentrace -c\" left it out, run that with \"-c all\"",
 			     at->cpu);
 	}
-	if (!follow_domains(tracer, &trouble))
-		warn(tracer, "some domains may have no name, as %s", trouble->message);
+	if (!follow_domains(tracer, &failure))
+		warn(tracer, "some domains may have no name, as %s", failure->message);
 	return true;
 }
 

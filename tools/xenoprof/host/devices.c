@@ -7,13 +7,13 @@
 
 #include <xen/io/xenbus.h>
 
-#define MAX_QUESTIONS 400
+#define MAX_CALLS 400
 #define MAX_QUEUES 16
 
 struct reader {
 	struct xs_handle *handle;
 	uint32_t domid, own_domid;
-	unsigned int questions_left;
+	unsigned int calls_left;
 	struct devices *devices;
 };
 
@@ -57,9 +57,9 @@ static uint32_t read_id(struct reader *reader, const char *directory, const char
 	g_autofree char *path = g_strconcat(directory, "/", key, NULL), *text = NULL;
 	unsigned int size;
 
-	if (!reader->questions_left)
+	if (!reader->calls_left)
 		return UNKNOWN_ID;
-	reader->questions_left--;
+	reader->calls_left--;
 	return parse_id(text = xs_read(reader->handle, XBT_NULL, path, &size));
 }
 
@@ -119,14 +119,14 @@ static void read_class(struct reader *reader, const char *domain, bool is_disk)
 	unsigned int count = 0;
 	g_autofree char **ids = xs_directory(reader->handle, XBT_NULL, home, &count);
 
-	for (unsigned int i = 0; ids && i < count && reader->questions_left; i++)
+	for (unsigned int i = 0; ids && i < count && reader->calls_left; i++)
 		if (parse_id(ids[i]) != UNKNOWN_ID)
 			read_device(reader, home, parse_id(ids[i]), is_disk);
 }
 
 struct devices *devices_read(struct xs_handle *handle, uint32_t domid, uint32_t own_domid)
 {
-	struct reader reader = { handle, domid, own_domid, MAX_QUESTIONS, devices_create() };
+	struct reader reader = { handle, domid, own_domid, MAX_CALLS, devices_create() };
 	g_autofree char *domain = g_strdup_printf("/local/domain/%" PRIu32, domid);
 	uint32_t stub_domid = read_id(&reader, domain, "image/device-model-domid");
 

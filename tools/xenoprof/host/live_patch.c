@@ -17,7 +17,7 @@
 #define LAST_RENDEZVOUS_NS 750000000
 #define RENDEZVOUS_GROWTH 5
 
-#define PATIENCE_US (10 * G_USEC_PER_SEC)
+#define TIMEOUT_US (10 * G_USEC_PER_SEC)
 #define POLL_US 5000
 
 /* Searches this program's installation, then the package's.  An empty @build_id matches any. */
@@ -68,14 +68,14 @@ static int upload(struct host *host, char *payload, size_t size)
 }
 
 /* Xen only schedules an apply or a revert, so this waits for the result: 0 or -errno. */
-static int carry_out(struct host *host, int action(xc_interface *, char *, uint32_t, uint32_t),
-		     uint32_t flags)
+static int run_action(struct host *host, int action(xc_interface *, char *, uint32_t, uint32_t),
+		      uint32_t flags)
 {
 	int result = -EBUSY;
 
 	for (uint64_t wait_ns = FIRST_RENDEZVOUS_NS;
 	     result == -EBUSY && wait_ns <= LAST_RENDEZVOUS_NS; wait_ns *= RENDEZVOUS_GROWTH) {
-		int64_t deadline_us = g_get_monotonic_time() + PATIENCE_US;
+		int64_t deadline_us = g_get_monotonic_time() + TIMEOUT_US;
 
 		result = action(host->control, PAYLOAD_NAME, wait_ns, flags) ? -errno : -EAGAIN;
 		do
@@ -88,7 +88,7 @@ static int carry_out(struct host *host, int action(xc_interface *, char *, uint3
 
 static void wait_for_rest(struct host *host)
 {
-	int64_t deadline_us = g_get_monotonic_time() + PATIENCE_US;
+	int64_t deadline_us = g_get_monotonic_time() + TIMEOUT_US;
 	struct xenoprof2_info info;
 
 	while (profiler_get_info(host, &info, NULL) && !info.is_at_rest &&
@@ -96,17 +96,17 @@ static void wait_for_rest(struct host *host)
 		g_usleep(4 * POLL_US);
 }
 
-static bool take_out(struct host *host, GError **error)
+static bool unload_payload(struct host *host, GError **error)
 {
 	int result = 0;
 
 	if (get_state(host, NULL) == LIVEPATCH_STATE_APPLIED) {
 		wait_for_rest(host);
-		result = carry_out(host, xc_livepatch_revert, 0);
+		result = run_action(host, xc_livepatch_revert, 0);
 	}
 
 	/* For a moment after reporting a result, Xen can still count the action as scheduled. */
-	result = result ?: carry_out(host, xc_livepatch_unload, 0);
+	result = result ?: run_action(host, xc_livepatch_unload, 0);
 	host_detect_profiler(host);
 	return !live_patch_is_present(host) ||
 	       fail(error,
@@ -122,12 +122,12 @@ bool live_patch_unload(struct host *host, GError **error)
 		return true;
 	if (!host_claim(host, error))
 		return false;
-	is_gone = take_out(host, error);
+	is_gone = unload_payload(host, error);
 	host_release(host);
 	return is_gone;
 }
 
-static bool put_in(struct host *host, const char *path, GError **error)
+static bool load_payload(struct host *host, const char *path, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
 	g_autofree char *payload = NULL;
@@ -136,7 +136,7 @@ static bool put_in(struct host *host, const char *path, GError **error)
 	int result;
 
 	/* A payload that a killed xenoprof left half-way cannot be applied again. */
-	if (live_patch_is_present(host) && !take_out(host, error))
+	if (live_patch_is_present(host) && !unload_payload(host, error))
 		return false;
 	if (!g_file_get_contents(path, &payload, &size, &failure))
 		return fail(error, "%s; install the live patch again", failure->message);
@@ -145,10 +145,10 @@ static bool put_in(struct host *host, const char *path, GError **error)
 			    g_strerror(errno));
 
 	/* The payload depends on Xen alone, and so may go on top of a vendor's patches. */
-	result = carry_out(host, xc_livepatch_apply, LIVEPATCH_ACTION_APPLY_NODEPS);
+	result = run_action(host, xc_livepatch_apply, LIVEPATCH_ACTION_APPLY_NODEPS);
 	if (!result && (host_detect_profiler(host) || profiler_get_info(host, &info, error)))
 		return true;
-	take_out(host, NULL);
+	unload_payload(host, NULL);
 	if (!result)
 		return false;
 	if (result == -EADDRINUSE)
@@ -205,7 +205,7 @@ enum live_patch_result live_patch_load(struct host *host, GError **error)
 
 	if (!host_claim(host, error))
 		return LIVE_PATCH_FAILED;
-	is_loaded = put_in(host, path, error);
+	is_loaded = load_payload(host, path, error);
 	host_release(host);
 	return is_loaded ? LIVE_PATCH_LOADED : LIVE_PATCH_FAILED;
 }

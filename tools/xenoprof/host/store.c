@@ -11,7 +11,7 @@
 #define SILENCE_US (4 * G_USEC_PER_SEC)
 
 /* A guest can write its devices' keys endlessly, so a change suspends the watch for this long. */
-#define DEVICES_REST_US (G_USEC_PER_SEC / 2)
+#define DEVICES_SUSPEND_US (G_USEC_PER_SEC / 2)
 #define DEVICES_TOKEN 'd'
 
 struct request {
@@ -22,7 +22,7 @@ struct request {
 
 struct followed_devices {
 	struct devices *devices; /* Or NULL. */
-	enum { DEVICES_REST, DEVICES_UNREAD, DEVICES_READ } watch;
+	enum { DEVICES_SUSPENDED, DEVICES_UNREAD, DEVICES_READ } watch;
 };
 
 /* The thread holds a reference, since it may never return from a call to xenstored. */
@@ -34,12 +34,12 @@ struct store {
 	bool is_open, is_closing;
 	int failure; /* An errno. */
 	uint32_t own_domid;
-	int64_t asked_us; /* When the thread's current call to xenstored began, or 0. */
+	int64_t call_began_us; /* When the thread's current call to xenstored began, or 0. */
 	GQueue requests;
 	GHashTable *followed; /* Domids. */
 	GHashTable *names; /* By domid, once read. */
 	GHashTable *devices; /* By domid. */
-	GQueue resting; /* Requests that are not due yet, the earliest first. */
+	GQueue delayed; /* Requests that are not due yet, the earliest first. */
 };
 
 static void destroy_followed_devices(void *followed)
@@ -52,7 +52,7 @@ static void clear_store(void *data)
 {
 	struct store *store = data;
 
-	g_queue_clear_full(&store->resting, g_free);
+	g_queue_clear_full(&store->delayed, g_free);
 	g_hash_table_unref(store->devices);
 	g_hash_table_unref(store->names);
 	g_hash_table_unref(store->followed);
@@ -63,16 +63,16 @@ static void clear_store(void *data)
 	close_fd(&store->wake_fd);
 }
 
-static void begin_asking(struct store *store)
+static void begin_call(struct store *store)
 {
-	store->asked_us = g_get_monotonic_time();
+	store->call_began_us = g_get_monotonic_time();
 	g_mutex_unlock(&store->lock);
 }
 
-static void end_asking(struct store *store)
+static void end_call(struct store *store)
 {
 	g_mutex_lock(&store->lock);
-	store->asked_us = 0;
+	store->call_began_us = 0;
 }
 
 static char *name_path(uint32_t domid)
@@ -96,9 +96,9 @@ static void read_name(struct store *store, struct xs_handle *handle, uint32_t do
 	void *key = GUINT_TO_POINTER(domid);
 	unsigned int size;
 
-	begin_asking(store);
+	begin_call(store);
 	strip_suffixes(name = xs_read(handle, XBT_NULL, path, &size));
-	end_asking(store);
+	end_call(store);
 
 	/* A domain that is being destroyed keeps the name that it had. */
 	if (!g_hash_table_contains(store->followed, key) ||
@@ -119,12 +119,12 @@ static void watch_devices(struct store *store, struct xs_handle *handle, uint32_
 	g_autofree char *token = g_strdup_printf("%c%" PRIu32, DEVICES_TOKEN, domid);
 
 	if (find_followed(store, domid))
-		find_followed(store, domid)->watch = is_on ? DEVICES_UNREAD : DEVICES_REST;
+		find_followed(store, domid)->watch = is_on ? DEVICES_UNREAD : DEVICES_SUSPENDED;
 	else if (is_on)
 		return;
-	begin_asking(store);
+	begin_call(store);
 	(is_on ? xs_watch : xs_unwatch)(handle, path, token);
-	end_asking(store);
+	end_call(store);
 }
 
 static void read_devices(struct store *store, struct xs_handle *handle, uint32_t domid)
@@ -133,9 +133,9 @@ static void read_devices(struct store *store, struct xs_handle *handle, uint32_t
 	struct devices *devices;
 
 	find_followed(store, domid)->watch = DEVICES_READ;
-	begin_asking(store);
+	begin_call(store);
 	devices = devices_read(handle, domid, store->own_domid);
-	end_asking(store);
+	end_call(store);
 
 	if ((followed = find_followed(store, domid))) {
 		devices_unref(followed->devices);
@@ -149,12 +149,12 @@ static void note_devices_event(struct store *store, struct xs_handle *handle, ui
 {
 	const struct followed_devices *followed = find_followed(store, domid);
 	const struct request later = { domid, FOLLOW_DEVICES,
-				       g_get_monotonic_time() + DEVICES_REST_US };
+				       g_get_monotonic_time() + DEVICES_SUSPEND_US };
 
 	if (followed && followed->watch == DEVICES_UNREAD) {
 		read_devices(store, handle, domid);
 	} else if (followed && followed->watch == DEVICES_READ) {
-		g_queue_push_tail(&store->resting, g_memdup2(&later, sizeof(later)));
+		g_queue_push_tail(&store->delayed, g_memdup2(&later, sizeof(later)));
 		watch_devices(store, handle, domid, false);
 	}
 }
@@ -170,9 +170,9 @@ static void serve_request(struct store *store, struct xs_handle *handle, struct 
 		watch_devices(store, handle, request.domid, request.kind == FOLLOW_DEVICES);
 	if (request.kind == FOLLOW_DEVICES)
 		return;
-	begin_asking(store);
+	begin_call(store);
 	is_done = (request.kind == FOLLOW_NAME ? xs_watch : xs_unwatch)(handle, path, token);
-	end_asking(store);
+	end_call(store);
 	if (request.kind == FOLLOW_NAME && !is_done)
 		read_name(store, handle, request.domid);
 }
@@ -182,9 +182,9 @@ static int wake_requests(struct store *store)
 {
 	const struct request *next;
 
-	while ((next = g_queue_peek_head(&store->resting)) &&
+	while ((next = g_queue_peek_head(&store->delayed)) &&
 	       next->due_us <= g_get_monotonic_time())
-		g_queue_push_tail(&store->requests, g_queue_pop_head(&store->resting));
+		g_queue_push_tail(&store->requests, g_queue_pop_head(&store->delayed));
 	return next ? MAX(next->due_us - g_get_monotonic_time(), 0) / 1000 + 1 : -1;
 }
 
@@ -222,7 +222,7 @@ static void *run(void *data)
 	unsigned int size;
 	g_autofree char *domid = handle ? xs_read(handle, XBT_NULL, "domid", &size) : NULL;
 
-	end_asking(store);
+	end_call(store);
 	store->is_open = true;
 	store->failure = failure;
 	store->own_domid = domid ? g_ascii_strtoull(domid, NULL, 10) : 0;
@@ -239,7 +239,7 @@ static void *run(void *data)
 struct store *store_open(GError **error)
 {
 	struct store *store = g_atomic_rc_box_new0(struct store);
-	int64_t deadline_us = (store->asked_us = g_get_monotonic_time()) + SILENCE_US;
+	int64_t deadline_us = (store->call_began_us = g_get_monotonic_time()) + SILENCE_US;
 	int failure;
 
 	store->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -327,5 +327,5 @@ bool store_is_silent(struct store *store)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->lock);
 
-	return store->asked_us && g_get_monotonic_time() >= store->asked_us + SILENCE_US;
+	return store->call_began_us && g_get_monotonic_time() >= store->call_began_us + SILENCE_US;
 }

@@ -71,10 +71,10 @@ struct symbol_list *host_xen_symbols(struct host *host, GError **error)
 void host_xen_stubs(struct host *host, uint64_t *start_ret, uint64_t *end_ret)
 {
 	struct xenoprof2_info info;
-	bool is_told = host->profiler_version && profiler_get_info(host, &info, NULL);
+	bool has_info = host->profiler_version && profiler_get_info(host, &info, NULL);
 
-	*start_ret = is_told ? info.stubs_start : STUBS_END - STUBS_SIZE;
-	*end_ret = is_told ? info.stubs_end : STUBS_END;
+	*start_ret = has_info ? info.stubs_start : STUBS_END - STUBS_SIZE;
+	*end_ret = has_info ? info.stubs_end : STUBS_END;
 }
 
 uint64_t host_xen_patch(struct host *host)

@@ -2,7 +2,7 @@
 #include "inspect/code_map.h"
 
 /* Libraries can take turns at one address faster than we scan. */
-#define DOUBTS_AFTER_A_SWAP 3
+#define UNSTABLE_SCANS_AFTER_SWAP 3
 
 GArray *read_code_map(struct linux_view *view, struct guest_programs *programs, uint64_t mm)
 {
@@ -58,24 +58,24 @@ bool is_still_mapped(struct linux_view *view, uint64_t mm, const struct mapped_c
 	       !memcmp(found->data, &code->vma, sizeof(code->vma));
 }
 
-bool check_code_frames(struct linux_view *view, GArray *map, const struct sighting *seen)
+bool check_code_frames(struct linux_view *view, GArray *map, const struct sampled_process *sampled)
 {
 	struct guest_memory *memory = view->memory;
 	uint64_t kernel_root = memory->root;
 	bool are_same = true;
 
-	if (!seen->root)
+	if (!sampled->root)
 		return true;
-	guest_set_root(memory, seen->root, false);
-	for (size_t i = 0; memory->levels && i < seen->pages->len; i++) {
-		const struct code_page *page = &g_array_index(seen->pages, struct code_page, i);
+	guest_set_root(memory, sampled->root, false);
+	for (size_t i = 0; memory->levels && i < sampled->pages->len; i++) {
+		const struct code_page *page = &g_array_index(sampled->pages, struct code_page, i);
 		struct mapped_code *code = find_mapped_code(map, page->address);
 
 		if (!page->frame || view_frame(view, page->address) == page->frame)
 			continue;
 		are_same = false;
 		if (code)
-			code->doubts = 1;
+			code->unstable_scans = 1;
 	}
 	guest_set_root(memory, kernel_root, false);
 	return are_same;
@@ -91,8 +91,8 @@ static bool is_same_code(const struct mapped_code *a, const struct mapped_code *
 }
 
 /* Without a @program, the event says that the range's contents are unknown. */
-static void tell(GArray *events, uint32_t pid, uint64_t time_ns, const struct vma *vma,
-		 const struct guest_program *program)
+static void add_event(GArray *events, uint32_t pid, uint64_t time_ns, const struct vma *vma,
+		      const struct guest_program *program)
 {
 	struct process_event event = { PROCESS_MAPS, pid, .time_ns = time_ns,
 				       .mapping = { .start = vma->start, .end = vma->end } };
@@ -106,29 +106,30 @@ static void tell(GArray *events, uint32_t pid, uint64_t time_ns, const struct vm
 	g_array_append_val(events, event);
 }
 
-static void compare_one(const GArray *old, struct mapped_code *code, struct look_interval interval,
+static void compare_one(const GArray *old, struct mapped_code *code, struct scan_interval interval,
 			GArray *events)
 {
 	const struct vma *vma = &code->vma;
 	const struct mapped_code *before;
-	bool is_told = false;
+	bool is_reported = false;
 
 	for (size_t i = count_below(old, vma->start); (before = overlap_at(old, i, vma->end));
 	     i++) {
-		unsigned int doubts = is_same_code(before, code) ? MAX(before->doubts, 1) - 1 :
-								   DOUBTS_AFTER_A_SWAP;
+		unsigned int unstable_scans = is_same_code(before, code) ?
+						      MAX(before->unstable_scans, 1) - 1 :
+						      UNSTABLE_SCANS_AFTER_SWAP;
 
-		code->doubts = MAX(code->doubts, doubts);
-		is_told = !before->doubts && before->vma.start <= vma->start &&
-			  before->vma.end >= vma->end;
+		code->unstable_scans = MAX(code->unstable_scans, unstable_scans);
+		is_reported = !before->unstable_scans && before->vma.start <= vma->start &&
+			      before->vma.end >= vma->end;
 	}
-	if (code->doubts)
-		tell(events, interval.pid, interval.first_sample_ns, vma, NULL);
-	else if (!is_told)
-		tell(events, interval.pid, interval.from_ns, vma, code->program);
+	if (code->unstable_scans)
+		add_event(events, interval.pid, interval.first_sample_ns, vma, NULL);
+	else if (!is_reported)
+		add_event(events, interval.pid, interval.from_ns, vma, code->program);
 }
 
-void compare_code_maps(const GArray *old, GArray *new, struct look_interval interval,
+void compare_code_maps(const GArray *old, GArray *new, struct scan_interval interval,
 		       GArray *events)
 {
 	for (size_t i = 0; i < new->len; i++)
@@ -137,6 +138,6 @@ void compare_code_maps(const GArray *old, GArray *new, struct look_interval inte
 		const struct vma *vma = &mapped_code_at(old, i)->vma;
 
 		if (!overlap_at(new, count_below(new, vma->start), vma->end))
-			tell(events, interval.pid, interval.first_sample_ns, vma, NULL);
+			add_event(events, interval.pid, interval.first_sample_ns, vma, NULL);
 	}
 }

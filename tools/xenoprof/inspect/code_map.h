@@ -4,14 +4,14 @@
 #define XENOPROF_INSPECT_CODE_MAP_H
 
 #include "inspect/programs.h"
-#include "inspect/sightings.h"
+#include "inspect/sampled_processes.h"
 #include "session/processes.h"
 
 struct mapped_code {
 	struct vma vma;
 	struct guest_program *program; /* Or NULL. */
 	/* Other code was mapped here, so this mapping names no sample for this many more scans. */
-	unsigned int doubts;
+	unsigned int unstable_scans;
 };
 
 /* Returns an array of struct mapped_code, sorted by address; or NULL if it cannot be read now. */
@@ -32,10 +32,10 @@ bool is_still_mapped(struct linux_view *view, uint64_t mm, const struct mapped_c
  * if it was in the frame that is mapped there now.  Returns whether all samples were.  A mapping
  * with a sample that was not is marked unstable in @map, which may be NULL.
  */
-bool check_code_frames(struct linux_view *view, GArray *map, const struct sighting *seen);
+bool check_code_frames(struct linux_view *view, GArray *map, const struct sampled_process *sampled);
 
 /* The time between two scans, during which the mappings changed. */
-struct look_interval {
+struct scan_interval {
 	uint32_t pid;
 	uint64_t from_ns; /* The previous scan. */
 	uint64_t first_sample_ns; /* The first sample that the previous scan did not check. */
@@ -44,7 +44,7 @@ struct look_interval {
 /*
  * Appends process events for the differences, and sets unstable_scans in @new.  @old may be NULL.
  */
-void compare_code_maps(const GArray *old, GArray *new, struct look_interval interval,
+void compare_code_maps(const GArray *old, GArray *new, struct scan_interval interval,
 		       GArray *events);
 
 #endif

@@ -7,40 +7,40 @@
 #ifndef XENOPROF_INSPECT_INSPECTOR_H
 #define XENOPROF_INSPECT_INSPECTOR_H
 
-#include "inspect/census.h"
+#include "inspect/process_scanner.h"
 
 struct inspector_options {
 	struct guest_memory *memories[2]; /* One for each thread.  The inspector owns them. */
 	struct guest_kernel kernel;
 	uint32_t nr_vcpus;
 	bool is_own_domain;
-	int news_fd; /* An eventfd, written when a job is done. */
+	int notify_fd; /* An eventfd, written when a job is done. */
 };
 
 /*
  * One scan and its results.  The inspector makes the first job itself, with only loads or failure.
  */
-struct errand {
-	struct census_look look;
+struct inspector_job {
+	struct process_scan scan;
 	uint64_t until_ns; /* The end of the batch. */
-	int64_t given_us;
+	int64_t submitted_us;
 	char *sysroot; /* Or NULL. */
 
 	struct task_loads *loads;
 	GPtrArray *tables; /* For each of scan.programs, from read_guest_program(). */
-	char *trouble; /* Why the inspector gave up, with no remedy; or NULL. */
+	char *failure; /* Why the inspector gave up, with no remedy; or NULL. */
 };
 
-struct errand *errand_create(void);
-void errand_destroy(struct errand *errand);
+struct inspector_job *inspector_job_create(void);
+void inspector_job_destroy(struct inspector_job *job);
 
 struct inspector *inspector_start(const struct inspector_options *options);
 void inspector_stop(struct inspector *inspector);
 
 /* Jobs complete in the order in which they were submitted. */
-void inspector_give(struct inspector *inspector, struct errand *errand);
+void inspector_submit(struct inspector *inspector, struct inspector_job *job);
 
 /* Returns NULL if no job is done. */
-struct errand *inspector_take(struct inspector *inspector);
+struct inspector_job *inspector_collect(struct inspector *inspector);
 
 #endif

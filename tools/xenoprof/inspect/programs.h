@@ -13,7 +13,7 @@ struct guest_program {
 	struct cached_file file;
 	struct image *image;
 	struct code_segments code;
-	bool are_names_ordered, are_rules_ordered;
+	bool are_names_requested, are_rules_requested;
 };
 
 /* With @is_own_domain, the programs' paths can be opened on this machine. */

@@ -11,7 +11,7 @@
 #define MAX_CGROUP_NAME 255
 #define MAX_NAMESPACE_DEPTH 32
 
-bool is_same_life(struct linux_view *view, struct task_place at, struct life_id id)
+bool is_same_process(struct linux_view *view, struct task_place at, struct process_identity id)
 {
 	/* The idle tasks' three numbers are all 0, like memory that cannot be read. */
 	return view_field(view, at.leader, TASK_LEADER) &&

@@ -6,7 +6,7 @@
 #include "inspect/view.h"
 
 /* Identifies one process uniquely, from one exec to the next. */
-struct life_id {
+struct process_identity {
 	uint64_t pid, started, execs;
 };
 
@@ -16,7 +16,7 @@ struct task_place {
 };
 
 /* Whether the process @id is still at @at, and is not in the middle of an exec. */
-bool is_same_life(struct linux_view *view, struct task_place at, struct life_id id);
+bool is_same_process(struct linux_view *view, struct task_place at, struct process_identity id);
 
 char *read_process_name(struct linux_view *view, uint64_t leader);
 

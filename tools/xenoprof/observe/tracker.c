@@ -7,10 +7,10 @@
 #include "util/pace.h"
 
 /* After a scan that failed or found nothing new, wait this many times its CPU time. */
-#define REST_FACTOR 20
+#define BACKOFF_FACTOR 20
 
 /* One failure can be bad luck, since the guest keeps running while it is read. */
-#define FAILURES_BELIEVED 2
+#define FAILURE_THRESHOLD 2
 
 #define MAX_DOMAIN_IMAGES 16384
 
@@ -28,16 +28,16 @@ struct tracker {
 	char *note;
 
 	GHashTable *modules;
-	GHashTable *recalled; /* From the cache, until the real modules are first scanned. */
-	uint64_t modules_seen_ns;
+	GHashTable *cached_modules; /* From the cache, until the real modules are first scanned. */
+	uint64_t modules_scanned_ns;
 	unsigned int failures;
-	bool has_news; /* Something was read that the cache lacks. */
+	bool is_cache_stale; /* Something was read that the cache lacks. */
 
 	/* Limited, so that a guest cannot fill our memory or a session. */
-	size_t bytes_told, images_told;
+	size_t bytes_reported, images_reported;
 };
 
-#define tell(tracker, what, ...) \
+#define call_listener(tracker, what, ...) \
 	(tracker)->options.listener->what((tracker)->options.owner, ##__VA_ARGS__)
 
 struct tracker *tracker_create(const struct domain *domain, const struct tracker_options *options)
@@ -59,7 +59,7 @@ void tracker_destroy(struct tracker *tracker)
 	image_unref(tracker->main);
 	image_unref(tracker->live);
 	g_hash_table_unref(tracker->modules);
-	g_clear_pointer(&tracker->recalled, g_hash_table_unref);
+	g_clear_pointer(&tracker->cached_modules, g_hash_table_unref);
 	g_free(tracker->note);
 	g_free(tracker->cache_name);
 	g_free(tracker);
@@ -73,18 +73,18 @@ static void set_note(struct tracker *tracker, const GError *reason)
 		return;
 	g_free(tracker->note);
 	tracker->note = g_strdup(note);
-	tell(tracker, set_note, note);
+	call_listener(tracker, set_note, note);
 }
 
 static bool is_over_budget(const struct tracker *tracker)
 {
-	return tracker->bytes_told > MAX_DOMAIN_SYMBOL_BYTES ||
-	       tracker->images_told > MAX_DOMAIN_IMAGES;
+	return tracker->bytes_reported > MAX_DOMAIN_SYMBOL_BYTES ||
+	       tracker->images_reported > MAX_DOMAIN_IMAGES;
 }
 
 void tracker_renew_allowance(struct tracker *tracker)
 {
-	tracker->bytes_told = tracker->images_told = 0;
+	tracker->bytes_reported = tracker->images_reported = 0;
 }
 
 static void find_rules(struct tracker *tracker, struct image *image)
@@ -99,7 +99,7 @@ static void find_rules(struct tracker *tracker, struct image *image)
 	if (image->kind == IMAGE_MAIN)
 		image->orc = observer->kernel.orc;
 	if (observer->ops->read_rules && observer->ops->read_rules(observer, image))
-		tracker->has_news = true;
+		tracker->is_cache_stale = true;
 	else if ((file = finder_find(tracker->options.choices->finder, &wanted, NULL)))
 		orc_from_file(image, file, image_bias(image, file, &tracker->facts));
 	if (tracker->options.cache)
@@ -107,7 +107,7 @@ static void find_rules(struct tracker *tracker, struct image *image)
 }
 
 /* Returns false if the domain has reached its limit of symbols or images. */
-static bool tell_image(struct tracker *tracker, struct image *image, uint64_t from_ns)
+static bool report_image(struct tracker *tracker, struct image *image, uint64_t from_ns)
 {
 	g_autoptr(GError) reason = NULL;
 
@@ -118,10 +118,10 @@ static bool tell_image(struct tracker *tracker, struct image *image, uint64_t fr
 		find_rules(tracker, image);
 	pace();
 
-	tracker->bytes_told +=
+	tracker->bytes_reported +=
 		symtab_bytes(image->table) +
 		(image->rules ? image->rules->len * sizeof(struct unwind_rule) / 2 : 0);
-	tracker->images_told++;
+	tracker->images_reported++;
 	if (is_over_budget(tracker)) {
 		set_error(&reason, ERROR_FAILED,
 			  "it has more symbols than a session takes of one domain");
@@ -129,7 +129,7 @@ static bool tell_image(struct tracker *tracker, struct image *image, uint64_t fr
 		return false;
 	}
 	image->from_ns = from_ns;
-	tell(tracker, found_image, image);
+	call_listener(tracker, found_image, image);
 	return true;
 }
 
@@ -139,20 +139,20 @@ static void end_main_image(struct tracker *tracker, uint64_t time_ns)
 
 	g_clear_pointer(&tracker->live, image_unref);
 	if (image)
-		tell(tracker, lost_image, image, time_ns);
+		call_listener(tracker, lost_image, image, time_ns);
 }
 
 /*
  * Prefers the user's file if it matches, then the running kernel's symbols, then a file of its
  * build.
  */
-static struct image *choose_main_image(struct tracker *tracker, GError **misfit)
+static struct image *choose_main_image(struct tracker *tracker, GError **mismatch)
 {
 	const struct tracker_options *options = &tracker->options;
 	const struct placement chosen = { .found_by = tracker->is_xen ? "--xen" : "--vmlinux",
 					  .force = options->choices->force };
 	struct image *image =
-		options->file ? place_file(options->file, &tracker->facts, chosen, misfit) : NULL;
+		options->file ? place_file(options->file, &tracker->facts, chosen, mismatch) : NULL;
 
 	if (image)
 		return image;
@@ -160,7 +160,7 @@ static struct image *choose_main_image(struct tracker *tracker, GError **misfit)
 			       find_and_place(options->choices->finder, &tracker->facts);
 }
 
-static struct image *recall(struct tracker *tracker)
+static struct image *load_from_cache(struct tracker *tracker)
 {
 	struct observer *observer = &tracker->options.observer;
 	struct cached_kernel kernel;
@@ -174,7 +174,7 @@ static struct image *recall(struct tracker *tracker)
 	observer->layout = kernel.layout;
 	if (observer->ops->recognise(observer, &kernel.facts)) {
 		image = g_steal_pointer(&kernel.main);
-		tracker->recalled = g_steal_pointer(&kernel.modules);
+		tracker->cached_modules = g_steal_pointer(&kernel.modules);
 		tracker->facts = kernel.facts;
 		kernel.facts = (struct kernel_facts){};
 	}
@@ -191,26 +191,26 @@ static struct image *read_live(struct tracker *tracker, GError **error)
 	observer->layout = (struct module_layout){};
 	file = observer->ops->identify(observer, &tracker->facts, error);
 	pace();
-	tracker->has_news = true;
+	tracker->is_cache_stale = true;
 	return file ? place_file(file, &tracker->facts,
 				 (struct placement){ .found_by = FOUND_LIVE, .is_live = true },
 				 NULL) :
 		      NULL;
 }
 
-static void identify(struct tracker *tracker, GError **misfit)
+static void identify(struct tracker *tracker, GError **mismatch)
 {
 	struct kernel_facts *facts = &tracker->facts;
 	const struct kernel_facts before = { .syscall_entry = facts->syscall_entry,
 					     .is_pv = facts->is_pv };
-	g_autoptr(GError) reason = NULL, unfit = NULL;
+	g_autoptr(GError) reason = NULL, file_error = NULL;
 	g_autoptr(Image) live = NULL, image = NULL;
 	bool is_first = !tracker->attempts++;
 
 	kernel_facts_clear(facts);
 	*facts = before;
-	g_clear_pointer(&tracker->recalled, g_hash_table_unref);
-	live = (is_first ? recall(tracker) : NULL) ?: read_live(tracker, &reason);
+	g_clear_pointer(&tracker->cached_modules, g_hash_table_unref);
+	live = (is_first ? load_from_cache(tracker) : NULL) ?: read_live(tracker, &reason);
 	tracker->is_identified = live || !tracker->options.observer.ops->is_guest;
 
 	/* A guest may be booting, so the image chosen for it so far is provisional. */
@@ -223,13 +223,13 @@ static void identify(struct tracker *tracker, GError **misfit)
 	end_main_image(tracker, tracker->kernel_since_ns);
 	tracker->live = g_steal_pointer(&live);
 
-	tell(tracker, found_facts, facts);
-	image = choose_main_image(tracker, &unfit);
-	set_note(tracker, unfit ?: image ? NULL : reason);
-	if (image && tell_image(tracker, image, tracker->kernel_since_ns))
+	call_listener(tracker, found_facts, facts);
+	image = choose_main_image(tracker, &file_error);
+	set_note(tracker, file_error ?: image ? NULL : reason);
+	if (image && report_image(tracker, image, tracker->kernel_since_ns))
 		tracker->main = g_steal_pointer(&image);
-	if (unfit)
-		g_propagate_error(misfit, g_steal_pointer(&unfit));
+	if (file_error)
+		g_propagate_error(mismatch, g_steal_pointer(&file_error));
 }
 
 /*
@@ -238,7 +238,7 @@ static void identify(struct tracker *tracker, GError **misfit)
  */
 static bool update_modules(struct tracker *tracker, GHashTable *loaded)
 {
-	uint64_t now = tell(tracker, read_clock);
+	uint64_t now = call_listener(tracker, read_clock);
 	GHashTableIter iterator;
 	void *identity, *value;
 	bool has_new = false;
@@ -250,25 +250,26 @@ static bool update_modules(struct tracker *tracker, GHashTable *loaded)
 		if (g_hash_table_contains(loaded, identity))
 			continue;
 		for (size_t i = 0; i < images->len; i++)
-			tell(tracker, lost_image, images->pdata[i], now);
+			call_listener(tracker, lost_image, images->pdata[i], now);
 		g_hash_table_iter_remove(&iterator);
 	}
 
 	g_hash_table_iter_init(&iterator, loaded);
 	while (g_hash_table_iter_next(&iterator, &identity, &value)) {
-		GPtrArray *images =
-			tracker->recalled ? g_hash_table_lookup(tracker->recalled, identity) : NULL;
+		GPtrArray *images = tracker->cached_modules ?
+					    g_hash_table_lookup(tracker->cached_modules, identity) :
+					    NULL;
 
 		if (g_hash_table_contains(tracker->modules, identity))
 			continue;
-		tracker->has_news |= !images;
+		tracker->is_cache_stale |= !images;
 		images = images ?: value;
 		for (size_t i = 0; i < images->len; i++)
-			tell_image(tracker, images->pdata[i], tracker->modules_seen_ns);
+			report_image(tracker, images->pdata[i], tracker->modules_scanned_ns);
 		g_hash_table_insert(tracker->modules, g_strdup(identity), g_ptr_array_ref(images));
 		has_new = true;
 	}
-	g_clear_pointer(&tracker->recalled, g_hash_table_unref);
+	g_clear_pointer(&tracker->cached_modules, g_hash_table_unref);
 	return has_new;
 }
 
@@ -277,16 +278,16 @@ static bool follow_modules(struct tracker *tracker)
 {
 	struct observer *observer = &tracker->options.observer;
 	g_autoptr(GHashTable) loaded = module_set_create();
-	uint64_t began_ns = tell(tracker, read_clock);
+	uint64_t began_ns = call_listener(tracker, read_clock);
 	g_autoptr(GError) reason = NULL;
 	bool is_gone = false, has_new;
 
-	if (observer->ops->list_modules(observer, tracker->recalled ?: tracker->modules, loaded,
-					&is_gone, &reason)) {
-		if (tracker->failures >= FAILURES_BELIEVED)
+	if (observer->ops->list_modules(observer, tracker->cached_modules ?: tracker->modules,
+					loaded, &is_gone, &reason)) {
+		if (tracker->failures >= FAILURE_THRESHOLD)
 			set_note(tracker, NULL);
 		tracker->failures = 0;
-	} else if (++tracker->failures < FAILURES_BELIEVED) {
+	} else if (++tracker->failures < FAILURE_THRESHOLD) {
 		return false;
 	} else {
 		g_hash_table_remove_all(loaded);
@@ -300,32 +301,32 @@ static bool follow_modules(struct tracker *tracker)
 		end_main_image(tracker, began_ns);
 		tracker->is_identified = false;
 		tracker->attempts = 0;
-		tracker->kernel_since_ns = tracker->modules_seen_ns;
+		tracker->kernel_since_ns = tracker->modules_scanned_ns;
 	}
-	tracker->modules_seen_ns = began_ns;
+	tracker->modules_scanned_ns = began_ns;
 	return has_new;
 }
 
-static void remember(struct tracker *tracker)
+static void store_in_cache(struct tracker *tracker)
 {
 	const struct observer *observer = &tracker->options.observer;
 
-	if (!tracker->options.cache || !tracker->has_news || !tracker->live || tracker->recalled ||
-	    is_over_budget(tracker))
+	if (!tracker->options.cache || !tracker->is_cache_stale || !tracker->live ||
+	    tracker->cached_modules || is_over_budget(tracker))
 		return;
 	table_pack(tracker->live->table);
 	kernel_cache_store(tracker->options.cache, tracker->cache_name, observer->wants_rules,
 			   &(struct cached_kernel){ tracker->facts, observer->kernel,
 						    observer->layout, tracker->live,
 						    tracker->modules });
-	tracker->has_news = false;
+	tracker->is_cache_stale = false;
 }
 
-struct look tracker_look(struct tracker *tracker, GError **misfit)
+struct kernel_scan tracker_scan(struct tracker *tracker, GError **mismatch)
 {
-	struct look look = { .began_ns = tell(tracker, read_clock) };
+	struct kernel_scan scan = { .began_ns = call_listener(tracker, read_clock) };
 	int64_t began_cpu_us = thread_time_us();
-	bool was_fruitful = false;
+	bool found_new = false;
 
 	if (is_over_budget(tracker)) {
 		g_autoptr(GHashTable) none = module_set_create();
@@ -333,18 +334,18 @@ struct look tracker_look(struct tracker *tracker, GError **misfit)
 		update_modules(tracker, none);
 	} else {
 		if (!tracker->is_identified) {
-			identify(tracker, misfit);
-			was_fruitful = tracker->is_identified;
+			identify(tracker, mismatch);
+			found_new = tracker->is_identified;
 		}
 		if (tracker->is_identified)
-			was_fruitful |= follow_modules(tracker);
-		remember(tracker);
+			found_new |= follow_modules(tracker);
+		store_in_cache(tracker);
 	}
 
-	look.lacks_symbols = tracker->note || !tracker->is_identified;
+	scan.lacks_symbols = tracker->note || !tracker->is_identified;
 	if (tracker->live)
-		look.landmarks = tracker->options.observer.kernel;
-	look.is_unsettled = !tracker->is_identified || tracker->failures;
-	look.rest_us = was_fruitful ? 0 : (thread_time_us() - began_cpu_us) * REST_FACTOR;
-	return look;
+		scan.landmarks = tracker->options.observer.kernel;
+	scan.is_unsettled = !tracker->is_identified || tracker->failures;
+	scan.delay_us = found_new ? 0 : (thread_time_us() - began_cpu_us) * BACKOFF_FACTOR;
+	return scan;
 }

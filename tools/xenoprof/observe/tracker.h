@@ -28,19 +28,19 @@ struct tracker_options {
 struct tracker *tracker_create(const struct domain *domain, const struct tracker_options *options);
 void tracker_destroy(struct tracker *tracker);
 
-struct look {
+struct kernel_scan {
 	uint64_t began_ns;
 	bool lacks_symbols; /* The kernel or its modules could not be named. */
 	bool is_unsettled; /* Another scan is worthwhile, even if no sample calls for it. */
 	struct guest_kernel landmarks; /* Zeroed, unless the kernel has been found. */
 	/* The wait before the next scan; long after a costly one that found nothing. */
-	int64_t rest_us;
+	int64_t delay_us;
 };
 
 /*
  * Reports whatever is new to the listener.  Sets @mismatch if the user's file is of another kernel.
  */
-struct look tracker_look(struct tracker *tracker, GError **misfit);
+struct kernel_scan tracker_scan(struct tracker *tracker, GError **mismatch);
 
 /* Resets the limit on how many of the domain's symbols may be reported. */
 void tracker_renew_allowance(struct tracker *tracker);

@@ -41,11 +41,11 @@ void admit(struct arbiter *arbiter, struct subscription *subscription)
 static bool settle_demand(struct arbiter *arbiter, struct subscription *subscription,
 			  GHashTable *passed_over, GError **error)
 {
-	struct prospects prospects = arbiter_prospects(arbiter);
+	struct source_candidates candidates = arbiter_candidates(arbiter);
 	struct demand *demand;
 
-	prospects.failed = passed_over ?: prospects.failed;
-	if (!(demand = demand_create(subscription->request, &prospects, error)))
+	candidates.failed = passed_over ?: candidates.failed;
+	if (!(demand = demand_create(subscription->request, &candidates, error)))
 		return false;
 	demand_unref(subscription->demand);
 	subscription->demand = demand;
@@ -74,12 +74,12 @@ static bool select_domains(struct arbiter *arbiter, struct subscription *subscri
 			   GError **error)
 {
 	const struct request *request = subscription->request;
-	bool are_named = subjects_are_named(&arbiter->subjects);
+	bool are_named = domain_table_is_named(&arbiter->domains);
 	g_autoptr(GPtrArray) present = NULL;
 
 	if (!are_named && !arbiter->platform->names_are_silent(arbiter->platform))
 		return true;
-	present = subjects_list_guests(&arbiter->subjects);
+	present = domain_table_list_guests(&arbiter->domains);
 	subscription->selection =
 		selection_create(present, request, subscription->choices, are_named ? error : NULL);
 	if (!subscription->selection)
@@ -87,7 +87,7 @@ static bool select_domains(struct arbiter *arbiter, struct subscription *subscri
 		       fail(error, STORE_IS_SILENT
 			    ", so no domain has a name; give their ids, or " STORE_REMEDY);
 
-	subscription_prepare(subscription, &arbiter->subjects);
+	subscription_prepare(subscription, &arbiter->domains);
 	subscription->state = CHECKS_FILES;
 	arbiter_prepare(arbiter, subscription);
 	return true;
@@ -113,7 +113,7 @@ static bool try_next_source(struct arbiter *arbiter, struct subscription *subscr
 {
 	g_autoptr(Demand) before = demand_ref(subscription->demand);
 
-	if (!before->is_flexible || arbiter_prospects(arbiter).running)
+	if (!before->is_flexible || arbiter_candidates(arbiter).running)
 		return false;
 	g_hash_table_add(passed_over, (void *)before->source);
 	if (!settle_demand(arbiter, subscription, passed_over, NULL) ||
@@ -125,7 +125,7 @@ static bool try_next_source(struct arbiter *arbiter, struct subscription *subscr
 				g_strdup(before->warnings->pdata[i]));
 	g_ptr_array_add(subscription->demand->warnings, g_strdup(failure->message));
 	subscription->nr_sessions--;
-	subscription_prepare(subscription, &arbiter->subjects);
+	subscription_prepare(subscription, &arbiter->domains);
 	g_ptr_array_remove_index(subscription->taps, 0);
 	return true;
 }
@@ -175,7 +175,7 @@ static bool advance(struct arbiter *arbiter, struct subscription *subscription, 
 	 */
 	if (!*error && present_tap(subscription) &&
 	    (tap_awaits_inspection(present_tap(subscription)) ||
-	     subjects_await_own_agent(&arbiter->subjects)))
+	     domain_table_awaits_own_agent(&arbiter->domains)))
 		return true;
 
 	return !*error && start(arbiter, subscription, error);

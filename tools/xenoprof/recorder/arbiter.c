@@ -9,14 +9,14 @@ void arbiter_init(struct arbiter *arbiter, struct platform *platform)
 	*arbiter = (struct arbiter){ .platform = platform,
 				     .subscriptions = g_ptr_array_new(),
 				     .failed = g_hash_table_new(NULL, NULL) };
-	subjects_init(&arbiter->subjects, platform);
-	sampler_init(&arbiter->sampler, &arbiter->subjects);
+	domain_table_init(&arbiter->domains, platform);
+	sampler_init(&arbiter->sampler, &arbiter->domains);
 }
 
 void arbiter_deinit(struct arbiter *arbiter)
 {
 	sampler_deinit(&arbiter->sampler);
-	subjects_deinit(&arbiter->subjects);
+	domain_table_deinit(&arbiter->domains);
 	g_hash_table_unref(arbiter->failed);
 	g_ptr_array_unref(arbiter->subscriptions);
 }
@@ -42,12 +42,13 @@ static const struct subscription *find_holder(const struct arbiter *arbiter)
 	return NULL;
 }
 
-struct prospects arbiter_prospects(const struct arbiter *arbiter)
+struct source_candidates arbiter_candidates(const struct arbiter *arbiter)
 {
 	const struct subscription *holder = find_holder(arbiter);
 
-	return (struct prospects){ arbiter->platform->backends,
-				   holder ? holder->demand->source : NULL, arbiter->failed };
+	return (struct source_candidates){ arbiter->platform->backends,
+					   holder ? holder->demand->source : NULL,
+					   arbiter->failed };
 }
 
 static void append_holder(GString *text, const struct subscription *holder)
@@ -113,8 +114,8 @@ static bool resample(struct arbiter *arbiter, struct boundary *boundary_ret, GEr
 
 static void gather_needs(struct arbiter *arbiter)
 {
-	for (size_t i = 0; i < arbiter->subjects.all->len; i++)
-		subject_at(&arbiter->subjects, i)->needs = (struct needs){};
+	for (size_t i = 0; i < arbiter->domains.all->len; i++)
+		host_domain_at(&arbiter->domains, i)->needs = (struct needs){};
 	for (size_t i = 0; i < arbiter->subscriptions->len; i++)
 		for (size_t j = 0; j < subscription_at(arbiter, i)->taps->len; j++)
 			tap_state_needs(tap_at(subscription_at(arbiter, i), j));
@@ -147,18 +148,18 @@ static bool make_room(struct arbiter *arbiter, GError **error)
 	struct room room = choose_room(arbiter);
 	bool has_changed = !arbiter->has_room || room.bytes != arbiter->ring_bytes;
 
-	for (size_t i = 0; i < arbiter->subjects.all->len; i++)
-		has_changed |= subject_at(&arbiter->subjects, i)->had_room !=
-			       subject_at(&arbiter->subjects, i)->needs.wants_samples;
+	for (size_t i = 0; i < arbiter->domains.all->len; i++)
+		has_changed |= host_domain_at(&arbiter->domains, i)->had_room !=
+			       host_domain_at(&arbiter->domains, i)->needs.wants_samples;
 	if (!has_changed)
 		return true;
 
 	room.unwanted = unwanted = g_hash_table_new(NULL, NULL);
-	for (size_t i = 0; i < arbiter->subjects.all->len; i++) {
-		struct subject *subject = subject_at(&arbiter->subjects, i);
+	for (size_t i = 0; i < arbiter->domains.all->len; i++) {
+		struct host_domain *host_domain = host_domain_at(&arbiter->domains, i);
 
-		if (!(subject->had_room = subject->needs.wants_samples))
-			g_hash_table_add(unwanted, GUINT_TO_POINTER(subject->domain->key));
+		if (!(host_domain->had_room = host_domain->needs.wants_samples))
+			g_hash_table_add(unwanted, GUINT_TO_POINTER(host_domain->domain->key));
 	}
 	arbiter->has_room = true;
 	arbiter->ring_bytes = room.bytes;
@@ -240,7 +241,7 @@ void arbiter_cut(struct arbiter *arbiter, struct subscription *subscription)
 {
 	struct boundary boundary = sampler_drain(&arbiter->sampler);
 
-	subscription_prepare(subscription, &arbiter->subjects);
+	subscription_prepare(subscription, &arbiter->domains);
 	subscription_begin(subscription, &arbiter->sampler, boundary);
 }
 
@@ -263,18 +264,19 @@ void arbiter_remove(struct arbiter *arbiter, struct subscription *subscription)
 		resample(arbiter, &(struct boundary){}, NULL);
 }
 
-static char *describe_trouble(const struct arbiter *arbiter, const GPtrArray *running)
+static char *describe_source_failure(const struct arbiter *arbiter, const GPtrArray *running)
 {
 	const struct sampler *sampler = &arbiter->sampler;
-	bool owes_rate = false, is_due = false;
+	bool expects_rate = false, is_due = false;
 
 	for (size_t i = 0; i < running->len; i++) {
 		const struct subscription *subscription = running->pdata[i];
 
 		is_due |= !subscription->is_paused && subscription->demand->source;
-		owes_rate |= !subscription->is_paused && demand_owes_rate(subscription->demand);
+		expects_rate |=
+			!subscription->is_paused && demand_expects_rate(subscription->demand);
 	}
-	if (owes_rate && sampler->starved_cpus)
+	if (expects_rate && sampler->starved_cpus)
 		return g_strdup_printf("fell far below its rate on %u of %u CPUs",
 				       sampler->starved_cpus, sampler->cpus);
 	if (is_due && sampler->drained.time_ns > sampler->ran_ns + SOURCE_WAIT_NS)
@@ -291,7 +293,8 @@ static GHashTable *find_other_source(struct arbiter *arbiter, const GPtrArray *r
 {
 	g_autoptr(GHashTable) demands =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)demand_unref);
-	struct prospects prospects = { arbiter->platform->backends, NULL, arbiter->failed };
+	struct source_candidates candidates = { arbiter->platform->backends, NULL,
+						arbiter->failed };
 
 	g_hash_table_add(arbiter->failed, (void *)failed);
 	for (size_t i = 0; i < running->len; i++) {
@@ -301,19 +304,19 @@ static GHashTable *find_other_source(struct arbiter *arbiter, const GPtrArray *r
 		if (!subscription->demand->source)
 			continue;
 		if (subscription->demand->is_flexible)
-			demand = demand_create(subscription->request, &prospects, NULL);
+			demand = demand_create(subscription->request, &candidates, NULL);
 		if (!demand || demand->backend != arbiter->sampler.backend) {
 			g_hash_table_remove(arbiter->failed, failed);
 			return NULL;
 		}
-		prospects.running = demand->source;
+		candidates.running = demand->source;
 		g_hash_table_insert(demands, subscription, g_steal_pointer(&demand));
 	}
 	return g_steal_pointer(&demands);
 }
 
-static void give_way(struct arbiter *arbiter, const GPtrArray *running, GHashTable *demands,
-		     const struct source *failed)
+static void switch_source(struct arbiter *arbiter, const GPtrArray *running, GHashTable *demands,
+			  const struct source *failed)
 {
 	g_autoptr(GError) failure = NULL;
 	struct boundary boundary;
@@ -340,7 +343,7 @@ static void give_way(struct arbiter *arbiter, const GPtrArray *running, GHashTab
 			subscription_fail(subscription, g_error_copy(failure));
 		} else if (subscription->demand->source) {
 			subscription->failed_source = failed;
-			subscription_prepare(subscription, &arbiter->subjects);
+			subscription_prepare(subscription, &arbiter->domains);
 			subscription_begin(subscription, &arbiter->sampler, boundary);
 		}
 	}
@@ -355,11 +358,11 @@ static void give_way(struct arbiter *arbiter, const GPtrArray *running, GHashTab
 static void watch_source(struct arbiter *arbiter)
 {
 	g_autoptr(GPtrArray) running = list_running(arbiter);
-	g_autofree char *trouble = describe_trouble(arbiter, running);
+	g_autofree char *reason = describe_source_failure(arbiter, running);
 	g_autoptr(GHashTable) demands = NULL;
 	const struct source *source;
 
-	if (!trouble || arbiter->has_warned_of_source)
+	if (!reason || arbiter->has_warned_of_source)
 		return;
 	arbiter->has_warned_of_source = true;
 	source = find_holder(arbiter)->demand->source;
@@ -374,20 +377,20 @@ static void watch_source(struct arbiter *arbiter)
 		warning = g_strdup_printf(
 			"after %.0f s the source %s %s; %s",
 			(arbiter->sampler.drained.time_ns - tap->setup.epoch_ns) / 1e9,
-			source->name, trouble,
+			source->name, reason,
 			demands ? "the next session has another" : "see \"xenoprof doctor\"");
 		tap_warn(tap, warning);
 	}
 	if (demands)
-		give_way(arbiter, running, demands, source);
+		switch_source(arbiter, running, demands, source);
 }
 
 /* Tries at most once for each drain. */
-static void restart_if_lapsed(struct arbiter *arbiter)
+static void restart_if_needed(struct arbiter *arbiter)
 {
 	bool has_warned = arbiter->has_warned_of_source;
 
-	if (!arbiter->sampler.has_lapsed ||
+	if (!arbiter->sampler.needs_restart ||
 	    arbiter->retried_batch == arbiter->sampler.drained.batch)
 		return;
 	if (!resample(arbiter, &(struct boundary){}, NULL))
@@ -409,29 +412,29 @@ void arbiter_watch(struct arbiter *arbiter)
 			 sampler_now(sampler) >= subscription->deadline_ns)
 			arbiter_end(arbiter, subscription);
 	}
-	restart_if_lapsed(arbiter);
+	restart_if_needed(arbiter);
 	watch_source(arbiter);
 }
 
-static struct xenoprof2_terms describe_terms(const struct arbiter *arbiter,
-					     const struct subscription *holder)
+static struct xenoprof2_terms describe_invitation(const struct arbiter *arbiter,
+						  const struct subscription *holder)
 {
-	struct xenoprof2_terms terms = {};
+	struct xenoprof2_terms invitation = {};
 	struct sampling sampling;
 
 	if (!holder)
-		return terms;
+		return invitation;
 
 	/* The oldest subscriber's events are the host's first. */
 	merge(arbiter, true, &sampling);
-	terms.rate = demand_rate(holder->demand) ? sampling.rate : 0;
-	g_strlcpy(terms.source, holder->demand->source->name, sizeof(terms.source));
+	invitation.rate = demand_rate(holder->demand) ? sampling.rate : 0;
+	g_strlcpy(invitation.source, holder->demand->source->name, sizeof(invitation.source));
 	for (size_t i = 0; i < holder->demand->specs->len; i++) {
-		g_strlcat(terms.events, i ? "\n" : "", sizeof(terms.events));
-		g_strlcat(terms.events, event_at(holder->demand->specs, i)->name,
-			  sizeof(terms.events));
+		g_strlcat(invitation.events, i ? "\n" : "", sizeof(invitation.events));
+		g_strlcat(invitation.events, event_at(holder->demand->specs, i)->name,
+			  sizeof(invitation.events));
 	}
-	return terms;
+	return invitation;
 }
 
 void arbiter_meet_needs(struct arbiter *arbiter)
@@ -449,8 +452,8 @@ void arbiter_meet_needs(struct arbiter *arbiter)
 		sampler_close(sampler);
 		arbiter->has_room = false;
 		for (struct backend **backend = arbiter->platform->backends; *backend; backend++)
-			if ((*backend)->ops->rest)
-				(*backend)->ops->rest(*backend);
+			if ((*backend)->ops->unload)
+				(*backend)->ops->unload(*backend);
 		return;
 	}
 
@@ -459,6 +462,7 @@ void arbiter_meet_needs(struct arbiter *arbiter)
 		return;
 	if (runs)
 		make_room(arbiter, NULL);
-	subjects_meet_needs(&arbiter->subjects, sampler->backend,
-			    describe_terms(arbiter, find_holder(arbiter)), sampler_now(sampler));
+	domain_table_meet_needs(&arbiter->domains, sampler->backend,
+				describe_invitation(arbiter, find_holder(arbiter)),
+				sampler_now(sampler));
 }

@@ -11,7 +11,7 @@
 
 struct arbiter {
 	struct platform *platform;
-	struct subjects subjects;
+	struct domain_table domains;
 	struct sampler sampler;
 	GPtrArray *subscriptions; /* The oldest first. */
 	GHashTable *failed; /* The sources that have stopped working. */
@@ -32,7 +32,7 @@ static inline struct subscription *subscription_at(const struct arbiter *arbiter
 }
 
 /* The sources that a subscriber which does not run yet can choose from. */
-struct prospects arbiter_prospects(const struct arbiter *arbiter);
+struct source_candidates arbiter_candidates(const struct arbiter *arbiter);
 
 /* Fails, and names the other subscriber, if that uses a source which rules out @subscription's. */
 bool arbiter_check_source(const struct arbiter *arbiter, const struct subscription *subscription,

@@ -45,12 +45,12 @@ static void G_GNUC_PRINTF(2, 3) refuse(struct client *client, const char *format
 }
 
 /* @final_report is the body of the subscriber's PACKET_DONE, or NULL if the subscriber has died. */
-static void remove_subscription(struct clients *clients, struct client *owner, json_t *last_word)
+static void remove_subscription(struct clients *clients, struct client *owner, json_t *final_report)
 {
 	struct subscription *subscription = g_steal_pointer(&owner->subscription);
-	const char *failure = json_string_value(json_object_get(last_word, "error"));
+	const char *failure = json_string_value(json_object_get(final_report, "error"));
 
-	json_object_update(subscription->last_status, last_word);
+	json_object_update(subscription->last_status, final_report);
 	for (size_t i = 0; i < clients->all->len; i++) {
 		struct client *client = client_at(clients, i);
 
@@ -58,7 +58,7 @@ static void remove_subscription(struct clients *clients, struct client *owner, j
 			continue;
 		if (failure)
 			refuse(client, "%s", failure);
-		else if (last_word && subscription->last_status)
+		else if (final_report && subscription->last_status)
 			answer(client, json_incref(subscription->last_status));
 		else
 			refuse(client,
@@ -122,7 +122,7 @@ static void serve_subscriber(struct clients *clients, struct client *client,
 			     const struct packet *packet)
 {
 	struct subscription *subscription = client->subscription;
-	json_auto_t *last_word = NULL;
+	json_auto_t *final_report = NULL;
 
 	switch (packet->header.type) {
 	case PACKET_SYNCED:
@@ -143,7 +143,7 @@ static void serve_subscriber(struct clients *clients, struct client *client,
 		end(clients, subscription);
 		break;
 	case PACKET_DONE:
-		remove_subscription(clients, client, last_word = packet_json(packet));
+		remove_subscription(clients, client, final_report = packet_json(packet));
 		answer(client, json_object());
 		break;
 	}
@@ -156,7 +156,7 @@ static bool is_present(const struct subscription *subscription)
 }
 
 /* Finds the recording of @command, or for "" the one that a user most likely means; or NULL. */
-static struct subscription *find_meant(const struct arbiter *arbiter, const char *command)
+static struct subscription *find_target(const struct arbiter *arbiter, const char *command)
 {
 	struct subscription *best = NULL;
 	int best_rank = 0;
@@ -177,16 +177,16 @@ static struct subscription *find_meant(const struct arbiter *arbiter, const char
 	return best;
 }
 
-static json_t *whole_status(const struct arbiter *arbiter, const struct subscription *meant)
+static json_t *whole_status(const struct arbiter *arbiter, const struct subscription *target)
 {
-	json_t *status = meant ? subscription_status(meant, &arbiter->sampler) : json_object();
+	json_t *status = target ? subscription_status(target, &arbiter->sampler) : json_object();
 	json_t *all = json_array();
 
 	for (size_t i = 0; i < arbiter->subscriptions->len; i++)
 		if (is_present(subscription_at(arbiter, i)))
 			json_array_append_new(all, subscription_status(subscription_at(arbiter, i),
 								       &arbiter->sampler));
-	json_set(status, "running", json_boolean(meant));
+	json_set(status, "running", json_boolean(target));
 	json_set(status, "recorder_pid", json_integer(getpid()));
 	json_set(status, "subscribers", all);
 	return status;
@@ -234,7 +234,7 @@ static void control(struct clients *clients, struct client *client, const struct
 	g_autofree char *command = packet_text(packet);
 	enum packet_type type = packet->header.type;
 
-	client->awaited = find_meant(clients->arbiter, command);
+	client->awaited = find_target(clients->arbiter, command);
 	if (type == PACKET_STATUS || !client->awaited) {
 		catch_up(clients);
 		answer(client, whole_status(clients->arbiter, client->awaited));

@@ -24,43 +24,43 @@ static uint64_t held_until(const struct arbiter *arbiter, const struct batch *ba
 	struct platform *platform = arbiter->platform;
 	const struct tap *tap;
 
-	if (!subjects_are_named(&arbiter->subjects) && !platform->names_are_silent(platform))
+	if (!domain_table_is_named(&arbiter->domains) && !platform->names_are_silent(platform))
 		return batch->until_ns + NAME_HOLD_NS;
 	for_each_tap(tap, arbiter) if (tap_holds_back(tap, batch)) return batch->until_ns +
 		AGENT_HOLD_NS;
 	return 0;
 }
 
-static void pass_gains(struct arbiter *arbiter, const struct batch *batch,
-		       const struct yield *yield)
+static void pass_counts(struct arbiter *arbiter, const struct batch *batch,
+			const struct domain_delta *delta)
 {
-	struct subject *subject = find_subject(&arbiter->subjects, yield->key);
+	struct host_domain *host_domain = find_host_domain(&arbiter->domains, delta->key);
 	struct tap *tap;
 
-	for_each_tap(tap, arbiter) tap_gain(tap, batch, yield);
+	for_each_tap(tap, arbiter) tap_add_counts(tap, batch, delta);
 	for (size_t i = 0; i < arbiter->subscriptions->len; i++)
 		if (subscription_at(arbiter, i)->meter)
-			meter_gain(subscription_at(arbiter, i)->meter, batch, yield);
-	if (subject && yield->is_denied)
-		subject->is_denied = true;
-	if (subject && yield->is_last)
-		subjects_note_gone(&arbiter->subjects, subject);
+			meter_add_counts(subscription_at(arbiter, i)->meter, batch, delta);
+	if (host_domain && delta->is_denied)
+		host_domain->is_denied = true;
+	if (host_domain && delta->is_last)
+		domain_table_note_gone(&arbiter->domains, host_domain);
 }
 
 /* Returns whether @delta has more samples. */
 static bool pass_samples(struct delivery *delivery, struct arbiter *arbiter,
-			 const struct batch *batch, const struct yield *yield, bool sheds)
+			 const struct batch *batch, const struct domain_delta *delta, bool sheds)
 {
-	struct records records = { batch, MAX(delivery->offset, yield->begin), .sheds = sheds };
+	struct records records = { batch, MAX(delivery->offset, delta->begin), .sheds = sheds };
 	struct tap *tap;
 
-	records.end = yield->end - records.begin <= BYTES_AT_A_TIME ? yield->end : records.begin;
-	while (records.end < yield->end && records.end - records.begin < BYTES_AT_A_TIME)
+	records.end = delta->end - records.begin <= BYTES_AT_A_TIME ? delta->end : records.begin;
+	while (records.end < delta->end && records.end - records.begin < BYTES_AT_A_TIME)
 		records.end += record_at(batch, records.end)->record.size;
 	if (records.end > records.begin)
-		for_each_tap(tap, arbiter) tap_take(tap, yield->key, records);
+		for_each_tap(tap, arbiter) tap_take(tap, delta->key, records);
 	delivery->offset = records.end;
-	return records.end < yield->end;
+	return records.end < delta->end;
 }
 
 /* Returns whether the batch was finished by @until_ns. */
@@ -75,8 +75,8 @@ static bool pass_batch(struct delivery *delivery, struct arbiter *arbiter,
 		*delivery = (struct delivery){ .is_begun = true, .batch = batch->number };
 		for_each_tap(tap, arbiter) tap_open_batch(tap, batch);
 	}
-	while (delivery->yield < batch->yields->len) {
-		const struct yield *yield = yield_at(batch, delivery->yield);
+	while (delivery->delta < batch->deltas->len) {
+		const struct domain_delta *delta = delta_at(batch, delivery->delta);
 
 		/* Check the clock rarely, since reading it can take a system call. */
 		if (delivery->offset - checked_at >= BYTES_AT_A_TIME) {
@@ -84,11 +84,11 @@ static bool pass_batch(struct delivery *delivery, struct arbiter *arbiter,
 			if ((now_ns = sampler_now(&arbiter->sampler)) >= until_ns)
 				return false;
 		}
-		if (pass_samples(delivery, arbiter, batch, yield,
+		if (pass_samples(delivery, arbiter, batch, delta,
 				 now_ns > batch->until_ns + SHED_AFTER_NS))
 			continue;
-		pass_gains(arbiter, batch, yield);
-		delivery->yield++;
+		pass_counts(arbiter, batch, delta);
+		delivery->delta++;
 	}
 	for_each_tap(tap, arbiter) tap_close_batch(tap, batch);
 	for (size_t i = 0; i < arbiter->subscriptions->len; i++)

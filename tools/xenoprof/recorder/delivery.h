@@ -9,7 +9,7 @@
 struct delivery {
 	bool is_begun;
 	uint64_t batch; /* The batch's number, if is_begun. */
-	size_t yield;
+	size_t delta;
 	uint32_t offset;
 };
 

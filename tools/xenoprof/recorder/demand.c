@@ -14,7 +14,7 @@
 /* The state while a demand is being resolved. */
 struct choice {
 	const struct request *request;
-	const struct prospects *prospects;
+	const struct source_candidates *candidates;
 	struct demand *demand;
 	const struct source *named; /* NULL for "auto". */
 	struct backend *backend; /* The named source's, or else the best. */
@@ -76,7 +76,7 @@ static const struct source *find_source(struct backend *const *backends, const c
 
 static bool choose_backend(struct choice *choice, GError **error)
 {
-	struct backend *const *backends = choice->prospects->backends;
+	struct backend *const *backends = choice->candidates->backends;
 
 	choice->named = find_source(backends, choice->request->source, NULL, &choice->backend);
 	if (!choice->named) {
@@ -90,13 +90,13 @@ static bool choose_backend(struct choice *choice, GError **error)
 
 static bool has_failed(const struct choice *choice, const struct source *source)
 {
-	return g_hash_table_contains(choice->prospects->failed, source);
+	return g_hash_table_contains(choice->candidates->failed, source);
 }
 
 /* "auto" joins the source that runs, and else takes counters only if they do no harm. */
 static bool prefers_cycles(struct choice *choice)
 {
-	const struct source *running = choice->prospects->running;
+	const struct source *running = choice->candidates->running;
 	const struct source *source = choice->counting ? counting_source(choice->counting) : NULL;
 	struct xenoprof2_pmu *pmu = &choice->demand->pmu;
 	g_autoptr(GError) reason = NULL;
@@ -124,10 +124,10 @@ static bool parse(struct choice *choice, GError **error)
 	char *const *lists =
 		choice->request->events ?:
 			(char *[]){ prefers_cycles(choice) ? "cycles" : CLOCK_EVENT, NULL };
-	g_autoptr(GArray) blind = parse_events(lists, &demand->pmu, NULL);
+	g_autoptr(GArray) without_pmu = parse_events(lists, &demand->pmu, NULL);
 
 	if (choice->counting && demand->pmu.state == XENOPROF2_PMU_ABSENT &&
-	    !(blind && event_at(blind, 0)->is_clock))
+	    !(without_pmu && event_at(without_pmu, 0)->is_clock))
 		choice->counting->ops->get_pmu(choice->counting, &demand->pmu);
 	return (demand->specs = parse_events(lists, &demand->pmu, error));
 }
@@ -140,7 +140,7 @@ static bool fail_on_clock(GError **error)
 
 static bool choose_timer(struct choice *choice, GError **error)
 {
-	const struct source *running = choice->prospects->running;
+	const struct source *running = choice->candidates->running;
 	const char *reason = "none is left that works";
 	struct demand *demand = choice->demand;
 
@@ -148,7 +148,7 @@ static bool choose_timer(struct choice *choice, GError **error)
 	    (choice->named && counts_events(choice->named)))
 		return fail_on_clock(error);
 	if (running && !counts_events(running) && !choice->named && !has_failed(choice, running))
-		return (demand->source = find_source(choice->prospects->backends, NULL, running,
+		return (demand->source = find_source(choice->candidates->backends, NULL, running,
 						     &demand->backend));
 
 	demand->backend = choice->backend;
@@ -243,7 +243,7 @@ static bool choose_counters(struct choice *choice, GError **error)
 
 static bool choose_meter(struct choice *choice, GError **error)
 {
-	struct backend *const *backends = choice->prospects->backends;
+	struct backend *const *backends = choice->candidates->backends;
 	struct demand *demand = choice->demand;
 
 	while (*backends && !(*backends)->ops->has_meter)
@@ -269,11 +269,11 @@ static bool choose_meter(struct choice *choice, GError **error)
 	return demand->specs;
 }
 
-struct demand *demand_create(const struct request *request, const struct prospects *prospects,
-			     GError **error)
+struct demand *demand_create(const struct request *request,
+			     const struct source_candidates *candidates, GError **error)
 {
 	g_autoptr(Demand) demand = g_rc_box_new0(struct demand);
-	struct choice choice = { request, prospects, .demand = demand };
+	struct choice choice = { request, candidates, .demand = demand };
 
 	demand->rate = request->rate;
 	demand->has_waits = !(request->flags & REQUEST_NO_WAITS);
@@ -323,13 +323,13 @@ uint32_t demand_rate(const struct demand *demand)
 	return 0;
 }
 
-bool demand_owes_rate(const struct demand *demand)
+bool demand_expects_rate(const struct demand *demand)
 {
 	for (size_t i = 0; demand->source && i < demand->specs->len; i++) {
 		const struct event_spec *spec = event_at(demand->specs, i);
 
 		if (spec->is_clock || (!spec->period && is_cycles(demand, spec)))
-			return demand->source->traits & SOURCE_OWES_RATE;
+			return demand->source->traits & SOURCE_REPORTS_STARVATION;
 	}
 	return false;
 }

@@ -25,14 +25,14 @@ struct demand {
 };
 
 /* The sources that a demand can choose from. */
-struct prospects {
+struct source_candidates {
 	struct backend *const *backends;
 	const struct source *running; /* Or NULL. */
 	GHashTable *failed; /* The sources to pass over. */
 };
 
-struct demand *demand_create(const struct request *request, const struct prospects *prospects,
-			     GError **error);
+struct demand *demand_create(const struct request *request,
+			     const struct source_candidates *candidates, GError **error);
 struct demand *demand_ref(struct demand *demand);
 void demand_unref(struct demand *demand);
 typedef struct demand Demand;
@@ -42,7 +42,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Demand, demand_unref)
 uint32_t demand_rate(const struct demand *demand);
 
 /* Whether a busy CPU must reach the demand's rate.  A rare event or a fixed period need not. */
-bool demand_owes_rate(const struct demand *demand);
+bool demand_expects_rate(const struct demand *demand);
 
 /* The name of the PMU driver behind the source, or NULL if the source's name says enough. */
 char *demand_device(const struct demand *demand);

@@ -17,12 +17,12 @@ struct guest_link {
 	struct backend *backend;
 	const struct domain *domain;
 	struct side_band *band;
-	struct xenoprof2_terms terms;
+	struct xenoprof2_terms invitation;
 	enum guest_state state;
 	int refusal;
 	bool has_copied_samples; /* By the classic protocol, which has no side band. */
-	uint64_t bytes_heard;
-	uint64_t since_ns, now_ns, heard_ns;
+	uint64_t bytes_received;
+	uint64_t since_ns, now_ns, received_ns;
 };
 
 struct guest_link *guest_link_create(struct backend *backend, const struct domain *domain,
@@ -33,7 +33,7 @@ struct guest_link *guest_link_create(struct backend *backend, const struct domai
 	link->backend = backend;
 	link->domain = domain;
 	link->band = side_band_create(domain, is_trusted, now_ns);
-	link->since_ns = link->now_ns = link->heard_ns = now_ns;
+	link->since_ns = link->now_ns = link->received_ns = now_ns;
 	return link;
 }
 
@@ -63,19 +63,19 @@ bool guest_link_awaits_answer(const struct guest_link *link)
 
 bool guest_link_awaits_progress(const struct guest_link *link)
 {
-	return !guest_link_agent(link)->provider.told_until_ns && !link->refusal &&
+	return !guest_link_agent(link)->provider.reported_until_ns && !link->refusal &&
 	       link->now_ns < link->since_ns + ANSWER_WAIT_NS;
 }
 
 bool guest_link_is_stopped(const struct guest_link *link)
 {
-	return link->terms.flags & XENOPROF2_TERMS_STOPPED;
+	return link->invitation.flags & XENOPROF2_TERMS_STOPPED;
 }
 
-bool guest_link_is_spent(const struct guest_link *link, uint64_t since_ns)
+bool guest_link_needs_restart(const struct guest_link *link, uint64_t since_ns)
 {
 	return guest_link_is_stopped(link) ||
-	       (since_ns > link->since_ns && side_band_is_worn(link->band));
+	       (since_ns > link->since_ns && side_band_is_near_limit(link->band));
 }
 
 static void invite(struct guest_link *link)
@@ -90,19 +90,19 @@ static void invite(struct guest_link *link)
 	if (!ops->invite || (link->refusal && guest_link_is_stopped(link)))
 		return;
 	link->state = GUEST_SILENT;
-	result = ops->invite(link->backend, link->domain->key, &link->terms, &link->state);
+	result = ops->invite(link->backend, link->domain->key, &link->invitation, &link->state);
 	link->refusal = result == -ESRCH ? 0 : result;
 	link->has_copied_samples |= link->state == GUEST_COPIES_SAMPLES;
 }
 
-void guest_link_offer(struct guest_link *link, const struct xenoprof2_terms *terms,
+void guest_link_offer(struct guest_link *link, const struct xenoprof2_terms *invitation,
 		      bool may_keep_samples)
 {
-	bool is_first = !link->terms.flags;
+	bool is_first = !link->invitation.flags;
 
-	if (!memcmp(&link->terms, terms, sizeof(*terms)))
+	if (!memcmp(&link->invitation, invitation, sizeof(*invitation)))
 		return;
-	link->terms = *terms;
+	link->invitation = *invitation;
 	if ((is_first && may_keep_samples) || link->backend->ops->has_agents)
 		invite(link);
 }
@@ -111,8 +111,8 @@ static void receive(void *context, struct cursor piece, bool is_first)
 {
 	struct guest_link *link = context;
 
-	link->heard_ns = link->now_ns;
-	link->bytes_heard += sizeof(struct xenoprof2_message) + cursor_left(&piece);
+	link->received_ns = link->now_ns;
+	link->bytes_received += sizeof(struct xenoprof2_message) + cursor_left(&piece);
 	side_band_receive(link->band, piece, is_first, link->now_ns);
 }
 
@@ -120,12 +120,13 @@ static void receive(void *context, struct cursor piece, bool is_first)
 static bool read_messages(struct guest_link *link)
 {
 	return !guest_link_agent(link)->fault &&
-	       link->bytes_heard < BURST_BYTES + (link->now_ns - link->since_ns) / NS_FOR_A_BYTE &&
+	       link->bytes_received <
+		       BURST_BYTES + (link->now_ns - link->since_ns) / NS_FOR_A_BYTE &&
 	       link->backend->ops->receive(link->backend, link->domain->key, BYTES_AT_A_TIME,
 					   receive, link);
 }
 
-bool guest_link_hear(struct guest_link *link, uint64_t now_ns)
+bool guest_link_receive(struct guest_link *link, uint64_t now_ns)
 {
 	const struct agent_state *agent = guest_link_agent(link);
 
@@ -137,8 +138,8 @@ bool guest_link_hear(struct guest_link *link, uint64_t now_ns)
 		return true;
 
 	if ((agent->provider.is_open || !agent->provider.processes) &&
-	    now_ns > link->heard_ns + ASK_AFTER_NS) {
-		link->heard_ns = now_ns;
+	    now_ns > link->received_ns + ASK_AFTER_NS) {
+		link->received_ns = now_ns;
 		invite(link);
 
 		/* The agent may have sent its last message since the ring was read. */
@@ -149,7 +150,7 @@ bool guest_link_hear(struct guest_link *link, uint64_t now_ns)
 	return false;
 }
 
-char *guest_link_trouble(const struct guest_link *link, const char *agents_reason)
+char *guest_link_warning(const struct guest_link *link, const char *agents_reason)
 {
 	const struct agent_state *state = guest_link_agent(link);
 	const char *name = link->domain->name;

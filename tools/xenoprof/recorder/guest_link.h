@@ -17,13 +17,13 @@ void guest_link_destroy(struct guest_link *link);
  * agents, an invited guest takes its samples away from us, so it is invited only with
  * @may_keep_samples.
  */
-void guest_link_offer(struct guest_link *link, const struct xenoprof2_terms *terms,
+void guest_link_offer(struct guest_link *link, const struct xenoprof2_terms *invitation,
 		      bool may_keep_samples);
 
 /*
  * Reads a bounded amount, so that no guest holds up the samples.  Returns whether more is waiting.
  */
-bool guest_link_hear(struct guest_link *link, uint64_t now_ns);
+bool guest_link_receive(struct guest_link *link, uint64_t now_ns);
 
 const struct agent_state *guest_link_agent(const struct guest_link *link);
 
@@ -35,9 +35,9 @@ bool guest_link_awaits_progress(const struct guest_link *link);
 bool guest_link_is_stopped(const struct guest_link *link);
 
 /* Whether a session that began at @since_ns needs a new invitation. */
-bool guest_link_is_spent(const struct guest_link *link, uint64_t since_ns);
+bool guest_link_needs_restart(const struct guest_link *link, uint64_t since_ns);
 
 /* A warning, or NULL.  @agents_reason is why the agent does not answer, or NULL if unknown. */
-char *guest_link_trouble(const struct guest_link *link, const char *agents_reason);
+char *guest_link_warning(const struct guest_link *link, const char *agents_reason);
 
 #endif

@@ -6,7 +6,7 @@
 #include "host/host.h"
 #include "observe/observer.h"
 
-extern const struct observer_ops xen_observer, guest_observer, discreet_guest_observer;
+extern const struct observer_ops xen_observer, guest_observer, no_memory_guest_observer;
 
 /* Notes the system call entry, which gives the KASLR slide without reading the kernel's memory. */
 void peek_at_entry(const struct observer *observer, struct kernel_facts *facts);

@@ -15,21 +15,21 @@ struct inspection {
 	struct inspector_options options;
 	struct inspector *inspector; /* NULL if it could not start. */
 
-	unsigned int errands; /* Submitted to the inspector, and not collected yet. */
-	uint64_t seen_ns; /* The end of the last batch. */
+	unsigned int pending_jobs; /* Submitted to the inspector, and not collected yet. */
+	uint64_t batch_end_ns; /* The end of the last batch. */
 
-	char *trouble;
-	uint64_t troubled_ns, retry_ns;
+	char *failure;
+	uint64_t failed_ns, retry_ns;
 };
 
-static void give_up(struct inspection *inspection, const char *trouble)
+static void give_up(struct inspection *inspection, const char *failure)
 {
 	if (inspection->provider.is_open)
 		inspection->backend->ops->set_task_loads(inspection->backend,
 							 inspection->domain->key, NULL);
 	provider_close(&inspection->provider);
-	inspection->trouble = inspection->trouble ?: g_strdup(trouble);
-	inspection->troubled_ns = inspection->seen_ns;
+	inspection->failure = inspection->failure ?: g_strdup(failure);
+	inspection->failed_ns = inspection->batch_end_ns;
 }
 
 static void start(struct inspection *inspection)
@@ -43,7 +43,7 @@ static void start(struct inspection *inspection)
 	} else if ((memories[0] = platform->open_memory(platform, inspection->domain, &reason)) &&
 		   (memories[1] = platform->open_memory(platform, inspection->domain, &reason))) {
 		inspection->inspector = inspector_start(&inspection->options);
-		inspection->errands = 1;
+		inspection->pending_jobs = 1;
 	} else {
 		guest_memory_close(memories[0]);
 		give_up(inspection, reason->message);
@@ -52,7 +52,7 @@ static void start(struct inspection *inspection)
 
 struct inspection *inspection_create(struct platform *platform, struct backend *backend,
 				     const struct domain *domain, const struct guest_kernel *kernel,
-				     int news_fd)
+				     int notify_fd)
 {
 	struct inspection *inspection = g_new(struct inspection, 1);
 
@@ -63,7 +63,7 @@ struct inspection *inspection_create(struct platform *platform, struct backend *
 		.options = { .kernel = *kernel,
 			     .nr_vcpus = domain->vcpus,
 			     .is_own_domain = domain->domid == platform->own_domid,
-			     .news_fd = news_fd },
+			     .notify_fd = notify_fd },
 		.retry_ns = RETRY_NS,
 	};
 	start(inspection);
@@ -75,45 +75,45 @@ void inspection_destroy(struct inspection *inspection)
 	give_up(inspection, NULL);
 	g_clear_pointer(&inspection->inspector, inspector_stop);
 	process_table_destroy(inspection->provider.processes);
-	g_free(inspection->trouble);
+	g_free(inspection->failure);
 	g_free(inspection);
 }
 
 /* @job may be NULL, and is then created by the first sample that has a task.  Returns the job. */
-static struct errand *add_tasks(struct errand *errand, const struct batch *batch,
-				const struct yield *yield)
+static struct inspector_job *add_tasks(struct inspector_job *job, const struct batch *batch,
+				       const struct domain_delta *delta)
 {
 	const struct xenoprof2_sample *record;
-	struct sighting *recent = NULL;
+	struct sampled_process *recent = NULL;
 
-	for (uint32_t offset = yield->begin; offset < yield->end; offset += record->record.size) {
+	for (uint32_t offset = delta->begin; offset < delta->end; offset += record->record.size) {
 		const struct hints hints = hints_of(record = record_at(batch, offset));
 
 		if (!hints.words)
 			continue;
-		errand = errand ?: errand_create();
-		recent = add_sighting(errand->look.sightings, recent, record, hints.words,
-				      hints.code_frame);
+		job = job ?: inspector_job_create();
+		recent = sampled_processes_add(job->scan.sampled_processes, recent, record,
+					       hints.words, hints.code_frame);
 	}
-	return errand;
+	return job;
 }
 
-void inspection_see(struct inspection *inspection, const struct batch *batch, bool with_stacks,
-		    const char *sysroot)
+void inspection_add_batch(struct inspection *inspection, const struct batch *batch,
+			  bool with_stacks, const char *sysroot)
 {
-	struct errand *errand = NULL;
+	struct inspector_job *job = NULL;
 
-	for (size_t i = 0; inspection->provider.is_open && i < batch->yields->len; i++)
-		if (yield_at(batch, i)->key == inspection->domain->key)
-			errand = add_tasks(errand, batch, yield_at(batch, i));
-	inspection->seen_ns = batch->until_ns;
-	if (!errand)
+	for (size_t i = 0; inspection->provider.is_open && i < batch->deltas->len; i++)
+		if (delta_at(batch, i)->key == inspection->domain->key)
+			job = add_tasks(job, batch, delta_at(batch, i));
+	inspection->batch_end_ns = batch->until_ns;
+	if (!job)
 		return;
-	errand->until_ns = batch->until_ns;
-	errand->look.with_stacks = with_stacks;
-	errand->sysroot = g_strdup(sysroot);
-	inspection->errands++;
-	inspector_give(inspection->inspector, errand);
+	job->until_ns = batch->until_ns;
+	job->scan.with_stacks = with_stacks;
+	job->sysroot = g_strdup(sysroot);
+	inspection->pending_jobs++;
+	inspector_submit(inspection->inspector, job);
 }
 
 static void open_provider(struct inspection *inspection, const struct task_loads *loads)
@@ -125,7 +125,7 @@ static void open_provider(struct inspection *inspection, const struct task_loads
 			"Xen refused to tell its samples' tasks, as its profiler is older than these tools or its policy forbids that");
 		return;
 	}
-	g_clear_pointer(&inspection->trouble, g_free);
+	g_clear_pointer(&inspection->failure, g_free);
 	inspection->provider.processes = process_table_create();
 	inspection->provider.is_open = true;
 }
@@ -140,20 +140,20 @@ static void take_tables(struct inspection *inspection, struct image *program, st
 	inspection->provider.symbols_version++;
 }
 
-static void take_look(struct inspection *inspection, const struct errand *errand)
+static void apply_scan(struct inspection *inspection, const struct inspector_job *job)
 {
 	struct provider *provider = &inspection->provider;
-	const struct census_look *look = &errand->look;
+	const struct process_scan *scan = &job->scan;
 
-	for (size_t i = 0; i < errand->tables->len; i++)
-		if (errand->tables->pdata[i])
+	for (size_t i = 0; i < job->tables->len; i++)
+		if (job->tables->pdata[i])
 			take_tables(inspection,
-				    ((struct guest_program *)look->programs->pdata[i])->image,
-				    errand->tables->pdata[i]);
-	for (size_t i = 0; i < look->events->len; i++)
+				    ((struct guest_program *)scan->programs->pdata[i])->image,
+				    job->tables->pdata[i]);
+	for (size_t i = 0; i < scan->events->len; i++)
 		process_table_apply(provider->processes,
-				    &g_array_index(look->events, struct process_event, i));
-	provider->told_until_ns = errand->until_ns;
+				    &g_array_index(scan->events, struct process_event, i));
+	provider->reported_until_ns = job->until_ns;
 
 	if (process_table_size(provider->processes) > MAX_PROVIDED_ENTRIES)
 		give_up(inspection, "it has more processes than a session takes of one guest");
@@ -162,31 +162,31 @@ static void take_look(struct inspection *inspection, const struct errand *errand
 /* Retries only an inspection that never began, so no session has had anything from it. */
 static void retry_if_due(struct inspection *inspection, uint64_t now_ns)
 {
-	if (!inspection->trouble || inspection->provider.processes || inspection->errands ||
-	    now_ns < inspection->troubled_ns + inspection->retry_ns)
+	if (!inspection->failure || inspection->provider.processes || inspection->pending_jobs ||
+	    now_ns < inspection->failed_ns + inspection->retry_ns)
 		return;
 	inspection->retry_ns *= 2;
 	g_clear_pointer(&inspection->inspector, inspector_stop);
 	start(inspection);
 }
 
-void inspection_take_news(struct inspection *inspection, uint64_t now_ns)
+void inspection_collect_results(struct inspection *inspection, uint64_t now_ns)
 {
 	struct provider *provider = &inspection->provider;
-	struct errand *errand;
+	struct inspector_job *job;
 
-	while (inspection->errands && (errand = inspector_take(inspection->inspector))) {
-		inspection->errands--;
-		if (errand->loads)
-			open_provider(inspection, errand->loads);
+	while (inspection->pending_jobs && (job = inspector_collect(inspection->inspector))) {
+		inspection->pending_jobs--;
+		if (job->loads)
+			open_provider(inspection, job->loads);
 		else if (provider->is_open)
-			take_look(inspection, errand);
-		if (errand->trouble)
-			give_up(inspection, errand->trouble);
-		errand_destroy(errand);
+			apply_scan(inspection, job);
+		if (job->failure)
+			give_up(inspection, job->failure);
+		inspector_job_destroy(job);
 	}
-	if (provider->is_open && !inspection->errands)
-		provider->told_until_ns = inspection->seen_ns;
+	if (provider->is_open && !inspection->pending_jobs)
+		provider->reported_until_ns = inspection->batch_end_ns;
 	provider_prune(provider, now_ns);
 	retry_if_due(inspection, now_ns);
 }
@@ -198,18 +198,18 @@ const struct provider *inspection_provider(const struct inspection *inspection)
 
 bool inspection_is_settled(const struct inspection *inspection)
 {
-	return inspection->provider.is_open || inspection->trouble;
+	return inspection->provider.is_open || inspection->failure;
 }
 
-bool inspection_is_spent(const struct inspection *inspection, const struct guest_kernel *kernel,
-			 uint64_t since_ns)
+bool inspection_needs_restart(const struct inspection *inspection,
+			      const struct guest_kernel *kernel, uint64_t since_ns)
 {
 	return memcmp(kernel, &inspection->options.kernel, sizeof(*kernel)) ||
-	       (inspection->trouble && inspection->provider.processes &&
-		since_ns > inspection->troubled_ns);
+	       (inspection->failure && inspection->provider.processes &&
+		since_ns > inspection->failed_ns);
 }
 
-const char *inspection_trouble(const struct inspection *inspection)
+const char *inspection_failure(const struct inspection *inspection)
 {
-	return inspection->trouble;
+	return inspection->failure;
 }

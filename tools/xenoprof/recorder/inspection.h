@@ -10,16 +10,16 @@
 
 struct inspection *inspection_create(struct platform *platform, struct backend *backend,
 				     const struct domain *domain, const struct guest_kernel *kernel,
-				     int news_fd);
+				     int notify_fd);
 
 /* Call before the backend closes. */
 void inspection_destroy(struct inspection *inspection);
 
 /* Call for each batch, as soon as it has been drained.  @sysroot may be NULL. */
-void inspection_see(struct inspection *inspection, const struct batch *batch, bool with_stacks,
-		    const char *sysroot);
+void inspection_add_batch(struct inspection *inspection, const struct batch *batch,
+			  bool with_stacks, const char *sysroot);
 
-void inspection_take_news(struct inspection *inspection, uint64_t now_ns);
+void inspection_collect_results(struct inspection *inspection, uint64_t now_ns);
 
 const struct provider *inspection_provider(const struct inspection *inspection);
 
@@ -27,10 +27,10 @@ const struct provider *inspection_provider(const struct inspection *inspection);
 bool inspection_is_settled(const struct inspection *inspection);
 
 /* Whether a new inspection would do better, for @kernel and a session that began at @since_ns. */
-bool inspection_is_spent(const struct inspection *inspection, const struct guest_kernel *kernel,
-			 uint64_t since_ns);
+bool inspection_needs_restart(const struct inspection *inspection,
+			      const struct guest_kernel *kernel, uint64_t since_ns);
 
 /* Why the inspection has failed, with no remedy; or NULL. */
-const char *inspection_trouble(const struct inspection *inspection);
+const char *inspection_failure(const struct inspection *inspection);
 
 #endif

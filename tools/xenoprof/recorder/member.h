@@ -6,12 +6,12 @@
 #include "recorder/selection.h"
 #include "recorder/sharing.h"
 #include "recorder/stack_queue.h"
-#include "recorder/subjects.h"
-#include "recorder/told_processes.h"
+#include "recorder/domain_table.h"
+#include "recorder/sent_processes.h"
 
 /* What the members of a session have in common. */
 struct session_setup {
-	struct subjects *subjects;
+	struct domain_table *domains;
 	const struct request *request;
 	struct demand *demand;
 	struct selection *selection;
@@ -23,7 +23,7 @@ struct session_setup {
 	struct stream *stream;
 	uint64_t epoch_ns;
 	struct watched *xen; /* xen and xen_code are NULL if no symbols are wanted. */
-	struct told_code *xen_code;
+	struct sent_code *xen_code;
 	bool is_blocked; /* The subscriber does not read, so its samples are lost. */
 	size_t queued_bytes; /* The size of all the members' stack queues. */
 };
@@ -34,21 +34,22 @@ struct totals {
 
 struct member {
 	struct session_setup *setup;
-	struct subject *subject;
+	struct host_domain *host_domain;
 	struct domain *domain; /* As the session has it, with its counts. */
 	unsigned int renamings;
 	bool is_inspected, is_named_for_inspection;
-	bool is_wanted, is_invited, is_told, has_told_denial, has_told_fault, uses_agents_kernel;
-	struct counts told_counts;
-	uint64_t told_scheduling_ns;
+	bool is_wanted, is_invited, is_domain_sent, has_warned_of_denial, has_warned_of_fault,
+		uses_agents_kernel;
+	struct counts sent_counts;
+	uint64_t sent_scheduling_ns;
 	uint64_t stored;
 	int64_t unexplained;
-	double owed[NR_COUNTS];
+	double carry[NR_COUNTS];
 	struct thinner thinners[XENOPROF2_MAX_EVENTS];
 
 	struct watched *watched; /* NULL unless its symbols are wanted. */
-	struct told_code *code;
-	struct told_processes *processes;
+	struct sent_code *code;
+	struct sent_processes *processes;
 	struct stack_queue stacks;
 	uint64_t gone_ns; /* When its domain was seen to have gone, or 0. */
 };
@@ -66,7 +67,8 @@ static inline uint32_t key_in_session(const struct session_setup *setup, uint32_
 	return member ? member->domain->key : 0;
 }
 
-struct member *member_create(struct session_setup *setup, struct subject *subject, uint32_t key);
+struct member *member_create(struct session_setup *setup, struct host_domain *host_domain,
+			     uint32_t key);
 void member_destroy(struct member *member);
 
 /*
@@ -89,8 +91,8 @@ struct records {
 void member_take(struct member *member, const struct share *share, struct records records);
 
 /* @fraction is the part of the batch's time that belongs to the session. */
-void member_gain(struct member *member, const struct share *share, const struct yield *yield,
-		 double fraction);
+void member_add_counts(struct member *member, const struct share *share,
+		       const struct domain_delta *delta, double fraction);
 
 /*
  * Sends the stacks and processes that have become known for earlier samples.  All samples up to
@@ -116,6 +118,6 @@ void member_finish(struct member *member);
 void member_add_totals(const struct member *member, struct totals *totals);
 
 /* A warning, or NULL. */
-char *member_trouble(const struct member *member);
+char *member_warning(const struct member *member);
 
 #endif

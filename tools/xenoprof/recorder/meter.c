@@ -4,88 +4,89 @@
 #include "session/decode.h"
 #include "util/encode.h"
 
-struct gauge {
-	struct subject *subject;
+struct domain_tally {
+	struct host_domain *host_domain;
 	uint64_t awake_ns, counts[XENOPROF2_MAX_EVENTS]; /* By the demand's events. */
 	uint64_t runstates_ns[NR_RUNSTATES];
 };
 
 struct meter {
-	struct subjects *subjects;
+	struct domain_table *domains;
 	const struct demand *demand;
 	const struct selection *selection;
 	struct boundary from;
 	uint64_t read_ns;
-	GHashTable *gauges; /* By key. */
+	GHashTable *tallies; /* By key. */
 	bool has_stopped;
 };
 
-static void destroy_gauge(void *data)
+static void destroy_tally(void *data)
 {
-	((struct gauge *)data)->subject->users--;
+	((struct domain_tally *)data)->host_domain->users--;
 	g_free(data);
 }
 
-struct meter *meter_create(struct subjects *subjects, const struct demand *demand,
+struct meter *meter_create(struct domain_table *domains, const struct demand *demand,
 			   const struct selection *selection, struct boundary from)
 {
 	struct meter *meter = g_new(struct meter, 1);
 
 	*meter = (struct meter){
-		subjects,     demand,
+		domains,      demand,
 		selection,    from,
-		from.time_ns, .gauges = g_hash_table_new_full(NULL, NULL, NULL, destroy_gauge)
+		from.time_ns, .tallies = g_hash_table_new_full(NULL, NULL, NULL, destroy_tally)
 	};
 	return meter;
 }
 
 void meter_destroy(struct meter *meter)
 {
-	g_hash_table_unref(meter->gauges);
+	g_hash_table_unref(meter->tallies);
 	g_free(meter);
 }
 
 /* Returns NULL if the batch is from before the meter began, or the domain has gone. */
-static struct gauge *gauge_in(struct meter *meter, const struct batch *batch, uint32_t key)
+static struct domain_tally *tally_in(struct meter *meter, const struct batch *batch, uint32_t key)
 {
-	struct gauge *gauge = g_hash_table_lookup(meter->gauges, GUINT_TO_POINTER(key));
-	struct subject *subject = find_subject(meter->subjects, key);
+	struct domain_tally *tally = g_hash_table_lookup(meter->tallies, GUINT_TO_POINTER(key));
+	struct host_domain *host_domain = find_host_domain(meter->domains, key);
 
-	if (batch->number < meter->from.batch || !subject)
+	if (batch->number < meter->from.batch || !host_domain)
 		return NULL;
-	if (!gauge) {
-		gauge = g_new0(struct gauge, 1);
-		gauge->subject = subject;
-		subject->users++;
-		g_hash_table_insert(meter->gauges, GUINT_TO_POINTER(key), gauge);
+	if (!tally) {
+		tally = g_new0(struct domain_tally, 1);
+		tally->host_domain = host_domain;
+		host_domain->users++;
+		g_hash_table_insert(meter->tallies, GUINT_TO_POINTER(key), tally);
 	}
-	return gauge;
+	return tally;
 }
 
 void meter_add_vcpu_times(struct meter *meter, const struct batch *batch)
 {
 	for (size_t i = 0; i < batch->vcpu_counts->len; i++) {
 		const struct vcpu_count *count = vcpu_count_at(batch->vcpu_counts, i);
-		struct gauge *gauge = gauge_in(meter, batch, count->domain);
+		struct domain_tally *tally = tally_in(meter, batch, count->domain);
 
-		if (gauge && count->kind < NR_VCPU_STATES)
-			gauge->runstates_ns[runstate_of(count->kind)] += count->amount;
+		if (tally && count->kind < NR_VCPU_STATES)
+			tally->runstates_ns[runstate_of(count->kind)] += count->amount;
 	}
 }
 
-void meter_gain(struct meter *meter, const struct batch *batch, const struct yield *yield)
+void meter_add_counts(struct meter *meter, const struct batch *batch,
+		      const struct domain_delta *delta)
 {
-	struct gauge *gauge = gauge_in(meter, batch, yield->key);
+	struct domain_tally *tally = tally_in(meter, batch, delta->key);
 	int slots[XENOPROF2_MAX_EVENTS];
 
-	if (!gauge)
+	if (!tally)
 		return;
 	meter->has_stopped |= batch->has_stopped;
-	gauge->awake_ns += yield->gains[COUNT_AWAKE_NS];
+	tally->awake_ns += delta->increments[COUNT_AWAKE_NS];
 	find_slots(meter->demand, &batch->sampling, slots);
 	for (uint32_t i = 0; i < meter->demand->events.nr_events; i++)
 		if (slots[i] >= 0)
-			gauge->counts[i] += yield->metered[slots[i] - nr_sampled(&batch->sampling)];
+			tally->counts[i] += delta->metered[slots[i] - nr_sampled(&batch->sampling)];
 }
 
 static char *explain_gaps(const struct meter *meter)
@@ -134,23 +135,24 @@ static void put_events(GByteArray *out, const struct demand *demand, int *counte
 
 /* A domain that is not shown still counts in the total. */
 static void put_row(GByteArray *out, const struct meter *meter, const int *counters,
-		    const struct subject *subject)
+		    const struct host_domain *host_domain)
 {
-	static const struct gauge none;
-	const struct domain *domain = subject->domain;
-	const struct gauge *gauge =
-		g_hash_table_lookup(meter->gauges, GUINT_TO_POINTER(domain->key)) ?: &none;
-	bool is_there = gauge != &none || (!subject->is_gone && domain->domid != UNATTACHED_DOMID);
+	static const struct domain_tally none;
+	const struct domain *domain = host_domain->domain;
+	const struct domain_tally *tally =
+		g_hash_table_lookup(meter->tallies, GUINT_TO_POINTER(domain->key)) ?: &none;
+	bool is_there =
+		tally != &none || (!host_domain->is_gone && domain->domid != UNATTACHED_DOMID);
 
 	put_varint(out, is_there && selection_wants(meter->selection, domain));
 	put_varint(out, domain->domid);
 	put_string(out, domain->name);
 	put_varint(out, domain->type);
 	for (enum runstate i = 0; i < NR_RUNSTATES; i++)
-		put_varint(out, gauge->runstates_ns[i]);
+		put_varint(out, tally->runstates_ns[i]);
 	for (size_t i = 0; i < meter->demand->specs->len; i++)
-		put_varint(out, event_at(meter->demand->specs, i)->is_clock ? gauge->awake_ns :
-				counters[i] >= 0 ? gauge->counts[counters[i]] :
+		put_varint(out, event_at(meter->demand->specs, i)->is_clock ? tally->awake_ns :
+				counters[i] >= 0 ? tally->counts[counters[i]] :
 						   0);
 }
 
@@ -164,11 +166,11 @@ GBytes *meter_read(struct meter *meter, uint64_t until_ns)
 	put_varint(out, until_ns - meter->read_ns);
 	put_string(out, warning);
 	put_events(out, meter->demand, counters);
-	for (size_t i = 0; i < meter->subjects->all->len; i++)
-		put_row(out, meter, counters, subject_at(meter->subjects, i));
+	for (size_t i = 0; i < meter->domains->all->len; i++)
+		put_row(out, meter, counters, host_domain_at(meter->domains, i));
 
 	meter->read_ns = until_ns;
-	g_hash_table_remove_all(meter->gauges);
+	g_hash_table_remove_all(meter->tallies);
 	return g_byte_array_free_to_bytes(out);
 }
 

@@ -5,16 +5,17 @@
 
 #include "recorder/selection.h"
 #include "recorder/sharing.h"
-#include "recorder/subjects.h"
+#include "recorder/domain_table.h"
 #include "session/reading.h"
 
 /* Borrows the three pointers.  The meter counts from @from on, and shows the selected domains. */
-struct meter *meter_create(struct subjects *subjects, const struct demand *demand,
+struct meter *meter_create(struct domain_table *domains, const struct demand *demand,
 			   const struct selection *selection, struct boundary from);
 void meter_destroy(struct meter *meter);
 
 void meter_add_vcpu_times(struct meter *meter, const struct batch *batch);
-void meter_gain(struct meter *meter, const struct batch *batch, const struct yield *yield);
+void meter_add_counts(struct meter *meter, const struct batch *batch,
+		      const struct domain_delta *delta);
 
 /* What was counted since the last reading.  All batches up to @until_ns have been passed on. */
 GBytes *meter_read(struct meter *meter, uint64_t until_ns);

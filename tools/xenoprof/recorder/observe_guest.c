@@ -72,12 +72,12 @@ const struct observer_ops guest_observer = { .is_guest = true,
 					     .list_modules = list_modules,
 					     .read_rules = read_rules };
 
-static struct symbol_file *identify_discreetly(struct observer *observer,
-					       struct kernel_facts *facts, GError **error)
+static struct symbol_file *identify_without_memory(struct observer *observer,
+						   struct kernel_facts *facts, GError **error)
 {
 	peek_at_entry(observer, facts);
 	return fail_null(error, "its memory was not read, because of --no-guest-memory");
 }
 
-const struct observer_ops discreet_guest_observer = { .is_guest = true,
-						      .identify = identify_discreetly };
+const struct observer_ops no_memory_guest_observer = { .is_guest = true,
+						       .identify = identify_without_memory };

@@ -12,23 +12,23 @@ struct own_agent {
 	GThread *thread;
 	int stop_fd, step_fd;
 	GMutex lock; /* Protects failure. */
-	char *trouble;
+	char *failure;
 };
 
-static void keep_trouble(struct agent_listener *listener, const char *text)
+static void keep_failure(struct agent_listener *listener, const char *text)
 {
 	struct own_agent *agent = (struct own_agent *)listener;
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&agent->lock);
 
-	g_free(agent->trouble);
-	agent->trouble = g_strdup(text);
+	g_free(agent->failure);
+	agent->failure = g_strdup(text);
 }
 
-char *own_agent_trouble(struct own_agent *agent)
+char *own_agent_failure(struct own_agent *agent)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&agent->lock);
 
-	return g_strdup(agent->trouble);
+	return g_strdup(agent->failure);
 }
 
 static void *run(void *context)
@@ -43,7 +43,7 @@ static void *run(void *context)
 	if (driver >= 0)
 		agent_serve(driver, agent->stop_fd, agent->step_fd, &agent->listener, NULL);
 	else
-		keep_trouble(&agent->listener, error->message);
+		keep_failure(&agent->listener, error->message);
 	return NULL;
 }
 
@@ -51,7 +51,7 @@ struct own_agent *own_agent_start(void)
 {
 	struct own_agent *agent = g_new0(struct own_agent, 1);
 
-	agent->listener.tell = keep_trouble;
+	agent->listener.tell = keep_failure;
 	g_mutex_init(&agent->lock);
 	agent->stop_fd = eventfd(0, EFD_CLOEXEC);
 	agent->step_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -71,6 +71,6 @@ void own_agent_stop(struct own_agent *agent)
 	close(agent->stop_fd);
 	close(agent->step_fd);
 	g_mutex_clear(&agent->lock);
-	g_free(agent->trouble);
+	g_free(agent->failure);
 	g_free(agent);
 }

@@ -10,6 +10,6 @@ void own_agent_stop(struct own_agent *agent);
 void own_agent_step(struct own_agent *agent);
 
 /* Why the agent last failed to join a recording, as a new string; or NULL. */
-char *own_agent_trouble(struct own_agent *agent);
+char *own_agent_failure(struct own_agent *agent);
 
 #endif

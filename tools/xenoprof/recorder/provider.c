@@ -11,7 +11,7 @@ void provider_close(struct provider *provider)
 		return;
 	process_table_apply(provider->processes,
 			    &(struct process_event){ .change = PROCESSES_UNKNOWN,
-						     .time_ns = provider->told_until_ns + 1 });
+						     .time_ns = provider->reported_until_ns + 1 });
 	provider->is_open = false;
 }
 

@@ -10,7 +10,7 @@
 
 struct provider {
 	bool is_open; /* More may come. */
-	uint64_t told_until_ns;
+	uint64_t reported_until_ns;
 	struct process_table *processes; /* NULL until the provider has begun. */
 	uint64_t symbols_version; /* It rises when a program gets symbols. */
 	size_t pruned_size;
@@ -19,7 +19,7 @@ struct provider {
 /* Whether the provider has yet to report on the samples up to @time_ns.  @provider may be NULL. */
 static inline bool provider_is_behind(const struct provider *provider, uint64_t time_ns)
 {
-	return provider && provider->is_open && provider->told_until_ns < time_ns;
+	return provider && provider->is_open && provider->reported_until_ns < time_ns;
 }
 
 /* Marks all processes as unknown after reported_until_ns. */

@@ -67,7 +67,7 @@ static struct pollfd *wait_for_work(struct recorder *recorder, int listener, int
 		[STOP] = stop_fd,
 		[WAKE] = backend ? backend->wake_fd : -1,
 		[NAMES] = arbiter->platform->names_fd,
-		[SYMBOLS] = symbol_watch_fd(arbiter->subjects.watch),
+		[SYMBOLS] = symbol_watch_fd(arbiter->domains.watch),
 	};
 
 	for (size_t i = 0; i < FIRST_CLIENT; i++)
@@ -131,46 +131,47 @@ static void listen_to_all(struct recorder *recorder, const struct pollfd *fds, i
 		if (fds[i].revents)
 			eventfd_read(fds[i].fd, &(eventfd_t){ 0 });
 	if (fds[NAMES].revents)
-		subjects_follow_store(&arbiter->subjects);
+		domain_table_follow_store(&arbiter->domains);
 	if (fds[STOP].revents && read(fds[STOP].fd, &signal, sizeof(signal)) > 0)
 		end_all(recorder);
 	clients_serve(&recorder->clients);
 }
 
 /* Returns when there is next work to do, by the backend's clock. */
-static uint64_t pass_on(struct recorder *recorder, enum pace *pace)
+static uint64_t pass_on(struct recorder *recorder, enum work_state *work)
 {
 	struct arbiter *arbiter = &recorder->arbiter;
 	const struct sampler *sampler = &arbiter->sampler;
 	uint64_t next_ns;
 
-	if (subjects_hear_providers(&arbiter->subjects, sampler_now(sampler)))
-		*pace = IS_BUSY;
-	symbol_watch_take_news(arbiter->subjects.watch);
+	if (domain_table_poll_providers(&arbiter->domains, sampler_now(sampler)))
+		*work = IS_BUSY;
+	symbol_watch_apply_updates(arbiter->domains.watch);
 	next_ns = deliver_some(&recorder->delivery, arbiter);
 	arbiter_watch(arbiter);
 	if (sampler->batches.length && next_ns == TIME_FOREVER)
-		*pace = IS_BUSY;
+		*work = IS_BUSY;
 
 	for (size_t i = 0; i < arbiter->subscriptions->len; i++) {
 		struct subscription *subscription = subscription_at(arbiter, i);
-		enum pace own = subscription_work(subscription, sampler, next_drain_ns(arbiter));
+		enum work_state own =
+			subscription_work(subscription, sampler, next_drain_ns(arbiter));
 
-		*pace = MAX(*pace, own);
+		*work = MAX(*work, own);
 		if (subscription->state == IS_RUNNING)
 			next_ns = MIN(next_ns, subscription->deadline_ns);
 	}
-	symbol_watch_start_looks(arbiter->subjects.watch, sampler_now(sampler));
+	symbol_watch_start_scans(arbiter->domains.watch, sampler_now(sampler));
 	return MIN(next_ns, next_drain_ns(arbiter));
 }
 
-static int choose_timeout_ms(const struct sampler *sampler, uint64_t next_ns, enum pace pace)
+static int choose_timeout_ms(const struct sampler *sampler, uint64_t next_ns, enum work_state work)
 {
 	uint64_t wait_ns =
 		next_ns == TIME_FOREVER ? next_ns : next_ns - MIN(next_ns, sampler_now(sampler));
 
-	if (pace != CAN_SLEEP)
-		wait_ns = pace == IS_BUSY ? 0 : MIN(wait_ns, WAITING_NS);
+	if (work != CAN_SLEEP)
+		wait_ns = work == IS_BUSY ? 0 : MIN(wait_ns, WAITING_NS);
 	return wait_ns == TIME_FOREVER ? -1 : (int)((wait_ns + 999999) / 1000000);
 }
 
@@ -179,25 +180,25 @@ bool recorder_step(struct recorder *recorder, int listener, int stop_fd)
 	struct arbiter *arbiter = &recorder->arbiter;
 	const struct pollfd *fds = wait_for_work(recorder, listener, stop_fd);
 	uint64_t drains = arbiter->sampler.drained.batch, next_ns;
-	enum pace pace = CAN_SLEEP;
+	enum work_state work = CAN_SLEEP;
 
 	drain_if_due(recorder, fds[WAKE].revents);
 	listen_to_all(recorder, fds, listener);
 	admission_work(arbiter);
-	next_ns = pass_on(recorder, &pace);
+	next_ns = pass_on(recorder, &work);
 	if (clients_answer(&recorder->clients))
-		pace = MAX(pace, IS_WAITING);
+		work = MAX(work, IS_WAITING);
 
 	/*
 	 * Do this before sending, so that Xen is free when the last subscriber learns of its end.
 	 */
 	arbiter_meet_needs(arbiter);
-	if (drains != arbiter->sampler.drained.batch || pace == IS_WAITING)
-		subjects_step_own_agent(&arbiter->subjects, pace == IS_WAITING,
-					sampler_now(&arbiter->sampler));
+	if (drains != arbiter->sampler.drained.batch || work == IS_WAITING)
+		domain_table_step_own_agent(&arbiter->domains, work == IS_WAITING,
+					    sampler_now(&arbiter->sampler));
 	for (size_t i = 0; i < recorder->clients.all->len; i++)
 		channel_send(&client_at(&recorder->clients, i)->channel);
 
-	recorder->timeout_ms = choose_timeout_ms(&arbiter->sampler, next_ns, pace);
+	recorder->timeout_ms = choose_timeout_ms(&arbiter->sampler, next_ns, work);
 	return recorder->clients.all->len || recorder->clients.clean_up_until_us;
 }

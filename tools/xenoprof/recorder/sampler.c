@@ -13,10 +13,10 @@ struct own_process {
 	int64_t counted_ns;
 };
 
-void sampler_init(struct sampler *sampler, struct subjects *subjects)
+void sampler_init(struct sampler *sampler, struct domain_table *domains)
 {
 	*sampler = (struct sampler){
-		.subjects = subjects,
+		.domains = domains,
 		.own_processes = g_array_new(false, false, sizeof(struct own_process)),
 	};
 	sampler_add_process(sampler, getpid());
@@ -66,19 +66,19 @@ void sampler_remove_process(struct sampler *sampler, pid_t pid)
 
 static void note_own_domain(struct sampler *sampler, struct batch *batch)
 {
-	struct subjects *subjects = sampler->subjects;
-	struct yield yield = { .begin = batch->records->len };
+	struct domain_table *domains = sampler->domains;
+	struct domain_delta delta = { .begin = batch->records->len };
 
 	for (size_t i = 0; i < sampler->own_processes->len; i++)
-		yield.gains[COUNT_PROFILER_NS] += take_time(own_process_at(sampler, i));
-	for (size_t i = 0; !yield.key && i < subjects->all->len; i++)
-		if (is_own_domain(subjects, subject_at(subjects, i)))
-			yield.key = subject_at(subjects, i)->domain->key;
-	for (size_t i = 0; i < batch->yields->len; i++)
-		batch->has_own_samples |= yield_at(batch, i)->key == yield.key &&
-					  yield_at(batch, i)->end > yield_at(batch, i)->begin;
-	subjects->has_own_samples |= batch->has_own_samples;
-	batch_add_yield(batch, &yield);
+		delta.increments[COUNT_PROFILER_NS] += take_time(own_process_at(sampler, i));
+	for (size_t i = 0; !delta.key && i < domains->all->len; i++)
+		if (is_own_domain(domains, host_domain_at(domains, i)))
+			delta.key = host_domain_at(domains, i)->domain->key;
+	for (size_t i = 0; i < batch->deltas->len; i++)
+		batch->has_own_samples |= delta_at(batch, i)->key == delta.key &&
+					  delta_at(batch, i)->end > delta_at(batch, i)->begin;
+	domains->has_own_samples |= batch->has_own_samples;
+	batch_add_delta(batch, &delta);
 }
 
 struct boundary sampler_drain(struct sampler *sampler)
@@ -99,8 +99,8 @@ struct boundary sampler_drain(struct sampler *sampler)
 	batch->from_ns = sampler->drained.time_ns ?: batch->until_ns;
 	batch->until_ns = MAX(batch->until_ns, batch->from_ns);
 	batch->sampling = sampler->sampling;
-	batch->has_stopped |= sampler->has_lapsed;
-	subjects_take_news(sampler->subjects, batch);
+	batch->has_stopped |= sampler->needs_restart;
+	domain_table_update(sampler->domains, batch);
 	note_own_domain(sampler, batch);
 	g_queue_push_tail(&sampler->batches, batch);
 
@@ -135,10 +135,10 @@ void sampler_close(struct sampler *sampler)
 	if (!sampler->backend)
 		return;
 	stop(sampler);
-	subjects_empty(sampler->subjects);
+	domain_table_clear(sampler->domains);
 	sampler->backend->ops->close(sampler->backend);
 	sampler->backend = NULL;
-	sampler->has_lapsed = false;
+	sampler->needs_restart = false;
 	g_queue_clear_full(&sampler->batches, (GDestroyNotify)batch_destroy);
 	g_queue_clear_full(&sampler->spares, (GDestroyNotify)batch_destroy);
 	g_clear_error(&sampler->failure);
@@ -153,14 +153,14 @@ bool sampler_change(struct sampler *sampler, const struct sampling *sampling,
 	if (runs != was_running || memcmp(sampling, &sampler->sampling, sizeof(*sampling)))
 		stop(sampler);
 	*boundary_ret = sampler_drain(sampler);
-	sampler->has_lapsed &= runs;
+	sampler->needs_restart &= runs;
 	if (sampler->is_running || !runs || sampler->failure)
 		return true;
 
 	sampler->is_running = backend->ops->start(backend, sampling, error);
 	if (sampler->is_running) {
 		sampler->sampling = *sampling;
-		sampler->has_lapsed = false;
+		sampler->needs_restart = false;
 		return true;
 	}
 
@@ -168,7 +168,7 @@ bool sampler_change(struct sampler *sampler, const struct sampling *sampling,
 	sampler_drain(sampler);
 	if (was_running) {
 		sampler->is_running = backend->ops->start(backend, &sampler->sampling, NULL);
-		sampler->has_lapsed = !sampler->is_running;
+		sampler->needs_restart = !sampler->is_running;
 	}
 	return false;
 }

@@ -3,13 +3,13 @@
 #ifndef XENOPROF_RECORDER_SAMPLER_H
 #define XENOPROF_RECORDER_SAMPLER_H
 
-#include "recorder/subjects.h"
+#include "recorder/domain_table.h"
 
 struct sampler {
-	struct subjects *subjects;
+	struct domain_table *domains;
 	struct backend *backend; /* Or NULL. */
 	bool is_running;
-	bool has_lapsed; /* The source should run, but could not be restarted. */
+	bool needs_restart; /* The source should run, but could not be restarted. */
 	struct sampling sampling; /* The current settings, or the last ones. */
 	GError *failure; /* Why a drain failed.  No more samples will come. */
 
@@ -25,7 +25,7 @@ struct sampler {
 	GArray *own_processes; /* The processes whose CPU time counts as the profiler's. */
 };
 
-void sampler_init(struct sampler *sampler, struct subjects *subjects);
+void sampler_init(struct sampler *sampler, struct domain_table *domains);
 void sampler_deinit(struct sampler *sampler);
 
 /* Afterwards, the domain table has the domains that exist. */

@@ -177,14 +177,14 @@ bool thinner_keeps(struct thinner *thinner, const struct share_of_event *event, 
 	return true;
 }
 
-uint64_t scale_count(uint64_t amount, double ratio, double *owed)
+uint64_t scale_count(uint64_t amount, double ratio, double *carry)
 {
 	double whole;
 
 	if (ratio == 1)
 		return amount;
-	whole = round(*owed += amount * ratio);
+	whole = round(*carry += amount * ratio);
 	whole = MAX(whole, 0);
-	*owed -= whole;
+	*carry -= whole;
 	return whole;
 }

@@ -46,6 +46,6 @@ void thinner_init(struct thinner *thinner);
 bool thinner_keeps(struct thinner *thinner, const struct share_of_event *event, uint64_t *period);
 
 /* Returns @amount times @ratio, rounded.  The rounding error is carried over in @carry. */
-uint64_t scale_count(uint64_t amount, double ratio, double *owed);
+uint64_t scale_count(uint64_t amount, double ratio, double *carry);
 
 #endif

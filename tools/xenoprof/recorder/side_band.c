@@ -69,7 +69,7 @@ void side_band_prune(struct side_band *band, uint64_t now_ns)
 	provider_prune(&band->state.provider, now_ns);
 }
 
-bool side_band_is_worn(const struct side_band *band)
+bool side_band_is_near_limit(const struct side_band *band)
 {
 	return band->state.fault || band->bytes_spent > MAX_GUEST_TABLE_BYTES / 2 ||
 	       (band->images && band->images->len > MAX_GUEST_IMAGES / 2) ||
@@ -175,8 +175,8 @@ static void take_record(struct side_band *band, uint64_t type, struct cursor *c)
 		take_event(band, c);
 	} else if (type == RECORD_PROGRESS) {
 		time_ns = cursor_bounded(c, MAX_TIME_NS);
-		band->state.provider.told_until_ns =
-			MAX(band->state.provider.told_until_ns, time_ns);
+		band->state.provider.reported_until_ns =
+			MAX(band->state.provider.reported_until_ns, time_ns);
 		if (cursor_varint(c))
 			side_band_end(band);
 	} else if (!spend(band, RECORD_COST + cursor_left(c))) {
@@ -214,7 +214,8 @@ static void begin(struct side_band *band)
 	kernel_init(&band->state.kernel);
 	band->state.provider.pruned_size = 0;
 	band->state.provider.is_open = true;
-	band->state.provider.told_until_ns = MIN(band->state.provider.told_until_ns, band->now_ns);
+	band->state.provider.reported_until_ns =
+		MIN(band->state.provider.reported_until_ns, band->now_ns);
 }
 
 void side_band_receive(struct side_band *band, struct cursor piece, bool is_first, uint64_t now_ns)

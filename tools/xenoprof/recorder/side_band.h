@@ -24,7 +24,7 @@ void side_band_end(struct side_band *band);
 void side_band_prune(struct side_band *band, uint64_t now_ns);
 
 /* Whether the guest has used up half of any limit, or its messages are no longer read. */
-bool side_band_is_worn(const struct side_band *band);
+bool side_band_is_near_limit(const struct side_band *band);
 
 struct agent_state {
 	struct provider provider;

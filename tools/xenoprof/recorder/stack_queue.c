@@ -41,17 +41,17 @@ uint64_t stack_queue_oldest(const struct stack_queue *queue)
 		       TIME_FOREVER;
 }
 
-static bool is_ready(const struct waiting *waiting, const struct knowledge *known, uint64_t now_ns)
+static bool is_ready(const struct waiting *waiting, const struct code_info *known, uint64_t now_ns)
 {
 	uint64_t time_ns = waiting->sample.time_ns;
 
 	if (waiting->tried_version)
-		return known->seen_ns > time_ns ||
+		return known->scanned_ns > time_ns ||
 		       now_ns - MIN(now_ns, time_ns) > MAX_MODULE_WAIT_NS;
 	return can_unwind(known, &waiting->sample);
 }
 
-bool stack_queue_work(struct stack_queue *queue, const struct knowledge *known, unsigned int depth,
+bool stack_queue_work(struct stack_queue *queue, const struct code_info *known, unsigned int depth,
 		      uint64_t now_ns, uint64_t overdue_ns, stack_visitor *visit, void *context)
 {
 	struct frame frames[MAX_STACK_DEPTH + 1];

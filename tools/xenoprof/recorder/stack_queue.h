@@ -26,7 +26,7 @@ typedef void stack_visitor(void *context, const struct sample *sample);
  * Unwinds some of the samples that are ready, or older than @overdue_ns, and visits those whose
  * stacks may have improved.  Returns whether more are ready.
  */
-bool stack_queue_work(struct stack_queue *queue, const struct knowledge *known, unsigned int depth,
+bool stack_queue_work(struct stack_queue *queue, const struct code_info *known, unsigned int depth,
 		      uint64_t now_ns, uint64_t overdue_ns, stack_visitor *visit, void *context);
 
 #endif

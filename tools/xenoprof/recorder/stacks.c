@@ -148,19 +148,19 @@ static bool read_parts(struct unwinding *u, struct cursor parts, bool *has_guest
 	return is_whole;
 }
 
-bool can_unwind(const struct knowledge *known, const struct sample *sample)
+bool can_unwind(const struct code_info *known, const struct sample *sample)
 {
 	const struct provider *provider = known->provider;
 
 	/*
 	 * An agent joins, and so gives the samples their pids, a moment before its first message.
 	 */
-	return (!known->kernel || known->seen_ns) &&
+	return (!known->kernel || known->scanned_ns) &&
 	       (sample->pid == UNKNOWN_ID || !provider ||
 		(provider->processes && !provider_is_behind(provider, sample->time_ns)));
 }
 
-bool unwind_sample(const struct knowledge *known, struct unwind_limits limits, struct cursor parts,
+bool unwind_sample(const struct code_info *known, struct unwind_limits limits, struct cursor parts,
 		   struct sample *sample, struct frame *frames)
 {
 	const struct kernel *agents = known->agents_kernel;

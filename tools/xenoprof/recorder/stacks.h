@@ -25,9 +25,9 @@ static inline struct cursor parts_of(const struct xenoprof2_sample *record)
 }
 
 /* What one subscriber may know of one domain's code.  Any pointer may be NULL. */
-struct knowledge {
+struct code_info {
 	const struct kernel *kernel; /* As it was read from outside. */
-	uint64_t seen_ns; /* As in struct watched. */
+	uint64_t scanned_ns; /* As in struct watched. */
 	const struct kernel *agents_kernel;
 	const struct agent_state *agent;
 	const struct provider *provider; /* The agent's, or an inspection's. */
@@ -35,7 +35,7 @@ struct knowledge {
 };
 
 /* Whether the unwind rules for the sample's code have arrived. */
-bool can_unwind(const struct knowledge *known, const struct sample *sample);
+bool can_unwind(const struct code_info *known, const struct sample *sample);
 
 struct unwind_limits {
 	unsigned int depth;
@@ -46,7 +46,7 @@ struct unwind_limits {
  * Unwinds the sample's stack into @frames, which has room for MAX_STACK_DEPTH + 1.  Returns whether
  * it met kernel code that may be in a module which has not been scanned yet.
  */
-bool unwind_sample(const struct knowledge *known, struct unwind_limits limits, struct cursor parts,
+bool unwind_sample(const struct code_info *known, struct unwind_limits limits, struct cursor parts,
 		   struct sample *sample, struct frame *frames);
 
 #endif

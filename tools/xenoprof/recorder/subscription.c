@@ -62,11 +62,11 @@ void subscription_requeue(struct subscription *subscription)
 	subscription->state = IS_QUEUED;
 }
 
-void subscription_prepare(struct subscription *subscription, struct subjects *subjects)
+void subscription_prepare(struct subscription *subscription, struct domain_table *domains)
 {
-	struct platform *platform = subjects->platform;
+	struct platform *platform = domains->platform;
 	const struct session_setup setup = {
-		.subjects = subjects,
+		.domains = domains,
 		.request = subscription->request,
 		.demand = subscription->demand,
 		.selection = subscription->selection,
@@ -101,11 +101,11 @@ static struct clocks clocks_at(const struct sampler *sampler, struct boundary at
 
 static void warn_of_domains(struct tap *tap)
 {
-	struct platform *platform = tap->setup.subjects->platform;
-	g_autoptr(GPtrArray) present = subjects_list_guests(tap->setup.subjects);
+	struct platform *platform = tap->setup.domains->platform;
+	g_autoptr(GPtrArray) present = domain_table_list_guests(tap->setup.domains);
 	g_autoptr(GPtrArray) absences = selection_absences(tap->setup.selection, present);
 
-	if (!subjects_are_named(tap->setup.subjects) && platform->names_are_silent(platform))
+	if (!domain_table_is_named(tap->setup.domains) && platform->names_are_silent(platform))
 		tap_warn(tap, STORE_IS_SILENT
 			 ", so domains go by their ids until it does; " STORE_REMEDY);
 	for (size_t i = 0; i < absences->len; i++)
@@ -121,7 +121,7 @@ void subscription_begin(struct subscription *subscription, const struct sampler 
 		subscription->deadline_ns =
 			MAX(at.time_ns + subscription->request->duration_ns, sampler_now(sampler));
 	if (!tap) {
-		subscription->meter = meter_create(sampler->subjects, subscription->demand,
+		subscription->meter = meter_create(sampler->domains, subscription->demand,
 						   subscription->selection, at);
 		channel_put_json(subscription->channel,
 				 (struct packet_header){ .type = PACKET_READY }, json_object());
@@ -187,7 +187,7 @@ bool subscription_is_dumping(const struct subscription *subscription)
 	return subscription->syncs_done < subscription->syncs_asked;
 }
 
-static void tell_of_change(struct subscription *subscription, struct tap *tap)
+static void warn_of_new_source(struct subscription *subscription, struct tap *tap)
 {
 	const char *earlier =
 		json_string_value(json_object_get(subscription->file, "earlier_session"));
@@ -210,7 +210,7 @@ void subscription_note_synced(struct subscription *subscription, uint32_t sync, 
 	json_decref(file);
 	if (subscription->failed_source && sync >= subscription->naming_sync &&
 	    present_tap(subscription))
-		tell_of_change(subscription, present_tap(subscription));
+		warn_of_new_source(subscription, present_tap(subscription));
 }
 
 uint64_t subscription_flush_ns(const struct subscription *subscription)
@@ -304,8 +304,8 @@ static void complete_oldest(struct subscription *subscription, const struct samp
 		subscription->state = IS_OVER;
 }
 
-static enum pace work_on_present(struct subscription *subscription, const struct sampler *sampler,
-				 struct tap *tap)
+static enum work_state work_on_present(struct subscription *subscription,
+				       const struct sampler *sampler, struct tap *tap)
 {
 	if (!subscription->is_ready && subscription->syncs_done >= subscription->naming_sync &&
 	    (tap->end_batch != UINT64_MAX || !tap_awaits_answer(tap))) {
@@ -323,13 +323,13 @@ static enum pace work_on_present(struct subscription *subscription, const struct
 										     CAN_SLEEP;
 }
 
-enum pace subscription_work(struct subscription *subscription, const struct sampler *sampler,
-			    uint64_t next_ns)
+enum work_state subscription_work(struct subscription *subscription, const struct sampler *sampler,
+				  uint64_t next_ns)
 {
 	uint64_t now_ns = sampler_now(sampler);
 	bool is_busy = false;
 	struct tap *oldest;
-	enum pace pace;
+	enum work_state work;
 
 	if (!present_tap(subscription) || subscription->state < IS_RUNNING)
 		return subscription->state < IS_RUNNING ? IS_WAITING : CAN_SLEEP;
@@ -345,17 +345,17 @@ enum pace subscription_work(struct subscription *subscription, const struct samp
 		     tap->next_batch >= tap->until.batch))
 			tap_flush(tap);
 	}
-	pace = work_on_present(subscription, sampler, present_tap(subscription));
+	work = work_on_present(subscription, sampler, present_tap(subscription));
 
 	oldest = tap_at(subscription, 0);
 	if (oldest->end_batch != UINT64_MAX) {
 		/* Nobody waits for a session that was cut, so the usual drains complete it. */
 		if (subscription->state == IS_ENDING || oldest->is_waited_for)
-			pace = IS_WAITING;
+			work = IS_WAITING;
 		if (tap_catch_up(oldest, (struct boundary){ oldest->end_batch, oldest->end_ns },
 				 now_ns) &&
 		    (subscription->is_ready || subscription->taps->len > 1))
 			complete_oldest(subscription, sampler);
 	}
-	return is_busy ? IS_BUSY : pace;
+	return is_busy ? IS_BUSY : work;
 }

@@ -69,7 +69,7 @@ static inline bool is_being_admitted(const struct subscription *subscription)
 void subscription_requeue(struct subscription *subscription);
 
 /* Creates the tap for the next session, with the current demand. */
-void subscription_prepare(struct subscription *subscription, struct subjects *subjects);
+void subscription_prepare(struct subscription *subscription, struct domain_table *domains);
 
 /* Begins the prepared session at @at, and ends the previous one there. */
 void subscription_begin(struct subscription *subscription, const struct sampler *sampler,
@@ -92,11 +92,11 @@ void subscription_note_synced(struct subscription *subscription, uint32_t sync, 
 uint64_t subscription_flush_ns(const struct subscription *subscription);
 uint64_t subscription_cycle_ns(const struct subscription *subscription);
 
-enum pace { CAN_SLEEP, IS_WAITING, IS_BUSY };
+enum work_state { CAN_SLEEP, IS_WAITING, IS_BUSY };
 
 /* Sends what is due.  @next_ns is the time of the next drain, and so of the next chance to send. */
-enum pace subscription_work(struct subscription *subscription, const struct sampler *sampler,
-			    uint64_t next_ns);
+enum work_state subscription_work(struct subscription *subscription, const struct sampler *sampler,
+				  uint64_t next_ns);
 
 /* As "xenoprof status --format json" shows it. */
 json_t *subscription_status(const struct subscription *subscription, const struct sampler *sampler);

@@ -11,7 +11,7 @@
 #include "symbols/choices.h"
 
 /* Subscribers with equal settings share one reading of a kernel. */
-struct symbol_wish {
+struct symbol_settings {
 	struct symbol_choices *choices; /* NULL for no files and no search path. */
 	const struct symbol_file *file; /* The file in choices for this domain, or NULL. */
 	bool may_read_memory, with_rules;
@@ -19,20 +19,20 @@ struct symbol_wish {
 
 struct watched {
 	struct kernel kernel;
-	uint64_t seen_ns; /* When the last completed scan began, plus 1; 0 before the first. */
+	uint64_t scanned_ns; /* When the last completed scan began, plus 1; 0 before the first. */
 	struct guest_kernel landmarks; /* As in struct kernel_scan. */
 	bool lacks_symbols;
-	char *misfit; /* Why the user's file was not used, or NULL. */
+	char *mismatch; /* Why the user's file was not used, or NULL. */
 
 	/* Users set these.  A sample outside the kernel's text makes the modules worth a scan. */
-	bool has_samples, has_stray;
+	bool has_samples, has_sample_outside_text;
 };
 
 struct symbol_watch *symbol_watch_create(struct platform *platform);
 void symbol_watch_destroy(struct symbol_watch *watch);
 
 struct watched *symbol_watch_follow(struct symbol_watch *watch, const struct domain *domain,
-				    struct symbol_wish wish);
+				    struct symbol_settings settings);
 void symbol_watch_drop(struct symbol_watch *watch, struct watched *watched);
 
 /* The domain with this key has gone, so nothing more is to be read of it. */
@@ -41,10 +41,10 @@ void symbol_watch_end(struct symbol_watch *watch, uint32_t key);
 /* An eventfd that is readable when the thread has posted updates. */
 int symbol_watch_fd(const struct symbol_watch *watch);
 
-void symbol_watch_take_news(struct symbol_watch *watch);
+void symbol_watch_apply_updates(struct symbol_watch *watch);
 
 /* Queues the scans that are due for the thread.  @now_ns is by the samples' clock. */
-void symbol_watch_start_looks(struct symbol_watch *watch, uint64_t now_ns);
+void symbol_watch_start_scans(struct symbol_watch *watch, uint64_t now_ns);
 
 /*
  * Whether all symbols that samples up to @time_ns need are known.  If not, a scan becomes urgent.

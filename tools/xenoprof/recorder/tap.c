@@ -33,16 +33,17 @@ static void send_packed(struct sink *sink, GByteArray *records, GBytes *packed, 
 
 static void add_members(struct tap *tap)
 {
-	const struct subjects *subjects = tap->setup.subjects;
+	const struct domain_table *domains = tap->setup.domains;
 
-	tap->subjects_version = subjects->version;
-	for (size_t i = 0; i < subjects->all->len && tap->last_key < MAX_DOMAIN_KEY; i++) {
-		struct subject *subject = subject_at(subjects, i);
-		void *key = GUINT_TO_POINTER(subject->domain->key);
+	tap->domains_version = domains->version;
+	for (size_t i = 0; i < domains->all->len && tap->last_key < MAX_DOMAIN_KEY; i++) {
+		struct host_domain *host_domain = host_domain_at(domains, i);
+		void *key = GUINT_TO_POINTER(host_domain->domain->key);
 
-		if (subject->is_gone || g_hash_table_contains(tap->setup.members, key))
+		if (host_domain->is_gone || g_hash_table_contains(tap->setup.members, key))
 			continue;
-		g_ptr_array_add(tap->members, member_create(&tap->setup, subject, ++tap->last_key));
+		g_ptr_array_add(tap->members,
+				member_create(&tap->setup, host_domain, ++tap->last_key));
 		g_hash_table_insert(tap->setup.members, key, member_at(tap, tap->members->len - 1));
 	}
 }
@@ -56,11 +57,11 @@ static void follow(struct tap *tap)
 	 */
 	setup->is_blocked =
 		tap->channel->out_bytes > MAX_UNSENT_BYTES && tap->next_batch < tap->end_batch;
-	if (tap->subjects_version != setup->subjects->version && tap->next_batch < tap->end_batch)
+	if (tap->domains_version != setup->domains->version && tap->next_batch < tap->end_batch)
 		add_members(tap);
 	if (setup->xen_code && !setup->is_blocked)
-		told_code_follow(setup->xen_code,
-				 &(struct knowledge){ .kernel = &setup->xen->kernel });
+		sent_code_follow(setup->xen_code,
+				 &(struct code_info){ .kernel = &setup->xen->kernel });
 	for (size_t i = 0; i < tap->members->len; i++)
 		member_follow(member_at(tap, i));
 }
@@ -76,7 +77,7 @@ struct tap *tap_create(struct session_setup setup, struct channel *channel, uint
 		.channel = channel,
 		.number = number,
 		.members = g_ptr_array_new_with_free_func((GDestroyNotify)member_destroy),
-		.subjects_version = setup.subjects->version - 1,
+		.domains_version = setup.domains->version - 1,
 		.warnings = g_ptr_array_new_with_free_func(g_free),
 		.from = NEVER,
 		.until = NEVER,
@@ -87,9 +88,9 @@ struct tap *tap_create(struct session_setup setup, struct channel *channel, uint
 	demand_ref(setup.demand);
 	if (!(setup.request->flags & REQUEST_NO_SYMBOLS))
 		tap->setup.xen = symbol_watch_follow(
-			setup.subjects->watch,
+			setup.domains->watch,
 			&(struct domain){ .key = XEN_KEY, .domid = UNKNOWN_ID },
-			(struct symbol_wish){
+			(struct symbol_settings){
 				file || setup.request->symbols.search_path ? setup.choices : NULL,
 				file, true, false });
 	follow(tap);
@@ -100,9 +101,9 @@ void tap_destroy(struct tap *tap)
 {
 	g_ptr_array_unref(tap->members);
 	g_hash_table_unref(tap->setup.members);
-	g_clear_pointer(&tap->setup.xen_code, told_code_destroy);
+	g_clear_pointer(&tap->setup.xen_code, sent_code_destroy);
 	if (tap->setup.xen)
-		symbol_watch_drop(tap->setup.subjects->watch, tap->setup.xen);
+		symbol_watch_drop(tap->setup.domains->watch, tap->setup.xen);
 	vcpu_tally_clear(&tap->vcpu_tally);
 	stream_destroy(tap->setup.stream);
 	demand_unref(tap->setup.demand);
@@ -110,27 +111,28 @@ void tap_destroy(struct tap *tap)
 	g_free(tap);
 }
 
-static bool check_file(struct watched *watched, const char *name, GError **misfit)
+static bool check_file(struct watched *watched, const char *name, GError **mismatch)
 {
 	if (!watched_catch_up(watched, 0))
 		return false;
-	if (watched->misfit && !*misfit)
-		set_error(misfit, ERROR_FAILED, "%s: %s", name, watched->misfit);
+	if (watched->mismatch && !*mismatch)
+		set_error(mismatch, ERROR_FAILED, "%s: %s", name, watched->mismatch);
 	return true;
 }
 
-bool tap_check_files(struct tap *tap, GError **misfit)
+bool tap_check_files(struct tap *tap, GError **mismatch)
 {
 	const struct session_setup *setup = &tap->setup;
 	bool is_done = true;
 
 	if (setup->xen && setup->choices && setup->choices->xen)
-		is_done &= check_file(setup->xen, "Xen", misfit);
+		is_done &= check_file(setup->xen, "Xen", mismatch);
 	for (size_t i = 0; i < tap->members->len; i++) {
 		const struct member *member = member_at(tap, i);
 
-		if (member->watched && selection_file(setup->selection, member->subject->domain))
-			is_done &= check_file(member->watched, member->domain->name, misfit);
+		if (member->watched &&
+		    selection_file(setup->selection, member->host_domain->domain))
+			is_done &= check_file(member->watched, member->domain->name, mismatch);
 	}
 	return is_done;
 }
@@ -168,8 +170,8 @@ void tap_begin(struct tap *tap, struct boundary at, struct clocks clocks, uint32
 	if (is_sparse)
 		stream_make_sparse(setup->stream);
 	if (setup->xen)
-		setup->xen_code = told_code_create(
-			(struct outlet){ setup->stream, XEN_KEY, at.time_ns, is_sparse });
+		setup->xen_code = sent_code_create(
+			(struct session_output){ setup->stream, XEN_KEY, at.time_ns, is_sparse });
 
 	for (size_t i = 0; i < setup->demand->specs->len; i++) {
 		const struct event_spec *spec = event_at(setup->demand->specs, i);
@@ -222,11 +224,11 @@ void tap_state_needs(struct tap *tap)
 	follow(tap);
 	for (size_t i = 0; i < tap->members->len; i++) {
 		const struct member *member = member_at(tap, i);
-		struct needs *needs = &member->subject->needs;
+		struct needs *needs = &member->host_domain->needs;
 
 		/* Until its name has been read, any domain may be one that the user asked for. */
 		if (!has_ended(tap))
-			needs->wants_samples |= member->is_wanted || !member->subject->is_named;
+			needs->wants_samples |= member->is_wanted || !member->host_domain->is_named;
 		if (member->is_inspected && member->watched &&
 		    member->watched->landmarks.tasks.page_table) {
 			needs->is_inspected = true;
@@ -234,12 +236,12 @@ void tap_state_needs(struct tap *tap)
 			needs->inspected_ns = MAX(needs->inspected_ns, setup->epoch_ns);
 			needs->sysroot =
 				needs->sysroot ?:
-						 g_intern_string(selection_sysroot(setup->selection,
-										   member->subject->domain));
+						 g_intern_string(selection_sysroot(
+							 setup->selection, member->host_domain->domain));
 			needs->has_inspected_stacks |= setup->request->stack_depth;
 		}
 		if (!member->is_invited ||
-		    !(setup->stream || is_own_domain(setup->subjects, member->subject)))
+		    !(setup->stream || is_own_domain(setup->domains, member->host_domain)))
 			continue;
 		if (has_ended(tap)) {
 			needs->is_awaited = true;
@@ -309,12 +311,12 @@ void tap_take(struct tap *tap, uint32_t key, struct records records)
 	member_take(member, &tap->share, records);
 }
 
-void tap_gain(struct tap *tap, const struct batch *batch, const struct yield *yield)
+void tap_add_counts(struct tap *tap, const struct batch *batch, const struct domain_delta *delta)
 {
-	struct member *member = member_in_batch(tap, batch, yield->key);
+	struct member *member = member_in_batch(tap, batch, delta->key);
 
 	if (member)
-		member_gain(member, &tap->share, yield, fraction_of(tap, batch));
+		member_add_counts(member, &tap->share, delta, fraction_of(tap, batch));
 }
 
 static void tally_vcpu_times(struct tap *tap, const struct batch *batch)
@@ -366,7 +368,7 @@ static void retire(struct tap *tap, size_t index)
 
 	member_finish(member);
 	member_add_totals(member, &tap->retired);
-	g_hash_table_remove(tap->setup.members, GUINT_TO_POINTER(member->subject->domain->key));
+	g_hash_table_remove(tap->setup.members, GUINT_TO_POINTER(member->host_domain->domain->key));
 	g_ptr_array_remove_index(tap->members, index);
 }
 
@@ -378,7 +380,7 @@ bool tap_work(struct tap *tap, uint64_t now_ns)
 	for (size_t i = tap->members->len; i--;) {
 		struct member *member = member_at(tap, i);
 
-		if (member->subject->is_gone)
+		if (member->host_domain->is_gone)
 			member->gone_ns = member->gone_ns ?: now_ns;
 		else if (tap->setup.is_blocked)
 			continue;
@@ -427,11 +429,11 @@ void tap_finish(struct tap *tap, bool is_complete)
 {
 	follow(tap);
 	for (size_t i = 0; i < tap->members->len; i++) {
-		g_autofree char *trouble = member_trouble(member_at(tap, i));
+		g_autofree char *warning = member_warning(member_at(tap, i));
 
 		member_finish(member_at(tap, i));
-		if (trouble)
-			g_ptr_array_add(tap->warnings, g_steal_pointer(&trouble));
+		if (warning)
+			g_ptr_array_add(tap->warnings, g_steal_pointer(&warning));
 		member_add_totals(member_at(tap, i), &tap->retired);
 	}
 	g_hash_table_remove_all(tap->setup.members);
@@ -458,8 +460,8 @@ bool tap_awaits_answer(const struct tap *tap)
 	for (size_t i = 0; i < tap->members->len; i++) {
 		const struct member *member = member_at(tap, i);
 
-		if (member->is_invited &&
-		    (!member->subject->link || guest_link_awaits_answer(member->subject->link)))
+		if (member->is_invited && (!member->host_domain->link ||
+					   guest_link_awaits_answer(member->host_domain->link)))
 			return true;
 	}
 	return false;
@@ -479,9 +481,9 @@ void tap_add_warnings(const struct tap *tap, GPtrArray *warnings)
 	for (size_t i = 0; i < tap->warnings->len; i++)
 		g_ptr_array_add(warnings, g_strdup(tap->warnings->pdata[i]));
 	for (size_t i = 0; i < tap->members->len; i++) {
-		char *trouble = member_trouble(member_at(tap, i));
+		char *warning = member_warning(member_at(tap, i));
 
-		if (trouble)
-			g_ptr_array_add(warnings, trouble);
+		if (warning)
+			g_ptr_array_add(warnings, warning);
 	}
 }

@@ -18,7 +18,7 @@ struct tap {
 	struct channel *channel;
 	uint32_t number; /* Among the subscriber's sessions. */
 	GPtrArray *members;
-	uint64_t subjects_version;
+	uint64_t domains_version;
 	uint32_t last_key;
 	struct totals retired; /* The totals of the domains that have gone. */
 	GPtrArray *warnings;
@@ -46,7 +46,7 @@ void tap_destroy(struct tap *tap);
 /*
  * Whether the user's files have been checked against the kernels.  Sets @mismatch if one differs.
  */
-bool tap_check_files(struct tap *tap, GError **misfit);
+bool tap_check_files(struct tap *tap, GError **mismatch);
 
 /* @clocks are as of the boundary @at.  The session begins paused. */
 void tap_begin(struct tap *tap, struct boundary at, struct clocks clocks, uint32_t cpus);
@@ -70,7 +70,7 @@ bool tap_holds_back(const struct tap *tap, const struct batch *batch);
  */
 void tap_open_batch(struct tap *tap, const struct batch *batch);
 void tap_take(struct tap *tap, uint32_t key, struct records records);
-void tap_gain(struct tap *tap, const struct batch *batch, const struct yield *yield);
+void tap_add_counts(struct tap *tap, const struct batch *batch, const struct domain_delta *delta);
 void tap_close_batch(struct tap *tap, const struct batch *batch);
 
 /* Sends what has become known since the last call.  Returns whether there is more to do at once. */

@@ -50,7 +50,7 @@ static struct observer choose_observer(struct platform *platform, const struct d
 				       bool may_read_memory)
 {
 	struct observer observer = { .ops = may_read_memory ? &guest_observer :
-							      &discreet_guest_observer,
+							      &no_memory_guest_observer,
 				     .host = host_of(platform),
 				     .domid = domain->domid,
 				     .is_pv = domain->type == DOMAIN_PV,

@@ -114,7 +114,7 @@ void metrics_add(struct metrics *metrics, const struct account *account)
 }
 
 /* Returns @name. */
-static const char *introduce(GString *text, const char *name, const char *help)
+static const char *append_header(GString *text, const char *name, const char *help)
 {
 	g_string_append_printf(text, "# HELP %s %s\n# TYPE %s counter\n", name, help, name);
 	return name;
@@ -124,15 +124,15 @@ static void append_seconds(GString *text, const char *name, const char *help, do
 {
 	if (isnan(seconds))
 		return;
-	introduce(text, name, help);
+	append_header(text, name, help);
 	g_string_append_printf(text, "%s %.6f\n", name, seconds);
 }
 
 /* A figure that is unknown gets no series. */
 static void append_causes(GString *text, struct domain_totals *const *first, size_t count)
 {
-	const char *name = introduce(text, "xenoprof_domain_vcpu_seconds_total",
-				     "Time of a domain's vCPUs, by state.");
+	const char *name = append_header(text, "xenoprof_domain_vcpu_seconds_total",
+					 "Time of a domain's vCPUs, by state.");
 
 	for (size_t i = 0; i < count; i++)
 		for (enum runstate state = 0; first[i]->has_vcpus && state < NR_RUNSTATES; state++)
@@ -140,15 +140,15 @@ static void append_causes(GString *text, struct domain_totals *const *first, siz
 					       first[i]->labels, runstate_names[state],
 					       first[i]->vcpu_seconds[state]);
 
-	name = introduce(text, "xenoprof_domain_disk_blocked_seconds_total",
-			 "The part of the blocked time in which a disk owed an answer.");
+	name = append_header(text, "xenoprof_domain_disk_blocked_seconds_total",
+			     "The part of the blocked time in which a disk owed an answer.");
 	for (size_t i = 0; i < count; i++)
 		if (first[i]->has_disks)
 			g_string_append_printf(text, "%s{%s} %.6f\n", name, first[i]->labels,
 					       first[i]->blocked_on_disk_seconds);
 
-	name = introduce(text, "xenoprof_domain_backend_cpu_seconds_total",
-			 "CPU time that back ends in other domains spent for a domain.");
+	name = append_header(text, "xenoprof_domain_backend_cpu_seconds_total",
+			     "CPU time that back ends in other domains spent for a domain.");
 	for (size_t i = 0; i < count; i++)
 		if (first[i]->has_backends)
 			g_string_append_printf(text, "%s{%s} %.6f\n", name, first[i]->labels,
@@ -162,8 +162,8 @@ char *metrics_format(const struct metrics *metrics)
 	GString *text = g_string_new(NULL);
 	const char *name;
 
-	name = introduce(text, "xenoprof_domain_cpu_seconds_total",
-			 "CPU time of a domain, by mode.");
+	name = append_header(text, "xenoprof_domain_cpu_seconds_total",
+			     "CPU time of a domain, by mode.");
 	for (size_t i = 0; i < count; i++)
 		for (size_t kind = 0; kind < NR_KINDS; kind++)
 			g_string_append_printf(text, "%s{%s,mode=\"%s\"} %.6f\n", name,
@@ -173,11 +173,11 @@ char *metrics_format(const struct metrics *metrics)
 
 	append_causes(text, first, count);
 
-	name = introduce(text, "xenoprof_samples_taken_total", "Samples behind these metrics.");
+	name = append_header(text, "xenoprof_samples_taken_total", "Samples behind these metrics.");
 	for (size_t i = 0; i < count; i++)
 		g_string_append_printf(text, "%s{%s} %" PRIu64 "\n", name, first[i]->labels,
 				       first[i]->taken);
-	name = introduce(text, "xenoprof_samples_lost_total", "Those of them that were lost.");
+	name = append_header(text, "xenoprof_samples_lost_total", "Those of them that were lost.");
 	for (size_t i = 0; i < count; i++)
 		g_string_append_printf(text, "%s{%s} %" PRIu64 "\n", name, first[i]->labels,
 				       first[i]->lost);

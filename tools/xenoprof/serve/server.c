@@ -27,11 +27,11 @@ struct server {
 	struct deadlines *deadlines;
 	struct monitor *monitor;
 	char *token_digest;
-	int wish_fd;
+	int request_fd;
 
 	GMutex lock; /* Protects all below. */
 	GCond delivered;
-	unsigned int wish; /* 0 unless a client waits. */
+	unsigned int requested_seconds; /* 0 unless a client waits. */
 	uint64_t deliveries;
 	GBytes *profile;
 	char *failure;
@@ -129,9 +129,9 @@ static enum MHD_Result await_profile(struct server *server, struct MHD_Connectio
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&server->lock);
 
 	deadlines_set(server->deadlines, connection, 0);
-	if (!server->wish) {
-		server->wish = seconds;
-		eventfd_write(server->wish_fd, 1);
+	if (!server->requested_seconds) {
+		server->requested_seconds = seconds;
+		eventfd_write(server->request_fd, 1);
 	}
 	for (uint64_t before = server->deliveries;
 	     server->deliveries == before && !server->is_stopping;)
@@ -254,7 +254,7 @@ struct server *server_start(const struct server_options *options, GError **error
 									      options->token, -1) :
 						NULL;
 	server->monitor = options->monitor;
-	server->wish_fd = eventfd(0, EFD_CLOEXEC);
+	server->request_fd = eventfd(0, EFD_CLOEXEC);
 	server->deadlines = deadlines_create();
 	server->daemon = MHD_start_daemon(
 		MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD, 0, NULL, NULL, answer,
@@ -277,7 +277,7 @@ void server_stop(struct server *server)
 	g_clear_pointer(&server->daemon, MHD_stop_daemon);
 
 	deadlines_destroy(server->deadlines);
-	close(server->wish_fd);
+	close(server->request_fd);
 	g_bytes_unref(server->profile);
 	g_free(server->failure);
 	g_free(server->token_digest);
@@ -292,15 +292,15 @@ unsigned int server_port(const struct server *server)
 unsigned int server_next_wish(struct server *server, int stop_fd)
 {
 	struct pollfd fds[] = { { .fd = stop_fd, .events = POLLIN },
-				{ .fd = server->wish_fd, .events = POLLIN } };
+				{ .fd = server->request_fd, .events = POLLIN } };
 	g_autoptr(GMutexLocker) locker = NULL;
 	eventfd_t count;
 
 	if (TEMP_FAILURE_RETRY(poll(fds, G_N_ELEMENTS(fds), -1)) < 0 || fds[0].revents)
 		return 0;
-	eventfd_read(server->wish_fd, &count);
+	eventfd_read(server->request_fd, &count);
 	locker = g_mutex_locker_new(&server->lock);
-	return server->wish;
+	return server->requested_seconds;
 }
 
 void server_deliver(struct server *server, GBytes *profile, const GError *failure)
@@ -311,7 +311,7 @@ void server_deliver(struct server *server, GBytes *profile, const GError *failur
 	g_free(server->failure);
 	server->profile = profile ? g_bytes_ref(profile) : NULL;
 	server->failure = failure ? g_strdup(failure->message) : NULL;
-	server->wish = 0;
+	server->requested_seconds = 0;
 	server->deliveries++;
 	g_cond_broadcast(&server->delivered);
 }

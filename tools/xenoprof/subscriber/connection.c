@@ -36,7 +36,7 @@ static int start_recorder(GError **error)
 	auto_fd int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	auto_fd int log = open(LOG_PATH, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), fd = -1;
 	char *words[] = { "/proc/self/exe", "xenoprof", "recorder", NULL };
-	g_autoptr(GError) trouble = NULL;
+	g_autoptr(GError) failure = NULL;
 
 	unlink(SOCKET_PATH);
 	unlink(PID_PATH);
@@ -44,11 +44,11 @@ static int start_recorder(GError **error)
 	    listen(listener, SOMAXCONN) || (fd = connect_to_recorder()) < 0)
 		return set_file_error(error, "create", SOCKET_PATH), -1;
 	if (g_spawn_async_with_fds("/", words, NULL, G_SPAWN_FILE_AND_ARGV_ZERO, leave_session,
-				   NULL, NULL, listener, log, log, &trouble))
+				   NULL, NULL, listener, log, log, &failure))
 		return g_steal_fd(&fd);
 	set_error(error, ERROR_FAILED,
 		  "cannot start the recorder: %s; see whether the host is out of memory",
-		  trouble->message);
+		  failure->message);
 	return -1;
 }
 

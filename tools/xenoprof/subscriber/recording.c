@@ -96,11 +96,11 @@ struct recording *recording_start(const struct recording_options *options, int s
 
 void recording_close(struct recording *recording, const GError *failure)
 {
-	bool is_unheard = recording->options->request.flags & REQUEST_IS_BACKGROUND;
+	bool is_background = recording->options->request.flags & REQUEST_IS_BACKGROUND;
 
 	/* Remove the marker first, so that "status" agrees with a "stop" that has returned. */
 	if (recording->marker)
-		marker_destroy(recording->marker, is_unheard ? failure : NULL);
+		marker_destroy(recording->marker, is_background ? failure : NULL);
 	if (recording->subscriber)
 		subscriber_leave(recording->subscriber, failure);
 	g_hash_table_unref(recording->names);

@@ -5,7 +5,7 @@
 #include "session/records.h"
 #include "util/text.h"
 
-#define FAREWELL_MS 2000
+#define DONE_TIMEOUT_MS 2000
 #define SETTLED_US (2 * G_USEC_PER_SEC)
 
 static void send_bare(struct subscriber *subscriber, enum packet_type type)
@@ -87,17 +87,17 @@ static void release(struct subscriber *subscriber, struct sink *sink)
 static bool end_session(struct subscriber *subscriber, struct sink *sink,
 			const struct packet *packet, GError **error)
 {
-	bool is_well;
+	bool succeeded;
 
 	take_status(subscriber, packet);
-	is_well = !subscriber->ops->end ||
-		  subscriber->ops->end(subscriber->context, sink, subscriber->status, error);
+	succeeded = !subscriber->ops->end ||
+		    subscriber->ops->end(subscriber->context, sink, subscriber->status, error);
 	g_hash_table_remove(subscriber->sinks, GUINT_TO_POINTER(packet->header.session));
 	release(subscriber, sink);
 
 	subscriber->has_ended = packet->header.argument != ENDS_SESSION;
 	subscriber->source_gave_way |= packet->header.argument == ENDS_WITH_SOURCE;
-	return is_well;
+	return succeeded;
 }
 
 static bool take_packet(struct subscriber *subscriber, struct packet *packet, GError **error)
@@ -129,7 +129,8 @@ static bool take_packet(struct subscriber *subscriber, struct packet *packet, GE
 	}
 }
 
-static void tell_of_death(G_GNUC_UNUSED void *number, void *sink, G_GNUC_UNUSED void *context)
+static void warn_of_recorder_death(G_GNUC_UNUSED void *number, void *sink,
+				   G_GNUC_UNUSED void *context)
 {
 	g_autoptr(Stream) stream = stream_create(sink);
 
@@ -148,7 +149,7 @@ enum wait_result subscriber_step(struct subscriber *subscriber, int stop_fd, int
 	if (result == GOT_STOP)
 		subscriber_end(subscriber);
 	if (result == GOT_FAILURE && has_lost_recorder(subscriber))
-		g_hash_table_foreach(subscriber->sinks, tell_of_death, NULL);
+		g_hash_table_foreach(subscriber->sinks, warn_of_recorder_death, NULL);
 	return result == GOT_PACKET && !take_packet(subscriber, &packet, error) ? GOT_FAILURE :
 										  result;
 }
@@ -181,20 +182,21 @@ struct subscriber *subscribe(struct connection *connection, const struct request
 	return g_steal_pointer(&subscriber);
 }
 
-static void say_farewell(struct subscriber *subscriber, const GError *failure)
+static void send_done(struct subscriber *subscriber, const GError *failure)
 {
-	json_t *last_word = json_pack("{sO*}", "file", json_object_get(subscriber->status, "file"));
+	json_t *final_report =
+		json_pack("{sO*}", "file", json_object_get(subscriber->status, "file"));
 	struct packet packet;
 
 	if (failure)
-		json_set(last_word, "error", json_text(failure->message));
+		json_set(final_report, "error", json_text(failure->message));
 	channel_put_json(&subscriber->connection->channel,
-			 (struct packet_header){ .type = PACKET_DONE }, last_word);
+			 (struct packet_header){ .type = PACKET_DONE }, final_report);
 
 	/*
 	 * Wait for the answer, so that Xen is free when the command returns, unless others sample.
 	 */
-	while (connection_wait(subscriber->connection, -1, FAREWELL_MS, &packet, NULL) ==
+	while (connection_wait(subscriber->connection, -1, DONE_TIMEOUT_MS, &packet, NULL) ==
 		       GOT_PACKET &&
 	       packet.header.type != PACKET_ANSWER)
 		continue;
@@ -210,7 +212,7 @@ void subscriber_leave(struct subscriber *subscriber, const GError *failure)
 	g_hash_table_iter_init(&iterator, subscriber->sinks);
 	for (void *sink; g_hash_table_iter_next(&iterator, NULL, &sink);)
 		release(subscriber, sink);
-	say_farewell(subscriber, failure);
+	send_done(subscriber, failure);
 	connection_close(
 		subscriber->source_gave_way ?
 			__atomic_exchange_n(&kept, subscriber->connection, __ATOMIC_ACQ_REL) :

@@ -3,17 +3,17 @@
  * Tracks the processes that an inspected guest's samples fall in, and no others.  A process that
  * has ended before the next scan stays unknown.
  */
-#ifndef XENOPROF_INSPECT_CENSUS_H
-#define XENOPROF_INSPECT_CENSUS_H
+#ifndef XENOPROF_INSPECT_PROCESS_SCANNER_H
+#define XENOPROF_INSPECT_PROCESS_SCANNER_H
 
 #include "inspect/code_map.h"
-#include "inspect/sightings.h"
+#include "inspect/sampled_processes.h"
 
-struct census *census_create(bool is_own_domain);
-void census_destroy(struct census *census);
+struct process_scanner *process_scanner_create(bool is_own_domain);
+void process_scanner_destroy(struct process_scanner *scanner);
 
-struct census_look {
-	GTree *sightings;
+struct process_scan {
+	GTree *sampled_processes;
 	uint64_t now_ns; /* By the samples' clock. */
 	bool with_stacks;
 
@@ -26,10 +26,11 @@ struct census_look {
 	GPtrArray *programs; /* The programs whose tables must now be read. */
 };
 
-void census_look_init(struct census_look *look);
-void census_look_clear(struct census_look *look);
+void process_scan_init(struct process_scan *scan);
+void process_scan_clear(struct process_scan *scan);
 
 /* Reads as many of the sampled processes as the view's budget allows. */
-void census_take_look(struct census *census, struct linux_view *view, struct census_look *look);
+void process_scanner_run(struct process_scanner *scanner, struct linux_view *view,
+			 struct process_scan *scan);
 
 #endif

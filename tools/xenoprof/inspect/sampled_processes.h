@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* One batch of a guest's samples, grouped by process. */
-#ifndef XENOPROF_INSPECT_SIGHTINGS_H
-#define XENOPROF_INSPECT_SIGHTINGS_H
+#ifndef XENOPROF_INSPECT_SAMPLED_PROCESSES_H
+#define XENOPROF_INSPECT_SAMPLED_PROCESSES_H
 
 #include "inspect/task_loads.h"
 #include "inspect/tasks.h"
@@ -11,8 +11,8 @@ struct code_page {
 	uint64_t frame; /* Mapped at address when the sample was taken; 0 if unknown. */
 };
 
-struct sighting {
-	struct life_id id;
+struct sampled_process {
+	struct process_identity id;
 	struct task_place at;
 	uint64_t first_ns, last_ns, samples;
 	uint64_t root; /* The page table of its user code; 0 if none was hit. */
@@ -20,16 +20,17 @@ struct sighting {
 };
 
 /* Returns a tree that owns its struct sampled_process values, keyed by their identities. */
-GTree *sightings_create(void);
+GTree *sampled_processes_create(void);
 
 /* Adds a sample to its process.  @recent is the result for the previous sample, or NULL. */
-struct sighting *add_sighting(GTree *sightings, struct sighting *recent,
-			      const struct xenoprof2_sample *sample, const uint64_t *words,
-			      uint64_t code_frame);
+struct sampled_process *sampled_processes_add(GTree *sampled_processes,
+					      struct sampled_process *recent,
+					      const struct xenoprof2_sample *sample,
+					      const uint64_t *words, uint64_t code_frame);
 
 /*
  * Lists the processes by their first samples, and sorts each one's pages.  The list borrows them.
  */
-GPtrArray *list_sightings(GTree *sightings);
+GPtrArray *sampled_processes_list(GTree *sampled_processes);
 
 #endif

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The recorder's table of the host's domains, with their names, devices, agents and inspections. */
-#ifndef XENOPROF_RECORDER_SUBJECTS_H
-#define XENOPROF_RECORDER_SUBJECTS_H
+#ifndef XENOPROF_RECORDER_DOMAIN_TABLE_H
+#define XENOPROF_RECORDER_DOMAIN_TABLE_H
 
 #include "recorder/guest_link.h"
 #include "recorder/inspection.h"
@@ -25,7 +25,7 @@ struct needs {
 	uint64_t inspected_ns; /* When the latest session that inspects the domain began. */
 };
 
-struct subject {
+struct host_domain {
 	struct domain *domain; /* With the backend's key. */
 	bool is_named; /* Its name has been read, or it can have none. */
 	unsigned int renamings;
@@ -35,14 +35,14 @@ struct subject {
 	struct inspection *inspection; /* While it is inspected. */
 	struct devices *devices; /* Or NULL. */
 	bool are_rings_set; /* The backend has been given the devices' rings. */
-	const struct subject *target; /* For a stub domain: the guest that it emulates for. */
+	const struct host_domain *target; /* For a stub domain: the guest that it emulates for. */
 	struct scheduling scheduling; /* time_ns is by the backend's clock, and 0 until read. */
 	struct needs needs;
 	int had_room; /* needs.wants_samples as last given to the backend; -1 before that. */
 	unsigned int users;
 };
 
-struct subjects {
+struct domain_table {
 	struct platform *platform;
 	struct symbol_watch *watch;
 	GPtrArray *all; /* A domain that has gone stays until it has no users. */
@@ -56,61 +56,63 @@ struct subjects {
 	bool is_swept; /* The kernel cache has no entries for domains that have gone. */
 };
 
-void subjects_init(struct subjects *subjects, struct platform *platform);
-void subjects_deinit(struct subjects *subjects);
+void domain_table_init(struct domain_table *domains, struct platform *platform);
+void domain_table_deinit(struct domain_table *domains);
 
 /* Takes the new domains and scheduler settings from the batch, and gives it to the inspections. */
-void subjects_take_news(struct subjects *subjects, struct batch *batch);
-void subjects_note_gone(struct subjects *subjects, struct subject *subject);
+void domain_table_update(struct domain_table *domains, struct batch *batch);
+void domain_table_note_gone(struct domain_table *domains, struct host_domain *host_domain);
 
 /* Call before the backend closes.  No domain may have a user. */
-void subjects_empty(struct subjects *subjects);
+void domain_table_clear(struct domain_table *domains);
 
-static inline struct subject *subject_at(const struct subjects *subjects, size_t i)
+static inline struct host_domain *host_domain_at(const struct domain_table *domains, size_t i)
 {
-	return subjects->all->pdata[i];
+	return domains->all->pdata[i];
 }
 
-static inline struct subject *find_subject(const struct subjects *subjects, uint32_t key)
+static inline struct host_domain *find_host_domain(const struct domain_table *domains, uint32_t key)
 {
-	return g_hash_table_lookup(subjects->by_key, GUINT_TO_POINTER(key));
+	return g_hash_table_lookup(domains->by_key, GUINT_TO_POINTER(key));
 }
 
-static inline struct subject *find_guest(const struct subjects *subjects, uint32_t domid)
+static inline struct host_domain *find_guest(const struct domain_table *domains, uint32_t domid)
 {
-	return g_hash_table_lookup(subjects->by_domid, GUINT_TO_POINTER(domid));
+	return g_hash_table_lookup(domains->by_domid, GUINT_TO_POINTER(domid));
 }
 
-static inline bool is_own_domain(const struct subjects *subjects, const struct subject *subject)
+static inline bool is_own_domain(const struct domain_table *domains,
+				 const struct host_domain *host_domain)
 {
-	return subject->domain->domid == subjects->platform->own_domid;
+	return host_domain->domain->domid == domains->platform->own_domid;
 }
 
 /*
  * The domains that exist, except Xen's idle and unattached pseudo-domains.  The list borrows them.
  */
-GPtrArray *subjects_list_guests(const struct subjects *subjects);
+GPtrArray *domain_table_list_guests(const struct domain_table *domains);
 
 /* Call when names or devices in xenstore have changed. */
-void subjects_follow_store(struct subjects *subjects);
-bool subjects_are_named(const struct subjects *subjects);
+void domain_table_follow_store(struct domain_table *domains);
+bool domain_table_is_named(const struct domain_table *domains);
 
 /*
  * Starts and ends invitations and inspections as each domain's needs say, and frees gone domains.
  */
-void subjects_meet_needs(struct subjects *subjects, struct backend *backend,
-			 struct xenoprof2_terms terms, uint64_t now_ns);
+void domain_table_meet_needs(struct domain_table *domains, struct backend *backend,
+			     struct xenoprof2_terms invitation, uint64_t now_ns);
 
 /* Reads from the agents and the inspections.  Returns whether more is waiting. */
-bool subjects_hear_providers(struct subjects *subjects, uint64_t now_ns);
+bool domain_table_poll_providers(struct domain_table *domains, uint64_t now_ns);
 
 /* Whether our own agent is still listing this domain's processes, and is worth waiting for. */
-bool subjects_await_own_agent(const struct subjects *subjects);
+bool domain_table_awaits_own_agent(const struct domain_table *domains);
 
 /* Unless @is_urgent, wakes the agent only if our domain has new samples, or after a long sleep. */
-void subjects_step_own_agent(struct subjects *subjects, bool is_urgent, uint64_t now_ns);
+void domain_table_step_own_agent(struct domain_table *domains, bool is_urgent, uint64_t now_ns);
 
 /* Why an invited guest is not taking part, or NULL. */
-char *subject_trouble(const struct subjects *subjects, const struct subject *subject);
+char *host_domain_warning(const struct domain_table *domains,
+			  const struct host_domain *host_domain);
 
 #endif
