@@ -122,7 +122,7 @@ bool agent_serve(int lock, int stop_fd, int step_fd, struct agent_listener *list
 	uint64_t last_invitation = 0, last_failed = 0;
 
 	if (flock(lock, LOCK_EX | LOCK_NB))
-		return fail(error, "an agent is running here already; leave that one to it");
+		return fail(error, "an agent is running here already; only one is needed");
 	do {
 		struct xenoprof2_guest_status status;
 		g_autoptr(GError) failure = NULL;

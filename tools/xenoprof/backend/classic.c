@@ -124,7 +124,7 @@ static enum presence probe(struct backend *backend, GError **error)
 	if (!((struct stock *)backend)->host->profiler_version)
 		return BACKEND_IS_HERE;
 	set_error(error, ERROR_FAILED,
-		  "this Xen has our profiler in the place of the classic one; leave --source out");
+		  "this Xen has our profiler instead of the classic one; leave --source out");
 	return BACKEND_IS_ABSENT;
 }
 

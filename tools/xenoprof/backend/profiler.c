@@ -132,7 +132,7 @@ static bool explain(struct host *host, const struct sampling *sampling, int resu
 	if (result == -EINVAL && sampling->source && sampling->has_meter)
 		return fail(
 			error,
-			"this Xen cannot count beside sampling; boot the one that \"make xen\" builds");
+			"this Xen cannot count and sample at the same time; boot the one that \"make xen\" builds");
 	if (!sampling->events.nr_events && !sampling->has_meter)
 		return fail(error, "the source %s does not start: %s", sampling->source->name,
 			    sampling->source->absence);
@@ -166,7 +166,7 @@ static bool start(struct backend *backend, const struct sampling *sampling, GErr
 			stop(backend);
 			return fail(
 				error,
-				"the source %s looks dead: it starts, but misses a CPU or is far below its rate",
+				"the source %s does not work: it starts, but misses a CPU or is far below its rate",
 				source->name);
 		}
 		profiler->proven = source;

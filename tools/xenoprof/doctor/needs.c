@@ -55,7 +55,7 @@ GArray *check_needs(struct host *host, bool has_profiler, const char *session_di
 		    "dom0's processes are named",
 		    "dom0's user space is one row; run \"modprobe xenoprof\" with xenoprof-dkms installed, or \"make linux-patches && make -C build/driver && insmod build/driver/xenoprof.ko\"");
 	add(needs, "Xen's symbols", xen_symbols, "read by hypercall",
-	    "Xen does not tell them; record with --xen /usr/lib/debug/boot/xen-syms-*");
+	    "Xen does not list them; record with --xen /usr/lib/debug/boot/xen-syms-*");
 	add(needs, "dom0's symbols", kallsyms, "read from /proc/kallsyms",
 	    "its addresses are hidden; run \"sysctl kernel.kptr_restrict=1\"");
 	add(needs, "dom0's stacks", kcore, "unwound by the tables in /proc/kcore",

@@ -171,11 +171,11 @@ static void add_warnings(struct trace *trace, const struct builder *b)
 		     " trace records (%.1f%%) were lost to full buffers, so the counts are too low; give dom0 more CPU time, or Xen larger buffers with tbuf_size",
 		     ledger->lost, 100.0 * ledger->lost / (ledger->lost + trace->records));
 	if (trace->damaged_bytes)
-		warn(trace, "%" PRIu64 " bytes of the trace make no sense, and are not counted",
+		warn(trace, "%" PRIu64 " bytes of the trace are malformed, and are not counted",
 		     trace->damaged_bytes);
 	if (ledger->foreign_switches)
 		warn(trace,
-		     "the scheduler's records do not fit their CPUs, so exits may be booked to the wrong vCPU; trace a Xen with sched-gran=cpu");
+		     "the scheduler's records do not match their CPUs, so exits may be attributed to the wrong vCPU; trace a Xen with sched-gran=cpu");
 	else if (b->unknown)
 		warn(trace,
 		     "the vCPU of %" PRIu64
@@ -187,7 +187,7 @@ static void add_warnings(struct trace *trace, const struct builder *b)
 		     EXITS_EVENT_MASK);
 	if (ledger->has_vm_exits && !b->summary->options.tsc_mhz)
 		warn(trace,
-		     "a trace does not tell how long a cycle is; for times, give --tsc-mhz the cpu_mhz of \"xl info\"");
+		     "a trace file does not record the TSC rate; for times, give --tsc-mhz the cpu_mhz of \"xl info\"");
 }
 
 static void fill_in(struct summary_options *options, const struct exit_ledger *ledger)

@@ -81,7 +81,7 @@ struct tracer *tracer_start(struct trace *trace, GPtrArray *known, struct summar
 		     setup.pages * TRACE_PAGE_KIB);
 	if (setup.was_tracing)
 		warn(tracer,
-		     "Xen was tracing already, and goes on with that; the records that nobody had read are gone");
+		     "Xen was tracing already, and will go on tracing; the records that nobody had read are gone");
 	return g_steal_pointer(&tracer);
 }
 
@@ -130,7 +130,7 @@ static bool finish(struct tracer *tracer, GError **error)
 					VCPU_ID(at->domid, at->vcpu)) &&
 		    tracer->options->seconds >= SILENCE_S)
 			warn(tracer,
-			     "CPU %u ran a guest and traced nothing; if \"xentrace -c\" left it out, run that with \"-c all\"",
+			     "CPU %u ran a guest and traced nothing; if \"xentrace -c\" left it out, run xentrace with \"-c all\"",
 			     at->cpu);
 	}
 	if (!follow_domains(tracer, &failure))

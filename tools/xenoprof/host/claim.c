@@ -24,7 +24,7 @@ static bool bind_virq(struct host *host, GError **error)
 	}
 	return fail(
 		error,
-		"another program has Xen's profiler, such as OProfile or an earlier xenoprof; end that");
+		"another program has Xen's profiler, such as OProfile or an earlier xenoprof; end that program");
 }
 
 bool host_claim(struct host *host, GError **error)

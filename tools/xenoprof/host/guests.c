@@ -77,7 +77,7 @@ bool host_check_readable(struct host *host, uint32_t domid, GError **error)
 {
 	return host_copies_frames(host) || host_may_map(host, domid) ||
 	       fail(error,
-		    "its memory is populate-on-demand, and to map that could crash it on this Xen");
+		    "its memory is populate-on-demand, and on this Xen mapping it could crash the guest");
 }
 
 /* Maps read-only and only during the copy, since a mapping pins a dead guest's memory. */

@@ -154,7 +154,7 @@ static bool load_payload(struct host *host, const char *path, GError **error)
 	if (result == -EADDRINUSE)
 		return fail(
 			error,
-			"the live patch needs the hypercall that vPMU has; boot Xen without \"vpmu\"");
+			"the live patch needs the hypercall that vPMU is using; boot Xen without \"vpmu\"");
 	return fail(error, "Xen cannot apply the live patch: %s; see \"xl dmesg\", and try again",
 		    g_strerror(-result));
 }

@@ -218,7 +218,7 @@ static struct trace_buffers *take(struct host *host, struct trace_setup *setup, 
 			  xenevtchn_bind_virq(host->events, VIRQ_TBUF) < 0)
 		return fail_null(
 			error,
-			"Xen's trace buffers are in use, as by xentrace or %s\"xenoprof exits\"; wait for that, or end it",
+			"Xen's trace buffers are in use, as by xentrace or %s\"xenoprof exits\"; wait for that program, or end it",
 			is_borrowed ? "" : "another ");
 	if (!(buffers = create(host, &machine, error)))
 		return NULL;
@@ -346,8 +346,9 @@ bool trace_buffers_drain(struct trace_buffers *buffers, trace_visitor *visit, vo
 		consumed = shared->cons;
 		used = produced - consumed + (produced < consumed ? 2 * size : 0);
 		if (used > size)
-			return fail(error,
-				    "a trace buffer is corrupt; end whatever else reads them");
+			return fail(
+				error,
+				"a trace buffer is corrupt; end any other program that reads the trace buffers");
 		if (!used)
 			continue;
 

@@ -142,7 +142,7 @@ static void read_programs(struct inspector *inspector, struct linux_view *view,
 		}
 		if (inspector->table_bytes > MAX_GUEST_TABLE_BYTES) {
 			job->failure =
-				g_strdup("it has more symbols than a session takes of one guest");
+				g_strdup("it has more symbols than a session allows for one guest");
 			return;
 		}
 		view->budget = PROGRAM_BUDGET;

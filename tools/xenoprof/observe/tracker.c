@@ -124,7 +124,7 @@ static bool report_image(struct tracker *tracker, struct image *image, uint64_t 
 	tracker->images_reported++;
 	if (is_over_budget(tracker)) {
 		set_error(&reason, ERROR_FAILED,
-			  "it has more symbols than a session takes of one domain");
+			  "it has more symbols than a session allows for one domain");
 		set_note(tracker, reason);
 		return false;
 	}

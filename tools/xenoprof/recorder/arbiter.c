@@ -64,8 +64,10 @@ static bool fail_beside(const struct subscription *subscription, const char *hol
 {
 	g_autofree char *wanted = demand_describe(subscription->demand);
 
-	set_error(error, ERROR_FAILED, "%s does not fit now, as %s; ask for the same, or end that",
-		  wanted, holders);
+	set_error(
+		error, ERROR_FAILED,
+		"%s is not available now, as %s; ask for the same source and events, or end the other command",
+		wanted, holders);
 	mark_as_conflict(error);
 	return false;
 }
@@ -374,11 +376,12 @@ static void watch_source(struct arbiter *arbiter)
 
 		if (!tap)
 			continue;
-		warning = g_strdup_printf(
-			"after %.0f s the source %s %s; %s",
-			(arbiter->sampler.drained.time_ns - tap->setup.epoch_ns) / 1e9,
-			source->name, reason,
-			demands ? "the next session has another" : "see \"xenoprof doctor\"");
+		warning = g_strdup_printf("after %.0f s the source %s %s; %s",
+					  (arbiter->sampler.drained.time_ns - tap->setup.epoch_ns) /
+						  1e9,
+					  source->name, reason,
+					  demands ? "the next session uses another source" :
+						    "see \"xenoprof doctor\"");
 		tap_warn(tap, warning);
 	}
 	if (demands)

@@ -134,14 +134,15 @@ static bool parse(struct choice *choice, GError **error)
 
 static bool fail_on_clock(GError **error)
 {
-	return fail_usage(error, CLOCK_EVENT
-			  " is sampled by a timer, and not beside counters; use cycles instead");
+	return fail_usage(
+		error, CLOCK_EVENT
+		" is sampled by a timer, and cannot be combined with counters or a period; use cycles instead");
 }
 
 static bool choose_timer(struct choice *choice, GError **error)
 {
 	const struct source *running = choice->candidates->running;
-	const char *reason = "none is left that works";
+	const char *reason = "no working source is left";
 	struct demand *demand = choice->demand;
 
 	if (demand->specs->len > 1 || choice->request->period ||
@@ -195,7 +196,7 @@ static bool add_sampled_event(struct choice *choice, struct event_spec *spec, GE
 		event.period = CLAMP(event.period, source->min_period, source->max_period);
 	} else if (event.period < source->min_period || event.period > source->max_period) {
 		return fail_usage(error,
-				  "the source %s cannot bear a period of %" PRIu64
+				  "the source %s does not support a period of %" PRIu64
 				  "; give one from %" PRIu64 " to %" PRIu64,
 				  source->name, event.period, source->min_period,
 				  source->max_period);

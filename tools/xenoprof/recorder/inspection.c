@@ -39,7 +39,7 @@ static void start(struct inspection *inspection)
 	g_autoptr(GError) reason = NULL;
 
 	if (!inspection->backend->ops->set_task_loads) {
-		give_up(inspection, "this source cannot tell a sample's task");
+		give_up(inspection, "this source cannot identify a sample's task");
 	} else if ((memories[0] = platform->open_memory(platform, inspection->domain, &reason)) &&
 		   (memories[1] = platform->open_memory(platform, inspection->domain, &reason))) {
 		inspection->inspector = inspector_start(&inspection->options);
@@ -122,7 +122,7 @@ static void open_provider(struct inspection *inspection, const struct task_loads
 
 	if (!backend->ops->set_task_loads(backend, inspection->domain->key, loads)) {
 		give_up(inspection,
-			"Xen refused to tell its samples' tasks, as its profiler is older than these tools or its policy forbids that");
+			"Xen refused to record its samples' tasks (Xen's profiler is older than these tools, or the XSM policy forbids it)");
 		return;
 	}
 	g_clear_pointer(&inspection->failure, g_free);
@@ -156,7 +156,7 @@ static void apply_scan(struct inspection *inspection, const struct inspector_job
 	provider->reported_until_ns = job->until_ns;
 
 	if (process_table_size(provider->processes) > MAX_PROVIDED_ENTRIES)
-		give_up(inspection, "it has more processes than a session takes of one guest");
+		give_up(inspection, "it has more processes than a session allows for one guest");
 }
 
 /* Retries only an inspection that never began, so no session has had anything from it. */

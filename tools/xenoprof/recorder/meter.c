@@ -106,7 +106,7 @@ static char *explain_gaps(const struct meter *meter)
 	}
 	return g_strdup(
 		meter->has_stopped ?
-			"the counters stopped as a CPU came or went, so counts may be short; start again" :
+			"the counters stopped as a CPU came or went, so counts may be too low; start again" :
 			NULL);
 }
 

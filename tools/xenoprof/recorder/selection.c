@@ -60,7 +60,7 @@ static bool select_files(struct selection *selection, const GArray *choices, GEr
 		if (choice->file->kind == FILE_MODULE)
 			return fail_usage(
 				error,
-				"%s is a module, and those are found while recording; give it to report",
+				"%s is a module, and a recording finds modules by itself; give it to report",
 				choice->file->path);
 		for (size_t j = 0; j < found->len; j++) {
 			struct chosen_file chosen = { found->pdata[j], choice->file, NULL };

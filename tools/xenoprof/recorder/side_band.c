@@ -92,7 +92,7 @@ static bool spend(struct side_band *band, uint64_t bytes)
 	band->bytes_spent += bytes;
 	if (band->bytes_spent <= MAX_GUEST_TABLE_BYTES)
 		return true;
-	give_up(band, "sent more symbols than a session takes of one guest");
+	give_up(band, "sent more symbols than a session allows for one guest");
 	return false;
 }
 
@@ -112,7 +112,7 @@ static void take_image(struct side_band *band, struct cursor *c)
 	g_ptr_array_add(band->images, image);
 	if (band->images->len > MAX_GUEST_IMAGES ||
 	    band->state.kernel.images->len > 2 * MAX_MODULES)
-		give_up(band, "named more programs than a session takes of one guest");
+		give_up(band, "reported more programs than a session allows for one guest");
 	if (!band->state.provider.is_open || !spend(band, symtab_bytes(image->table)))
 		return;
 
@@ -148,7 +148,7 @@ static void take_event(struct side_band *band, struct cursor *c)
 	if (++band->events > EVENT_BURST + (band->now_ns - band->since_ns) /
 						   (NS_PER_SECOND / EVENTS_A_SECOND) ||
 	    process_table_size(band->state.provider.processes) > MAX_PROVIDED_ENTRIES)
-		give_up(band, "told of more processes than a session takes of one guest");
+		give_up(band, "reported more processes than a session allows for one guest");
 	else
 		process_table_apply(band->state.provider.processes, &event);
 }

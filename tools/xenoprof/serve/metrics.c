@@ -140,8 +140,9 @@ static void append_causes(GString *text, struct domain_totals *const *first, siz
 					       first[i]->labels, runstate_names[state],
 					       first[i]->vcpu_seconds[state]);
 
-	name = append_header(text, "xenoprof_domain_disk_blocked_seconds_total",
-			     "The part of the blocked time in which a disk owed an answer.");
+	name = append_header(
+		text, "xenoprof_domain_disk_blocked_seconds_total",
+		"The part of the blocked time in which a disk request was outstanding.");
 	for (size_t i = 0; i < count; i++)
 		if (first[i]->has_disks)
 			g_string_append_printf(text, "%s{%s} %.6f\n", name, first[i]->labels,
@@ -177,7 +178,8 @@ char *metrics_format(const struct metrics *metrics)
 	for (size_t i = 0; i < count; i++)
 		g_string_append_printf(text, "%s{%s} %" PRIu64 "\n", name, first[i]->labels,
 				       first[i]->taken);
-	name = append_header(text, "xenoprof_samples_lost_total", "Those of them that were lost.");
+	name = append_header(text, "xenoprof_samples_lost_total",
+			     "Samples that were taken, but lost.");
 	for (size_t i = 0; i < count; i++)
 		g_string_append_printf(text, "%s{%s} %" PRIu64 "\n", name, first[i]->labels,
 				       first[i]->lost);

@@ -162,7 +162,7 @@ static enum MHD_Result answer(void *data, struct MHD_Connection *connection, con
 	if (!server->token_digest && !is_for_loopback(connection))
 		return refuse(
 			connection, MHD_HTTP_FORBIDDEN,
-			"without a token only localhost is served; ask for that, or give the server --token-file");
+			"without a token only localhost is served; use that host name, or give the server --token-file");
 	if (!server->token_digest && !is_from_own_user(connection))
 		return refuse(
 			connection, MHD_HTTP_FORBIDDEN,
@@ -213,8 +213,9 @@ static bool resolve(const char *text, struct addrinfo **address_ret, GError **er
 						      NULL,
 			 port, &wanted, address_ret))
 		return true;
-	return fail_usage(
-		error, "--listen %s is no address; write it as 127.0.0.1:6060 or [::]:6060", text);
+	return fail_usage(error,
+			  "--listen %s names no address; write it as 127.0.0.1:6060 or [::]:6060",
+			  text);
 }
 
 static int open_listener(const struct server_options *options, GError **error)

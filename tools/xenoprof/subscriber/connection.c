@@ -82,7 +82,7 @@ static bool greet(struct connection *connection, GError **error)
 	return connection_await(connection, &hello, error) &&
 	       (hello.header.argument == PROTOCOL_VERSION ||
 		fail(error,
-		     "the recorder that runs is of another release of xenoprof; restart the service, and end other recordings"));
+		     "the running recorder is from another release of xenoprof; restart the service, and end other recordings"));
 }
 
 struct connection *connection_from_fd(int fd, GError **error)

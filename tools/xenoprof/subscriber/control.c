@@ -34,7 +34,7 @@ char *describe_death(const json_t *death)
 	if (failure)
 		return g_strdup_printf("the recording ended early: %s", failure);
 	return g_strdup_printf(
-		"the recording by \"%s\" (process %lld) died; %s has all up to its last two seconds",
+		"the recording by \"%s\" (process %lld) died; %s has everything but its last two seconds",
 		json_string_value(json_object_get(death, "command")),
 		json_integer_value(json_object_get(death, "pid")),
 		json_string_value(json_object_get(death, "file")));
