@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Reading symbols from a guest that is well, and from one that is out to do harm. */
+/* Reading symbols from a well-behaved guest, and from a malicious one. */
 #include <criterion/criterion.h>
 #include <elf.h>
 
@@ -84,7 +84,7 @@ Test(guest, a_slid_kernel_and_its_modules_are_found)
 	cr_assert_str_eq(name_at(0xffffffffc0001010), "");
 }
 
-static struct symbol_file *look(void)
+static struct symbol_file *find_kernel_file(void)
 {
 	kernel_facts_clear(&facts);
 	return find_guest_kernel(&known_kernels, fake_guest_memory(guest, GUEST_KERNEL_MAX_PAGES),
@@ -96,7 +96,7 @@ static void *in_tables(const void *pattern, size_t size)
 	return memmem(fake_at(guest, FAKE_TABLES), GUEST_PAGE_SIZE, pattern, size);
 }
 
-/* As KASLR would, but the pointers in its data stay behind. */
+/* Moves the kernel as KASLR would, but leaves the pointers in its data unchanged. */
 static void slide_by_a_large_page(uint64_t *base)
 {
 	uint64_t *entries = fake_table(guest, 5);
@@ -108,11 +108,11 @@ static void slide_by_a_large_page(uint64_t *base)
 Test(guest, one_kernel_in_many_guests_is_decoded_once_whatever_their_slides)
 {
 	uint64_t *base = in_tables(&(uint64_t){ FAKE_TEXT }, 8);
-	g_autoptr(SymbolFile) first = look();
+	g_autoptr(SymbolFile) first = find_kernel_file();
 	uint64_t frames_at_first = guest->frames_read;
 
 	for (uint64_t slide = 0; slide < 64 << 20; slide += 2 << 20) {
-		g_autoptr(SymbolFile) file = look();
+		g_autoptr(SymbolFile) file = find_kernel_file();
 		g_autoptr(Image) image = place_file(file, &facts, (struct placement){}, NULL);
 
 		cr_assert_eq(file, first);
@@ -131,7 +131,7 @@ Test(guest, a_guest_cannot_plant_names_for_another)
 	char *name = in_tables("alpha", 5);
 
 	for (char letter = 'z'; letter >= 'a'; letter--) {
-		g_autoptr(SymbolFile) file = (*name = letter, look());
+		g_autoptr(SymbolFile) file = (*name = letter, find_kernel_file());
 
 		cr_assert_eq(*symbol_list_at(file->list, 1)->name, letter);
 		cr_assert_leq(known_kernels.length, 8);
@@ -227,7 +227,7 @@ Test(guest, huge_symbol_tables_are_cut_off)
 	cr_assert_lt(g_hash_table_size(loaded), 20);
 }
 
-/* The sanitizers and the allowances are the judges. */
+/* The test fails through the sanitizers, or the limits on the pages that are read. */
 Test(guest, garbage_anywhere_does_no_harm)
 {
 	const uint64_t places[] = { FAKE_TABLES, FAKE_TABLES + 1024, FAKE_BTF, FAKE_BTF + 200,

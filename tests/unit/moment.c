@@ -103,7 +103,7 @@ Test(moment, lengths_of_time)
 			  "%s", cases[i].text);
 }
 
-Test(moment, what_is_none_is_refused)
+Test(moment, invalid_moments_are_refused)
 {
 	static const char *const texts[] = { "",
 					     "teatime",

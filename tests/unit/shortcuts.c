@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What is only there for speed gives the same as the plain way. */
+/* Each optimisation gives the same result as the simple implementation. */
 #include <criterion/criterion.h>
 
 #include "account/buckets.h"

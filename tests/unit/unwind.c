@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The unwinder on this very process, beside glibc's, and on stacks that lie. */
+/* The unwinder on this very process, compared with glibc's, and on random stacks. */
 #include <criterion/criterion.h>
 #include <execinfo.h>
 #include <link.h>
@@ -63,7 +63,7 @@ static __attribute__((no_sanitize_address)) void copy_stack(uint64_t *to,
 		to[i] = from[i];
 }
 
-static void look_around(G_GNUC_UNUSED int number)
+static void unwind_both_ways(G_GNUC_UNUSED int number)
 {
 	struct unwinding u = {
 		.find_rule = find_own_rule, .frames = ours, .max_depth = DEPTH, .nr_copies = 1
@@ -85,7 +85,7 @@ Test(unwind, agrees_with_glibc_through_a_signal_handler)
 {
 	programs = image_list_create();
 	dl_iterate_phdr(add_program, NULL);
-	signal(SIGUSR1, look_around);
+	signal(SIGUSR1, unwind_both_ways);
 	raise(SIGUSR1);
 
 	cr_assert(is_whole);

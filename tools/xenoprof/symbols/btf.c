@@ -73,7 +73,7 @@ struct btf *btf_open(struct cursor bytes)
 	if (cursor_uint_at(bytes, 0, 2) != BTF_MAGIC || btf.types.failed || btf.strings.failed)
 		return NULL;
 
-	/* The types before one that cannot be read are still good. */
+	/* If a type cannot be read, the types before it are still usable. */
 	btf.offsets = g_array_new(false, false, sizeof(uint32_t));
 	btf.named = g_array_new(false, false, sizeof(uint32_t));
 	for (struct cursor c = btf.types; cursor_left(&c) && btf.offsets->len < MAX_TYPES;) {

@@ -20,8 +20,8 @@ typedef struct btf Btf;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Btf, btf_close)
 
 /*
- * @path is a structure's name and then members, with dots between.  An array
- * stands for its first element, and a member without a name for its own members.
+ * @path is a structure's name and then members, separated by dots.  An array stands for its first
+ * element, and the members of an anonymous member are found directly.
  */
 bool btf_find_member(const struct btf *btf, const char *path, struct btf_member_info *info_ret);
 

@@ -89,8 +89,9 @@ static bool choose_kernel(struct symbol_choices *choices, const char *argument, 
 	if (!choice.file)
 		return false;
 	if (choice.address && choice.file->kind != FILE_MODULE)
-		return fail_usage(
-			error, "%s is no module, and has its own addresses; leave out the @", path);
+		return fail_usage(error,
+				  "%s is not a module, and has its own addresses; leave out the @",
+				  path);
 	choice.domain = g_strndup(argument, equals - argument);
 	g_array_append_val(choices->kernels, choice);
 	return true;
@@ -108,7 +109,8 @@ static bool choose_sysroot(struct symbol_choices *choices, const char *argument,
 			"--sysroot %s lacks a domain or a directory; write --sysroot DOMAIN=DIR",
 			argument);
 	if (!g_file_test(equals + 1, G_FILE_TEST_IS_DIR))
-		return fail(error, "%s of --sysroot is no directory; check the path", equals + 1);
+		return fail(error, "%s of --sysroot is not a directory; check the path",
+			    equals + 1);
 	choice.domain = g_strndup(argument, equals - argument);
 	choice.directory = g_canonicalize_filename(equals + 1, NULL);
 	g_array_append_val(choices->sysroots, choice);

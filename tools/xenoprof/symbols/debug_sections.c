@@ -82,7 +82,7 @@ static GBytes *read_section(const struct reader *reader, const GElf_Shdr *header
 	return g_bytes_new_from_bytes(reader->file->elf, header->sh_offset, header->sh_size);
 }
 
-/* Which section @header is, or -1.  Those in a group hold only types. */
+/* The enum debug_section for @header, or -1.  Sections in a group hold only types. */
 static int identify(Elf *elf, const GElf_Shdr *header, const char *suffix)
 {
 	const char *name = section_name(elf, header);
@@ -99,7 +99,9 @@ static int identify(Elf *elf, const GElf_Shdr *header, const char *suffix)
 	return -1;
 }
 
-/* In a .dwo file, gcc gives each unit a section of its own.  This makes a private copy of all. */
+/*
+ * In a .dwo file, gcc gives each unit its own section.  This concatenates them into a private copy.
+ */
 static GBytes *join(const struct reader *reader, const GPtrArray *parts)
 {
 	size_t size = 0;
@@ -117,7 +119,7 @@ static GBytes *join(const struct reader *reader, const GPtrArray *parts)
 	return g_bytes_new_take(all, size);
 }
 
-/* libdw trusts the last string of a section to end. */
+/* libdw assumes that a section's last string is terminated. */
 static void drop_open_string(GBytes **strings)
 {
 	g_autoptr(GBytes) whole = g_steal_pointer(strings);

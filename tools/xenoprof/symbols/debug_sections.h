@@ -24,13 +24,13 @@ enum debug_section {
 extern const char *const debug_section_names[NR_DEBUG_SECTIONS];
 
 struct debug_sections {
-	GBytes *at[NR_DEBUG_SECTIONS]; /* NULL for one that the file lacks. */
+	GBytes *at[NR_DEBUG_SECTIONS]; /* NULL for a section that the file lacks. */
 	bool is_32bit;
 };
 
 /*
- * Those whose names end in @suffix, which is "" or ".dwo".  The memory that they take is subtracted
- * from *@budget.  In a module, addresses become offsets in its code.
+ * Reads the sections whose names end in @suffix, which is "" or ".dwo".  The memory that they take
+ * is subtracted from *@budget.  In a module, addresses become offsets in its code.
  */
 bool read_debug_sections(struct debug_sections *sections, const struct symbol_file *file,
 			 const char *suffix, size_t *budget, GError **error);

@@ -6,7 +6,7 @@
 #include <setjmp.h>
 #include <stdbool.h>
 
-/* Back references let a short name stand for an endless one. */
+/* Back references let a short mangled name expand without bound. */
 #define MAX_MANGLED 1024
 #define MAX_DEMANGLED 4096
 

@@ -4,7 +4,7 @@
 #include "symbols/module_file.h"
 #include "util/cursor.h"
 
-/* No function is this long, so none that was dropped reaches code which begins here. */
+/* No function is this long, so no dropped function overlaps code that begins at this address. */
 #define OUT_OF_REACH (64 << 20)
 
 struct code_bounds find_code_bounds(const struct symbol_file *file)

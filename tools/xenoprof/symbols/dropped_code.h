@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A linker drops unused functions and keeps their DWARF, which then seems to be of address 0. */
+/* A linker drops unused functions but keeps their DWARF, which then describes address 0. */
 #ifndef XENOPROF_SYMBOLS_DROPPED_CODE_H
 #define XENOPROF_SYMBOLS_DROPPED_CODE_H
 

@@ -47,7 +47,10 @@ static bool assemble(struct dwarf_view *view)
 	Elf_Scn *table;
 	GElf_Ehdr header;
 
-	/* libdw refuses a file with nothing but strings, which dwz can write. */
+	/*
+	 * libdw refuses a file with nothing but strings, which dwz can write, so add a dummy
+	 * section.
+	 */
 	bool is_whole = add_debug_section(view->elf, names, ".debug_frame",
 					  cursor_over(&no_frames, sizeof(no_frames)));
 

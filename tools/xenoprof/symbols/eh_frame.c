@@ -37,7 +37,7 @@ static bool is_code(struct frames *frames, const struct fde *fde)
 	       fde->size <= code->p_filesz - (fde->start - code->p_vaddr);
 }
 
-/* Compilers give the start as an offset of 4 bytes.  In any other form, it leads to no code. */
+/* Compilers give the start as a 4-byte offset.  An entry in another form fails is_code(). */
 static void add_entry(struct frames *frames, struct cursor *c)
 {
 	uint64_t offset = c->next - frames->bytes.next + 4;
@@ -54,7 +54,7 @@ static void add_entry(struct frames *frames, struct cursor *c)
 		g_array_append_val(frames->fdes, fde);
 }
 
-/* Returns what follows the section's address. */
+/* Returns the part of .eh_frame_hdr that follows the address of .eh_frame. */
 static struct cursor open_index(Elf *elf, uint64_t *index_ret, uint64_t *frames_ret)
 {
 	GElf_Phdr segment;
@@ -80,7 +80,7 @@ uint64_t find_eh_frame(Elf *elf)
 	return frames;
 }
 
-/* The index also leads past a part of the file that is missing. */
+/* The index also finds the entries after a missing part of the file. */
 static void add_by_index(struct frames *frames)
 {
 	uint64_t index_address;

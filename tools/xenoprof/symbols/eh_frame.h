@@ -11,11 +11,11 @@
 /* A frame description entry. */
 struct fde {
 	uint64_t start, size; /* Of its code. */
-	struct cursor cie; /* What it shares with others, from the version on. */
+	struct cursor cie; /* Its common information entry, from the version on. */
 	struct cursor body; /* What follows the size. */
 };
 
-/* In the order of their code, with no overlap.  They borrow from @elf. */
+/* The FDEs, sorted by address, with no overlap.  They borrow from @elf. */
 GArray *list_fdes(Elf *elf);
 
 static inline const struct fde *fde_at(const GArray *fdes, size_t i)
@@ -23,10 +23,10 @@ static inline const struct fde *fde_at(const GArray *fdes, size_t i)
 	return &g_array_index(fdes, struct fde, i);
 }
 
-/* The one whose code begins at @address, or NULL. */
+/* The FDE whose code begins at @address, or NULL. */
 const struct fde *find_fde(GArray *fdes, uint64_t address);
 
-/* The section's address, by its index; or 0. */
+/* The address of .eh_frame according to .eh_frame_hdr, or 0. */
 uint64_t find_eh_frame(Elf *elf);
 
 #endif

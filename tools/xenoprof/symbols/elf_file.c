@@ -18,7 +18,7 @@ Elf *open_elf(GBytes *bytes, GError **error)
 	elf_version(EV_CURRENT);
 	elf = elf_memory(data, size);
 
-	/* libelf takes a section table that was cut off for none at all. */
+	/* libelf treats a truncated section table as if there were none. */
 	if (!elf || !gelf_getehdr(elf, &header) || elf_getshdrnum(elf, &sections) ||
 	    (header.e_shoff && !sections && (header.e_shnum || header.e_shstrndx == SHN_XINDEX)))
 		return fail_null(error, ELF_DAMAGED);

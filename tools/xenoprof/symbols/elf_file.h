@@ -27,7 +27,7 @@ Elf_Scn *find_named_section(Elf *elf, const char *name);
 /* Empty if @section is NULL, or has no bytes in the file. */
 struct cursor section_bytes(Elf_Scn *section);
 
-/* As they lie in the file; empty if it has no such section. */
+/* The section's raw bytes; empty if the file has no such section. */
 struct cursor named_section_bytes(const struct symbol_file *file, const char *name);
 
 struct elf_symbols {
@@ -41,10 +41,13 @@ bool open_symbol_table(struct elf_symbols *symbols, Elf *elf, Elf_Scn *table);
 bool get_symbol(const struct elf_symbols *symbols, size_t index, GElf_Sym *symbol_ret,
 		size_t *section_ret);
 
-/* In the place of a section's offset. */
+/* The offset of a section that is not loaded. */
 #define NOT_LOADED UINT64_MAX
 
-/* With @section_offsets, from lay_out_module(), only the code that is loaded, where it lies. */
+/*
+ * With @section_offsets, from lay_out_module(), lists only loaded code, at its offset in the
+ * module.
+ */
 bool read_symbol_table(struct symbol_list *list, Elf *elf, const GArray *section_offsets,
 		       GError **error);
 

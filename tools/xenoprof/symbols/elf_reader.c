@@ -20,7 +20,7 @@ static bool has_code(Elf *elf)
 	return false;
 }
 
-/* What a file without .symtab has: a kernel's own tables, or else what stripping leaves. */
+/* For a file without .symtab: reads a kernel's own tables, or else what stripping leaves. */
 static bool read_stripped(struct symbol_file *file, Elf *elf, GError **error)
 {
 	g_autoptr(GError) reason = NULL;

@@ -3,7 +3,7 @@
 
 #include "symbols/debuginfod.h"
 #include "symbols/elf_file.h"
-#include "symbols/shelf.h"
+#include "symbols/directory_listing.h"
 #include "symbols/unpack.h"
 #include "util/file.h"
 #include "util/progress.h"
@@ -18,9 +18,10 @@ struct finder {
 	void *supplier_context;
 
 	GPtrArray *files; /* All that were opened or supplied. */
-	GHashTable *by_path; /* With NULL for one that is of no use. */
-	GHashTable *shelves; /* By directory. */
-	GHashTable *debug_files; /* By the file whose link was followed; NULL if in vain. */
+	GHashTable *by_path; /* The value is NULL for an unusable file. */
+	GHashTable *listings; /* By directory. */
+	/* By the file whose link was followed; NULL if nothing was found. */
+	GHashTable *debug_files;
 	GHashTable *failed_downloads;
 	GHashTable *asked_of_supplier;
 	GPtrArray *warnings;
@@ -31,16 +32,16 @@ static void destroy_file(void *file)
 	symbol_file_unref(file);
 }
 
-static void destroy_shelf(void *shelf)
+static void destroy_listing(void *listing)
 {
-	shelf_destroy(shelf);
+	directory_listing_destroy(listing);
 }
 
 struct finder *finder_create(char *const *search_path, bool may_download)
 {
 	struct finder *finder = g_new0(struct finder, 1);
 
-	/* Absolute, since the recorder has another directory. */
+	/* Absolute, since the recorder has another working directory. */
 	finder->search_path =
 		g_new0(char *, (search_path ? g_strv_length((char **)search_path) : 0) + 1);
 	for (size_t i = 0; search_path && search_path[i]; i++)
@@ -48,7 +49,7 @@ struct finder *finder_create(char *const *search_path, bool may_download)
 	finder->may_download = may_download && *(g_getenv("DEBUGINFOD_URLS") ?: "");
 	finder->files = g_ptr_array_new_with_free_func(destroy_file);
 	finder->by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	finder->shelves = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, destroy_shelf);
+	finder->listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, destroy_listing);
 	finder->debug_files = g_hash_table_new(NULL, NULL);
 	finder->failed_downloads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	finder->asked_of_supplier = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -62,7 +63,7 @@ void finder_destroy(struct finder *finder)
 	g_hash_table_unref(finder->asked_of_supplier);
 	g_hash_table_unref(finder->failed_downloads);
 	g_hash_table_unref(finder->debug_files);
-	g_hash_table_unref(finder->shelves);
+	g_hash_table_unref(finder->listings);
 	g_hash_table_unref(finder->by_path);
 	g_ptr_array_unref(finder->files);
 	g_strfreev(finder->search_path);
@@ -106,7 +107,7 @@ static const struct symbol_file *try_debug_link(struct finder *finder,
 	return file && file_meets_need(file, need) ? file : NULL;
 }
 
-/* A file that is packed is not unpacked a second time, only to fail again. */
+/* Only a plain ELF file: a compressed file would be unpacked a second time, only to fail again. */
 static bool may_have_debug_link(const char *path)
 {
 	g_autoptr(GBytes) bytes =
@@ -177,23 +178,23 @@ static const struct symbol_file *try_path(struct finder *finder, const char *pat
 	return is_wanted(file, wanted) ? file : NULL;
 }
 
-static const struct shelf *get_shelf(struct finder *finder, const char *directory)
+static const struct directory_listing *get_listing(struct finder *finder, const char *directory)
 {
-	struct shelf *shelf = g_hash_table_lookup(finder->shelves, directory);
+	struct directory_listing *listing = g_hash_table_lookup(finder->listings, directory);
 
-	if (!shelf)
-		g_hash_table_insert(finder->shelves, g_strdup(directory),
-				    shelf = shelf_create(directory));
-	return shelf;
+	if (!listing)
+		g_hash_table_insert(finder->listings, g_strdup(directory),
+				    listing = directory_listing_create(directory));
+	return listing;
 }
 
 static const struct symbol_file *try_directory(struct finder *finder, const char *directory,
 					       const struct wanted_file *wanted)
 {
-	const struct shelf *shelf = get_shelf(finder, directory);
+	const struct directory_listing *listing = get_listing(finder, directory);
 	const GPtrArray *paths = wanted->module ?
-					 g_hash_table_lookup(shelf->modules, wanted->module) :
-					 shelf->others;
+					 g_hash_table_lookup(listing->modules, wanted->module) :
+					 listing->others;
 	const struct symbol_file *file = NULL;
 
 	for (size_t i = 0; paths && i < paths->len && !file; i++)
@@ -201,7 +202,7 @@ static const struct symbol_file *try_directory(struct finder *finder, const char
 	return file;
 }
 
-/* Both come from guests, and go into paths. */
+/* Build-ids and releases come from guests, and go into paths. */
 static bool is_safe_build_id(const char *id)
 {
 	return id && strlen(id) > 2 && strlen(id) <= MAX_BUILD_ID_DIGITS &&
@@ -301,7 +302,7 @@ static const struct symbol_file *try_debuginfod(struct finder *finder,
 	return path ? try_path(finder, path, wanted) : NULL;
 }
 
-/* What it gives may be stripped, or not what it is listed as. */
+/* The supplier's file may be stripped, or differ from its listing, so it is checked. */
 static struct symbol_file *try_supplier(struct finder *finder, const struct wanted_file *wanted)
 {
 	const char *name = wanted->build_id ?: wanted->last_seen_at;
@@ -315,8 +316,8 @@ static struct symbol_file *try_supplier(struct finder *finder, const struct want
 	return is_wanted(file, wanted) ? file : NULL;
 }
 
-static const struct symbol_file *try_at_hand(struct finder *finder,
-					     const struct wanted_file *wanted)
+static const struct symbol_file *try_known_files(struct finder *finder,
+						 const struct wanted_file *wanted)
 {
 	struct symbol_file *file;
 
@@ -337,15 +338,15 @@ static const struct symbol_file *try_at_hand(struct finder *finder,
 }
 
 /* The debug file that a stripped file of the same build names. */
-static const struct symbol_file *try_link_at_hand(struct finder *finder,
-						  const struct wanted_file *wanted)
+static const struct symbol_file *try_link_of_known_file(struct finder *finder,
+							const struct wanted_file *wanted)
 {
 	struct wanted_file stripped = *wanted;
 
 	if (wanted->need != NEED_SYMBOLS && wanted->need != NEED_DWARF)
 		return NULL;
 	stripped.need = NEED_CODE;
-	return try_debug_link(finder, try_at_hand(finder, &stripped), wanted->need);
+	return try_debug_link(finder, try_known_files(finder, &stripped), wanted->need);
 }
 
 const struct symbol_file *finder_find(struct finder *finder, const struct wanted_file *wanted,
@@ -356,7 +357,7 @@ const struct symbol_file *finder_find(struct finder *finder, const struct wanted
 	const char *found_by = file ? "--sysroot" : "its build-id";
 	bool has_id = is_safe_build_id(wanted->build_id);
 
-	file = file ?: try_at_hand(finder, wanted);
+	file = file ?: try_known_files(finder, wanted);
 
 	for (char **directory = finder->search_path;
 	     *directory && !file && (has_id || wanted->module); directory++) {
@@ -368,7 +369,7 @@ const struct symbol_file *finder_find(struct finder *finder, const struct wanted
 		found_by = "its build-id";
 	}
 	if (!file) {
-		file = try_link_at_hand(finder, wanted);
+		file = try_link_of_known_file(finder, wanted);
 		found_by = ".gnu_debuglink";
 	}
 	if (!file && has_id) {
@@ -380,14 +381,16 @@ const struct symbol_file *finder_find(struct finder *finder, const struct wanted
 	return file;
 }
 
-/* A new file from the --symbol-path that has the name of one of the link's paths, or NULL. */
-static struct symbol_file *open_namesake(struct finder *finder, const struct link *link)
+/*
+ * Opens a file in the --symbol-path with the base name of one of the link's paths, or gives NULL.
+ */
+static struct symbol_file *open_by_base_name(struct finder *finder, const struct link *link)
 {
 	for (char **directory = finder->search_path; *directory; directory++) {
 		for (char *const *path = link->paths; *path; path++) {
 			g_autofree char *name = g_path_get_basename(*path);
 			const GPtrArray *paths =
-				g_hash_table_lookup(get_shelf(finder, *directory)->by_name, name);
+				g_hash_table_lookup(get_listing(finder, *directory)->by_name, name);
 
 			for (size_t i = 0; paths && i < paths->len; i++) {
 				g_autoptr(SymbolFile) file =
@@ -410,11 +413,11 @@ const struct symbol_file *finder_follow(struct finder *finder, const struct link
 	struct symbol_file *file;
 
 	wanted.last_seen_at = wanted.build_id ? NULL : label;
-	known = try_at_hand(finder, &wanted);
+	known = try_known_files(finder, &wanted);
 	if (known && known->elf && link->accepts(link, known))
 		return known;
 
-	file = open_linked_file(link) ?: open_namesake(finder, link);
+	file = open_linked_file(link) ?: open_by_base_name(finder, link);
 	if (!file)
 		return wanted.build_id ? finder_find(finder, &wanted, NULL) : NULL;
 	g_free(file->path);

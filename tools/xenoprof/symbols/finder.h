@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Finds the files of a build that nobody named: among those at hand, in the
+ * Finds the files of a build that the user did not name: among the files already known, in the
  * user's --symbol-path, in the system's directories, and through debuginfod.
  */
 #ifndef XENOPROF_SYMBOLS_FINDER_H
@@ -12,14 +12,14 @@ enum need { NEED_SYMBOLS, NEED_DWARF, NEED_CODE, NEED_ANY };
 
 struct wanted_file {
 	enum need need;
-	const char *build_id; /* Without one, only a module or a file at hand can be found. */
-	const char *release; /* Each of these may be NULL. */
+	const char *build_id; /* If NULL, only a module or an already known file can be found. */
+	const char *release; /* This and the strings below may be NULL. */
 	const char *module;
 	const char *last_seen_at;
 	const char *path, *sysroot; /* Of a program. */
 };
 
-/* Something that holds files, such as an archive.  It returns a new one, or NULL. */
+/* A source of files, such as an archive.  It returns a new file, or NULL. */
 typedef struct symbol_file *file_supplier(void *context, const struct wanted_file *wanted);
 
 /* @search_path may be NULL. */
@@ -30,7 +30,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finder, finder_destroy)
 
 /*
  * The finder keeps each file that it opens or finds, and opens none twice.  For a file without
- * symbols it gives the debug file that this names.
+ * symbols, it returns the debug file that .gnu_debuglink names.
  */
 struct symbol_file *finder_open(struct finder *finder, const char *path, GError **error);
 void finder_set_supplier(struct finder *finder, file_supplier *supplier, void *context);
@@ -42,7 +42,7 @@ const struct symbol_file *finder_find(struct finder *finder, const struct wanted
 /* The file that @link points to, or NULL. */
 const struct symbol_file *finder_follow(struct finder *finder, const struct link *link);
 
-/* Why something in a file that was found is not used, for the user.  Each is kept once. */
+/* Tells the user why something in a found file is not used.  Duplicates are dropped. */
 void finder_warn(struct finder *finder, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Appends copies of the warnings that @warnings does not have yet. */

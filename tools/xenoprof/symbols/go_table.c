@@ -14,7 +14,7 @@
 #define FLAG_TOP_FRAME 1
 #define FLAG_WRITES_SP 2
 
-/* The last function ends this near to the end of the code, if all of that is Go's. */
+/* If all of the code is Go's, the last function ends this near to the end of .text. */
 #define MAX_PADDING 64
 
 static Elf_Scn *find_by_suffix(Elf *elf, const char *suffix, GElf_Shdr *header)
@@ -26,7 +26,7 @@ static Elf_Scn *find_by_suffix(Elf *elf, const char *suffix, GElf_Shdr *header)
 	return NULL;
 }
 
-/* A C linker merges it with other data, if the program is position-independent. */
+/* In a position-independent program, a C linker merges the table with other data. */
 Elf_Scn *find_go_section(Elf *elf, GElf_Shdr *header_ret)
 {
 	return find_by_suffix(elf, ".gopclntab", header_ret) ?:
@@ -43,7 +43,7 @@ static bool is_header(struct cursor bytes)
 	       (magic == MAGIC_1_16 || magic == MAGIC_1_18 || magic == MAGIC_1_20);
 }
 
-/* Sets the address of @header to the table's. */
+/* Sets header->sh_addr to the table's address. */
 static struct cursor find_table(Elf *elf, GElf_Shdr *header)
 {
 	struct cursor rest = section_bytes(find_go_section(elf, header));
@@ -68,7 +68,7 @@ static uint64_t find_relocated_word(Elf *elf, uint64_t address)
 	return 0;
 }
 
-/* C code may come first in the section, so its address will do only if Go's code fills it. */
+/* C code may come first in .text, so use the section's address only if Go's code fills it. */
 static uint64_t find_text_section(Elf *elf, const struct go_table *table)
 {
 	uint64_t size = cursor_uint_at(table->functions, table->nr_functions * 2 * 4, 4);

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The table by which Go's runtime prints stacks, so that no stripping removes it.  Go 1.16 on. */
+/*
+ * The table with which Go's runtime prints stacks, and which stripping therefore keeps.  For Go
+ * 1.16 and later.
+ */
 #ifndef XENOPROF_SYMBOLS_GO_TABLE_H
 #define XENOPROF_SYMBOLS_GO_TABLE_H
 
 #include "symbols/elf_file.h"
 
-/* The section that it lies in, or NULL.  Only the section table is read. */
+/* The section that holds the table, or NULL.  Only the section headers are read. */
 Elf_Scn *find_go_section(Elf *elf, GElf_Shdr *header_ret);
 
 struct go_table {
@@ -16,7 +19,7 @@ struct go_table {
 	struct cursor functions, names, values;
 };
 
-/* A file without one gives a table of no functions.  It borrows from @elf. */
+/* A file without the table gives nr_functions == 0.  The result borrows from @elf. */
 struct go_table open_go_table(Elf *elf);
 
 struct go_function {
@@ -29,7 +32,7 @@ struct go_function {
 	struct cursor frame_sizes;
 };
 
-/* Returns false for one that is damaged. */
+/* Returns false if the entry is damaged. */
 bool get_go_function(const struct go_table *table, uint64_t index,
 		     struct go_function *function_ret);
 

@@ -35,8 +35,9 @@ static void read_on(struct guest_memory *memory, uint64_t start, GByteArray *ima
 }
 
 /*
- * The tables follow the code.  Reading ends just after them, short of the kernel's data.  Fresh
- * pages cost more than all the rest, so the code is not kept.  Returns how much is left out.
+ * The tables follow the code.  Reading ends just after them, short of the kernel's data.  The code
+ * is not kept, since faulting in memory for it would cost more than all the rest.  Returns the
+ * number of bytes that were dropped.
  */
 static size_t read_up_to_tables(struct guest_memory *memory, uint64_t start, GByteArray *image)
 {

@@ -6,10 +6,10 @@
 #include "symbols/known_kernels.h"
 #include "symbols/placement.h"
 
-/* What finding it may cost. */
+/* The most pages that finding a kernel may read. */
 #define GUEST_KERNEL_MAX_PAGES 32768
 
-/* The addresses of what leads to a kernel's tasks.  Each is 0 if it has no such symbol. */
+/* The addresses of the symbols that lead to a kernel's tasks.  Each is 0 if it is missing. */
 struct task_landmarks {
 	uint64_t current_task, vcpu_id; /* In each CPU's area. */
 	uint64_t per_cpu_offsets, page_table, direct_map, page_structs, system_state;
@@ -17,7 +17,7 @@ struct task_landmarks {
 
 /* What is kept, to follow the kernel after it has been found. */
 struct guest_kernel {
-	uint64_t modules; /* The head of their list, or 0. */
+	uint64_t modules; /* The head of the list of modules, or 0. */
 	uint64_t btf_start, btf_end;
 	struct orc_place orc;
 	struct task_landmarks tasks;
@@ -26,8 +26,8 @@ struct guest_kernel {
 };
 
 /*
- * facts->syscall_entry, if it is known, shortens the search.  The file may have
- * another guest's slide.  The error has no remedy.
+ * facts->syscall_entry, if it is known, shortens the search.  The file may have another guest's
+ * slide.  The error message gives only the cause, and no remedy.
  */
 struct symbol_file *find_guest_kernel(GQueue *known_kernels, struct guest_memory *memory,
 				      struct guest_kernel *kernel, struct kernel_facts *facts,
@@ -36,7 +36,7 @@ struct symbol_file *find_guest_kernel(GQueue *known_kernels, struct guest_memory
 /* False once the guest has gone on to another kernel, as by kexec. */
 bool guest_kernel_is_there(struct guest_memory *memory, const struct guest_kernel *kernel);
 
-/* All but the signature. */
+/* Fills in everything but the signature. */
 struct guest_kernel kernel_landmarks(const struct symbol_list *list, uint64_t slide);
 
 #endif

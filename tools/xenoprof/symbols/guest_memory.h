@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Reading a 64-bit guest by virtual address, through its own page tables.  The
- * guest controls every byte, and may change any between two reads, so all is
- * copied out once, and the number of pages that a task may touch is bounded.
+ * Reading a 64-bit guest by virtual address, through its own page tables.  The guest controls every
+ * byte, and may change any between two reads, so everything is copied out once, and the number of
+ * pages that an operation may touch is bounded.
  */
 #ifndef XENOPROF_SYMBOLS_GUEST_MEMORY_H
 #define XENOPROF_SYMBOLS_GUEST_MEMORY_H
@@ -11,12 +11,13 @@
 
 #define GUEST_PAGE_SIZE 4096
 
-/* Copies @count frames.  Returns false if any cannot be read, and zeroes those. */
+/* Copies @count frames.  Returns false if any cannot be read, and zeroes the unreadable ones. */
 typedef bool frame_reader(void *context, const uint64_t *frames, size_t count, uint8_t *to);
 
 struct guest_memory {
 	frame_reader *read_frames;
-	bool (*read_virtual)(void *context, uint64_t address, void *to, size_t size); /* Or this. */
+	/* If set, used instead of read_frames. */
+	bool (*read_virtual)(void *context, uint64_t address, void *to, size_t size);
 	void (*close)(void *context); /* Or NULL. */
 	void *context;
 	uint64_t root; /* The frame of the top-level table. */
@@ -52,7 +53,8 @@ bool guest_read(struct guest_memory *memory, uint64_t address, void *to, size_t 
 GBytes *guest_read_bytes(struct guest_memory *memory, uint64_t address, uint64_t size,
 			 size_t limit);
 
-/* For a caller that keeps frames mapped.  The mapper may give NULL.  Returns 0 if nothing is there.
+/*
+ * For a caller that keeps frames mapped.  @map may return NULL.  Returns 0 if @address is unmapped.
  */
 typedef const void *frame_mapper(void *context, uint64_t frame);
 uint64_t guest_find_frame(frame_mapper *map, void *context, uint64_t root, unsigned int levels,

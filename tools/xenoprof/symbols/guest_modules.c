@@ -99,7 +99,7 @@ static char *get_name(const struct module_layout *layout, GBytes *module)
 	return g_strndup((const char *)name.next, MIN(cursor_left(&name), MAX_NAME));
 }
 
-/* By way of the files that the kernel has made for /sys/module/NAME/notes. */
+/* Finds the notes through the kernel's sysfs attributes for /sys/module/NAME/notes. */
 static char *read_build_id(const struct module_layout *layout, struct guest_memory *memory,
 			   GBytes *module)
 {
@@ -189,7 +189,7 @@ static struct image *read_module(const struct module_layout *layout, struct gues
 	return image;
 }
 
-/* Returns the size of the symbols that it read. */
+/* Returns the size in bytes of the symbols that were read. */
 static size_t visit(const struct module_layout *layout, struct guest_memory *memory, GBytes *module,
 		    GHashTable *known, GHashTable *loaded)
 {

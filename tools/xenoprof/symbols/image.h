@@ -7,11 +7,11 @@
 
 #define TIME_FOREVER UINT64_MAX
 
-/* Of one domain.  Debian's kernel takes 3 MiB. */
+/* The limits for one domain.  Debian's kernel takes 3 MiB. */
 #define MAX_DOMAIN_SYMBOL_BYTES (32 << 20)
 #define MAX_MODULES 4096
 
-/* Of one domain: its programs, and their symbols and unwinding rules. */
+/* The limits for one domain's programs, and for their symbols and unwinding rules. */
 #define MAX_PROGRAMS 50000
 #define MAX_GUEST_TABLE_BYTES (128 << 20)
 
@@ -19,7 +19,7 @@
 #define VDSO_PATH "[vdso]"
 #define ANONYMOUS_PATH "[anon]"
 
-/* Shared memory is a file to the kernel. */
+/* The kernel shows shared memory as a file. */
 static inline bool is_anonymous_path(const char *path)
 {
 	return g_str_has_prefix(path, "/memfd:") || !strcmp(path, "/dev/zero");
@@ -30,10 +30,10 @@ static inline bool is_anonymous_path(const char *path)
 enum image_kind {
 	IMAGE_MAIN, /* The kernel, or Xen. */
 	IMAGE_MODULE,
-	IMAGE_PROGRAM, /* Or a library.  It has its file's addresses, wherever it was mapped. */
+	IMAGE_PROGRAM, /* Or a library.  It uses its file's addresses, wherever it was mapped. */
 };
 
-/* Of a running Linux's ORC tables. */
+/* Where a running Linux has its ORC tables. */
 struct orc_place {
 	uint64_t ips, entries, count;
 };
@@ -43,8 +43,8 @@ struct image {
 	char *name;
 	struct symtab *table;
 	uint64_t base; /* The address of the table's offset 0. */
-	uint64_t start, end; /* All that is its own, with a symbol or not. */
-	uint64_t from_ns, until_ns; /* When it may have been there. */
+	uint64_t start, end; /* All of the image's addresses, with a symbol or not. */
+	uint64_t from_ns, until_ns; /* When the image may have been loaded. */
 
 	char *file;
 	char *found_by;
@@ -54,7 +54,8 @@ struct image {
 	char *slide_found_by; /* NULL if the slide was not measured. */
 
 	/* Only for programs. */
-	char *path; /* In its domain, which chose it.  Never open it but in the sysroot. */
+	/* The path inside the domain, which chose it.  Only ever open it in the sysroot. */
+	char *path;
 	const char *sysroot; /* Borrowed, or NULL. */
 	bool has_all_symbols;
 	bool was_hit;
@@ -64,7 +65,7 @@ struct image {
 	GArray *rules; /* For unwinding; or NULL. */
 	uint64_t rules_base; /* The address of their offset 0. */
 
-	uint32_t id; /* In the file that it was read from, or last put into. */
+	uint32_t id; /* In the session file that it was read from, or last written to. */
 };
 
 /* Takes a reference to @table.  The image spans the table, and all time. */
@@ -75,13 +76,13 @@ void image_unref(struct image *image);
 typedef struct image Image;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_unref)
 
-/* Takes a reference to @table.  Without @is_whole, a debug file may have more. */
+/* Takes a reference to @table.  Unless @is_whole, a debug file may have more symbols. */
 void program_set_symbols(struct image *program, struct symtab *table, uint64_t base, bool is_whole);
 
 /* With no symbols yet. */
 struct image *program_create(const char *path);
 
-/* A list that owns its images.  Each domain has one, and it is all that names its code. */
+/* A list that owns its images.  A domain's list is the only source of names for its code. */
 GPtrArray *image_list_create(void);
 
 struct location {
@@ -91,7 +92,7 @@ struct location {
 	bool is_kernel_text; /* It has no image, but lies between the kernel's _stext and _etext. */
 };
 
-/* Where two images may both have been at an address, neither names it unless they agree. */
+/* If two images may both have been at an address, it gets a name only if they agree. */
 struct location locate(const GPtrArray *images, uint64_t address, uint64_t time_ns);
 
 /* The last main image in the list, or NULL. */

@@ -59,12 +59,12 @@ void inlines_destroy(struct inlines *inlines)
 	g_free(inlines);
 }
 
-static int pass_over(G_GNUC_UNUSED Dwarf_Attribute *attribute, G_GNUC_UNUSED void *context)
+static int ignore_attribute(G_GNUC_UNUSED Dwarf_Attribute *attribute, G_GNUC_UNUSED void *context)
 {
 	return DWARF_CB_OK;
 }
 
-/* Moves @die to the entry that says more of it. */
+/* Moves @die to its abstract origin or its specification. */
 static bool follow_origin(const struct inlines *inlines, Dwarf_Die *die)
 {
 	Dwarf_Attribute origin;
@@ -77,11 +77,11 @@ static bool follow_origin(const struct inlines *inlines, Dwarf_Die *die)
 		return dwarf_formref_die(&origin, die);
 
 	/*
-	 * libdw 0.188 would look for these in the wrong file.  Going through all attributes shows
-	 * that this one's bytes lie inside the unit.
+	 * libdw 0.188 would look for these forms in the wrong file.  Going through all attributes
+	 * proves that the reference's bytes lie inside the unit.
 	 */
 	size = origin.form == DW_FORM_ref_sup4 ? 4 : 8;
-	return inlines->shared && dwarf_getattrs(die, pass_over, NULL, 0) == 1 &&
+	return inlines->shared && dwarf_getattrs(die, ignore_attribute, NULL, 0) == 1 &&
 	       dwarf_offdie(inlines->shared,
 			    cursor_uint_at(cursor_over(origin.valp, size), 0, size), die);
 }

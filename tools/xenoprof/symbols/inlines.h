@@ -13,7 +13,10 @@ struct inlines *inlines_create(Dwarf_Die *unit, uint64_t bias, struct code_bound
 			       Dwarf *shared);
 void inlines_destroy(struct inlines *inlines);
 
-/* Innermost first, with " < " between, and "?" for one whose name is unknown; or NULL. */
+/*
+ * The inlined functions, innermost first, separated by " < ", with "?" for an unknown name; or
+ * NULL.
+ */
 char *inlines_at(const struct inlines *inlines, uint64_t address);
 
 #endif

@@ -45,7 +45,9 @@ static bool read_addresses(const struct kernel_bytes *kernel, const struct packe
 	uint64_t base = cursor_uint_at(kernel->bytes, at + size, pointer);
 	struct cursor c = cursor_at(kernel->bytes, at);
 
-	/* Up to 6.14, per-CPU variables were absolute, and all else was told by its sign. */
+	/*
+	 * Up to 6.14, per-CPU variables were absolute, and a negative value marked a relative one.
+	 */
 	bool has_absolute_percpu = layout.encoding == FROM_BASE && any_negative(c, names->count);
 
 	*place_ret = (struct kallsyms_place){
@@ -122,8 +124,8 @@ static int compare_addresses(const void *a, const void *b)
 }
 
 /*
- * The table has offsets from an origin that the image does not state, and that
- * has moved between releases.  Its pointers to its own symbols give it away.
+ * The table has offsets from an origin that the image does not state, and that has moved between
+ * releases.  Infer it by majority vote from the image's pointers to its own symbols.
  */
 static uint64_t find_xen_origin(struct cursor image, const uint64_t *offsets, size_t count)
 {

@@ -22,7 +22,7 @@ enum kallsyms_result {
 struct kallsyms_place {
 	uint64_t start, end, tokens_at;
 	uint64_t base_at; /* The one word that a slide changes, or 0. */
-	bool can_slide; /* Without a change to any other. */
+	bool can_slide; /* A slide changes no word but the one at base_at. */
 };
 
 /* @place_ret may be NULL. */

@@ -5,7 +5,7 @@
 #define MAX_SYMBOLS (1 << 20)
 #define MAX_KERNELS 8
 
-#define FIRST_LOOK_BYTES 4096
+#define QUICK_CHECK_BYTES 4096
 #define BANNER_BYTES 128
 
 static void destroy_kernel(void *data)
@@ -58,8 +58,8 @@ const struct known_kernel *known_kernels_add(GQueue *known, struct symbol_file *
 	return kernel;
 }
 
-static bool begins_alike(const struct known_kernel *kernel, struct guest_memory *memory,
-			 uint64_t address, size_t size)
+static bool has_same_tables(const struct known_kernel *kernel, struct guest_memory *memory,
+			    uint64_t address, size_t size)
 {
 	const struct kallsyms_place *place = &kernel->place;
 	uint64_t base_at = place->base_at - place->start, base;
@@ -91,8 +91,8 @@ static bool is_in_guest(const struct known_kernel *kernel, struct guest_memory *
 	size_t size = kernel->place.end - kernel->place.start;
 
 	return release && (kernel->place.can_slide || address == kernel->address) &&
-	       begins_alike(kernel, memory, address, MIN(size, FIRST_LOOK_BYTES)) &&
-	       begins_alike(kernel, memory, address, size);
+	       has_same_tables(kernel, memory, address, MIN(size, QUICK_CHECK_BYTES)) &&
+	       has_same_tables(kernel, memory, address, size);
 }
 
 const struct known_kernel *known_kernels_find(GQueue *known, struct guest_memory *memory,

@@ -5,11 +5,11 @@
 #include "symbols/inlines.h"
 #include "symbols/split_dwarf.h"
 
-#define FIND_IT "give --symbol-path a directory that has it"
+#define SEARCH_REMEDY "give --symbol-path a directory that has it"
 
 struct unit {
 	Dwarf_Die die;
-	Dwarf_Lines *rows; /* Each of the rest is read when it is first needed. */
+	Dwarf_Lines *rows; /* This and the fields below are read when first needed. */
 	size_t nr_rows;
 	struct split_unit split;
 	struct inlines *inlines;
@@ -90,7 +90,7 @@ static bool add_spans_of_rows(struct line_table *table, size_t index)
 	return true;
 }
 
-/* Not from .debug_aranges, which clang and Go leave out. */
+/* The unit's ranges are not taken from .debug_aranges, which clang and Go leave out. */
 static bool add_unit(struct line_table *table, Dwarf_Die *die, int version)
 {
 	size_t index = table->units->len;
@@ -142,7 +142,7 @@ static void open_shared_dwarf(struct line_table *table)
 	if (!table->shared_file)
 		finder_warn(
 			table->finder,
-			"some inlined functions of %s have no name: found no %s with the id %s; " FIND_IT,
+			"some inlined functions of %s have no name: found no %s with the id %s; " SEARCH_REMEDY,
 			table->file->path, link.paths[0], link.id);
 	else if (read_debug_sections(&sections, table->shared_file, "", &table->budget, &reason) &&
 		 (table->shared = dwarf_view_create(&sections, &reason)))
@@ -245,7 +245,7 @@ bool find_source_place(struct line_table *table, uint64_t address, struct source
 	return true;
 }
 
-/* Returns whether the unit is a skeleton whose other half is at hand. */
+/* Returns whether the unit is a skeleton whose split half was found. */
 static bool seek_split(struct line_table *table, struct unit *unit)
 {
 	const char *name = unit->has_sought_split ? NULL : split_file_name(&unit->die);
@@ -256,7 +256,7 @@ static bool seek_split(struct line_table *table, struct unit *unit)
 		table->lacks_a_split_file = true;
 		finder_warn(
 			table->finder,
-			"some inlined functions of %s are left out: found no %s of this build, and no .dwp file; " FIND_IT,
+			"some inlined functions of %s are left out: found no %s of this build, and no .dwp file; " SEARCH_REMEDY,
 			table->file->path, name);
 	}
 	return unit->split.view;

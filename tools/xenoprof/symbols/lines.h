@@ -10,16 +10,16 @@ struct source_line {
 	char *inlined; /* The inlined functions, innermost first with " < " between; or NULL. */
 };
 
-/* The table owns the strings.  A file chose them, so open none without care. */
+/* The table owns the strings.  They come from an untrusted file, so take care in opening them. */
 struct source_place {
-	const char *name; /* Less the directory, if it lies in it. */
+	const char *name; /* Relative to directory, if it lies below that. */
 	const char *directory; /* Where it was compiled, or NULL. */
 	int number;
 };
 
 /*
- * NULL if the file has no DWARF that can be read.  The finder finds the files that the DWARF names,
- * and is warned of all that is left out.  Both arguments must outlive the result.
+ * NULL if the file has no readable DWARF.  @finder finds the files that the DWARF names, and
+ * collects warnings about anything left out.  Both arguments must outlive the result.
  */
 struct line_table *line_table_open(struct finder *finder, const struct symbol_file *file);
 void line_table_close(struct line_table *table);
@@ -28,10 +28,10 @@ void line_table_close(struct line_table *table);
 bool find_source_line(struct line_table *table, uint64_t address, struct source_line *line_ret);
 void source_line_clear(struct source_line *line);
 
-/* Far cheaper, as it leaves out the inlined functions. */
+/* Far cheaper than find_source_line(), as it leaves out the inlined functions. */
 bool find_source_place(struct line_table *table, uint64_t address, struct source_place *place_ret);
 
-/* Adds to @files those of up to @max_size bytes that hold the rest of @file's DWARF. */
+/* Adds to @files the files that hold the rest of @file's DWARF, up to @max_size bytes each. */
 void add_linked_files(GPtrArray *files, size_t max_size, struct finder *finder,
 		      const struct symbol_file *file);
 

@@ -57,7 +57,7 @@ bool read_debug_link(struct link *link, const struct symbol_file *from)
 	return true;
 }
 
-/* Returns the checksum.  Both files have the section, and it tells which of the two each is. */
+/* Returns the checksum.  Both files have .debug_sup, in which a flag marks the shared file. */
 static char *read_debug_sup(const struct symbol_file *file, bool is_shared, const char **name_ret)
 {
 	struct cursor c = named_section_bytes(file, ".debug_sup");

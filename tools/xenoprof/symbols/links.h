@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * An ELF file's pointer to another file.  A guest may have written it, so its path leads only to a
- * few places, and what lies there must prove to be the right file.
+ * An ELF file's pointer to another file.  A guest may have written it, so its path is looked up in
+ * only a few places, and the file there must prove to be the right one.
  */
 #ifndef XENOPROF_SYMBOLS_LINKS_H
 #define XENOPROF_SYMBOLS_LINKS_H
@@ -14,8 +14,9 @@
 struct link {
 	const struct symbol_file *from;
 	char *paths[MAX_LINK_PATHS +
-		    1]; /* Up to a NULL.  A relative one begins where @from lies. */
-	char *id; /* In hex: the other file's build-id, checksum or unit.  NULL for a package. */
+		    1]; /* NULL-terminated.  Relative paths begin in the directory of from. */
+	/* In hex: the other file's build-id, checksum or unit id.  NULL for a .dwp package. */
+	char *id;
 	bool id_is_build_id;
 
 	bool (*accepts)(const struct link *link, const struct symbol_file *file);
@@ -32,12 +33,12 @@ bool read_debug_link(struct link *link, const struct symbol_file *from);
 /* .gnu_debugaltlink or .debug_sup, to the DWARF that dwz found in several files. */
 bool read_shared_link(struct link *link, const struct symbol_file *from);
 
-/* The path that the other file is given, by which an archive knows it again. */
+/* The label that the other file gets as its path, by which an archive recognises it. */
 char *link_label(const struct link *link);
 
 /*
- * Looks in the sysroot that @from came from.  If it came from none, looks below its directory and
- * below the system's debug directory.  Returns a new file, or NULL.
+ * Looks in the sysroot that link->from came from.  If it came from none, looks below its directory
+ * and below the system's debug directory.  Returns a new file, or NULL.
  */
 struct symbol_file *open_linked_file(const struct link *link);
 

@@ -57,7 +57,7 @@ static bool parse_symbol(char *line, struct listed_symbol *symbol)
 	return true;
 }
 
-/* To count them is far quicker than to read them. */
+/* Counting lines is far quicker than parsing them. */
 static bool has_too_many_lines(const char *text)
 {
 	size_t count = 0;
@@ -74,7 +74,8 @@ bool read_map_symbols(struct symbol_file *file, GBytes *bytes, GError **error)
 	size_t number = 0;
 
 	if (g_bytes_get_size(bytes) > MAX_MAP_BYTES)
-		return fail(error, "at over %d MiB it is no symbol map; name a kernel's file",
+		return fail(error,
+			    "at over %d MiB it is too large for a symbol map; name a kernel's file",
 			    MAX_MAP_BYTES >> 20);
 	text = decode_text(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 	if (!text)
@@ -95,11 +96,11 @@ bool read_map_symbols(struct symbol_file *file, GBytes *bytes, GError **error)
 		if (!is_symbol && !file->list->symbols->len)
 			continue; /* A title, which begins with a date. */
 
-		/* To skip it would give its code the name of the symbol before. */
+		/* Skipping the line would give its code the name of the previous symbol. */
 		if (!is_symbol)
 			return fail(
 				error,
-				"line %zu is not \"ADDRESS TYPE NAME\"; mend it, or copy the file again",
+				"line %zu is not \"ADDRESS TYPE NAME\"; fix it, or copy the file again",
 				number);
 		if (g_str_has_prefix(symbol.name, "The real System.map"))
 			return fail(

@@ -25,7 +25,7 @@ char *module_name(Elf *elf, const char *path)
 	return module_name_of_path(path);
 }
 
-/* The loader packs the executable sections in their order, but for those that it frees. */
+/* The loader packs the executable sections in order, except for .init*, which it frees. */
 GArray *lay_out_module(Elf *elf)
 {
 	const GElf_Xword code = SHF_ALLOC | SHF_EXECINSTR;
@@ -72,7 +72,7 @@ static uint64_t section_address(Elf *elf, const GArray *offsets, size_t number)
 	return ELSEWHERE;
 }
 
-/* Without an addend of its own, a relocation has it in the place that it changes. */
+/* A REL entry has no addend field: the addend is in the place that it changes. */
 static bool get_relocation(Elf_Data *entries, int index, GElf_Rela *entry_ret)
 {
 	GElf_Rel entry;

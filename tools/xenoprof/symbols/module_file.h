@@ -17,8 +17,8 @@ char *module_name_of_path(const char *path);
 GArray *lay_out_module(Elf *elf);
 
 /*
- * Fills in the addresses in @data, a copy of the section with that @number.  One in the module's
- * code becomes its offset there, and one in its other memory lies at ELSEWHERE or later.
+ * Relocates @data, a copy of the section with that @number.  An address in the module's code
+ * becomes its offset there, and an address in its other memory becomes ELSEWHERE or higher.
  */
 bool relocate_section(Elf *elf, size_t number, uint8_t *data, size_t size);
 

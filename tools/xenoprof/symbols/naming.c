@@ -8,7 +8,7 @@
 /* A wider gap before the next symbol is a hole, not one function. */
 #define MAX_UNSIZED (1 << 20)
 
-/* These name no code: what follows them is padding, or something else. */
+/* Symbols that name no code: what follows them is padding, or something else. */
 static bool marks_an_end(const struct listed_symbol *symbol)
 {
 	static const char *const ends[] = { "_etext",	  "_etextentry", "__etext",	 "etext",
@@ -29,7 +29,7 @@ static bool marks_an_end(const struct listed_symbol *symbol)
 	       (g_str_has_suffix(name, "_text_end") || g_str_has_suffix(name, "_thunk_end"));
 }
 
-/* These neither name code nor end it. */
+/* Symbols that neither name code nor end it. */
 static bool is_ignored(const struct listed_symbol *symbol)
 {
 	const char *name = symbol->name;
@@ -60,7 +60,7 @@ static bool is_named_like_a_label(const char *name)
 static size_t alias_rank(const struct listed_symbol *symbol)
 {
 	const char *version = symbol_version(symbol->name);
-	const bool faults[] = {
+	const bool penalties[] = {
 		!symbol->size,
 		symbol->is_label,
 		!symbol->size && is_named_like_a_label(symbol->name),
@@ -70,8 +70,8 @@ static size_t alias_rank(const struct listed_symbol *symbol)
 	};
 	size_t rank = 0;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(faults); i++)
-		rank = 2 * rank + faults[i];
+	for (size_t i = 0; i < G_N_ELEMENTS(penalties); i++)
+		rank = 2 * rank + penalties[i];
 	return rank * (SYMBOL_NAME_MAX + 1) + strspn(symbol->name, "_");
 }
 
@@ -102,7 +102,7 @@ static struct aliases gather_aliases(const struct symbol_list *list, size_t firs
 	return aliases;
 }
 
-/* The first symbol from @i on at which a name ends.  Up to @function_end only a function does. */
+/* The first symbol from @i on that ends a name.  Before @function_end, only a function does. */
 static size_t next_bound(const struct symbol_list *list, size_t i, uint64_t function_end)
 {
 	for (; i < list->symbols->len; i++) {
@@ -116,9 +116,9 @@ static size_t next_bound(const struct symbol_list *list, size_t i, uint64_t func
 	return i;
 }
 
-/* How far @symbol reaches, if the next name begins @room bytes on. */
+/* How far @symbol reaches, if the next name begins @distance bytes on. */
 static uint64_t extent(const struct listed_symbol *symbol, const struct listed_symbol *next,
-		       uint64_t room, uint64_t function_end)
+		       uint64_t distance, uint64_t function_end)
 {
 	if (symbol->size)
 		return symbol->size;
@@ -126,17 +126,17 @@ static uint64_t extent(const struct listed_symbol *symbol, const struct listed_s
 		return function_end - symbol->address;
 	if (symbol->limit)
 		return symbol->limit > symbol->address ? symbol->limit - symbol->address : 0;
-	if (next && next->module == symbol->module && room <= MAX_UNSIZED)
-		return room;
+	if (next && next->module == symbol->module && distance <= MAX_UNSIZED)
+		return distance;
 
-	/* Images do not share pages, so this much is certain to be in the same one. */
+	/* Images do not share pages, so the rest of the page is certain to be in the same image. */
 	return PAGE_MASK + 1 - (symbol->address & PAGE_MASK);
 }
 
 /*
- * Under the name that every form of the symbols has: without the "file.c#" of Xen's own table,
- * and without the version, which .dynsym keeps apart.  One that does not fit is left out, and its
- * code stays unresolved.
+ * Appends the name in the form that all sources of symbols share: without the "file.c#" of Xen's
+ * own table, and without the version, which .dynsym keeps apart.  A symbol that does not fit the
+ * table is left out, and its code stays unresolved.
  */
 static void append(struct symtab *table, uint64_t offset, uint64_t size, const char *name)
 {
@@ -161,7 +161,7 @@ struct symtab *symtab_from_list(const struct symbol_list *list, size_t first, si
 	while (first < end) {
 		struct aliases aliases = gather_aliases(list, first, module);
 		const struct listed_symbol *next;
-		uint64_t address, room, size;
+		uint64_t address, distance, size;
 
 		first = aliases.next;
 		if (!aliases.best)
@@ -174,18 +174,20 @@ struct symtab *symtab_from_list(const struct symbol_list *list, size_t first, si
 		}
 		first = next_bound(list, first, outer_end);
 		next = first < list->symbols->len ? symbol_list_at(list, first) : NULL;
-		room = (next ? next->address : UINT64_MAX) - address;
-		size = MIN(room, extent(aliases.best, next, room, outer_end));
+		distance = (next ? next->address : UINT64_MAX) - address;
+		size = MIN(distance, extent(aliases.best, next, distance, outer_end));
 
 		if (!table->count)
 			*base_ret = address;
 		append(table, address - *base_ret, size, aliases.best->name);
 
-		/* A function goes on after one inside it, but a kernel's own table cannot say so.
+		/*
+		 * An outer function resumes after a nested one, but a kernel's own table cannot
+		 * express that.
 		 */
-		if (!list->has_own_table && size < room && outer_end > address + size)
+		if (!list->has_own_table && size < distance && outer_end > address + size)
 			append(table, address + size - *base_ret,
-			       MIN(room, outer_end - address) - size, outer);
+			       MIN(distance, outer_end - address) - size, outer);
 	}
 	symtab_finish(table);
 	return table;

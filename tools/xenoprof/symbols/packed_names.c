@@ -104,7 +104,7 @@ static const struct trailer {
 	{ 8, 4, 3 }, { 4, 4, 3 }, { 8, 4, 0 }, { 4, 4, 0 }, { 8, 4, 4 }, { 4, 4, 4 }, { 8, 8, 0 },
 };
 
-/* Each name begins with a type letter, and each marker tells where one must begin. */
+/* Each name must begin with a type letter, and every 256th name must begin at its marker. */
 static bool walk_names(const struct packed_names *names, uint64_t markers_at,
 		       struct trailer trailer, int64_t *steps_left)
 {
@@ -184,7 +184,10 @@ struct symbol_list *expand_names(const struct packed_names *names, const uint64_
 			uint8_t n = cursor_uint(&name, 1);
 			size_t size = names->token_at[n + 1] - names->token_at[n];
 
-			/* A fixed size is far quicker, and the tokens' index lies behind them. */
+			/*
+			 * Copying a fixed size is far quicker, and is safe since the index follows
+			 * the tokens.
+			 */
 			if (size <= SHORT_TOKEN)
 				memcpy(text + length, token(names, n), SHORT_TOKEN);
 			else

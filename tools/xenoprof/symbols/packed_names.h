@@ -13,7 +13,7 @@
 
 #define NR_TOKENS 256
 
-/* Places are offsets in the image. */
+/* The *_at fields are offsets in the image. */
 struct packed_names {
 	struct cursor image;
 	uint64_t tokens_at, index_end;
@@ -24,13 +24,13 @@ struct packed_names {
 	bool has_long_lengths; /* From Linux 6.1, a length can take two bytes. */
 };
 
-/* Finds the first tokens from offset @from on. */
+/* Finds the first token table from offset @from on. */
 bool find_tokens(struct packed_names *names, struct cursor image, uint64_t from);
 
-/* Finds the names that go with those tokens. */
+/* Finds the names for the token table that find_tokens() found. */
 bool find_names(struct packed_names *names);
 
-/* @addresses has one for each name.  NULL if they expand to too much. */
+/* @addresses has an entry for each name.  NULL if the names expand to too many bytes. */
 struct symbol_list *expand_names(const struct packed_names *names, const uint64_t *addresses);
 
 #endif

@@ -51,10 +51,10 @@ static bool check_identity(const struct symbol_file *file, const struct kernel_f
 {
 	if (file->build_id && facts->build_id)
 		return check_build_id(file, facts->build_id, error);
-	if (slide.fit == FIT_OTHER_BUILD)
+	if (slide.match == MATCH_OTHER_BUILD)
 		return fail(error, "%s is laid out unlike the build that ran; " MISMATCH_REMEDY,
 			    file->path);
-	if (slide.fit == FIT_NO_ANCHOR)
+	if (slide.match == MATCH_NO_ANCHOR)
 		return fail(
 			error,
 			"the kernel was moved, and %s has none of _stext, _text and _etext to place it by; name its whole map" OR_FORCE,
@@ -112,7 +112,7 @@ struct image *find_and_place(struct finder *finder, const struct kernel_facts *f
 	const struct symbol_file *file =
 		facts->build_id ? finder_find(finder, &wanted, &how.found_by) : NULL;
 
-	/* The build-id is a guest's word, so the file must not be just any that has it. */
+	/* A guest can claim any build-id, so check that the file is a kernel. */
 	if (!file || file->kind == FILE_MODULE || file->kind == FILE_PROGRAM)
 		return NULL;
 	return place_file(file, facts, how, NULL);
@@ -134,7 +134,7 @@ struct image *place_module(const struct symbol_file *file, uint64_t address, con
 	return image;
 }
 
-/* From 6.4 a module's parts lie apart, so each run of its symbols is an image. */
+/* From Linux 6.4 a module's parts lie apart, so each run of its symbols is an image. */
 GPtrArray *listed_modules(const struct symbol_file *file, struct placement how)
 {
 	const struct symbol_list *list = file->list;

@@ -25,15 +25,15 @@ void kernel_facts_clear(struct kernel_facts *facts);
 void note_text_bounds(struct kernel_facts *facts, const struct symbol_file *file);
 
 /*
- * Refuses a file that is not a hypervisor's, or not a kernel's.  With @force, it refuses only one
- * that gives no address a name.
+ * Refuses a file that is not Xen's (@for_xen) or not a kernel's.  With @force, it refuses only a
+ * file that can name no address.
  */
 bool check_file_kind(const struct symbol_file *file, bool for_xen, bool force, GError **error);
 
 struct placement {
 	const char *found_by;
 	bool is_live; /* The symbols were read from the running kernel itself. */
-	bool force; /* Use them even if they belong to another build. */
+	bool force; /* Use the symbols even if they belong to another build. */
 };
 
 struct image *place_file(const struct symbol_file *file, const struct kernel_facts *facts,
@@ -42,11 +42,13 @@ struct image *place_file(const struct symbol_file *file, const struct kernel_fac
 /* Looks for a file with the kernel's build-id.  NULL if there is none. */
 struct image *find_and_place(struct finder *finder, const struct kernel_facts *facts);
 
-/* @address is where its code begins.  @build_id is that of the module that ran, or NULL. */
+/*
+ * @address is where the module's code begins.  @build_id is that of the module that ran, or NULL.
+ */
 struct image *place_module(const struct symbol_file *file, uint64_t address, const char *build_id,
 			   struct placement how, GError **error);
 
-/* The modules in a copy of /proc/kallsyms.  They lay there only in the boot that it is of. */
+/* The modules in a copy of /proc/kallsyms.  Their addresses hold only for the boot it came from. */
 GPtrArray *listed_modules(const struct symbol_file *file, struct placement how);
 bool is_of_this_boot(const struct symbol_file *file, const struct kernel_facts *facts);
 
@@ -54,7 +56,7 @@ bool is_of_this_boot(const struct symbol_file *file, const struct kernel_facts *
 struct wanted_file image_file(const struct image *image, const struct kernel_facts *facts,
 			      enum need need);
 
-/* An address in @image, less this, is the address in @file. */
+/* Subtract this from an address in @image to get the address in @file. */
 uint64_t image_bias(const struct image *image, const struct symbol_file *file,
 		    const struct kernel_facts *facts);
 

@@ -5,7 +5,7 @@
 
 #define MAX_STUBS 65536
 
-/* With Intel's CET, "endbr64" and the prefix "bnd" come before it. */
+/* With Intel's CET, "endbr64" and the prefix "bnd" come before the jump. */
 static const uint8_t jump_through_slot[] = { 0xff, 0x25 },
 		     landing_pad[] = { 0xf3, 0x0f, 0x1e, 0xfa }, bound_prefix[] = { 0xf2 };
 
@@ -18,7 +18,7 @@ static bool skip(struct cursor *c, const uint8_t *bytes, size_t size)
 	return cursor_starts_with(*c, bytes, size) && cursor_bytes(c, size);
 }
 
-/* Adds them by the address of the slot that each jumps through. */
+/* Adds the stubs to @stubs, keyed by the address of the GOT slot that each jumps through. */
 static void find_stubs(GHashTable *stubs, Elf *elf, const char *name)
 {
 	Elf_Scn *section = find_named_section(elf, name);
@@ -45,7 +45,7 @@ static void find_stubs(GHashTable *stubs, Elf *elf, const char *name)
 	}
 }
 
-/* The loader fills the slot by calling a resolver, which has the name of the function. */
+/* The loader fills an IFUNC's slot by calling a resolver, which has the name of the function. */
 static GHashTable *list_resolvers(const struct symbol_list *list)
 {
 	GHashTable *names = g_hash_table_new(NULL, NULL);

@@ -51,7 +51,7 @@ void read_surviving_symbols(struct symbol_list *list, Elf *elf)
 	read_go_names(list, elf);
 }
 
-/* The vDSO exports little but jumps, to functions without a name. */
+/* Most of the vDSO's exports are only jumps to unnamed functions. */
 static void add_jump_target(struct symbol_list *list, struct listed_symbol symbol, Elf *elf,
 			    GArray *fdes)
 {
@@ -80,7 +80,10 @@ static struct symtab *table_of_names(const struct symbol_list *symbols, Elf *elf
 		struct listed_symbol symbol = *symbol_list_at(symbols, i);
 		const struct fde *fde = symbol.size ? NULL : find_fde(fdes, symbol.address);
 
-		/* It must not reach up to the next name, past functions that have lost theirs. */
+		/*
+		 * A symbol without a size must not extend over stripped functions up to the next
+		 * name.
+		 */
 		if (!is_whole && fde)
 			symbol.size = fde->size;
 		if (is_whole || symbol.size)
@@ -93,7 +96,7 @@ static struct symtab *table_of_names(const struct symbol_list *symbols, Elf *elf
 	return symtab_from_list(list, 0, list->symbols->len, NULL, base_ret);
 }
 
-static struct symtab *table_of_stand_ins(const GArray *fdes, const char *file_name)
+static struct symtab *table_of_synthetic_names(const GArray *fdes, const char *file_name)
 {
 	g_autoptr(GString) name = g_string_new(NULL);
 	struct symtab *table = symtab_create();
@@ -111,9 +114,10 @@ struct symtab *program_table(const struct symbol_list *symbols, Elf *elf, const 
 	g_autofree char *file_name = g_path_get_basename(path);
 	g_autoptr(GArray) fdes = list_fdes(elf);
 	g_autoptr(Symtab) names = table_of_names(symbols, elf, fdes, base_ret);
-	g_autoptr(Symtab) stand_ins = table_of_stand_ins(fdes, library_name(elf) ?: file_name);
+	g_autoptr(Symtab) synthetic =
+		table_of_synthetic_names(fdes, library_name(elf) ?: file_name);
 
-	return symtab_overlay(names, *base_ret, stand_ins, 0, base_ret);
+	return symtab_overlay(names, *base_ret, synthetic, 0, base_ret);
 }
 
 struct symtab *read_program_table(Elf *elf, const char *path, uint64_t *base_ret)

@@ -10,14 +10,15 @@ void read_surviving_symbols(struct symbol_list *list, Elf *elf);
 
 /*
  * The functions of @symbols, which are the file's own, and its PLT stubs.  Any other function in
- * .eh_frame gets a stand-in such as "liblzma.so.5+0x1a2b0", by the library's name or else @path's.
+ * .eh_frame gets a synthetic name such as "liblzma.so.5+0x1a2b0", from the soname or else @path.
  */
 struct symtab *program_table(const struct symbol_list *symbols, Elf *elf, const char *path,
 			     uint64_t *base_ret);
 
-/* The same from @elf alone.  What is damaged in it is left out. */
+/* Like program_table(), but reads the symbols from @elf, and skips what is damaged. */
 struct symtab *read_program_table(Elf *elf, const char *path, uint64_t *base_ret);
 
+/* Whether @name is one of program_table()'s synthetic names. */
 static inline bool is_stand_in(const char *name)
 {
 	return strstr(name, "+0x");

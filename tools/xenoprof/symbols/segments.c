@@ -77,7 +77,7 @@ const char *library_name(Elf *elf)
 	return name && *name && g_utf8_validate(name, -1, NULL) ? name : NULL;
 }
 
-/* Nothing states it, but the last symbol ends the chain of the last bucket. */
+/* The number of symbols is not stated, but the last symbol ends the last bucket's chain. */
 static uint64_t count_by_gnu_hash(struct cursor table, size_t word)
 {
 	uint32_t nr_buckets = cursor_uint(&table, 4), first = cursor_uint(&table, 4);
@@ -108,7 +108,7 @@ uint64_t count_exported_symbols(Elf *elf)
 	return tables.symbols ? MIN(count, MAX_FUNCTIONS) : 0;
 }
 
-/* The two classes have the same fields, in another order. */
+/* ELF32 and ELF64 have the same fields, in another order. */
 static Elf64_Sym take_symbol(struct cursor *entries, bool is_32bit)
 {
 	Elf64_Sym symbol = { .st_name = cursor_uint(entries, 4) };

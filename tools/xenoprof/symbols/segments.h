@@ -13,7 +13,7 @@ bool find_segment(Elf *elf, GElf_Word type, GElf_Phdr *segment_ret);
 /* The loaded segment whose bytes in the file include @address. */
 bool find_loaded_segment(Elf *elf, uint64_t address, GElf_Phdr *segment_ret);
 
-/* Up to @size bytes from @address on.  They stay for as long as @elf does. */
+/* Up to @size bytes from @address on, valid as long as @elf is. */
 struct cursor loaded_bytes(Elf *elf, uint64_t address, uint64_t size);
 
 /* From the dynamic segment.  An address or a size is 0 if it is not there. */
@@ -38,7 +38,7 @@ struct code_segments {
 /* @elf may be NULL. */
 struct code_segments find_code_segments(Elf *elf);
 
-/* What to take from an address in a mapping, to get the file's. */
+/* Subtract this from an address in a mapping to get the address in the file. */
 uint64_t mapping_bias(const struct code_segments *code, uint64_t start, uint64_t file_offset);
 
 /* From its notes; or NULL. */

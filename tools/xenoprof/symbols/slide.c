@@ -16,8 +16,9 @@ static bool is_in_window(uint64_t address)
 }
 
 /*
- * A kernel may have several entries, so one that gives a possible slide wins.  An entry outside the
- * window tells nothing: with page-table isolation, Linux 4.15 to 4.19 has a trampoline there.
+ * A kernel may have several system call entries, so prefer one that gives a possible slide.  An
+ * entry outside the window tells nothing: with page-table isolation, Linux 4.15 to 4.19 has a
+ * trampoline there.
  */
 static struct slide by_syscall_entry(const struct symbol_list *list,
 				     const struct kernel_facts *facts)
@@ -61,7 +62,8 @@ static struct slide by_anchor(const struct symbol_file *file, const struct kerne
 }
 
 /* Whether a file without an anchor has its code before the start of a Linux that was moved. */
-static bool is_left_behind(const struct symbol_file *file, const struct kernel_facts *facts)
+static bool lies_below_moved_kernel(const struct symbol_file *file,
+				    const struct kernel_facts *facts)
 {
 	return is_in_window(facts->text_start) &&
 	       facts->text_start >= LINUX_LINK_ADDRESS + ALIGNMENT_64 &&
@@ -75,12 +77,14 @@ struct slide measure_slide(const struct symbol_file *file, const struct kernel_f
 
 	if ((!file->is_32bit && slide.bytes % ALIGNMENT_64) ||
 	    (text_end && facts->text_end && text_end + slide.bytes != facts->text_end))
-		slide.fit = FIT_OTHER_BUILD;
-	else if (!slide.anchor && is_left_behind(file, facts))
-		slide.fit = FIT_NO_ANCHOR;
+		slide.match = MATCH_OTHER_BUILD;
+	else if (!slide.anchor && lies_below_moved_kernel(file, facts))
+		slide.match = MATCH_NO_ANCHOR;
 
-	/* If it is used all the same, its start must match, and not a later symbol that has
-	 * shifted. */
+	/*
+	 * If a mismatched file is forced, its start must match, and not a later symbol that has
+	 * shifted.
+	 */
 	if (slide.anchor != ANCHOR_STEXT && !file->is_32bit)
 		slide.bytes = (slide.bytes + ALIGNMENT_64 / 2) & -ALIGNMENT_64;
 	return slide;

@@ -5,10 +5,10 @@
 
 #include "symbols/placement.h"
 
-enum fit {
-	FIT_POSSIBLE, /* Nothing speaks against the file. */
-	FIT_OTHER_BUILD,
-	FIT_NO_ANCHOR, /* The kernel lay elsewhere, and the file has no symbol to tell how far. */
+enum file_match {
+	MATCH_POSSIBLE, /* Nothing speaks against the file. */
+	MATCH_OTHER_BUILD,
+	MATCH_NO_ANCHOR, /* The kernel was moved, and the file has no symbol to tell how far. */
 };
 
 enum anchor { ANCHOR_NONE, ANCHOR_STEXT, ANCHOR_ETEXT, ANCHOR_SYSCALL, ANCHOR_TEXT };
@@ -16,7 +16,7 @@ enum anchor { ANCHOR_NONE, ANCHOR_STEXT, ANCHOR_ETEXT, ANCHOR_SYSCALL, ANCHOR_TE
 struct slide {
 	uint64_t bytes; /* To add to the file's addresses, modulo 2^64. */
 	enum anchor anchor;
-	enum fit fit;
+	enum file_match match;
 };
 
 struct slide measure_slide(const struct symbol_file *file, const struct kernel_facts *facts);

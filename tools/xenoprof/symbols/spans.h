@@ -5,7 +5,7 @@
 
 #include "symbols/dwarf_view.h"
 
-/* Of one index.  Many entries can share one long list of ranges. */
+/* The limit for one index.  Many entries can share one long list of ranges. */
 #define MAX_SPANS (4 << 20)
 
 /* Where a file has code.  DWARF also describes what the linker dropped, mostly at address 0. */
@@ -25,13 +25,13 @@ void spans_deinit(struct spans *spans);
 /* Each returns false past MAX_SPANS.  A span that begins outside the code is left out. */
 bool spans_add(struct spans *spans, uint64_t start, uint64_t end, uint32_t owner);
 
-/* All of @die's ranges, moved by @bias.  It returns false too if they cannot be read. */
+/* Adds all of @die's ranges, moved by @bias.  Also returns false if they cannot be read. */
 bool spans_add_die(struct spans *spans, Dwarf_Die *die, uint64_t bias, uint32_t owner);
 
-/* After the last is added. */
+/* Call after the last span is added. */
 void spans_sort(struct spans *spans);
 
-/* Of spans that overlap, the one that begins last wins, and then the lowest owner. */
+/* Among overlapping spans, the one that begins last wins, and then the lowest owner. */
 bool spans_find(const struct spans *spans, uint64_t address, uint32_t *owner_ret);
 
 #endif

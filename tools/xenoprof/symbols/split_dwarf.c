@@ -5,8 +5,8 @@
 
 #define PACKAGE_INDEX ".debug_cu_index"
 
-/* The search for one skeleton's other half. */
-struct quest {
+/* The search for one skeleton's split unit. */
+struct unit_lookup {
 	struct split_search *search;
 	Dwarf_Die *skeleton;
 	uint64_t id;
@@ -46,7 +46,7 @@ void split_search_clear(struct split_search *search)
 	debug_sections_clear(&search->package_sections);
 }
 
-/* As much of that part as there is, or NULL. */
+/* Up to @size bytes at @offset, or NULL if there are none. */
 static GBytes *slice(GBytes *bytes, uint64_t offset, uint64_t size)
 {
 	size_t whole = bytes ? g_bytes_get_size(bytes) : 0;
@@ -56,14 +56,14 @@ static GBytes *slice(GBytes *bytes, uint64_t offset, uint64_t size)
 }
 
 /*
- * A split unit's ranges count from its skeleton's low_pc, which libdw cannot be told of.  So its
- * table of addresses is made to count from there too.
+ * A split unit's ranges count from its skeleton's low_pc, and there is no way to tell libdw that.
+ * So its table of addresses is made to count from low_pc too.
  */
-static GBytes *relative_addresses(const struct quest *quest)
+static GBytes *relative_addresses(const struct unit_lookup *lookup)
 {
-	const GArray *bases = quest->search->address_bases;
-	uint64_t start = address_base(quest->skeleton), end = UINT64_MAX;
-	size_t word = quest->search->view->sections.is_32bit ? 4 : 8;
+	const GArray *bases = lookup->search->address_bases;
+	uint64_t start = address_base(lookup->skeleton), end = UINT64_MAX;
+	size_t word = lookup->search->view->sections.is_32bit ? 4 : 8;
 	g_autoptr(GBytes) own = NULL;
 	struct cursor c;
 	GByteArray *table;
@@ -71,14 +71,14 @@ static GBytes *relative_addresses(const struct quest *quest)
 	for (size_t i = 0; i < bases->len; i++)
 		if (g_array_index(bases, uint64_t, i) > start)
 			end = MIN(end, g_array_index(bases, uint64_t, i));
-	own = slice(quest->search->view->sections.at[DEBUG_ADDR], start, end - start);
-	if (!own || g_bytes_get_size(own) > *quest->search->budget)
+	own = slice(lookup->search->view->sections.at[DEBUG_ADDR], start, end - start);
+	if (!own || g_bytes_get_size(own) > *lookup->search->budget)
 		return NULL;
-	*quest->search->budget -= g_bytes_get_size(own);
+	*lookup->search->budget -= g_bytes_get_size(own);
 
 	table = g_byte_array_new();
 	for (c = cursor_over_bytes(own); cursor_left(&c) >= word;) {
-		uint64_t address = GUINT64_TO_LE(cursor_uint(&c, word) - quest->unit->bias);
+		uint64_t address = GUINT64_TO_LE(cursor_uint(&c, word) - lookup->unit->bias);
 
 		g_byte_array_append(table, (const uint8_t *)&address, word);
 	}
@@ -86,7 +86,7 @@ static GBytes *relative_addresses(const struct quest *quest)
 }
 
 /* Completes @sections from the skeleton's file, and looks in them for the unit with its id. */
-static bool take_unit(const struct quest *quest, struct debug_sections *sections)
+static bool take_unit(const struct unit_lookup *lookup, struct debug_sections *sections)
 {
 	g_autoptr(DwarfView) view = NULL;
 	uint8_t type;
@@ -94,18 +94,18 @@ static bool take_unit(const struct quest *quest, struct debug_sections *sections
 
 	g_bytes_unref(sections->at[DEBUG_ADDR]);
 	g_bytes_unref(sections->at[DEBUG_RANGES]);
-	sections->at[DEBUG_ADDR] = relative_addresses(quest);
+	sections->at[DEBUG_ADDR] = relative_addresses(lookup);
 	sections->at[DEBUG_RANGES] =
-		slice(quest->search->view->sections.at[DEBUG_RANGES],
-		      die_number(quest->skeleton, DW_AT_GNU_ranges_base), SIZE_MAX);
+		slice(lookup->search->view->sections.at[DEBUG_RANGES],
+		      die_number(lookup->skeleton, DW_AT_GNU_ranges_base), SIZE_MAX);
 	if (!(view = dwarf_view_create(sections, NULL)))
 		return false;
 
 	for (Dwarf_CU *unit = NULL;
 	     !dwarf_get_units(view->dwarf, unit, &unit, NULL, NULL, NULL, NULL);) {
-		if (!dwarf_cu_info(unit, NULL, &type, &quest->unit->die, NULL, &id, NULL, NULL) &&
-		    type != DW_UT_split_type && id == quest->id) {
-			quest->unit->view = g_steal_pointer(&view);
+		if (!dwarf_cu_info(unit, NULL, &type, &lookup->unit->die, NULL, &id, NULL, NULL) &&
+		    type != DW_UT_split_type && id == lookup->id) {
+			lookup->unit->view = g_steal_pointer(&view);
 			return true;
 		}
 	}
@@ -159,78 +159,78 @@ static bool cut_from_package(const struct symbol_file *package, const struct deb
 	return true;
 }
 
-static bool take_from_package(const struct quest *quest, const struct symbol_file *package)
+static bool take_from_package(const struct unit_lookup *lookup, const struct symbol_file *package)
 {
 	g_auto(DebugSections) part = {};
 
-	return cut_from_package(package, &quest->search->package_sections, quest->id, &part) &&
-	       take_unit(quest, &part);
+	return cut_from_package(package, &lookup->search->package_sections, lookup->id, &part) &&
+	       take_unit(lookup, &part);
 }
 
 static bool is_package(const struct link *link, const struct symbol_file *file)
 {
-	const struct quest *quest = link->context;
-	struct split_search *search = quest->search;
+	const struct unit_lookup *lookup = link->context;
+	struct split_search *search = lookup->search;
 	g_auto(DebugSections) none = {}, part = {};
 
 	debug_sections_clear(&search->package_sections);
-	return cut_from_package(file, &none, quest->id, &part) &&
+	return cut_from_package(file, &none, lookup->id, &part) &&
 	       read_debug_sections(&search->package_sections, file, ".dwo", search->budget, NULL);
 }
 
 /* Nothing points to a package.  It is named after the program, or after its debug file. */
-static const struct symbol_file *find_package(struct quest *quest)
+static const struct symbol_file *find_package(struct unit_lookup *lookup)
 {
-	const struct symbol_file *file = quest->search->file;
+	const struct symbol_file *file = lookup->search->file;
 	g_autofree char *name = g_path_get_basename(file->location ?: file->path);
 	g_auto(Link) link = {
-		file, { g_strconcat(name, ".dwp", NULL) }, .accepts = is_package, .context = quest
+		file, { g_strconcat(name, ".dwp", NULL) }, .accepts = is_package, .context = lookup
 	};
 
 	if (g_str_has_suffix(name, ".debug"))
 		*strrchr(name, '.') = '\0';
 	link.paths[1] = g_strconcat(name, ".dwp", NULL);
 	link.paths[2] = file->program ? g_strconcat(file->program, ".dwp", NULL) : NULL;
-	return finder_follow(quest->search->finder, &link);
+	return finder_follow(lookup->search->finder, &link);
 }
 
 static bool is_split_file(const struct link *link, const struct symbol_file *file)
 {
-	const struct quest *quest = link->context;
+	const struct unit_lookup *lookup = link->context;
 	g_auto(DebugSections) sections = {};
 
-	return read_debug_sections(&sections, file, ".dwo", quest->search->budget, NULL) &&
-	       take_unit(quest, &sections);
+	return read_debug_sections(&sections, file, ".dwo", lookup->search->budget, NULL) &&
+	       take_unit(lookup, &sections);
 }
 
-static const struct symbol_file *find_split_file(struct quest *quest)
+static const struct symbol_file *find_split_file(struct unit_lookup *lookup)
 {
-	const char *name = split_file_name(quest->skeleton);
-	const char *directory = *name == '/' ? NULL : die_string(quest->skeleton, DW_AT_comp_dir);
-	g_auto(Link) link = { quest->search->file,
+	const char *name = split_file_name(lookup->skeleton);
+	const char *directory = *name == '/' ? NULL : die_string(lookup->skeleton, DW_AT_comp_dir);
+	g_auto(Link) link = { lookup->search->file,
 			      { g_build_filename(directory ?: "", name, NULL) },
-			      g_strdup_printf("%016" PRIx64, quest->id),
+			      g_strdup_printf("%016" PRIx64, lookup->id),
 			      .accepts = is_split_file,
-			      .context = quest };
+			      .context = lookup };
 
-	return finder_follow(quest->search->finder, &link);
+	return finder_follow(lookup->search->finder, &link);
 }
 
 bool open_split_unit(struct split_search *search, Dwarf_Die *skeleton, struct split_unit *unit_ret)
 {
-	struct quest quest = { search, skeleton, .unit = unit_ret };
+	struct unit_lookup lookup = { search, skeleton, .unit = unit_ret };
 
 	*unit_ret = (struct split_unit){};
-	if (dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &quest.id, NULL, NULL))
+	if (dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &lookup.id, NULL, NULL))
 		return false;
 	if (dwarf_lowpc(skeleton, &unit_ret->bias))
 		unit_ret->bias = 0;
 
 	if (!search->package)
-		search->package = find_package(&quest);
-	if (search->package && take_from_package(&quest, search->package))
+		search->package = find_package(&lookup);
+	if (search->package && take_from_package(&lookup, search->package))
 		unit_ret->file = search->package;
 	else
-		unit_ret->file = find_split_file(&quest);
+		unit_ret->file = find_split_file(&lookup);
 	return unit_ret->file;
 }

@@ -25,10 +25,10 @@ struct split_unit {
 	const struct symbol_file *file;
 	struct dwarf_view *view; /* The caller destroys it. */
 	Dwarf_Die die;
-	uint64_t bias; /* Its addresses, plus this, are the program's. */
+	uint64_t bias; /* Add this to the unit's addresses to get the program's. */
 };
 
-/* The .dwo file that a unit names, or NULL if it is no skeleton. */
+/* The .dwo file that @unit names, or NULL if the unit is not a skeleton. */
 const char *split_file_name(Dwarf_Die *unit);
 
 /* Each skeleton must be noted before any is opened. */

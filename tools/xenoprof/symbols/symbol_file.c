@@ -98,7 +98,10 @@ struct symbol_file *symbol_file_beneath(const char *root, const char *path, bool
 	if (!file)
 		return NULL;
 
-	/* Named for no file, or an archive would later open it without this care. */
+	/*
+	 * The path is only a label, or an archive would later open it without confining it to
+	 * @root.
+	 */
 	g_free(file->path);
 	file->path = g_strdup_printf("%s in %s", real, root);
 	file->sysroot = is_sysroot ? g_strdup(root) : NULL;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A file with symbols, in any form that we read.  The form is told by content. */
+/* A file with symbols, in any supported form.  The form is detected by content. */
 #ifndef XENOPROF_SYMBOLS_SYMBOL_FILE_H
 #define XENOPROF_SYMBOLS_SYMBOL_FILE_H
 
@@ -14,14 +14,15 @@ enum file_kind {
 };
 
 struct symbol_file {
-	char *path; /* For messages and archives.  A file from a sysroot or a link is not there. */
-	char *sysroot; /* That it came from, or NULL.  Only the guest with that sysroot may use it.
-			*/
+	/* For messages and archives.  For a file from a sysroot or a link, it is only a label. */
+	char *path;
+	/* The sysroot that it came from, or NULL.  Only the guest with that sysroot may use it. */
+	char *sysroot;
 	char *location; /* Its real path, in the sysroot if any; NULL if it is from an archive. */
 	char *program; /* The path in the sysroot of the program that it was found for, or NULL. */
 
 	enum file_kind kind;
-	bool is_map; /* Text, which describes an image and is none. */
+	bool is_map; /* A text map, as opposed to an ELF image. */
 	bool is_32bit;
 	char *build_id; /* In hex, or NULL. */
 	struct symbol_list *list; /* Sorted. */
@@ -29,7 +30,7 @@ struct symbol_file {
 	GBytes *elf; /* Unpacked; NULL for a map. */
 	bool has_code, has_dwarf;
 	bool is_stripped; /* It has at most the symbols which it exports. */
-	char *module; /* Its name, if it is one. */
+	char *module; /* The module's name, for FILE_MODULE. */
 
 	struct symtab *table; /* Made when it is first needed. */
 	uint64_t table_base;
@@ -37,7 +38,10 @@ struct symbol_file {
 
 struct symbol_file *symbol_file_open(const char *path, GError **error);
 
-/* For a file that nobody named.  An ELF file need have no symbol, as it may have code or DWARF. */
+/*
+ * For a file that the user did not name.  An ELF file may lack symbols, as it may have code or
+ * DWARF.
+ */
 struct symbol_file *symbol_file_from_found(const char *path, GBytes *bytes);
 
 /* An ELF file at @path below @root, or NULL.  @root is a sysroot, or else any directory. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Symbols as a file lists them: data, aliases and markers too. */
+/* Symbols as a file lists them, including data, aliases and markers. */
 #ifndef XENOPROF_SYMBOLS_SYMBOL_LIST_H
 #define XENOPROF_SYMBOLS_SYMBOL_LIST_H
 
@@ -9,7 +9,7 @@
 #define SYMBOL_LIST_MAX (4 << 20)
 #define SYMBOL_NAME_MAX 4096
 
-/* Of one table, so that it fits in a chunk of a session. */
+/* The limits for one table, so that it fits in a chunk of a session. */
 #define MAX_FUNCTIONS (1 << 20)
 #define MAX_NAME_BYTES (48 << 20)
 
@@ -34,17 +34,19 @@ struct symbol_list {
 
 	/*
 	 * Linux and Xen carry a table without sizes, in which a label inside a function names the
-	 * code after it.  Their other forms follow that, so that one kernel reads the same from
-	 * each.
+	 * code after it.  Their ELF files and maps are read by the same rule, so that all give the
+	 * same names.
 	 */
 	bool has_own_table;
 
-	/* A guest wrote it, and parts may be missing: what is damaged is left out, and the rest
-	 * limited. */
+	/*
+	 * A guest wrote the file, and parts may be missing: damaged symbols are skipped, and the
+	 * rest limited.
+	 */
 	bool is_suspect;
 	size_t name_bytes;
 
-	GHashTable *addresses; /* By name: those that were asked for. */
+	GHashTable *addresses; /* A cache for symbol_list_address(). */
 };
 
 struct symbol_list *symbol_list_create(void);
@@ -52,7 +54,7 @@ void symbol_list_destroy(struct symbol_list *list);
 typedef struct symbol_list SymbolList;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SymbolList, symbol_list_destroy)
 
-/* NULL unless a string table has a name there. */
+/* The name at @offset in a string table, or NULL if there is no valid one. */
 const char *symbol_name_at(struct cursor strings, uint64_t offset);
 
 /* Copies the strings.  Returns false when the list is full. */
@@ -66,7 +68,10 @@ static inline const struct listed_symbol *symbol_list_at(const struct symbol_lis
 	return &g_array_index(list->symbols, struct listed_symbol, i);
 }
 
-/* The address of a symbol of the main image, or 0.  It is remembered, so the list must be whole. */
+/*
+ * The address of a symbol of the main image, or 0.  The result is cached, so the list must be
+ * complete.
+ */
 uint64_t symbol_list_address(const struct symbol_list *list, const char *name);
 
 /* Where the main image's code starts, or 0 if it has none. */

@@ -40,7 +40,7 @@ static void set_capacity(struct symtab *table, size_t capacity)
 	table->capacity = capacity;
 }
 
-/* About one for every two symbols, so a search begins with few. */
+/* About one zone for every two symbols, so a search has few to try. */
 static void list_zones(struct symtab *table)
 {
 	size_t count, passed = 0;

@@ -37,10 +37,10 @@ void symtab_unref(struct symtab *table);
 typedef struct symtab Symtab;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symtab, symtab_unref)
 
-/* Returns false unless the symbol lies after all before it, and there is room. */
+/* Returns false if the symbol does not lie after all earlier ones, or the table is full. */
 bool symtab_append(struct symtab *table, uint64_t offset, uint64_t size, const char *name);
 
-/* Gives back the room to grow, which can be half of its memory, and speeds up look-ups. */
+/* Frees the spare capacity, which can be half of the table's memory, and builds the zones. */
 void symtab_finish(struct symtab *table);
 
 /* A new table with all of @top, and in its gaps what @bottom has. */

@@ -130,8 +130,11 @@ static GBytes *reserve(size_t size, GError **error)
 					  g_memdup2(&area, sizeof(area)));
 }
 
-/* No form of symbols begins with NULs, or has the same byte for long; the usual bomb does. */
-static bool is_monotonous(const uint8_t *data, size_t size)
+/*
+ * No form of symbols begins with NULs or a long run of one byte, but the usual decompression bomb
+ * does.
+ */
+static bool is_filler(const uint8_t *data, size_t size)
 {
 	return size == FIRST_READ && !memcmp(data, data + 1, size - 1);
 }
@@ -140,26 +143,26 @@ static bool is_monotonous(const uint8_t *data, size_t size)
 static GBytes *inflate_up_to(struct cursor input, size_t limit, GError **error)
 {
 	g_autoptr(Archive) stream = open_stream(input, error);
-	g_autoptr(GBytes) room = stream ? reserve(limit + 1, error) : NULL;
+	g_autoptr(GBytes) buffer = stream ? reserve(limit + 1, error) : NULL;
 	size_t size = 0;
 	uint8_t *out;
 	ssize_t got;
 
-	if (!room)
+	if (!buffer)
 		return NULL;
-	out = (uint8_t *)g_bytes_get_data(room, NULL);
+	out = (uint8_t *)g_bytes_get_data(buffer, NULL);
 	do {
 		got = archive_read_data(stream, out + size,
 					MIN(limit + 1 - size, size ? SIZE_MAX : FIRST_READ));
 		if (got < 0)
 			return fail_null(error, "its compressed data " DAMAGED);
 		size += got;
-		if (is_monotonous(out, size))
+		if (is_filler(out, size))
 			return fail_null(
 				error,
 				"it unpacks to filler, not to symbols; name a kernel's file");
 	} while (got && size <= limit);
-	return g_bytes_new_from_bytes(room, 0, size);
+	return g_bytes_new_from_bytes(buffer, 0, size);
 }
 
 /* Linux's build ends its payload with the unpacked size.  Only gzip has that inside its stream. */
@@ -187,7 +190,8 @@ GBytes *decompress(GBytes *bytes, GError **error)
 {
 	struct cursor input = cursor_over_bytes(bytes);
 
-	/* Nothing marks a payload, such as vmlinux.bin.xz, but that the size at its end is right.
+	/*
+	 * A bare payload, such as vmlinux.bin.xz, is recognised only by the right size at its end.
 	 */
 	g_autoptr(GBytes) content = is_gzip(input) ? NULL : unpack_payload(input, NULL);
 

@@ -17,7 +17,7 @@ char *bzimage_release(GBytes *bytes);
 GBytes *unpack_bzimage(GBytes *bytes, GError **error);
 GBytes *decompress(GBytes *bytes, GError **error);
 
-/* NULL if it is damaged, or larger. */
+/* NULL if @input is damaged, or unpacks to more than @limit. */
 GBytes *decompress_up_to(struct cursor input, size_t limit);
 
 #endif

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * libdw could do this, but it runs a function's instructions anew for each row, and takes as much
- * memory as they tell it to.  A guest writes them, so here it is one pass, with a fixed state.
+ * libdw could do this, but it reruns a function's instructions for each row, and takes as much
+ * memory as they tell it to.  A guest writes the instructions, so this makes one pass, with a fixed
+ * state.
  */
 #include "unwind/cfi.h"
 
@@ -15,11 +16,11 @@
 #define OPERATION_MASK 0xc0
 #define OPERAND_MASK 0x3f
 
-/* What stands in the place of a part of the file that is missing. */
+/* The byte that fills a missing part of the file. */
 #define MISSING 0xff
 
 struct row {
-	struct unwind_rule rule; /* Its kind tells only of the return address. */
+	struct unwind_rule rule; /* rule.kind describes only the return address. */
 	bool has_cfa;
 };
 
@@ -55,7 +56,7 @@ static void set_cfa_register(struct row *row, uint64_t number)
 	row->rule.cfa_index = 0;
 }
 
-/* The register of a DW_OP_bregN, or a number that none has. */
+/* The register of a DW_OP_bregN, or else an invalid register number. */
 static uint64_t read_based_register(struct cursor *c, uint64_t *offset_ret)
 {
 	uint64_t number = cursor_uint(c, 1) - DW_OP_breg0;
@@ -248,7 +249,7 @@ static bool execute(struct machine *m, struct cursor *c)
 	return !c->failed;
 }
 
-/* Runs the part that entries share.  Returns its augmentation string, or NULL. */
+/* Runs the CIE's instructions.  Returns its augmentation string, or NULL. */
 static const char *begin(struct machine *m, struct cursor cie)
 {
 	const char *augmentation;

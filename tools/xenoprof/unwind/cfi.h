@@ -6,7 +6,7 @@
 #include "symbols/eh_frame.h"
 #include "unwind/program_rules.h"
 
-/* The last holds on past the function's end. */
+/* The last rule stays in effect past the function's end. */
 void add_fde_rules(struct image *program, const struct fde *fde);
 
 #endif

@@ -7,19 +7,22 @@
 
 #define IP_SIZE 4
 #define ENTRY_SIZE 6
-#define LOOKED_AT 4096
+#define SAMPLED_ENTRIES 4096
 
-/* The format has no version that can be read in memory, so it is told by what is commonest. */
-struct dialect {
+/*
+ * ORC has no version that can be read from memory, so the format is inferred from the commonest
+ * values.
+ */
+struct orc_format {
 	bool has_five_types; /* Since 6.4. */
 	uint8_t sp, previous_sp, sp_indirect, bp_indirect;
 };
 
 #define ORC_BP 4
-static const struct dialect first_numbers = {
+static const struct orc_format first_numbers = {
 	.sp = 5, .previous_sp = 1, .sp_indirect = 9, .bp_indirect = 8
 };
-static const struct dialect later_numbers = {
+static const struct orc_format later_numbers = {
 	.sp = 3, .previous_sp = 8, .sp_indirect = 9, .bp_indirect = 10
 };
 
@@ -29,61 +32,61 @@ struct entry {
 	uint8_t registers, flags;
 };
 
-static struct dialect find_dialect(const struct entry *entries, size_t count)
+static struct orc_format detect_format(const struct entry *entries, size_t count)
 {
 	size_t by_type[4] = {}, by_register[16] = {};
-	struct dialect dialect;
+	struct orc_format format;
 
-	for (size_t i = 0; i < count; i += count / LOOKED_AT + 1) {
+	for (size_t i = 0; i < count; i += count / SAMPLED_ENTRIES + 1) {
 		by_register[entries[i].registers & 15]++;
 		by_type[entries[i].flags & 3] += !!(entries[i].registers & 15);
 	}
-	dialect = by_register[later_numbers.sp] > by_register[first_numbers.sp] ? later_numbers :
-										  first_numbers;
-	dialect.has_five_types = by_type[2] > by_type[0];
-	return dialect;
+	format = by_register[later_numbers.sp] > by_register[first_numbers.sp] ? later_numbers :
+										 first_numbers;
+	format.has_five_types = by_type[2] > by_type[0];
+	return format;
 }
 
-static enum rule_kind kind_of(const struct entry *entry, const struct dialect *dialect)
+static enum rule_kind kind_of(const struct entry *entry, const struct orc_format *format)
 {
 	static const enum rule_kind kinds[8] = { RULE_UNUSABLE,	 RULE_OUTERMOST, RULE_CALL,
 						 RULE_REGISTERS, RULE_INTERRUPT, RULE_UNUSABLE,
 						 RULE_UNUSABLE,	 RULE_UNUSABLE };
 
-	if (dialect->has_five_types)
+	if (format->has_five_types)
 		return kinds[entry->flags & 7];
 	if (entry->registers & 15)
 		return kinds[(entry->flags & 3) + 2];
-	/* The mark of the end is one bit higher in 6.3. */
+	/* The end-of-stack flag is one bit higher in Linux 6.3. */
 	return entry->flags & 0xc ? RULE_OUTERMOST : RULE_UNUSABLE;
 }
 
-static struct unwind_rule convert(const struct entry *entry, const struct dialect *dialect)
+static struct unwind_rule convert(const struct entry *entry, const struct orc_format *format)
 {
 	unsigned int sp = entry->registers & 15, bp = entry->registers >> 4;
-	struct unwind_rule rule = { .kind = kind_of(entry, dialect) };
+	struct unwind_rule rule = { .kind = kind_of(entry, format) };
 
 	if (rule.kind < RULE_CALL)
 		return rule;
 
 	if (sp == ORC_BP)
 		rule.cfa_base = CFA_BP;
-	else if (sp == dialect->sp_indirect)
+	else if (sp == format->sp_indirect)
 		rule.cfa_base = CFA_AT_SP;
-	else if (sp == dialect->bp_indirect)
+	else if (sp == format->bp_indirect)
 		rule.cfa_base = CFA_AT_BP_OFFSET;
-	else if (sp != dialect->sp)
+	else if (sp != format->sp)
 		return (struct unwind_rule){ .kind = RULE_UNUSABLE };
 
 	rule.cfa_offset = entry->sp_offset;
 	rule.bp_offset = entry->bp_offset;
-	rule.bp_place = bp == dialect->previous_sp ? BP_BY_CFA :
-			bp == ORC_BP		   ? BP_BY_BP :
-						     BP_UNCHANGED;
+	rule.bp_place = bp == format->previous_sp ? BP_BY_CFA :
+			bp == ORC_BP		  ? BP_BY_BP :
+						    BP_UNCHANGED;
 	return rule;
 }
 
-/* At one address, the entry that ends a section gives way to one that begins the next. */
+/* At one address, the entry that ends a section sorts first, so the next section's entry wins. */
 static int compare_entries(const void *left, const void *right)
 {
 	const struct entry *a = left, *b = right;
@@ -120,10 +123,10 @@ static bool add_thunk_rules(struct image *image, uint64_t start, uint64_t end)
 	return address != start;
 }
 
-static bool adopt(struct image *image, GArray *array)
+static bool set_rules(struct image *image, GArray *array)
 {
 	const struct entry *entries = (const struct entry *)array->data;
-	const struct dialect dialect = find_dialect(entries, array->len);
+	const struct orc_format format = detect_format(entries, array->len);
 
 	if (!array->len)
 		return false;
@@ -139,7 +142,7 @@ static bool adopt(struct image *image, GArray *array)
 	image->rules_base = entries[0].address;
 	for (size_t i = 0; i < array->len && entries[i].address - image->rules_base <= UINT32_MAX;
 	     i++) {
-		struct unwind_rule rule = convert(&entries[i], &dialect);
+		struct unwind_rule rule = convert(&entries[i], &format);
 
 		rule.offset = entries[i].address - image->rules_base;
 		if (rule.kind >= RULE_CALL || i + 1 == array->len ||
@@ -156,9 +159,9 @@ static struct entry read_entry(struct cursor *table, uint64_t address)
 	return (struct entry){ address, bits, bits >> 16, bits >> 32, bits >> 40 };
 }
 
-/* Each address counts from its own place in the table. */
-static bool adopt_linked(struct image *image, struct cursor ips, uint64_t ips_at,
-			 struct cursor table)
+/* Each address is relative to its own place in the table. */
+static bool set_rules_from_linked(struct image *image, struct cursor ips, uint64_t ips_at,
+				  struct cursor table)
 {
 	size_t count = MIN(cursor_left(&ips) / IP_SIZE, MAX_RULES);
 	g_autoptr(GArray) entries = g_array_sized_new(false, false, sizeof(struct entry), count);
@@ -167,7 +170,7 @@ static bool adopt_linked(struct image *image, struct cursor ips, uint64_t ips_at
 	for (size_t i = 0; i < count; i++)
 		g_array_index(entries, struct entry, i) = read_entry(
 			&table, ips_at + i * IP_SIZE + (int32_t)cursor_uint(&ips, IP_SIZE));
-	return !table.failed && adopt(image, entries);
+	return !table.failed && set_rules(image, entries);
 }
 
 bool orc_from_memory(struct image *image, struct guest_memory *memory)
@@ -178,12 +181,13 @@ bool orc_from_memory(struct image *image, struct guest_memory *memory)
 	g_autoptr(GBytes) table =
 		ips ? guest_read_bytes(memory, place->entries, count * ENTRY_SIZE, SIZE_MAX) : NULL;
 
-	return table &&
-	       adopt_linked(image, cursor_over_bytes(ips), place->ips, cursor_over_bytes(table));
+	return table && set_rules_from_linked(image, cursor_over_bytes(ips), place->ips,
+					      cursor_over_bytes(table));
 }
 
 /* In a module's file, the addresses are still relocations. */
-static bool adopt_relocatable(struct image *image, Elf *elf, uint64_t bias, struct cursor table)
+static bool set_rules_from_relocatable(struct image *image, Elf *elf, uint64_t bias,
+				       struct cursor table)
 {
 	g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct entry));
 	Elf_Data *relocations = elf_getdata(find_named_section(elf, ".rela.orc_unwind_ip"), NULL);
@@ -205,7 +209,7 @@ static bool adopt_relocatable(struct image *image, Elf *elf, uint64_t bias, stru
 		if (offset != NOT_LOADED && !at.failed)
 			g_array_append_val(entries, entry);
 	}
-	return adopt(image, entries);
+	return set_rules(image, entries);
 }
 
 bool orc_from_file(struct image *image, const struct symbol_file *file, uint64_t bias)
@@ -219,6 +223,6 @@ bool orc_from_file(struct image *image, const struct symbol_file *file, uint64_t
 		return false;
 	table = section_bytes(find_named_section(elf, ".orc_unwind"));
 	if (file->kind == FILE_MODULE)
-		return adopt_relocatable(image, elf, bias, table);
-	return adopt_linked(image, section_bytes(ips), header.sh_addr + bias, table);
+		return set_rules_from_relocatable(image, elf, bias, table);
+	return set_rules_from_linked(image, section_bytes(ips), header.sh_addr + bias, table);
 }

@@ -7,7 +7,7 @@
 #include "symbols/image.h"
 #include "symbols/symbol_file.h"
 
-/* From where image->orc says. */
+/* Reads the tables at image->orc. */
 bool orc_from_memory(struct image *image, struct guest_memory *memory);
 
 /* From a vmlinux, a vmlinuz or a module.  An address in the file, plus @bias, is the image's. */

@@ -4,7 +4,7 @@
 #include "symbols/go_table.h"
 #include "unwind/cfi.h"
 
-/* A large program's would take much of a guest's allowance. */
+/* A large program's rules would use up much of a guest's memory limit. */
 #define MAX_PROGRAM_RULES (MAX_RULES / 4)
 
 /* Many functions can share one list of sizes, so the file's size does not bound the work. */
@@ -19,7 +19,9 @@ void add_program_rule(struct image *program, uint64_t address, struct unwind_rul
 	if (address - program->rules_base > UINT32_MAX || program->rules->len >= MAX_PROGRAM_RULES)
 		return;
 
-	/* The last one holds for all the rest. */
+	/*
+	 * At the limit, end with an absent rule, since the last rule covers all the code after it.
+	 */
 	if (program->rules->len == MAX_PROGRAM_RULES - 1)
 		rule = (struct unwind_rule){};
 	rule.offset = address - program->rules_base;
@@ -52,7 +54,7 @@ static void add_go_rules(struct image *program, const struct go_function *functi
 	add_program_rule(program, MIN(address, function->end), (struct unwind_rule){});
 }
 
-/* Returns the index of the first that is left. */
+/* Returns the index of the first FDE that was not added. */
 static size_t add_fdes_below(struct image *program, const GArray *fdes, size_t i, uint64_t address)
 {
 	for (; i < fdes->len && fde_at(fdes, i)->start < address; i++) {

@@ -8,10 +8,10 @@
 #include "symbols/image.h"
 #include "unwind/rules.h"
 
-/* Returns whether it has any. */
+/* Returns whether the program has any rules. */
 bool read_program_rules(struct image *program, Elf *elf);
 
-/* It holds from @address up to the next one's. */
+/* The rule holds from @address up to the next rule's. */
 void add_program_rule(struct image *program, uint64_t address, struct unwind_rule rule);
 
 #endif

@@ -16,31 +16,32 @@
 #define NR_GENERAL_REGISTERS 16
 
 enum rule_kind {
-	RULE_ABSENT, /* Frame pointers may do. */
+	RULE_ABSENT, /* Frame pointers may work. */
 	RULE_UNUSABLE,
 	RULE_OUTERMOST,
 	RULE_CALL, /* The return address is just below the CFA. */
 	RULE_REGISTERS, /* Linux's pt_regs are at the CFA. */
-	RULE_INTERRUPT, /* The CPU's interrupt frame is. */
-	RULE_SIGNAL, /* A signal's ucontext is. */
+	RULE_INTERRUPT, /* The CPU's interrupt frame is at the CFA. */
+	RULE_SIGNAL, /* A signal's ucontext is at the CFA. */
 	NR_RULE_KINDS,
 };
 
-/* The CFA is the stack pointer before the call: this, plus an offset. */
+/* The CFA is the stack pointer before the call: one of these bases, plus an offset. */
 enum cfa_base {
 	CFA_SP,
 	CFA_BP,
 	CFA_AT_SP, /* The word at the stack pointer. */
 	CFA_AT_BP_OFFSET, /* The offset is added first, and then the word is read. */
-	CFA_PLT, /* The stack pointer, and a word more late in a PLT entry. */
-	CFA_REGISTER, /* Another one, whose value is known only where the code was interrupted. */
+	CFA_PLT, /* The stack pointer, plus a word after a PLT entry's push. */
+	/* Another register, whose value is known only where the code was interrupted. */
+	CFA_REGISTER,
 	CFA_IN_SLOT, /* The word at register + index * 8 + slot_offset, plus slot_addend. */
 	NR_CFA_BASES,
 };
 
 enum bp_place { BP_UNCHANGED, BP_BY_CFA, BP_BY_BP, NR_BP_PLACES };
 
-/* It holds from its offset in the image up to the next rule's. */
+/* A rule holds from its offset in the image up to the next rule's. */
 struct unwind_rule {
 	uint32_t offset;
 	union {
@@ -56,7 +57,7 @@ struct unwind_rule {
 
 GArray *rules_create(void);
 
-/* Offsets must not fall.  A rule replaces one at the same offset.  Returns false when full. */
+/* Offsets must not decrease.  A rule replaces one at the same offset.  Returns false when full. */
 bool rules_append(GArray *rules, struct unwind_rule rule);
 
 /* @rules may be NULL. */

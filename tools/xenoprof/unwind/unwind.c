@@ -20,7 +20,7 @@ static const struct layout layouts[NR_RULE_KINDS] = {
 	[RULE_SIGNAL] = { 168, 160, 120 },
 };
 
-/* Code with no rule, and no more than this on its stack, is that of entry or exit. */
+/* Code that has no rule, and at most this much on its stack, is kernel entry or exit code. */
 #define MAX_ENTRY_BYTES 64
 
 /* In Linux's pt_regs, by their numbers in DWARF. */
@@ -127,7 +127,10 @@ static bool follow_rule(struct unwinding *u, struct unwind_rule rule)
 	if (next.sp <= r->sp && find_copy(u, next.sp) == find_copy(u, r->sp))
 		return false;
 
-	/* Once it has been popped, its place is below the copy, and the register has it. */
+	/*
+	 * Once bp has been popped, its slot is below the copy, so peek() fails and the register is
+	 * kept.
+	 */
 	if (rule.bp_place != BP_UNCHANGED)
 		peek(u, (rule.bp_place == BP_BY_CFA ? cfa : r->bp) + rule.bp_offset, &next.bp);
 	move_to(u, next, rule.kind == RULE_REGISTERS ? cfa : 0);
@@ -147,7 +150,7 @@ static struct unwind_rule by_frame_pointer(const struct registers *r)
 				     .bp_place = BP_BY_BP };
 }
 
-/* For where the rules end in a kernel's entry code, with the user's frame just above. */
+/* For when the rules end in a kernel's entry code, with the user's frame just above. */
 static bool leave_kernel(struct unwinding *u)
 {
 	struct registers *r = &u->registers, next = *r;
@@ -188,7 +191,7 @@ bool unwind(struct unwinding *u)
 		struct unwind_rule rule = {};
 		enum code_verdict verdict = u->find_rule(u->context, address, &rule);
 
-		/* A word that is no code is the tenant's data, and must not be kept. */
+		/* A word that is not a code address is the tenant's data, and must not be kept. */
 		if (u->depth > first && (!can_be_code(address, &u->frames[u->depth - 1]) ||
 					 (is_return_address && verdict == CODE_NONE)))
 			return false;

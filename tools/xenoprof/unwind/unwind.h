@@ -29,7 +29,8 @@ enum code_verdict {
 struct unwinding {
 	struct registers registers;
 	struct cursor general; /* The first frame's other registers, in DWARF's order; or empty. */
-	uint64_t general_at; /* Or where the kernel has saved those of the present frame; or 0. */
+	/* Or the address at which the kernel saved the current frame's; or 0. */
+	uint64_t general_at;
 	struct stack_copy copies[MAX_STACK_COPIES];
 	size_t nr_copies;
 
@@ -51,8 +52,8 @@ static inline bool is_kernel_address(uint64_t address)
 bool unwind(struct unwinding *unwinding);
 
 /*
- * If a kernel's stack ends with this page, the stack pointer of the stack that it
- * was entered from: a user's for certain, or the kernel's at a guess.  Else 0.
+ * If a kernel stack ends with this page, returns the stack pointer of the stack that it was entered
+ * from: certain for a user stack, and a guess for a kernel stack.  Otherwise 0.
  */
 uint64_t stack_entered_from(const uint8_t *page_end);
 

@@ -10,7 +10,7 @@
 #define MAX_LINKS 40
 #define MAX_DEPTH 64
 
-/* Each directory stays open, since the way back by ".." can be moved meanwhile. */
+/* Each directory stays open, since a concurrent rename could make ".." lead elsewhere. */
 struct descent {
 	int directories[MAX_DEPTH];
 	size_t lengths[MAX_DEPTH]; /* Of the path to each. */

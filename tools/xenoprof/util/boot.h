@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Time that nobody can set.  It counts from the machine's boot, and so holds only within one. */
+/*
+ * Time that nobody can set.  It counts from the machine's boot, and so is valid only within that
+ * boot.
+ */
 #ifndef XENOPROF_UTIL_BOOT_H
 #define XENOPROF_UTIL_BOOT_H
 

@@ -117,7 +117,7 @@ static inline uint64_t cursor_varint(struct cursor *c)
 	return 0;
 }
 
-/* The same as cursor_varint(), but with no branch on a length that cannot be predicted. */
+/* Like cursor_varint(), but without a branch on the length, which cannot be predicted. */
 static inline uint64_t cursor_long_varint(struct cursor *c)
 {
 	uint64_t word, ends;

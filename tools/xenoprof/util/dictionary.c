@@ -11,7 +11,7 @@
 /* Open addressing.  With the hash at hand, only a likely match costs a second cache miss. */
 struct dictionary_slot {
 	uint32_t hash, size;
-	void *value; /* Its key follows it. */
+	void *value; /* The key is stored after the value. */
 };
 
 static size_t aligned(size_t size)

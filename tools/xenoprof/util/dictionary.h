@@ -20,7 +20,7 @@ struct dictionary {
 	size_t spare_size;
 };
 
-/* For tables of addresses.  A guest can choose those, but does not know where @owner lies. */
+/* For tables of addresses.  A guest can choose the addresses, but does not know @owner. */
 static inline uint32_t hash_address(uintptr_t owner, uint64_t address)
 {
 	const uint64_t odd = 0x9e3779b97f4a7c15;
@@ -45,17 +45,17 @@ void dictionary_destroy(struct dictionary *dictionary);
 typedef struct dictionary Dictionary;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dictionary, dictionary_destroy)
 
-/* The value of @key.  A new one is all zeros. */
+/* The value of @key.  A new key gets a value of all zeros. */
 void *dictionary_get(struct dictionary *dictionary, const void *key, size_t size);
 
 struct lookup {
 	const void *key;
 	uint32_t size;
-	uint32_t hash; /* Set by the look-up, like the next. */
+	uint32_t hash; /* The look-up sets hash and value. */
 	void *value;
 };
 
-/* The same as one after the other, but their cache misses overlap. */
+/* Like dictionary_get() for each, but faster, since their cache misses overlap. */
 void dictionary_get_many(struct dictionary *dictionary, struct lookup *lookups, size_t count);
 
 /* Zeroed memory that lives as long as the dictionary. */

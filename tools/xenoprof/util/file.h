@@ -19,8 +19,8 @@ static inline void close_fd(int *fd)
 #define auto_fd __attribute__((cleanup(close_fd)))
 
 /*
- * A regular file of over a page is mapped, privately.  All else, such as pipes
- * and files in /proc, is read, up to @stream_limit bytes.
+ * A regular file of over a page is mapped, privately.  Anything else, such as a pipe or a file in
+ * /proc, is read, up to @stream_limit bytes.
  */
 GBytes *read_file(const char *path, size_t stream_limit, GError **error);
 

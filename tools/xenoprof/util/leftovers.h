@@ -3,11 +3,14 @@
 #ifndef XENOPROF_UTIL_LEFTOVERS_H
 #define XENOPROF_UTIL_LEFTOVERS_H
 
-/* Before it is made, where that can be.  @path is borrowed until it is forgotten. */
+/* Call before creating @path, if possible.  @path is borrowed until leftover_forget(). */
 void leftover_add(const char *path);
 void leftover_forget(const char *path);
 
-/* The last first.  The process must then end, since the two above block for good. */
+/*
+ * Removes them, newest first.  The process must then end, since leftover_add() and
+ * leftover_forget() block from then on.
+ */
 void leftovers_remove(void);
 
 #endif

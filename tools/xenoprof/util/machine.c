@@ -15,7 +15,9 @@ enum machine running_in(void)
 	if (!g_file_get_contents("/sys/hypervisor/type", &type, NULL, NULL) ||
 	    !g_str_has_prefix(type, "xen"))
 		return NO_XEN;
-	/* If this cannot be told, the host's own checks will tell what is wrong. */
+	/*
+	 * If the features cannot be read, assume dom0, whose own checks will report what is wrong.
+	 */
 	if (!g_file_get_contents("/sys/hypervisor/properties/features", &features, &size, NULL) ||
 	    size < 9)
 		return XEN_CONTROL_DOMAIN;

@@ -14,7 +14,7 @@
 /* A reading of the wall clock. */
 struct reading {
 	GDateTime *time;
-	bool has_day; /* If not, it is today's for now. */
+	bool has_day; /* If false, time has today's date until parse_window() chooses the day. */
 };
 
 static void reading_clear(struct reading *reading)
@@ -26,7 +26,7 @@ static int64_t to_ns(double seconds)
 {
 	seconds = CLAMP(seconds, 0, MAX_MOMENT_NS / NS_PER_SECOND);
 
-	/* A double has no room for the nanoseconds of a time since 1970. */
+	/* A double cannot hold a time since 1970 to the nanosecond. */
 	return (int64_t)seconds * NS_PER_SECOND + llround((seconds - floor(seconds)) * 1e6) * 1000;
 }
 
@@ -81,7 +81,7 @@ static GTimeZone *find_zone(const char *name, GDateTime *now)
 
 	if (!*name)
 		return g_time_zone_ref(g_date_time_get_timezone(now));
-	/* The header of a report names the local zone so. */
+	/* A report's header shows the local zone by this abbreviation. */
 	if (!strcmp(upper, g_date_time_get_timezone_abbreviation(now)))
 		return g_time_zone_new_offset(g_date_time_get_utc_offset(now) / G_USEC_PER_SEC);
 
@@ -139,7 +139,7 @@ static bool parse_moment(struct moment_text given, GDateTime *now, struct moment
 	if (!parse_reading(text, now, reading))
 		return fail_usage(
 			error,
-			"%s %s is no moment; write it as 14:30, \"yesterday 14:30\", \"2026-03-01 14:30\", \"2h ago\" or +90s, and a zone as Europe/Paris or +01:00",
+			"%s %s is not a time; write it as 14:30, \"yesterday 14:30\", \"2026-03-01 14:30\", \"2h ago\" or +90s, and a zone as Europe/Paris or +01:00",
 			given.option, given.text);
 	*moment = (struct moment){ MOMENT_CLOCK, clock_ns(reading->time) };
 	return true;
@@ -175,7 +175,7 @@ bool parse_window(struct moment_text since, struct moment_text until, GDateTime 
 	    !parse_moment(until, now, &window->until, &last, error))
 		return false;
 
-	/* A time of day is the latest that makes a window which has begun. */
+	/* Times without a day get the latest day on which the window has already begun. */
 	is_last_undated = last.time && !last.has_day;
 	if (first.time && !first.has_day) {
 		if (is_last_undated && window->since.ns > window->until.ns) {
@@ -187,7 +187,7 @@ bool parse_window(struct moment_text since, struct moment_text until, GDateTime 
 		}
 	}
 	return is_in_order(*window, clock_ns(now)) ||
-	       fail_usage(error, "%s %s is not after %s %s; give the moment before it first",
+	       fail_usage(error, "%s %s is not after %s %s; give a start that comes before the end",
 			  until.option, until.text, since.option, since.text);
 }
 

@@ -15,8 +15,8 @@
 enum moment_kind {
 	MOMENT_NONE,
 	MOMENT_CLOCK, /* What the wall clock read, in ns since 1970. */
-	MOMENT_AGO, /* So long before now, however the wall clock was set in between. */
-	MOMENT_OFFSET, /* So long after the session began. */
+	MOMENT_AGO, /* This long before now, however the wall clock was set in between. */
+	MOMENT_OFFSET, /* This long after the session began. */
 };
 
 struct moment {
@@ -24,7 +24,7 @@ struct moment {
 	int64_t ns;
 };
 
-/* It includes its start, and not its end.  All zeros is all of time. */
+/* Includes since, and excludes until.  All zeros means all of time. */
 struct window {
 	struct moment since, until;
 };

@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-/* So the work takes a third of a CPU. */
+/* Sleep twice as long as the work took, so that it takes a third of a CPU. */
 #define REST_FACTOR 2
 #define MIN_WORK_US 20000
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Keeping work that can wait to a small share of a CPU, so that it disturbs the host less. */
+/* Limits background work to a small share of a CPU, so that it disturbs the host less. */
 #ifndef XENOPROF_UTIL_PACE_H
 #define XENOPROF_UTIL_PACE_H
 
@@ -12,13 +12,13 @@ struct pacer {
 	GMutex lock;
 	GCond changed;
 	bool is_urgent;
-	int64_t paid_us; /* The thread's CPU time, as of its last rest. */
+	int64_t paid_us; /* The thread's CPU time, as of its last sleep. */
 };
 
-/* From now on pace() makes the calling thread rest.  In any other it does nothing. */
+/* From now on pace() makes the calling thread sleep.  In other threads it does nothing. */
 void pacer_adopt_thread(struct pacer *pacer);
 
-/* For any thread.  While the work is urgent there is no rest. */
+/* Any thread may call this.  While the work is urgent, pace() does not sleep. */
 void pacer_set_urgent(struct pacer *pacer, bool is_urgent);
 
 /* Long work calls this between its steps. */

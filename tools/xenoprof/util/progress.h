@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the main thread is busy with, for whoever shows it.  Other threads' steps are ignored. */
+/*
+ * What the main thread is busy with, for the progress display.  Other threads' steps are ignored.
+ */
 #ifndef XENOPROF_UTIL_PROGRESS_H
 #define XENOPROF_UTIL_PROGRESS_H
 
@@ -9,10 +11,10 @@
 
 struct step {
 	const char *title; /* A constant; NULL between steps. */
-	uint64_t done, total; /* The latter is 0 if it is unknown. */
+	uint64_t done, total; /* total is 0 if it is unknown. */
 };
 
-/* Returns the step around it, which goes on once that variable is out of scope. */
+/* Returns the enclosing step, which STEP() resumes at the end of its scope. */
 struct step step_begin(const char *title, uint64_t total);
 void step_resume(const struct step *outer);
 #define STEP(title, total)                                                   \
@@ -21,7 +23,9 @@ void step_resume(const struct step *outer);
 
 void step_advance(uint64_t done);
 
-/* From now on, the calling thread's steps count.  It calls @on_idle when the outermost ends. */
+/*
+ * From now on, the calling thread's steps count.  @on_idle is called when the outermost step ends.
+ */
 void progress_follow(void (*on_idle)(void));
 
 /* For any thread. */

@@ -44,7 +44,8 @@ bool parse_size(const char *option, const char *text, uint64_t *bytes_ret, GErro
 	double bytes;
 
 	if (!parse_quantity(text, size_units, &bytes))
-		return fail_usage(error, "%s %s is no size; write it as 500M or 2G", option, text);
+		return fail_usage(error, "%s %s is not a size; write it as 500M or 2G", option,
+				  text);
 	*bytes_ret = bytes;
 	return true;
 }
@@ -57,8 +58,8 @@ bool parse_seconds(const char *text, double *seconds_ret)
 bool parse_duration(const char *option, const char *text, double *seconds_ret, GError **error)
 {
 	return (parse_seconds(text, seconds_ret) && *seconds_ret > 0) ||
-	       fail_usage(error, "%s %s is no length of time; write it as 90s, 15m or 7d", option,
-			  text);
+	       fail_usage(error, "%s %s is not a length of time; write it as 90s, 15m or 7d",
+			  option, text);
 }
 
 char *format_duration(double seconds)

@@ -13,7 +13,7 @@ bool parse_size(const char *option, const char *text, uint64_t *bytes_ret, GErro
 /* Such as 90s, 15m or "2 days".  Without a unit, seconds. */
 bool parse_duration(const char *option, const char *text, double *seconds_ret, GError **error);
 
-/* The same, but 0 will do. */
+/* Like parse_duration(), but also accepts 0. */
 bool parse_seconds(const char *text, double *seconds_ret);
 
 /* In the unit that suits it, such as "3.5 min". */

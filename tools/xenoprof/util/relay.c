@@ -6,7 +6,7 @@
 struct relay {
 	relay_work *work;
 	void *context;
-	GThread *thread; /* Or NULL, if a limit allows none. */
+	GThread *thread; /* NULL if no thread could be created; the caller then does the work. */
 	GAsyncQueue *given, *done;
 	void *blocks[RELAY_BLOCKS];
 };
@@ -17,7 +17,7 @@ static void work_on(struct relay *relay, void *block)
 	g_async_queue_push(relay->done, block);
 }
 
-/* The relay itself comes after the last block. */
+/* A pointer to the relay itself marks the end of the queue. */
 static void *run(void *data)
 {
 	struct relay *relay = data;

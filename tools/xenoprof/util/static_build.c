@@ -11,7 +11,7 @@ bool is_static_build(void)
 	return !_DYNAMIC;
 }
 
-/* Or a look-up of the user would load whatever /etc/nsswitch.conf names. */
+/* Otherwise a look-up of the user would load whatever /etc/nsswitch.conf names. */
 __attribute__((constructor)) static void look_up_users_in_files(void)
 {
 	if (is_static_build())

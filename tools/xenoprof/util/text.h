@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Names come from guests and files.  These keep them mere text wherever they go. */
+/* Names come from guests and files.  These functions escape them for each kind of output. */
 #ifndef XENOPROF_UTIL_TEXT_H
 #define XENOPROF_UTIL_TEXT_H
 
@@ -20,16 +20,16 @@ char *next_text_line(char **rest);
 /* Control characters, invisible formatting and bad UTF-8 become \xNN. */
 char *escape_for_terminal(const char *text);
 
-/* A whole field, which no spreadsheet takes for a formula. */
+/* A whole CSV field, escaped so that no spreadsheet takes it for a formula. */
 char *escape_for_csv(const char *text);
 
-/* Whether a shell reads it as one word, and as it stands. */
+/* Whether a shell reads @text literally, as one word. */
 bool is_shell_word(const char *text);
 
-/* To a multiple of 1 / @scale.  Null unless it is finite. */
+/* Rounds to a multiple of 1 / @scale.  JSON null unless @value is finite. */
 json_t *json_rounded(double value, double scale);
 
-/* Null for NULL. */
+/* JSON null for NULL. */
 json_t *json_text(const char *text);
 json_t *json_texts(const GPtrArray *texts);
 json_t *json_address(uint64_t address);
@@ -40,7 +40,7 @@ static inline void json_set(json_t *object, const char *name, json_t *value)
 	json_object_set_new_nocheck(object, name, value);
 }
 
-/* How many bytes at its start are printable ASCII. */
+/* The number of printable ASCII bytes at the start of @text. */
 size_t plain_length(const char *text);
 
 /* The columns that escaped text takes on a terminal. */
