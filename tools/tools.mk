@@ -11,7 +11,7 @@ CURSES := -lncursesw
 # Libraries' headers count as the system's, so that their warnings are not ours.
 library_flags = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$(shell pkg-config --cflags $(1))))
 
-# Xen's headers tell the versions of its interfaces, and not its release.
+# Xen's headers give only the versions of its interfaces, so pkg-config gives the release.
 XEN_CPPFLAGS = -DXEN_RELEASE='"$(basename $(shell pkg-config --modversion xencontrol 2>/dev/null))"'
 
 TOOL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74 \
@@ -39,13 +39,13 @@ build/obj/%.o: %.c Config.mk
 # The fuzzers link the same objects.
 build/sanitized/%: override CC := $(SANITIZED_CC)
 
-# Unlike gcc, clang 14 minds variables that only clean up, and fields that are left to be zero.
+# Unlike gcc, clang 14 warns of variables that exist only for their cleanup, and of omitted initializers.
 build/sanitized/%: TOOL_WARNINGS := -Wall -Wextra -Werror -Wno-unused-variable -Wno-missing-field-initializers
 
 build/sanitized/obj/%.o: %.c Config.mk
 	$(call compile,-O1 $(SANITIZE) -fsanitize=fuzzer-no-link $(SHIM_FLAGS))
 
-# The assembler embeds these, so the compiler does not list them.
+# The assembler embeds the page's files, so the compiler's dependency lists lack them.
 $(addsuffix /tools/xenoprof/export/html.o,build/obj build/sanitized/obj): $(wildcard tools/xenoprof/export/page/*)
 
 # OProfile's commands are links to the one binary.
@@ -60,7 +60,7 @@ build/sanitized/xenoprof: $(TOOL_SOURCES:%.c=build/sanitized/obj/%.o)
 	$(call link,$(SANITIZE))
 	@$(call link_aliases,$(@D))
 
-# For a laptop: all that reads sessions, with none of Xen's libraries.
+# For a laptop: the commands that read sessions, with none of Xen's libraries.
 XEN_SOURCES := $(wildcard $(addprefix tools/xenoprof/,backend/* doctor/* exits/* host/* inspect/* recorder/* serve/* subscriber/* top/* \
 	$(patsubst %,cli/%.c,control doctor exits list record recorder recording rotate serve start stat top) \
 	$(patsubst %,cli/oprofile/op%.c,control control_settings daemon help)))
@@ -75,7 +75,7 @@ build/reports/xenoprof: $(patsubst %.c,build/obj/%.o,$(filter-out $(XEN_SOURCES)
 HOST_SOURCES := $(XEN_SOURCES) \
 	$(wildcard $(addprefix tools/xenoprof/,annotate/* events/* oprofile/* cli/annotate.c cli/oprofile/*))
 
-# The linker warns of dlopen() and getpwuid(), which static_build.c keeps from the system's libraries.
+# The linker warns of dlopen() and getpwuid(), but static_build.c keeps both from loading the system's libraries.
 define link_static
 	@echo "  LD      $@"
 	@mkdir -p $(@D)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What -e makes of its forms, on CPUs that the lab does not have. */
+/* How -e parses each of its forms, on CPUs that the lab does not have. */
 #include <criterion/criterion.h>
 
 #include "events/spec.h"
@@ -60,11 +60,11 @@ Test(events, each_mistake_gets_its_reason)
 		{ "instrutcions", "nearest are instructions" },
 		{ "cycles:499", "500 or more" },
 		{ "cycles:99999999999999", "too long" },
-		{ "cycles:9000:256", "\"256\" makes no sense" },
+		{ "cycles:9000:256", "\"256\" is not valid" },
 		{ "cycles:9000:0:0:0", "every mode" },
-		{ "cycles:9000:0:1:1:1", "makes no sense" },
-		{ "cycles:ppp", "makes no sense" },
-		{ "cycles:often", "makes no sense" },
+		{ "cycles:9000:0:1:1:1", "is not valid" },
+		{ "cycles:ppp", "is not valid" },
+		{ "cycles:often", "is not valid" },
 		{ "cycles/period=9000", "malformed" },
 		{ "cpu/colour=3/", "the terms are" },
 		{ "cycles,CYCLES", "twice" },

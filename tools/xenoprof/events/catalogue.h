@@ -10,7 +10,7 @@ struct catalogue_entry {
 	const char *unit_mask; /* NULL for the event itself. */
 };
 
-/* An array of the above.  It is empty if libpfm4 does not know the model. */
+/* An array of struct catalogue_entry, which is empty if libpfm4 does not know the model. */
 GArray *catalogue_list(void);
 
 /* NULL if libpfm4 does not know the model. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The events that have one name on every CPU: perf's, and OProfile's for the same. */
+/* The events that have one name on every CPU: perf's names, and OProfile's as aliases. */
 #ifndef XENOPROF_EVENTS_GENERIC_H
 #define XENOPROF_EVENTS_GENERIC_H
 
@@ -11,17 +11,18 @@ struct generic_event {
 	const char *name;
 	const char *aliases[4];
 	const char *description;
-	uint16_t intel, amd, zen; /* Configs; 0 for none, or for zen as amd. */
-	int8_t intel_bit; /* In missing_events, or -1. */
+	/* Event configs.  0 means unsupported, except that a zen of 0 means the same as amd. */
+	uint16_t intel, amd, zen;
+	int8_t intel_bit; /* The event's bit in missing_events, or -1. */
 };
 
-/* It ends with one that has no name. */
+/* The last entry has a NULL name. */
 extern const struct generic_event generic_events[];
 
-/* In any letter case, with - and _ alike.  NULL if there is none. */
+/* Ignores letter case, and treats - and _ alike.  NULL if there is no such event. */
 const struct generic_event *find_generic_event(const char *name);
 
-/* 0 if this host cannot count it. */
+/* 0 if this host cannot count the event. */
 uint64_t generic_config(const struct generic_event *event, const struct xenoprof2_pmu *pmu);
 
 /* The generic name of @config, or NULL. */

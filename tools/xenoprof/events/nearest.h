@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-/* The few known event names that are most like @name, as a list with commas. */
+/* The few known event names that are most like @name, as a comma-separated list. */
 char *nearest_event_names(const char *name);
 
 #endif

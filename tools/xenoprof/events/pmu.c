@@ -50,7 +50,7 @@ bool pmu_check(const struct xenoprof2_pmu *pmu, bool for_sampling, GError **erro
 	case XENOPROF2_PMU_DEAD:
 		return fail(
 			error,
-			"the counters look dead: they accept writes, but never count; if Xen runs in a virtual machine, give that a PMU");
+			"the counters look dead: they accept writes, but never count; if Xen runs in a virtual machine, give that machine a PMU");
 	default:
 		return fail(error,
 			    "this host has no hardware counters; the event cpu-clock needs none");

@@ -17,7 +17,7 @@ char *pmu_capacity(const struct xenoprof2_pmu *pmu);
 /* Fails with the reason, and the remedy if there is one. */
 bool pmu_check(const struct xenoprof2_pmu *pmu, bool for_sampling, GError **error);
 
-/* Fails if guests can read them. */
+/* Fails if guests can read the counters. */
 bool pmu_check_private(const struct xenoprof2_pmu *pmu, GError **error);
 
 /* Explains why Xen refused @nr_events events with @result. */

@@ -28,7 +28,7 @@ bool check_period(const char *what, uint64_t period, GError **error)
 		return fail_usage(
 			error,
 			"%s: a period of %" PRIu64
-			" would leave the host no time but for samples; give %d or more, or a rate with -F",
+			" would keep the host busy with nothing but samples; give %d or more, or a rate with -F",
 			what, period, XENOPROF2_MIN_PERIOD);
 	return period <= XENOPROF2_MAX_PERIOD ||
 	       fail_usage(error, "%s: the period is too long; give at most %llu", what,
@@ -46,7 +46,7 @@ static bool fail_part(const struct parse *parse, const char *part, GError **erro
 {
 	return fail_usage(
 		error,
-		"event %s: \"%s\" makes no sense there; write NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]]",
+		"event %s: \"%s\" is not valid in that position; write NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]]",
 		parse->event->text, part);
 }
 
@@ -126,7 +126,7 @@ static bool read_term(struct parse *parse, const char *term, GError **error)
 	    value > fields[field].max)
 		return fail_usage(
 			error,
-			"event %s: \"%s\" makes no sense there; the terms are period, config, event, umask, edge, inv and cmask",
+			"event %s: \"%s\" is not a valid term; the terms are period, config, event, umask, edge, inv and cmask",
 			parse->event->text, term);
 	if (!strcmp(names[field], "period"))
 		return set_period(parse, value, error);
@@ -220,7 +220,7 @@ static bool finish(struct parse *parse, const struct xenoprof2_pmu *pmu, GError 
 	if (parse->chosen_modes)
 		event->excluded_modes |= ALL_MODES & ~parse->chosen_modes;
 	if (event->excluded_modes == ALL_MODES)
-		return fail_usage(error, "event %s leaves out every mode; let KERNEL or USER be 1",
+		return fail_usage(error, "event %s leaves out every mode; set KERNEL or USER to 1",
 				  event->text);
 	if (event->is_clock && (event->excluded_modes || event->period))
 		return fail_usage(
@@ -260,10 +260,10 @@ static bool parse_event(struct event_spec *event, const struct xenoprof2_pmu *pm
 	       finish(&parse, pmu, error);
 }
 
-/* Two of one name, as with two periods, go by what was typed. */
+/* Events with the same name but different periods are renamed to what the user typed. */
 static bool tell_apart(GArray *events, GError **error)
 {
-	bool is_twin[XENOPROF2_MAX_EVENTS] = {};
+	bool is_duplicate[XENOPROF2_MAX_EVENTS] = {};
 
 	for (size_t i = 0; i < events->len; i++) {
 		for (size_t j = 0; j < i; j++) {
@@ -274,11 +274,11 @@ static bool tell_apart(GArray *events, GError **error)
 			if (a->period == b->period)
 				return fail_usage(error, "event %s is named twice; name it once",
 						  a->name);
-			is_twin[i] = is_twin[j] = true;
+			is_duplicate[i] = is_duplicate[j] = true;
 		}
 	}
 	for (size_t i = 0; i < events->len; i++) {
-		if (is_twin[i]) {
+		if (is_duplicate[i]) {
 			g_free(event_at(events, i)->name);
 			event_at(events, i)->name = g_strdup(event_at(events, i)->text);
 		}

@@ -8,8 +8,8 @@
 struct event_spec {
 	char *text; /* As it was typed. */
 	char *name; /* Unique in its list. */
-	const char *kind; /* Its generic name, if it counts just that in all modes. */
-	bool is_clock; /* It is time, and needs no counter. */
+	const char *kind; /* Its generic name, if it is a generic event that counts in all modes. */
+	bool is_clock; /* The event is time, and needs no counter. */
 	bool is_supported;
 	uint64_t config;
 	uint64_t period; /* 0 if none was given. */
@@ -17,8 +17,8 @@ struct event_spec {
 };
 
 /*
- * Returns an array of struct event_spec.  @lists may have commas.  An event
- * that is known but that @pmu cannot count is no error here.
+ * Returns an array of struct event_spec.  Each of @lists may name several events, with commas.  A
+ * known event that @pmu cannot count is not an error here.
  */
 GArray *parse_events(char *const *lists, const struct xenoprof2_pmu *pmu, GError **error);
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The fields of one line that is being imported.  The first one that is wrong
- * sets the error, and the rest read as their defaults, so a caller checks once.
- * A field that is null counts as absent.
+ * The fields of one line that is being imported.  The first invalid field sets the error, and later
+ * fields read as their defaults, so a caller need check only once.  A field that is null counts as
+ * absent.
  */
 #ifndef XENOPROF_IMPORT_FIELDS_H
 #define XENOPROF_IMPORT_FIELDS_H

@@ -304,7 +304,7 @@ static const struct {
 	{ "scheduling", read_scheduling },
 };
 
-/* Returns false for a type that it does not know. */
+/* Returns false for an unknown type. */
 static bool read_fields(struct import *import, const char *type, const struct fields *line)
 {
 	int count;
@@ -342,7 +342,7 @@ static bool read_object(struct import *import, const char *text, size_t size, GE
 	return !fields_failed(&line);
 }
 
-/* What a line costs to parse goes by this, and not by its length. */
+/* The cost of parsing a line depends on this count, and not on its length. */
 static size_t count_punctuation(const GString *line)
 {
 	size_t count = 0;
@@ -421,7 +421,7 @@ static bool read_all(struct import *import, FILE *in, GError **error)
 		uint64_t number = ++import->line_number;
 
 		if (!read_line(import, line, &problem))
-			return fail(error, "line %" PRIu64 ": %s; mend that line", number,
+			return fail(error, "line %" PRIu64 ": %s; fix that line", number,
 				    problem->message);
 		if (!writer_check(import->builder->writer, error))
 			return false;

@@ -6,7 +6,7 @@
 struct held_event {
 	struct process_event event;
 	uint32_t domain;
-	void *program; /* Its key. */
+	void *program; /* From program_key(). */
 };
 
 struct imported_code {
@@ -139,7 +139,7 @@ static int compare_times(const void *left, const void *right)
 
 void imported_code_finish(struct imported_code *code)
 {
-	g_array_sort(code->events, compare_times); /* It is stable. */
+	g_array_sort(code->events, compare_times); /* The sort is stable. */
 	for (size_t i = 0; i < code->events->len; i++) {
 		struct held_event *held = &g_array_index(code->events, struct held_event, i);
 

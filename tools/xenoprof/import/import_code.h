@@ -16,7 +16,7 @@ void import_program(struct imported_code *code, const struct domain *domain,
 void import_process_event(struct imported_code *code, const struct domain *domain,
 			  const struct fields *line);
 
-/* Lines come in any order, so processes are put only now. */
+/* Lines come in any order, so the processes' records are written only at the end. */
 void imported_code_finish(struct imported_code *code);
 
 #endif

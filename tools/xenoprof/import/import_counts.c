@@ -3,7 +3,7 @@
 
 #include "util/compare.h"
 
-/* They are held until the last line.  A week has 0.8 million spans. */
+/* Spans and counts are held in memory until the last line.  A week has 0.8 million spans. */
 #define MAX_SPANS (4 << 20)
 #define MAX_TIMED_COUNTS (16 << 20)
 
@@ -12,7 +12,7 @@ struct held_span {
 	uint64_t line_number;
 };
 
-/* It goes to the last span that begins by its time. */
+/* A count belongs to the last span that begins at or before its time. */
 struct held_count {
 	uint64_t time_ns, amount;
 	uint32_t domain;
@@ -22,7 +22,7 @@ struct held_count {
 /* What the lines add up to, for one count of one domain. */
 struct sums {
 	uint64_t untimed, timed; /* Lines of the count's own type. */
-	uint64_t in_spans; /* This is a part of the untimed. */
+	uint64_t in_spans; /* From "span" lines.  The untimed total includes this amount. */
 };
 
 struct imported_counts {
@@ -192,7 +192,7 @@ static bool order_spans(struct imported_counts *counts, GError **error)
 		if (i && span->from_ns < span[-1].until_ns)
 			return fail(error,
 				    "the spans of lines %" PRIu64 " and %" PRIu64
-				    " overlap; mend their times, or import each session on its own",
+				    " overlap; fix their times, or import each session on its own",
 				    span[-1].line_number, span->line_number);
 		counts->length_ns += span->until_ns - span->from_ns;
 	}
@@ -204,8 +204,8 @@ static struct domain *domain_with_key(const struct imported_counts *counts, uint
 	return counts->builder->domains->pdata[key - 1];
 }
 
-/* What the totals have beyond the spans' sums. */
-static bool list_rests(struct imported_counts *counts, GArray *rests, GError **error)
+/* Lists what each total has beyond the sum of its spans. */
+static bool list_remainders(struct imported_counts *counts, GArray *remainders, GError **error)
 {
 	for (uint32_t i = 0; i < counts->sums->len; i++) {
 		const struct sums *sums = &g_array_index(counts->sums, struct sums, i);
@@ -213,23 +213,23 @@ static bool list_rests(struct imported_counts *counts, GArray *rests, GError **e
 						 i % NR_COUNTS };
 
 		if (sums->untimed > sums->in_spans)
-			g_array_append_val(rests, rest);
+			g_array_append_val(remainders, rest);
 		else if (sums->untimed && sums->untimed < sums->in_spans)
 			return fail(error,
 				    "the \"%s\" line of domain %" PRIu32 " has %" PRIu64
 				    ", but its spans have %" PRIu64
-				    "; mend that line, or leave it out",
+				    "; fix that line, or leave it out",
 				    count_names[rest.count],
 				    domain_with_key(counts, rest.domain)->domid, sums->untimed,
 				    sums->in_spans);
 	}
-	return (uint64_t)rests->len * counts->spans->len <= MAX_TIMED_COUNTS ||
+	return (uint64_t)remainders->len * counts->spans->len <= MAX_TIMED_COUNTS ||
 	       fail(error,
 		    "to spread %u totals over %u spans makes over 16 million counts; give them in the \"span\" lines",
-		    rests->len, counts->spans->len);
+		    remainders->len, counts->spans->len);
 }
 
-/* Of @total, what the first @passed_ns of the spans get.  Spans with no length have it all. */
+/* The share of @total for the first @passed_ns of the spans; all of it if they have no length. */
 static uint64_t share_by(const struct imported_counts *counts, uint64_t total, uint64_t passed_ns)
 {
 	if (!counts->length_ns)
@@ -247,7 +247,7 @@ static uint64_t share_of_span(const struct imported_counts *counts, uint64_t tot
 	       (i ? share_by(counts, total, before_ns) : 0);
 }
 
-static void put_spans(const struct imported_counts *counts, const GArray *rests,
+static void put_spans(const struct imported_counts *counts, const GArray *remainders,
 		      uint64_t rest_ticks)
 {
 	struct builder *builder = counts->builder;
@@ -264,8 +264,9 @@ static void put_spans(const struct imported_counts *counts, const GArray *rests,
 			builder_count(builder, domain_with_key(counts, held->domain), held->count,
 				      held->amount);
 		}
-		for (size_t j = 0; j < rests->len; j++) {
-			const struct held_count *rest = &g_array_index(rests, struct held_count, j);
+		for (size_t j = 0; j < remainders->len; j++) {
+			const struct held_count *rest =
+				&g_array_index(remainders, struct held_count, j);
 
 			builder_count(builder, domain_with_key(counts, rest->domain), rest->count,
 				      share_of_span(counts, rest->amount, i, before_ns));
@@ -281,12 +282,12 @@ static void put_spans(const struct imported_counts *counts, const GArray *rests,
 
 bool imported_counts_finish(struct imported_counts *counts, struct span whole, GError **error)
 {
-	g_autoptr(GArray) rests = g_array_new(false, false, sizeof(struct held_count));
+	g_autoptr(GArray) remainders = g_array_new(false, false, sizeof(struct held_count));
 
 	g_array_sort(counts->timed, compare_counts);
 	if ((!counts->spans->len && !make_spans(counts, whole, error)) ||
-	    !order_spans(counts, error) || !list_rests(counts, rests, error))
+	    !order_spans(counts, error) || !list_remainders(counts, remainders, error))
 		return false;
-	put_spans(counts, rests, whole.ticks - MIN(whole.ticks, counts->ticks));
+	put_spans(counts, remainders, whole.ticks - MIN(whole.ticks, counts->ticks));
 	return true;
 }

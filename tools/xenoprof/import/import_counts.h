@@ -20,8 +20,8 @@ void import_span_counts(struct imported_counts *counts, const struct domain *dom
 			uint64_t from_ns, const struct fields *entry);
 
 /*
- * Lines come in any order, so the spans are put only now.  @whole has the ticks of all spans,
- * and is the session's time if no line gave a span.
+ * Lines come in any order, so the spans are written only at the end.  @whole has the ticks of all
+ * spans, and is the session's time if no line gave a span.
  */
 bool imported_counts_finish(struct imported_counts *counts, struct span whole, GError **error);
 

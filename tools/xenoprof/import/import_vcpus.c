@@ -3,12 +3,12 @@
 
 #include "util/compare.h"
 
-/* They are held until the last line. */
+/* Lines and counts are held in memory until the last line. */
 #define MAX_HELD (16 << 20)
 
 struct held_times {
 	uint64_t from_ns, until_ns, line_number;
-	uint32_t first, count; /* In the counts. */
+	uint32_t first, count; /* A range of imported_vcpus.counts. */
 };
 
 struct held_scheduling {
@@ -112,7 +112,7 @@ void import_scheduling(struct imported_vcpus *vcpus, const struct domain *domain
 
 	field_take_text(&held.scheduling.scheduler, line, "scheduler");
 
-	/* With a word for each vCPU, these can be longer than a name. */
+	/* The affinities have a word for each vCPU, and so can exceed the limit on names. */
 	held.scheduling.affinity = g_strdup(field_text(line, "affinity"));
 	held.scheduling.soft_affinity = g_strdup(field_text(line, "soft_affinity"));
 	check_room(vcpus, line, "type");
@@ -149,7 +149,7 @@ bool imported_vcpus_finish(struct imported_vcpus *vcpus, struct stream *stream, 
 		if (i && times->from_ns < times[-1].until_ns)
 			return fail(error,
 				    "the \"vcpus\" lines %" PRIu64 " and %" PRIu64
-				    " overlap; mend their times, or put their counts into one line",
+				    " overlap; fix their times, or put their counts into one line",
 				    times[-1].line_number, times->line_number);
 		if (times->count)
 			g_array_append_vals(counts, vcpu_count_at(vcpus->counts, times->first),

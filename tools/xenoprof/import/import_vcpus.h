@@ -9,7 +9,10 @@
 struct imported_vcpus *imported_vcpus_create(void);
 void imported_vcpus_destroy(struct imported_vcpus *vcpus);
 
-/* A line of type "vcpus", whose times it notes, and then each entry of its counts. */
+/*
+ * Call this for a line of type "vcpus", and then import_vcpu_counts() for each entry of its counts.
+ * It adds the line's times to @all_times.
+ */
 void import_vcpu_times(struct imported_vcpus *vcpus, const struct fields *line,
 		       uint64_t line_number, struct sample_times *all_times);
 
@@ -20,7 +23,7 @@ void import_vcpu_counts(struct imported_vcpus *vcpus, const struct domain *domai
 void import_scheduling(struct imported_vcpus *vcpus, const struct domain *domain,
 		       const struct fields *line);
 
-/* Lines come in any order, so their records are put only now. */
+/* Lines come in any order, so their records are written only at the end. */
 bool imported_vcpus_finish(struct imported_vcpus *vcpus, struct stream *stream, GError **error);
 
 #endif

@@ -3,7 +3,8 @@
 // that is sent on all show the same.
 
 class View {
-  // A choice has the type of its default.  onChange gets a function that tells which have changed.
+  // A choice has the type of its default.  onChange gets a function that tells whether any of the named choices
+  // changed.
   constructor(defaults, onChange) {
     this.defaults = defaults;
     this.onChange = onChange;
@@ -44,7 +45,7 @@ class View {
       this.change({[name]: this.defaults[name]});
   }
 
-  // Keeps a text field and a choice alike.
+  // Makes typing in a text field change a choice.
   bind(id, name) {
     byId(id).addEventListener("input", () => this.change({[name]: byId(id).value}));
   }

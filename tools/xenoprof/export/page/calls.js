@@ -31,7 +31,7 @@ function wholeScope(tree) {
 }
 
 class CallView {
-  // onChoice gets another frame of the same domain.
+  // onChoice is called when the user chooses another frame of the same domain.
   constructor(onChoice) {
     this.choose = frame => frame.isFunction && onChoice(this.top, frame.id);
     this.graphs = ["callers", "callees"].map(id => {

@@ -37,7 +37,7 @@ class Causes {
     table.show(rows);
   }
 
-  // A chosen domain keeps the rows in which it has either part.
+  // If a domain is chosen, only rows that involve it, on either side, are shown.
   show(figures, range, chosen) {
     byId("waits").classList.toggle("of-range", Boolean(range));
     Causes.showLargestFirst(this.waits, this.listWaits(figures, range).filter(

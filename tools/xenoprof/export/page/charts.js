@@ -73,7 +73,7 @@ class Chart {
     return [column, column + 1].map(edge => from + Math.floor((to - from) * edge / this.columns));
   }
 
-  // The size is given, since to ask each of many canvases for its own would lay the page out each time.
+  // The caller gives the size, since reading it from each of many canvases would force a layout each time.
   begin(range, width, height) {
     this.range = range;
     this.width = width;
@@ -157,7 +157,7 @@ class Overview {
     onRedraw(() => this.show(this.range));
   }
 
-  // Around the peak, for as long as the host stays nearer to that than to its usual load.
+  // The steps around the peak in which the load is nearer to the peak than to the median.
   busiestRange() {
     const usual = Float64Array.from(this.totals).sort()[data.steps >> 1], level = (usual + this.peak.value) / 2;
     let from = this.peak.step, to = from + 1;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A lane for each domain: its figures, and its work, waiting and sleep through time.
 
-const FEW_DOMAINS = 8; // More than these get thin lanes, each with a scale of its own.
+const FEW_DOMAINS = 8; // With more domains, lanes are thin and each has its own scale.
 
 class DomainList {
   constructor(tree, view, onRange) {
@@ -66,7 +66,7 @@ class DomainList {
     return element("span", "", element("b", "", title), element("small", "", facts));
   }
 
-  // Where the page's event does not tell time, the bar is of its samples.
+  // The bar of layers.  If the page's event does not measure time, it shows shares of the samples.
   split({domain, layers}) {
     const bar = element("span", "split"), shares = [];
     if (!data.timesSamples) {

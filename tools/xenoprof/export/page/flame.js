@@ -5,7 +5,7 @@
 const ROW_HEIGHT = 20;
 const MIN_BOX_WIDTH = 0.75;
 const MIN_LABEL_WIDTH = 28;
-const MARK_WIDTH = 3; // Of a match, however thin it is.
+const MARK_WIDTH = 3; // The width of a match's marker, however thin the box is.
 
 // Hue, saturation and lightness.
 const BOX_COLOURS = {
@@ -116,7 +116,7 @@ class FlameGraph {
     }
   }
 
-  // What leads to a match keeps its colour.
+  // During a search, only the callers of a match keep their colour.
   coloursOf(box) {
     if (this.found?.matches[this.tree.frame[box.node]])
       return {fill: MATCH_COLOUR, ink: DARK_INK};
@@ -160,7 +160,7 @@ class FlameGraph {
     return this.boxes.find(box => box.node === this.cursor) ?? this.boxes.find(box => box.node === this.scope.zoom);
   }
 
-  // The tooltip is a live region, so a screen reader tells of the box too.
+  // The tooltip is a live region, so a screen reader announces the box.
   moveTo(box) {
     if (!box)
       return;

@@ -12,7 +12,7 @@ function searchInWorker() {
 }
 
 class Search {
-  // onResult gets a flag for each name, or null for no search; and the mistake, if there is one.
+  // onResult gets a flag for each name, or null for no search; and an error message, if any.
   constructor(names, onResult) {
     this.names = names;
     this.onResult = onResult;

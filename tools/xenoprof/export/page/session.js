@@ -23,7 +23,7 @@ const flame = new FlameGraph(byId("flame"), {
   describe: describeNode,
 });
 
-// What the present choices come to.
+// What is derived from the current choices.
 const shown = {range: null, figures: null, domain: null, scope: null, chosen: null, matches: null, mistake: undefined};
 
 function describeNode(node) {
@@ -53,7 +53,7 @@ function drawTitle() {
   ]);
 }
 
-// The page has no range's figure for what its filter leaves out.
+// For a range, the page has no figures of the work that its filter left out.
 function drawFacts() {
   const {range, figures} = shown, all = [...figures.values()];
   const selected = sum(all.map(({layers}) => sum(layers)));

@@ -2,8 +2,8 @@
 // A table that can be sorted.  Only its first rows are in the document.
 
 class Table {
-  // A column has a key and a title, and gives a row's value and cell.  One without a value does not sort.
-  // An order is a column's key, after a "-" for the highest first.
+  // A column has a key, a title, and functions for a row's value and cell.  A column without a value cannot be sorted.
+  // An order is a column's key, with a "-" in front for descending.
   constructor(id, columns, {firstRows, onSort, onChoice, onDrawn}) {
     Object.assign(this, {columns, firstRows, onChoice, onDrawn, table: byId(id), order: ""});
     this.more = button("chip more", () => this.draw(this.limit * 4));

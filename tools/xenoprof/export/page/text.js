@@ -35,7 +35,7 @@ function button(className, onClick, ...children) {
   return made;
 }
 
-// Names often differ only at their ends, so one that is too long loses its middle.
+// Names often differ only at their ends, so a name that is too long loses its middle.
 function shortenable(name) {
   const letters = [...name], cut = letters.length > 16 ? letters.length - 10 : letters.length;
   const made = element("span", "shortenable", element("span", "", letters.slice(0, cut).join("")),
@@ -59,7 +59,7 @@ function hideTip() {
   byId("tip").hidden = true;
 }
 
-// Pairs of a title and a value.  One without a value is left out.
+// Takes pairs of a title and a value, and leaves out those without a value.
 function showFacts(facts) {
   byId("facts").replaceChildren(...facts.filter(fact => fact[1]).map(
     ([title, value]) => element("div", "", element("dt", "", title), element("dd", "", value))));
@@ -80,7 +80,7 @@ function prepareCanvas(canvas, width, height) {
   return context;
 }
 
-// Canvases keep neither their size nor their colours by themselves.
+// A canvas must be redrawn when its size or the colour scheme changes.
 function onRedraw(draw) {
   addEventListener("resize", draw);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);

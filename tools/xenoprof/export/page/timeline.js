@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The figures of any range of time, from those of its steps.  A range is [from, to), in steps.
-// null stands for the whole window, whose figures the page has as the report does.
+// The figures of any range of time, computed from its steps.  A range is [from, to), in steps.  null stands for the
+// whole window, for which the data has the report's exact figures.
 
-const SERIES = [...LAYERS, "runnable", "capped", "blocked", "disk", "network"]; // Of a domain's step.
+// The numbers for one domain in one step.
+const SERIES = [...LAYERS, "runnable", "capped", "blocked", "disk", "network"];
 const UNITS_PER_CPU = 10000;
 
 const timeOfStep = step => data.originMs + step * data.stepMs;
@@ -10,7 +11,7 @@ const seriesAt = (domain, step, index) =>
   data.series[(domain.index * data.steps + step) * SERIES.length + index] / UNITS_PER_CPU;
 const layersAt = (domain, step) => LAYERS.map((_, layer) => seriesAt(domain, step, layer));
 
-// From and to the edges of cells, by which the stacks are counted.
+// Widens a range to the edges of the cells in which stacks are counted.
 function snapRange(from, to) {
   const cell = data.stepsPerCell, last = Math.floor((data.steps - 1) / cell) * cell;
   from = clamp(Math.floor(from / cell) * cell, 0, last);
@@ -44,7 +45,7 @@ function average([from, to], lengths, valueAt) {
 
 const rangeSeconds = (range, lengths) => sum(lengths.slice(...range)) / 1e6;
 
-// Its CPUs by layer, and its vCPUs' times, which are null if they are unknown.
+// A domain's CPUs by layer, and its vCPUs' times, which are null if unknown.
 function domainFigures(domain, range) {
   if (!range)
     return domain;

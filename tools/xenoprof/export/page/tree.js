@@ -21,7 +21,7 @@ class Tree {
     }
   }
 
-  // From the page's nodes, each of which has so many numbers.
+  // Builds the tree from data.nodes, which has stride numbers for each node.
   static fromData(stride) {
     const parent = Uint32Array.from(Tree.column(stride, 0), (back, node) => node - back);
     const frame = Uint32Array.from(Tree.column(stride, 1));
@@ -36,7 +36,7 @@ class Tree {
     return values;
   }
 
-  // Each node's value with those of all below it.
+  // Each node's value plus those of its descendants.
   accumulate(values) {
     const totals = Float64Array.from(values);
     for (let node = this.size - 1; node > 0; node--)
@@ -56,7 +56,7 @@ class Tree {
     return frames[this.frame[node]];
   }
 
-  // Those that have samples.
+  // The children that have any weight.
   children(node) {
     const list = [];
     for (let child = this.firstChild[node]; child; child = this.nextSibling[child])
@@ -65,14 +65,14 @@ class Tree {
     return list;
   }
 
-  // The root's child above it: a domain, or idle time.
+  // The ancestor that is a child of the root: a domain, or idle time.
   top(node) {
     while (this.parent[node])
       node = this.parent[node];
     return node;
   }
 
-  // For each node, its samples and their weight that pass through a matching frame, there or below.
+  // For each node, the samples and weight that pass through a matching frame, at or below the node.
   search(matches) {
     const samples = new Float64Array(this.size), weight = new Float64Array(this.size);
     for (let node = this.size - 1; node > 0; node--) {
@@ -86,7 +86,7 @@ class Tree {
     return {matches, samples, weight};
   }
 
-  // A row for each function from this node down.  Recursion counts once.
+  // A row for each function at or below start.  Recursion counts once.
   functions(start) {
     const rows = new Map(), top = this.top(start);
     const visit = node => {
@@ -107,7 +107,7 @@ class Tree {
     return [...rows.values()].filter(row => row.frame.isFunction);
   }
 
-  // The outermost nodes of a frame, from this node down.
+  // The outermost nodes of frame id, at or below start.
   occurrences(start, id) {
     const found = [];
     for (const pending = [start]; pending.length;) {
