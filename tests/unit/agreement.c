@@ -16,12 +16,12 @@
 #define RATE 200
 #define TICK_NS (NS_PER_SECOND / RATE)
 #define FLUSH_NS (NS_PER_SECOND / 10)
-#define FLUSHES 10 /* An interval. */
+#define FLUSHES 10 /* In each interval. */
 #define INTERVALS 5
 #define TEXT 0x1000
-#define CLOSE 1e-6
+#define TOLERANCE 1e-6
 
-/* Each but the idle domain has one vCPU.  Under poll, dom0's has no sample. */
+/* Each domain but the idle domain has one vCPU.  Under poll, dom0's vCPU has no samples. */
 enum { IDLE, DOM0, WEB, DB, UNWANTED, DOMAINS };
 
 static const char *const domain_names[DOMAINS] = { "idle", "Domain-0", "web", "db", "batch" };
@@ -141,15 +141,16 @@ static void check_truth(const struct snapshot *snapshot, const struct truth *tru
 
 	cr_assert_eq(snapshot->samples, truth->samples);
 	cr_assert_eq(snapshot->lost, truth->lost);
-	cr_assert_float_eq(snapshot->idle_cpus, truth->cpus[IDLE], CLOSE);
-	cr_assert_float_eq(snapshot->unaccounted_cpus, 0, CLOSE);
+	cr_assert_float_eq(snapshot->idle_cpus, truth->cpus[IDLE], TOLERANCE);
+	cr_assert_float_eq(snapshot->unaccounted_cpus, 0, TOLERANCE);
 	cr_assert_eq(snapshot->domains->len, DOMAINS);
 	for (size_t i = 0; i < DOMAINS; i++) {
 		const struct top_domain *shown =
 			&g_array_index(snapshot->domains, struct top_domain, i);
 
 		if (shown->domid != IDLE_DOMID)
-			cr_assert_float_eq(shown->cpus, truth->cpus[DOM0 + shown->domid], CLOSE);
+			cr_assert_float_eq(shown->cpus, truth->cpus[DOM0 + shown->domid],
+					   TOLERANCE);
 	}
 	for (size_t i = 0; i < snapshot->rows->len; i++) {
 		const struct top_row *row = &g_array_index(snapshot->rows, struct top_row, i);
@@ -158,18 +159,18 @@ static void check_truth(const struct snapshot *snapshot, const struct truth *tru
 					truth->cpus[which] * NS_PER_SECOND :
 					truth->weights[which][!strcmp(row->symbol, functions[1])];
 
-		cr_assert_float_eq(row->percent, 100 * weight / truth->all_weight, CLOSE);
+		cr_assert_float_eq(row->percent, 100 * weight / truth->all_weight, TOLERANCE);
 		percent += row->percent;
 	}
 
 	/* No row is missing, but for the idle ones. */
 	wanted -= truth->weights[IDLE][0] + truth->weights[IDLE][1];
-	cr_assert_float_eq(percent, 100 * wanted / truth->all_weight, CLOSE);
+	cr_assert_float_eq(percent, 100 * wanted / truth->all_weight, TOLERANCE);
 }
 
 static bool is_same(double a, double b)
 {
-	return fabs(a - b) < CLOSE || (isnan(a) && isnan(b));
+	return fabs(a - b) < TOLERANCE || (isnan(a) && isnan(b));
 }
 
 static void check_account(const struct snapshot *snapshot, const struct account *account)

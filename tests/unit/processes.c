@@ -8,7 +8,7 @@
 #define PAGES 8
 #define STEPS 3000
 
-/* The plain way: each process has a copy of all its pages' owners. */
+/* A simple reference model: each process has its own copy of the mapping of every page. */
 struct plain_process {
 	bool is_known;
 	uint64_t biases[PAGES];
@@ -80,7 +80,7 @@ Test(processes, every_moment_reads_as_it_was_whether_pruned_or_not)
 	process_table_destroy(pruned);
 }
 
-/* An agent hears of changes from just before it scans, and tells of them after the scan. */
+/* An agent sees changes from just before its scan, and reports them after the scan. */
 Test(processes, a_change_from_before_the_scan_adds_to_what_the_scan_found)
 {
 	const struct process_event events[] = {

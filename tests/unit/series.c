@@ -34,7 +34,7 @@ static void tear_down(void)
 
 TestSuite(series, .init = set_up, .fini = tear_down);
 
-/* An hour of recording. */
+/* Adds a session of one hour. */
 static void add_member(uint64_t number, struct clocks start)
 {
 	g_autofree char *name = g_strdup_printf("auto-%" PRIu64, 100 - number);
@@ -52,7 +52,7 @@ static void add_member(uint64_t number, struct clocks start)
 	cr_assert(writer_publish(writer, NULL));
 }
 
-/* The number of the oldest that a limit of a day leaves, or 0. */
+/* The number of the oldest session that a limit of a day leaves, or 0. */
 static uint64_t oldest_left(struct clocks now)
 {
 	g_autoptr(GPtrArray) members = NULL;
@@ -71,7 +71,7 @@ Test(series, within_a_boot_the_wall_clock_does_not_matter)
 	cr_assert_eq(oldest_left((struct clocks){ "a", DAY + 3 * HOUR, 0 }), 0);
 }
 
-Test(series, after_a_reboot_only_a_synchronized_clock_or_the_uptime_makes_them_old)
+Test(series, after_a_reboot_only_a_synchronized_clock_or_the_uptime_ages_sessions)
 {
 	add_member(1, (struct clocks){ "a", 0, TODAY });
 	add_member(2, (struct clocks){ "a", 10 * HOUR, TODAY + 10 * HOUR });
@@ -80,7 +80,7 @@ Test(series, after_a_reboot_only_a_synchronized_clock_or_the_uptime_makes_them_o
 	cr_assert_eq(oldest_left((struct clocks){ "b", HOUR, TODAY + 2 * DAY, true }), 0);
 }
 
-Test(series, those_that_tell_no_boot_age_by_what_was_recorded_after_them)
+Test(series, sessions_without_a_boot_id_age_by_what_was_recorded_after_them)
 {
 	add_member(1, (struct clocks){ NULL, 0, TODAY });
 	add_member(2, (struct clocks){ "a", 100 * DAY, TODAY + HOUR });

@@ -168,7 +168,7 @@ Test(session, a_flipped_bit_costs_one_chunk_at_most_and_is_noticed)
 	}
 }
 
-/* Checksums do not stop a file that was made to be wrong.  The sanitizers are the judge. */
+/* Checksums do not stop a crafted file.  The sanitizers catch any misuse of memory. */
 Test(session, records_of_garbage_count_as_damage)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(5);

@@ -43,7 +43,7 @@ bool is_by_time(const struct account_options *options)
 	return needed_details(options) & DETAIL_TIME;
 }
 
-/* Without @specs all pass, and so does key 0, which stands for no domain. */
+/* Without @specs all domains pass, and so does key 0, which stands for no domain. */
 static bool choose_domains(struct account *account, char *const *specs, enum domain_list list,
 			   GError **error)
 {
@@ -97,7 +97,7 @@ static void tally_bucket(struct tally *tally, const struct bucket *bucket, struc
 		tally->in_bare_modules += samples;
 }
 
-/* That a debug file could give. */
+/* Whether the location lacks a name that a debug file could supply. */
 static bool lacks_name(struct location location)
 {
 	return !location.image->has_all_symbols && strcmp(location.image->name, ANONYMOUS_PATH) &&
@@ -122,7 +122,7 @@ const struct domain *find_unnamed_user_time(const struct account *account)
 	return most >= MIN_UNNAMED_SHARE * busy_samples(&account->total) ? found : NULL;
 }
 
-/* Rows that are whole domains also have the time for which these have no sample. */
+/* A row for a whole domain also includes the domain's time that has no samples. */
 static bool has_rows_of_whole_domains(const struct account *account)
 {
 	const struct key_list *by = &account->options->by;
@@ -176,7 +176,7 @@ static void add_bucket(struct account *account, struct bucket *bucket)
 				     NAN;
 }
 
-/* An origin's buckets share their symbols and rows, which so stay in the cache. */
+/* An origin's buckets share symbols and rows, so adding them together keeps those in the cache. */
 static void add_origin(struct account *account, const struct origin_tally *common)
 {
 	struct tally *tally = &account_entry(account, common->origin.domain)->tally;
@@ -196,7 +196,7 @@ static void add_origin(struct account *account, const struct origin_tally *commo
 	}
 }
 
-/* Also for an interval or a domain that has time, and no sample. */
+/* An interval or a domain that has time but no samples gets a row too. */
 static void add_time_of_domains(struct account *account, uint32_t interval)
 {
 	const struct stretch *stretch = ledger_stretch(account->ledger, interval);
@@ -241,7 +241,7 @@ static void add_backend_work(struct account *account)
 		sum_backend_work(account->session, account->buckets, account->ledger);
 	all = account->backend_work->values;
 
-	/* Without the driver in some domain, hardly any such work can be told. */
+	/* Unless some domain runs the driver, hardly any back-end work can be recognised. */
 	if (!account->ledger->knows_time || (!all->len && !session_has_processes(account->session)))
 		for (size_t key = 0; key < account->entries->len; key++)
 			account_entry(account, key)->backend_cpus = NAN;

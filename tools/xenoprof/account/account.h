@@ -15,31 +15,35 @@
 #include "account/waits.h"
 
 struct account_options {
-	struct key_list by, order; /* Without keys, it has no rows. */
-	bool has_default_keys; /* The user did not ask for them, so none is worth a warning. */
-	bool splits_unnamed; /* User code of a domain without processes has a row for each address
-				space. */
+	struct key_list by, order; /* With no keys, the account has no rows. */
+	/* The user did not choose the keys, so an unusable key gets no warning. */
+	bool has_default_keys;
+	/* In a domain with no known processes, user code gets a row for each address space. */
+	bool splits_unnamed;
 	bool reverse;
 	const struct filter *filter;
-	bool is_relative; /* Shares are of what passes the filter.  Only for an account without
-			     rows. */
+	/* Shares are of what passes the filter.  Only for an account without rows. */
+	bool is_relative;
 	double threshold; /* In percent. */
-	size_t limit; /* 0 for none. */
-	bool hide_idle; /* And the profiler's own rows, unless the filter names what to show. */
-	double interval; /* In seconds, for the key "time"; 0 for one that suits the window. */
+	size_t limit; /* The most rows; 0 for no limit. */
+	/* Also hides the profiler's own rows, unless the filter names what to show. */
+	bool hide_idle;
+	/* In seconds, for the key "time"; 0 chooses a length that suits the window. */
+	double interval;
 	const struct symbol_choices *symbols;
 
 	bool with_stacks; /* To fill the table of stacks. */
-	bool merges_names; /* In it, functions with the same name are one. */
-	unsigned int details; /* What tells stacks apart, besides the keys. */
+	bool merges_names; /* In the table of stacks, functions with the same name are merged. */
+	unsigned int details; /* The DETAIL_* bits that tell stacks apart, besides the keys. */
 	unsigned int depth; /* The innermost frames to keep; 0 for all. */
 
 	bool with_timeline; /* To count the stacks and the waits by steps of time too. */
 	bool with_waits; /* To find what ran while a domain waited. */
 
-	bool with_callgraph; /* It needs the stacks. */
+	bool with_callgraph; /* Requires with_stacks. */
 	bool sorts_by_total;
-	size_t call_limit; /* Of a function's callers, and its callees, in text; 0 for none. */
+	/* The most callers, and callees, that text shows for a function; 0 for no limit. */
+	size_t call_limit;
 };
 
 /* Counts of samples. */
@@ -47,12 +51,15 @@ struct tally {
 	uint64_t samples, lost, filtered, throttled;
 	uint64_t taken; /* Xen's own count where the session has it, or else the sum. */
 	uint64_t modes[NR_MODES];
-	uint64_t unresolved[NR_MODES]; /* In user space, only in a known program. */
-	uint64_t in_bare_modules; /* Which have no symbols. */
-	uint64_t cut_short, cut_in_kernel; /* Stacks, not counting idle CPUs'. */
+	uint64_t unresolved[NR_MODES]; /* User samples count only if their program is known. */
+	uint64_t in_bare_modules; /* In modules that have no symbols. */
+	uint64_t cut_short, cut_in_kernel; /* Truncated stacks, not counting idle CPUs'. */
 	uint64_t untimed;
-	uint64_t in_programs,
-		nameless; /* But the profiler's.  The second have at most a stand-in. */
+	/*
+	 * The profiler's own samples are not counted.  Nameless ones have no symbol, or only a
+	 * synthetic name.
+	 */
+	uint64_t in_programs, nameless;
 };
 
 struct domain_entry {
@@ -61,7 +68,8 @@ struct domain_entry {
 	struct cpu_use use;
 	struct amount *amounts; /* By column; NULL if it has no samples. */
 	double mode_weights[MODE_IDLE]; /* Of the first event that is shown. */
-	double backend_cpus; /* That other domains worked for it; NAN if unknown. */
+	/* The CPUs that other domains spent working for this one; NAN if unknown. */
+	double backend_cpus;
 	bool is_shown;
 };
 
@@ -73,22 +81,22 @@ struct account {
 	struct vcpu_ledger *vcpus;
 	struct waits *waits;
 	struct dictionary *backend_work; /* Of struct backend_work. */
-	GByteArray *
-		chosen; /* By domain key: a bit for each of the filter's lists that lets it pass. */
+	/* By domain key: the bits of enum domain_list that the domain passes. */
+	GByteArray *chosen;
 	struct event_columns columns;
 	GArray *entries; /* The busiest first. */
 	struct row_set set;
 	uint64_t matched; /* The samples that the filters let through. */
 	size_t omitted_rows;
-	bool hides_own_rows; /* Some have been left out. */
+	bool hides_own_rows; /* Some of the profiler's own rows were left out. */
 	GPtrArray *warnings;
 
 	struct aggregate *aggregate;
-	GArray *buckets; /* The aggregate's. */
+	GArray *buckets; /* Borrowed from aggregate. */
 	struct stack_filter *stack_filter;
-	bool has_stacks; /* Whether the session has. */
-	struct stack_table *stacks; /* NULL unless it was asked for. */
-	struct callgraph *graph; /* Likewise. */
+	bool has_stacks; /* The session has call stacks. */
+	struct stack_table *stacks; /* NULL without with_stacks. */
+	struct callgraph *graph; /* NULL without with_callgraph. */
 };
 
 struct account *account_create(struct session *session, const struct account_options *options,
@@ -97,15 +105,15 @@ void account_destroy(struct account *account);
 typedef struct account Account;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Account, account_destroy)
 
-/* Whether its buckets, and so its rows, are by intervals of time. */
+/* Whether the buckets, and so the rows, are split by intervals of time. */
 bool is_by_time(const struct account_options *options);
 
-/* What the buckets must keep apart, for rows with these keys. */
+/* The DETAIL_* bits that rows with these keys need. */
 unsigned int key_details(const struct key_list *by);
 
 /*
- * Reads the session again, for the samples that pass the filter.  It fills @ledger, if one
- * is given; the account then must not be by time.
+ * Reads the session again, and visits the samples that pass the filter.  If @ledger is given it is
+ * filled, and the account must not be by time.
  */
 void visit_selected_samples(const struct account *account, struct ledger *ledger,
 			    bucket_visitor *visit, void *context);
@@ -128,7 +136,7 @@ static inline bool shows_domain(const struct account *account, const struct doma
 	return account->chosen->data[domain->key] & SHOWN_DOMAINS;
 }
 
-/* Of the domains that have no processes, the one with the most user time; or NULL. */
+/* Returns the domain with the most user time among those without known processes, or NULL. */
 const struct domain *find_unnamed_user_time(const struct account *account);
 
 /* Whether the rows are by time, and have the waiting and blocked time of whole domains. */
@@ -150,16 +158,16 @@ static inline double percent(uint64_t part, uint64_t whole)
 	return whole ? 100.0 * part / whole : 0;
 }
 
-/* Of a domain's work in the first event, in percent; NAN if it has none. */
+/* The share of @mode in a domain's work, by the first event; NAN if it did no work. */
 double mode_percent(const struct domain_entry *entry, enum mode mode);
 
-/* Of all work, the part in Xen; NAN if that is unknown. */
+/* Xen's share of all work; NAN if unknown. */
 double xen_percent(const struct account *account);
 
-/* Of the recorder and its subscribers, by their own clocks; NAN if the session does not tell. */
+/* The CPU use of the recorder and its subscribers, by their own clocks; NAN if not recorded. */
 double profiler_cpus(const struct account *account);
 
-/* Of the domains that the filter leaves out. */
+/* The CPU use of the domains that the filter leaves out. */
 double hidden_cpus(const struct account *account);
 
 /* Why some of the host's time is neither a domain's nor idle, as the end of a sentence. */
@@ -182,7 +190,10 @@ static inline bool times_samples(const struct account *account)
 	       account->columns.column_of[ledger->time_event] >= 0;
 }
 
-/* If so, the CPUs that samples of this @weight kept busy: 0 for idle ones and other events'. */
+/*
+ * The CPUs that samples of this @weight kept busy; 0 for idle samples and for other events.  Only
+ * valid if times_samples().
+ */
 double origin_cpus(const struct account *account, const struct origin *origin, double weight);
 
 static inline double origin_cpu_ns(const struct account *account, const struct origin *origin,

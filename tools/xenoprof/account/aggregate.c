@@ -8,16 +8,16 @@
 #define BLOCK_VISITS 1024
 #define BLOCK_FRAMES (16 * MAX_STACK_DEPTH)
 
-/* A sample that waits for its bucket, to be given to the visitor. */
+/* A sample that is kept until its bucket is known, and then given to the visitor. */
 struct visit {
 	struct sample sample;
 	struct counted counted;
 };
 
-/* A second core counts the increments.  It leaves the rest alone, which is only for a visitor. */
+/* A second thread counts the increments.  The visits and frames are only for the visitor. */
 struct block {
 	size_t count, used_frames;
-	size_t nr_buckets; /* In the table, once it has been counted. */
+	size_t nr_buckets; /* The size of the bucket table after this block was counted. */
 	struct increment increments[BLOCK_SAMPLES];
 	struct visit visits[BLOCK_VISITS];
 	struct frame frames[BLOCK_FRAMES];
@@ -31,7 +31,7 @@ struct pass {
 	GPtrArray *changes;
 	struct origin_tally *recent_origins[NR_MODES];
 	struct relay *relay;
-	struct block *block; /* That is being filled. */
+	struct block *block; /* The block being filled. */
 };
 
 static void count_block(void *table, void *data)
@@ -65,7 +65,7 @@ static void count_all(struct pass *pass)
 		pass_block_on(pass);
 }
 
-/* To compare two fields at once, as memcmp() or && would, it must wait until both are stored. */
+/* memcmp() or && would load two fields at once, and stall until both have been stored. */
 static bool origins_differ(const struct origin *a, const struct origin *b)
 {
 	return (a->epoch_ns != b->epoch_ns) | (a->program != b->program) | (a->bias != b->bias) |
@@ -90,7 +90,7 @@ static struct origin_tally *find_origin(struct pass *pass, const struct origin *
 	return *recent;
 }
 
-/* Sets the address of @counted too. */
+/* Returns the sample's origin, and sets counted->address. */
 static struct origin_tally *place(struct pass *pass, struct counted *counted)
 {
 	const struct sample *sample = counted->sample;
@@ -144,7 +144,7 @@ static void note_flags(struct origin_tally *common, const struct sample *sample)
 	}
 }
 
-/* Returns whether the block has room for another. */
+/* Returns whether the block has room for another sample. */
 static bool keep_for_visitor(struct block *block, const struct counted *counted)
 {
 	const struct sample *sample = counted->sample;

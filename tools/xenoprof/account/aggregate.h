@@ -25,13 +25,13 @@ enum detail {
 
 /* All that samples have in common but their address.  A detail that was not asked for is 0. */
 struct origin {
-	uint64_t epoch_ns; /* The last time before the sample that the images changed. */
+	uint64_t epoch_ns; /* When the domain's images last changed before the sample. */
 	struct image *program; /* Or NULL. */
 	uint64_t bias; /* Of the program's mapping, with DETAIL_ANY_ADDRESS. */
 	uint64_t address_space;
 	const char *process, *container;
 	uint32_t domain, vcpu, cpu, pid, tid, interval;
-	uint32_t serves, waiter; /* Keys, or 0. */
+	uint32_t serves, waiter; /* Domain keys, or 0. */
 	uint16_t mode, event, service;
 	uint16_t passes_stack_filter;
 };
@@ -39,7 +39,8 @@ struct origin {
 /* The samples of one origin. */
 struct origin_tally {
 	struct origin origin;
-	uint64_t cut_short, cut_in_kernel; /* Stacks; the second count end before user space. */
+	/* Truncated stacks, and those of them that end before user space. */
+	uint64_t cut_short, cut_in_kernel;
 	uint64_t untimed;
 	uint32_t last_bucket; /* An index plus 1. */
 	bool has_stacks;
@@ -52,7 +53,7 @@ struct counted {
 	const struct process *process; /* Or NULL. */
 	const struct origin *origin;
 	uint64_t address; /* As its bucket has it. */
-	uint32_t bucket; /* An index.  Every pass with the same details gives the same. */
+	uint32_t bucket; /* An index, which is the same in every pass with the same details. */
 	uint32_t interval; /* In the pass's ledger. */
 	struct amount amount;
 };
@@ -61,7 +62,7 @@ typedef void bucket_visitor(void *context, const struct counted *counted);
 
 struct pass_options {
 	unsigned int details;
-	struct ledger *ledger; /* It is filled, and closed. */
+	struct ledger *ledger; /* The pass fills and closes it. */
 	struct stack_filter *stack_filter; /* Or NULL. */
 	bucket_visitor *visit; /* Or NULL. */
 	void *context;
@@ -75,8 +76,8 @@ struct aggregate {
 };
 
 /*
- * Reads the session's samples.  Work that was measured, and that the source cannot sample,
- * comes last: as a sample of MODE_UNSEEN that has a weight, and counts as none.
+ * Reads the session's samples.  Work that was measured but that the source cannot sample comes
+ * last, as a pseudo-sample of MODE_UNSEEN with a weight and a sample count of 0.
  */
 struct aggregate *aggregate_create(struct session *session, const struct pass_options *options);
 void aggregate_destroy(struct aggregate *aggregate);

@@ -12,7 +12,7 @@ struct backend_work {
 	double cpus; /* NAN unless the samples tell the time. */
 };
 
-/* Of struct backend_work, from all samples, whatever the filter. */
+/* Returns a dictionary of struct backend_work.  It counts all samples, whatever the filter. */
 struct dictionary *sum_backend_work(const struct session *session, const GArray *buckets,
 				    struct ledger *ledger);
 

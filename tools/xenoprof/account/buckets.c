@@ -22,7 +22,7 @@ static struct bucket *bucket_in(const struct bucket_table *table, uint32_t slot)
 	return bucket_at(table, (slot & table->slot_mask) - 1);
 }
 
-/* The first from @index on that is empty, or has the upper bits of @hash. */
+/* Returns the first slot from @index on that is empty, or has the upper bits of @hash. */
 static size_t find_slot(const struct bucket_table *table, size_t index, uint32_t hash)
 {
 	for (index &= table->slot_mask;

@@ -3,12 +3,12 @@
 
 #include "util/progress.h"
 
-/* The stacks whose origins agree in all but what the leaf's function decides. */
+/* A group of stacks whose origins differ only in the leaf's mode, program and epoch. */
 struct context {
 	uint32_t id;
 };
 
-/* A function's node in one context, which is NULL if it has none. */
+/* A function's node in one context; node is NULL if the function has none. */
 struct named {
 	uint32_t context;
 	struct graph_node *node;
@@ -21,7 +21,7 @@ struct builder {
 	void *namer_context;
 	struct dictionary *contexts;
 	struct dictionary *known; /* By context and function: naming is slow. */
-	struct named *last_named; /* By function.  Most are only ever in one context. */
+	struct named *last_named; /* By function.  Most functions occur in only one context. */
 };
 
 struct graph_node *call_table_node(struct call_table *table, void *subject)

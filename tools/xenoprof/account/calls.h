@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Counting who calls whom, between nodes that the caller names.  A sample counts once for
- * a node or a call, however often its stack has it.
+ * Counts the calls between nodes, which a node_namer defines.  A sample counts once for a node or a
+ * call, however often that occurs in its stack.
  */
 #ifndef XENOPROF_ACCOUNT_CALLS_H
 #define XENOPROF_ACCOUNT_CALLS_H
@@ -12,14 +12,14 @@ enum direction { CALLERS, CALLEES, NR_DIRECTIONS };
 
 struct graph_node {
 	union {
-		void *subject; /* What the namer gave. */
+		void *subject; /* What the node_namer returned. */
 		struct row *row; /* In a report's call graph. */
 	};
 	struct amount own, total;
 	const struct stack *last_stack;
 
-	/* These two are for the namer to fill. */
-	GPtrArray *calls[NR_DIRECTIONS]; /* The heaviest first; NULL unless it is shown. */
+	/* The table's user fills in calls and rank. */
+	GPtrArray *calls[NR_DIRECTIONS]; /* The heaviest first; NULL unless the node is shown. */
 	uint32_t rank; /* Settles ties. */
 };
 
@@ -34,13 +34,14 @@ struct call_table {
 };
 
 /*
- * What @function stands for in the stacks of @origin, whose mode and program are the leaf's
- * and must not matter.  Equal results are one node.  NULL ends the stack below that frame.
+ * Returns what identifies the node of @function in the stacks of @origin; equal results are one
+ * node.  The result must not depend on the mode and program of @origin, which are the leaf's.  NULL
+ * drops this frame and its callers.
  */
 typedef void *node_namer(void *context, const struct origin *origin,
 			 const struct function *function);
 
-/* Of the stacks that are selected. */
+/* Counts the selected stacks. */
 void call_table_init(struct call_table *table, const struct stack_table *stacks, node_namer *name,
 		     void *context);
 void call_table_deinit(struct call_table *table);

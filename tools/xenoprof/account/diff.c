@@ -5,10 +5,10 @@
 
 #define warn(diff, ...) g_ptr_array_add((diff)->warnings, g_strdup_printf(__VA_ARGS__))
 
-/* Where nothing limits the events, their whole is so many times what there were. */
+/* An event count has no upper limit, so the test takes this multiple of it as the whole. */
 #define UNBOUNDED 1000
 
-/* Of the host's CPUs.  So few missing ticks hardly move a share. */
+/* As a share of the host's CPUs.  Missing ticks below this limit hardly move a share. */
 #define MAX_UNACCOUNTED_SHARE 0.02
 
 /* Fewer samples than these never differ by more than noise. */
@@ -31,7 +31,7 @@ static bool is_same_event(const struct diff *diff)
 	       !g_ascii_strcasecmp(diff_event(&diff->sides[OLD]), diff_event(&diff->sides[NEW]));
 }
 
-/* The first that both have, or else the first of each. */
+/* Chooses the first event that both sessions have, or else the first event of each. */
 static void choose_event(struct diff *diff)
 {
 	struct diff_side *old = &diff->sides[OLD], *new = &diff->sides[NEW];
@@ -45,7 +45,7 @@ static void choose_event(struct diff *diff)
 	     diff_event(old), diff_event(new));
 }
 
-/* A domain goes by its name alone, since it has a new id after each boot. */
+/* A domain is matched by its name alone, since it has a new id after each boot. */
 static struct diff_row *find_row(struct diff *diff, const struct row *row, GString *key)
 {
 	g_string_truncate(key, 0);
@@ -91,7 +91,10 @@ static enum basis choose_basis(const struct diff *diff)
 	return is_timed(old) && is_timed(new) ? BASIS_CPUS : BASIS_RATE;
 }
 
-/* Ticks differ in length, so lost ones go by their time.  An idle CPU's count as idle. */
+/*
+ * The factor that makes up for lost ticks, by their time, since ticks differ in length.  An idle
+ * CPU's lost ticks count as idle.
+ */
 static double with_lost_ticks(const struct activity *sum)
 {
 	uint64_t lost = sum->counts[COUNT_LOST];
@@ -101,7 +104,7 @@ static double with_lost_ticks(const struct activity *sum)
 	return 1 + sum->missing_ns * lost / (lost + sum->counts[COUNT_FILTERED]) / sum->work_ns;
 }
 
-/* What a unit of weight adds to a row's figure.  Samples that were lost are no change. */
+/* What a unit of weight adds to a row's figure, scaled so that lost samples show as no change. */
 static double weight_factor(const struct diff *diff, const struct account *account,
 			    const struct origin *origin)
 {
@@ -120,10 +123,10 @@ static double weight_factor(const struct diff *diff, const struct account *accou
 	       (account->ledger->is_metered ? with_lost : with_lost_ticks(&usage->sum));
 }
 
-static void add_mass(struct mass *sum, struct mass mass)
+static void add_weight_sum(struct weight_sum *sum, struct weight_sum part)
 {
-	sum->weight += mass.weight;
-	sum->squares += mass.squares;
+	sum->weight += part.weight;
+	sum->squares += part.squares;
 }
 
 static void add_side(struct diff *diff, enum side which)
@@ -136,15 +139,15 @@ static void add_side(struct diff *diff, enum side which)
 		const struct bucket *bucket = &g_array_index(account->buckets, struct bucket, i);
 		struct diff_row *row;
 		struct row *named;
-		struct mass mass;
+		struct weight_sum scaled;
 		double factor;
 
 		if (bucket->origin->event != side_event(side))
 			continue;
 		factor = weight_factor(diff, account, bucket->origin);
-		mass = (struct mass){ factor * bucket->amount.weight,
-				      factor * factor * bucket->squares };
-		add_mass(&side->all, mass);
+		scaled = (struct weight_sum){ factor * bucket->amount.weight,
+					      factor * factor * bucket->squares };
+		add_weight_sum(&side->all, scaled);
 		if (!bucket->is_selected)
 			continue;
 		named = row_set_find(&side->set, bucket->origin, bucket->address,
@@ -153,13 +156,16 @@ static void add_side(struct diff *diff, enum side which)
 		row->row = named;
 		row->samples[which] += bucket->amount.samples;
 		row->weights[which] += bucket->amount.weight;
-		add_mass(&row->masses[which], mass);
-		add_mass(&side->chosen, mass);
+		add_weight_sum(&row->weight_sums[which], scaled);
+		add_weight_sum(&side->chosen, scaled);
 		add_amount(&side->selected, bucket->amount);
 	}
 }
 
-/* Returns what 100 points are.  Time that has no samples counts as if it had typical ones. */
+/*
+ * Sets diff->wholes, and returns the figure that equals 100 points.  Time that has no samples
+ * counts as if it had typical ones.
+ */
 static double find_wholes(struct diff *diff)
 {
 	double most = MAX(diff->sides[OLD].all.weight, diff->sides[NEW].all.weight), cpus = 0;
@@ -172,8 +178,8 @@ static double find_wholes(struct diff *diff)
 
 		diff->wholes[i] = diff->options->is_relative ? side->chosen : side->all;
 		if (diff->basis != BASIS_SHARE && side->all.weight)
-			diff->wholes[i] = (struct mass){ whole, side->all.squares * whole /
-									side->all.weight };
+			diff->wholes[i] = (struct weight_sum){ whole, side->all.squares * whole /
+									      side->all.weight };
 	}
 	if (diff->basis == BASIS_SHARE)
 		return 100;
@@ -189,7 +195,7 @@ static void set_figures(const struct diff *diff, struct diff_row *row, enum side
 
 	row->percent[which] = 100 * row->weights[which] / whole;
 	row->figures[which] =
-		diff->basis == BASIS_SHARE ? row->percent[which] : row->masses[which].weight;
+		diff->basis == BASIS_SHARE ? row->percent[which] : row->weight_sums[which].weight;
 }
 
 static void test_rows(struct diff *diff)
@@ -204,10 +210,10 @@ static void test_rows(struct diff *diff)
 		set_figures(diff, row, OLD);
 		set_figures(diff, row, NEW);
 		row->change = 100 * (row->figures[NEW] - row->figures[OLD]) / hundred_points;
-		row->corrected_p = row->p = compare_shares_exactly(row->masses, diff->wholes);
+		row->corrected_p = row->p = compare_shares_exactly(row->weight_sums, diff->wholes);
 		values[i] = &row->corrected_p;
 	}
-	correct_for_many(values, all->len);
+	apply_holm_correction(values, all->len);
 	diff->compared = all->len;
 }
 
@@ -245,13 +251,13 @@ static void compare_settings(struct diff *diff)
 
 	if (g_strcmp0(old->source, new->source))
 		warn(diff,
-		     "the sources differ, %s and %s, and so may what they see; record both alike",
+		     "the sources differ, %s and %s, and may see different work; record both alike",
 		     old->source ?: "unknown", new->source ?: "unknown");
 	if (old->cpus && new->cpus && old->cpus != new->cpus && !diff->options->is_relative &&
 	    diff->basis == BASIS_SHARE)
 		warn(diff,
 		     "the hosts had %" PRIu64 " and %" PRIu64
-		     " CPUs, so the same work is another share; choose it with filters, and add --relative",
+		     " CPUs, so the same work has a different share; select it with filters, and add --relative",
 		     old->cpus, new->cpus);
 }
 
@@ -316,22 +322,22 @@ void add_to_comparison(const struct diff *diff, struct comparison *comparison, e
 {
 	double weight = amount.weight * weight_factor(diff, diff->sides[side].account, origin);
 
-	add_mass(&comparison->masses[side],
-		 (struct mass){ weight, weight * weight / MAX(amount.samples, 1) });
+	add_weight_sum(&comparison->weight_sums[side],
+		       (struct weight_sum){ weight, weight * weight / MAX(amount.samples, 1) });
 	comparison->samples += amount.samples;
 }
 
 void add_comparisons(struct comparison *sum, const struct comparison *part)
 {
-	add_mass(&sum->masses[OLD], part->masses[OLD]);
-	add_mass(&sum->masses[NEW], part->masses[NEW]);
+	add_weight_sum(&sum->weight_sums[OLD], part->weight_sums[OLD]);
+	add_weight_sum(&sum->weight_sums[NEW], part->weight_sums[NEW]);
 	sum->samples += part->samples;
 }
 
 double comparison_figure(const struct diff *diff, const struct comparison *comparison,
 			 enum side side)
 {
-	double figure = comparison->masses[side].weight *
+	double figure = comparison->weight_sums[side].weight *
 			(diff->basis == BASIS_SHARE ? 100 / diff->wholes[side].weight : 1);
 
 	return isfinite(figure) ? figure : 0;
@@ -347,10 +353,10 @@ void test_comparisons(const struct diff *diff, GArray *comparisons)
 		all[i].p = 1;
 		if (all[i].samples < MIN_TESTED_SAMPLES)
 			continue;
-		all[i].p = compare_shares_exactly(all[i].masses, diff->wholes);
+		all[i].p = compare_shares_exactly(all[i].weight_sums, diff->wholes);
 		values[count++] = &all[i].p;
 	}
-	correct_for_many(values, count);
+	apply_holm_correction(values, count);
 	for (size_t i = 0; i < comparisons->len; i++)
 		all[i].is_significant = all[i].p <= diff->options->alpha;
 }

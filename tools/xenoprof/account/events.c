@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "account/events.h"
 
-/* With fewer on either side, a ratio can be off by half. */
+/* With fewer samples of either event, a ratio can be off by half. */
 #define MIN_RATIO_SAMPLES 20
 
 const char *event_name(const struct session *session, uint32_t event)
@@ -45,7 +45,7 @@ static bool is_named(const struct session *session, uint32_t event, const char *
 		!g_ascii_strcasecmp(name, session->events[event].kind));
 }
 
-/* @name is NULL for all. */
+/* If @name is NULL, adds all events. */
 static bool add_columns(struct event_columns *columns, const struct session *session,
 			const struct amount *totals, const char *name, uint64_t excluded,
 			GError **error)

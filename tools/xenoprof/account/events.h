@@ -35,29 +35,31 @@ static inline long long whole_count(double weight)
 }
 
 struct event_columns {
-	size_t count; /* The first is the one that rows are ranked by. */
+	size_t count; /* Rows are ranked by the first event. */
 	uint32_t events[MAX_EVENTS];
-	int column_of[MAX_EVENTS]; /* -1 for those that are not shown. */
+	int column_of[MAX_EVENTS]; /* By event; -1 for events that are not shown. */
 	struct amount totals[MAX_EVENTS]; /* By column, whatever the other filters. */
 	struct ratio_use ratios[NR_RATIOS];
 	size_t nr_ratios;
 };
 
-/* @names is NULL for all that the session has.  @totals are by event, and @excluded has a bit for
- * each. */
+/*
+ * If @names is NULL, chooses all of the session's events.  @totals is indexed by event, and
+ * @excluded has a bit for each event.
+ */
 bool choose_events(struct event_columns *columns, const struct session *session,
 		   const struct amount *totals, char *const *names, uint64_t excluded,
 		   GError **error);
 
 const char *event_name(const struct session *session, uint32_t event);
 
-/* Whether its periods are times, in ns. */
+/* Whether the event's periods are times, in ns. */
 bool is_clock_event(const struct session *session, uint32_t event);
 
-/* The first whose weights grow with time, as cycles do.  If there is none, it gives event 0. */
+/* Finds the first event whose weights grow with time, as cycles do; or else gives event 0. */
 bool find_time_event(const struct session *session, uint32_t *event_ret);
 
-/* Of that event's total.  @amounts may be NULL, for none. */
+/* As a share of the total of the column's event.  @amounts may be NULL, which gives 0. */
 double column_percent(const struct event_columns *columns, const struct amount *amounts,
 		      size_t column);
 

@@ -30,10 +30,10 @@ bool takes_whole_domains(const struct filter *filter)
 {
 	return !filter_details(filter) && !filter->served && !filter->modes && !filter->images &&
 	       !filter->symbols && !filter->excluded_symbols && !filter->in_stack &&
-	       !filter->not_in_stack && !filter->judge;
+	       !filter->not_in_stack && !filter->predicate;
 }
 
-/* Not fnmatch(), for which "[kernel]" is one letter. */
+/* fnmatch() would take "[kernel]" for a character class. */
 bool matches_any(char *const *patterns, const char *name)
 {
 	for (; name && patterns && *patterns; patterns++)
@@ -66,7 +66,8 @@ bool filter_passes(const struct filter *filter, struct names *names, const struc
 	const char *name;
 
 	if (!passes_origin(filter, origin) ||
-	    (filter->judge && !filter->judge(filter->judge_context, names, origin, location)) ||
+	    (filter->predicate &&
+	     !filter->predicate(filter->predicate_context, names, origin, location)) ||
 	    (filter->images && !matches_any(filter->images, image_name(location, origin->mode))))
 		return false;
 	if (!filter->symbols && !filter->excluded_symbols)

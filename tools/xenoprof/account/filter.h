@@ -21,27 +21,30 @@ struct filter {
 	char **images, **symbols, **excluded_symbols; /* For the sampled address. */
 	char **in_stack, **not_in_stack; /* For the function of any frame. */
 
-	/* For a caller with names of its own.  It must not tell apart addresses in one function. */
-	bool (*judge)(const void *context, struct names *names, const struct origin *origin,
-		      struct location location);
-	const void *judge_context;
+	/*
+	 * An extra test, for a caller with its own names.  It must give the same answer for all
+	 * addresses in one function.
+	 */
+	bool (*predicate)(const void *context, struct names *names, const struct origin *origin,
+			  struct location location);
+	const void *predicate_context;
 };
 
 void filter_clear(struct filter *filter);
 typedef struct filter Filter;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Filter, filter_clear)
 
-/* What the buckets must keep apart, for the filter to judge them. */
+/* The DETAIL_* bits that the filter needs. */
 unsigned int filter_details(const struct filter *filter);
 
 /* Whether a domain's samples all pass, or all fail. */
 bool takes_whole_domains(const struct filter *filter);
 
-/* By all but domains and event. */
+/* Applies all of the filter except its lists of domains and events. */
 bool filter_passes(const struct filter *filter, struct names *names, const struct origin *origin,
 		   struct location location);
 
-/* Either may be NULL, which matches nothing. */
+/* If either argument is NULL, nothing matches. */
 bool matches_any(char *const *patterns, const char *name);
 
 #endif

@@ -16,10 +16,10 @@
 #define LEAST_NS 2e8
 #define LEAST_SAMPLES 30
 
-/* Of all of a domain's waiting. */
+/* A cause is called "mostly" from this share of a domain's waiting time. */
 #define MOSTLY 0.6
 
-/* A vCPU that waits this much more than its domain's average is named. */
+/* A finding names a vCPU if it waits at least this multiple of its domain's average. */
 #define UNEVEN 1.5
 
 const char *const finding_kind_names[NR_FINDING_KINDS] = { "waiting", "cap", "disk", "device-model",
@@ -28,20 +28,20 @@ const char *const finding_kind_names[NR_FINDING_KINDS] = { "waiting", "cap", "di
 /* What a finding needs until it is chosen. */
 struct candidate {
 	struct finding finding;
-	const struct vcpu_entry *vcpu; /* Or NULL for all. */
+	const struct vcpu_entry *vcpu; /* NULL for the whole domain. */
 	size_t first_wait;
 	enum service service;
 	bool is_best_of_kind;
 };
 
-static const char *spoken_name(const struct domain *domain)
+static const char *display_name(const struct domain *domain)
 {
 	return domain->domid ? domain->name : "dom0";
 }
 
-static bool is_much(const struct account *account, double ns)
+static bool is_notable_time(const struct account *account, double ns)
 {
-	return ns >= LEAST_NS && vcpus_worth(account->vcpus, ns) >= LEAST_VCPUS;
+	return ns >= LEAST_NS && ns_to_vcpus(account->vcpus, ns) >= LEAST_VCPUS;
 }
 
 static double waiting_percent(const struct vcpu_use *use)
@@ -58,19 +58,19 @@ static void consider_waiting(const struct account *account, size_t first_wait, G
 				     longest->domain, longest->holder, waiting_percent(&times->all),
 				     NULL, NULL },
 				   .first_wait = first_wait };
-	double bar = UNEVEN * found.finding.percent;
+	double threshold = UNEVEN * found.finding.percent;
 
 	for (size_t i = 0; i < times->vcpus->len; i++) {
 		const struct vcpu_entry *vcpu = times->vcpus->pdata[i];
 
-		if (!is_much(account, runstate_ns(&vcpu->use, RUNSTATE_WAITING)) ||
-		    waiting_percent(&vcpu->use) < bar)
+		if (!is_notable_time(account, runstate_ns(&vcpu->use, RUNSTATE_WAITING)) ||
+		    waiting_percent(&vcpu->use) < threshold)
 			continue;
 		found.vcpu = vcpu;
-		bar = found.finding.percent = waiting_percent(&vcpu->use);
+		threshold = found.finding.percent = waiting_percent(&vcpu->use);
 	}
 	if (found.finding.percent >= NOTABLE_WAITING &&
-	    is_much(account, runstate_ns(&times->all, RUNSTATE_WAITING)))
+	    is_notable_time(account, runstate_ns(&times->all, RUNSTATE_WAITING)))
 		g_array_append_val(candidates, found);
 }
 
@@ -84,7 +84,7 @@ static void consider_blocking(const struct account *account, const struct domain
 						      .percent =
 							      100 * ns / online_ns(&times->all) } };
 
-	if (is_much(account, ns) && found.finding.percent >= NOTABLE_BLOCKING)
+	if (is_notable_time(account, ns) && found.finding.percent >= NOTABLE_BLOCKING)
 		g_array_append_val(candidates, found);
 }
 
@@ -124,7 +124,7 @@ static GArray *list_candidates(const struct account *account)
 	return candidates;
 }
 
-/* The last that it had in the window, or else all zeros. */
+/* The domain's last scheduling settings in the window, or else all zeros. */
 static struct scheduling last_scheduling(const struct account *account, const struct domain *domain)
 {
 	struct scheduling_range range = scheduling_in_window(account->session, domain);
@@ -149,7 +149,7 @@ static void append_holder(GString *text, const struct wait *wait)
 		g_string_append(text, "its own other vCPUs");
 	else
 		g_string_append(text, wait->cause == BEHIND_XEN ? "Xen itself" :
-								  spoken_name(wait->holder));
+								  display_name(wait->holder));
 }
 
 static bool is_pinned_alike(const struct account *account, const struct wait *wait)
@@ -201,12 +201,12 @@ static char *describe(const struct account *account, const struct candidate *can
 	static const char *const services[NR_SERVICES] = { "work", "network traffic", "disk I/O",
 							   "the device model" };
 	const struct finding *finding = &candidate->finding;
-	GString *text = g_string_new(spoken_name(finding->domain));
+	GString *text = g_string_new(display_name(finding->domain));
 
 	if (finding->kind == FINDING_BACK_END) {
 		g_string_printf(text, "%.0f%% of %s's time was %s for %s", finding->percent,
-				spoken_name(finding->other), services[candidate->service],
-				spoken_name(finding->domain));
+				display_name(finding->other), services[candidate->service],
+				display_name(finding->domain));
 	} else if (finding->kind == FINDING_DISK || finding->kind == FINDING_DEVICE_MODEL) {
 		g_string_append_printf(text, " was blocked on its %s %.0f%% of the time",
 				       finding->kind == FINDING_DISK ? "disk" : "device model",
@@ -221,7 +221,7 @@ static char *describe(const struct account *account, const struct candidate *can
 	return g_string_free(g_string_append_c(text, '.'), false);
 }
 
-/* Its name, unless a shell or an option could take that for something else. */
+/* The domain's name, or its id if a shell or an option could misread the name. */
 static char *domain_argument(const struct session *session, const struct domain *domain)
 {
 	g_autoptr(GPtrArray) found = find_domains(session->domains, domain->name, "", NULL);

@@ -19,14 +19,14 @@ extern const char *const finding_kind_names[NR_FINDING_KINDS];
 struct finding {
 	enum finding_kind kind;
 	const struct domain *domain; /* The guest that is slow, or that causes the work. */
-	const struct domain
-		*other; /* The one that it waits behind, or that works for it; or NULL. */
+	/* The domain that the guest waits behind, or that works for it; or NULL. */
+	const struct domain *other;
 	double percent;
 	char *text; /* Not escaped. */
-	char *command; /* That shows more. */
+	char *command; /* A command that shows more detail. */
 };
 
-/* The largest first.  @report_command reads the same session and window. */
+/* The largest first.  @report_command is a command line that reads the same session and window. */
 GArray *list_findings(const struct account *account, const char *report_command);
 
 #endif

@@ -8,7 +8,7 @@ struct space {
 	const struct domain *domain;
 	struct image *program;
 	uint64_t epoch, mode;
-	uint32_t id; /* From 1, so that an empty slot has none. */
+	uint32_t id; /* Starts at 1, since 0 marks an empty slot. */
 };
 
 static int compare_times(const void *a, const void *b)
@@ -100,7 +100,7 @@ static uint32_t find_space(struct function_table *table, struct space wanted)
 	return space->id;
 }
 
-/* Of Xen or a kernel.  @epoch is the last change of that domain's images. */
+/* For Xen or a kernel.  @epoch is the time of the last change to the domain's images. */
 static uint32_t space_of_domain(struct function_table *table, const struct domain *domain,
 				enum mode mode, uint64_t epoch)
 {
@@ -110,7 +110,7 @@ static uint32_t space_of_domain(struct function_table *table, const struct domai
 					  .mode = mode });
 }
 
-/* With no @program, nothing has a name. */
+/* If @program is NULL, no address in the space has a name. */
 static uint32_t space_of_program(struct function_table *table, struct image *program,
 				 enum mode mode)
 {
@@ -180,7 +180,7 @@ void find_functions(struct function_table *table, struct place *places, size_t c
 	}
 }
 
-/* Addresses that nothing can name are left out, so that they are not remembered. */
+/* An address that nothing can name becomes 0, so that such addresses do not fill the cache. */
 struct place place_of_frame(struct function_table *table, const struct domain *domain,
 			    const struct process *process, const struct sample *sample,
 			    struct frame frame)

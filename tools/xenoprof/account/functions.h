@@ -7,7 +7,7 @@
 #include "account/names.h"
 #include "session/reader.h"
 
-/* A symbol of one image, or all of an image or a mode that has none. */
+/* A symbol of one image, or all the code without symbols in one image or mode. */
 struct function {
 	uint32_t id; /* Its index in the table. */
 	enum mode mode;
@@ -15,7 +15,7 @@ struct function {
 	const char *name, *image; /* Never NULL, and not escaped. */
 };
 
-/* An address, among those that one set of images names. */
+/* An address, and the id of the struct space whose images name it. */
 struct place {
 	uint64_t address;
 	uint32_t space;
@@ -25,15 +25,16 @@ struct place {
 struct function_table {
 	const struct session *session;
 	struct names *names; /* Borrowed. */
-	bool merges_names; /* The first function with a name stands for all.  Set it before use. */
-	GPtrArray *changes; /* Of the images. */
+	/* Functions with the same name are merged into the first.  Set it before use. */
+	bool merges_names;
+	GPtrArray *changes; /* From list_image_changes(). */
 	struct dictionary *functions, *spaces;
 	const struct space *last_spaces[NR_MODES_AND_MARKS];
 	struct place *known; /* Open addressing. */
 	size_t known_count, known_mask;
 };
 
-/* A small file must not unpack into more than fits in memory, so each further one needs a byte. */
+/* A small file must not exhaust memory, so beyond 2^20 addresses each needs a byte of the file. */
 static inline uint64_t max_addresses(const struct session *session)
 {
 	return (1 << 20) + session->bytes;
@@ -68,7 +69,7 @@ static inline const struct function *function_by_id(const struct function_table 
 const struct function *function_of(struct function_table *table, struct location location,
 				   enum mode mode);
 
-/* The more at once, the more their cache misses overlap. */
+/* Larger batches are faster, since their cache misses overlap. */
 void find_functions(struct function_table *table, struct place *places, size_t count);
 
 /* Where one of a sample's frames lies.  @process may be NULL. */

@@ -42,7 +42,7 @@ struct key_list {
 	size_t count;
 };
 
-/* @text is a list with commas. */
+/* @text is a comma-separated list. */
 bool parse_keys(struct key_list *list, const char *text, bool for_sorting, GError **error);
 bool keys_contain(const struct key_list *list, enum key key);
 

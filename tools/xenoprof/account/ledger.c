@@ -8,13 +8,15 @@
 #define SUITABLE_INTERVALS 60
 #define MIN_RATE_SHARE 0.8
 
-/* Of a timeline.  A night then has steps of 10 s.  With fewer ticks, a step shows mostly chance. */
+/*
+ * A timeline's limits.  A night then has steps of 10 s.  A step with too few ticks is mostly noise.
+ */
 #define MAX_STEPS 3000
 #define MIN_STEPS 4
 #define MAX_DOMAIN_STEPS 200000
 #define MIN_STEP_TICKS 19
 
-/* With fewer, a low rate can be chance. */
+/* With fewer expected samples, a low rate can be chance. */
 #define MIN_EXPECTED_SAMPLES 100
 
 static uint32_t max_intervals(const struct session *session)
@@ -56,7 +58,7 @@ bool choose_grid(const struct session *session, double seconds, struct grid *gri
 	if (seconds && count > max_intervals(session))
 		return fail_usage(error,
 				  "that makes %" PRId64
-				  " intervals, and the most for these domains is %" PRIu32
+				  " intervals, and the limit for this number of domains is %" PRIu32
 				  "; give a longer --interval, or a shorter window",
 				  count, max_intervals(session));
 	*grid = (struct grid){ origin_ns, interval_ns, count };
@@ -160,7 +162,7 @@ static void add_piece(struct ledger *ledger, uint32_t interval, const struct pie
 		add_activity(ledger, find_usage(ledger, interval, a->domain), a);
 }
 
-/* Xen's own count is of a whole file, so it says nothing about a window that cuts one. */
+/* Xen's own count of samples covers a whole file, so it is useless if the window cuts the file. */
 static void note_surplus(struct ledger *ledger)
 {
 	const struct part *part = ledger->pieces.part;
@@ -233,12 +235,12 @@ static bool has_several_events(const struct session *session)
 	return session->events[1].name;
 }
 
-/* Of a domain's measured time, the part for which it has stored samples. */
+/* The fraction of a domain's measured time for which samples were stored. */
 static double stored_share(const struct ledger *ledger, const struct activity *sum)
 {
 	uint64_t missing = sum->counts[COUNT_LOST] + sum->counts[COUNT_FILTERED];
 
-	/* It is not known of which events the filtered ones were. */
+	/* With several events, it is unknown which of them the filtered samples belonged to. */
 	if (!ledger->splits_time ||
 	    (sum->counts[COUNT_FILTERED] && has_several_events(ledger->session)))
 		return 0;
@@ -256,13 +258,13 @@ static double find_unseen_ns(const struct ledger *ledger, const struct activity 
 	    (sum->work_samples ? weight == sum->work_samples : sum->domain->domid))
 		return 0;
 
-	/* Less than a period is only the time since the last sample. */
+	/* A difference of less than a period is only the time since the last sample. */
 	return stored_ns - weight > weight / MAX(sum->work_samples, 1) ? round(stored_ns - weight) :
 									 0;
 }
 
-/* In ns, until settle() gives it its unit. */
-static void work_out(const struct ledger *ledger, struct usage *usage)
+/* Leaves usage->use in ns, which compute_cpu_use() then converts. */
+static void compute_use_ns(const struct ledger *ledger, struct usage *usage)
 {
 	const struct activity *sum = &usage->sum;
 	double weight =
@@ -315,16 +317,16 @@ static void limit_to_vcpus(struct usage *usage, double covered_ns)
 }
 
 /*
- * Ticks can come in bunches, and meters are read late, but no more CPUs ran than exist.
- * What is too much is taken from the idle time first.
+ * Ticks can come in bursts and meters are read late, so the sum can exceed the host's CPUs.  The
+ * excess is taken from the idle time first.
  */
-static void settle(struct ledger *ledger, struct stretch *stretch)
+static void compute_cpu_use(struct ledger *ledger, struct stretch *stretch)
 {
 	double all_ns = 0, busy_ns = 0, idle_ns = 0, kept_idle = 1, kept = 1, unit_ns;
 
 	for (struct usage *usage = stretch->usages; usage; usage = usage->next) {
-		work_out(ledger, usage);
-		usage->uncut_cpus = usage->use.cpus;
+		compute_use_ns(ledger, usage);
+		usage->unclamped_cpus = usage->use.cpus;
 		if (ledger->knows_time)
 			limit_to_vcpus(usage, stretch->covered_ns);
 		all_ns += usage->use.with_idle;
@@ -344,7 +346,7 @@ static void settle(struct ledger *ledger, struct stretch *stretch)
 		struct cpu_use *use = &usage->use;
 
 		use->with_idle = use->cpus + kept_idle * (use->with_idle - use->cpus);
-		usage->uncut_cpus /= unit_ns;
+		usage->unclamped_cpus /= unit_ns;
 		scale_use(use, kept / unit_ns);
 		split_by_mode(ledger, usage);
 	}
@@ -359,7 +361,7 @@ static void settle(struct ledger *ledger, struct stretch *stretch)
 		stretch->unaccounted = 0;
 }
 
-/* Without ticks, a rate is one of samples for each second that a CPU works. */
+/* Without ticks, the rate means samples for each second that a CPU works. */
 static void count_delivered(struct ledger *ledger)
 {
 	const struct session *session = ledger->session;
@@ -387,12 +389,12 @@ void ledger_close(struct ledger *ledger)
 	ledger->splits_time |= !ledger->is_metered;
 	for (size_t i = 0; i < session->domains->len; i++)
 		find_usage(ledger, WHOLE_WINDOW, session->domains->pdata[i]);
-	settle(ledger, &ledger->whole);
+	compute_cpu_use(ledger, &ledger->whole);
 	for (const struct usage *usage = ledger->whole.usages; usage; usage = usage->next)
 		ledger->has_untimed_work |=
 			usage->sum.work_samples && usage->use.cpus > 0 && !usage->use.per_weight;
 	for (uint32_t i = 0; i < ledger->grid.count; i++)
-		settle(ledger, &ledger->intervals[i]);
+		compute_cpu_use(ledger, &ledger->intervals[i]);
 	if (ledger->knows_time)
 		count_delivered(ledger);
 	if (!session->info.rate)

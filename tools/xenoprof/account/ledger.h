@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The CPUs' time: how much each domain took, how much was idle, and how much nothing tells
- * of.  It is kept for the whole window, and for each interval.  What is unknown is NAN.
+ * The CPUs' time: how much each domain took, how much was idle, and how much is unaccounted for.
+ * It is kept for the whole window, and for each interval.  Unknown values are NAN.
  */
 #ifndef XENOPROF_ACCOUNT_LEDGER_H
 #define XENOPROF_ACCOUNT_LEDGER_H
@@ -13,33 +13,36 @@
 #define MAX_INTERVALS 100000
 #define MAX_DOMAIN_INTERVALS (1 << 21)
 
-/* In CPUs: 1.0 is one CPU all of the time.  Where no time is known, in parts of all samples. */
+/* In CPUs: 1.0 is one CPU all of the time.  If no time is known, in fractions of all samples. */
 struct cpu_use {
-	double cpus; /* All of its work, also that for which it has no sample. */
+	double cpus; /* All of the domain's work, sampled or not. */
 	double modes[MODE_IDLE];
-	double unknown; /* The part of its work that is in none of the modes. */
+	double unknown; /* The part of cpus whose mode is unknown. */
 	double with_idle; /* For the idle domain, with the time that CPUs slept. */
 
-	/* What one unit of a sample's weight stands for, if that is work of the time event. */
+	/* What one unit of weight stands for, in a non-idle sample of the time event. */
 	double per_weight;
 };
 
-/* One domain in one stretch of time. */
+/* One domain's CPU use, in the whole window or in one interval. */
 struct usage {
-	struct activity sum; /* Of its pieces. */
-	double awake_with_event_ns; /* In the parts that have the time event. */
+	struct activity sum; /* Summed over the pieces. */
+	/* Like work_with_event_ns, counts only the parts that have the time event. */
+	double awake_with_event_ns;
 	double work_with_event_ns;
 	int64_t surplus; /* Samples that Xen took, and that the session does not account for. */
 
 	struct cpu_use use;
-	double uncut_cpus; /* Before they were cut down to what its vCPUs and the host can run. */
-	double unseen_weight; /* Of work that the source cannot sample, as if it were a period. */
+	/* Before clamping to what the domain's vCPUs and the host can run. */
+	double unclamped_cpus;
+	double unseen_weight; /* Work that the source cannot sample, in the unit of a period. */
 	struct usage *next;
 };
 
-/* The window, or an interval of it. */
+/* The whole host's CPU use, in the whole window or in one interval. */
 struct stretch {
-	double covered_ns, host_ns; /* The time that was recorded, and that times the CPUs. */
+	/* The recorded time, and that time multiplied by the number of CPUs. */
+	double covered_ns, host_ns;
 	struct usage *usages;
 	double busy, idle, unaccounted; /* In the unit of struct cpu_use. */
 };
@@ -47,29 +50,29 @@ struct stretch {
 struct ledger {
 	const struct session *session;
 	struct grid grid;
-	uint32_t time_event; /* Its samples tell where time went, as far as any do. */
+	uint32_t time_event; /* The event whose samples best tell where time went. */
 
 	struct stretch whole, *intervals;
-	bool has_untimed_work; /* A domain has samples, of which it is not known how long they took.
-				*/
+	bool has_untimed_work; /* Some domain has samples that stand for an unknown time. */
 	bool knows_time, is_metered, knows_idle;
 	bool splits_time; /* A domain's time can be shared among its samples. */
-	double expected_samples, delivered_samples; /* By the rate; 0 if that does not apply. */
+	/* Expected from the rate; 0 if no rate applies. */
+	double expected_samples, delivered_samples;
 
-	/* If set, it gets each span in the window, or what the window has of it. */
+	/* If set, this is called for each span, clipped to the window. */
 	void (*visit_span)(void *context, const struct piece *piece);
 	void *context;
 
 	struct dictionary *usages;
 	struct pieces pieces;
-	unsigned int timings; /* A bit for each that a part had. */
+	unsigned int timings; /* A bit for each enum timing that some part had. */
 };
 
-/* The intervals of that length, from the start of the window.  0 is a length that suits it. */
+/* Makes intervals of @seconds, from the start of the window.  0 chooses a suitable length. */
 bool choose_grid(const struct session *session, double seconds, struct grid *grid_ret,
 		 GError **error);
 
-/* As many as a page can have, which begin at round times of the clock. */
+/* As many steps as the HTML page can hold, starting at round times of the clock. */
 struct grid timeline_grid(const struct session *session);
 
 struct ledger *ledger_create(const struct session *session, struct grid grid);
@@ -77,7 +80,7 @@ void ledger_destroy(struct ledger *ledger);
 typedef struct ledger Ledger;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ledger, ledger_destroy)
 
-/* Between these two, it needs each of the part's samples, in the window or not. */
+/* Between these two calls, add every sample of the part, also those outside the window. */
 void ledger_begin_part(struct ledger *ledger, const struct part *part);
 void ledger_end_part(struct ledger *ledger);
 
@@ -98,7 +101,7 @@ static inline const struct stretch *ledger_stretch(const struct ledger *ledger, 
 	return interval == WHOLE_WINDOW ? &ledger->whole : &ledger->intervals[interval];
 }
 
-/* For a domain that did nothing then, it makes an empty one. */
+/* Makes an empty entry for a domain that did nothing in the interval. */
 const struct usage *ledger_usage(struct ledger *ledger, uint32_t interval,
 				 const struct domain *domain);
 

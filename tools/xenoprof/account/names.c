@@ -8,7 +8,7 @@
 
 struct image_lines {
 	struct line_table *table; /* Borrowed, or NULL. */
-	uint64_t bias; /* What to take from an address, to get the file's. */
+	uint64_t bias; /* Subtract this from an address to get the address in the file. */
 };
 
 struct names {

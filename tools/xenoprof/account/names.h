@@ -6,8 +6,8 @@
 #include "session/model.h"
 #include "symbols/choices.h"
 
-/* Marks are frames that stand for no code.  They have no mode, and these in its place. */
-#define MODE_CUT_SHORT NR_MODES /* The callers of a stack that does not reach its start. */
+/* Marks are pseudo-frames that stand for no code.  They use these values in place of a mode. */
+#define MODE_CUT_SHORT NR_MODES /* The missing callers of a truncated stack. */
 #define MODE_UNSEEN (NR_MODES + 1) /* Measured work that the source cannot sample. */
 #define NR_MODES_AND_MARKS (NR_MODES + 2)
 
@@ -17,13 +17,13 @@ static inline const char *mode_name(enum mode mode)
 	return mode < NR_MODES ? mode_names[mode] : NULL;
 }
 
-/* Results are valid for as long as this is. */
+/* The strings that the functions below return are valid until names_destroy(). */
 struct names *names_create(const struct symbol_choices *choices);
 void names_destroy(struct names *names);
 
 const char *function_name(struct names *names, struct location location);
 
-/* Where there is no image, its mode in brackets. */
+/* The image's name, or else the mode in brackets. */
 const char *image_name(struct location location, enum mode mode);
 
 /* The function, or else its image in brackets. */

@@ -45,7 +45,7 @@ static bool use_kernel_file(struct domain *domain, const struct symbol_file *fil
 	return true;
 }
 
-/* Wherever the session has a module of that name, and at the address that the user gave. */
+/* Places the file wherever the session has a module of that name, or at the user's address. */
 static bool use_module_file(struct domain *domain, const struct file_choice *choice,
 			    struct placement how, GError **error)
 {
@@ -72,7 +72,7 @@ static bool use_module_file(struct domain *domain, const struct file_choice *cho
 	else if (!is_placed)
 		return fail(
 			error,
-			"the session does not tell where module %s lay; add @ADDRESS, from /proc/modules",
+			"the session does not tell where module %s was loaded; add @ADDRESS, from /proc/modules",
 			file->module);
 	return true;
 }

@@ -5,7 +5,7 @@
 #include "account/events.h"
 #include "util/dictionary.h"
 
-/* A tick's length is measured over so many, since a span at a low rate has none or one. */
+/* A tick's length is averaged over this many ticks, since at a low rate a span has one or none. */
 #define MIN_TICKS 16
 
 /* From @from_ns up to @until_ns, a domain's samples go to the same place. */
@@ -23,10 +23,11 @@ static enum timing find_timing(const struct session *session, const struct part 
 
 	if (part->first_ns == part->last_ns)
 		return TIMING_NONE;
-	for (size_t i = 0; i < spans->gains->len; i++) {
-		const struct gain *gain = &g_array_index(spans->gains, struct gain, i);
+	for (size_t i = 0; i < spans->deltas->len; i++) {
+		const struct count_delta *delta =
+			&g_array_index(spans->deltas, struct count_delta, i);
 
-		if (gain->counts[COUNT_AWAKE_NS] || gain->counts[COUNT_ASLEEP_NS])
+		if (delta->counts[COUNT_AWAKE_NS] || delta->counts[COUNT_ASLEEP_NS])
 			return TIMING_METERED;
 	}
 	for (size_t i = 0; i < spans->spans->len; i++)
@@ -41,7 +42,7 @@ static enum timing find_timing(const struct session *session, const struct part 
 	return source_can(&part->info, SEES_OTHER_DOMAINS) ? TIMING_RATE : TIMING_NONE;
 }
 
-/* By the ticks that came, since a host under strain delivers fewer than were asked for. */
+/* Goes by the ticks that came, since a busy host delivers fewer than were asked for. */
 static void measure_ticks(struct pieces *pieces)
 {
 	const struct span_list *spans = pieces->part->spans;
@@ -123,7 +124,7 @@ static void add_span(const struct pieces *pieces, struct piece *piece, size_t in
 	piece->host_ns += (double)(until_ns - from_ns) * (span->cpus ?: pieces->part->info.cpus);
 }
 
-/* A piece has whole spans, or else some of one. */
+/* A piece has either whole spans, or a portion of one span. */
 static void cut(struct pieces *pieces, struct grid grid, bool keeps_spans)
 {
 	const struct part *part = pieces->part;
@@ -184,8 +185,8 @@ struct activity *piece_activity(struct pieces *pieces, size_t piece, const struc
 }
 
 /*
- * In an array whose elements each begin with a time: the last that is not after @time_ns, or
- * the first.  It narrows @recent to the times that give the same.
+ * Each element of @array begins with a time.  Returns the index of the last element that is not
+ * after @time_ns, or 0.  Narrows @recent to the range of times that give the same index.
  */
 static size_t find_last(const GArray *array, uint64_t time_ns, struct recent *recent)
 {

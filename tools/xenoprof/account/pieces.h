@@ -11,9 +11,9 @@
 
 #define OUTSIDE_WINDOW UINT32_MAX
 
-/* Intervals of the wall clock. */
+/* Equal intervals of wall-clock time. */
 struct grid {
-	int64_t origin_ns, interval_ns; /* An interval of 0 is all of time. */
+	int64_t origin_ns, interval_ns; /* With an interval of 0, time is not cut. */
 	uint32_t count;
 };
 
@@ -21,34 +21,37 @@ struct grid {
 struct activity {
 	const struct domain *domain;
 	uint64_t counts[NR_COUNTS];
-	uint64_t samples, work_samples; /* Of all events; of the time event, without idle ones. */
+	/* samples counts all events; work_samples counts the time event's non-idle samples. */
+	uint64_t samples, work_samples;
 	double weights[NR_MODES];
 
 	/* Unless the part is metered: the time that samples stand for. */
-	double work_ns, idle_ns,
-		missing_ns; /* The missing samples are the lost and the filtered. */
+	/* The missing samples are the lost and the filtered. */
+	double work_ns, idle_ns, missing_ns;
 
 	struct activity *next;
 };
 
 struct piece {
-	uint64_t starts_ns; /* It has the samples from then until the next piece starts. */
+	/* The piece has the samples from this time until the next piece starts. */
+	uint64_t starts_ns;
 	uint32_t interval; /* Or OUTSIDE_WINDOW. */
 	size_t first_span, nr_spans;
-	bool continues_span; /* Of the piece before it. */
+	bool continues_span; /* Its first span began in the previous piece. */
 
-	uint64_t from_ns, until_ns, ticks; /* Its spans', as far as they lie in it. */
-	double covered_ns, host_ns; /* Their length, and that times the CPUs. */
+	uint64_t from_ns, until_ns, ticks; /* Of its spans, clipped to the piece. */
+	/* The spans' length, and that multiplied by the number of CPUs. */
+	double covered_ns, host_ns;
 	struct activity *activities;
 };
 
-/* What a sample's time is known by. */
+/* How the time that a sample stands for is known. */
 enum timing {
 	TIMING_NONE, /* Times have no unit, and only their shares mean something. */
 	TIMING_METERED, /* Xen measured each domain's time. */
 	TIMING_TICKS,
 	TIMING_RATE,
-	TIMING_PERIODS, /* They are times, where a sample has one; else by the rate. */
+	TIMING_PERIODS, /* A sample's period is its time; one without a period goes by the rate. */
 };
 
 struct pieces {
@@ -61,7 +64,7 @@ struct pieces {
 	double *tick_ns; /* By span. */
 	double tick_sum, weighted_tick_sum; /* Over all of the part's samples. */
 	struct dictionary *activities;
-	GArray *recent; /* By domain key, where its last sample went. */
+	GArray *recent; /* By domain key: where the domain's last sample went. */
 };
 
 /* With @keeps_spans, no piece has more than one span. */
@@ -69,7 +72,7 @@ void pieces_init(struct pieces *pieces, const struct session *session, const str
 		 struct grid grid, uint32_t time_event, bool keeps_spans);
 void pieces_deinit(struct pieces *pieces);
 
-/* Also one outside the window.  Returns its piece's interval. */
+/* Takes samples outside the window too.  Returns the interval of the sample's piece. */
 uint32_t pieces_add_sample(struct pieces *pieces, const struct domain *domain,
 			   const struct sample *sample);
 
@@ -81,7 +84,7 @@ static inline struct piece *piece_at(const struct pieces *pieces, size_t i)
 	return &g_array_index(pieces->list, struct piece, i);
 }
 
-/* It makes it, if need be. */
+/* Creates the activity if it does not exist. */
 struct activity *piece_activity(struct pieces *pieces, size_t piece, const struct domain *domain);
 
 #endif

@@ -23,7 +23,7 @@ struct ratio_use {
 	size_t top, bottom;
 };
 
-/* Finds the ratios that events of @kinds allow, and returns how many.  A kind may be NULL. */
+/* Finds the ratios that events of @kinds allow, and returns their number.  A kind may be NULL. */
 size_t find_ratios(const char *const *kinds, size_t count, struct ratio_use uses[NR_RATIOS]);
 
 #endif

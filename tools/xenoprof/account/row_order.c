@@ -11,15 +11,16 @@ static int compare_by(const struct row *a, const struct row *b, enum key key)
 
 struct sorting {
 	const struct key_list *order;
-	struct key_list ties; /* The keys that rows have, in the order of their numbers. */
+	struct key_list ties; /* The rows' keys, in the order of enum key. */
 	int sign;
 };
 
-/* Most comparisons need only this, which spares them the row. */
+/* Most comparisons need only these fields, and so do not touch the row. */
 struct ranked {
 	double share;
 	uint64_t samples;
-	const struct cell *first; /* For ties.  Of the earliest in a run of rows that have it. */
+	/* The cell that breaks ties.  Consecutive rows with equal cells share one pointer. */
+	const struct cell *first;
 	struct row *row;
 };
 
@@ -61,7 +62,7 @@ static void sort_ranking(void *sorting, void *data)
 			  compare_rows, sorting);
 }
 
-/* Each core sorts a half. */
+/* Two threads each sort a half. */
 static void sort_ranks(struct ranked *ranks, struct sorting *sorting, GPtrArray *rows)
 {
 	struct ranking a = { ranks, ranks + rows->len / 2 }, b = { a.end, ranks + rows->len };

@@ -15,7 +15,7 @@ struct cell {
 	uint64_t number; /* For a domain, its id; for a time, ns since 1970. */
 };
 
-/* Unknown ones come last. */
+/* Unknown cells sort last. */
 int compare_cells(const struct cell *left, const struct cell *right);
 
 struct row {
@@ -23,16 +23,16 @@ struct row {
 	uint64_t offset; /* Of the address in the symbol, if the row has both. */
 	uint64_t samples, irqs_off;
 
-	/* Only if it is by time. */
-	double seconds; /* That were recorded of its interval. */
-	double cpus; /* Its work in them; NAN if unknown. */
-	double waiting, blocked; /* In vCPUs' worth, if it is of whole domains; or NAN. */
-	bool is_unnamed_space; /* It is all user code of one address space, whose process is
-				  unknown. */
-	bool is_subsecond; /* Its interval is. */
+	/* These are set only in rows by time. */
+	double seconds; /* How much of the row's interval was recorded. */
+	double cpus; /* The row's work in that time; NAN if unknown. */
+	double waiting, blocked; /* In vCPUs, if the row is for whole domains; or else NAN. */
+	/* The row is all user code of one address space, whose process is unknown. */
+	bool is_unnamed_space;
+	bool is_subsecond; /* The interval's length is not a whole number of seconds. */
 
 	bool is_idle, is_own; /* All of its samples are idle ones, or the profiler's. */
-	size_t column; /* Of the event that it is ranked by. */
+	size_t column; /* The column of the event that the row is ranked by. */
 	struct amount amounts[]; /* By column. */
 };
 
@@ -43,7 +43,8 @@ struct row_set {
 	const struct ledger *ledger; /* Only needed for rows by time. */
 	struct names *names;
 	GHashTable *index;
-	struct dictionary *by_function; /* Spares most buckets the index.  The rows live in it. */
+	/* A cache in front of index.  It also owns the rows' memory. */
+	struct dictionary *by_function;
 	GPtrArray *rows;
 	bool splits_unnamed; /* As in struct account_options. */
 	bool hides_versions; /* Any kernel's image is "[kernel]", and any Xen's "[xen]". */
@@ -56,7 +57,7 @@ void row_set_deinit(struct row_set *set);
 /* Whether the samples are of the profiler itself, as far as their details tell. */
 bool is_own_work(const struct session *session, const struct origin *origin);
 
-/* It makes the row, if need be, and counts nothing. */
+/* Creates the row if it does not exist, and counts nothing. */
 struct row *row_set_find(struct row_set *set, const struct origin *origin, uint64_t address,
 			 struct location location);
 struct row *row_set_add(struct row_set *set, const struct bucket *bucket, struct location location);
@@ -64,7 +65,7 @@ struct row *row_set_add(struct row_set *set, const struct bucket *bucket, struct
 /* Samples sort downwards and all else upwards.  Ties go by the remaining keys. */
 void row_set_sort(struct row_set *set, const struct key_list *order, bool reverse);
 
-/* Of all of its event, whatever the filters. */
+/* As a share of the total of the row's event, whatever the filters. */
 double row_percent(const struct row_set *set, const struct row *row);
 
 #endif

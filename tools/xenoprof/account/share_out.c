@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Giving each piece its counts.  Of a span that is cut, a domain's measured time goes where
- * its samples are, and what has no sample goes where the samples leave room for it.
+ * Gives each piece its counts.  Where a span is cut, a domain's measured time goes to the pieces
+ * that have its samples, and its time without samples goes to those with CPU time to spare.
  */
 #include <math.h>
 
@@ -9,19 +9,19 @@
 #include "account/pieces.h"
 #include "util/dictionary.h"
 
-/* Where the number is unknown, the room is all but the same everywhere. */
+/* Stands in for an unknown number of CPUs, so that all pieces have about equal spare capacity. */
 #define MANY_CPUS 1e9
 
 /* The pieces that a run of spans went into. */
 struct block {
 	struct pieces *pieces;
 	size_t first, count;
-	double *host_room; /* By piece, in ns: what the CPUs' time has left.  Negative if it is
-			      over. */
-	double *rooms, *parts; /* Likewise, for the domain at hand. */
+	/* By piece: the CPU time that is not yet assigned; negative if too much is. */
+	double *host_spare_ns;
+	double *spare_ns, *parts; /* Scratch arrays by piece, in ns, for the current domain. */
 };
 
-/* What one domain gained in the span, and its time by piece, in ns. */
+/* One domain's counts in the span, and its time by piece, in ns. */
 struct share {
 	const struct domain *domain;
 	uint64_t counts[NR_COUNTS];
@@ -48,13 +48,16 @@ static double sum_of(const double *values, size_t count)
 	return sum;
 }
 
-/* In proportion to @measures, or if they are all 0 to the pieces' lengths.  None is lost. */
-static void deal(const struct block *block, const struct domain *domain, enum count count,
-		 uint64_t total, const double *measures)
+/*
+ * Distributes @total among the pieces in proportion to @measures, or to their lengths if the
+ * measures are all 0.  Rounding loses nothing.
+ */
+static void distribute(const struct block *block, const struct domain *domain, enum count count,
+		       uint64_t total, const double *measures)
 {
 	double whole = sum_of(measures, block->count), passed = 0;
 	bool by_length = !(whole > 0);
-	uint64_t dealt = 0;
+	uint64_t given = 0;
 
 	for (size_t i = 0; by_length && i < block->count; i++)
 		whole += block_piece(block, i)->covered_ns;
@@ -63,9 +66,9 @@ static void deal(const struct block *block, const struct domain *domain, enum co
 
 		passed += by_length ? block_piece(block, i)->covered_ns : measures[i];
 		if (i + 1 < block->count)
-			due = CLAMP((uint64_t)llround(total * (passed / whole)), dealt, total);
-		block_activity(block, i, domain)->counts[count] += due - dealt;
-		dealt = due;
+			due = CLAMP((uint64_t)llround(total * (passed / whole)), given, total);
+		block_activity(block, i, domain)->counts[count] += due - given;
+		given = due;
 	}
 }
 
@@ -82,7 +85,7 @@ static double work_weight(const struct activity *activity)
 	       activity->weights[MODE_USER];
 }
 
-/* Of measured time, the part that has samples goes by their weights. */
+/* Places the measured time that has samples, in proportion to their weights. */
 static void place_sampled(const struct block *block, const struct share *share)
 {
 	const uint64_t *counts = share->counts;
@@ -95,7 +98,7 @@ static void place_sampled(const struct block *block, const struct share *share)
 	sampled_ns = counts[COUNT_AWAKE_NS] * stored /
 		     MAX(stored + counts[COUNT_LOST] + counts[COUNT_FILTERED], 1);
 
-	/* Periods that are times tell it exactly.  The rest may be a vCPU that has no samples. */
+	/* Periods that are times give the exact figure.  The rest may be a vCPU without samples. */
 	if (weight > stored && is_clock_event(block->pieces->session, block->pieces->time_event))
 		sampled_ns = MIN(weight, counts[COUNT_AWAKE_NS]);
 	for (size_t i = 0; i < block->count; i++) {
@@ -109,20 +112,23 @@ static void place_sampled(const struct block *block, const struct share *share)
 	}
 }
 
-/* Sets rooms to what the domain's vCPUs have left, within @limits if given.  Returns the sum. */
-static double measure_rooms(const struct block *block, const struct share *share,
-			    const double *limits)
+/*
+ * Sets spare_ns to the time that the domain's vCPUs have left, capped by @limits if given.  Returns
+ * the sum.
+ */
+static double measure_spare_time(const struct block *block, const struct share *share,
+				 const double *limits)
 {
 	for (size_t i = 0; i < block->count; i++) {
-		double room_ns = capacity_ns(block_piece(block, i), share->domain) -
+		double free_ns = capacity_ns(block_piece(block, i), share->domain) -
 				 share->sampled[i] - share->unsampled[i];
 
-		block->rooms[i] = MAX(limits ? MIN(room_ns, limits[i]) : room_ns, 0);
+		block->spare_ns[i] = MAX(limits ? MIN(free_ns, limits[i]) : free_ns, 0);
 	}
-	return sum_of(block->rooms, block->count);
+	return sum_of(block->spare_ns, block->count);
 }
 
-/* First where the host has room too, and then wherever the vCPUs have. */
+/* Uses first the pieces where the host has spare time too, and then any where the vCPUs do. */
 static void place_unsampled(const struct block *block, const struct share *share)
 {
 	const uint64_t *counts = share->counts;
@@ -130,45 +136,45 @@ static void place_unsampled(const struct block *block, const struct share *share
 				 counts[COUNT_AWAKE_NS] - sum_of(share->sampled, block->count) :
 				 block->pieces->tick_ns[block_piece(block, 0)->first_span] *
 					 (counts[COUNT_LOST] + counts[COUNT_FILTERED]);
-	double room_ns = measure_rooms(block, share, block->host_room);
+	double free_ns = measure_spare_time(block, share, block->host_spare_ns);
 
-	for (size_t i = 0; left_ns > 0 && room_ns > 0 && i < block->count; i++)
-		share->unsampled[i] = block->rooms[i] * MIN(left_ns / room_ns, 1);
-	left_ns -= room_ns;
-	room_ns = measure_rooms(block, share, NULL);
-	for (size_t i = 0; left_ns > 0 && room_ns > 0 && i < block->count; i++)
-		share->unsampled[i] += block->rooms[i] * left_ns / room_ns;
+	for (size_t i = 0; left_ns > 0 && free_ns > 0 && i < block->count; i++)
+		share->unsampled[i] = block->spare_ns[i] * MIN(left_ns / free_ns, 1);
+	left_ns -= free_ns;
+	free_ns = measure_spare_time(block, share, NULL);
+	for (size_t i = 0; left_ns > 0 && free_ns > 0 && i < block->count; i++)
+		share->unsampled[i] += block->spare_ns[i] * left_ns / free_ns;
 }
 
 /*
  * Moves some of the domain's @times out of the pieces that have more than their CPUs could run.
- * There it would be cut off, and adjacent windows would not add up.
+ * The excess would otherwise be clamped, and adjacent windows would not add up.
  */
-static void relieve(const struct block *block, const struct share *share, double *times)
+static void move_excess(const struct block *block, const struct share *share, double *times)
 {
-	double room_ns = measure_rooms(block, share, block->host_room), over_ns, moved_ns;
+	double free_ns = measure_spare_time(block, share, block->host_spare_ns), over_ns, moved_ns;
 
 	for (size_t i = 0; i < block->count; i++)
-		block->parts[i] = CLAMP(-block->host_room[i], 0, times[i]);
+		block->parts[i] = CLAMP(-block->host_spare_ns[i], 0, times[i]);
 	over_ns = sum_of(block->parts, block->count);
-	moved_ns = MIN(over_ns, room_ns);
+	moved_ns = MIN(over_ns, free_ns);
 	for (size_t i = 0; moved_ns > 0 && i < block->count; i++) {
 		double change_ns =
-			moved_ns * (block->rooms[i] / room_ns - block->parts[i] / over_ns);
+			moved_ns * (block->spare_ns[i] / free_ns - block->parts[i] / over_ns);
 
 		times[i] = MAX(times[i] + change_ns, 0);
-		block->host_room[i] -= change_ns;
+		block->host_spare_ns[i] -= change_ns;
 	}
 }
 
-static void measure_host_room(const struct block *block, const GPtrArray *shares)
+static void measure_host_spare_time(const struct block *block, const GPtrArray *shares)
 {
 	for (size_t i = 0; i < block->count; i++) {
-		block->host_room[i] = capacity_ns(block_piece(block, i), NULL);
+		block->host_spare_ns[i] = capacity_ns(block_piece(block, i), NULL);
 		for (size_t s = 0; s < shares->len; s++) {
 			const struct share *share = shares->pdata[s];
 
-			block->host_room[i] -= share->sampled[i] + share->unsampled[i];
+			block->host_spare_ns[i] -= share->sampled[i] + share->unsampled[i];
 		}
 	}
 }
@@ -179,34 +185,34 @@ static void place_times(const struct block *block, const GPtrArray *shares)
 
 	for (size_t s = 0; s < shares->len; s++)
 		place_sampled(block, first[s]);
-	measure_host_room(block, shares);
+	measure_host_spare_time(block, shares);
 	for (size_t s = 0; s < shares->len; s++)
 		place_unsampled(block, first[s]);
-	measure_host_room(block, shares);
+	measure_host_spare_time(block, shares);
 	for (size_t s = 0; s < shares->len; s++)
-		relieve(block, first[s], first[s]->unsampled);
+		move_excess(block, first[s], first[s]->unsampled);
 	for (size_t s = 0; block->pieces->timing == TIMING_METERED && s < shares->len; s++)
-		relieve(block, first[s], first[s]->sampled);
+		move_excess(block, first[s], first[s]->sampled);
 }
 
-static void deal_to_domain(const struct block *block, const struct share *share)
+static void distribute_counts(const struct block *block, const struct share *share)
 {
 	const struct domain *domain = share->domain;
 	const uint64_t *counts = share->counts;
 
-	deal(block, domain, COUNT_LOST, counts[COUNT_LOST], share->unsampled);
-	deal(block, domain, COUNT_FILTERED, counts[COUNT_FILTERED], share->unsampled);
+	distribute(block, domain, COUNT_LOST, counts[COUNT_LOST], share->unsampled);
+	distribute(block, domain, COUNT_FILTERED, counts[COUNT_FILTERED], share->unsampled);
 
 	for (size_t i = 0; i < block->count; i++)
 		block->parts[i] = share->sampled[i] + share->unsampled[i];
-	deal(block, domain, COUNT_AWAKE_NS, counts[COUNT_AWAKE_NS], block->parts);
-	deal(block, domain, COUNT_PROFILER_NS, counts[COUNT_PROFILER_NS], block->parts);
+	distribute(block, domain, COUNT_AWAKE_NS, counts[COUNT_AWAKE_NS], block->parts);
+	distribute(block, domain, COUNT_PROFILER_NS, counts[COUNT_PROFILER_NS], block->parts);
 	for (size_t i = 0; i < block->count; i++)
-		block->parts[i] = MAX(block->host_room[i], 0);
-	deal(block, domain, COUNT_ASLEEP_NS, counts[COUNT_ASLEEP_NS], block->parts);
+		block->parts[i] = MAX(block->host_spare_ns[i], 0);
+	distribute(block, domain, COUNT_ASLEEP_NS, counts[COUNT_ASLEEP_NS], block->parts);
 	for (size_t i = 0; i < block->count; i++)
 		block->parts[i] = block_activity(block, i, domain)->samples;
-	deal(block, domain, COUNT_THROTTLED, counts[COUNT_THROTTLED], block->parts);
+	distribute(block, domain, COUNT_THROTTLED, counts[COUNT_THROTTLED], block->parts);
 }
 
 static struct share *find_share(const struct block *block, struct dictionary *shares,
@@ -222,9 +228,10 @@ static struct share *find_share(const struct block *block, struct dictionary *sh
 	return share;
 }
 
-static const struct domain *domain_of_gain(const struct pieces *pieces, const struct gain *gain)
+static const struct domain *domain_of_delta(const struct pieces *pieces,
+					    const struct count_delta *delta)
 {
-	return part_domain(pieces->session, pieces->part, gain->domain);
+	return part_domain(pieces->session, pieces->part, delta->domain);
 }
 
 /* Shares the counts of @totals, a list of activities, among some pieces of one span. */
@@ -243,13 +250,13 @@ static void share_among(struct pieces *pieces, size_t first, size_t count,
 			share->counts[c] += totals->counts[c];
 	}
 
-	/* A domain that has only samples takes room too. */
+	/* A domain with samples but no counts uses CPU time too. */
 	for (size_t i = 0; i < count; i++)
 		for (const struct activity *a = block_piece(&block, i)->activities; a; a = a->next)
 			find_share(&block, shares, a->domain);
 	place_times(&block, shares->values);
 	for (size_t i = 0; i < shares->values->len; i++)
-		deal_to_domain(&block, shares->values->pdata[i]);
+		distribute_counts(&block, shares->values->pdata[i]);
 
 	for (size_t i = 0; i < count; i++)
 		for (struct activity *a = block_piece(&block, i)->activities; a; a = a->next)
@@ -276,8 +283,8 @@ static void merge_piece(struct pieces *into, const struct piece *piece)
 }
 
 /*
- * Takes from @inside what lies beyond one edge of the window, which is before piece @edge.
- * Only that edge is looked at, so that the window on its other side finds the same.
+ * Subtracts from @inside the counts beyond one edge of the window, which lies before piece @edge.
+ * Only this edge is considered, so that the adjacent window computes the same split.
  */
 static void take_outside(struct pieces *pieces, size_t first, size_t count, size_t edge,
 			 const struct activity *totals, struct activity *inside)
@@ -308,19 +315,19 @@ static void take_outside(struct pieces *pieces, size_t first, size_t count, size
 	}
 }
 
-/* The span's gains as a list, which begins at the result's start.  NULL if it has none. */
-static struct activity *list_gains(const struct pieces *pieces, size_t span_index)
+/* Returns the span's deltas as an array of linked activities, or NULL if it has none. */
+static struct activity *list_deltas(const struct pieces *pieces, size_t span_index)
 {
 	const struct span *span = span_at(pieces->part->spans, span_index);
-	struct activity *list = g_new0(struct activity, span->nr_gains);
+	struct activity *list = g_new0(struct activity, span->nr_deltas);
 	size_t count = 0;
 
-	for (size_t i = 0; i < span->nr_gains; i++) {
-		const struct gain *gain = gain_at(pieces->part->spans, span, i);
+	for (size_t i = 0; i < span->nr_deltas; i++) {
+		const struct count_delta *delta = delta_at(pieces->part->spans, span, i);
 
-		if (!(list[count].domain = domain_of_gain(pieces, gain)))
+		if (!(list[count].domain = domain_of_delta(pieces, delta)))
 			continue;
-		memcpy(list[count].counts, gain->counts, sizeof(gain->counts));
+		memcpy(list[count].counts, delta->counts, sizeof(delta->counts));
 		if (count++)
 			list[count - 2].next = &list[count - 1];
 	}
@@ -329,14 +336,14 @@ static struct activity *list_gains(const struct pieces *pieces, size_t span_inde
 	return list;
 }
 
-/* The window's part comes first, so that it is the same whatever intervals a view has. */
+/* The window's share is computed first, so that it does not depend on a view's intervals. */
 static void share_out_span(struct pieces *pieces, size_t first, size_t count)
 {
 	size_t span = piece_at(pieces, first)->first_span;
 	bool has_before = piece_at(pieces, first)->interval == OUTSIDE_WINDOW;
 	bool has_after = piece_at(pieces, first + count - 1)->interval == OUTSIDE_WINDOW;
-	g_autofree struct activity *totals = list_gains(pieces, span);
-	g_autofree struct activity *inside = list_gains(pieces, span);
+	g_autofree struct activity *totals = list_deltas(pieces, span);
+	g_autofree struct activity *inside = list_deltas(pieces, span);
 
 	if (!totals || count == (size_t)has_before + has_after)
 		return;
@@ -354,23 +361,24 @@ static void add_whole_spans(struct pieces *pieces, size_t index)
 	for (size_t s = piece->first_span; s < piece->first_span + piece->nr_spans; s++) {
 		const struct span *span = span_at(pieces->part->spans, s);
 
-		for (size_t i = 0; i < span->nr_gains; i++) {
-			const struct gain *gain = gain_at(pieces->part->spans, span, i);
-			const struct domain *domain = domain_of_gain(pieces, gain);
+		for (size_t i = 0; i < span->nr_deltas; i++) {
+			const struct count_delta *delta = delta_at(pieces->part->spans, span, i);
+			const struct domain *domain = domain_of_delta(pieces, delta);
 			struct activity *activity;
 
 			if (!domain)
 				continue;
 			activity = piece_activity(pieces, index, domain);
 			for (enum count c = 0; c < NR_COUNTS; c++)
-				activity->counts[c] += gain->counts[c];
-			activity->missing_ns += pieces->tick_ns[s] * (gain->counts[COUNT_LOST] +
-								      gain->counts[COUNT_FILTERED]);
+				activity->counts[c] += delta->counts[c];
+			activity->missing_ns +=
+				pieces->tick_ns[s] *
+				(delta->counts[COUNT_LOST] + delta->counts[COUNT_FILTERED]);
 		}
 	}
 }
 
-/* The samples together stand for their ticks, and each for its weight's share of those. */
+/* All samples together stand for the time of their ticks, which they share by weight. */
 static void scale_times(struct pieces *pieces)
 {
 	const GPtrArray *activities = pieces->activities->values;

@@ -33,15 +33,15 @@ static double fisher(double a, double n, double b, double m)
 	return MIN(1, 2 * (a * m >= b * n ? upper_tail(a, n, b, m) : upper_tail(b, m, a, n)));
 }
 
-static double typical_weight(struct mass mass)
+static double typical_weight(struct weight_sum sum)
 {
-	return mass.weight > 0 ? mass.squares / mass.weight : 0;
+	return sum.weight > 0 ? sum.squares / sum.weight : 0;
 }
 
-/* How much more this share varies than others in its session, for its heavy samples. */
-static double unevenness(struct mass part, struct mass whole)
+/* How much more this share varies than others in its session, because of its heavy samples. */
+static double variance_inflation(struct weight_sum part, struct weight_sum whole)
 {
-	const struct mass rest = { whole.weight - part.weight, whole.squares - part.squares };
+	const struct weight_sum rest = { whole.weight - part.weight, whole.squares - part.squares };
 	double share = part.weight / whole.weight;
 
 	return ((1 - share) * typical_weight(part) + share * typical_weight(rest)) /
@@ -49,13 +49,14 @@ static double unevenness(struct mass part, struct mass whole)
 }
 
 /* Samples of unequal weight count as the fewer equal ones that would vary as much. */
-double compare_shares_exactly(const struct mass parts[2], const struct mass wholes[2])
+double compare_shares_exactly(const struct weight_sum parts[2], const struct weight_sum wholes[2])
 {
 	double counts[2], totals[2], factor;
 
 	if (!wholes[0].weight || !wholes[1].weight)
 		return 1;
-	factor = fmax(1, fmax(unevenness(parts[0], wholes[0]), unevenness(parts[1], wholes[1])));
+	factor = fmax(1, fmax(variance_inflation(parts[0], wholes[0]),
+			      variance_inflation(parts[1], wholes[1])));
 	for (int i = 0; i < 2; i++) {
 		double unit = factor * typical_weight(wholes[i]);
 
@@ -72,7 +73,7 @@ static int compare_values(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-void correct_for_many(double **values, size_t count)
+void apply_holm_correction(double **values, size_t count)
 {
 	double least = 0;
 

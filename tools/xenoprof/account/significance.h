@@ -5,15 +5,15 @@
 
 #include <stddef.h>
 
-/* Some samples: the sum of their weights, and of the squares of those. */
-struct mass {
+/* The sum of some samples' weights, and the sum of their squared weights. */
+struct weight_sum {
 	double weight, squares;
 };
 
 /* The two-sided p-value for "each part is the same share of its whole". */
-double compare_shares_exactly(const struct mass parts[2], const struct mass wholes[2]);
+double compare_shares_exactly(const struct weight_sum parts[2], const struct weight_sum wholes[2]);
 
-/* Holm's correction, in place.  It reorders @values, and not what they point to. */
-void correct_for_many(double **values, size_t count);
+/* Adjusts p-values for multiple tests, in place.  It reorders the pointers in @values. */
+void apply_holm_correction(double **values, size_t count);
 
 #endif

@@ -6,7 +6,7 @@ enum { WANTED = 1 << 0, EXCLUDED = 1 << 1 };
 struct stack_filter {
 	const struct filter *filter;
 	struct function_table functions;
-	GByteArray *verdicts; /* By function. */
+	GByteArray *matches; /* By function. */
 };
 
 struct stack_filter *stack_filter_create(const struct filter *filter, const struct session *session,
@@ -19,7 +19,7 @@ struct stack_filter *stack_filter_create(const struct filter *filter, const stru
 	self = g_new(struct stack_filter, 1);
 	self->filter = filter;
 	function_table_init(&self->functions, session, names);
-	self->verdicts = g_byte_array_new();
+	self->matches = g_byte_array_new();
 	return self;
 }
 
@@ -27,35 +27,35 @@ void stack_filter_destroy(struct stack_filter *self)
 {
 	if (!self)
 		return;
-	g_byte_array_unref(self->verdicts);
+	g_byte_array_unref(self->matches);
 	function_table_deinit(&self->functions);
 	g_free(self);
 }
 
-static unsigned int judge(struct stack_filter *self, const struct counted *counted,
-			  struct frame frame)
+static unsigned int match_frame(struct stack_filter *self, const struct counted *counted,
+				struct frame frame)
 {
 	const struct function *function = function_of_frame(
 		&self->functions, counted->domain, counted->process, counted->sample, frame);
 
-	while (self->verdicts->len <= function->id) {
-		const char *name = function_by_id(&self->functions, self->verdicts->len)->name;
-		uint8_t verdict = (matches_any(self->filter->in_stack, name) ? WANTED : 0) |
-				  (matches_any(self->filter->not_in_stack, name) ? EXCLUDED : 0);
+	while (self->matches->len <= function->id) {
+		const char *name = function_by_id(&self->functions, self->matches->len)->name;
+		uint8_t match = (matches_any(self->filter->in_stack, name) ? WANTED : 0) |
+				(matches_any(self->filter->not_in_stack, name) ? EXCLUDED : 0);
 
-		g_byte_array_append(self->verdicts, &verdict, 1);
+		g_byte_array_append(self->matches, &match, 1);
 	}
-	return self->verdicts->data[function->id];
+	return self->matches->data[function->id];
 }
 
 bool stack_filter_passes(struct stack_filter *self, const struct counted *counted)
 {
 	const struct sample *sample = counted->sample;
-	unsigned int verdict = judge(self, counted, (struct frame){ sample->ip, sample->mode });
+	unsigned int match = match_frame(self, counted, (struct frame){ sample->ip, sample->mode });
 
 	for (unsigned int i = 0; i < sample->depth; i++)
-		verdict |= judge(self, counted, sample->stack[i]);
+		match |= match_frame(self, counted, sample->stack[i]);
 	if (sample->flags & SAMPLE_CUT_SHORT)
-		verdict |= judge(self, counted, (struct frame){ .mode = MODE_CUT_SHORT });
-	return verdict == (self->filter->in_stack ? WANTED : 0);
+		match |= match_frame(self, counted, (struct frame){ .mode = MODE_CUT_SHORT });
+	return match == (self->filter->in_stack ? WANTED : 0);
 }

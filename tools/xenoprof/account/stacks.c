@@ -8,7 +8,7 @@
 #define BLOCK_STACKS 1024
 #define BLOCK_WORDS (32 * BLOCK_STACKS)
 
-/* Beyond one for each stack.  A page takes about 14 bytes for a cell. */
+/* The cells allowed beyond one for each stack.  A cell takes about 14 bytes in the HTML page. */
 #define MAX_SPARE_CELLS 1500000
 
 struct new_bucket {
@@ -17,7 +17,7 @@ struct new_bucket {
 	uintptr_t key[3]; /* Of its leaf. */
 };
 
-/* Samples whose leaves and callers are yet to be looked up, together. */
+/* Samples whose leaves and callers will be looked up in one batch. */
 struct stack_batch {
 	size_t count, used_places, nr_new_buckets;
 	struct stack stacks[BATCH_STACKS]; /* Each is one sample, without its frames. */
@@ -26,7 +26,7 @@ struct stack_batch {
 	struct place places[BATCH_PLACES];
 };
 
-/* Samples whose stacks are yet to be counted, on a second core. */
+/* Samples whose stacks are yet to be counted, by a second thread. */
 struct stack_block {
 	size_t count, used_words;
 	struct stack stacks[BLOCK_STACKS];

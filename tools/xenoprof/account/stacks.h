@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Counting samples by stack, for the call graph and the exports.  Two leaves
- * can have one name, so a view that minds must merge their stacks.
+ * Counting samples by stack, for the call graph and the exports.  Two leaves can have the same
+ * name, so a view that wants unique names must merge their stacks.
  */
 #ifndef XENOPROF_ACCOUNT_STACKS_H
 #define XENOPROF_ACCOUNT_STACKS_H
@@ -9,15 +9,16 @@
 #include "account/aggregate.h"
 #include "account/functions.h"
 
-/* The sampled function, its callers and the mark. */
+/* The sampled function, its callers and the "[cut short]" mark. */
 #define MAX_STACK_FRAMES (MAX_STACK_DEPTH + 2)
 
 /* The buckets that differ only by their address in one function. */
 struct leaf {
 	const struct origin *origin;
 	const struct function *function;
-	const char *image; /* The function's, unless that stands for others. */
-	uint32_t bucket; /* One of them.  No filter tells them apart. */
+	/* The leaf's own image, which can differ from its function's if names are merged. */
+	const char *image;
+	uint32_t bucket; /* Any one of the buckets, since no filter tells them apart. */
 	uint32_t function_id;
 	bool is_selected;
 };
@@ -26,7 +27,7 @@ struct stack {
 	const struct leaf *leaf;
 	struct amount amount;
 	uint32_t depth;
-	uint32_t step; /* Only while it is one sample. */
+	uint32_t step; /* Only valid while the stack is a single sample. */
 	const uint32_t *frames; /* Function ids, innermost first, from the leaf's on. */
 };
 
@@ -41,7 +42,10 @@ struct stack_table {
 	struct function_table functions;
 	GPtrArray *stacks; /* Filled by stack_table_select(). */
 
-	/* NULL unless steps are counted.  A long session's cells span several, to stay few. */
+	/*
+	 * NULL unless steps are counted.  In a long session a cell spans several steps, to save
+	 * memory.
+	 */
 	struct dictionary *cells;
 	uint32_t steps_per_cell;
 
@@ -53,12 +57,12 @@ struct stack_table {
 	struct stack_block *block;
 };
 
-/* It keeps the innermost @max_depth frames, or all for 0. */
+/* The table keeps the innermost @max_depth frames, or all frames if that is 0. */
 struct stack_table *stack_table_create(const struct session *session, struct names *names,
 				       unsigned int max_depth);
 void stack_table_destroy(struct stack_table *table);
 
-/* Before the first sample.  The steps are the intervals of the pass's ledger. */
+/* Call before the first sample.  The steps are the intervals of the pass's ledger. */
 void stack_table_count_steps(struct stack_table *table);
 
 /* For aggregate_create(), with the table as its context. */

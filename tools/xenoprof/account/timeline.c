@@ -61,7 +61,8 @@ struct layers timeline_layers(const struct timeline *timeline, const struct doma
 {
 	const struct usage *usage = ledger_usage(timeline->account->ledger, step, domain);
 	const struct cpu_use *use = &usage->use;
-	double scale = step != WHOLE_WINDOW && use->cpus > 0 ? usage->uncut_cpus / use->cpus : 1;
+	double scale =
+		step != WHOLE_WINDOW && use->cpus > 0 ? usage->unclamped_cpus / use->cpus : 1;
 	struct layers layers;
 
 	for (size_t layer = 0; layer < NR_LAYERS; layer++) {

@@ -17,16 +17,16 @@ struct layers {
 struct timeline {
 	const struct account *account;
 	size_t steps; /* 0 if the samples have no times. */
-	struct dictionary
-		*selected; /* The weights that pass the filter, by step, domain and layer. */
+	/* The weights that pass the filter, by step, domain and layer. */
+	struct dictionary *selected;
 };
 
 void timeline_init(struct timeline *timeline, const struct account *account);
 void timeline_deinit(struct timeline *timeline);
 
 /*
- * @step may be WHOLE_WINDOW.  A step's figure is not cut down to the domain's vCPUs, which ticks
- * that come in a bunch can exceed, so that steps add up to a longer window's figure.
+ * @step may be WHOLE_WINDOW.  A burst of ticks can make a step exceed the domain's vCPUs.  Its
+ * figure is not clamped, so that steps add up to a longer window's figure.
  */
 struct layers timeline_layers(const struct timeline *timeline, const struct domain *domain,
 			      uint32_t step);

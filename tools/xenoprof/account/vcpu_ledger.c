@@ -51,7 +51,7 @@ void vcpu_ledger_destroy(struct vcpu_ledger *ledger)
 	g_free(ledger);
 }
 
-static struct domain_times *need_times(struct vcpu_ledger *ledger, uint32_t key)
+static struct domain_times *ensure_times(struct vcpu_ledger *ledger, uint32_t key)
 {
 	struct domain_times *times;
 
@@ -65,9 +65,9 @@ static struct domain_times *need_times(struct vcpu_ledger *ledger, uint32_t key)
 	return times;
 }
 
-/* A new one is added to @list.  NULL once the session has more than its size can account for. */
-static void *need_entry(const struct vcpu_ledger *ledger, struct dictionary *entries,
-			const struct vcpu_count *count, GPtrArray *list)
+/* A new entry is also added to @list.  Returns NULL once there are max_addresses() entries. */
+static void *ensure_entry(const struct vcpu_ledger *ledger, struct dictionary *entries,
+			  const struct vcpu_count *count, GPtrArray *list)
 {
 	const uint32_t key[] = { count->domain, count->index };
 	size_t before = entries->values->len;
@@ -83,7 +83,7 @@ static void *need_entry(const struct vcpu_ledger *ledger, struct dictionary *ent
 
 static void add_count(struct vcpu_ledger *ledger, const struct vcpu_count *count)
 {
-	struct domain_times *times = need_times(ledger, count->domain);
+	struct domain_times *times = ensure_times(ledger, count->domain);
 	struct holder_entry *holder;
 	struct vcpu_entry *vcpu;
 
@@ -93,12 +93,12 @@ static void add_count(struct vcpu_ledger *ledger, const struct vcpu_count *count
 		times->delays[count->index] += amount;
 		times->wake_ups += amount;
 	} else if (count->kind == WAITED_BEHIND) {
-		if ((holder = need_entry(ledger, ledger->holders, count, times->holders)))
+		if ((holder = ensure_entry(ledger, ledger->holders, count, times->holders)))
 			*holder = (struct holder_entry){ count->index,
 							 holder->weight + count->amount };
 	} else {
 		times->all.ns[count->kind] += count->amount;
-		if (!(vcpu = need_entry(ledger, ledger->vcpus, count, times->vcpus)))
+		if (!(vcpu = ensure_entry(ledger, ledger->vcpus, count, times->vcpus)))
 			return;
 		vcpu->vcpu = count->index;
 		vcpu->use.ns[count->kind] += count->amount;
@@ -219,7 +219,7 @@ double runstate_vcpus(const struct vcpu_ledger *ledger, uint32_t interval,
 	if (!times)
 		return NAN;
 	if (interval == OUTSIDE_WINDOW)
-		return vcpus_worth(ledger, runstate_ns(&times->all, runstate));
+		return ns_to_vcpus(ledger, runstate_ns(&times->all, runstate));
 	return runstate_ns(vcpu_use_in(ledger, interval, domain->key), runstate) /
 	       ledger->known_in_intervals[interval];
 }

@@ -33,7 +33,7 @@ static void add_wait(struct waits *waits, const struct session *session, uint32_
 	g_ptr_array_add(waits->list, wait);
 }
 
-/* The time that it was runnable is exact, and the holders' weights share it out. */
+/* The runnable time is exact, and is shared among the holders by their weights. */
 static void add_domain_waits(struct waits *waits, const struct session *session, uint32_t key,
 			     const struct domain_times *times)
 {

@@ -28,7 +28,7 @@ struct wait {
 };
 
 struct waits {
-	GPtrArray *list; /* A domain's are together, and its longest comes first. */
+	GPtrArray *list; /* Grouped by domain, with each domain's longest wait first. */
 	struct dictionary *by_pair, *works;
 };
 
@@ -51,7 +51,7 @@ static inline double work_percent(const struct wait *wait, const struct wait_wor
 	return 100 * work->amount.weight / wait->all_work.weight;
 }
 
-/* For programs, to which NULL means the cap. */
+/* The holder's name in machine-readable output, where NULL means the cap. */
 static inline const char *behind_name(const struct wait *wait)
 {
 	if (wait->holder)
@@ -59,7 +59,7 @@ static inline const char *behind_name(const struct wait *wait)
 	return wait->cause == BEHIND_CAP ? NULL : "(unknown)";
 }
 
-/* The settings that held in the window, as a range of the domain's. */
+/* The settings that applied in the window, as a range of domain->schedulings. */
 struct scheduling_range {
 	const struct scheduling *first, *end;
 };

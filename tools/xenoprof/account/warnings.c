@@ -40,7 +40,7 @@ static void check_time(struct account *account)
 
 	if (is_windowed(session->window) && session->gaps->len)
 		warn(account,
-		     "nothing was recorded for %s of this window, in %u gap%s; its figures are of the rest",
+		     "nothing was recorded for %s of this window, in %u gap%s; the figures cover only the rest",
 		     length, session->gaps->len, session->gaps->len > 1 ? "s" : "");
 	if (account->total.untimed &&
 	    (is_windowed(session->window) || is_by_time(account->options)))
@@ -83,7 +83,7 @@ static void check_sampling(struct account *account)
 	if (total->throttled)
 		warn(account,
 		     "%" PRIu64
-		     " samples (%.1f%%) were throttled: they came too fast, so Xen took them with longer periods, by which they weigh; lower -F, or raise the period",
+		     " samples (%.1f%%) were throttled: they came too fast, so Xen took them with longer periods, and they are weighted to match; lower -F, or raise the period",
 		     total->throttled, percent(total->throttled, total->taken));
 	for (size_t i = 0; total->samples && i < account->columns.count; i++)
 		if (!account->columns.totals[i].samples)
@@ -116,7 +116,7 @@ static void check_sampling(struct account *account)
 		     count, count ? 100 / sqrt(count) : 100);
 }
 
-/* Or no row at all, which needs no further word. */
+/* Also true if there are no rows, which needs no further warning. */
 static bool has_any_cell(const struct account *account, enum key key)
 {
 	const GPtrArray *rows = account->set.rows;
@@ -127,7 +127,7 @@ static bool has_any_cell(const struct account *account, enum key key)
 	return !rows->len || account->omitted_rows;
 }
 
-/* One warning for all domains that share a trouble. */
+/* One warning for all domains that share a problem. */
 struct name_list {
 	GString *text;
 	size_t count;
@@ -142,20 +142,20 @@ static void add_name(struct name_list *list, const struct domain *domain)
 	list->count++;
 }
 
-static void warn_of_names(struct account *account, struct name_list *list, const char *trouble,
+static void warn_of_names(struct account *account, struct name_list *list, const char *problem,
 			  const char *remedy)
 {
 	if (!list->text)
 		return;
 	if (list->count > MAX_NAMES)
 		g_string_append_printf(list->text, " and %zu more", list->count - MAX_NAMES);
-	warn(account, "%s %s; %s", trouble, list->text->str, remedy);
+	warn(account, "%s %s; %s", problem, list->text->str, remedy);
 	g_string_free(list->text, true);
 }
 
 static void check_symbols(struct account *account)
 {
-	struct name_list without = {}, unfit = {}, unplaced = {}, forced = {}, stripped = {};
+	struct name_list without = {}, mismatched = {}, unplaced = {}, forced = {}, stripped = {};
 	struct name_list bare = {};
 
 	for (size_t i = 0; i < account->entries->len; i++) {
@@ -181,7 +181,7 @@ static void check_symbols(struct account *account)
 		else if (!image->verified &&
 			 entry->tally.unresolved[MODE_KERNEL] - entry->tally.in_bare_modules >
 				 MAX_UNRESOLVED_SHARE * samples)
-			add_name(&unfit, domain);
+			add_name(&mismatched, domain);
 	}
 
 	warn_of_names(account, &without, "no kernel symbols for",
@@ -194,7 +194,7 @@ static void check_symbols(struct account *account)
 	warn_of_names(account, &forced,
 		      "the symbols are of another build, so names may be wrong, for",
 		      "see --symbol-status for both build-ids");
-	warn_of_names(account, &unfit, "most kernel samples lie outside the symbol file of",
+	warn_of_names(account, &mismatched, "most kernel samples lie outside the symbol file of",
 		      "check that it is the kernel that ran");
 	warn_of_names(
 		account, &stripped,
@@ -208,10 +208,10 @@ static void check_symbols(struct account *account)
 		     "the session knows no process; record with --inspect DOMAIN or --active DOMAIN");
 	if (keys_contain(&account->options->by, KEY_THREAD) && !has_any_cell(account, KEY_THREAD))
 		warn(account,
-		     "these samples tell no thread; record with --inspect DOMAIN or --active DOMAIN");
+		     "these samples have no thread ids; record with --inspect DOMAIN or --active DOMAIN");
 	if (keys_contain(&account->options->by, KEY_ADDRESS_SPACE) &&
 	    !has_any_cell(account, KEY_ADDRESS_SPACE))
-		warn(account, "these samples tell no address space; record with another source");
+		warn(account, "these samples have no address space; record with another source");
 	if (account->total.modes[MODE_XEN] && !main_image(account->session->xen->images))
 		warn(account, "no symbols for Xen; give --xen FILE");
 	if (images_without_lines(account->set.names))
@@ -246,7 +246,7 @@ static void check_causes(struct account *account)
 	     options->filter->served) &&
 	    !account->backend_work->values->len)
 		warn(account,
-		     "no sample tells whom it serves; netback and blkback need \"modprobe xenoprof\" in dom0, and the profiler built in or as a live patch");
+		     "no sample is attributed to a guest that it serves; netback and blkback need \"modprobe xenoprof\" in dom0, and the profiler built in or as a live patch");
 }
 
 void add_warnings(struct account *account)

@@ -88,7 +88,7 @@ static int compare_functions(const void *left, const void *right)
 		       strcmp(a->name, b->name);
 }
 
-/* Those that are kept come first, and get a list of hits.  Returns how many they are. */
+/* Sorts the functions, and gives a list of hits to those that are kept.  Returns their number. */
 static size_t choose_functions(struct annotation *annotation)
 {
 	const struct annotate_options *options = annotation->options;
@@ -131,7 +131,7 @@ static bool list_cpus(struct annotation *annotation, const GArray *all, GError *
 	}
 	annotation->nr_columns += cpus->len;
 	return cpus->len || !all->len ||
-	       fail(error, "the samples do not tell their CPU; leave out --per-cpu");
+	       fail(error, "the samples have no CPU numbers; leave out --per-cpu");
 }
 
 static int compare_offsets(const void *left, const void *right)
@@ -174,7 +174,7 @@ static bool count_hits(struct annotation *annotation, GError **error)
 	annotation->omitted = annotation->functions->len - kept;
 	g_ptr_array_set_size(annotation->functions, kept);
 
-	/* Once more, now that all the columns are known. */
+	/* Sum the amounts again, now that all the columns are known. */
 	for (size_t i = 0; i < kept; i++) {
 		struct annotated *function = annotation->functions->pdata[i];
 

@@ -11,13 +11,13 @@
 #define MAX_CPU_COLUMNS 1024
 
 struct annotate_options {
-	bool with_code; /* Without it there are only lines. */
+	bool with_code; /* If false, only source lines are shown. */
 	bool per_cpu; /* The report must have DETAIL_CPU. */
 	enum assembly_syntax syntax;
 	struct source_search search;
-	const char *search_option; /* What the user calls its directories. */
+	const char *search_option; /* The option that gives search.directories, for messages. */
 	double threshold; /* In percent. */
-	size_t limit; /* Of functions; 0 for none. */
+	size_t limit; /* The most functions; 0 for no limit. */
 };
 
 /* All amounts below are by column: the report's events, and then the first event on each CPU. */
@@ -34,12 +34,13 @@ struct line {
 
 struct instruction {
 	uint32_t offset, size;
-	const uint8_t *bytes; /* Like the next, NULL if there is no file with the code. */
+	const uint8_t *bytes; /* bytes and text are NULL if no file has the code. */
 	const char *text;
-	const char *target; /* The name of what it refers to, or NULL. */
-	const char *inlined; /* Only if it has samples; or NULL. */
+	const char *target; /* The name of the address that it refers to, or NULL. */
+	/* The chain of inlined calls, if the instruction has samples; or NULL. */
+	const char *inlined;
 	bool is_jumped_to;
-	uint64_t inside; /* Its samples that were not at its first byte. */
+	uint64_t inside; /* Samples whose address was not the instruction's first byte. */
 	struct line line; /* With the amounts of this instruction alone. */
 };
 
@@ -53,10 +54,11 @@ struct annotated {
 	GPtrArray *hits; /* By rising offset. */
 
 	const struct symbol_file *code_file, *dwarf_file; /* Each may be NULL. */
-	uint64_t address, bias; /* As the files have it, and what the image adds to that. */
+	uint64_t address, bias; /* The address in the files, and what the image adds to it. */
 	struct line first_line;
 	GArray *instructions;
-	GArray *lines; /* Those with samples: its own file's first, and the unknown one last. */
+	/* The lines with samples: the function's own file first, and the unknown line last. */
+	GArray *lines;
 };
 
 struct annotation {
@@ -66,8 +68,8 @@ struct annotation {
 	GArray *cpus;
 	GPtrArray *functions; /* The hottest first. */
 	size_t omitted;
-	uint64_t unresolved; /* Selected samples in no function; idle ones are not. */
-	GPtrArray *warnings; /* The report's too. */
+	uint64_t unresolved; /* Selected samples that are in no function, not counting idle ones. */
+	GPtrArray *warnings; /* Including the account's. */
 
 	struct sources *sources;
 	GHashTable *codes, *line_tables; /* By file. */
@@ -81,11 +83,11 @@ void annotation_destroy(struct annotation *annotation);
 typedef struct annotation Annotation;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Annotation, annotation_destroy)
 
-/* The steps of the above. */
+/* Steps of annotation_create(). */
 void list_function(struct annotation *annotation, struct annotated *function);
 bool check_annotation(struct annotation *annotation, GError **error);
 
-/* Makes *@sum if it is NULL. */
+/* Allocates *@sum if it is NULL. */
 static inline void add_amounts(const struct annotation *annotation, struct amount **sum,
 			       const struct amount *amounts)
 {

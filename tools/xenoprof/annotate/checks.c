@@ -6,11 +6,11 @@
 
 #define warn(annotation, ...) g_ptr_array_add((annotation)->warnings, g_strdup_printf(__VA_ARGS__))
 
-enum trouble { NO_CODE, NOT_IN_FILE, NO_LINES, NO_TEXT, NEWER_TEXT, PATCHED, NR_TROUBLES };
+enum problem { NO_CODE, NOT_IN_FILE, NO_LINES, NO_TEXT, NEWER_TEXT, PATCHED, NR_PROBLEMS };
 
 static const struct {
 	const char *cause, *remedy;
-} troubles[NR_TROUBLES] = {
+} problems[NR_PROBLEMS] = {
 	[NO_CODE] = { "no file with the code of",
 		      "name it with --symbol-path, --sysroot, --vmlinux or --xen" },
 	[NOT_IN_FILE] = { "the file lacks the code, or there is over 1 MiB of it, for",
@@ -18,7 +18,7 @@ static const struct {
 	[NO_LINES] = { "no source lines for",
 		       "name files with DWARF, with --symbol-path, --sysroot, --vmlinux or --xen" },
 	[NO_TEXT] = { "no source text for", "name the directory of the sources" },
-	[NEWER_TEXT] = { "the text may not be what was compiled, as it is newer, for",
+	[NEWER_TEXT] = { "the source is newer than the build, and may not be what was compiled, for",
 			 "compare it with the build's" },
 	[PATCHED] = { "samples lie inside instructions of",
 		      "the code that ran was patched, or is not the file's" },
@@ -31,20 +31,20 @@ static void note(GPtrArray *names, const char *name)
 		g_ptr_array_add(names, (void *)name);
 }
 
-static char *describe(enum trouble trouble, const GPtrArray *names)
+static char *describe(enum problem problem, const GPtrArray *names)
 {
-	GString *text = g_string_new(troubles[trouble].cause);
+	GString *text = g_string_new(problems[problem].cause);
 
 	for (size_t i = 0; i < MIN(names->len, MAX_NAMES); i++)
 		g_string_append_printf(text, "%s %s", i ? "," : "", (const char *)names->pdata[i]);
 	g_string_append_printf(text, "%s; %s", names->len > MAX_NAMES ? " and more" : "",
-			       troubles[trouble].remedy);
+			       problems[problem].remedy);
 	return g_string_free(text, false);
 }
 
-/* Returns whether it has what was asked for. */
-static bool inspect(const struct annotation *annotation, const struct annotated *function,
-		    GPtrArray **found)
+/* Returns whether the function has the code, or the lines, that were asked for. */
+static bool find_problems(const struct annotation *annotation, const struct annotated *function,
+			  GPtrArray **found)
 {
 	const struct annotate_options *options = annotation->options;
 	bool has_code = instruction_at(function, 0)->bytes, has_lines = line_at(function, 0)->file;
@@ -91,8 +91,8 @@ bool check_annotation(struct annotation *annotation, GError **error)
 	const GPtrArray *inherited = annotation->account->warnings;
 	const struct finder *finder = annotation->account->options->symbols->finder;
 	g_autoptr(GPtrArray) unread = g_ptr_array_new_with_free_func(g_free);
-	enum trouble fatal = NO_LINES;
-	GPtrArray *found[NR_TROUBLES];
+	enum problem fatal = NO_LINES;
+	GPtrArray *found[NR_PROBLEMS];
 	bool has_any = false;
 
 	if (!annotation->functions->len)
@@ -102,22 +102,22 @@ bool check_annotation(struct annotation *annotation, GError **error)
 	add_finder_warnings(annotation->warnings, finder);
 	add_finder_warnings(unread, finder);
 
-	for (enum trouble trouble = 0; trouble < NR_TROUBLES; trouble++)
-		found[trouble] = g_ptr_array_new();
+	for (enum problem problem = 0; problem < NR_PROBLEMS; problem++)
+		found[problem] = g_ptr_array_new();
 	for (size_t i = 0; i < annotation->functions->len; i++)
-		has_any |= inspect(annotation, annotation->functions->pdata[i], found);
+		has_any |= find_problems(annotation, annotation->functions->pdata[i], found);
 	if (annotation->options->with_code)
 		fatal = found[NO_CODE]->len ? NO_CODE : NOT_IN_FILE;
 
-	for (enum trouble trouble = 0; trouble < NR_TROUBLES; trouble++) {
-		g_autoptr(GPtrArray) names = found[trouble];
-		g_autofree char *text = names->len ? describe(trouble, names) : NULL;
+	for (enum problem problem = 0; problem < NR_PROBLEMS; problem++) {
+		g_autoptr(GPtrArray) names = found[problem];
+		g_autofree char *text = names->len ? describe(problem, names) : NULL;
 
-		if (text && !has_any && trouble == fatal && trouble == NO_LINES && unread->len)
+		if (text && !has_any && problem == fatal && problem == NO_LINES && unread->len)
 			set_error(error, ERROR_FAILED, "%s", (const char *)unread->pdata[0]);
-		else if (text && !has_any && trouble == fatal)
+		else if (text && !has_any && problem == fatal)
 			set_error(error, ERROR_FAILED, "%s", text);
-		else if (text && trouble == NO_TEXT)
+		else if (text && problem == NO_TEXT)
 			warn(annotation, "%s with %s", text, annotation->options->search_option);
 		else if (text)
 			warn(annotation, "%s", text);

@@ -10,19 +10,19 @@
 struct code *code_open(const struct symbol_file *file);
 void code_close(struct code *code);
 
-/* From @address to the end of its section; empty if there is no code. */
+/* The bytes from @address to the end of its section; empty if there is no code. */
 struct cursor code_at(const struct code *code, uint64_t address);
 
-/* What a module's loader will fill in. */
+/* A relocation, which a module's loader will fill in. */
 struct reference {
 	uint64_t place;
 	const char *name; /* Of a symbol, or else of a section. */
 	uint64_t addend;
-	uint64_t base; /* Where that lies in the module's code, or NOT_LOADED. */
+	uint64_t base; /* The symbol's offset in the module's code, or NOT_LOADED. */
 	bool is_relative;
 };
 
-/* The first in the @size bytes at @address, or NULL. */
+/* Returns the first relocation in the @size bytes at @address, or NULL. */
 const struct reference *find_reference(const struct code *code, uint64_t address, size_t size);
 
 #endif

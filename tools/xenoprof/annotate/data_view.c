@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* An annotation for programs and spreadsheets.  Its fields are a promise: add, but never change. */
+/* An annotation as JSON or CSV.  The fields are a stable interface: add, but never change. */
 #include <math.h>
 
 #include "annotate/annotation.h"
@@ -149,13 +149,13 @@ static void write_field(FILE *out, const char *text)
 	fprintf(out, "%s,", safe);
 }
 
-/* With one event and no CPUs, these would only repeat the samples. */
+/* With one event and no CPU columns, an extra column would only repeat the samples. */
 static size_t extra_columns(const struct annotation *annotation)
 {
 	return annotation->nr_columns > 1 ? annotation->nr_columns : 0;
 }
 
-/* @instruction is NULL for a row of a line. */
+/* @instruction is NULL in the row of a source line. */
 static void write_row(FILE *out, const struct annotation *annotation,
 		      const struct annotated *function, const struct instruction *instruction,
 		      const struct line *line)

@@ -40,8 +40,8 @@ void decoder_destroy(struct decoder *decoder)
 }
 
 /*
- * System instructions that are newer than Zydis, such as WRMSRNS and ERETU, are all in
- * one group and have no operand.  Skipping them whole keeps the rest in step.
+ * System instructions that are newer than Zydis, such as WRMSRNS and ERETU, are all in one opcode
+ * group and have no operand.  Skipping them whole keeps the decoder in step.
  */
 static size_t unknown_size(struct cursor bytes)
 {
@@ -54,7 +54,7 @@ static size_t unknown_size(struct cursor bytes)
 	return 1;
 }
 
-/* Zydis does not mark these in AT&T's syntax, where they would read as direct. */
+/* In AT&T syntax Zydis omits the '*' of indirect calls and jumps, which then read as direct. */
 static void mark_indirect(char *text, size_t room)
 {
 	char *operand = strrchr(text, ' ');

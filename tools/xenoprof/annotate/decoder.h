@@ -13,7 +13,7 @@ struct decoded {
 	size_t size;
 	char text[256];
 	bool is_branch, has_target; /* A branch's target ends the text. */
-	uint64_t target; /* Also of an operand that is relative to the instruction. */
+	uint64_t target; /* Also set for a RIP-relative operand. */
 };
 
 struct decoder *decoder_create(enum assembly_syntax syntax, bool is_32bit);
@@ -21,7 +21,7 @@ void decoder_destroy(struct decoder *decoder);
 typedef struct decoder Decoder;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decoder, decoder_destroy)
 
-/* @bytes is not empty.  What is no instruction is taken too, as "(bad)". */
+/* @bytes must not be empty.  Invalid bytes are decoded as "(bad)". */
 void decode_instruction(const struct decoder *decoder, struct cursor bytes, uint64_t address,
 			struct decoded *ret);
 

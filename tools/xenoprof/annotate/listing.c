@@ -8,9 +8,9 @@ struct listing {
 	struct annotation *annotation;
 	struct annotated *function;
 	const struct kernel_facts *facts;
-	const struct code *code; /* Like the next, NULL if there is no such file. */
+	const struct code *code; /* code and lines are each NULL if no file has them. */
 	struct line_table *lines;
-	uint64_t lines_address; /* Of the function. */
+	uint64_t lines_address; /* The function's address in the file with the DWARF. */
 };
 
 static struct finder *finder_of(const struct listing *listing)

@@ -94,7 +94,7 @@ static bool try_below(const struct attempt *attempt, const char *root, const cha
 	return true;
 }
 
-/* The rest of @path, from its slash on, or NULL. */
+/* The part of @path below @directory, with its leading slash, or NULL. */
 static const char *path_below(const char *directory, const char *path)
 {
 	g_autofree char *root = g_canonicalize_filename(directory, "/");
@@ -122,7 +122,7 @@ static bool try_directories(const struct attempt *attempt)
 	return false;
 }
 
-/* An archive can claim any path for its files, so see that this one really lies there. */
+/* An archive can claim any path for its files, so check that the file really is at its path. */
 static char *own_directory(const struct symbol_file *file)
 {
 	g_autoptr(GBytes) bytes = g_file_test(file->path, G_FILE_TEST_IS_REGULAR) ?
@@ -163,7 +163,7 @@ static void read_source(const struct attempt *attempt, const char *sysroot)
 		try_where_it_was(attempt);
 }
 
-/* With no "..".  A build that hid its directory leaves a relative one. */
+/* The result has no "..".  It is relative if the build hid its directory. */
 static char *whole_path(const struct source_place *place)
 {
 	g_autofree char *joined = g_build_filename(*place->name == '/' ? "" :

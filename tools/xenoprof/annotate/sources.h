@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The text of source files.  Their paths come from DWARF, and so from whoever built the
- * code.  So a file is read only if it is named like source, and only below a few roots.
+ * The text of source files.  Their paths come from DWARF, and so from whoever built the code.  A
+ * file is therefore read only if it has a source suffix, and lies below one of a few roots.
  */
 #ifndef XENOPROF_ANNOTATE_SOURCES_H
 #define XENOPROF_ANNOTATE_SOURCES_H
@@ -13,15 +13,15 @@
 
 struct source_file {
 	char *name; /* Short, as the report has it. */
-	char *path; /* Whole, as it was when it was compiled. */
-	char *found_at; /* Like the next, NULL if it was not read. */
-	GPtrArray *lines; /* Without their ends, and not escaped. */
-	bool is_newer; /* Than the file with the DWARF. */
+	char *path; /* The full path at compile time. */
+	char *found_at; /* found_at and lines are NULL if the file was not read. */
+	GPtrArray *lines; /* Without line endings, and not escaped. */
+	bool is_newer; /* The source is newer than the file with the DWARF. */
 };
 
 struct source_search {
-	char *const *directories; /* To look below; may be NULL, like the next. */
-	char *const *prefixes; /* If given, only these are taken off a path. */
+	char *const *directories; /* The directories to search below, or NULL. */
+	char *const *prefixes; /* If not NULL, only these prefixes are stripped from a path. */
 	bool reads_nothing;
 };
 
@@ -33,7 +33,7 @@ void sources_destroy(struct sources *sources);
 const struct source_file *find_source(struct sources *sources, const struct source_place *place,
 				      const struct symbol_file *dwarf, const char *sysroot);
 
-/* NULL if it is not known. */
+/* NULL if the line's text is unknown. */
 static inline const char *source_text(const struct source_file *file, int number)
 {
 	return file->lines && number > 0 && (size_t)number <= file->lines->len ?
@@ -41,7 +41,9 @@ static inline const char *source_text(const struct source_file *file, int number
 		       NULL;
 }
 
-/* With blanks for its tabs, which a terminal would set by the columns before the text. */
+/*
+ * Replaces tabs with spaces, since a terminal's tab stops would count the columns before the text.
+ */
 char *expand_tabs(const char *text);
 
 #endif

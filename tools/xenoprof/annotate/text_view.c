@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* An annotation for people. */
+/* An annotation as text. */
 #include "annotate/annotation.h"
 #include "report/shorten.h"
 #include "report/table.h"
@@ -14,11 +14,11 @@ struct page {
 	const struct annotated *function;
 	struct text_style style;
 	struct table *table;
-	size_t name_width; /* For a function's name among other words. */
-	size_t text_columns; /* Those after the counts. */
+	size_t name_width; /* The most columns for a function's name inside a line. */
+	size_t text_columns; /* The number of columns after the counts. */
 };
 
-static char *fitted_name(const struct page *page, const char *name)
+static char *shortened_name(const struct page *page, const char *name)
 {
 	g_autofree char *safe = escape_for_terminal(name);
 
@@ -43,7 +43,7 @@ static void write_legend(const struct page *page)
 	print_prose(out, "Samples   how many there are%s%s, on all CPUs together",
 		    event_count(page) > 1 ? " of " : "", event_count(page) > 1 ? event : "");
 	if (annotation->cpus->len)
-		print_prose(out, "cpuN      those on that CPU");
+		print_prose(out, "cpuN      the samples on that CPU");
 	if (!annotation->options->with_code)
 		return;
 	print_prose(out, "Address   as the file has it; > is jumped to, ! has samples inside it");
@@ -57,7 +57,7 @@ static void write_title(const struct page *page)
 {
 	const struct annotated *function = page->function;
 	const struct symbol_file *code = function->code_file, *dwarf = function->dwarf_file;
-	g_autofree char *name = fitted_name(page, function->name);
+	g_autofree char *name = shortened_name(page, function->name);
 
 	fputs(page->style.colour ? "\n\033[" STYLE_BOLD "m" : "\n", page->out);
 	print_prose(page->out, "%s in %s (%s%s%s): %" PRIu64 " samples, %.2f%% of all", name,
@@ -130,7 +130,7 @@ static void add_remark(const struct page *page, const char *style, const char *t
 	table_style(page->table, style);
 }
 
-/* Above the instructions from @first on that belong to one line. */
+/* Adds the source line above its instructions, which begin at index @first. */
 static void add_line_heading(const struct page *page, size_t first)
 {
 	const struct annotated *function = page->function;
@@ -149,7 +149,7 @@ static void add_line_heading(const struct page *page, size_t first)
 		text = g_strchug(expand_tabs(source_text(line->file, line->number) ?: ""));
 	}
 	if (inlined) {
-		g_autofree char *name = fitted_name(page, inlined);
+		g_autofree char *name = shortened_name(page, inlined);
 
 		g_string_append_printf(heading, " (%s)", name);
 	}
@@ -162,7 +162,7 @@ static void add_instruction(const struct page *page, const struct instruction *i
 {
 	const char *mark = instruction->inside ? "!" : instruction->is_jumped_to ? ">" : " ";
 	g_autofree char *target =
-		instruction->target ? fitted_name(page, instruction->target) : NULL;
+		instruction->target ? shortened_name(page, instruction->target) : NULL;
 
 	add_counts(page, instruction->line.amounts);
 	table_cell(page->table, "%" PRIx64, page->function->address + instruction->offset);
@@ -176,7 +176,7 @@ static void add_instruction(const struct page *page, const struct instruction *i
 		   target ? " <" : "", target ?: "", target ? ">" : "");
 }
 
-/* For each instruction, whether one with samples is near. */
+/* For each instruction, whether it is within @context of an instruction with samples. */
 static bool *find_shown(const struct annotated *function, size_t context)
 {
 	size_t count = function->instructions->len, done = 0;
@@ -200,10 +200,10 @@ static void add_instructions(struct page *page)
 	table_column(page->table, "Address", ALIGN_RIGHT);
 	if (page->style.with_bytes) {
 		table_column(page->table, "Bytes", ALIGN_LEFT);
-		table_fit(page->table, FIT_WHOLE);
+		table_overflow(page->table, OVERFLOW_KEEP);
 	}
 	table_column(page->table, "Code", ALIGN_LEFT);
-	table_fit(page->table, FIT_WRAP);
+	table_overflow(page->table, OVERFLOW_WRAP);
 	page->text_columns = 2 + page->style.with_bytes;
 
 	for (size_t i = 0; i < function->instructions->len; i++) {
@@ -233,7 +233,10 @@ static void add_line(const struct page *page, const struct source_file *file, in
 	table_cell(page->table, "%s", text);
 }
 
-/* The lines around the one at @i that are not yet shown.  Returns the last one's number. */
+/*
+ * Adds line @i, and its context after line number @done.  Returns the last number that was added,
+ * or 0 at the end of a file.
+ */
 static int64_t add_line_in_context(const struct page *page, size_t i, int64_t done)
 {
 	const struct annotated *function = page->function;
@@ -261,7 +264,7 @@ static void add_lines(struct page *page)
 
 	table_column(page->table, "Line", ALIGN_LEFT);
 	table_column(page->table, "Source", ALIGN_LEFT);
-	table_fit(page->table, FIT_WRAP);
+	table_overflow(page->table, OVERFLOW_WRAP);
 	page->text_columns = 2;
 	for (size_t i = 0; i < page->function->lines->len; i++) {
 		const struct line *line = line_at(page->function, i);

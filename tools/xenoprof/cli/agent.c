@@ -7,12 +7,12 @@
 #include "util/file.h"
 #include "util/machine.h"
 
-/* It has little to do, but must do it before short processes and their files are gone. */
+/* The agent has little to do, but must do it before short processes and their files are gone. */
 #define NICENESS (-10)
 
 static const struct poptOption options[] = { IGNORED_SESSION_OPTIONS, LAST_OPTIONS };
 
-static void tell(G_GNUC_UNUSED struct agent_listener *listener, const char *text)
+static void print_agent_message(G_GNUC_UNUSED struct agent_listener *listener, const char *text)
 {
 	print_message("%s", text);
 }
@@ -27,5 +27,5 @@ bool command_agent(const char **argv, GError **error)
 		return fail(error, "this machine is not running on Xen; run the agent in a guest");
 	setpriority(PRIO_PROCESS, 0, NICENESS);
 	signals = catch_signals();
-	return agent_run(signals, &(struct agent_listener){ tell }, error);
+	return agent_run(signals, &(struct agent_listener){ print_agent_message }, error);
 }

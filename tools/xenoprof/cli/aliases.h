@@ -5,7 +5,7 @@
 
 #include "cli/cli.h"
 
-/* The build for guests lacks them. */
+/* Weak, because the build for guests lacks these commands. */
 __attribute__((weak)) command_fn command_opannotate, command_oparchive, command_opcontrol,
 	command_ophelp, command_opreport;
 

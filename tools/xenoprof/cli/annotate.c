@@ -2,7 +2,7 @@
 #include "annotate/annotation.h"
 #include "cli/filter.h"
 #include "util/text.h"
-#include "cli/patience.h"
+#include "cli/progress_display.h"
 
 #define DEFAULT_FUNCTIONS 5
 #define DEFAULT_LINE_CONTEXT 3
@@ -42,7 +42,7 @@ static bool read_source_path(char ***directories_ret, GError **error)
 	for (char **directory = *directories_ret; *directory; directory++)
 		if (!g_file_test(*directory, G_FILE_TEST_IS_DIR))
 			return fail(error,
-				    "\"%s\" of --source-path is no directory; check the path",
+				    "\"%s\" of --source-path is not a directory; check the path",
 				    *directory);
 	return true;
 }
@@ -88,7 +88,7 @@ static bool read_options(struct annotate_options *settings, struct text_style *s
 	return true;
 }
 
-/* Among several names, a mistyped one would go unnoticed. */
+/* Among several names, a mistyped name would otherwise go unnoticed. */
 static void warn_of_unmatched(struct annotation *annotation, char *const *patterns)
 {
 	for (; patterns && *patterns && !annotation->omitted; patterns++) {
@@ -120,7 +120,7 @@ bool command_annotate(const char **argv, GError **error)
 	struct text_style style;
 	enum format format;
 
-	attend_to_user(true);
+	start_progress_display(true);
 	if (!parse_arguments(argv, syntax, &names, error) ||
 	    !parse_format(format_text, &format, error) || !read_filter(&filter, error))
 		return false;

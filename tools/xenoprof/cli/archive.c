@@ -2,7 +2,7 @@
 #include "export/archive.h"
 
 #include "cli/cli.h"
-#include "cli/patience.h"
+#include "cli/progress_display.h"
 
 static char *output;
 
@@ -39,7 +39,7 @@ bool command_archive(const char **argv, GError **error)
 	g_auto(GStrv) operands = NULL;
 	const char *path;
 
-	attend_to_user(true);
+	start_progress_display(true);
 	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...] -o FILE", 0, 1 },
 			     &operands, error))
 		return false;

@@ -37,7 +37,8 @@ int catch_signals(void)
 	sigemptyset(&caught);
 	sigaddset(&caught, SIGINT);
 	sigaddset(&caught, SIGTERM);
-	if (sigaction(SIGHUP, NULL, &hangup) || hangup.sa_handler != SIG_IGN) /* As under nohup. */
+	/* Under nohup, SIGHUP stays ignored. */
+	if (sigaction(SIGHUP, NULL, &hangup) || hangup.sa_handler != SIG_IGN)
 		sigaddset(&caught, SIGHUP);
 	sigaction(SIGCHLD, &only_exits, NULL);
 	signal(SIGPIPE, SIG_IGN);

@@ -22,10 +22,10 @@ bool read_duration(char *const *command, double *seconds_ret, GError **error);
  * is made. */
 int catch_signals(void);
 
-/* From now on, that descriptor is also readable once the child has ended. */
+/* From now on, @signal_fd also becomes readable when the child ends. */
 bool spawn_child(char *const *command, int signal_fd, pid_t *pid_ret, GError **error);
 
-/* The measurement is good however the command fared, so its failure is only a warning. */
+/* The measurement is valid even if the command failed, so a failure is only a warning. */
 void reap_child(const char *name, pid_t pid);
 
 #endif

@@ -11,7 +11,7 @@
 
 typedef bool command_fn(const char **argv, GError **error);
 
-/* The build for guests lacks those that need Xen's libraries. */
+/* Weak, because the build for guests lacks the commands that need Xen's libraries. */
 __attribute__((weak)) command_fn command_start, command_record, command_stop, command_dump,
 	command_status;
 __attribute__((weak)) command_fn command_stat, command_list, command_doctor;
@@ -22,7 +22,7 @@ command_fn command_agent, command_guest_record;
 command_fn command_report, command_script, command_import, command_symbols, command_archive;
 command_fn command_export;
 
-/* It lacks Zydis too, which has no static archive. */
+/* The build for guests lacks Zydis too, which has no static archive. */
 __attribute__((weak)) command_fn command_annotate;
 command_fn command_diff;
 
@@ -32,7 +32,7 @@ extern struct poptOption session_options[], symbol_options[], window_options[];
 	{                                                                             \
 		NULL, 0, POPT_ARG_INCLUDE_TABLE, session_options, 0, "Session:", NULL \
 	}
-/* Scripts pass them to every command. */
+/* Scripts pass the session options to every command. */
 #define IGNORED_SESSION_OPTIONS                                      \
 	{                                                            \
 		NULL, 0, POPT_ARG_INCLUDE_TABLE, session_options, 0, \
@@ -57,16 +57,19 @@ struct syntax {
 /* For --help, if the command has an example. */
 extern const char *example_arguments;
 
-/* @operands_ret may be NULL if there can be none. */
+/* @operands_ret may be NULL if the command takes no operands. */
 bool parse_arguments(const char **argv, struct syntax syntax, char ***operands_ret, GError **error);
 
-/* From what the shared options said. */
+/* From --session-dir and --session, or their defaults. */
 struct session_name chosen_session(void);
 
-/* The same, but with no name unless the user gave one, so that a rotation's may serve. */
+/*
+ * Like chosen_session(), but the name is NULL unless the user gave one, so that the reader can fall
+ * back to a rotation.
+ */
 struct session_name session_to_read(void);
 
-/* Where an edge has no text, --since or --until gives it. */
+/* If @since or @until has no text, the option --since or --until is used. */
 bool read_window(struct moment_text since, struct moment_text until, struct window *window_ret,
 		 GError **error);
 
@@ -74,10 +77,12 @@ extern struct symbol_arguments symbol_arguments;
 
 struct symbol_choices *load_symbol_choices(bool may_download, GError **error);
 
-/* Only where to look, without the files that were named. */
+/* Loads only the search path, without the files that were named. */
 struct symbol_choices *load_symbol_search(GError **error);
 
-/* With its symbols in place.  The caller owns @choices_ret, also on failure. */
+/*
+ * Opens the session and applies the symbol options.  The caller owns @choices_ret, also on failure.
+ */
 struct session *open_chosen_session(struct symbol_choices **choices_ret, GError **error);
 
 /* Joins the lists of an option that can be repeated.  NULL stays NULL. */
@@ -88,10 +93,10 @@ bool parse_number(const char *option, const char *text, double min, double max, 
 
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV };
 
-/* NULL is text. */
-/* A command line that reports on the session and the window that this one chose. */
+/* An "xenoprof report" command line for the session and the window that this command chose. */
 char *report_command_again(bool with_window);
 
+/* A NULL @text means FORMAT_TEXT. */
 bool parse_format(const char *text, enum format *format_ret, GError **error);
 
 /* For standard output. */

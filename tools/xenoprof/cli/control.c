@@ -2,13 +2,13 @@
 /* stop, dump and status: one request each to the recorder. */
 #include "subscriber/control.h"
 
-#include "cli/patience.h"
+#include "cli/progress_display.h"
 #include "cli/recording.h"
 #include "util/text.h"
 
 static char *format;
 
-/* A host has one recording by "start", so the session's options are accepted and not needed. */
+/* A host has at most one recording by "start", so the session options are accepted but ignored. */
 static const struct poptOption plain_options[] = { IGNORED_SESSION_OPTIONS, LAST_OPTIONS };
 static const struct poptOption status_options[] = { { "format", 0, POPT_ARG_STRING, &format, 0,
 						      "text or json", "FORMAT" },
@@ -45,7 +45,7 @@ static bool write_out(const char **argv, enum packet_type type, GError **error)
 {
 	json_auto_t *status = NULL;
 
-	attend_to_user(true);
+	start_progress_display(true);
 	if (!(status = ask(argv, type, error)))
 		return false;
 	if (!is_of_recording(status))
@@ -114,7 +114,7 @@ static void print_status(const json_t *status)
 	print_status_warnings(status);
 }
 
-/* A failure in the background has had no other way to reach the user. */
+/* A recording that failed in the background has no other way to report its error. */
 static bool check_no_failure(const json_t *status, GError **error)
 {
 	const json_t *died = json_object_get(status, "died");

@@ -8,7 +8,7 @@
 #include "export/output.h"
 #include "session/binaries.h"
 #include "util/text.h"
-#include "cli/patience.h"
+#include "cli/progress_display.h"
 
 #define DEFAULT_TEXT_ROWS 40
 #define DEFAULT_ALPHA 0.01
@@ -17,15 +17,15 @@ static char *by_text, *format_text, *threshold_text, *limit_text, *alpha_text, *
 static char *since_texts[NR_SIDES], *until_texts[NR_SIDES];
 static int relative, only_significant;
 
-static struct poptOption side_options[] = {
-	{ "old-since", 0, POPT_ARG_STRING, &since_texts[OLD], 0,
-	  "in the place of --since, for the old side", "MOMENT" },
-	{ "old-until", 0, POPT_ARG_STRING, &until_texts[OLD], 0, "likewise", "MOMENT" },
-	{ "new-since", 0, POPT_ARG_STRING, &since_texts[NEW], 0,
-	  "in the place of --since, for the new side", "MOMENT" },
-	{ "new-until", 0, POPT_ARG_STRING, &until_texts[NEW], 0, "likewise", "MOMENT" },
-	POPT_TABLEEND
-};
+static struct poptOption side_options[] = { { "old-since", 0, POPT_ARG_STRING, &since_texts[OLD], 0,
+					      "like --since, for the old side only", "MOMENT" },
+					    { "old-until", 0, POPT_ARG_STRING, &until_texts[OLD], 0,
+					      "like --until, for the old side only", "MOMENT" },
+					    { "new-since", 0, POPT_ARG_STRING, &since_texts[NEW], 0,
+					      "like --since, for the new side only", "MOMENT" },
+					    { "new-until", 0, POPT_ARG_STRING, &until_texts[NEW], 0,
+					      "like --until, for the new side only", "MOMENT" },
+					    POPT_TABLEEND };
 
 static const struct poptOption options[] = {
 	{ "by", 0, POPT_ARG_STRING, &by_text, 0,
@@ -33,7 +33,9 @@ static const struct poptOption options[] = {
 	{ "relative", 0, POPT_ARG_NONE, &relative, 0,
 	  "compare shares of the samples that pass the filters, not of all", NULL },
 	{ "alpha", 0, POPT_ARG_STRING, &alpha_text, 0,
-	  "the accepted chance of any false mark (" G_STRINGIFY(DEFAULT_ALPHA) ")", "CHANCE" },
+	  "the accepted chance that any row is falsely marked as significant (" G_STRINGIFY(
+		  DEFAULT_ALPHA) ")",
+	  "CHANCE" },
 	{ "significant", 0, POPT_ARG_NONE, &only_significant, 0,
 	  "leave out changes that are within the noise", NULL },
 	{ "threshold", 't', POPT_ARG_STRING, &threshold_text, 0, "leave out smaller changes",
@@ -51,7 +53,7 @@ static const struct poptOption options[] = {
 	LAST_OPTIONS
 };
 
-/* Each has a finder of its own, since an archive supplies files only for itself. */
+/* Each side has its own finder, since an archive supplies files only for itself. */
 typedef struct {
 	struct filter filter;
 	struct account_options options;
@@ -75,17 +77,17 @@ static bool is_page(void)
 	return format_text && !g_ascii_strcasecmp(format_text, "html");
 }
 
-/* A page has all rows, as JSON does. */
+/* HTML shows all rows, as JSON does. */
 static bool read_format(enum format *format_ret, GError **error)
 {
 	if (!parse_format(is_page() ? "json" : format_text, format_ret, NULL))
 		return fail_usage(error, "no format \"%s\"; choose text, json, csv or html",
 				  format_text);
 	if (page_path && !is_page())
-		return fail_usage(error,
-				  "-o is for a page; give --format html, or redirect the output");
+		return fail_usage(
+			error, "-o is only for HTML; give --format html, or redirect the output");
 	if (is_page() && (page_path ? !*page_path : isatty(STDOUT_FILENO)))
-		return fail_usage(error, "a page needs a name; write -o FILE");
+		return fail_usage(error, "the HTML page needs a name; write -o FILE");
 	return true;
 }
 
@@ -94,8 +96,8 @@ static bool write_page(const struct diff *diff, GError **error)
 	g_autoptr(Output) output = NULL;
 
 	if (page_path && strcmp(page_path, "-") &&
-	    (!output_spares_session(page_path, diff->sides[OLD].account->session, error) ||
-	     !output_spares_session(page_path, diff->sides[NEW].account->session, error) ||
+	    (!check_output_is_not_session(page_path, diff->sides[OLD].account->session, error) ||
+	     !check_output_is_not_session(page_path, diff->sides[NEW].account->session, error) ||
 	     !(output = output_create(page_path, error))))
 		return false;
 	write_diff_html(output ? output->stream : stdout, diff);
@@ -172,7 +174,7 @@ static bool has_domain(const Input *input, const char *spec)
 	return found;
 }
 
-/* A domain that came or went is a change to show, and no mistake. */
+/* A domain that only one session has is a change to show, and not an error. */
 static void drop_domains_of_other(Input *input, const Input *other)
 {
 	GArray *kernels = input->choices->kernels, *sysroots = input->choices->sysroots;
@@ -225,7 +227,7 @@ bool command_diff(const char **argv, GError **error)
 	g_autoptr(Diff) diff = NULL;
 	enum format format;
 
-	attend_to_user(true);
+	start_progress_display(true);
 	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...] [OLD [NEW]]", 0, 2 },
 			     &operands, error) ||
 	    !read_format(&format, error) || !read_options(&settings, format, error) ||

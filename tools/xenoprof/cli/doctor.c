@@ -17,7 +17,7 @@ static void print_check(const char *verdict, const char *title, const char *find
 	fflush(stdout);
 }
 
-static void judge(enum verdict verdict, const char *title, char **finding)
+static void print_trial(enum verdict verdict, const char *title, char **finding)
 {
 	static const char *const words[] = {
 		[TRIAL_PASSED] = "ok", [TRIAL_FAILED] = "FAILED", [TRIAL_PUT_OFF] = "busy"
@@ -44,14 +44,14 @@ static void check_counters(struct host *host, const struct xenoprof2_pmu *pmu, c
 	}
 
 	finding = g_strdup_printf("%s, %u bits, %s", driver, pmu->width, capacity);
-	judge(TRIAL_PASSED, "driver", &finding);
+	print_trial(TRIAL_PASSED, "driver", &finding);
 	if (pmu_check_private(pmu, &reason))
 		print_check("ok", "isolation", "no guest can read the counters");
 	else
 		print_check("absent", "isolation", reason->message);
-	judge(try_split(host, source, &finding), source, &finding);
+	print_trial(try_split(host, source, &finding), source, &finding);
 	if (pmu->general_free + (pmu->fixed_free >> 1 & 1) >= 2)
-		judge(try_two_counters(host, source, &finding), "two counters", &finding);
+		print_trial(try_two_counters(host, source, &finding), "two counters", &finding);
 	else
 		print_check("absent", "two counters", "only one is free");
 }
@@ -75,13 +75,13 @@ static void check_source(struct host *host, const struct survey *survey,
 	else if (source->absence)
 		print_check("absent", source->name, source->absence);
 	else if (source->capabilities >> SEES_OWN_VCPU & 1)
-		judge(try_split(host, source->name, &finding), source->name, &finding);
+		print_trial(try_split(host, source->name, &finding), source->name, &finding);
 	else
-		judge(try_polling(host, &finding), source->name, &finding);
+		print_trial(try_polling(host, &finding), source->name, &finding);
 }
 
-/* Which way this host is profiled, and the step to a better one. */
-static void print_way(struct host *host, const struct survey *survey)
+/* Prints how this host is profiled, and how to get more features. */
+static void print_profiler_kind(struct host *host, const struct survey *survey)
 {
 	const struct xenoprof2_pmu *pmu = &survey->pmu;
 	g_autofree char *payload = live_patch_find(host), *finding = NULL;
@@ -100,7 +100,7 @@ static void print_way(struct host *host, const struct survey *survey)
 		print_check("ok", "way", finding);
 		print_check(
 			"absent", "built in",
-			"so no \"stat\", and counters only on request; for those, install xenoprof-hypervisor and reboot into it");
+			"so no \"stat\", and counters only on request; for both, install xenoprof-hypervisor and reboot into it");
 		g_free(finding);
 	}
 	finding = g_strdup_printf("CPUs of family 0x%x, model 0x%x, at %u MHz", pmu->family,
@@ -116,14 +116,14 @@ static void check_host(struct host *host, const struct survey *survey)
 	char *finding;
 
 	profiler_get_info(host, &info, NULL);
-	print_way(host, survey);
+	print_profiler_kind(host, survey);
 	print_needs(needs);
 	for (size_t i = 0; i < survey->sources->len; i++)
 		check_source(host, survey,
 			     &g_array_index(survey->sources, struct surveyed_source, i));
 	if (pmu->state == XENOPROF2_PMU_USABLE && info.sources & 1 << XENOPROF2_SOURCE_METER)
-		judge(try_counting(pmu->general_free + (pmu->fixed_free & 1) >= 2, &finding),
-		      "stat", &finding);
+		print_trial(try_counting(pmu->general_free + (pmu->fixed_free & 1) >= 2, &finding),
+			    "stat", &finding);
 }
 
 static bool is_idle(void)
@@ -135,7 +135,7 @@ static bool is_idle(void)
 
 bool command_doctor(const char **argv, GError **error)
 {
-	g_autoptr(Connection) connection = NULL; /* It keeps one recorder for all the trials. */
+	g_autoptr(Connection) connection = NULL; /* Keeps one recorder running for all trials. */
 	g_autoptr(Survey) survey = NULL;
 	g_autoptr(Host) host = NULL;
 

@@ -18,11 +18,11 @@ static const struct poptOption options[] = {
 	{ "sort", 0, POPT_ARG_STRING, &sort_text, 0, "by count, time or mean (count)", "KEY" },
 	{ "format", 0, POPT_ARG_STRING, &format_text, 0, "text, json or csv", "FORMAT" },
 	{ "buffer-size", 0, POPT_ARG_STRING, &buffer_text, 0,
-	  "of each CPU's trace buffer, if Xen has none yet (1024)", "KIB" },
+	  "the size of each CPU's trace buffer, if Xen has none yet (1024)", "KIB" },
 	{ "input", 'i', POPT_ARG_STRING, &input, 0,
 	  "read a file that xentrace wrote, and not this host; - is standard input", "FILE" },
 	{ "tsc-mhz", 0, POPT_ARG_STRING, &mhz_text, 0,
-	  "the traced host's cpu_mhz, which a file does not tell", "MHZ" },
+	  "the traced host's cpu_mhz, which a trace file does not record", "MHZ" },
 	{ "extension", 0, POPT_ARG_STRING, &extension_text, 0,
 	  "name exits as svm or vmx does (whichever fits them)", "NAME" },
 	DURATION_OPTIONS,
@@ -101,7 +101,7 @@ bool command_exits(const char **argv, GError **error)
 		return false;
 	if (*command && g_file_test(*command, G_FILE_TEST_IS_REGULAR) &&
 	    !g_file_test(*command, G_FILE_TEST_IS_EXECUTABLE))
-		return fail_usage(error, "%s is no program; to read a trace, write --input %s",
+		return fail_usage(error, "%s is not a program; to read a trace, write --input %s",
 				  *command, *command);
 	if (!read_duration(command, &seconds, error))
 		return false;

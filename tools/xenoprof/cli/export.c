@@ -8,7 +8,7 @@
 #include "export/perf.h"
 #include "export/pprof.h"
 #include "util/text.h"
-#include "cli/patience.h"
+#include "cli/progress_display.h"
 #include "util/progress.h"
 
 #define FORMAT_CHOICES "html, folded, pprof or perf"
@@ -77,7 +77,7 @@ static unsigned int needed_details(enum export_format format)
 static bool write_export(struct output *output, enum export_format format,
 			 const struct account *account, GError **error)
 {
-	STEP(output || output_is_out_of_sight() ? "writing" : NULL, 0);
+	STEP(output || stdout_is_file() ? "writing" : NULL, 0);
 	g_autofree char *of_session = report_command_again(false),
 			*of_window = report_command_again(true);
 	FILE *out = output ? output->stream : stdout;
@@ -103,7 +103,7 @@ bool command_export(const char **argv, GError **error)
 	g_autoptr(Account) account = NULL;
 	enum export_format format;
 
-	attend_to_user(true);
+	start_progress_display(true);
 	if (!parse_arguments(
 		    argv, (struct syntax){ options, "--format FORMAT -o FILE [OPTION...]", 0, 0 },
 		    NULL, error) ||
@@ -111,7 +111,7 @@ bool command_export(const char **argv, GError **error)
 	    !read_depth(&settings.depth, error) ||
 	    !(session = open_chosen_session(&choices, error)))
 		return false;
-	if (!is_to_stdout() && (!output_spares_session(path, session, error) ||
+	if (!is_to_stdout() && (!check_output_is_not_session(path, session, error) ||
 				!(output = output_create(path, error))))
 		return false;
 

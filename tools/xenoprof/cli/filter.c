@@ -14,7 +14,7 @@ struct poptOption filter_options[] = {
 	{ "serves", 0, POPT_ARG_ARGV, &served_lists, 0, "only back-end work for these guests",
 	  "DOMAIN,..." },
 	{ "waiter", 0, POPT_ARG_ARGV, &waiter_lists, 0,
-	  "only what ran on a CPU that one of these waited for", "DOMAIN,..." },
+	  "only what ran on a CPU that one of these domains waited for", "DOMAIN,..." },
 	{ "mode", 0, POPT_ARG_ARGV, &mode_lists, 0, "only xen, kernel, user or idle", "MODE,..." },
 	{ "process", 0, POPT_ARG_ARGV, &process_lists, 0,
 	  "only processes of these names; * and ? are wildcards", "NAME,..." },

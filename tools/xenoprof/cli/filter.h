@@ -16,7 +16,7 @@ extern struct poptOption filter_options[];
 /* The caller clears @filter, also on failure. */
 bool read_filter(struct filter *filter, GError **error);
 
-/* Of --depth; 0 without it. */
+/* Reads --depth, which defaults to 0. */
 bool read_depth(unsigned int *depth_ret, GError **error);
 
 #endif

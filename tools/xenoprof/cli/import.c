@@ -2,7 +2,7 @@
 #include "import/import.h"
 
 #include "cli/cli.h"
-#include "cli/patience.h"
+#include "cli/progress_display.h"
 
 static const struct poptOption options[] = { SESSION_OPTIONS, LAST_OPTIONS };
 
@@ -14,7 +14,7 @@ bool command_import(const char **argv, GError **error)
 	struct import_result result;
 	bool is_file;
 
-	attend_to_user(true);
+	start_progress_display(true);
 	if (!parse_arguments(argv, syntax, &operands, error))
 		return false;
 	is_file = strcmp(*operands, "-");

@@ -19,9 +19,9 @@ static struct table *event_table(const char *title)
 	struct table *table = table_create();
 
 	table_column(table, title, ALIGN_LEFT);
-	table_fit(table, FIT_WHOLE); /* They are there to be typed. */
+	table_overflow(table, OVERFLOW_KEEP); /* Users must be able to type the names. */
 	table_column(table, "Counts", ALIGN_LEFT);
-	table_fit(table, FIT_WRAP);
+	table_overflow(table, OVERFLOW_WRAP);
 	return table;
 }
 

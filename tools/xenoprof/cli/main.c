@@ -16,15 +16,15 @@ static bool record_here(const char **argv, GError **error)
 static const struct command {
 	const char *name;
 	command_fn *run;
-	const char *summary; /* NULL if it is not for users. */
-	const char *example; /* Its arguments. */
+	const char *summary; /* NULL for an internal command. */
+	const char *example; /* Example arguments, for --help. */
 } commands[] = {
 	{ "record", record_here, "profile the host for a while, or while a command runs",
 	  "-g --active web --duration 10" },
 	{ "start", command_start, "start profiling, in the background", "--passive web,db -F 199" },
 	{ "stop", command_stop, "stop, and complete the session", "" },
 	{ "dump", command_dump, "write out all samples so far, and go on", "" },
-	{ "status", command_status, "show how the recording stands", "--format json" },
+	{ "status", command_status, "show the state of the recording", "--format json" },
 	{ "report", command_report, "show where the time went",
 	  "--domain web --by process,symbol" },
 	{ "annotate", command_annotate, "show a function's samples by instruction and source line",
@@ -36,12 +36,11 @@ static const struct command {
 	{ "stat", command_stat, "count events for each domain, exactly",
 	  "-e cycles,instructions --duration 5" },
 	{ "top", command_top, "watch the domains and their hottest symbols, live", "--active web" },
-	{ "exits", command_exits, "count why guests leave for Xen: VM exits, hypercalls and traps",
+	{ "exits", command_exits, "count why guests enter Xen: VM exits, hypercalls and traps",
 	  "--domain web --duration 5" },
 	{ "list", command_list, "show the events that this host can count", "cache" },
-	{ "doctor", command_doctor, "say what this host can do, and how to mend what it lacks",
-	  "" },
-	{ "rotate", command_rotate, "record without end, within a size and an age",
+	{ "doctor", command_doctor, "say what this host can do, and how to fix what it lacks", "" },
+	{ "rotate", command_rotate, "record continuously, within limits of size and age",
 	  "-g --max-size 4G" },
 	{ "serve", command_serve, "offer profiles to pprof, and metrics to Prometheus, over HTTP",
 	  "--listen 127.0.0.1:6060 -g" },
@@ -118,7 +117,7 @@ int main(int argc, char **argv)
 	g_autofree const char **arguments = g_memdup2(argv, (argc + 1) * sizeof(*argv));
 	g_autoptr(GError) error = NULL;
 
-	/* Then a file that grows too large is an error that we can explain. */
+	/* With this, a file that grows too large gives an error that we can explain. */
 	signal(SIGXFSZ, SIG_IGN);
 
 	if ((is_alias(*argv) ? run_alias : run)(arguments, &error) &&

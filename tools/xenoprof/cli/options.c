@@ -8,14 +8,14 @@
 
 static char *session_dir, *session_name;
 
-struct poptOption session_options[] = {
-	{ "session-dir", 0, POPT_ARG_STRING, &session_dir, 0,
-	  "where sessions are kept (" DEFAULT_SESSION_DIR ")", "DIR" },
-	{ "session", 0, POPT_ARG_STRING, &session_name, 0,
-	  "the session's name (" DEFAULT_SESSION_NAME "; to read, or else a rotation's latest)",
-	  "NAME" },
-	POPT_TABLEEND
-};
+struct poptOption session_options[] = { { "session-dir", 0, POPT_ARG_STRING, &session_dir, 0,
+					  "where sessions are kept (" DEFAULT_SESSION_DIR ")",
+					  "DIR" },
+					{ "session", 0, POPT_ARG_STRING, &session_name, 0,
+					  "the session's name (" DEFAULT_SESSION_NAME
+					  "; if there is none to read, a rotation's latest)",
+					  "NAME" },
+					POPT_TABLEEND };
 
 static char *since_text, *until_text;
 
@@ -40,7 +40,7 @@ struct poptOption symbol_options[] = {
 	  "a copy of a guest's files, for its stripped programs", "DOMAIN=DIR" },
 	{ "symbol-path", 0, POPT_ARG_ARGV, &symbol_arguments.search_path, 0,
 	  "also look for files below these directories", "DIR:..." },
-	{ "no-demangle", 0, POPT_ARG_NONE, &no_demangle, 0, "show C++ and Rust names as they are",
+	{ "no-demangle", 0, POPT_ARG_NONE, &no_demangle, 0, "leave C++ and Rust names mangled",
 	  NULL },
 	{ "force-symbols", 0, POPT_ARG_NONE, &symbol_arguments.force, 0,
 	  "use these files even if they seem to be the wrong ones", NULL },

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The recorder's process.  The first command that needs it starts it, with its socket as its input.
+/*
+ * The recorder's process.  The first command that needs a recorder starts it, with the listening
+ * socket as its standard input.
  */
 #include "recorder/recorder.h"
 
@@ -21,8 +23,8 @@ static bool is_listening(int fd)
 	return listens;
 }
 
-/* It serves later commands too, so the limits of the first must not bind it. */
-static void shed_inheritance(void)
+/* The recorder serves later commands too, so it must not keep the first command's limits. */
+static void reset_inherited_limits(void)
 {
 	cpu_set_t all;
 
@@ -56,7 +58,7 @@ bool command_recorder(G_GNUC_UNUSED const char **argv, GError **error)
 		return fail_usage(
 			error,
 			"the other commands start the recorder by themselves; try \"xenoprof record\"");
-	shed_inheritance();
+	reset_inherited_limits();
 	keep_freed_memory();
 	signals = catch_signals();
 	g_file_set_contents_full(PID_PATH, pid, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
@@ -69,7 +71,7 @@ bool command_recorder(G_GNUC_UNUSED const char **argv, GError **error)
 	while (recorder_step(recorder, STDIN_FILENO, signals))
 		continue;
 
-	/* First, so that the next command need not wait for the rest. */
+	/* Close the socket first, so that the next command need not wait for the clean-up. */
 	close(STDIN_FILENO);
 	recorder_destroy(recorder);
 	xen_platform_destroy(platform);

@@ -10,7 +10,7 @@
 static char *rate_text, *source_name, *buffer_text, *period_text, **passive_lists, **event_lists;
 static char *depth_text, *stack_bytes_text, **active_lists, **inspected_lists;
 static int call_graph, wake_delays, no_waits;
-static char **passive, **active, **inspected; /* The lists, split. */
+static char **passive, **active, **inspected; /* The options' lists, split at commas. */
 
 struct poptOption recording_options[] = {
 	{ "frequency", 'F', POPT_ARG_STRING, &rate_text, 0,
@@ -26,21 +26,22 @@ struct poptOption recording_options[] = {
 	{ "passive", 0, POPT_ARG_ARGV, &passive_lists, 0,
 	  "profile only these domains, each a name, an id or a UUID", "DOMAIN,..." },
 	{ "active", 0, POPT_ARG_ARGV, &active_lists, 0,
-	  "invite these guests to tell of their processes", "DOMAIN,..." },
+	  "invite these guests to report their processes", "DOMAIN,..." },
 	{ "inspect", 0, POPT_ARG_ARGV, &inspected_lists, 0,
 	  "read these guests' processes and programs from their memory", "DOMAIN,..." },
 	{ "call-graph", 'g', POPT_ARG_NONE, &call_graph, 0, "record each sample's stack", NULL },
 	{ "depth", 0, POPT_ARG_STRING, &depth_text, 0,
 	  "as -g, and keep this many frames (" G_STRINGIFY(DEFAULT_DEPTH) ")", "FRAMES" },
 	{ "stack-bytes", 0, POPT_ARG_STRING, &stack_bytes_text, 0,
-	  "as -g, and look at this much of a user's stack (" G_STRINGIFY(DEFAULT_STACK_BYTES) ")",
+	  "as -g, and read this much of each user-space stack (" G_STRINGIFY(
+		  DEFAULT_STACK_BYTES) ")",
 	  "BYTES" },
 	{ "wake-delays", 0, POPT_ARG_NONE, &wake_delays, 0,
-	  "time each vCPU's way from a wake-up to a CPU, for \"report --waits\"", NULL },
+	  "measure each vCPU's delay from wake-up to running, for \"report --waits\"", NULL },
 	{ "no-waits", 0, POPT_ARG_NONE, &no_waits, 0,
 	  "leave out how long vCPUs waited and were blocked", NULL },
 	{ "buffer-size", 0, POPT_ARG_STRING, &buffer_text, 0,
-	  "the size of each vCPU's ring (by the rate)", "KIB" },
+	  "the size of each vCPU's ring (chosen by the rate)", "KIB" },
 	{ "no-guest-memory", 0, POPT_ARG_NONE, &symbol_arguments.no_guest_memory, 0,
 	  "do not read guests' symbols from their memory", NULL },
 	POPT_TABLEEND

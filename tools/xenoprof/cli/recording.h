@@ -12,10 +12,12 @@ extern struct poptOption recording_options[];
 	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, recording_options, 0, "Recording:", NULL }, \
 		SYMBOL_OPTIONS, SESSION_OPTIONS
 
-/* Adds what the options say.  A rate that the caller has set is the default for -F. */
+/* Fills @request from the options.  If request->rate is already set, it is the default for -F. */
 bool read_request(struct request *request, GError **error);
 
-/* For struct recording_options: its context is a struct session_name; and a word to the user. */
+/*
+ * Callbacks for struct recording_options.  The context of name_as_given() is a struct session_name.
+ */
 bool name_as_given(void *session, struct session_info *info, struct session_name *name_ret,
 		   GError **error);
 void announce_sampling(void *context, const json_t *status);

@@ -3,7 +3,7 @@
 
 #include "account/findings.h"
 #include "cli/filter.h"
-#include "cli/patience.h"
+#include "cli/progress_display.h"
 #include "util/quantity.h"
 
 #define DEFAULT_TEXT_ROWS 40
@@ -71,12 +71,12 @@ static bool read_graph_options(struct account_options *settings, GError **error)
 
 	if (interval_text)
 		return fail_usage(error,
-				  "a call graph is of the whole window; leave out --interval");
+				  "a call graph covers the whole window; leave out --interval");
 	for (size_t i = 0; i < G_N_ELEMENTS(too_fine); i++)
 		if (keys_contain(&settings->by, too_fine[i]))
 			return fail_usage(
 				error,
-				"a call graph is of functions, of one event and of the whole window; take %s out of --by",
+				"a call graph shows whole functions, for one event and the whole window; take %s out of --by",
 				key_names[too_fine[i]]);
 	settings->with_stacks = settings->with_callgraph = true;
 	settings->sorts_by_total = !sort_text;
@@ -128,7 +128,7 @@ bool command_report(const char **argv, GError **error)
 	g_autofree char *command = NULL;
 	enum format format;
 
-	attend_to_user(true);
+	start_progress_display(true);
 	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...]", 0, 0 }, NULL, error))
 		return false;
 	if (!parse_format(format_text, &format, error))

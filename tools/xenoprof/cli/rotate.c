@@ -22,7 +22,7 @@
 #define MIN_SIZE (4 * MIN_ROOM)
 #define RETRY_MS 10000
 
-/* A session tells the wall clock only at its start, so a larger step begins a new one. */
+/* A session records the wall clock only at its start, so a larger step begins a new session. */
 #define MAX_CLOCK_STEP_US G_USEC_PER_SEC
 
 static char *every_text, *size_text, *age_text;
@@ -31,11 +31,11 @@ static const struct poptOption options[] = {
 	{ "every", 0, POPT_ARG_STRING, &every_text, 0,
 	  "begin a new session this often (" DEFAULT_EVERY ")", "TIME" },
 	{ "max-size", 0, POPT_ARG_STRING, &size_text, 0,
-	  "of all of them together (" G_STRINGIFY(
+	  "the most space for all sessions together (" G_STRINGIFY(
 		  DEFAULT_MIB_PER_CPU) "M for each CPU, and at least 1G)",
 	  "SIZE" },
 	{ "max-age", 0, POPT_ARG_STRING, &age_text, 0,
-	  "delete those that are older (" DEFAULT_AGE ")", "TIME" },
+	  "delete sessions that are older than this (" DEFAULT_AGE ")", "TIME" },
 	RECORDING_OPTIONS,
 	LAST_OPTIONS
 };
@@ -44,14 +44,14 @@ struct rotation {
 	struct recording_options settings;
 	struct series series;
 	double every;
-	struct recording *recording; /* NULL while it waits out some trouble. */
+	struct recording *recording; /* NULL while waiting to retry after a failure. */
 	bool is_short_of_room, has_worked;
-	json_t *announced; /* A status, or NULL. */
+	json_t *announced; /* The status that was last announced, or NULL. */
 
-	/* Of the present session. */
+	/* The current session. */
 	char *name;
 	uint64_t max_bytes;
-	int64_t due_us; /* Or 0, once it has been cut. */
+	int64_t due_us; /* When to cut the session; 0 once it has been cut. */
 	int64_t clock_offset_us;
 };
 
@@ -84,7 +84,7 @@ static void limit_file_size(uint64_t bytes)
 	setrlimit(RLIMIT_FSIZE, &limit);
 }
 
-/* The session is cut at half of its room, and the limit on files stops whatever goes on growing. */
+/* A session is cut at half of its allowed size, and RLIMIT_FSIZE stops one that keeps growing. */
 static bool name_session(void *context, struct session_info *info, struct session_name *name_ret,
 			 GError **error)
 {
@@ -101,7 +101,7 @@ static bool name_session(void *context, struct session_info *info, struct sessio
 	if ((rotation->is_short_of_room = room.bytes < MIN_ROOM))
 		return fail(error, "the disk of %s is nearly full; free some of it", series->dir);
 
-	/* The limit also holds for the session before, which is still being completed. */
+	/* The limit also applies to the previous session, which is still being completed. */
 	limit_file_size(
 		MAX(room.bytes,
 		    rotation->recording ? recording_bytes(rotation->recording) + MIN_ROOM / 2 : 0));
@@ -117,7 +117,7 @@ static bool name_session(void *context, struct session_info *info, struct sessio
 	return true;
 }
 
-/* Only when there is news, since it would fill a log. */
+/* Announces only changes, so as not to fill a log. */
 static void announce(void *context, const json_t *status)
 {
 	struct rotation *rotation = context;
@@ -132,7 +132,7 @@ static void announce(void *context, const json_t *status)
 	announce_sampling(NULL, status);
 }
 
-/* Returns how long it may then wait, in ms. */
+/* Returns how long the caller may wait, in ms, or -1 for no limit. */
 static int cut_if_due(struct rotation *rotation)
 {
 	int64_t left_us = rotation->due_us - g_get_monotonic_time();
@@ -147,7 +147,9 @@ static int cut_if_due(struct rotation *rotation)
 	return -1;
 }
 
-/* One subscription serves all sessions.  Returns how long to wait before the next, in ms. */
+/*
+ * One subscription serves all sessions.  Returns how long to wait before subscribing again, in ms.
+ */
 static int subscribe_and_rotate(struct rotation *rotation, int signals, GError **error)
 {
 	struct recording *recording = recording_start(&rotation->settings, signals, error);
@@ -168,27 +170,30 @@ static int subscribe_and_rotate(struct rotation *rotation, int signals, GError *
 	return wait_ms;
 }
 
-/* Once it has worked, any trouble is waited out; a full disk always is. */
+/* Retries after any failure once recording has worked, and always after a full disk. */
 static bool rotate(struct rotation *rotation, int signals, GError **error)
 {
 	for (;;) {
-		g_autoptr(GError) trouble = NULL;
-		int wait_ms = subscribe_and_rotate(rotation, signals, &trouble);
+		g_autoptr(GError) failure = NULL;
+		int wait_ms = subscribe_and_rotate(rotation, signals, &failure);
 
-		if (trouble && !rotation->has_worked && !rotation->is_short_of_room &&
-		    !is_lack_of_room(trouble)) {
-			g_propagate_error(error, g_steal_pointer(&trouble));
+		if (failure && !rotation->has_worked && !rotation->is_short_of_room &&
+		    !is_lack_of_room(failure)) {
+			g_propagate_error(error, g_steal_pointer(&failure));
 			return false;
 		}
-		if (trouble)
-			print_message("warning: %s", trouble->message);
+		if (failure)
+			print_message("warning: %s", failure->message);
 		if (poll(&(struct pollfd){ .fd = signals, .events = POLLIN }, 1, wait_ms) > 0)
 			return true;
 		rotation->settings.request.flags |= REQUEST_AWAITS_DOMAINS;
 	}
 }
 
-/* Not with flock(), which whoever names a session there takes.  A directory has only read locks. */
+/*
+ * flock() is taken: any process that names a session in the directory uses it.  A directory allows
+ * only read locks, so take one and ask whether a write lock would conflict.
+ */
 static bool is_only_rotation(int dir)
 {
 	struct flock ours = { .l_type = F_RDLCK }, other = { .l_type = F_WRLCK };
@@ -208,7 +213,7 @@ bool command_rotate(const char **argv, GError **error)
 	};
 	auto_fd int signals = -1, lock = -1;
 	const char *dir;
-	bool is_well;
+	bool ok;
 
 	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...]", 0, 0 }, NULL, error) ||
 	    !read_options(&rotation, error))
@@ -225,8 +230,8 @@ bool command_rotate(const char **argv, GError **error)
 			dir);
 
 	signals = catch_signals();
-	is_well = rotate(&rotation, signals, error);
+	ok = rotate(&rotation, signals, error);
 	series_deinit(&rotation.series);
 	g_free(rotation.name);
-	return is_well;
+	return ok;
 }

@@ -2,18 +2,18 @@
 #include "export/script.h"
 
 #include "cli/cli.h"
-#include "cli/patience.h"
+#include "cli/progress_display.h"
 
 static const struct poptOption options[] = { WINDOW_OPTIONS, SYMBOL_OPTIONS, SESSION_OPTIONS,
 					     LAST_OPTIONS };
 
 bool command_script(const char **argv, GError **error)
 {
-	static char buffer[64 << 10]; /* What a pipe holds. */
+	static char buffer[64 << 10]; /* The capacity of a pipe. */
 	g_autoptr(SymbolChoices) choices = NULL;
 	g_autoptr(Session) session = NULL;
 
-	attend_to_user(output_is_out_of_sight());
+	start_progress_display(stdout_is_file());
 	if (!parse_arguments(argv, (struct syntax){ options, "[OPTION...]", 0, 0 }, NULL, error) ||
 	    !(session = open_chosen_session(&choices, error)))
 		return false;

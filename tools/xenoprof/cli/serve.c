@@ -17,7 +17,8 @@ static char *address, *token_path;
 
 static const struct poptOption options[] = {
 	{ "listen", 0, POPT_ARG_STRING, &address, 0,
-	  "any but loopback needs a token (" DEFAULT_ADDRESS ")", "ADDRESS:PORT" },
+	  "where to listen; any address but loopback needs a token (" DEFAULT_ADDRESS ")",
+	  "ADDRESS:PORT" },
 	{ "token-file", 0, POPT_ARG_STRING, &token_path, 0,
 	  "serve any client that has the token in this file, and no other", "FILE" },
 	RECORDING_OPTIONS,

@@ -10,7 +10,7 @@
 
 static int is_for_opcontrol, is_paused;
 
-/* The hidden ones are for opcontrol, which alone can resume. */
+/* The hidden options are for opcontrol, since no other command can resume a recording. */
 static const struct poptOption options[] = {
 	{ "opcontrol", 0, POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &is_for_opcontrol, 0, NULL,
 	  NULL },
@@ -30,7 +30,7 @@ static fd_set list_inherited(int ready)
 	return inherited;
 }
 
-/* Hold on to nothing of the caller's: a pipe or a lock that stayed open would block others. */
+/* Closes the caller's descriptors: a pipe or a lock that stayed open would block others. */
 static void detach(const fd_set *inherited)
 {
 	auto_fd int null = open("/dev/null", O_RDWR);
@@ -45,13 +45,13 @@ static void detach(const fd_set *inherited)
 		return;
 }
 
-/* Until sampling runs, it reports its own errors, to the caller's terminal. */
+/* Until sampling runs, this process reports its own errors, to the caller's terminal. */
 static bool write_in_background(struct recording_options *settings, int ready, GError **error)
 {
 	const fd_set inherited = list_inherited(ready);
 	auto_fd int signals = catch_signals();
 	struct recording *recording = recording_start(settings, signals, error);
-	bool is_well;
+	bool ok;
 
 	if (!recording)
 		return false;
@@ -59,9 +59,9 @@ static bool write_in_background(struct recording_options *settings, int ready, G
 	detach(&inherited);
 	write_all(ready, "", 1);
 	close(ready);
-	is_well = subscriber_run(recording->subscriber, signals, error);
+	ok = subscriber_run(recording->subscriber, signals, error);
 	recording_close(recording, *error);
-	return is_well;
+	return ok;
 }
 
 static bool wait_until_sampling(pid_t writer, int ready, GError **error)
@@ -92,7 +92,9 @@ bool command_start(const char **argv, GError **error)
 	    !read_request(&settings.request, error))
 		return false;
 
-	/* It leaves this directory, and may begin another session later. */
+	/*
+	 * The background process leaves the working directory, and may begin another session later.
+	 */
 	session = chosen_session();
 	if (!g_path_is_absolute(session.dir)) {
 		g_autofree char *here = g_get_current_dir();

@@ -24,7 +24,7 @@ static const struct poptOption options[] = {
 
 struct run {
 	struct subscriber *subscriber;
-	char *warning; /* Of the last reading. */
+	char *warning; /* From the last reading. */
 	enum format format;
 	int signals;
 	int64_t duration_us, interval_us; /* Each may be 0. */

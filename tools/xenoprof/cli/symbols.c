@@ -4,7 +4,7 @@
 #include "symbols/lines.h"
 #include "symbols/module_file.h"
 #include "util/text.h"
-#include "cli/patience.h"
+#include "cli/progress_display.h"
 
 static int show_info, show_lines, demangle_list, no_demangle;
 static char **search_lists;
@@ -80,7 +80,7 @@ static GPtrArray *images_of(const struct symbol_file *file)
 	return images;
 }
 
-/* The table has a function in pieces if another lies inside it, so ask the file where it begins. */
+/* The table splits a function if another lies inside it, so ask the file where it begins. */
 static uint64_t function_start(const struct symbol_file *file, struct location location)
 {
 	const char *name = symtab_name(location.image->table, location.symbol);
@@ -163,7 +163,7 @@ bool command_symbols(const char **argv, GError **error)
 	const struct symbol_file *file;
 	uint64_t address;
 
-	attend_to_user(true);
+	start_progress_display(true);
 	if (!parse_arguments(argv, syntax, &operands, error))
 		return false;
 	for (char **text = operands + 1; *text; text++)

@@ -16,7 +16,7 @@
 #define DEFAULT_DELAY 2
 #define DEFAULT_ROWS 20
 
-/* How long batch mode holds back its first interval, so that it has names. */
+/* The longest that batch mode holds back its first interval while it waits for symbols. */
 #define MAX_SYMBOL_WAIT_NS 30000000000
 
 static char *delay_text, *iterations_text, *limit_text, *by_text, *format_text, **domain_lists;
@@ -48,7 +48,7 @@ struct top {
 	uint64_t shown;
 	char **domains;
 	bool is_done;
-	const char *interruption; /* Why it has to subscribe anew, or NULL. */
+	const char *interruption; /* Why top has to subscribe again, or NULL. */
 
 	struct live *live;
 	struct symbol_choices *symbols;
@@ -56,7 +56,7 @@ struct top {
 	struct subscriber *subscriber;
 	GThread *receiver;
 	int signals;
-	int stop, stopped; /* To the receiver, and from it. */
+	int stop, stopped; /* Eventfds to the receiver thread, and from it. */
 
 	struct screen *screen; /* NULL in batch mode. */
 	struct view view;
@@ -78,7 +78,7 @@ static bool check_domains(const struct top *top, GError **error)
 	return true;
 }
 
-/* Those of --domain that are still there, or there again. */
+/* The domains of --domain that exist now. */
 static char **present_domains(const struct top *top)
 {
 	GPtrArray *present = g_ptr_array_new();
@@ -94,7 +94,7 @@ static char **present_domains(const struct top *top)
 	return (char **)g_ptr_array_free(present, false);
 }
 
-/* A reader that has stopped reading must not make us deaf to signals. */
+/* A blocked write to a pipe must not keep top from handling signals. */
 static bool write_out(struct top *top, const char *text, size_t size, GError **error)
 {
 	struct pollfd fds[] = { { .fd = STDOUT_FILENO, .events = POLLOUT },
@@ -112,7 +112,7 @@ static bool write_out(struct top *top, const char *text, size_t size, GError **e
 	return true;
 }
 
-/* Each kind once, whatever its figures. */
+/* Prints each kind of warning once, even if its numbers change. */
 static void print_new_warnings(struct top *top, const struct account *account)
 {
 	g_autoptr(GPtrArray) warnings = top_warnings(account);
@@ -143,7 +143,7 @@ static char *format_interval(const struct top *top, const struct account *accoun
 	}
 	fclose(out);
 
-	/* An object a line.  Its strings have no bare newline. */
+	/* One object on each line.  JSON strings have no bare newline. */
 	for (size_t i = 0; top->format == FORMAT_JSON && i + 1 < *size_ret; i++)
 		if (text[i] == '\n')
 			text[i] = ' ';
@@ -162,7 +162,10 @@ static bool print_interval(struct top *top, GError **error)
 	settings.filter = &filter;
 	settings.symbols = top->symbols;
 	if (!by_text) {
-		/* An agent may join at any time, and a program needs the same fields throughout. */
+		/*
+		 * An agent may join at any time, and a consumer of JSON needs the same fields
+		 * throughout.
+		 */
 		bool by_process = top->format == FORMAT_JSON || session_has_processes(session);
 
 		parse_keys(&settings.by, by_process ? KEYS_WITH_PROCESS : DEFAULT_KEYS, false,
@@ -239,7 +242,7 @@ static bool watch(struct top *top, GError **error)
 	}
 }
 
-/* In a thread, so that a slow terminal costs no samples.  Returns its error. */
+/* Runs in its own thread, so that a slow terminal costs no samples.  Returns a GError or NULL. */
 static void *receive(void *data)
 {
 	struct top *top = data;
@@ -247,7 +250,7 @@ static void *receive(void *data)
 
 	follow_live(top->subscriber, top->stop, &error);
 	if (top->subscriber->source_gave_way)
-		top->interruption = "the source stopped working, and gives way to the next";
+		top->interruption = "the source stopped working, so the next source takes over";
 
 	if (is_worth_resubscribing(top->subscriber)) {
 		top->interruption = "the recorder died, so some seconds are missing; see dmesg";
@@ -303,7 +306,7 @@ static bool begin(struct top *top, GError **error)
 	return true;
 }
 
-/* The terminal first: the recorder may take a moment, and messages come after. */
+/* Restores the terminal first, since the recorder may take a moment and messages follow. */
 static GError *end(struct top *top)
 {
 	GError *failure = NULL;
@@ -329,15 +332,15 @@ static GError *end(struct top *top)
 static bool run_top(struct top *top, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
-	bool is_well;
+	bool ok;
 
 	top->stop = eventfd(0, EFD_CLOEXEC);
 	top->stopped = eventfd(0, EFD_CLOEXEC);
 	top->warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	view_init(&top->view);
-	is_well = begin(top, error) && watch(top, error);
+	ok = begin(top, error) && watch(top, error);
 	failure = end(top);
-	return is_well && (!failure || fail(error, "%s", failure->message));
+	return ok && (!failure || fail(error, "%s", failure->message));
 }
 
 bool command_top(const char **argv, GError **error)

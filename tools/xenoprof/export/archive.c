@@ -11,7 +11,7 @@ struct archive {
 	struct builder *builder;
 	struct finder *finder;
 	struct archive_result *result;
-	GHashTable *hit; /* Images. */
+	GHashTable *hit; /* The images that have samples. */
 	GHashTable *ids; /* Of the images that came from the session's file. */
 	uint32_t last_id;
 };
@@ -55,7 +55,7 @@ static void note_id(struct archive *archive, G_GNUC_UNUSED const struct domain *
 	archive->last_id = MAX(archive->last_id, image->id);
 }
 
-/* The records that are copied name images by their ids.  One that was found only now has none. */
+/* The copied records name images by id.  An image that was found at report time has none yet. */
 static void store_image(struct archive *archive, const struct domain *domain, struct image *image)
 {
 	while (!image->id)
@@ -107,7 +107,7 @@ static bool is_replaced(struct builder *builder, uint64_t type, struct cursor bo
 	case RECORD_SYSROOT:
 	case RECORD_BINARY:
 	case RECORD_BINARY_PART:
-	case RECORD_END: /* It must come after the binaries. */
+	case RECORD_END: /* The end record must come after the binaries. */
 		return true;
 	default:
 		return false;
@@ -125,7 +125,7 @@ void write_archive(struct builder *builder, struct session *session, struct find
 	/* A program gets its best symbols when it is first hit. */
 	session_read_samples(session, note_hits, &archive);
 
-	/* A reader lists domains in the order in which it first hears of them. */
+	/* A reader lists domains in the order of their first records. */
 	put_symbol_notes(builder->stream, session->xen);
 	for (size_t i = 0; i < session->domains->len; i++) {
 		put_domain(builder->stream, session->domains->pdata[i]);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A copy of a session, with its symbols as they are now and the binaries that were hit. */
+/* A copy of a session, with its current symbols and the binaries that have samples. */
 #ifndef XENOPROF_EXPORT_ARCHIVE_H
 #define XENOPROF_EXPORT_ARCHIVE_H
 
@@ -12,7 +12,7 @@ struct archive_result {
 	GPtrArray *without_code; /* Image names, borrowed from the session. */
 };
 
-/* @session is one file, whole.  The caller finishes @builder. */
+/* @session must be one whole file.  The caller finishes @builder. */
 void write_archive(struct builder *builder, struct session *session, struct finder *finder,
 		   struct archive_result *result);
 

@@ -6,13 +6,15 @@
 #define BUFFER_SIZE (256 << 10)
 #define LOOK_AHEAD 8
 
-/* To copy so many bytes, whatever the word's size, needs no call and no guess. */
+/*
+ * Copying this fixed size, whatever the word's length, needs no call and no unpredictable branch.
+ */
 #define SHORT_WORD 48
 
 /* With the domain, the process and the guest that is served. */
 #define MAX_WORDS (MAX_STACK_FRAMES + 3)
 
-/* A name as a line has it.  Lines with equal words are one line. */
+/* A name, escaped for a line.  Lines with equal words are merged. */
 struct word {
 	uint32_t id, size;
 	const char *text; /* With its semicolon, and padded to SHORT_WORD. */
@@ -28,7 +30,7 @@ struct folder {
 	bool with_processes;
 	struct dictionary *words, *lines;
 	uint32_t *word_of_function;
-	bool *has_twin; /* By a leaf's bucket. */
+	bool *may_merge; /* By a leaf's bucket: whether another leaf can give the same line. */
 	GString *text;
 	FILE *out;
 };
@@ -124,8 +126,11 @@ static void append_line(struct folder *folder, const uint32_t *ids, size_t lengt
 	}
 }
 
-/* The stacks of one leaf differ in their callers' names, so only those of two can be one line. */
-static void find_twins(struct folder *folder)
+/*
+ * The stacks of one leaf differ in their callers' names, so only stacks of different leaves can
+ * give the same line.
+ */
+static void find_mergeable_leaves(struct folder *folder)
 {
 	const GPtrArray *leaves = folder->account->stacks->leaves->values;
 	g_autoptr(Dictionary) by_ends = dictionary_create(sizeof(struct leaf *));
@@ -134,11 +139,12 @@ static void find_twins(struct folder *folder)
 		const struct leaf *leaf = leaves->pdata[i];
 		const uint32_t ends[] = { domain_word(folder, leaf),
 					  folder->word_of_function[leaf->function_id] };
-		const struct leaf **twin = dictionary_get(by_ends, ends, sizeof(ends));
+		const struct leaf **other = dictionary_get(by_ends, ends, sizeof(ends));
 
-		if (*twin)
-			folder->has_twin[leaf->bucket] = folder->has_twin[(*twin)->bucket] = true;
-		*twin = leaf;
+		if (*other)
+			folder->may_merge[leaf->bucket] = folder->may_merge[(*other)->bucket] =
+				true;
+		*other = leaf;
 	}
 }
 
@@ -148,7 +154,7 @@ static void add_stack(struct folder *folder, const struct stack *stack)
 	size_t length = put_words(folder, ids, stack) - ids;
 	struct line *line;
 
-	if (!folder->has_twin[stack->leaf->bucket]) {
+	if (!folder->may_merge[stack->leaf->bucket]) {
 		append_line(folder, ids, length, stack->amount.weight);
 		return;
 	}
@@ -164,15 +170,15 @@ void write_folded(FILE *out, const struct account *account, bool with_processes)
 	g_autoptr(Dictionary) words = dictionary_create(sizeof(struct word));
 	g_autoptr(Dictionary) lines = dictionary_create(sizeof(struct line));
 	g_autofree uint32_t *word_of_function = g_new(uint32_t, function_count(&table->functions));
-	g_autofree bool *has_twin = g_new0(bool, account->buckets->len);
+	g_autofree bool *may_merge = g_new0(bool, account->buckets->len);
 	g_autoptr(GString) text = g_string_new(NULL);
 	struct folder folder = { account,	   with_processes, words, lines,
-				 word_of_function, has_twin,	   text,  out };
+				 word_of_function, may_merge,	   text,  out };
 
 	for (size_t id = 0; id < function_count(&table->functions); id++)
 		word_of_function[id] =
 			word_for(&folder, function_by_id(&table->functions, id)->name);
-	find_twins(&folder);
+	find_mergeable_leaves(&folder);
 
 	for (size_t i = 0; i < table->stacks->len; i++) {
 		if (i + 2 * LOOK_AHEAD < table->stacks->len) {

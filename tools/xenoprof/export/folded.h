@@ -5,7 +5,7 @@
 
 #include "account/account.h"
 
-/* @account has stacks whose names are merged; with DETAIL_PROCESS if @with_processes. */
+/* @account must have with_stacks and merges_names, and DETAIL_PROCESS if @with_processes. */
 void write_folded(FILE *out, const struct account *account, bool with_processes);
 
 #endif

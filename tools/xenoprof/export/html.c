@@ -29,7 +29,7 @@ static char *policy_hash(const char *text)
 	return g_base64_encode(digest, size);
 }
 
-/* Up to where its data goes. */
+/* Writes the page up to where its data goes. */
 static void begin_page(FILE *out, const char *body, const char *script)
 {
 	g_autofree char *style_hash = policy_hash(page_style);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Pages that need nothing else, for the first event.  Their parts are in page/. */
+/* Self-contained HTML pages, for the first event.  Their scripts and styles are in page/. */
 #ifndef XENOPROF_EXPORT_HTML_H
 #define XENOPROF_EXPORT_HTML_H
 
@@ -10,7 +10,7 @@
 /* @account was made with stacks, waits and a timeline, and with HTML_DETAILS. */
 void write_html(FILE *out, const struct account *account, struct page_commands commands);
 
-/* Its accounts were made with stacks, and with HTML_DETAILS. */
+/* The diff's accounts were made with stacks, and with HTML_DETAILS. */
 void write_diff_html(FILE *out, const struct diff *diff);
 
 #endif

@@ -10,17 +10,17 @@
 
 #define OWN_FILES "/proc/self/fd"
 
-static void choose_draft_name(struct output *output)
+static void choose_temp_path(struct output *output)
 {
 	g_autofree char *directory = g_path_get_dirname(output->path);
 
-	output->draft =
+	output->temp_path =
 		g_strdup_printf("%s/.xenoprof-%08x%08x", directory, g_random_int(), g_random_int());
-	leftover_add(output->draft);
+	leftover_add(output->temp_path);
 }
 
-/* A file with no name vanishes even if we are killed.  Not all file systems have them. */
-static int open_draft(struct output *output)
+/* An O_TMPFILE vanishes even if we are killed, but not all file systems support it. */
+static int open_temp_file(struct output *output)
 {
 	g_autofree char *directory = g_path_get_dirname(output->path);
 	int fd = access(OWN_FILES, F_OK) ? -1 :
@@ -28,11 +28,11 @@ static int open_draft(struct output *output)
 
 	if (fd >= 0)
 		return fd;
-	choose_draft_name(output);
-	return open(output->draft, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+	choose_temp_path(output);
+	return open(output->temp_path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
 }
 
-/* Where /dev/stdout leads to a log, that is appended to, and not replaced. */
+/* If /dev/stdout is redirected to a log, the log must be appended to, and not replaced. */
 static bool is_standard_output(const char *path)
 {
 	struct stat named, ours;
@@ -47,7 +47,7 @@ struct output *output_create(const char *path, GError **error)
 	struct stat status;
 	int fd;
 
-	/* So that a link stays a link. */
+	/* Resolve links, so that the target is replaced and not the link. */
 	output->path = realpath(path, NULL) ?: g_strdup(path);
 	output->is_direct = true;
 	if (is_standard_output(path)) {
@@ -56,7 +56,7 @@ struct output *output_create(const char *path, GError **error)
 		fd = open(path, O_WRONLY | O_CLOEXEC);
 	} else {
 		output->is_direct = false;
-		fd = open_draft(output);
+		fd = open_temp_file(output);
 	}
 	if (fd < 0 || !(output->stream = fdopen(fd, "w"))) {
 		set_file_error(error, "write", path);
@@ -72,21 +72,21 @@ void output_destroy(struct output *output)
 		return;
 	if (output->stream)
 		fclose(output->stream);
-	if (output->draft)
-		unlink(output->draft);
-	leftover_forget(output->draft);
-	g_free(output->draft);
+	if (output->temp_path)
+		unlink(output->temp_path);
+	leftover_forget(output->temp_path);
+	g_free(output->temp_path);
 	g_free(output->path);
 	g_free(output);
 }
 
-/* linkat() cannot replace a file, so the draft gets a name of its own first. */
-static bool name_draft(struct output *output)
+/* linkat() cannot replace a file, so link to a temporary name, which is then renamed. */
+static bool link_temp_file(struct output *output)
 {
 	g_autofree char *own = g_strdup_printf(OWN_FILES "/%d", fileno(output->stream));
 
-	choose_draft_name(output);
-	return !linkat(AT_FDCWD, own, AT_FDCWD, output->draft, AT_SYMLINK_FOLLOW);
+	choose_temp_path(output);
+	return !linkat(AT_FDCWD, own, AT_FDCWD, output->temp_path, AT_SYMLINK_FOLLOW);
 }
 
 bool output_publish(struct output *output, GError **error)
@@ -95,15 +95,15 @@ bool output_publish(struct output *output, GError **error)
 		return fail_file(error, "write", output->path);
 	if (output->is_direct)
 		return true;
-	if ((!output->draft && !name_draft(output)) || fclose(g_steal_pointer(&output->stream)) ||
-	    rename(output->draft, output->path))
+	if ((!output->temp_path && !link_temp_file(output)) ||
+	    fclose(g_steal_pointer(&output->stream)) || rename(output->temp_path, output->path))
 		return fail_file(error, "write", output->path);
-	leftover_forget(output->draft);
-	g_clear_pointer(&output->draft, g_free);
+	leftover_forget(output->temp_path);
+	g_clear_pointer(&output->temp_path, g_free);
 	return true;
 }
 
-bool output_spares_session(const char *path, const struct session *session, GError **error)
+bool check_output_is_not_session(const char *path, const struct session *session, GError **error)
 {
 	struct stat ours, theirs;
 

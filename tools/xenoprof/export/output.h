@@ -10,13 +10,13 @@
 struct output {
 	FILE *stream;
 	char *path;
-	char *draft; /* Its name until it is published, if it has one. */
+	char *temp_path; /* The file's name until it is published; NULL while it has none. */
 	bool is_direct; /* A device or a pipe, which is written to and not replaced. */
 };
 
 struct output *output_create(const char *path, GError **error);
 
-/* Unless it was published, nothing is left of it. */
+/* Removes the file, unless it was published. */
 void output_destroy(struct output *output);
 typedef struct output Output;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_destroy)
@@ -24,6 +24,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_destroy)
 bool output_publish(struct output *output, GError **error);
 
 /* Fails if @path is one of the session's own files. */
-bool output_spares_session(const char *path, const struct session *session, GError **error);
+bool check_output_is_not_session(const char *path, const struct session *session, GError **error);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What a session's page shows.  Its figures are of the whole window; page_series.c has the rest. */
+/* The data of a session's page, for the whole window.  page_series.c writes the figures by step. */
 #include "export/page_data.h"
 
 #include "account/findings.h"
@@ -11,7 +11,7 @@ struct page {
 	struct page_tree tree;
 	struct timeline timeline;
 	GHashTable *nodes; /* By stack. */
-	GPtrArray *domains; /* That have a lane. */
+	GPtrArray *domains; /* The domains that have a lane. */
 	bool *has_stacks; /* By domain key. */
 };
 
@@ -42,9 +42,9 @@ static json_t *times_json(const struct vcpu_ledger *ledger, const struct domain 
 	if (!use)
 		return json_null();
 	return json_pack("{so so so so}", "waiting",
-			 page_figure(vcpus_worth(ledger, runstate_ns(use, RUNSTATE_WAITING))),
+			 page_figure(ns_to_vcpus(ledger, runstate_ns(use, RUNSTATE_WAITING))),
 			 "blocked",
-			 page_figure(vcpus_worth(ledger, runstate_ns(use, RUNSTATE_BLOCKED))),
+			 page_figure(ns_to_vcpus(ledger, runstate_ns(use, RUNSTATE_BLOCKED))),
 			 "disk", page_figure(use->ns[VCPU_ON_DISK] / unit_ns), "network",
 			 page_figure(use->ns[VCPU_ON_NETWORK] / unit_ns));
 }
@@ -72,8 +72,10 @@ static json_t *domain_json(struct page *page, const struct domain_entry *entry)
 	return object;
 }
 
-/* A domain that took time, or waited, has a lane even without a sample, unless the filter is by
- * samples. */
+/*
+ * A domain that ran or waited has a lane even without samples, unless the filter selects only some
+ * samples of a domain.
+ */
 static json_t *domains_json(struct page *page)
 {
 	const struct account *account = page->account;
@@ -92,7 +94,9 @@ static json_t *domains_json(struct page *page)
 	return list;
 }
 
-/* By key.  A domain can wait behind one that the filter leaves out. */
+/*
+ * The domains' names by key, also of those that the filter leaves out, since they can be holders.
+ */
 static json_t *names_json(const struct session *session)
 {
 	json_t *list = json_array();
@@ -191,7 +195,10 @@ static json_t *session_json(const struct account *account)
 	return object;
 }
 
-/* Four numbers for each: how far back its parent is, its frame, its own samples and weight. */
+/*
+ * Four numbers for each node: the distance back to its parent, its frame, and its self samples and
+ * self weight.
+ */
 static void write_nodes(FILE *out, const struct page *page)
 {
 	for (size_t i = 0; i < page->tree.nodes->values->len; i++) {

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The JSON that a page shows.  It never has a "<". */
+/* The JSON that a page shows.  It never contains "<". */
 #ifndef XENOPROF_EXPORT_PAGE_DATA_H
 #define XENOPROF_EXPORT_PAGE_DATA_H
 
 #include "account/diff.h"
 
-/* The report commands that read the page's session: all of it, and the page's window. */
+/* "xenoprof report" command lines for the whole session, and for the page's window. */
 struct page_commands {
 	const char *of_session, *of_window;
 };

@@ -5,7 +5,7 @@
 #include "report/report.h"
 #include "util/text.h"
 
-/* The graph has the rest. */
+/* The table's limit.  The flame graph shows the rest. */
 #define MAX_ROWS 20000
 
 struct diff_page {
@@ -40,7 +40,7 @@ static void add_side(struct diff_page *page, enum side which)
 	}
 }
 
-/* Each node with all that it calls. */
+/* Compares each node's total, which includes its callees. */
 static GArray *compare_totals(const struct diff_page *page)
 {
 	GArray *totals = g_array_copy(page->own);
@@ -55,8 +55,10 @@ static GArray *compare_totals(const struct diff_page *page)
 	return totals;
 }
 
-/* For each: how far back its parent is, its frame, its own samples and two figures, and the
- * verdict. */
+/*
+ * For each node: the distance back to its parent, its frame, its self samples, its old and new
+ * figures, and whether the change is significant.
+ */
 static void write_nodes(FILE *out, const struct diff_page *page)
 {
 	g_autoptr(GArray) totals = compare_totals(page);

@@ -3,7 +3,7 @@
 
 #include "util/text.h"
 
-/* Figures are whole numbers, of this part of a CPU. */
+/* Figures are integers, in units of 1/UNITS_PER_CPU of a CPU. */
 #define UNITS_PER_CPU 10000
 
 static long long units(double cpus)
@@ -49,7 +49,7 @@ static void write_step(FILE *out, const struct timeline *timeline, const struct 
 		fprintf(out, "%lld,", units(times_ns[i] / vcpus->known_in_intervals[step]));
 }
 
-/* Each array ends with a 0, since JSON allows no last comma. */
+/* Each array ends with a 0, since JSON allows no trailing comma. */
 void write_domain_series(FILE *out, const struct timeline *timeline, const GPtrArray *domains)
 {
 	for (size_t i = 0; i < domains->len; i++)
@@ -79,7 +79,7 @@ static void write_cell(FILE *out, const struct account *account, uint32_t step,
 			amount.samples, weight_as_count(account, amount.weight));
 }
 
-/* Work that the source cannot sample has no moment, but each step has its own figure. */
+/* Work that the source cannot sample has no timestamps, but the ledger has it for each step. */
 static void write_unseen_cells(FILE *out, const struct timeline *timeline,
 			       const struct stack *stack, const struct page_node *node)
 {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A page's figures through time, by which it answers for any range.  page/timeline.js reads them.
+/*
+ * A page's figures by step, from which it computes any range of time.  page/timeline.js reads them.
  */
 #ifndef XENOPROF_EXPORT_PAGE_SERIES_H
 #define XENOPROF_EXPORT_PAGE_SERIES_H
@@ -7,7 +8,7 @@
 #include "account/timeline.h"
 #include "export/page_tree.h"
 
-/* Adds the steps' times, and what is the same for all domains. */
+/* Adds the steps' times, and the series that belong to no single domain. */
 void set_page_steps(json_t *page, const struct timeline *timeline);
 
 /* Each writes the numbers of one array. */

@@ -26,7 +26,7 @@ json_t *page_warnings(const GPtrArray *warnings)
 	return list;
 }
 
-/* No name can end the script element, or begin a comment in it. */
+/* Escapes "<", so that no name can end the script element, or begin a comment in it. */
 static int write_escaped(const char *text, size_t size, void *out)
 {
 	for (size_t i = 0; i < size; i++)

@@ -18,8 +18,8 @@ struct page_tree {
 	struct dictionary *frame_ids, *nodes;
 
 	bool has_callers, has_processes;
-	bool joins_sessions; /* Then domains go by their names alone, and kernels have no versions.
-			      */
+	/* If set, domains are matched by name alone, and kernels' names have no versions. */
+	bool joins_sessions;
 
 	/* For the account whose stacks are being added. */
 	const struct account *account;
@@ -29,10 +29,10 @@ struct page_tree {
 void page_tree_init(struct page_tree *tree);
 void page_tree_deinit(struct page_tree *tree);
 
-/* Before its stacks and domains. */
+/* Call before adding the stacks and domains of @account. */
 void page_tree_use(struct page_tree *tree, const struct account *account);
 
-/* These make the node, if it is new.  They add no amount. */
+/* These create the node if it is new, and add no amount. */
 struct page_node *node_of_stack(struct page_tree *tree, const struct stack *stack);
 struct page_node *node_of_domain(struct page_tree *tree, const struct domain *domain);
 
@@ -46,7 +46,7 @@ json_t *page_text(const char *text);
 json_t *page_figure(double figure);
 json_t *page_warnings(const GPtrArray *warnings);
 
-/* The members of @object, with no braces, and never with a "<". */
+/* Writes the members of @object without the braces, and with each "<" escaped. */
 void write_page_members(FILE *out, const json_t *object);
 
 #endif

@@ -14,16 +14,18 @@
 #define RECORD_FINISHED_ROUND 68
 #define ROUND_SAMPLES 4096
 
-/* More than Xen supports.  perf sizes tables by the count, so a larger one counts as unknown. */
+/*
+ * More than Xen supports.  perf sizes tables by the number of CPUs, so a higher CPU is "unknown".
+ */
 #define MAX_CPUS 16384
 
 /* Frames that stand for no code get an image of one symbol, at an address that x86 lacks. */
 #define MARKS_START (1ULL << 59)
 
-/* A stretch of ROUND_SAMPLES samples. */
+/* The times in one round of ROUND_SAMPLES samples. */
 struct time_range {
-	uint64_t earliest; /* Of it and all later ones. */
-	uint64_t latest; /* Of it and all earlier ones. */
+	uint64_t earliest; /* Over this round and all later rounds. */
+	uint64_t latest; /* Over this round and all earlier rounds. */
 };
 
 struct perf {
@@ -34,7 +36,7 @@ struct perf {
 	struct perf_spaces *spaces;
 	struct image *marks[NR_MODES_AND_MARKS]; /* By mode. */
 	GByteArray *record;
-	GArray *stretches;
+	GArray *rounds;
 	uint64_t samples;
 	uint64_t without_cpu;
 	struct perf_cpus cpus;
@@ -117,7 +119,7 @@ static struct perf_frame find_frame(struct perf *perf, const struct counted *cou
 	if (frame.mode >= MODE_IDLE)
 		return frame_in(perf->marks[frame.mode], perf->marks[frame.mode]->start);
 
-	/* For a program, the first hit may bring its symbols. */
+	/* A program's symbols may be loaded at its first hit. */
 	function = function_of_frame(&perf->functions, counted->domain, counted->process,
 				     counted->sample, frame);
 	mapping = program_mapping(counted->process, frame, counted->sample->time_ns);
@@ -147,13 +149,13 @@ static void survey_sample(void *context, const struct counted *counted)
 {
 	struct perf *perf = context;
 	uint64_t time_ns = counted->sample->time_ns;
-	struct time_range *stretch;
+	struct time_range *range;
 
 	if (perf->samples++ % ROUND_SAMPLES == 0)
-		g_array_append_vals(perf->stretches, &(struct time_range){ time_ns, time_ns }, 1);
-	stretch = &g_array_index(perf->stretches, struct time_range, perf->stretches->len - 1);
-	stretch->earliest = MIN(stretch->earliest, time_ns);
-	stretch->latest = MAX(stretch->latest, time_ns);
+		g_array_append_vals(perf->rounds, &(struct time_range){ time_ns, time_ns }, 1);
+	range = &g_array_index(perf->rounds, struct time_range, perf->rounds->len - 1);
+	range->earliest = MIN(range->earliest, time_ns);
+	range->latest = MAX(range->latest, time_ns);
 	if (counted->sample->cpu < MAX_CPUS)
 		perf->cpus.count = MAX(perf->cpus.count, counted->sample->cpu + 1);
 	else
@@ -172,32 +174,32 @@ static void plan_cpus(struct perf *perf, GPtrArray *warnings)
 			warnings,
 			g_strdup_printf(
 				"the CPU of %" PRIu64
-				" samples is unknown, so perf.data has none for any; see the others with \"xenoprof report --by cpu\"",
+				" samples is unknown, so perf.data has no CPU for any sample; see the known CPUs with \"xenoprof report --by cpu\"",
 				perf->without_cpu));
 }
 
 static void plan_rounds(struct perf *perf)
 {
-	struct time_range *stretches = (struct time_range *)perf->stretches->data;
+	struct time_range *rounds = (struct time_range *)perf->rounds->data;
 
-	for (size_t i = 1; i < perf->stretches->len; i++)
-		stretches[i].latest = MAX(stretches[i].latest, stretches[i - 1].latest);
-	for (size_t i = perf->stretches->len; i-- > 1;)
-		stretches[i - 1].earliest = MIN(stretches[i - 1].earliest, stretches[i].earliest);
+	for (size_t i = 1; i < perf->rounds->len; i++)
+		rounds[i].latest = MAX(rounds[i].latest, rounds[i - 1].latest);
+	for (size_t i = perf->rounds->len; i-- > 1;)
+		rounds[i - 1].earliest = MIN(rounds[i - 1].earliest, rounds[i].earliest);
 }
 
 /*
- * At the end of a round, perf lets go of all that is as old as the round before it.
- * That saves it memory, but is right only if nothing older is still to come.
+ * At the end of a round, perf flushes all samples up to the time of the previous round.  That saves
+ * memory, but is right only if no older sample is still to come.
  */
 static void end_round_if_safe(struct perf *perf, size_t next)
 {
-	const struct time_range *stretches = (const struct time_range *)perf->stretches->data;
+	const struct time_range *rounds = (const struct time_range *)perf->rounds->data;
 
-	if (next >= perf->stretches->len || stretches[next].earliest < perf->round_ns)
+	if (next >= perf->rounds->len || rounds[next].earliest < perf->round_ns)
 		return;
 	write_record(perf, RECORD_FINISHED_ROUND, 0, "", 0);
-	perf->round_ns = stretches[next - 1].latest;
+	perf->round_ns = rounds[next - 1].latest;
 }
 
 static void write_sample(void *context, const struct counted *counted)
@@ -228,7 +230,7 @@ static void write_sample(void *context, const struct counted *counted)
 		end_round_if_safe(perf, perf->samples / ROUND_SAMPLES);
 }
 
-/* Losses are known only by domain, so they would overstate those of a part of one. */
+/* Losses are known only by domain, so leave them out if the filter selects part of a domain. */
 static void write_losses(struct perf *perf)
 {
 	uint64_t lost = 0, stored = 0;
@@ -266,7 +268,7 @@ static bool write_file(struct perf *perf, const char *path, GPtrArray *warnings,
 	perf->samples = 0;
 	visit_selected_samples(perf->account, NULL, write_sample, perf);
 	write_losses(perf);
-	/* Also so that the data is never empty, which perf takes for a crash. */
+	/* This also keeps the data from being empty, which perf takes for a crash. */
 	write_record(perf, RECORD_FINISHED_ROUND, 0, "", 0);
 	if (perf->error)
 		return g_propagate_error(error, perf->error), false;
@@ -280,7 +282,7 @@ bool publish_perf(struct output *output, const struct account *account, GPtrArra
 	g_autofree char *path = g_canonicalize_filename(output->path, NULL);
 	g_autofree char *directory = g_strconcat(path, PERF_SYMBOLS_SUFFIX, NULL);
 	g_autoptr(GByteArray) record = g_byte_array_new();
-	g_autoptr(GArray) stretches = g_array_new(false, false, sizeof(struct time_range));
+	g_autoptr(GArray) rounds = g_array_new(false, false, sizeof(struct time_range));
 	g_autoptr(Image) idle = create_mark(MODE_IDLE), cut_short = create_mark(MODE_CUT_SHORT);
 	g_autoptr(Image) unseen = create_mark(MODE_UNSEEN);
 	struct perf perf = {
@@ -291,7 +293,7 @@ bool publish_perf(struct output *output, const struct account *account, GPtrArra
 			   [MODE_CUT_SHORT] = cut_short,
 			   [MODE_UNSEEN] = unseen },
 		.record = record,
-		.stretches = stretches,
+		.rounds = rounds,
 	};
 	bool ok;
 

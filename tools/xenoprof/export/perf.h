@@ -9,8 +9,8 @@
 #define PERF_SYMBOLS_SUFFIX ".symbols"
 
 /*
- * It publishes @output, since the file and its directory stand or fall together.
- * What the format could not hold is added to @warnings.
+ * Also publishes @output, since the file and its directory must both appear or neither.  What the
+ * format could not hold is added to @warnings.
  */
 bool publish_perf(struct output *output, const struct account *account, GPtrArray *warnings,
 		  GError **error);

@@ -71,7 +71,10 @@ static void put_attr(GByteArray *to, const struct account *account, struct perf_
 			       (cpus.in_samples ? PERF_SAMPLE_CPU : 0) |
 			       (account->has_stacks ? PERF_SAMPLE_CALLCHAIN : 0),
 		.sample_id_all = true,
-		/* To perf all is user code, so it need not ask about the local kernel. */
+		/*
+		 * All code is shown to perf as user code, so that it does not look at the local
+		 * kernel.
+		 */
 		.exclude_kernel = true,
 	};
 

@@ -7,20 +7,20 @@
 
 /* What the samples tell of CPUs. */
 struct perf_cpus {
-	bool in_samples; /* perf has no way to say that only some samples have one. */
-	uint32_t count; /* More than any sample's CPU; 0 if unknown. */
+	bool in_samples; /* perf has no way to say that only some samples have a CPU. */
+	uint32_t count; /* Greater than any sample's CPU; 0 if unknown. */
 };
 
-/* By which a record names the event in that column of the report. */
+/* The id by which records name the event in @column. */
 static inline uint64_t perf_event_id(size_t column)
 {
 	return column + 1;
 }
 
-/* With its NUL, and more of them up to a multiple of 8 bytes. */
+/* Appends @text and at least one NUL, up to a multiple of 8 bytes. */
 void put_padded_string(GByteArray *to, const char *text);
 
-/* The records go between these two.  Both set errno on failure. */
+/* Write the records between these two calls.  Both set errno on failure. */
 bool begin_perf_file(FILE *out, const struct account *account);
 bool end_perf_file(FILE *out, const struct account *account, struct perf_cpus cpus);
 

@@ -5,7 +5,7 @@
 
 #include "util/dictionary.h"
 
-/* For one process.  Each sample tries them in turn, so beyond this regions are moved. */
+/* For one process.  Each sample tries the spaces in turn, so past this limit regions are moved. */
 #define MAX_SPACES 8
 
 /* No x86 address lies here. */
@@ -16,7 +16,7 @@
 struct space {
 	uint32_t pid;
 	GTree *regions; /* None overlap. */
-	GHashTable *moved; /* Borrowed regions, by the originals. */
+	GHashTable *moved; /* From an original region to its moved copy, which the tree owns. */
 	uint64_t spare;
 };
 
@@ -54,7 +54,7 @@ void perf_spaces_destroy(struct perf_spaces *spaces)
 	g_free(spaces);
 }
 
-/* Regions that overlap are equal to the tree. */
+/* Regions that overlap compare as equal. */
 static int compare_places(const void *left, const void *right, G_GNUC_UNUSED void *data)
 {
 	const struct region *a = left, *b = right;
@@ -77,7 +77,7 @@ static bool repeats_region(const struct perf_frame *frames, size_t i)
 	return i && is_same(&frames[i].region, &frames[i - 1].region);
 }
 
-/* In a call chain, the highest addresses are marks. */
+/* In a call chain, the highest addresses are perf's context markers. */
 static bool is_reserved(const struct region *region)
 {
 	return region->last >= (uint64_t)PERF_CONTEXT_MAX ||
@@ -154,7 +154,7 @@ static const struct region *place_region(struct perf_spaces *spaces, struct spac
 	return there;
 }
 
-/* A guest can claim any size for an image, and the spare addresses must last. */
+/* Limits a region's size, since a guest can claim any size and the spare addresses must last. */
 static void narrow(struct perf_frame *frame)
 {
 	struct region *region = &frame->region;

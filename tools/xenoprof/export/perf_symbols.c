@@ -43,7 +43,7 @@ struct perf_symbols *perf_symbols_create(const char *directory, struct names *na
 {
 	struct perf_symbols *symbols = g_new(struct perf_symbols, 1);
 
-	/* perf takes any path that begins so for a list of JIT symbols. */
+	/* perf takes any path that begins with /tmp/perf- for a map of JIT symbols. */
 	symbols->directory =
 		g_strconcat(g_str_has_prefix(directory, "/tmp/perf-") ? "/." : "", directory, NULL);
 	symbols->names = names;
@@ -164,7 +164,7 @@ static bool write_elf(Elf *elf, struct content *content)
 	header->e_version = EV_CURRENT;
 	header->e_shstrndx = SECTION_STRINGS;
 
-	/* perf turns addresses into file offsets by this segment, which makes them equal. */
+	/* perf turns addresses into file offsets by this segment, which maps each to itself. */
 	*segment =
 		(Elf64_Phdr){ .p_type = PT_LOAD, .p_flags = PF_R | PF_X, .p_memsz = content->span };
 	return elf_update(elf, ELF_C_WRITE) >= 0;
@@ -207,7 +207,7 @@ static bool write_file(struct perf_symbols *symbols, const char *path, struct co
 	return is_written && output_publish(output, error);
 }
 
-/* perf shows it as the image's name.  A guest chose it, so it must not lead elsewhere. */
+/* perf shows this as the image's name.  A guest chose the name, so it must not be a path. */
 static char *file_name(const struct image *image)
 {
 	char *name = g_strndup(*image->name ? image->name : "_", MAX_FILE_NAME);
@@ -218,7 +218,7 @@ static char *file_name(const struct image *image)
 	return name;
 }
 
-/* perf merges functions at one offset in files of one name, so no two may have one name. */
+/* perf merges functions at the same offset in files of the same name, so names must be unique. */
 static char *unique_name(struct perf_symbols *symbols, const char *name)
 {
 	unsigned int uses = GPOINTER_TO_UINT(g_hash_table_lookup(symbols->name_uses, name)) + 1;

@@ -17,7 +17,7 @@ struct perf_file {
 
 struct perf_symbols *perf_symbols_create(const char *directory, struct names *names);
 
-/* Unless they are to be @kept, it removes the files that it has added. */
+/* Removes the files that were added, unless @kept. */
 void perf_symbols_destroy(struct perf_symbols *symbols, bool kept);
 
 /* The address in @image that is offset 0 of its file. */
@@ -26,7 +26,7 @@ static inline uint64_t perf_file_origin(const struct image *image)
 	return image->kind == IMAGE_PROGRAM ? 0 : image->start;
 }
 
-/* Written when it is first asked for. */
+/* Writes the file when it is first asked for. */
 const struct perf_file *perf_file_of(struct perf_symbols *symbols, const struct image *image,
 				     GError **error);
 

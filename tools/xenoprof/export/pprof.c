@@ -20,12 +20,12 @@
 #define MAX_LABEL 2048
 #define MAX_STRING 65535
 
-/* For scrapers, so that a few long texts cannot take all the room. */
+/* For scrapers, so that a few long strings cannot use up the size limit. */
 #define SHORT_LABEL 256
 #define SHORT_STRING 1024
 #define MAX_WARNINGS 100
 
-/* For all that may follow the last check of the size: a function, a sample, the events' labels. */
+/* Room for what may follow the last check of the size: a function, a sample, the events' labels. */
 #define SPARE_BYTES (64 << 10)
 
 #define OTHER_NAME "[other]"
@@ -42,9 +42,9 @@ struct pprof {
 	size_t max_label, max_string;
 	z_stream gzip;
 	GByteArray *profile, *message, *inner;
-	size_t compressed; /* The bytes that have left the profile's buffer. */
+	size_t compressed; /* The bytes that have been passed to gzip. */
 	size_t nr_samples;
-	struct dictionary *strings, *mappings; /* Their numbers. */
+	struct dictionary *strings, *mappings; /* Their numbers in the profile, from 1. */
 	struct function marks[NR_MARKS];
 	uint32_t *ids, last_id; /* By function, or 0.  Parca wants them to count up from 1. */
 };
@@ -55,7 +55,7 @@ static uint64_t cpu_ns(const struct pprof *p, const struct stack *stack)
 		round(origin_cpu_ns(p->account, stack->leaf->origin, stack->amount.weight)));
 }
 
-/* Parca multiplies samples by the period to get time, so it is their mean. */
+/* Parca multiplies samples by the period to get time, so use the mean time of a sample. */
 static uint64_t period_ns(const struct pprof *p)
 {
 	const GPtrArray *stacks = p->account->stacks->stacks;
@@ -115,7 +115,7 @@ static void compress_profile(struct pprof *p, int flush)
 	g_byte_array_set_size(p->profile, 0);
 }
 
-/* Escaped, since pprof prints them as they are, and they must be UTF-8. */
+/* Strings are escaped, since pprof prints them as they are, and they must be UTF-8. */
 static uint32_t text_index(struct pprof *p, const char *text, size_t max_bytes)
 {
 	size_t size = plain_length(text);
@@ -169,7 +169,10 @@ static void put_types(struct pprof *p)
 		put_type(p, PROFILE_SAMPLE_TYPE, names->pdata[i], "count");
 	}
 
-	/* pprof opens with the report's shares.  Those of the samples include the idle ones. */
+	/*
+	 * The default type gives the same shares as the report.  Sample counts include idle
+	 * samples.
+	 */
 	if (names->len)
 		first = names->pdata[0];
 	else if (times_samples(account) && !samples_weigh_alike(account))
@@ -220,7 +223,7 @@ static uint32_t mapping_id(struct pprof *p, const struct function *function)
 		put_number(p->message, MAPPING_LIMIT, image->end);
 		put_number(p->message, MAPPING_BUILD_ID, string_index(p, image->build_id ?: ""));
 	}
-	/* Or pprof would look for symbols on the machine that it runs on. */
+	/* Otherwise pprof would look for symbols on the machine that it runs on. */
 	put_number(p->message, MAPPING_HAS_FUNCTIONS, true);
 	put_part(p->profile, PROFILE_MAPPING, p->message);
 	return *id;
@@ -236,7 +239,10 @@ static void put_function(struct pprof *p, const struct function *function)
 
 	put_number(p->message, FUNCTION_ID, id);
 	put_number(p->message, FUNCTION_NAME, string_index(p, function->name));
-	/* Where the two are equal, pprof rewrites the name.  Scrapers show only the name. */
+	/*
+	 * If the system name equals the name, pprof rewrites the name.  Scrapers show only the
+	 * name.
+	 */
 	if (mangled && !p->is_for_scrapers && strcmp(mangled, function->name))
 		put_number(p->message, FUNCTION_SYSTEM_NAME, string_index(p, mangled));
 	put_part(p->profile, PROFILE_FUNCTION, p->message);
@@ -261,17 +267,18 @@ static void put_label(struct pprof *p, const char *key, const char *text)
 	put_part(p->message, SAMPLE_LABEL, p->inner);
 }
 
-/* Of a stack, or with a @group of what the stacks that were merged have in common. */
+/* A stack's labels; or with a @group, only those that its merged stacks have in common. */
 static void put_labels(struct pprof *p, const struct origin *origin, const struct group *group)
 {
 	const struct session *session = p->account->session;
-	enum grain grain = group ? group->grain : GRAIN_MODE_AND_EVENT;
+	enum granularity granularity = group ? group->granularity : GROUP_BY_MODE_AND_EVENT;
 	char vcpu[sizeof("4294967295")];
 
 	put_label(p, "host", session->info.host);
 	put_label(p, "domain",
-		  grain == GRAIN_NONE ? OTHER_NAME : session_domain(session, origin->domain)->name);
-	if (grain != GRAIN_MODE_AND_EVENT)
+		  granularity == GROUP_BY_NOTHING ? OTHER_NAME :
+						    session_domain(session, origin->domain)->name);
+	if (granularity != GROUP_BY_MODE_AND_EVENT)
 		return;
 	put_label(p, "mode", mode_name(origin->mode));
 	if (shows_events(p->account))
@@ -302,14 +309,14 @@ static void put_sample(struct pprof *p, const uint64_t *values, const struct ori
 		compress_profile(p, Z_NO_FLUSH);
 }
 
-/* Of a deeper stack Pyroscope would drop the innermost frames, so we drop the outermost. */
+/* Pyroscope would drop the innermost frames of a stack that is too deep, so drop the outermost. */
 static uint32_t frame_at(const struct pprof *p, const struct stack *stack, size_t i)
 {
 	return i == MAX_FRAMES - 1 && stack->depth > MAX_FRAMES ? p->marks[MARK_CUT_SHORT].id :
 								  stack->frames[i];
 }
 
-static void need_function(struct pprof *p, uint32_t id)
+static void ensure_function(struct pprof *p, uint32_t id)
 {
 	const struct function_table *table = &p->account->stacks->functions;
 
@@ -318,14 +325,14 @@ static void need_function(struct pprof *p, uint32_t id)
 						      &p->marks[id - p->marks[0].id]);
 }
 
-static struct room room_left(const struct pprof *p)
+static struct budget budget_left(const struct pprof *p)
 {
 	size_t bytes = p->compressed + p->profile->len + SPARE_BYTES;
 
-	return (struct room){ MAX_SAMPLES - p->nr_samples, MAX_BYTES - MIN(bytes, MAX_BYTES) };
+	return (struct budget){ MAX_SAMPLES - p->nr_samples, MAX_BYTES - MIN(bytes, MAX_BYTES) };
 }
 
-/* With @groups, it fails where the stack would take room that they need. */
+/* With @groups, fails if the stack would use the budget that they have reserved. */
 static bool put_stack(struct pprof *p, const struct stack *stack, struct groups *groups)
 {
 	size_t depth = MIN(stack->depth, MAX_FRAMES);
@@ -333,9 +340,9 @@ static bool put_stack(struct pprof *p, const struct stack *stack, struct groups 
 
 	for (size_t i = 0; i < depth; i++) {
 		if (groups && (!i || !p->ids[frame_at(p, stack, i)]) &&
-		    !groups_can_spare(groups, stack, room_left(p)))
+		    !groups_can_spare(groups, stack, budget_left(p)))
 			return false;
-		need_function(p, frame_at(p, stack, i));
+		ensure_function(p, frame_at(p, stack, i));
 	}
 	for (size_t i = 0; i < depth; i++)
 		put_varint(p->inner, p->ids[frame_at(p, stack, i)]);
@@ -352,7 +359,7 @@ static void put_group(struct pprof *p, const struct group *group)
 
 	for (size_t i = 0; i < group->merged->len; i++)
 		add_values(p, values, group->merged->pdata[i]);
-	need_function(p, p->marks[MARK_OTHER].id);
+	ensure_function(p, p->marks[MARK_OTHER].id);
 	put_varint(p->inner, p->ids[p->marks[MARK_OTHER].id]);
 	put_sample(p, values, first->leaf->origin, group);
 }
@@ -374,7 +381,7 @@ static void put_commonest_stacks(struct pprof *p)
 
 	g_ptr_array_extend(stacks, p->account->stacks->stacks, NULL, NULL);
 	g_ptr_array_sort(stacks, commonest_first);
-	groups = groups_create(p->account->session, stacks, room_left(p), nr_values(p),
+	groups = groups_create(p->account->session, stacks, budget_left(p), nr_values(p),
 			       p->max_label);
 	for (size_t i = 0; i < groups->domains->len; i++)
 		text_index(p, ((struct domain *)groups->domains->pdata[i])->name, p->max_label);
@@ -400,7 +407,7 @@ static void put_commonest_stacks(struct pprof *p)
 
 static struct function mark(size_t first_id, size_t number, const char *name)
 {
-	/* Each has a mode that no code has, and so a mapping of its own. */
+	/* Each mark has a mode that no code has, and so a mapping of its own. */
 	return (struct function){ .id = first_id + number,
 				  .mode = NR_MODES_AND_MARKS + number,
 				  .name = name,

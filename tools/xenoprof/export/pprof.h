@@ -8,8 +8,8 @@
 #define PPROF_DETAILS (DETAIL_VCPU | DETAIL_PROCESS)
 
 /*
- * @account has stacks, with PPROF_DETAILS.  It never seeks, so any stream will do.
- * @for_scrapers merges the rarest stacks until the profile is within Pyroscope's default limits.
+ * @account has stacks, with PPROF_DETAILS.  @out need not be seekable.  @for_scrapers merges the
+ * rarest stacks until the profile is within Pyroscope's default limits.
  */
 void write_pprof(FILE *out, const struct account *account, bool for_scrapers);
 

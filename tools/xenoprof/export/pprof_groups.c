@@ -17,26 +17,27 @@ static struct group *find_group(struct groups *groups, const struct stack *stack
 	const uint32_t words[] = { origin->domain, origin->mode, origin->event };
 
 	return dictionary_get(groups->by_key, words,
-			      groups->grain == GRAIN_DOMAIN ? sizeof(*words) : sizeof(words));
+			      groups->granularity == GROUP_BY_DOMAIN ? sizeof(*words) :
+								       sizeof(words));
 }
 
 static struct group *group_of(struct groups *groups, const struct stack *stack)
 {
 	struct group *group = find_group(groups, stack);
 
-	return group->grain == GRAIN_NONE ? &groups->rest : group;
+	return group->granularity == GROUP_BY_NOTHING ? &groups->rest : group;
 }
 
-static size_t sample_bytes(size_t nr_values, enum grain grain)
+static size_t sample_bytes(size_t nr_values, enum granularity granularity)
 {
-	size_t large = grain == GRAIN_MODE_AND_EVENT ? VALUES_OF_A_STACK : nr_values;
+	size_t large = granularity == GROUP_BY_MODE_AND_EVENT ? VALUES_OF_A_STACK : nr_values;
 
 	return SAMPLE_OVERHEAD + nr_values + large * (VARINT_MAX_BYTES - 1);
 }
 
-/* Returns whether every stack's group had room. */
+/* Returns whether every stack's group fits the budget. */
 static bool reserve(struct groups *groups, const struct session *session, const GPtrArray *stacks,
-		    struct room room, size_t nr_values, size_t max_label)
+		    struct budget budget, size_t nr_values, size_t max_label)
 {
 	g_autofree bool *is_listed = g_new0(bool, session->by_key->len);
 	size_t label_bytes = 0;
@@ -44,8 +45,8 @@ static bool reserve(struct groups *groups, const struct session *session, const 
 	g_ptr_array_set_size(groups->domains, 0);
 	g_clear_pointer(&groups->by_key, dictionary_destroy);
 	groups->by_key = dictionary_create(sizeof(struct group));
-	groups->rest = (struct group){ .bytes = sample_bytes(nr_values, GRAIN_NONE) };
-	groups->reserved = (struct room){};
+	groups->rest = (struct group){ .bytes = sample_bytes(nr_values, GROUP_BY_NOTHING) };
+	groups->reserved = (struct budget){};
 
 	for (size_t i = 0; i < stacks->len; i++) {
 		const struct stack *stack = stacks->pdata[i];
@@ -58,19 +59,19 @@ static bool reserve(struct groups *groups, const struct session *session, const 
 			size_t new_bytes =
 				is_listed[domain->key] ? 0 : STRING_OVERHEAD + strlen(label);
 
-			group->bytes = sample_bytes(nr_values, groups->grain);
-			if (groups->reserved.samples + 1 < room.samples &&
+			group->bytes = sample_bytes(nr_values, groups->granularity);
+			if (groups->reserved.samples + 1 < budget.samples &&
 			    groups->reserved.bytes + group->bytes + label_bytes + new_bytes +
 					    groups->rest.bytes <=
-				    room.bytes) {
-				group->grain = groups->grain;
+				    budget.bytes) {
+				group->granularity = groups->granularity;
 				label_bytes += new_bytes;
 				if (new_bytes)
 					g_ptr_array_add(groups->domains, (void *)domain);
 				is_listed[domain->key] = true;
 			}
 		}
-		if (group->grain == GRAIN_NONE)
+		if (group->granularity == GROUP_BY_NOTHING)
 			group = &groups->rest;
 		if (!group->stacks++) {
 			groups->reserved.samples++;
@@ -81,18 +82,18 @@ static bool reserve(struct groups *groups, const struct session *session, const 
 }
 
 struct groups *groups_create(const struct session *session, const GPtrArray *stacks,
-			     struct room room, size_t nr_values, size_t max_label)
+			     struct budget budget, size_t nr_values, size_t max_label)
 {
 	struct groups *groups = g_new0(struct groups, 1);
-	const struct room half = { room.samples / 2, room.bytes / 2 };
+	const struct budget half = { budget.samples / 2, budget.bytes / 2 };
 
 	groups->domains = g_ptr_array_new();
 	groups->used = g_ptr_array_new();
-	groups->grain = GRAIN_MODE_AND_EVENT;
-	/* The split by mode is not worth crowding out the stacks. */
+	groups->granularity = GROUP_BY_MODE_AND_EVENT;
+	/* Grouping by mode may use only half of the budget, so as not to crowd out the stacks. */
 	if (!reserve(groups, session, stacks, half, nr_values, max_label)) {
-		groups->grain = GRAIN_DOMAIN;
-		reserve(groups, session, stacks, room, nr_values, max_label);
+		groups->granularity = GROUP_BY_DOMAIN;
+		reserve(groups, session, stacks, budget, nr_values, max_label);
 	}
 	return groups;
 }
@@ -107,7 +108,7 @@ void groups_destroy(struct groups *groups)
 	g_free(groups);
 }
 
-bool groups_can_spare(struct groups *groups, const struct stack *stack, struct room left)
+bool groups_can_spare(struct groups *groups, const struct stack *stack, struct budget left)
 {
 	const struct group *group = group_of(groups, stack);
 

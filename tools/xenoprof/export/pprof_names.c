@@ -24,7 +24,10 @@ char *pprof_text(const char *text, size_t max_bytes)
 
 char *pprof_type_name(const char *event, GPtrArray *taken)
 {
-	/* The first two are our own types.  Pyroscope files a profile with the last as not CPU. */
+	/*
+	 * "samples" and "cpu" are our own types.  Pyroscope does not file a profile with "wall" as
+	 * CPU.
+	 */
 	static const char *const reserved[] = { "samples", "cpu", "wall", NULL };
 	GString *name = g_string_new(NULL);
 	size_t stem;

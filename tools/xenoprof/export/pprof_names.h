@@ -5,10 +5,10 @@
 
 #include <glib.h>
 
-/* Escaped, and at most @max_bytes long.  Texts that are cut stay distinct. */
+/* Escaped, and at most @max_bytes long.  A truncated text ends in a hash, and so stays distinct. */
 char *pprof_text(const char *text, size_t max_bytes);
 
-/* The name for an event's sample type.  It is none of @taken, the names given so far. */
+/* The name for an event's sample type.  It differs from those in @taken. */
 char *pprof_type_name(const char *event, GPtrArray *taken);
 
 #endif

@@ -49,7 +49,7 @@ static inline void put_bytes(GByteArray *to, unsigned int field, const void *dat
 	g_byte_array_append(to, data, size);
 }
 
-/* It empties @part. */
+/* Empties @part. */
 static inline void put_part(GByteArray *to, unsigned int field, GByteArray *part)
 {
 	put_bytes(to, field, part->data, part->len);

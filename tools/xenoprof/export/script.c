@@ -10,7 +10,7 @@ struct pass {
 	struct script script;
 	struct script_counts counts;
 	struct sample_lines *samples;
-	size_t nr_warnings; /* That have been written. */
+	size_t nr_warnings; /* How many have been written. */
 };
 
 static json_t *session_line(const struct session *session)

@@ -89,8 +89,9 @@ static void write_process_event(struct script *script, const struct domain *doma
 }
 
 /*
- * A change from just before an agent found a process is stored after that, and takes effect
- * then.  "import" sorts by time, so it needs that time.  @begun has each pid's last other event.
+ * A change from just before an agent found a process is stored after the record that begins the
+ * process, and takes effect only then.  "import" sorts by time, so it needs that later time.
+ * @begun has each pid's last event other than a mapping or a renaming.
  */
 static uint64_t effective_time(const struct domain *domain, const struct process_event *event,
 			       GHashTable *begun)
@@ -107,7 +108,7 @@ static uint64_t effective_time(const struct domain *domain, const struct process
 	return event->time_ns;
 }
 
-/* Those before the window made the processes that run in it, so only later ones are left out. */
+/* Events before the window define the processes in it, so only later events are left out. */
 static void write_process_events(struct script *script, const struct domain *domain,
 				 uint64_t until_ns)
 {
@@ -128,7 +129,7 @@ void write_processes(struct script *script, const struct part *part)
 	const struct session *session = script->session;
 	bool is_last = part == session_part(session, session->parts->len - 1);
 
-	/* The next part tells anew of the processes that still run. */
+	/* The next part lists the running processes again. */
 	const struct process_event end = { .change = PROCESSES_UNKNOWN,
 					   .time_ns = part->last_ns + 1 };
 

@@ -5,13 +5,13 @@
 
 #include "export/script_lines.h"
 
-/* Gives each program the number by which lines name it, in the place of its id. */
+/* Replaces each program's id with the number by which lines refer to it. */
 void number_programs(const struct session *session);
 
 /* At the end of each part, while its processes are known. */
 void write_processes(struct script *script, const struct part *part);
 
-/* With the symbols that were hit, and so after the samples. */
+/* Lists the symbols that were hit, so call it after the samples. */
 void write_images(struct script *script, const struct domain *domain);
 
 #endif

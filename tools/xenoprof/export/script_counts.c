@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "export/script_counts.h"
 
-/* NULL if the domain has none. */
+/* NULL if all of the domain's counts are 0. */
 static json_t *counts_entry(struct script *script, const struct activity *activity)
 {
 	static const uint64_t none[NR_COUNTS];

@@ -11,10 +11,10 @@ struct script_counts {
 	struct script *script;
 	struct ledger *ledger; /* It needs every sample, in the window or not. */
 	struct sample_times times; /* Of the samples that are written. */
-	GHashTable *final; /* The domains of which Xen told how many samples it took. */
+	GHashTable *final; /* The domains for which Xen reported how many samples it took. */
 	uint64_t ticks, nr_spans;
 
-	/* The first span is held back, since the last line may say it all. */
+	/* The first span is held back: if it is the only one, the "end" line may imply it. */
 	json_t *first_line;
 	struct span first;
 };
@@ -22,7 +22,7 @@ struct script_counts {
 void script_counts_init(struct script_counts *counts, struct script *script);
 void script_counts_deinit(struct script_counts *counts);
 
-/* In the place of ledger_end_part(). */
+/* Call this instead of ledger_end_part(). */
 void write_spans(struct script_counts *counts, const struct part *part);
 
 /* After the last part, and before the totals. */

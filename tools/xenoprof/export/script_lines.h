@@ -28,10 +28,10 @@ json_t *line_about(const struct script *script, const char *type, const struct d
 /* An object that names the domain with @key.  It may write that domain's line. */
 json_t *domain_reference(struct script *script, uint32_t key);
 
-/* Takes @line. */
+/* Takes ownership of @line. */
 void write_line(const struct script *script, json_t *line);
 
-/* Only the first time. */
+/* Does nothing if the domain's line has been written. */
 void write_domain(struct script *script, const struct domain *domain);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "account/functions.h"
 
-/* A small file can unpack into any number of addresses, so past these it starts afresh. */
+/* A small file can unpack into any number of addresses, so the cache is emptied at this size. */
 #define MAX_KNOWN_ADDRESSES (4 << 20)
 
 struct sample_lines {
@@ -14,14 +14,14 @@ struct sample_lines {
 	/* Fields as text, each made when it is first needed. */
 	GPtrArray *of_functions; /* By id. */
 	GPtrArray *of_domains; /* By key. */
-	GHashTable
-		*of_processes; /* By the address of the name, which lives as long as the session. */
+	/* By the address of the name, which lives as long as the session. */
+	GHashTable *of_processes;
 	char *of_events[MAX_EVENTS];
 
 	struct place places[MAX_STACK_DEPTH + 1];
 };
 
-/* Takes @object.  Each of its fields comes with a comma before it. */
+/* Takes ownership of @object, and returns its fields as text, each after a comma. */
 static char *as_fields(json_t *object)
 {
 	g_autofree char *text = json_dumps(object, JSON_ENSURE_ASCII | JSON_EMBED);

@@ -9,21 +9,21 @@
 #define COUNTS_WIDTH 15
 #define FILE_TOTAL " * Total samples for file : "
 
-/* A line with samples, or one on which a function begins. */
+/* A source line that has samples, or on which a function begins. */
 struct mark {
 	int number;
 	const struct amount *amounts;
 	const struct annotated *begins;
 };
 
-/* Of all the functions with lines in it, whatever their images. */
+/* A source file, with the marks of all functions that have lines in it, whatever their images. */
 struct marked_file {
 	const struct source_file *source;
 	struct amount *amounts;
 	GArray *marks;
 };
 
-/* Tabs stay, so that the source looks like itself. */
+/* Escapes @text, but keeps its tabs, so that the source keeps its indentation. */
 static void write_safely(FILE *out, const char *text)
 {
 	g_auto(GStrv) parts = g_strsplit(text, "\t", -1);
@@ -231,7 +231,7 @@ static int compare_files(const void *left, const void *right)
 		       strcmp(a->source->path, b->source->path);
 }
 
-/* The hottest first.  They belong to @files. */
+/* Returns the files to show, hottest first.  @files owns them. */
 static GPtrArray *mark_files(const struct op_listing *listing, GHashTable *files)
 {
 	const struct annotation *annotation = listing->annotation;
@@ -258,7 +258,7 @@ static GPtrArray *mark_files(const struct op_listing *listing, GHashTable *files
 	return shown;
 }
 
-/* Uses up the marks of that line, from *@next on. */
+/* Consumes the marks of line @number, from index *@next on. */
 static void write_source_line(FILE *out, const struct annotation *annotation,
 			      const struct marked_file *file, int number, size_t *next)
 {
@@ -281,7 +281,7 @@ static void write_source_line(FILE *out, const struct annotation *annotation,
 	fputc('\n', out);
 }
 
-/* Lines whose text is missing keep their samples. */
+/* Lines whose text is missing still show their samples. */
 static void write_source(FILE *out, const struct annotation *annotation,
 			 const struct marked_file *file)
 {
@@ -325,7 +325,8 @@ static bool save_source(const char *directory, const struct op_listing *listing,
 
 	/* DWARF chose the path, which may be that of the source itself. */
 	if (!may_replace(path))
-		return fail(error, "%s is there, and is no annotation; choose another --output-dir",
+		return fail(error,
+			    "%s exists, and is not an annotation; choose another --output-dir",
 			    path);
 	if (g_mkdir_with_parents(parent, 0700))
 		return fail_file(error, "create", parent);

@@ -18,7 +18,7 @@ struct op_listing {
 /* These fail if the patterns and the threshold leave nothing. */
 bool op_write_assembly(FILE *out, const struct op_listing *listing, GError **error);
 
-/* To @out, or if there is a @directory, each file to its path below that. */
+/* Writes to @out, or if @directory is given, each file to its own path below @directory. */
 bool op_write_sources(FILE *out, const char *directory, const struct op_listing *listing,
 		      GError **error);
 

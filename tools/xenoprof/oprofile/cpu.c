@@ -130,7 +130,7 @@ static bool was_recorded_on(const struct session *session, const char *vendor)
 	return session->info.device && g_str_has_prefix(session->info.device, vendor);
 }
 
-/* A session's name for an event tells its config, unless that is the usual one. */
+/* An event's name in a session includes its config, unless that is the default config. */
 static uint64_t config_of(const struct session *session, const char *text, const char *name)
 {
 	const struct generic_event *generic = find_generic_event(name);
@@ -163,7 +163,7 @@ struct op_event op_event_of(const struct session *session, uint32_t index)
 	};
 }
 
-/* From the cycles of the domains that kept all their samples; 0 if there are none. */
+/* Estimated from the cycles of the domains that kept all their samples; 0 if there are none. */
 static double estimate_mhz(const struct account *account)
 {
 	const struct session *session = account->session;

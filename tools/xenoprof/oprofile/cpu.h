@@ -20,7 +20,7 @@ static inline bool op_has_counters(const struct xenoprof2_pmu *pmu)
 /* Such as "i386/arch_perfmon", or "timer". */
 const char *op_cpu_type(const struct xenoprof2_pmu *pmu);
 
-/* The reverse: the counters that all CPUs of a type have. */
+/* Fills @pmu_ret with the counters that all CPUs of @type have. */
 bool op_find_cpu_type(const char *type, struct xenoprof2_pmu *pmu_ret, GError **error);
 
 static inline unsigned int op_event_number(uint64_t config)
@@ -34,7 +34,7 @@ static inline unsigned int op_unit_mask(uint64_t config)
 	return config >> 8 & 0xff;
 }
 
-/* @with_model adds what libpfm4 knows of the CPU that we run on. */
+/* @with_model adds the events that libpfm4 knows for this CPU. */
 void op_write_events(FILE *out, const struct xenoprof2_pmu *pmu, bool with_model);
 
 /* An event of a session. */
@@ -42,7 +42,7 @@ struct op_event {
 	char *name; /* Not escaped. */
 	const char *description;
 	unsigned int unit_mask;
-	uint64_t period; /* As it was asked for, or 0. */
+	uint64_t period; /* The requested period, or 0. */
 	bool is_timer;
 };
 

@@ -79,7 +79,7 @@ static void destroy_app(void *data)
 	g_free(app);
 }
 
-/* Each has its images as its details. */
+/* Each application's row has its images in details. */
 static GPtrArray *list_apps(const struct op_profile *profile)
 {
 	GPtrArray *apps = g_ptr_array_new_with_free_func(destroy_app);

@@ -124,7 +124,10 @@ struct op_image op_image_of(const struct session *session, const struct domain *
 	else
 		image.app = g_strdup(host_image(session, domain, mode, source));
 
-	/* A guest names its own programs, so those stay below a name that it cannot choose. */
+	/*
+	 * A guest names its own programs, so they are listed under an app name that it cannot
+	 * choose.
+	 */
 	image.name = g_strdup(is_program ? source->name : image.app);
 	if (source)
 		image.path = is_program ? source->path : source->file;

@@ -21,13 +21,13 @@ bool op_parse_merging(const char *list, unsigned int *bits_ret, GError **error);
 /* Its names are not escaped. */
 struct op_image {
 	char *name;
-	char *app; /* What it is charged to, which is most often itself. */
+	char *app; /* The application that it is charged to, most often the image itself. */
 
 	/* These are borrowed, and may be NULL. */
 	const struct image *source;
 	const char *path;
-	const char *process; /* Only if it is charged to that. */
-	bool is_dependent; /* It is, and is not that process's own program. */
+	const char *process; /* Only set if the image is charged to the process. */
+	bool is_dependent; /* The image is charged to the process, but is not its main program. */
 };
 
 /* @process may be NULL. */
@@ -38,7 +38,7 @@ void op_image_clear(struct op_image *image);
 typedef struct op_image OpImage;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OpImage, op_image_clear)
 
-/* Whether a process of this name runs a file of that name. */
+/* Whether @process, which Linux may have truncated, is the name of @file. */
 bool op_runs_program(const char *process, const char *file);
 
 /* An address of @image, as nm and objdump show it.  In a module, an offset in its code. */

@@ -9,7 +9,7 @@ struct pass {
 	enum op_side side;
 	const struct op_selection *selection;
 	const struct account *account;
-	struct op_event events[MAX_EVENTS]; /* Their names are escaped, and the profile's. */
+	struct op_event events[MAX_EVENTS]; /* Their names are escaped, and owned by the profile. */
 	struct op_column *last_columns[MAX_EVENTS];
 	struct dictionary *rows; /* By function, domain and process. */
 	struct dictionary *cells;
@@ -93,7 +93,7 @@ static void append(GPtrArray **list, void *item)
 	g_ptr_array_add(*list, item);
 }
 
-/* Equal texts give one pointer. */
+/* Escapes and interns @text, so that equal texts have one pointer. */
 static const char *keep_text(struct op_profile *profile, const char *text)
 {
 	g_autofree char *safe = escape_for_terminal(text);
@@ -101,7 +101,7 @@ static const char *keep_text(struct op_profile *profile, const char *text)
 	return g_string_chunk_insert_const(profile->texts, safe);
 }
 
-/* NULL if there are too many. */
+/* NULL if there are too many columns. */
 static struct op_column *find_column(struct pass *pass, const struct origin *origin)
 {
 	struct op_profile *profile = pass->profile;
@@ -161,7 +161,7 @@ static struct op_row *find_named_row(struct pass *pass, const struct origin *ori
 	const struct symbol *symbol = options->with_symbols ? location.symbol : NULL;
 	uint64_t start = symbol ? image->source->base + symbol->offset : 0;
 
-	/* Programs parse the names of a guest's parts, so those are never paths. */
+	/* Scripts parse names such as domain1-kernel, so those are never replaced by paths. */
 	bool is_long = options->long_names && image->path && *image->path == '/' &&
 		       !strcmp(image->name, image->source->name);
 	const char *name = is_long ? image->path : image->name;
@@ -172,7 +172,10 @@ static struct op_row *find_named_row(struct pass *pass, const struct origin *ori
 		.address = symbol ? op_file_address(image->source, start) : 0,
 	};
 
-	/* Two modules, or two files of one, can each have a function of one name. */
+	/*
+	 * Two modules, or two source files of one module, can each have a function of the same
+	 * name.
+	 */
 	bool is_exact = symbol && !options->is_diff;
 	const uint64_t key[] = { (uintptr_t)wanted.app, (uintptr_t)wanted.image,
 				 (uintptr_t)wanted.symbol, is_exact ? wanted.address : 0,
@@ -304,7 +307,7 @@ static void add_events(struct pass *pass)
 		pass->events[index].name =
 			(char *)keep_text(pass->profile, pass->events[index].name);
 
-		/* Programs count the columns, so an event without samples keeps its own. */
+		/* Scripts count the columns, so an event without samples keeps its column. */
 		if (!(pass->profile->options->separation & (SEPARATE_CPU | SEPARATE_TGID)))
 			find_column(pass, &(struct origin){ .event = index });
 	}

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The buckets and calls of accounts, under OProfile's names and in its columns.  It holds on
- * to nothing of a session, so that several can be added up, or two compared.
+ * The buckets and calls of accounts, under OProfile's names and in its columns.  A profile keeps no
+ * pointer into a session, so that several can be added up, or two compared.
  */
 #ifndef XENOPROF_OPROFILE_PROFILE_H
 #define XENOPROF_OPROFILE_PROFILE_H
@@ -13,10 +13,10 @@
 
 /* An event, on one CPU or in one thread if those are separated. */
 struct op_column {
-	struct op_event event; /* Its name is escaped, and the profile's. */
+	struct op_event event; /* Its name is escaped, and owned by the profile. */
 	uint32_t cpu, tgid, tid; /* UNKNOWN_ID if not separated. */
-	uint32_t slot; /* In amounts, where the old profile of a diff has the next. */
-	struct amount all; /* Of both profiles. */
+	uint32_t slot; /* The column's index in op_amounts.  A diff's old profile uses slot + 1. */
+	struct amount all; /* Summed over both sides. */
 };
 
 enum op_side { OP_NEW, OP_OLD };
@@ -37,7 +37,7 @@ struct op_row {
 	const char *app, *image, *symbol, *line;
 	uint64_t address;
 	op_amounts *amounts;
-	bool is_chosen; /* Others are there only as callers and callees. */
+	bool is_chosen; /* Rows that are not chosen appear only as callers and callees. */
 	GPtrArray *details; /* Rows for its addresses, or NULL. */
 	GPtrArray *calls[NR_DIRECTIONS]; /* Of struct op_call, or NULL. */
 };
@@ -51,7 +51,7 @@ struct op_profile {
 	const struct op_options *options;
 	char *cpu_line;
 	GPtrArray *columns; /* In the order in which they are shown. */
-	GPtrArray *rows; /* The chosen ones. */
+	GPtrArray *rows; /* The chosen rows. */
 	op_amounts *total;
 	bool has_rows[2]; /* By side. */
 	GPtrArray *warnings;

@@ -63,7 +63,7 @@ static void choose_op_events(struct op_selection *selection)
 	}
 }
 
-/* If no event is chosen, the account falls back on one that is not. */
+/* If no event is chosen, the account falls back on event 0, which must be refused here. */
 static bool check_events(const struct op_selection *selection, GError **error)
 {
 	const struct session *session = selection->session;
@@ -105,8 +105,8 @@ static void fill_filter(struct op_selection *selection)
 		.cpus = list_ids(spec, TAG_CPU),
 		.pids = list_ids(spec, TAG_TGID),
 		.tids = list_ids(spec, TAG_TID),
-		.judge = selection->options->narrows_account ? is_chosen_code : NULL,
-		.judge_context = selection,
+		.predicate = selection->options->narrows_account ? is_chosen_code : NULL,
+		.predicate_context = selection,
 	};
 	for (uint32_t i = 0; i < MAX_EVENTS; i++)
 		selection->filter.excluded_events |= (uint64_t)!selection->events[i].name << i;

@@ -16,8 +16,8 @@ struct op_options {
 	char **symbols, **excluded_symbols; /* Patterns, or NULL. */
 
 	/*
-	 * The account is for a view that knows no OProfile names, so its filter must also
-	 * choose the images and symbols, and its shares be of those.
+	 * Set if the account is for a view that knows no OProfile names.  Its filter then also
+	 * selects the images and symbols, and its shares are relative to the selection.
 	 */
 	bool narrows_account;
 };
@@ -25,7 +25,7 @@ struct op_options {
 struct op_selection {
 	const struct op_options *options;
 	const struct op_spec *spec;
-	struct op_event events[MAX_EVENTS]; /* Those that are not chosen have no name. */
+	struct op_event events[MAX_EVENTS]; /* Events that are not chosen have no name. */
 	struct account *account;
 
 	struct session *session;

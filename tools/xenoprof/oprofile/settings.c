@@ -13,11 +13,11 @@ enum type { TEXT, NUMBER, SEPARATION, LIST };
 #define AT(member) offsetof(struct op_settings, member)
 
 static const struct key {
-	const char *name; /* A list's items add their numbers to it. */
+	const char *name; /* For a list, each item's number is appended. */
 	enum type type;
 	size_t offset;
 	unsigned int bits;
-	const char *unset; /* What stands for no text. */
+	const char *unset; /* The value that stands for NULL. */
 } keys[] = {
 	{ "SESSION_DIR", TEXT, .offset = AT(session_dir) },
 	{ "CHOSEN_EVENTS_", LIST, .offset = AT(events) },
@@ -144,7 +144,7 @@ bool op_settings_load(struct op_settings *settings, const char *path, GError **e
 	for (char *rest = text, *line; (line = next_text_line(&rest)); number++)
 		if (!read_line(settings, line))
 			return fail(error,
-				    "line %zu of %s is no setting; mend it, or remove the file",
+				    "line %zu of %s is not a setting; fix it, or remove the file",
 				    number, path);
 	return true;
 }
@@ -177,11 +177,11 @@ char *op_settings_format(const struct op_settings *settings)
 bool op_settings_save(const struct op_settings *settings, const char *path, GError **error)
 {
 	g_autofree char *dir = g_path_get_dirname(path), *text = op_settings_format(settings);
-	g_autoptr(GError) trouble = NULL;
+	g_autoptr(GError) failure = NULL;
 
 	if (g_mkdir_with_parents(dir, 0700))
 		return fail_file(error, "create", dir);
 	return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600,
-					&trouble) ||
-	       fail(error, "cannot remember the settings: %s; check %s", trouble->message, dir);
+					&failure) ||
+	       fail(error, "cannot remember the settings: %s; check %s", failure->message, dir);
 }

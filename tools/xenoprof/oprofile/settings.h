@@ -6,7 +6,7 @@
 #include "oprofile/images.h"
 #include "util/file.h"
 
-/* Those that the daemon was started with. */
+/* The settings that the daemon was started with. */
 #define OP_DAEMON_SETTINGS RUN_DIR "/daemonrc"
 
 /* Each is NULL or 0 if it was not set.  Paths are absolute. */
@@ -29,7 +29,7 @@ void op_settings_clear(struct op_settings *settings);
 typedef struct op_settings OpSettings;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OpSettings, op_settings_clear)
 
-/* The user's own file. */
+/* The path of the user's settings file. */
 char *op_settings_path(void);
 
 /* A file that does not exist has no settings. */
@@ -39,7 +39,7 @@ bool op_settings_save(const struct op_settings *settings, const char *path, GErr
 /* The file's text. */
 char *op_settings_format(const struct op_settings *settings);
 
-/* In the place of that domain's earlier one. */
+/* Replaces any earlier kernel of @domain. */
 void op_settings_set_kernel(struct op_settings *settings, const char *domain, const char *path);
 
 static inline const char *op_session_dir(const struct op_settings *settings)

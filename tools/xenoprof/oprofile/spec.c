@@ -61,7 +61,7 @@ static bool add_number(struct op_spec *spec, enum op_tag tag, const char *text, 
 	if (!(g_ascii_strncasecmp(text, "0x", 2) ?
 		      g_ascii_string_to_unsigned(text, 10, 0, UINT64_MAX, &number, NULL) :
 		      parse_hex(text, &number)))
-		return fail_usage(error, "%s:%s is no number; write %s:N,N", op_tag_names[tag],
+		return fail_usage(error, "%s:%s is not a number; write %s:N,N", op_tag_names[tag],
 				  text, op_tag_names[tag]);
 	if (!spec->numbers[tag])
 		spec->numbers[tag] = g_array_new(false, false, sizeof(number));
@@ -69,7 +69,7 @@ static bool add_number(struct op_spec *spec, enum op_tag tag, const char *text, 
 	return true;
 }
 
-/* A session knows a program by the path that its links lead to. */
+/* A session records a program's path with its symbolic links resolved. */
 static void add_real_path(GPtrArray **texts, const char *path)
 {
 	g_autofree char *real = strchr(path, '/') ? realpath(path, NULL) : NULL;
@@ -116,7 +116,7 @@ static bool fail_braces(GError **error)
 {
 	return fail_usage(
 		error,
-		"the braces make no two profiles; write { OLD } { NEW }, each brace as a word");
+		"the braces do not enclose two profiles; write { OLD } { NEW }, each brace as a word");
 }
 
 bool op_specs_parse(struct op_specs *specs, char *const *words, GError **error)

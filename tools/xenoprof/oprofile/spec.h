@@ -16,7 +16,7 @@ enum op_tag {
 	TAG_LIB_IMAGE_EXCLUDE,
 	TAG_DOMAIN,
 	TAG_EVENT,
-	TAG_COUNT, /* From here on, the values are numbers. */
+	TAG_COUNT, /* This tag and those below take numbers. */
 	TAG_UNIT_MASK,
 	TAG_CPU,
 	TAG_TGID,
@@ -28,7 +28,7 @@ extern const char *const op_tag_names[NR_TAGS];
 
 /* All zeros chooses all of the default session. */
 struct op_spec {
-	GPtrArray *texts[NR_TAGS]; /* Each ends with NULL, or is NULL. */
+	GPtrArray *texts[NR_TAGS]; /* By tag: a NULL-terminated array, or NULL. */
 	GArray *numbers[NR_TAGS];
 	GPtrArray *build_ids; /* Of the files that image: names. */
 };
@@ -54,24 +54,28 @@ static inline char **op_spec_texts(const struct op_spec *spec, enum op_tag tag)
 	return spec->texts[tag] ? (char **)spec->texts[tag]->pdata : NULL;
 }
 
-/* The names of the sessions that it chooses, and their directory, which is borrowed. */
+/*
+ * Returns the names of the sessions that @spec chooses.  *@dir_ret, their directory, is borrowed.
+ */
 char **op_spec_sessions(const struct op_spec *spec, struct session_name usual, const char **dir_ret,
 			GError **error);
 
-/* Then an image also matches a file of the same build, wherever that lies. */
+/*
+ * Reads the build-ids of the files that image: names, so that the same build matches at any path.
+ */
 void op_spec_identify_files(struct op_spec *spec, struct finder *finder);
 
-/* Each judges by the tags that concern its argument. */
+/* Each checks only the tags that concern its argument. */
 bool op_spec_has_number(const struct op_spec *spec, enum op_tag tag, uint64_t number);
 bool op_spec_has_image(const struct op_spec *spec, const struct op_image *image);
 
-/* The values of a list with commas, as op_spec_add() reads it. */
+/* Splits a comma-separated list, as op_spec_add() does. */
 char **op_split_list(const char *list);
 
-/* Those of an option that can be repeated.  NULL stays NULL. */
+/* Splits and joins the lists of an option that can be repeated.  NULL stays NULL. */
 char **op_split_lists(char **lists);
 
-/* As the shell would, or else letter by letter.  @patterns and @text may be NULL. */
+/* Matches as a shell glob, or else literally.  @patterns and @text may be NULL. */
 bool op_matches(char *const *patterns, const char *text);
 
 #endif

@@ -24,7 +24,7 @@ struct layout {
 	const struct op_options *options;
 	bool shows_app, shows_image;
 	int address_digits;
-	size_t padding; /* Still owed to the last field, so that no line ends in blanks. */
+	size_t padding; /* The last field's padding, held back so that no line ends in spaces. */
 };
 
 static void G_GNUC_PRINTF(3, 4) field(struct layout *layout, size_t width, const char *format, ...)
@@ -83,7 +83,7 @@ static void write_titles(struct layout *layout)
 /* The numbers of one line. */
 struct figures {
 	const op_amounts *amounts, *whole;
-	op_amounts *sum; /* Of it and the lines of its kind above it. */
+	op_amounts *sum; /* The running total of this line and the lines of its kind above it. */
 };
 
 static void clear_figures(struct figures *figures)
@@ -178,7 +178,7 @@ static int compare_calls(const void *left, const void *right, void *view)
 	return op_compare_amounts(view, a->amounts, b->amounts);
 }
 
-/* The heaviest stand nearest to the function. */
+/* The heaviest calls are printed nearest to the function. */
 static void write_calls(struct layout *layout, struct op_row *row, enum direction direction)
 {
 	const struct op_view *view = layout->view;
@@ -214,7 +214,8 @@ static void write_rule(const struct layout *layout)
 		fprintf(layout->view->out, "%s\n", rule);
 }
 
-static void make_room(struct layout *layout, const struct op_row *row, const struct op_row *first)
+static void extend_layout(struct layout *layout, const struct op_row *row,
+			  const struct op_row *first)
 {
 	layout->shows_app |= row->app != first->app;
 	layout->shows_image |= row->image != row->app;
@@ -235,7 +236,7 @@ void op_write_symbols(const struct op_view *view)
 	auto_figures figures = { .whole = profile->total };
 
 	for (size_t i = 0; i < all->len; i++)
-		make_room(&layout, all->pdata[i], all->pdata[0]);
+		extend_layout(&layout, all->pdata[i], all->pdata[0]);
 	if (view->with_header)
 		write_titles(&layout);
 	write_rule(&layout);

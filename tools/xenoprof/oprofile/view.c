@@ -20,7 +20,7 @@ double op_share(const op_amounts *part, const op_amounts *whole, uint32_t slot)
 
 const char *op_format_percent(char text[OP_PERCENT_SIZE], double percent)
 {
-	/* Each further digit before the point costs one after it. */
+	/* Each further digit before the point takes the place of a decimal. */
 	int decimals = 4;
 
 	if (!percent)

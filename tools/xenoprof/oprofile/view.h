@@ -41,20 +41,20 @@ static inline const struct op_column *op_column_at(const struct op_view *view, s
 	return view->profile->columns->pdata[i];
 }
 
-/* Events to a sample: as asked for, or else the mean; 0 for a timer. */
+/* The event's period as requested, or else the mean period; 0 for a timer. */
 uint64_t op_event_count(const struct op_column *column);
 
 double op_share(const op_amounts *part, const op_amounts *whole, uint32_t slot);
 
-/* Seven characters.  It returns @text. */
 #define OP_PERCENT_SIZE 32
+/* Formats @percent in seven characters, and returns @text. */
 const char *op_format_percent(char text[OP_PERCENT_SIZE], double percent);
 
-/* Of the rows that reach the threshold in some column, in order.  It borrows them. */
+/* Returns the rows that reach the threshold in some column, sorted.  The rows are borrowed. */
 GPtrArray *op_shown_rows(const struct op_view *view, const GPtrArray *rows,
 			 const op_amounts *whole);
 
-/* The most first. */
+/* Sorts larger amounts first. */
 int op_compare_amounts(const struct op_view *view, const op_amounts *a, const op_amounts *b);
 
 #endif

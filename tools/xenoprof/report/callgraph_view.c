@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The call graph for people: each function, and under it its callers and its callees. */
+/* The call graph as text: each function, and under it its callers and its callees. */
 #include "report/report.h"
 #include "report/key_cells.h"
 
@@ -27,7 +27,7 @@ static void add_calls(struct table *table, const struct account *account,
 	const GPtrArray *calls = node->calls[direction];
 	size_t count = MIN(calls->len, account->options->call_limit ?: SIZE_MAX);
 
-	/* Each step to a row is a cache miss, and those of one step can overlap. */
+	/* Each pointer on the way to a row is a cache miss, so prefetch them level by level. */
 	for (size_t i = 0; i < count; i++)
 		__builtin_prefetch(calls->pdata[i]);
 	for (size_t i = 0; i < count; i++)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A comparison as text, JSON and CSV.  The last two are a promise: add, but never change. */
+/*
+ * A comparison as text, JSON and CSV.  JSON and CSV are stable interfaces: add, but never change.
+ */
 #include <math.h>
 
 #include "report/report.h"

@@ -82,7 +82,7 @@ static void add_entry(struct table *table, const struct account *account,
 		table_cell(table, "%" PRIu64, entry->tally.filtered);
 }
 
-/* With these, the table adds up to the host. */
+/* The other domains, idle and unaccounted time, with which the table adds up to the host. */
 static void write_rest(FILE *out, const struct account *account)
 {
 	const struct ledger *ledger = account->ledger;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The report for programs.  Its fields are a promise: add, but never change. */
+/* The report as JSON.  Its fields are a stable interface: add, but never change. */
 #include <math.h>
 
 #include "report/report.h"
@@ -282,7 +282,7 @@ static json_t *header_json(const struct account *account)
 	return object;
 }
 
-/* An element a line, and one at a time: there can be millions. */
+/* Elements are written one at a time, each on a line, since there can be millions. */
 static void write_element(FILE *out, json_t *element, bool *is_first)
 {
 	fputs(*is_first ? "\n  " : ",\n  ", out);

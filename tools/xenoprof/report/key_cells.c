@@ -4,7 +4,7 @@
 #define HOT_PERCENT 5
 #define WARM_PERCENT 0.5
 
-/* An earlier time, in 1970, is of a session that does not tell when it began. */
+/* A time before 1971 means that the session has no start date. */
 #define UNDATED_NS (365 * 86400 * NS_PER_SECOND)
 
 void add_key_column(struct table *table, enum key key)
@@ -18,7 +18,7 @@ void add_key_column(struct table *table, enum key key)
 	g_strdelimit(title, "_", ' ');
 	table_column(table, titles[key] ?: title, titles[key] ? ALIGN_RIGHT : ALIGN_LEFT);
 	if (is_address_key(key) || key == KEY_TIME)
-		table_fit(table, FIT_WHOLE);
+		table_overflow(table, OVERFLOW_KEEP);
 }
 
 static void add_time_cell(struct table *table, const struct row *row)

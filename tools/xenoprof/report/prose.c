@@ -36,7 +36,7 @@ void write_wrapped(FILE *out, const char *text, size_t start, size_t indent, siz
 
 		while (cut > first_word && *cut != ' ')
 			cut--;
-		/* A word that is longer than the line is broken, but never stands still. */
+		/* A word that is longer than the line is broken, after at least one character. */
 		if (cut <= first_word)
 			cut = MAX(end, next_character(text));
 		end = cut + strspn(cut, " ");

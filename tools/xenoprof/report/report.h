@@ -30,7 +30,7 @@ void write_json(FILE *out, const struct account *account, const GArray *findings
 void write_csv(FILE *out, const struct account *account);
 void write_waits_csv(FILE *out, const struct account *account);
 
-/* What names a row, in JSON and in CSV.  Each field of CSV ends with a comma. */
+/* A row's keys, in JSON and in CSV.  Each CSV field ends with a comma. */
 json_t *keys_json(const struct key_list *by, const struct row *row);
 void write_key_titles(FILE *out, const struct key_list *by, const char *prefix);
 void write_keys(FILE *out, const struct key_list *by, const struct row *row);

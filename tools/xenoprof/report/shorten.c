@@ -12,7 +12,7 @@
 /* Brackets nested deeper than this are the first to be folded. */
 #define DEEPEST_KEPT 2
 
-/* The bytes of "operator<<" or the like at @at, whose signs are no brackets; or 0. */
+/* The length of "operator<<" or the like at @at, whose signs are not brackets; or 0. */
 static size_t operator_length(const char *name, const char *at)
 {
 	const char *signs = at + strlen(OPERATOR);
@@ -24,7 +24,7 @@ static size_t operator_length(const char *name, const char *at)
 	return strlen(OPERATOR) + (g_str_has_prefix(signs, "()") ? 2 : strspn(signs, "<>=-/"));
 }
 
-/* A bracket at the very start holds the name's own beginning, as in Rust's "<T as Trait>::f". */
+/* A bracket at the very start is part of the name itself, as in Rust's "<T as Trait>::f". */
 static char *fold_brackets(const char *name, unsigned int kept_depth)
 {
 	GString *out = g_string_new(NULL);
@@ -46,7 +46,7 @@ static char *fold_brackets(const char *name, unsigned int kept_depth)
 			folded = at + 1;
 		at += length;
 	}
-	/* A very long name was cut before we got it. */
+	/* An unclosed bracket means that a very long name was truncated earlier. */
 	if (depth > kept_depth)
 		g_string_append(out, ELLIPSIS);
 	return g_string_free(out, false);
@@ -74,7 +74,7 @@ static size_t own_length(const char *name)
 	return *name ? start + strcspn(name + start, "<(") : 0;
 }
 
-/* Names often differ only at one end, so it keeps some of both. */
+/* Names often differ only at one end, so keep some of both ends. */
 static char *cut_middle(const char *name, size_t width)
 {
 	size_t room = width - MIN(width, ELLIPSIS_WIDTH), tail_width = display_width(name);
@@ -87,7 +87,7 @@ static char *cut_middle(const char *name, size_t width)
 		tail = next;
 	}
 
-	/* Its own dots would run into ours. */
+	/* The name's own dots would run into the ellipsis. */
 	while (head_end > name && head_end[-1] == '.')
 		head_end--;
 	tail += strspn(tail, ".");
@@ -120,7 +120,7 @@ static char *shorten_bare_name(const char *name, size_t width)
 	return g_strconcat(own, ELLIPSIS, NULL);
 }
 
-/* The offset or line number at the end of @name, or its end. */
+/* Returns the offset or line number at the end of @name, or else the end of @name. */
 static const char *trailing_figure(const char *name)
 {
 	const char *offset = g_strrstr(name, "+0x"), *line = strrchr(name, ':');
@@ -150,7 +150,7 @@ char *shorten_name(const char *name, size_t width)
 
 	if (display_width(name) <= width)
 		return g_strdup(name);
-	/* Part of a figure would mislead, so without room for all of it, it goes. */
+	/* A partial number would mislead, so drop the number if all of it does not fit. */
 	bare = g_strndup(name + lead, figure - name - lead);
 	if (lead + ELLIPSIS_WIDTH + strlen(figure) > width)
 		figure = "";

@@ -6,8 +6,8 @@
 #include <stddef.h>
 
 /*
- * Escaped @name, in at most @width columns.  It loses the contents of its brackets first, then
- * its outer scopes or directories, and last the middle of what is left.
+ * Shortens @name, which is already escaped, to at most @width columns.  It loses the contents of
+ * its brackets first, then its outer scopes or directories, and last the middle of what is left.
  */
 char *shorten_name(const char *name, size_t width);
 

@@ -49,7 +49,7 @@ static char *describe_rate(const struct stat_event *event, double per_second)
 	return g_strdup_printf("%8.3f %s/sec", per_second, prefixes[step]);
 }
 
-/* What follows the #, or NULL.  Rates are per second that the domain ran. */
+/* The text after "#", or NULL.  Rates are per second that the domain ran. */
 static char *derive(const struct reading *reading, const struct stat_row *row, size_t event)
 {
 	struct ratio_use uses[NR_RATIOS];
@@ -97,15 +97,15 @@ static bool knows_runstates(const struct stat_row *row)
 	return memcmp(row->runstates_ns, none, sizeof(none));
 }
 
-static double worth_of(const struct reading *reading, const struct stat_row *row,
-		       enum runstate state)
+static double runstate_in_vcpus(const struct reading *reading, const struct stat_row *row,
+				enum runstate state)
 {
 	return knows_runstates(row) ?
 		       (double)row->runstates_ns[state] / MAX(reading->elapsed_ns, 1) :
 		       NAN;
 }
 
-/* Each line begins with @prefix.  The clock is followed by the time that its vCPUs did not run. */
+/* Each line begins with @prefix.  The clock's line is followed by the waiting and blocked time. */
 static void write_counts(FILE *out, const struct reading *reading, const struct stat_row *row,
 			 const char *prefix)
 {
@@ -117,7 +117,7 @@ static void write_counts(FILE *out, const struct reading *reading, const struct 
 		for (enum runstate state = RUNSTATE_WAITING; state <= RUNSTATE_BLOCKED; state++)
 			fprintf(out, "%s%18.2f msec %-24s # %8.3f vCPUs %s\n", prefix,
 				row->runstates_ns[state] / 1e6, runstate_names[state],
-				worth_of(reading, row, state),
+				runstate_in_vcpus(reading, row, state),
 				state == RUNSTATE_WAITING ? "waiting for a CPU" : "blocked");
 	}
 }
@@ -208,7 +208,7 @@ static json_t *row_json(const struct reading *reading, const struct stat_row *ro
 						    json_null());
 	for (enum runstate state = 0; state < NR_RUNSTATES; state++)
 		json_set(object, runstate_names[state],
-			 json_rounded(worth_of(reading, row, state), 1e4));
+			 json_rounded(runstate_in_vcpus(reading, row, state), 1e4));
 	json_set(object, "counts", counts);
 	json_set(object, "ratios", figures);
 	return object;

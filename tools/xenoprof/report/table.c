@@ -17,16 +17,16 @@
 
 struct column {
 	enum align align;
-	enum fit fit;
+	enum overflow overflow;
 	bool is_optional;
-	size_t padded_width; /* Of the cells up to MAX_PADDED_WIDTH. */
+	size_t padded_width; /* The widest cell that is within MAX_PADDED_WIDTH. */
 	size_t title_width, cell_width;
 };
 
 /* Where a column is written. */
 struct place {
 	size_t width;
-	bool begins_line; /* Other than the row's first. */
+	bool begins_line; /* The column begins a continuation line. */
 	bool is_left_out;
 };
 
@@ -67,16 +67,17 @@ static struct column *column_of(const struct table *table, size_t cell)
 void table_column(struct table *table, const char *title, enum align align)
 {
 	const struct column column = { .align = align,
-				       .fit = align == ALIGN_LEFT ? FIT_SHORTEN : FIT_WHOLE };
+				       .overflow = align == ALIGN_LEFT ? OVERFLOW_SHORTEN :
+									 OVERFLOW_KEEP };
 
 	g_array_append_vals(table->columns, &column, 1);
 	table_text(table, title);
 	table_style(table, STYLE_BOLD);
 }
 
-void table_fit(struct table *table, enum fit fit)
+void table_overflow(struct table *table, enum overflow overflow)
 {
-	column_of(table, table->columns->len - 1)->fit = fit;
+	column_of(table, table->columns->len - 1)->overflow = overflow;
 }
 
 void table_optional(struct table *table)
@@ -124,20 +125,21 @@ void table_style(struct table *table, const char *style)
 }
 
 /*
- * The last column is at most @cap wide, where it can be that narrow.  The others get half as
- * much, since the last has what the row is about, most often a function.
+ * The last column is at most @cap wide, if it can be that narrow.  The others get half as much,
+ * since the last column has the row's subject, most often a function.
  */
 static size_t capped_width(const struct table *table, size_t i, size_t cap)
 {
 	const struct column *column = column_of(table, i);
 	size_t width = MAX(cap, 2 * MIN_NAME_WIDTH) / (i + 1 < table->columns->len ? 2 : 1);
 
-	if (column->fit != FIT_SHORTEN)
-		width = MAX(width, column->fit == FIT_WRAP ? MIN_WRAP_WIDTH : column->cell_width);
+	if (column->overflow != OVERFLOW_SHORTEN)
+		width = MAX(width, column->overflow == OVERFLOW_WRAP ? MIN_WRAP_WIDTH :
+								       column->cell_width);
 	return MIN(width, MAX(column->title_width, column->cell_width));
 }
 
-/* Of the line that has the columns from @first up to @end.  A further line is indented. */
+/* The width of a line with the columns from @first up to @end.  A continuation line is indented. */
 static size_t line_width(const struct table *table, const struct place *places, size_t first,
 			 size_t end, size_t cap)
 {
@@ -161,7 +163,7 @@ static void leave_out_optional(const struct table *table, struct place *places, 
 		memset(places, 0, count * sizeof(*places));
 }
 
-/* Each line takes as many columns as can fit, and then its widest give way. */
+/* Each line takes as many columns as can fit, and then its widest columns are narrowed. */
 static void place_columns(const struct table *table, struct place *places, size_t width)
 {
 	leave_out_optional(table, places, width);
@@ -179,50 +181,52 @@ static void place_columns(const struct table *table, struct place *places, size_
 	}
 }
 
-struct pen {
+struct row_writer {
 	FILE *out;
 	bool colour, may_cut;
 	size_t at; /* The column of the terminal at which the next cell begins. */
-	size_t blanks; /* These and a line break wait for some text, so no line ends in blanks. */
-	bool owes_line, has_text;
+	/* Spaces and newlines are held back until text follows, so that no line ends in spaces. */
+	size_t blanks;
+	bool needs_newline, has_text;
 };
 
-static void write_cell(struct pen *pen, const struct table_cell *cell, const struct column *column,
-		       struct place place)
+static void write_cell(struct row_writer *writer, const struct table_cell *cell,
+		       const struct column *column, struct place place)
 {
 	size_t width = cell->width, padding;
-	bool is_too_wide = pen->may_cut && width > place.width;
-	bool is_styled = pen->colour && cell->style && *cell->text;
-	g_autofree char *shorter = is_too_wide && column->fit != FIT_WRAP ?
+	bool is_too_wide = writer->may_cut && width > place.width;
+	bool is_styled = writer->colour && cell->style && *cell->text;
+	g_autofree char *shorter = is_too_wide && column->overflow != OVERFLOW_WRAP ?
 					   shorten_name(cell->text, place.width) :
 					   NULL;
 
 	if (place.begins_line) {
-		pen->owes_line = pen->has_text;
-		pen->at = pen->blanks = GAP;
+		writer->needs_newline = writer->has_text;
+		writer->at = writer->blanks = GAP;
 	}
 	padding = place.width - MIN(place.width, shorter ? display_width(shorter) : width);
 	if (column->align == ALIGN_RIGHT)
-		pen->blanks += padding;
+		writer->blanks += padding;
 	if (*cell->text) {
-		if (pen->owes_line)
-			putc_unlocked('\n', pen->out);
-		for (; pen->blanks; pen->blanks--)
-			putc_unlocked(' ', pen->out);
-		pen->owes_line = false;
-		pen->has_text = true;
+		if (writer->needs_newline)
+			putc_unlocked('\n', writer->out);
+		for (; writer->blanks; writer->blanks--)
+			putc_unlocked(' ', writer->out);
+		writer->needs_newline = false;
+		writer->has_text = true;
 	}
 
 	if (is_styled)
-		fprintf(pen->out, "\033[%sm", cell->style);
+		fprintf(writer->out, "\033[%sm", cell->style);
 	if (is_too_wide && !shorter)
-		write_wrapped(pen->out, cell->text, pen->at, pen->at + GAP, pen->at + place.width);
+		write_wrapped(writer->out, cell->text, writer->at, writer->at + GAP,
+			      writer->at + place.width);
 	else
-		fputs_unlocked(shorter ?: cell->text, pen->out);
+		fputs_unlocked(shorter ?: cell->text, writer->out);
 	if (is_styled)
-		fputs("\033[0m", pen->out);
-	pen->at += place.width + GAP;
-	pen->blanks += GAP + (column->align == ALIGN_LEFT ? padding : 0);
+		fputs("\033[0m", writer->out);
+	writer->at += place.width + GAP;
+	writer->blanks += GAP + (column->align == ALIGN_LEFT ? padding : 0);
 }
 
 void table_write_within(const struct table *table, FILE *out, bool colour, size_t width)
@@ -237,11 +241,13 @@ void table_write_within(const struct table *table, FILE *out, bool colour, size_
 			places[i].width = column_of(table, i)->padded_width;
 
 	for (size_t row = 0; row < table->cells->len; row += count) {
-		struct pen pen = { .out = out, .colour = colour, .may_cut = width != ANY_WIDTH };
+		struct row_writer writer = { .out = out,
+					     .colour = colour,
+					     .may_cut = width != ANY_WIDTH };
 
 		for (size_t i = 0; i < count; i++)
 			if (!places[i].is_left_out)
-				write_cell(&pen,
+				write_cell(&writer,
 					   &g_array_index(table->cells, struct table_cell, row + i),
 					   &g_array_index(table->columns, struct column, i),
 					   places[i]);

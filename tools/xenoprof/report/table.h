@@ -25,10 +25,10 @@
 enum align { ALIGN_LEFT, ALIGN_RIGHT };
 
 /* What becomes of a column's cells where the terminal is too narrow. */
-enum fit {
-	FIT_WHOLE, /* Figures.  It is the default of ALIGN_RIGHT. */
-	FIT_SHORTEN, /* Names.  It is the default of ALIGN_LEFT. */
-	FIT_WRAP, /* Words, in the last column. */
+enum overflow {
+	OVERFLOW_KEEP, /* Never cut: for numbers.  The default for ALIGN_RIGHT. */
+	OVERFLOW_SHORTEN, /* For names.  The default for ALIGN_LEFT. */
+	OVERFLOW_WRAP, /* For text in the last column. */
 };
 
 struct table *table_create(void);
@@ -41,16 +41,19 @@ void table_column(struct table *table, const char *title, enum align align);
 void table_cell(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void table_text(struct table *table, const char *text);
 
-/* Of the last column. */
-void table_fit(struct table *table, enum fit fit);
+/* Applies to the column that was added last. */
+void table_overflow(struct table *table, enum overflow overflow);
 
-/* The last column is left out, with all others like it, if that keeps each row on one line. */
+/*
+ * Marks the column that was added last as optional.  All optional columns are left out if that
+ * keeps each row on one line.
+ */
 void table_optional(struct table *table);
 
-/* Of the last cell.  NULL for none. */
+/* Styles the cell that was added last.  NULL for no style. */
 void table_style(struct table *table, const char *style);
 
-/* Where shorter names are not enough for @width, each row goes on in a further line. */
+/* If shortening names is not enough to fit @width, each row continues on a further line. */
 void table_write_within(const struct table *table, FILE *out, bool colour, size_t width);
 
 static inline void table_write(const struct table *table, FILE *out, bool colour)

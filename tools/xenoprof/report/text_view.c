@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The report for people. */
+/* The report as text. */
 #include "report/report.h"
 #include "account/findings.h"
 #include "report/event_cells.h"
@@ -131,7 +131,7 @@ static void write_rows(FILE *out, const struct account *account, bool colour)
 	for (size_t i = 0; i < rows->len; i++) {
 		const struct row *row = rows->pdata[i];
 
-		/* Sorted rows lie all over the memory. */
+		/* Sorted rows are scattered in memory. */
 		PREFETCH(rows->pdata[MIN(i + ROWS_AHEAD, rows->len - 1)],
 			 sizeof(*row) + sizeof(*row->amounts));
 		add_share_cell(table, row, row_percent(&account->set, row));

@@ -7,9 +7,9 @@
 
 #define WORK_LISTED 10
 
-static json_t *worth_json(const struct account *account, double ns)
+static json_t *in_vcpus_json(const struct account *account, double ns)
 {
-	return json_rounded(vcpus_worth(account->vcpus, ns), 10000);
+	return json_rounded(ns_to_vcpus(account->vcpus, ns), 10000);
 }
 
 static json_t *blockers_json(const struct account *account, const struct vcpu_use *use)
@@ -23,7 +23,7 @@ static json_t *blockers_json(const struct account *account, const struct vcpu_us
 		if (runstate_of(state) == RUNSTATE_BLOCKED)
 			json_set(object,
 				 state == VCPU_BLOCKED ? "unknown" : vcpu_state_names[state],
-				 worth_json(account, use->ns[state]));
+				 in_vcpus_json(account, use->ns[state]));
 	return object;
 }
 
@@ -32,8 +32,8 @@ static json_t *set_use(json_t *object, const struct account *account, const stru
 {
 	for (enum runstate state = 0; state < NR_RUNSTATES; state++)
 		json_set(object, runstate_names[state],
-			 worth_json(account, use ? runstate_ns(use, state) : NAN));
-	json_set(object, "capped", worth_json(account, use ? use->ns[VCPU_CAPPED] : NAN));
+			 in_vcpus_json(account, use ? runstate_ns(use, state) : NAN));
+	json_set(object, "capped", in_vcpus_json(account, use ? use->ns[VCPU_CAPPED] : NAN));
 	json_set(object, "blocked_on", blockers_json(account, use));
 	return object;
 }

@@ -91,15 +91,15 @@ static void write_holders(FILE *out, const struct account *account, bool colour)
 	table_column(table, "vCPUs", ALIGN_RIGHT);
 	table_column(table, "Behind", ALIGN_LEFT);
 	table_column(table, "Which was running", ALIGN_LEFT);
-	table_fit(table, FIT_WRAP);
+	table_overflow(table, OVERFLOW_WRAP);
 	for (size_t i = 0; (wait = wait_at(account->waits, i)); last = wait->domain, i++) {
 		if (!shows_domain(account, wait->domain) ||
 		    (wait->domain == last &&
-		     vcpus_worth(account->vcpus, wait->ns) < LEAST_WAIT_VCPUS))
+		     ns_to_vcpus(account->vcpus, wait->ns) < LEAST_WAIT_VCPUS))
 			continue;
 		table_text(table, wait->domain->name);
 		table_cell(table, "%.3f", wait->ns / 1e9);
-		table_cell(table, "%.2f", vcpus_worth(account->vcpus, wait->ns));
+		table_cell(table, "%.2f", ns_to_vcpus(account->vcpus, wait->ns));
 		table_text(table, holder_title(wait));
 		add_work_cell(table, wait);
 	}
@@ -129,7 +129,7 @@ static void add_scheduling_row(struct table *table, const struct session *sessio
 	table_text(table, scheduling->soft_affinity ?: UNKNOWN_FIGURE);
 }
 
-/* Where the filter shows only a guest, the settings of those that it waited behind matter too. */
+/* If the filter shows only one guest, the settings of the domains it waited behind matter too. */
 static GHashTable *list_holders(const struct account *account)
 {
 	GHashTable *holders = g_hash_table_new(NULL, NULL);

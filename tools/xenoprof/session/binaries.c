@@ -27,7 +27,10 @@ void put_binary(struct builder *builder, uint64_t id, const struct symbol_file *
 	}
 }
 
-/* NULL if a part is missing.  A program's first hit asks for it, while samples are being read. */
+/*
+ * NULL if a part is missing.  A program's first hit calls this while samples are being read, so it
+ * uses a separate chunk reader.
+ */
 static GBytes *read_binary(const struct session *session, const struct binary *binary)
 {
 	g_autofree uint8_t *data = g_try_malloc(binary->size);

@@ -20,7 +20,7 @@ struct builder {
 
 	struct domain *xen;
 	GPtrArray *domains; /* In the order of their keys, which count from 1. */
-	size_t nr_put_domains; /* With Xen. */
+	size_t nr_put_domains; /* How many domains have been stored, including Xen. */
 	GPtrArray *counted; /* The domains whose counts have changed in this span. */
 	GByteArray *is_counted; /* By domain key. */
 	struct flush_clock clock; /* At the end of the last span. */
@@ -29,7 +29,7 @@ struct builder {
 
 struct builder *builder_create(struct session_name session, GError **error);
 
-/* A session that was not published vanishes. */
+/* Deletes the session, unless it was published. */
 void builder_destroy(struct builder *builder);
 typedef struct builder Builder;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Builder, builder_destroy)
@@ -50,26 +50,26 @@ static inline void builder_add_sample(struct builder *builder, const struct doma
 	builder->samples++;
 }
 
-/* Adds to a count in the span that is to end next.  A total stops at max_count(). */
+/* Adds to a count in the current span.  A total saturates at max_count(). */
 void builder_count(struct builder *builder, struct domain *domain, enum count count,
 		   uint64_t amount);
 
-/* How many samples Xen took of the domain in all, once it takes no more. */
+/* Sets Xen's final count of the samples that it took of the domain. */
 void builder_set_taken(struct builder *builder, struct domain *domain, uint64_t taken);
 
 /*
- * Stores the counts, and a clock for the times, ticks and CPUs of @span.  It must not begin
- * before the last span ended.  Time between the two is a pause.
+ * Stores the counts, and a clock record with the times, ticks and CPUs of @span.  @span must not
+ * begin before the previous span ended, and any time between them is a pause.
  */
 void builder_end_span(struct builder *builder, struct span span);
 
-/* Hands all so far to the writer, and tells without waiting whether it has failed. */
+/* Hands all records so far to the writer, and reports any earlier failure without waiting. */
 bool builder_flush(struct builder *builder, GError **error);
 
 /* Gives the session its name, so that it can be read while it grows. */
 bool builder_publish(struct builder *builder, GError **error);
 
-/* Waits until all is on the disk, and publishes the session if that is still to do. */
+/* Waits until everything is on the disk, and publishes the session if it is not yet published. */
 bool builder_finish(struct builder *builder, bool is_complete, GError **error);
 
 static inline const struct draft *builder_draft(const struct builder *builder)
@@ -77,7 +77,7 @@ static inline const struct draft *builder_draft(const struct builder *builder)
 	return writer_draft(builder->writer);
 }
 
-/* The times of the first and the last sample that has one. */
+/* The times of the first and the last sample that has a timestamp. */
 struct sample_times {
 	uint64_t first_ns, last_ns;
 };
@@ -97,8 +97,8 @@ static inline void note_sample_time(struct sample_times *times, const struct sam
 }
 
 /*
- * The one span of a session of which only the samples and the length are known.  It begins as
- * early as the samples allow.  A length of 0 stands for the time that they take up.
+ * The single span of a session of which only the samples and the length are known.  It begins as
+ * early as the samples allow.  A length of 0 means the time from the first sample to the last.
  */
 struct span implied_span(struct sample_times times, uint64_t length_ns);
 

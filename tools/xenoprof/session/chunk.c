@@ -13,7 +13,7 @@
 #define COMPRESSION_LEVEL 1
 #define CRC_SIZE 4
 
-/* Metadata take memory once they are read, so a small file must not unpack into many. */
+/* Metadata stay in memory once they are read, so limit how far they may decompress. */
 #define SUSPECT_RATIO 100
 #define MAX_SUSPECT_BYTES (16 << 20)
 
@@ -21,12 +21,12 @@ struct chunk_header {
 	uint32_t kind, sequence, size, stored_size, crc;
 };
 
-static void seal(GByteArray *header)
+static void append_crc(GByteArray *header)
 {
 	put_uint(header, crc32(0, header->data, header->len), CRC_SIZE);
 }
 
-static bool is_sealed(const uint8_t *header, size_t size)
+static bool has_valid_crc(const uint8_t *header, size_t size)
 {
 	return crc32(0, header, size - CRC_SIZE) ==
 	       cursor_uint_at(cursor_over(header, size), size - CRC_SIZE, CRC_SIZE);
@@ -38,11 +38,14 @@ GByteArray *encode_file_header(void)
 
 	g_byte_array_append(out, (const uint8_t *)SESSION_MAGIC, strlen(SESSION_MAGIC));
 	put_uint(out, SESSION_VERSION, 4);
-	seal(out);
+	append_crc(out);
 	return out;
 }
 
-/* A guest's symbols may shrink without bound, and others' records share their chunk. */
+/*
+ * A guest's symbols can compress without bound, and other domains' records share their chunk.
+ * Padding keeps the reader from dropping it as a decompression bomb.
+ */
 static void pad(GByteArray *stored, size_t wanted)
 {
 	if (stored->len >= wanted)
@@ -55,7 +58,7 @@ static void pad(GByteArray *stored, size_t wanted)
 
 static GByteArray *compress_records(const GByteArray *records)
 {
-	/* To make one costs more than to compress a small chunk. */
+	/* Creating a context costs more than compressing a small chunk. */
 	static ZSTD_CCtx *spare;
 	ZSTD_CCtx *context =
 		__atomic_exchange_n(&spare, NULL, __ATOMIC_ACQ_REL) ?: ZSTD_createCCtx();
@@ -66,7 +69,7 @@ static GByteArray *compress_records(const GByteArray *records)
 	size = ZSTD_compressCCtx(context, stored->data, stored->len, records->data, records->len,
 				 COMPRESSION_LEVEL);
 	ZSTD_freeCCtx(__atomic_exchange_n(&spare, context, __ATOMIC_ACQ_REL));
-	if (ZSTD_isError(size)) /* With room for the worst case, only for lack of memory. */
+	if (ZSTD_isError(size)) /* The buffer fits the worst case, so only memory can be lacking. */
 		g_error("%s", ZSTD_getErrorName(size));
 	return g_byte_array_set_size(stored, size);
 }
@@ -106,7 +109,7 @@ GByteArray *encode_chunk_with_packed(enum chunk_kind kind, uint32_t sequence,
 	put_uint(out, records->len + size, 4);
 	put_uint(out, stored->len, 4);
 	put_uint(out, crc32(0, stored->data, stored->len), CRC_SIZE);
-	seal(out);
+	append_crc(out);
 	return g_byte_array_append(out, stored->data, stored->len);
 }
 
@@ -127,7 +130,7 @@ static bool read_header(const struct chunk_reader *reader, struct chunk_header *
 	struct cursor c = cursor_at(cursor_over(bytes, sizeof(bytes)), strlen(CHUNK_MAGIC));
 
 	if (!read_at(reader, reader->offset, bytes, sizeof(bytes)) ||
-	    memcmp(bytes, CHUNK_MAGIC, strlen(CHUNK_MAGIC)) || !is_sealed(bytes, sizeof(bytes)))
+	    memcmp(bytes, CHUNK_MAGIC, strlen(CHUNK_MAGIC)) || !has_valid_crc(bytes, sizeof(bytes)))
 		return false;
 
 	header->kind = cursor_uint(&c, 4);
@@ -148,7 +151,7 @@ static bool check_file_header(struct chunk_reader *reader, const char *path, GEr
 
 	if (read_at(reader, 0, bytes, sizeof(bytes)) &&
 	    !memcmp(bytes, SESSION_MAGIC, strlen(SESSION_MAGIC)) &&
-	    is_sealed(bytes, sizeof(bytes))) {
+	    has_valid_crc(bytes, sizeof(bytes))) {
 		version =
 			cursor_uint_at(cursor_over(bytes, sizeof(bytes)), strlen(SESSION_MAGIC), 4);
 		if (version <= SESSION_VERSION)
@@ -159,7 +162,7 @@ static bool check_file_header(struct chunk_reader *reader, const char *path, GEr
 			    path, version, SESSION_VERSION);
 	}
 
-	/* A damaged header need not cost the chunks after it. */
+	/* The chunks after a damaged file header can still be read. */
 	if (read_header(reader, &first))
 		return true;
 	return fail(error, "%s is not a xenoprof session; name one that was recorded or imported",
@@ -260,7 +263,7 @@ static void free_context(void *context)
 	ZSTD_freeDCtx(context);
 }
 
-/* To make one costs more than to unpack a small chunk. */
+/* Creating a context costs more than decompressing a small chunk. */
 static ZSTD_DCtx *own_context(void)
 {
 	static GPrivate context = G_PRIVATE_INIT(free_context);
@@ -283,7 +286,7 @@ static bool read_payload(struct chunk_reader *reader, uint64_t offset,
 				   stored->len) == header->size;
 }
 
-/* With no @wanted kind, any will do. */
+/* If @wanted is NULL, any kind of chunk will do. */
 static bool next_chunk(struct chunk_reader *reader, const uint32_t *wanted, uint32_t *kind_ret,
 		       struct cursor *records_ret)
 {
@@ -299,7 +302,9 @@ static bool next_chunk(struct chunk_reader *reader, const uint32_t *wanted, uint
 		reader->chunk_offset = reader->offset;
 		reader->offset = payload + header.stored_size;
 
-		/* Both passes see a gap in the sequence; one counts it. */
+		/*
+		 * Both passes see a gap in the sequence, so only the pass over metadata counts it.
+		 */
 		if (header.sequence > reader->next_sequence &&
 		    (!wanted || *wanted == CHUNK_METADATA))
 			reader->damaged_chunks += header.sequence - reader->next_sequence;

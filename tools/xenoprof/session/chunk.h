@@ -10,15 +10,15 @@
 GByteArray *encode_file_header(void);
 GByteArray *encode_chunk(enum chunk_kind kind, uint32_t sequence, const GByteArray *records);
 
-/* Bytes that many chunks will have can be compressed once.  Such a chunk ends with them. */
+/* Records that many chunks share can be compressed once, and appended to each of those chunks. */
 GBytes *pack_records(const GByteArray *records);
 GByteArray *encode_chunk_with_packed(enum chunk_kind kind, uint32_t sequence,
 				     const GByteArray *records, GBytes *packed, size_t size);
 
-/* Appends the @size bytes that were packed, or none if they are damaged. */
+/* Appends the @size bytes in @packed to @records, or nothing if they are damaged. */
 void unpack_records(GByteArray *records, GBytes *packed, size_t size);
 
-/* Reads the chunks that were there when it was opened, so passes agree on a live file. */
+/* Reads only the chunks that were there at opening, so that all passes agree on a growing file. */
 struct chunk_reader {
 	int fd;
 	uint64_t size, offset;
@@ -34,10 +34,10 @@ struct chunk_reader {
 bool chunk_reader_init(struct chunk_reader *reader, const char *path, GError **error);
 void chunk_reader_deinit(struct chunk_reader *reader);
 
-/* After chunk_reader_deinit(): up to the size that the file had before. */
+/* Call after chunk_reader_deinit().  The reader keeps the file size that it had before. */
 bool chunk_reader_reopen(struct chunk_reader *reader, const char *path, GError **error);
 
-/* For a pass of its own, while @first is in the middle of one. */
+/* Makes a second reader of the file, for use while @first is in the middle of a pass. */
 void chunk_reader_init_beside(struct chunk_reader *reader, const struct chunk_reader *first);
 void chunk_reader_rewind(struct chunk_reader *reader);
 
@@ -48,7 +48,7 @@ void chunk_reader_seek(struct chunk_reader *reader, uint64_t offset);
 bool chunk_reader_next(struct chunk_reader *reader, enum chunk_kind kind,
 		       struct cursor *records_ret);
 
-/* The same for a chunk of any kind, also one that only a later release knows. */
+/* Like chunk_reader_next(), but for any kind of chunk, even one from a later release. */
 bool chunk_reader_next_of_any(struct chunk_reader *reader, uint32_t *kind_ret,
 			      struct cursor *records_ret);
 

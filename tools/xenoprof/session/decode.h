@@ -27,20 +27,20 @@ void decode_string(struct cursor *c, char **to);
 void decode_facts(struct cursor *c, struct kernel_facts *facts);
 void decode_table(struct cursor *c, struct definitions *known);
 
-/* The two halves of that.  The second takes a reference. */
+/* The two halves of decode_table().  define_table() takes a reference. */
 struct symtab *decode_symbols(struct cursor *c);
 void define_table(struct definitions *known, uint32_t id, struct symtab *table);
 
 /* The image that an id stands for, or NULL. */
 struct image *decode_image_id(struct cursor *c, const struct definitions *known);
 
-/* The caller owns the result, which is NULL if its table went with a damaged chunk. */
+/* The caller owns the result, which is NULL if its table was lost with a damaged chunk. */
 struct image *decode_image(struct cursor *c, struct definitions *known, uint32_t *domain_ret);
 
-/* Gives a program its symbols.  Returns it, or NULL. */
+/* Gives a program its symbols, and returns the program, or NULL. */
 struct image *decode_program_symbols(struct cursor *c, const struct definitions *known);
 
-/* The event's name is in the cursor's bytes. */
+/* The event's name points into the cursor's bytes. */
 bool decode_process_event(struct cursor *c, const struct definitions *known,
 			  struct process_event *event_ret);
 

@@ -37,7 +37,7 @@ enum record_type {
 	RECORD_PROCESS = 17,
 	RECORD_SYSROOT = 18,
 	RECORD_UNWIND_RULES = 19, /* Only from a guest's agent, and never in a file. */
-	RECORD_PROGRESS = 20, /* Likewise. */
+	RECORD_PROGRESS = 20, /* Also only from an agent. */
 	RECORD_SPARSE_TABLE = 21,
 	RECORD_SYMBOL = 22,
 	RECORD_LATE_STACK = 23,

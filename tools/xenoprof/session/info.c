@@ -163,7 +163,7 @@ char *describe_blind_spots(const struct session_info *info)
 	uint64_t unseen = ~info->capabilities;
 	GString *text = NULL;
 
-	/* These are parts of Xen. */
+	/* These are parts of Xen, which is named already. */
 	if (!source_can(info, SEES_XEN))
 		unseen &= ~(NO(SEES_XEN_ITSELF) | NO(SEES_IRQS_OFF) | NO(SEES_NMI_HANDLERS));
 

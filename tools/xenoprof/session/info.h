@@ -7,14 +7,14 @@
 #include "util/cursor.h"
 #include "util/moment.h"
 
-/* The numbers are stored, as bits. */
+/* These are stored as bit numbers. */
 enum capability {
-	SEES_XEN, /* Its work for a domain. */
-	SEES_XEN_ITSELF, /* Its work while no domain runs. */
+	SEES_XEN, /* Xen's work for a domain. */
+	SEES_XEN_ITSELF, /* Xen's work while no domain runs. */
 	SEES_IRQS_OFF,
 	SEES_HALTED_CPUS,
 	SEES_NMI_HANDLERS, /* And firmware. */
-	SEES_OWN_VCPU, /* The one on which the recorder runs. */
+	SEES_OWN_VCPU, /* The vCPU on which the recorder runs. */
 	SEES_OTHER_DOMAINS,
 	SEES_MANY_GUESTS,
 	SEES_HVM_ADDRESSES,
@@ -49,18 +49,19 @@ struct session_info {
 	char *backend;
 	uint64_t capabilities;
 
-	bool has_timed_clocks; /* Set by the reader: if not, they stand still in a pause. */
+	/* Set by the reader.  If false, the session's clock records stand still during a pause. */
+	bool has_timed_clocks;
 
-	/* The start again, by a clock that nobody can set.  The id is NULL if unknown. */
+	/* The start by the time since boot, which nobody can set.  boot_id is NULL if unknown. */
 	char *boot_id;
 	int64_t uptime_ns;
 
-	/* Only if rotation made it, and may delete it. */
-	char *series_name; /* Its own name. */
-	uint64_t series_number; /* Higher than those of all before it; 0 if unknown. */
+	/* Only set if a rotation made the session, and so may delete it. */
+	char *series_name; /* The session's own name. */
+	uint64_t series_number; /* Higher than that of any earlier session; 0 if unknown. */
 };
 
-/* A start that is too late to be true is unknown. */
+/* An implausibly late start counts as unknown. */
 static inline int64_t start_from_seconds(uint64_t seconds)
 {
 	return seconds < MAX_MOMENT_NS / NS_PER_SECOND ? seconds * NS_PER_SECOND : 0;

@@ -8,7 +8,7 @@
 struct entry {
 	uint64_t time_ns;
 	uint32_t domain, vcpu, event;
-	uint32_t start; /* In the bytes. */
+	uint32_t start; /* An offset in late_stacks.bytes. */
 };
 
 struct late_stacks {

@@ -11,10 +11,10 @@
 struct late_stacks *late_stacks_create(void);
 void late_stacks_destroy(struct late_stacks *stacks);
 
-/* Takes the body of such a record.  Returns false if there is no room for it. */
+/* @body is that of a RECORD_LATE_STACK.  Returns false if the memory limit is reached. */
 bool late_stacks_add(struct late_stacks *stacks, struct cursor body);
 
-/* Gives @sample its stack in @frames, if there is one.  The sample is as its file has it. */
+/* Gives @sample its late stack, if any, in @frames.  @sample must have its file's keys and time. */
 void late_stacks_apply(struct late_stacks *stacks, struct sample *sample, struct frame *frames);
 
 #endif

@@ -9,40 +9,40 @@
 
 #define MAX_UNREAD_BYTES (16 << 20)
 
-/* Agents tell of a process, and send its symbols, a little after its first samples. */
+/* Agents report a process, and send its symbols, a little after its first samples. */
 #define LAG_NS 500000000
 
-struct piece {
+struct queued_chunk {
 	enum chunk_kind kind;
 	GByteArray *records;
-	uint64_t end_ns; /* Of the last clock among them, or 0. */
+	uint64_t end_ns; /* The time of the last clock record, or 0. */
 };
 
 struct live {
 	struct sink sink;
 	int wake;
 
-	GMutex lock; /* Protects the next four. */
+	GMutex lock; /* Protects emptied, unread, unread_bytes and is_closed. */
 	GCond emptied;
 	GQueue unread;
 	size_t unread_bytes;
 	bool is_closed;
 
 	struct session *session;
-	struct part *part; /* The session's only one.  Its spans are those of the interval. */
+	struct part *part; /* The session's only part.  Its spans are those of the interval. */
 	struct table_cache tables;
 	struct metadata metadata;
-	GQueue waiting, shown; /* Pieces with samples. */
+	GQueue waiting, shown; /* Chunks of samples. */
 	uint64_t interval_ns, due_ns, newest_ns;
-	uint64_t end_ns; /* Of those that are shown. */
+	uint64_t end_ns; /* The end of the shown chunks. */
 };
 
-static void destroy_piece(void *data)
+static void destroy_queued_chunk(void *data)
 {
-	struct piece *piece = data;
+	struct queued_chunk *queued_chunk = data;
 
-	g_byte_array_unref(piece->records);
-	g_free(piece);
+	g_byte_array_unref(queued_chunk->records);
+	g_free(queued_chunk);
 }
 
 static void submit(struct sink *sink, enum chunk_kind kind, GByteArray *records)
@@ -56,15 +56,15 @@ static void submit(struct sink *sink, enum chunk_kind kind, GByteArray *records)
 		g_byte_array_unref(records);
 		return;
 	}
-	g_queue_push_tail(&live->unread,
-			  g_memdup2(&(struct piece){ kind, records, 0 }, sizeof(struct piece)));
+	g_queue_push_tail(&live->unread, g_memdup2(&(struct queued_chunk){ kind, records, 0 },
+						   sizeof(struct queued_chunk)));
 	live->unread_bytes += records->len;
 	eventfd_write(live->wake, 1);
 }
 
 static struct cursor records_of(const GList *link)
 {
-	const GByteArray *records = ((const struct piece *)link->data)->records;
+	const GByteArray *records = ((const struct queued_chunk *)link->data)->records;
 
 	return cursor_over(records->data, records->len);
 }
@@ -111,9 +111,9 @@ struct live *live_create(uint64_t interval_ns)
 
 void live_destroy(struct live *live)
 {
-	g_queue_clear_full(&live->unread, destroy_piece);
-	g_queue_clear_full(&live->waiting, destroy_piece);
-	g_queue_clear_full(&live->shown, destroy_piece);
+	g_queue_clear_full(&live->unread, destroy_queued_chunk);
+	g_queue_clear_full(&live->waiting, destroy_queued_chunk);
+	g_queue_clear_full(&live->shown, destroy_queued_chunk);
 	metadata_deinit(&live->metadata);
 	session_destroy(live->session);
 	g_cond_clear(&live->emptied);
@@ -155,7 +155,7 @@ bool live_has_ended(const struct live *live, const struct domain *domain)
 	return span_list_totals(live->part->spans, domain->key).is_final;
 }
 
-/* Only into the table, which can be pruned: a file's reader also keeps a list of them all. */
+/* Updates only the table, which can be pruned.  A file's reader also keeps a list of all events. */
 static void take_process_event(struct live *live, struct cursor *c)
 {
 	struct domain *domain = session_domain(live->session, cursor_bounded(c, MAX_DOMAIN_KEY));
@@ -168,40 +168,41 @@ static void take_process_event(struct live *live, struct cursor *c)
 	process_table_apply(domain->processes, &event);
 }
 
-static void take_piece(struct live *live, struct piece *piece)
+static void take_queued_chunk(struct live *live, struct queued_chunk *queued_chunk)
 {
-	struct cursor chunk = cursor_over(piece->records->data, piece->records->len), body;
+	struct cursor chunk = cursor_over(queued_chunk->records->data, queued_chunk->records->len),
+		      body;
 	uint64_t type;
 
 	while (next_record(&chunk, &type, &body))
 		if (type == RECORD_CLOCK)
-			live->newest_ns = piece->end_ns = cursor_varint(&body);
+			live->newest_ns = queued_chunk->end_ns = cursor_varint(&body);
 		else if (type == RECORD_PROCESS)
 			take_process_event(live, &body);
-		else if (piece->kind == CHUNK_METADATA)
+		else if (queued_chunk->kind == CHUNK_METADATA)
 			read_metadata_record(&live->metadata, type, &body);
 
-	if (piece->kind == CHUNK_SAMPLES)
-		g_queue_push_tail(&live->waiting, piece);
+	if (queued_chunk->kind == CHUNK_SAMPLES)
+		g_queue_push_tail(&live->waiting, queued_chunk);
 	else
-		destroy_piece(piece);
+		destroy_queued_chunk(queued_chunk);
 }
 
 static void take_unread(struct live *live)
 {
 	eventfd_t count;
-	GQueue pieces;
+	GQueue chunks;
 
 	g_mutex_lock(&live->lock);
 	eventfd_read(live->wake, &count);
-	pieces = live->unread;
+	chunks = live->unread;
 	g_queue_init(&live->unread);
 	live->unread_bytes = 0;
 	g_cond_broadcast(&live->emptied);
 	g_mutex_unlock(&live->lock);
 
-	while (pieces.length)
-		take_piece(live, g_queue_pop_head(&pieces));
+	while (chunks.length)
+		take_queued_chunk(live, g_queue_pop_head(&chunks));
 }
 
 static gboolean is_among(G_GNUC_UNUSED void *id, void *image, void *images)
@@ -209,7 +210,7 @@ static gboolean is_among(G_GNUC_UNUSED void *id, void *image, void *images)
 	return g_hash_table_contains(images, image);
 }
 
-/* Those that ended by @time_ns. */
+/* Removes the images that ended by @time_ns. */
 static void forget_images(GPtrArray *images, uint64_t time_ns, GHashTable *forgotten)
 {
 	for (size_t i = images->len; i--;) {
@@ -220,13 +221,13 @@ static void forget_images(GPtrArray *images, uint64_t time_ns, GHashTable *forgo
 	}
 }
 
-/* A late word about a domain that was forgotten has made a stand-in for it. */
-static bool is_stand_in(const struct domain *domain)
+/* A late record about a domain that was dropped creates a placeholder for it. */
+static bool is_placeholder(const struct domain *domain)
 {
 	return domain->domid == UNATTACHED_DOMID && !strcmp(domain->name, "unknown");
 }
 
-static void forget_the_past(struct live *live)
+static void drop_old_state(struct live *live)
 {
 	g_autoptr(GHashTable) forgotten = g_hash_table_new(NULL, NULL);
 	struct session *session = live->session;
@@ -234,12 +235,12 @@ static void forget_the_past(struct live *live)
 	/* A sample may be a little older than the clock before it. */
 	uint64_t time_ns = live->end_ns - MIN(live->end_ns, LAG_NS);
 
-	g_queue_clear_full(&live->shown, destroy_piece);
+	g_queue_clear_full(&live->shown, destroy_queued_chunk);
 	forget_images(session->xen->images, time_ns, forgotten);
 	for (size_t i = session->domains->len; i--;) {
 		struct domain *domain = session->domains->pdata[i];
 
-		if (live_has_ended(live, domain) || is_stand_in(domain)) {
+		if (live_has_ended(live, domain) || is_placeholder(domain)) {
 			forget_images(domain->images, TIME_FOREVER, forgotten);
 			forget_images(domain->programs, TIME_FOREVER, forgotten);
 			session->by_key->pdata[domain->key] = NULL;
@@ -276,24 +277,27 @@ static void time_interval(struct live *live)
 
 bool live_advance(struct live *live)
 {
-	const struct piece *last = NULL;
+	const struct queued_chunk *last = NULL;
 
 	take_unread(live);
 	for (const GList *link = live->waiting.head; link; link = link->next) {
-		const struct piece *piece = link->data;
+		const struct queued_chunk *queued_chunk = link->data;
 
-		if (piece->end_ns >= live->due_ns && piece->end_ns + LAG_NS <= live->newest_ns)
-			last = piece;
+		if (queued_chunk->end_ns >= live->due_ns &&
+		    queued_chunk->end_ns + LAG_NS <= live->newest_ns)
+			last = queued_chunk;
 	}
 	if (!last)
 		return false;
 
-	forget_the_past(live);
+	drop_old_state(live);
 	while (g_queue_peek_tail(&live->shown) != last)
 		g_queue_push_tail(&live->shown, g_queue_pop_head(&live->waiting));
 	time_interval(live);
 
-	/* On a grid, so that intervals do not drift; but never less than half of one. */
+	/*
+	 * Intervals end on a grid, so that they do not drift, but last at least half their length.
+	 */
 	live->due_ns =
 		(live->end_ns + live->interval_ns * 3 / 2) / live->interval_ns * live->interval_ns;
 	return true;

@@ -80,7 +80,7 @@ static struct summary *overlay(const struct summary *older, const struct summary
 	return g_realloc(both, summary_bytes(both->count));
 }
 
-/* Of the @size mappings from @first on.  The blocks below @level have their summaries already. */
+/* Summarizes the @size mappings from @first on.  The blocks below @level already have summaries. */
 static struct summary *summarize(const struct mapping_log *log, int level, size_t first,
 				 size_t size)
 {

@@ -10,7 +10,7 @@
 
 struct mapping {
 	uint64_t start, end;
-	uint64_t bias; /* An address, less this, is the address in the program's file. */
+	uint64_t bias; /* Subtract this from an address to get the address in the program's file. */
 	uint64_t from_ns;
 	struct image *program; /* Borrowed; NULL if unknown. */
 };
@@ -21,14 +21,14 @@ struct log_moment {
 	size_t position; /* A mapping made at time_ns counts only if it comes before this. */
 };
 
-/* NULL is the empty log.  Adding returns the log, and ends all pointers into it. */
+/* NULL is the empty log.  Adding returns the log, and invalidates all pointers into it. */
 struct mapping_log *mapping_log_add(struct mapping_log *log, const struct mapping *mapping);
 void mapping_log_destroy(struct mapping_log *log);
 size_t mapping_log_size(const struct mapping_log *log);
 
 /*
- * The newest mapping that held @address at @moment, or NULL.  Each step is taken from *@steps,
- * and the search ends when none is left.  A log in the order of time takes a few hundred at most.
+ * The newest mapping that held @address at @moment, or NULL.  Each step decrements *@steps, and the
+ * search gives up at 0.  A log that is sorted by time takes a few hundred steps at most.
  */
 const struct mapping *mapping_log_find(const struct mapping_log *log, uint64_t address,
 				       struct log_moment moment, size_t *steps);

@@ -6,17 +6,17 @@
 
 struct merger {
 	struct session *session;
-	GHashTable *domains, *images; /* Borrowed, by all that tells them apart. */
+	GHashTable *domains, *images; /* Borrowed, by domain_identity() and image_identity(). */
 };
 
-/* A domain with a UUID stays itself when it is renamed. */
+/* A domain with a UUID keeps its identity when it is renamed. */
 static char *domain_identity(const struct domain *domain)
 {
 	return g_strdup_printf("%u %s %s", domain->domid, domain->uuid ?: "",
 			       has_uuid(domain) ? "" : domain->name);
 }
 
-/* Equal tables are one, by the cache of tables.  Each file has an empty one of its own. */
+/* The table cache gives equal tables one address, but each file has its own empty table. */
 static char *image_identity(const struct domain *domain, const struct image *image)
 {
 	return g_strdup_printf(
@@ -100,7 +100,9 @@ static struct domain *find_domain(struct merger *merger, struct domain *from)
 	return domain;
 }
 
-/* One that was there at the end of the last part, and at the start of this, goes on. */
+/*
+ * An image that was there at the end of the last part, and at the start of this part, is extended.
+ */
 static void merge_images(struct merger *merger, struct domain *domain, struct domain *from,
 			 uint64_t offset_ns)
 {
@@ -175,7 +177,7 @@ static struct domain *merge_domain(struct merger *merger, struct domain *from, s
 	return domain;
 }
 
-/* Each of the session's images is for the time of the parts that have it. */
+/* Ends the images of the @last part, since an image is valid only during the parts that have it. */
 static void end_images(const struct part *last, uint64_t time_ns)
 {
 	g_autoptr(GList) domains = g_hash_table_get_values(last->domains);

@@ -8,11 +8,11 @@
 
 #include "session/reader.h"
 
-/* @session has its first part. */
+/* @session must already have its first part. */
 struct merger *merger_create(struct session *session);
 void merger_destroy(struct merger *merger);
 
-/* Moves the one part of @file behind the session's last, and returns the session. */
+/* Moves the only part of @file to the end of the merger's session, and returns that session. */
 struct session *merge_file(struct merger *merger, struct session *file);
 
 #endif

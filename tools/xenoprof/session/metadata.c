@@ -21,11 +21,11 @@ void metadata_init(struct metadata *metadata, struct session *session, struct ta
 void metadata_deinit(struct metadata *metadata)
 {
 	if (metadata->tables->sparse)
-		sparse_tables_settle(metadata->tables->sparse);
+		sparse_tables_merge(metadata->tables->sparse);
 	definitions_deinit(&metadata->known);
 }
 
-struct domain *need_domain(struct session *session, uint32_t key)
+struct domain *ensure_domain(struct session *session, uint32_t key)
 {
 	struct domain *domain = session_domain(session, key);
 
@@ -41,7 +41,7 @@ struct domain *need_domain(struct session *session, uint32_t key)
 
 static struct domain *read_key(struct session *session, struct cursor *c)
 {
-	return need_domain(session, cursor_bounded(c, MAX_DOMAIN_KEY));
+	return ensure_domain(session, cursor_bounded(c, MAX_DOMAIN_KEY));
 }
 
 static void read_domain(struct domain *domain, struct cursor *c)
@@ -60,7 +60,7 @@ static void read_domain(struct domain *domain, struct cursor *c)
 	}
 }
 
-void read_stand_in(struct session *session, uint64_t type, struct cursor c)
+void read_fallback_domain(struct session *session, uint64_t type, struct cursor c)
 {
 	struct domain *domain = read_key(session, &c);
 
@@ -68,7 +68,7 @@ void read_stand_in(struct session *session, uint64_t type, struct cursor c)
 		read_domain(domain, &c);
 }
 
-/* A kernel's table takes megabytes, and to hash them all would cost as much as to read them. */
+/* A kernel's table takes megabytes, and hashing all of it would cost as much as reading it. */
 static unsigned int hash_table_start(const void *bytes)
 {
 	struct cursor c = cursor_over_bytes((GBytes *)bytes);
@@ -144,7 +144,7 @@ static void read_image(struct metadata *metadata, struct cursor *c)
 {
 	uint32_t key;
 	struct image *image = decode_image(c, &metadata->known, &key);
-	struct domain *domain = image ? need_domain(metadata->session, key) : NULL;
+	struct domain *domain = image ? ensure_domain(metadata->session, key) : NULL;
 
 	if (image)
 		g_ptr_array_add(image->kind == IMAGE_PROGRAM ? domain->programs : domain->images,

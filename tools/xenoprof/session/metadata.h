@@ -6,9 +6,9 @@
 #include "session/decode.h"
 #include "session/reader.h"
 
-/* The symbol tables of all of a session's files.  Each of a rotation's has the same ones. */
+/* The symbol tables of all of a session's files.  A rotation's files repeat the same tables. */
 struct table_cache {
-	bool is_shared; /* By several files, so that it is worth keeping them. */
+	bool is_shared; /* Several files use the cache, so tables are worth keeping. */
 	GHashTable *tables; /* By their stored form. */
 	struct sparse_tables *sparse; /* Or NULL. */
 	size_t bytes;
@@ -25,19 +25,19 @@ struct metadata {
 void metadata_init(struct metadata *metadata, struct session *session, struct table_cache *tables);
 void metadata_deinit(struct metadata *metadata);
 
-/* It fails @c for a record that is not well formed.  A process only marks its domain as active. */
+/* Fails @c if the record is malformed.  A process record only marks its domain as active. */
 void read_metadata_record(struct metadata *metadata, uint64_t type, struct cursor *c);
 
-/* If the record that describes it is lost, a domain stays nameless. */
-struct domain *need_domain(struct session *session, uint32_t key);
+/* Creates the domain if it is new.  If the record that describes it is lost, it stays "unknown". */
+struct domain *ensure_domain(struct session *session, uint32_t key);
 
-/* With the next key. */
+/* Adds a domain with the next free key. */
 static inline struct domain *add_domain(struct session *session)
 {
-	return need_domain(session, MIN(session->by_key->len, MAX_DOMAIN_KEY));
+	return ensure_domain(session, MIN(session->by_key->len, MAX_DOMAIN_KEY));
 }
 
-/* A record among the samples.  It matters only where the metadata lack its domain. */
-void read_stand_in(struct session *session, uint64_t type, struct cursor c);
+/* Reads a record among the samples, to define its domain if the metadata lack it. */
+void read_fallback_domain(struct session *session, uint64_t type, struct cursor c);
 
 #endif

@@ -3,7 +3,7 @@
 
 #define MAX_NAMES_IN_ERROR 12
 
-/* Of one domain.  Past these, each replaces the last. */
+/* For one domain.  Past this limit, each new entry replaces the last. */
 #define MAX_SCHEDULINGS 10000
 
 const char *const mode_names[NR_MODES] = { "xen", "kernel", "user", "idle" };

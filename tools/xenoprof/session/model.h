@@ -15,7 +15,7 @@ extern const char *const mode_names[NR_MODES];
 #define MAX_EVENTS 64
 #define MAX_STACK_DEPTH 1024
 
-/* Of one domain: small enough that no sum over all domains overflows. */
+/* For one domain: small enough that no sum over all domains overflows. */
 #define MAX_COUNT (1ULL << 41)
 #define MAX_TIME_NS ((uint64_t)MAX_MOMENT_NS)
 
@@ -54,9 +54,9 @@ struct sample {
 };
 
 struct event {
-	char *name; /* Like the next, NULL if unknown. */
+	char *name; /* name and kind are NULL if unknown. */
 	char *kind; /* What it counts, by perf's generic name. */
-	uint64_t period; /* As it was asked for, or 0 if a rate was. */
+	uint64_t period; /* The requested period, or 0 if a rate was requested. */
 };
 
 void event_clear(struct event *event);
@@ -80,9 +80,10 @@ enum count {
 	COUNT_LOST,
 	COUNT_FILTERED,
 	COUNT_THROTTLED,
-	COUNT_AWAKE_NS, /* The two times are measured where samples do not tell the time. */
+	/* Awake and asleep time are measured if the samples do not give the time. */
+	COUNT_AWAKE_NS,
 	COUNT_ASLEEP_NS,
-	COUNT_PROFILER_NS, /* The part of its time that xenoprof's own processes took. */
+	COUNT_PROFILER_NS, /* The part of the domain's time that xenoprof's own processes took. */
 	NR_COUNTS,
 };
 
@@ -93,19 +94,19 @@ static inline uint64_t max_count(enum count count)
 	return count < COUNT_AWAKE_NS ? MAX_COUNT : MAX_TIME_NS;
 }
 
-/* Since the session began. */
+/* Totals since the session began. */
 struct counts {
 	uint64_t of[NR_COUNTS];
 	uint64_t taken; /* As Xen counted, once the domain's rings were final. */
 	bool is_final;
 };
 
-/* What a flush notes, after its counts. */
+/* The clock record that ends each flush, after its counts. */
 struct flush_clock {
 	uint64_t sampled_ns; /* How long sampling has run, without its pauses. */
 	uint64_t ticks; /* How often each CPU has been sampled, or 0 if unknown. */
 	uint64_t time_ns; /* Since the session began, as in a sample. */
-	uint64_t cpus; /* That are online, or 0 if unknown. */
+	uint64_t cpus; /* The number of online CPUs, or 0 if unknown. */
 };
 
 struct domain {
@@ -120,16 +121,15 @@ struct domain {
 	struct kernel_facts facts;
 	GPtrArray *images;
 	char *no_symbols_reason;
-	GArray *schedulings; /* In the order of time, and each differs from the one before.  Or
-				NULL. */
+	GArray *schedulings; /* Sorted by time, and each differs from the one before.  Or NULL. */
 
 	/* Only for active guests. */
 	GPtrArray *programs;
 	struct process_table *processes; /* Or NULL. */
-	GArray *process_events; /* Those that made it, or NULL. */
+	GArray *process_events; /* The events that built processes, or NULL. */
 	GStringChunk *process_names;
 	bool has_unread_processes;
-	char *sysroot; /* Where its files are, or NULL. */
+	char *sysroot; /* A copy of the domain's files, or NULL. */
 };
 
 /* An ELF file in an archive. */
@@ -143,25 +143,25 @@ void binary_clear(struct binary *binary);
 
 #define MAX_BINARY_SIZE (4ULL << 30)
 
-/* Without a @name, it gets one made from its id. */
+/* If @name is NULL, one is made from the domid. */
 struct domain *domain_create(uint32_t key, uint32_t domid, const char *name);
 void domain_destroy(struct domain *domain);
 typedef struct domain Domain;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Domain, domain_destroy)
 
-/* A list's worth of memory for each, so there is a limit. */
+/* Each event is kept in memory, so their number is limited. */
 #define MAX_PROCESS_EVENTS (4 << 20)
 
-/* Returns false if the domain has had its share. */
+/* Returns false if the domain already has MAX_PROCESS_EVENTS. */
 bool domain_add_process_event(struct domain *domain, const struct process_event *event);
 
-/* Takes what @scheduling holds.  One that is older than the last is dropped. */
+/* Takes ownership of the strings in @scheduling.  Settings older than the last are dropped. */
 void domain_add_scheduling(struct domain *domain, struct scheduling *scheduling);
 
-/* The names that its processes had stay where they are. */
+/* Pointers to the processes' names stay valid. */
 void domain_forget_processes(struct domain *domain);
 
-/* What ran, or NULL. */
+/* The process that the sample was taken in, or NULL. */
 static inline const struct process *sample_process(const struct domain *domain,
 						   const struct sample *sample)
 {
@@ -169,7 +169,7 @@ static inline const struct process *sample_process(const struct domain *domain,
 				   NULL;
 }
 
-/* dom0's is all zeros, unless its toolstack gave it one. */
+/* dom0's UUID is all zeros, unless its toolstack gave it one. */
 static inline bool has_uuid(const struct domain *domain)
 {
 	return domain->uuid && domain->uuid[strspn(domain->uuid, "0-")];

@@ -7,19 +7,19 @@
 
 #define MAX_ALL_PROCESS_EVENTS (4 * MAX_PROCESS_EVENTS)
 
-/* Twice what one may take, which leaves half of the memory for the rest. */
+/* Twice what an event may take, which leaves half of the memory for the rest. */
 #define BYTES_FOR_PROCESS_EVENT 768
 
-/* A small file must not unpack into more than fits in memory, so further ones need bytes. */
+/* A small file must not exhaust memory, so each span beyond FREE_SPANS needs bytes in the file. */
 #define FREE_SPANS (1 << 16)
 #define BYTES_FOR_SPAN 4
 
 #define FIRST_TAIL_BYTES 1024
 
-/* A flush comes at most so long after a sample. */
+/* The longest time from a sample to its flush. */
 #define MAX_FLUSH_NS NS_PER_SECOND
 
-/* Of processes and late stacks it notes only where they are. */
+/* For processes and late stacks, only notes which chunks have them. */
 static void read_metadata(struct session *session, struct part *part, struct table_cache *tables)
 {
 	struct metadata metadata;
@@ -91,7 +91,7 @@ static uint64_t newest_sample(struct cursor c, uint64_t newest_ns)
 	return newest_ns;
 }
 
-/* The first time, it also gives @file the domains that only the chunks of samples name. */
+/* On the first pass @file is not NULL, and gets the domains that only chunks of samples name. */
 static void read_spans(struct session *file, struct part *part)
 {
 	struct cursor chunk, body;
@@ -104,7 +104,7 @@ static void read_spans(struct session *file, struct part *part)
 
 		for (; next_record(&chunk, &type, &body); is_good &= !body.failed) {
 			if (file && (type == RECORD_DOMAIN || type == RECORD_COUNTS))
-				read_stand_in(file, type, body);
+				read_fallback_domain(file, type, body);
 			if (type == RECORD_SAMPLES && !part->info.has_timed_clocks)
 				newest_ns = newest_sample(body, newest_ns);
 			read_timed_record(part->spans, type, &body, newest_ns);
@@ -148,7 +148,7 @@ struct session *open_file(const char *path, struct table_cache *tables, GError *
 	return g_steal_pointer(&session);
 }
 
-/* Returns false if there is no room for it. */
+/* Returns false if the limit on events is reached. */
 static bool add_process_event(struct domain *domain, struct process_event event, size_t *room)
 {
 	if (*room)
@@ -230,7 +230,7 @@ void part_unload(struct session *session, struct part *part)
 	chunk_reader_deinit(&part->chunks);
 }
 
-/* A clock without a time leaves out the pauses, so the last samples set a bound on those. */
+/* An old clock record has no time and leaves out pauses, so the last samples' times bound those. */
 static bool peek_length(struct chunk_reader *chunks, bool has_timed_clocks, uint64_t tail_bytes,
 			uint64_t *length_ns_ret)
 {

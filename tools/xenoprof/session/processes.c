@@ -3,7 +3,7 @@
 
 /*
  * A guest must not make a look-up slow.  No number of mappings takes this many steps, but a long
- * line of forks without an exec can, and then the oldest ancestors' mappings are not found.
+ * chain of forks without an exec can, and then the oldest ancestors' mappings are not found.
  */
 #define MAX_STEPS 8192
 
@@ -13,22 +13,25 @@ const char *const process_change_names[NR_PROCESS_CHANGES] = { "exec", "fork", "
 struct address_space {
 	struct process_table *table;
 	unsigned int references;
-	struct address_space *parent; /* It has that one's mappings, as of the fork. */
+	/* This space inherits the parent's mappings, as of the fork. */
+	struct address_space *parent;
 	struct log_moment forked; /* In the parent's log. */
 	struct mapping_log *log; /* NULL until it has a mapping of its own. */
 };
 
-/* Of one pid, in the order of time.  Most have few, and a GPtrArray would begin with room for 16.
+/*
+ * The processes of one pid, sorted by time.  Most pids have few, and a GPtrArray would begin with
+ * room for 16.
  */
-struct lives {
+struct pid_history {
 	uint32_t count, capacity;
 	struct process *at[];
 };
 
 struct process_table {
-	GHashTable *by_pid; /* Of struct lives. */
+	GHashTable *by_pid; /* Of struct pid_history. */
 	GHashTable *names;
-	GArray *unknown_times; /* In order. */
+	GArray *unknown_times; /* The times of PROCESSES_UNKNOWN events, sorted. */
 	size_t size;
 };
 
@@ -72,34 +75,35 @@ static void destroy_process(struct process *process)
 	g_free(process);
 }
 
-/* @lives may be NULL, and may move. */
-static struct lives *add_life(struct lives *lives, struct process *process)
+/* @history may be NULL, and may be reallocated. */
+static struct pid_history *append_process(struct pid_history *history, struct process *process)
 {
-	uint32_t count = lives ? lives->count : 0;
+	uint32_t count = history ? history->count : 0;
 
-	if (!lives || count == lives->capacity) {
-		lives = g_realloc(lives, sizeof(*lives) + (2 * count + 2) * sizeof(*lives->at));
-		lives->capacity = 2 * count + 2;
+	if (!history || count == history->capacity) {
+		history = g_realloc(history,
+				    sizeof(*history) + (2 * count + 2) * sizeof(*history->at));
+		history->capacity = 2 * count + 2;
 	}
-	lives->at[count] = process;
-	lives->count = count + 1;
-	return lives;
+	history->at[count] = process;
+	history->count = count + 1;
+	return history;
 }
 
-static void drop_lives(struct lives *lives, size_t oldest)
+static void drop_oldest(struct pid_history *history, size_t oldest)
 {
 	for (size_t i = 0; i < oldest; i++)
-		destroy_process(lives->at[i]);
-	lives->count -= oldest;
-	memmove(lives->at, lives->at + oldest, lives->count * sizeof(*lives->at));
+		destroy_process(history->at[i]);
+	history->count -= oldest;
+	memmove(history->at, history->at + oldest, history->count * sizeof(*history->at));
 }
 
-static void destroy_lives(G_GNUC_UNUSED void *pid, void *data, G_GNUC_UNUSED void *context)
+static void destroy_history(G_GNUC_UNUSED void *pid, void *data, G_GNUC_UNUSED void *context)
 {
-	struct lives *lives = data;
+	struct pid_history *history = data;
 
-	drop_lives(lives, lives->count);
-	g_free(lives);
+	drop_oldest(history, history->count);
+	g_free(history);
 }
 
 struct process_table *process_table_create(void)
@@ -116,7 +120,7 @@ void process_table_destroy(struct process_table *table)
 {
 	if (!table)
 		return;
-	g_hash_table_foreach(table->by_pid, destroy_lives, NULL);
+	g_hash_table_foreach(table->by_pid, destroy_history, NULL);
 	g_hash_table_unref(table->by_pid);
 	g_hash_table_unref(table->names);
 	g_array_unref(table->unknown_times);
@@ -125,7 +129,7 @@ void process_table_destroy(struct process_table *table)
 
 void process_table_empty(struct process_table *table)
 {
-	g_hash_table_foreach(table->by_pid, destroy_lives, NULL);
+	g_hash_table_foreach(table->by_pid, destroy_history, NULL);
 	g_hash_table_remove_all(table->by_pid);
 	g_array_set_size(table->unknown_times, 0);
 	table->size = 0;
@@ -136,14 +140,14 @@ size_t process_table_size(const struct process_table *table)
 	return table->size + g_hash_table_size(table->names) + table->unknown_times->len;
 }
 
-static size_t count_begun(const struct lives *lives, uint64_t time_ns)
+static size_t count_begun(const struct pid_history *history, uint64_t time_ns)
 {
-	size_t low = 0, high = lives->count;
+	size_t low = 0, high = history->count;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (lives->at[middle]->from_ns <= time_ns)
+		if (history->at[middle]->from_ns <= time_ns)
 			low = middle + 1;
 		else
 			high = middle;
@@ -154,9 +158,10 @@ static size_t count_begun(const struct lives *lives, uint64_t time_ns)
 const struct process *find_process(const struct process_table *table, uint32_t pid,
 				   uint64_t time_ns)
 {
-	const struct lives *lives = g_hash_table_lookup(table->by_pid, GUINT_TO_POINTER(pid));
-	size_t begun = lives ? count_begun(lives, time_ns) : 0;
-	const struct process *process = begun ? lives->at[begun - 1] : NULL;
+	const struct pid_history *history =
+		g_hash_table_lookup(table->by_pid, GUINT_TO_POINTER(pid));
+	size_t begun = history ? count_begun(history, time_ns) : 0;
+	const struct process *process = begun ? history->at[begun - 1] : NULL;
 
 	return process && process->space &&
 			       process->from_ns >= last_time_by(table->unknown_times, time_ns) ?
@@ -176,11 +181,13 @@ static const char *keep_name(struct process_table *table, const char *name)
 	return kept ?: copy;
 }
 
-static const struct process *begin_life(struct process_table *table,
-					const struct process_event *event,
-					const struct process *before, struct address_space *space)
+static const struct process *begin_process(struct process_table *table,
+					   const struct process_event *event,
+					   const struct process *before,
+					   struct address_space *space)
 {
-	struct lives *lives = g_hash_table_lookup(table->by_pid, GUINT_TO_POINTER(event->pid));
+	struct pid_history *history =
+		g_hash_table_lookup(table->by_pid, GUINT_TO_POINTER(event->pid));
 	struct process *process = g_new(struct process, 1);
 
 	*process = (struct process){ event->pid, event->time_ns, before ? before->name : NULL,
@@ -191,24 +198,31 @@ static const struct process *begin_life(struct process_table *table,
 		process->container = *event->container ? keep_name(table, event->container) : NULL;
 	if (event->name)
 		process->name = keep_name(table, event->name);
-	/* Inserting would be quadratic, so one that comes late begins late. */
-	if (lives)
-		process->from_ns = MAX(process->from_ns, lives->at[lives->count - 1]->from_ns);
-	g_hash_table_insert(table->by_pid, GUINT_TO_POINTER(event->pid), add_life(lives, process));
+	/*
+	 * Inserting in order would be quadratic, so an event that arrives late takes effect late.
+	 */
+	if (history)
+		process->from_ns = MAX(process->from_ns, history->at[history->count - 1]->from_ns);
+	g_hash_table_insert(table->by_pid, GUINT_TO_POINTER(event->pid),
+			    append_process(history, process));
 	table->size += 1 + (space && space->references == 1);
 	return process;
 }
 
-/* A change from just before an agent's scan comes after it, and is to the process that it found. */
+/*
+ * A change from just before an agent's scan is reported after the scan, and applies to the process
+ * that the scan found.
+ */
 static uint64_t effective_time(const struct process_table *table, const struct process_event *event)
 {
-	const struct lives *lives;
+	const struct pid_history *history;
 
 	if ((event->change != PROCESS_MAPS && event->change != PROCESS_RENAMED) ||
 	    find_process(table, event->pid, event->time_ns))
 		return event->time_ns;
-	lives = g_hash_table_lookup(table->by_pid, GUINT_TO_POINTER(event->pid));
-	return lives ? MAX(event->time_ns, lives->at[lives->count - 1]->from_ns) : event->time_ns;
+	history = g_hash_table_lookup(table->by_pid, GUINT_TO_POINTER(event->pid));
+	return history ? MAX(event->time_ns, history->at[history->count - 1]->from_ns) :
+			 event->time_ns;
 }
 
 void process_table_apply(struct process_table *table, const struct process_event *event)
@@ -220,23 +234,23 @@ void process_table_apply(struct process_table *table, const struct process_event
 
 	switch (event->change) {
 	case PROCESS_BEGINS:
-		begin_life(table, event, known, space_create(table, NULL, 0));
+		begin_process(table, event, known, space_create(table, NULL, 0));
 		break;
 	case PROCESS_FORKED:
-		begin_life(table, event, known,
-			   space_create(table, known ? known->space : NULL, time_ns));
+		begin_process(table, event, known,
+			      space_create(table, known ? known->space : NULL, time_ns));
 		break;
 	case PROCESS_RENAMED:
-		begin_life(table, event, known,
-			   known ? space_ref(known->space) : space_create(table, NULL, 0));
+		begin_process(table, event, known,
+			      known ? space_ref(known->space) : space_create(table, NULL, 0));
 		break;
 	case PROCESS_MAPS:
-		known = known ?: begin_life(table, event, NULL, space_create(table, NULL, 0));
+		known = known ?: begin_process(table, event, NULL, space_create(table, NULL, 0));
 		mapping.from_ns = time_ns;
 		add_mapping(known->space, &mapping);
 		break;
 	case PROCESS_GONE:
-		begin_life(table, event, NULL, NULL);
+		begin_process(table, event, NULL, NULL);
 		break;
 	default:
 		if (time_ns > last_time_by(table->unknown_times, TIME_FOREVER))
@@ -251,15 +265,15 @@ void process_table_prune(struct process_table *table, uint64_t time_ns)
 
 	g_hash_table_iter_init(&iterator, table->by_pid);
 	while (g_hash_table_iter_next(&iterator, &pid, &value)) {
-		struct lives *lives = value;
-		size_t over = count_begun(lives, time_ns) -
+		struct pid_history *history = value;
+		size_t over = count_begun(history, time_ns) -
 			      !!find_process(table, GPOINTER_TO_UINT(pid), time_ns);
 
 		table->size -= over;
-		drop_lives(lives, over);
-		if (!lives->count) {
+		drop_oldest(history, over);
+		if (!history->count) {
 			g_hash_table_iter_remove(&iterator);
-			g_free(lives);
+			g_free(history);
 		}
 	}
 }

@@ -6,7 +6,7 @@
 #include "session/mappings.h"
 #include "unwind/frame.h"
 
-/* Of all the profiler's processes. */
+/* The name of all the profiler's processes. */
 #define OWN_PROCESS_NAME "xenoprof"
 
 #define IDLE_PROCESS_NAME "swapper"
@@ -19,7 +19,7 @@ enum process_change {
 	PROCESS_RENAMED,
 	PROCESS_MAPS,
 	PROCESS_GONE,
-	PROCESSES_UNKNOWN, /* From now on, nothing that was said of any of them holds. */
+	PROCESSES_UNKNOWN, /* From now on, all earlier events are void. */
 	NR_PROCESS_CHANGES,
 };
 
@@ -29,13 +29,13 @@ struct process_event {
 	enum process_change change;
 	uint32_t pid, parent;
 	uint64_t time_ns;
-	const char *name; /* NULL keeps the one before. */
+	const char *name; /* NULL keeps the previous name. */
 	struct mapping mapping;
-	const char
-		*container; /* Empty for none.  NULL keeps the one before, also through an exec. */
+	/* Empty for none.  NULL keeps the previous container, also through an exec. */
+	const char *container;
 };
 
-/* Or a container's.  @name may be NULL. */
+/* Copies the name of a process or a container.  @name may be NULL. */
 static inline const char *keep_process_name(GStringChunk *names, const char *name)
 {
 	return name && *name ?
@@ -50,19 +50,19 @@ struct process {
 	uint64_t from_ns;
 	const char *name; /* Equal names in one table are one pointer.  It may be NULL. */
 	struct address_space *space;
-	const char *container; /* Like the name. */
+	const char *container; /* Interned like name, and may be NULL. */
 };
 
 struct process_table *process_table_create(void);
 void process_table_destroy(struct process_table *table);
 
-/* Of all but the names, which stay where they are. */
+/* Removes everything but the names, whose pointers stay valid. */
 void process_table_empty(struct process_table *table);
 
 /* Events come in the order of time, or nearly so. */
 void process_table_apply(struct process_table *table, const struct process_event *event);
 
-/* Frees what no sample from @time_ns on needs.  Pointers into the table end here. */
+/* Frees what no sample from @time_ns on needs, and invalidates pointers into the table. */
 void process_table_prune(struct process_table *table, uint64_t time_ns);
 
 /* How many processes, mappings and names it holds. */
@@ -85,7 +85,7 @@ static inline const struct mapping *program_mapping(const struct process *proces
 	return mapping && mapping->program ? mapping : NULL;
 }
 
-/* Those that it inherited too, and those that later ones have covered. */
+/* Also visits inherited mappings, and those that later mappings have covered. */
 void visit_mappings(const struct process *process, uint64_t time_ns,
 		    void (*visit)(void *context, const struct mapping *mapping), void *context);
 

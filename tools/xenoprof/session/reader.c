@@ -10,7 +10,7 @@
 
 #define EMPTY_WINDOW g_quark_from_static_string("xenoprof-empty-window")
 
-/* Of all the files that a window was held against, by the wall clock. */
+/* The wall-clock range of all the files that were compared with a window. */
 struct extent {
 	int64_t since_ns, until_ns;
 	bool is_dated;
@@ -66,7 +66,7 @@ static char *describe_moment(struct moment moment, struct clocks now)
 			     "%F %T");
 }
 
-/* It tells how the window was understood, since a moment need not name its day. */
+/* The message says how the window was understood, since a moment need not name its day. */
 static struct session *fail_empty_window(struct window window, struct clocks now, struct extent all,
 					 GError **error)
 {

@@ -22,20 +22,22 @@ typedef void sample_visitor(void *context, const struct domain *domain,
 struct part {
 	char *path;
 	struct session_info info;
-	uint64_t offset_ns; /* Its start.  This and all times below are the session's. */
+	/* The part's start.  This and all times below are in the session's time. */
+	uint64_t offset_ns;
 	uint64_t first_ns, last_ns; /* Of its spans. */
-	uint64_t since_ns, until_ns; /* The window; 0 and TIME_FOREVER where that cuts nothing. */
+	/* The window; 0 and TIME_FOREVER if it does not cut the part. */
+	uint64_t since_ns, until_ns;
 
 	/* What the file's keys and numbers stand for in the session. */
 	GHashTable *domains; /* NULL if each key stands for itself. */
 	uint32_t events[MAX_EVENTS];
-	uint64_t has_event; /* A bit for each of the session's. */
+	uint64_t has_event; /* A bit for each of the session's events that the part has. */
 	GHashTable *programs; /* Borrowed images. */
 
-	/* Of several parts, only the one that is being visited has spans, and processes. */
+	/* With several parts, only the part being visited has its spans and processes loaded. */
 	struct span_list *spans;
 	bool has_read_processes;
-	GArray *process_chunks; /* Their offsets in the file.  Late stacks are in these too. */
+	GArray *process_chunks; /* The offsets of the chunks that have processes or late stacks. */
 	struct late_stacks *late_stacks; /* Loaded with the processes; or NULL. */
 
 	struct chunk_reader chunks;
@@ -49,7 +51,7 @@ struct gap {
 
 struct session {
 	char *path; /* For several files, their directory. */
-	struct session_info info; /* The first part's, with the capabilities that all have. */
+	struct session_info info; /* The first part's, with the capabilities that all parts have. */
 	struct event events[MAX_EVENTS];
 	struct domain *xen;
 	GPtrArray *domains;
@@ -58,39 +60,42 @@ struct session {
 	bool is_complete;
 
 	GPtrArray *parts;
-	uint64_t bytes; /* Of all their files. */
+	uint64_t bytes; /* The size of all the parts' files. */
 	struct window window;
-	int64_t since_ns, until_ns; /* The first and last that was recorded, by the wall clock. */
+	int64_t since_ns, until_ns; /* The first and last recorded times, by the wall clock. */
 	uint64_t elapsed_ns; /* Without the gaps. */
 	GArray *gaps;
 
-	/* These are whole once the samples have been read. */
+	/* These are final once the samples have been read. */
 	uint64_t damaged_chunks;
-	bool has_too_many_addresses; /* For its size, so some were not counted. */
+	/* More than max_addresses(), so some samples were not counted. */
+	bool has_too_many_addresses;
 
-	/* It may find better symbols for a program.  Most that were mapped are never hit. */
+	/*
+	 * A hook that may find better symbols for a program.  Most mapped programs are never hit.
+	 */
 	void (*on_first_hit)(const struct session *session, struct image *program);
 	struct finder *finder;
 
 	GPtrArray *by_key;
 
-	/* Domains that only samples tell of. */
-	size_t nr_stand_ins;
-	struct domain *last_stand_in;
+	/* Domains that have samples, but no record that describes them. */
+	size_t nr_placeholders;
+	struct domain *last_placeholder;
 
-	/* In the place of a file. */
+	/* Set for a live session, which has no file. */
 	struct live *live;
 	void (*read_live)(struct session *session, const struct session_visitor *visitor,
 			  void *context);
 };
 
 /*
- * Without a name, it is "current", or else a rotation's latest.  A window without a name
- * is over all of a rotation, unless it counts from a session's start.
+ * Without a name, opens "current", or else a rotation's latest session.  Without a name but with a
+ * window, opens all of a rotation, unless the window counts from a session's start.
  */
 struct session *session_open_window(struct session_name name, struct window window, GError **error);
 
-/* Whether that failed only because nothing was recorded in the window. */
+/* Whether session_open_window() failed only because nothing was recorded in the window. */
 bool is_empty_window(const GError *error);
 
 static inline struct session *session_open(struct session_name name, GError **error)
@@ -102,14 +107,16 @@ void session_destroy(struct session *session);
 typedef struct session Session;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_destroy)
 
-/* Any member may be NULL.  A process lives only until its part ends. */
+/* Any member may be NULL.  A struct process is valid only until its part ends. */
 struct session_visitor {
 	void (*begin_part)(void *context, const struct part *part);
 	sample_visitor *sample;
-	sample_visitor *sample_outside; /* Of the window. */
+	sample_visitor *sample_outside; /* For samples outside the window. */
 	void (*end_part)(void *context, const struct part *part);
 
-	/* In the order of time.  Of times that the window cuts, it gets a share by length. */
+	/*
+	 * Called in order of time.  Counts that the window cuts are scaled by the length inside it.
+	 */
 	void (*vcpu_times)(void *context, const struct part *part, const struct vcpu_times *times);
 };
 
@@ -124,7 +131,7 @@ static inline void session_read_samples(struct session *session, sample_visitor 
 /* With no part yet. */
 struct session *session_create(void);
 
-/* Each text is kept once. */
+/* Duplicate warnings are dropped. */
 void session_warn(struct session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 static inline struct part *session_part(const struct session *session, size_t i)

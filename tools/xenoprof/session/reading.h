@@ -15,13 +15,13 @@ struct stat_event {
 
 struct stat_row {
 	const struct domain *domain; /* NULL for the whole host. */
-	uint64_t counts[XENOPROF2_MAX_EVENTS]; /* The clock's is in ns. */
+	uint64_t counts[XENOPROF2_MAX_EVENTS]; /* The clock event's count is in ns. */
 	uint64_t runstates_ns[NR_RUNSTATES]; /* Of all its vCPUs; all 0 if unknown. */
 };
 
 struct reading {
 	uint64_t time_ns; /* Since counting began. */
-	uint64_t elapsed_ns; /* That the counts cover. */
+	uint64_t elapsed_ns; /* The time that the counts cover. */
 	struct stat_event events[XENOPROF2_MAX_EVENTS];
 	size_t nr_events;
 	GArray *domains; /* Of struct stat_row. */

@@ -10,7 +10,7 @@
 
 struct stored_table {
 	uint32_t id;
-	uint8_t *has_symbol; /* In a sparse stream, a bit for each. */
+	uint8_t *has_symbol; /* In a sparse stream, a bit for each symbol that has been stored. */
 };
 
 struct stream {
@@ -25,7 +25,7 @@ struct stream {
 
 	GHashTable *described; /* The keys of the domains that the latest sample chunks name. */
 	uint32_t last_described;
-	size_t bytes_described; /* Of the samples since they were named. */
+	size_t bytes_described; /* The bytes of samples since described was last emptied. */
 
 	GHashTable *tables; /* By digest. */
 	bool is_sparse;
@@ -117,7 +117,7 @@ void stream_flush(struct stream *stream)
 	stream->bytes_described += stream->samples->len;
 	submit(stream, CHUNK_SAMPLES, &stream->samples);
 
-	/* At a low rate, the names in each chunk would be larger than its samples. */
+	/* At a low rate, domain records in each chunk would be larger than its samples. */
 	if (stream->is_sparse && stream->bytes_described < BLOCK_SIZE)
 		return;
 	stream->bytes_described = 0;
@@ -183,7 +183,7 @@ void put_end(struct stream *stream)
 	stream_flush(stream);
 }
 
-/* Each sample chunk names its domains again, so that damage to another costs it nothing. */
+/* Each sample chunk describes its domains again, so that it survives damage to other chunks. */
 static void describe(struct stream *stream, const struct domain *domain)
 {
 	if (stream->samples->len >= CHUNK_TARGET_SIZE)
@@ -315,7 +315,7 @@ static void encode_symbol(GByteArray *body, const struct symtab *table, const st
 	put_string(body, symtab_name(table, symbol));
 }
 
-/* It begins with its last symbol, so that a reader knows its span. */
+/* A sparse table begins with its last symbol, so that a reader knows its span. */
 static void put_sparse_table(struct stream *stream, struct symtab *table,
 			     struct stored_table *stored)
 {

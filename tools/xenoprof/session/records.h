@@ -26,32 +26,32 @@ void put_end(struct stream *stream);
 
 void put_scheduling(struct stream *stream, uint32_t domain, const struct scheduling *scheduling);
 
-/* These four lie with the samples, so that a file that is cut short agrees with itself. */
+/* These four go into chunks of samples, so that a truncated file stays consistent. */
 void put_sample(struct stream *stream, const struct domain *domain, const struct sample *sample);
 void put_counts(struct stream *stream, const struct domain *domain);
 void put_vcpu_times(struct stream *stream, const struct vcpu_times *times);
 void put_clock(struct stream *stream, struct flush_clock clock);
 
-/* The whole stack of a sample that was put with less. */
+/* Stores the whole stack of a sample that was stored with an incomplete one. */
 void put_late_stack(struct stream *stream, const struct sample *sample);
 
 void put_facts(struct stream *stream, uint32_t domain, const struct kernel_facts *facts);
 void put_no_symbols(struct stream *stream, uint32_t domain, const char *reason);
 void put_binary_entry(struct stream *stream, const struct binary *binary);
 
-/* Why it lacks symbols, and its sysroot, as far as it has these. */
+/* Stores the domain's no_symbols_reason and its sysroot, if it has them. */
 void put_symbol_notes(struct stream *stream, const struct domain *domain);
 
-/* Returns its id.  A stream stores equal tables once. */
+/* Returns the table's id.  A stream stores equal tables once. */
 uint64_t put_table(struct stream *stream, struct symtab *table);
 
-/* In a sparse stream, the table's symbol at @offset, unless that has been put. */
+/* In a sparse stream, stores the table's symbol at @offset, unless it is stored already. */
 void put_symbol_at(struct stream *stream, struct symtab *table, uint64_t offset);
 
 /* Puts its table too.  Sets the image's id, and returns it. */
 uint64_t put_image(struct stream *stream, uint32_t domain, struct image *image);
 
-/* For a copy, in which images keep their ids.  Do not mix it with put_image(). */
+/* For a copy of a session, in which images keep their ids.  Do not mix it with put_image(). */
 void put_image_with_id(struct stream *stream, uint32_t domain, const struct image *image);
 void put_image_gone(struct stream *stream, uint64_t id, uint64_t time_ns);
 
@@ -61,11 +61,14 @@ void put_process_event(struct stream *stream, uint32_t domain, const struct proc
 
 void put_sysroot(struct stream *stream, uint32_t domain, const char *directory);
 
-/* Only an agent sends these.  The second says that all which samples up to then need is sent. */
+/*
+ * Only an agent sends these.  put_progress() says that everything has been sent that samples up to
+ * @time_ns need.
+ */
 void put_rules(struct stream *stream, const struct image *image);
 void put_progress(struct stream *stream, uint64_t time_ns, bool is_last);
 
-/* The bodies of two records, for whoever keeps them elsewhere. */
+/* The bodies of two records, for callers that store them outside a session. */
 void encode_facts(GByteArray *body, const struct kernel_facts *facts);
 void encode_image(GByteArray *body, uint32_t domain, const struct image *image, uint64_t table);
 

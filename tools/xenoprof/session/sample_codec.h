@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Samples are stored as differences from the one before.  A block starts afresh. */
+/* Each sample is stored as differences from the previous one.  A block starts afresh. */
 #ifndef XENOPROF_SESSION_SAMPLE_CODEC_H
 #define XENOPROF_SESSION_SAMPLE_CODEC_H
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Few samples have tags, so they are a record of their own, just before the record of samples.
- * It lists the changes: how many samples have the tags so far, and then the new ones.
+ * Few samples have tags, so tags have their own record, just before the record of samples.  It is
+ * run-length encoded: the number of samples with the current tags, and then the new tags.
  */
 #ifndef XENOPROF_SESSION_SAMPLE_TAGS_H
 #define XENOPROF_SESSION_SAMPLE_TAGS_H
@@ -15,7 +15,7 @@ struct tag_writer {
 	uint64_t run; /* The samples since the last change. */
 };
 
-/* For each sample. */
+/* Call once for each sample. */
 static inline void write_tags(struct tag_writer *writer, const struct sample_tags *tags)
 {
 	if (memcmp(tags, &writer->last, sizeof(*tags))) {
@@ -46,7 +46,7 @@ static inline struct tag_reader start_reading_tags(struct cursor bytes)
 	return (struct tag_reader){ bytes, run };
 }
 
-/* For each sample.  If it returns true, read_tags() must follow. */
+/* Call once for each sample.  If it returns true, call read_tags(). */
 static inline bool tags_change(struct tag_reader *reader)
 {
 	return !reader->run--;

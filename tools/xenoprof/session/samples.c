@@ -9,14 +9,20 @@
 #include "util/progress.h"
 #include "util/relay.h"
 
-/* Chunks are small at a low rate, and to hand each over would cost more than to unpack it. */
+/*
+ * Chunks are small at a low rate, and passing each between threads would cost more than unpacking
+ * it.
+ */
 #define BLOCK_BYTES (256 << 10)
 #define BLOCK_CHUNKS 1024
 
-/* They come too late to count in the limit of intervals times domains.  Further ones are one. */
-#define MAX_STAND_INS 16
+/*
+ * Placeholder domains appear too late to count in the limit of intervals times domains.  Past this
+ * number, the last one is reused.
+ */
+#define MAX_PLACEHOLDERS 16
 
-/* Chunks that a second core has unpacked, one after the other. */
+/* Consecutive chunks that a second thread has unpacked. */
 struct block {
 	GByteArray *records;
 	size_t count, sizes[BLOCK_CHUNKS];
@@ -41,19 +47,21 @@ static void fill_block(void *chunks, void *data)
 		g_clear_pointer(&block->records, g_byte_array_unref);
 }
 
-/* No record tells of it, so it stays nameless. */
-static struct domain *add_stand_in(struct session *session, struct part *part, uint32_t key)
+/* For a domain key that no record describes. */
+static struct domain *add_placeholder(struct session *session, struct part *part, uint32_t key)
 {
-	if (session->nr_stand_ins == MAX_STAND_INS)
-		return session->last_stand_in;
-	session->nr_stand_ins++;
-	session->last_stand_in = part->domains ? add_domain(session) : need_domain(session, key);
+	if (session->nr_placeholders == MAX_PLACEHOLDERS)
+		return session->last_placeholder;
+	session->nr_placeholders++;
+	session->last_placeholder =
+		part->domains ? add_domain(session) : ensure_domain(session, key);
 	if (part->domains)
-		g_hash_table_insert(part->domains, GUINT_TO_POINTER(key), session->last_stand_in);
-	return session->last_stand_in;
+		g_hash_table_insert(part->domains, GUINT_TO_POINTER(key),
+				    session->last_placeholder);
+	return session->last_placeholder;
 }
 
-/* The session's key for one of the file's, or 0 if no record tells of that domain. */
+/* The session's key for the file's @key, or 0 if no record describes that domain. */
 static uint32_t session_key(const struct sample_pass *pass, uint32_t key)
 {
 	const struct domain *domain = part_domain(pass->session, pass->part, key);
@@ -96,9 +104,12 @@ static void read_samples(const struct sample_pass *pass, struct cursor *c, struc
 			sample->tags = session_tags(pass, read_tags(&tags));
 		if (key != last_key)
 			domain = part_domain(session, part, last_key = key) ?:
-					 add_stand_in(session, part, key);
+					 add_placeholder(session, part, key);
 
-		/* In place, and undone afterwards: a copy would wait for each field just stored. */
+		/*
+		 * Changed in place, and undone afterwards: a copy would stall on each field just
+		 * stored.
+		 */
 		sample->domain = domain->key;
 		sample->event = part->events[event];
 		sample->time_ns = part->offset_ns + MIN(time_ns, last_ns);

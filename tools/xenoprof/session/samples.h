@@ -5,7 +5,7 @@
 
 #include "session/reader.h"
 
-/* @bytes_before is for the progress. */
+/* @bytes_before is for the progress display. */
 void read_samples_of_part(struct session *session, struct part *part, uint64_t bytes_before,
 			  const struct session_visitor *visitor, void *context);
 

@@ -11,10 +11,10 @@
 #define PREFIX "auto-"
 #define BLOCK_BYTES 512
 
-/* One may take this part of the whole, so that deleting it does not cost all of the past. */
+/* One session may take 1/SHARE of the budget, so that deleting it does not lose all history. */
 #define SHARE 4
 
-/* What is left of a disk for others: this part of it, up to that much. */
+/* 1/RESERVE_SHARE of the disk, up to MAX_RESERVE, is left free for others. */
 #define RESERVE_SHARE 20
 #define MAX_RESERVE (256 << 20)
 
@@ -46,7 +46,7 @@ static struct series_member *read_member(const char *path, const struct stat *st
 	member->bytes = MAX(status->st_size, status->st_blocks * BLOCK_BYTES);
 	member->inode = status->st_ino;
 
-	/* A session that has been cut still grows, but gets no longer. */
+	/* A session that has been cut can still grow in bytes, but not in time. */
 	if (before && before->inode == member->inode) {
 		session_info_copy(&member->info, &before->info);
 		member->length_ns = before->length_ns;
@@ -123,9 +123,9 @@ static int64_t spare_bytes(const char *dir)
 }
 
 /*
- * How long ago each ended, in seconds.  A wall clock that is wrong must not make all of them
- * look old, so it counts only if it is synchronized.  Otherwise an age is what can be
- * proved: the uptime since, and for earlier boots the sessions that followed.
+ * How long ago each member ended, in seconds.  A wrong wall clock must not make all of them look
+ * old, so it is used only if it is synchronized.  Otherwise an age is what can be proved: the
+ * uptime since then, and for earlier boots the length of the sessions that followed.
  */
 static double *list_ages(const GPtrArray *members, struct clocks now)
 {

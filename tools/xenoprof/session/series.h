@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The sessions that rotation has made in a directory.  Each carries its own name
- * inside, so a file that merely looks like one, or a copy, is not among them.
+ * The sessions that rotation has made in a directory.  Each stores its own name, so a file that
+ * merely has such a name, or a renamed copy, does not count.
  */
 #ifndef XENOPROF_SESSION_SERIES_H
 #define XENOPROF_SESSION_SERIES_H
@@ -19,7 +19,7 @@ struct series_member {
 /* The oldest first, however the clock was set. */
 GPtrArray *series_list(const char *dir);
 
-/* A name for the next, which no file has. */
+/* An unused name for the next session. */
 char *series_next_name(const char *dir);
 
 struct series_limits {
@@ -28,11 +28,11 @@ struct series_limits {
 };
 
 struct series_room {
-	uint64_t bytes; /* How large the next may grow. */
-	uint64_t number; /* The next one's. */
+	uint64_t bytes; /* How large the next session may grow. */
+	uint64_t number; /* The next session's series_number. */
 };
 
-/* Zeroed but for the first two, it is ready for use. */
+/* To initialize it, set dir and limits, and zero the rest. */
 struct series {
 	const char *dir;
 	struct series_limits limits;
@@ -42,8 +42,8 @@ struct series {
 void series_deinit(struct series *series);
 
 /*
- * Deletes the oldest, to make room for one more within the limits and on the disk.  It spares
- * the @nr_open newest, which are still being written.
+ * Deletes the oldest sessions, to make room for one more within the limits and on the disk.  It
+ * spares the @nr_open newest, which are still being written.
  */
 struct series_room series_make_room(struct series *series, unsigned int nr_open, struct clocks now);
 

@@ -102,8 +102,8 @@ static int compare_offsets(const void *left, const void *right)
 			       ((const struct addition *)right)->offset);
 }
 
-/* Images point to the table, so it is filled anew in its place. */
-static void settle(void *key, void *value, G_GNUC_UNUSED void *context)
+/* Images point to the table, so it is rebuilt at the same address. */
+static void merge_additions(void *key, void *value, G_GNUC_UNUSED void *context)
 {
 	g_autoptr(Symtab) merged = NULL;
 	struct symtab *table = key, old;
@@ -133,9 +133,9 @@ static void settle(void *key, void *value, G_GNUC_UNUSED void *context)
 	*merged = old;
 }
 
-void sparse_tables_settle(struct sparse_tables *tables)
+void sparse_tables_merge(struct sparse_tables *tables)
 {
-	g_hash_table_foreach(tables->additions, settle, NULL);
+	g_hash_table_foreach(tables->additions, merge_additions, NULL);
 	g_hash_table_remove_all(tables->additions);
 	g_string_chunk_clear(tables->names);
 }

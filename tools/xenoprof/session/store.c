@@ -50,7 +50,7 @@ char *store_find(struct session_name session, GError **error)
 	g_autofree char *path = session_path(session);
 	g_autofree char *names = NULL;
 
-	/* Opening it will tell what else is wrong. */
+	/* With EACCES, opening the file will report the error. */
 	if (!access(path, F_OK) || errno == EACCES)
 		return g_steal_pointer(&path);
 	if (g_file_test(session.name, G_FILE_TEST_IS_REGULAR))
@@ -99,12 +99,12 @@ bool draft_init(struct draft *draft, struct session_name session, GError **error
 	    (!*session.name || strchr(session.name, '/') || strlen(session.name) > MAX_NAME_LENGTH))
 		return fail_usage(
 			error,
-			"\"%s\" cannot name a session; use up to %d bytes with no slash, and --session-dir for the place",
+			"\"%s\" cannot name a session; use up to %d bytes with no slash, and --session-dir for the directory",
 			session.name, MAX_NAME_LENGTH);
 	return open_draft(draft, error);
 }
 
-/* Give the session at @path a name of its own, made from the time when it ended. */
+/* Renames the session at draft->path, after the time when it ended. */
 static bool move_aside(struct draft *draft, const struct stat *status, GError **error)
 {
 	g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(status->st_mtime);
@@ -134,7 +134,7 @@ static bool take_name(struct draft *draft, const char *from, GError **error)
 	auto_fd int dir = open(dir_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	struct stat status;
 
-	/* Not every file system can lock or sync a directory, and most work without. */
+	/* Errors are ignored, since not every file system can lock or sync a directory. */
 	flock(dir, LOCK_EX);
 	if (!lstat(draft->path, &status) && !move_aside(draft, &status, error))
 		return false;

@@ -17,18 +17,18 @@ struct session_name {
 /* The path of a session that exists.  The name may also be the path of a session file. */
 char *store_find(struct session_name session, GError **error);
 
-/* A session that is being begun.  It has no name, and harms no other, until it is published. */
+/* A new session's file.  Until it is published it has a temporary name, and replaces no session. */
 struct draft {
 	int fd;
 	char *temporary_path; /* NULL once published. */
 	char *path;
-	char *earlier_name; /* What the session that had the name is called now. */
+	char *earlier_name; /* The new name of the session that was moved aside. */
 };
 
 bool draft_init(struct draft *draft, struct session_name session, GError **error);
 bool draft_publish(struct draft *draft, GError **error);
 
-/* Once it is published.  A session that was moved aside for a later one gets its name back. */
+/* Only for a published session.  If it was moved aside for a later one, it gets its name back. */
 bool draft_reclaim_name(struct draft *draft, GError **error);
 
 /* Deletes the file unless it was published. */

@@ -45,7 +45,7 @@ void table_pack(struct symtab *table)
 	table->packed = pack_records(symbols);
 	table->unpacked_size = symbols->len;
 
-	/* This form has a third as many bytes to hash. */
+	/* The packed form has a third as many bytes to hash. */
 	if (g_once_init_enter(&table->digest))
 		g_once_init_leave(&table->digest,
 				  g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, table->packed));

@@ -7,16 +7,16 @@
 
 GByteArray *encode_symbols(const struct symtab *table);
 
-/* Tables are matched by content: a build-id is only a guest's word. */
+/* Tables are matched by content, since a guest can claim any build-id. */
 const char *table_digest(struct symtab *table);
 
-/* Compresses its stored form once, for all the sessions that will have it. */
+/* Compresses the table's stored form once, for all the sessions that will store it. */
 void table_pack(struct symtab *table);
 
-/* A table that has only that form, and no symbols until they are asked for.  Takes @packed. */
+/* A table that has only its packed form, until table_unpack().  Takes ownership of @packed. */
 struct symtab *table_from_packed(GBytes *packed, size_t unpacked_size, const char *digest);
 
-/* The table itself, or for one that is only packed a table with its symbols.  It is borrowed. */
+/* Returns @table, or if it is only packed, an unpacked table that it owns. */
 struct symtab *table_unpack(struct symtab *table);
 
 #endif

@@ -4,7 +4,7 @@
 #include "session/decode.h"
 #include "util/encode.h"
 
-/* A count begins with a byte. */
+/* The first byte of a count. */
 #define KIND_MASK 0x3f
 #define HAS_DOMAIN 0x40
 #define HAS_INDEX 0x80
@@ -48,7 +48,7 @@ void encode_vcpu_times(GByteArray *body, const struct vcpu_times *times)
 	}
 }
 
-static bool is_sound(const struct vcpu_count *count)
+static bool is_valid_count(const struct vcpu_count *count)
 {
 	if (count->kind == WAITED_BEHIND)
 		return count->domain;
@@ -73,7 +73,7 @@ bool decode_vcpu_times(struct cursor *c, struct vcpu_times *times)
 		count.amount = cursor_bounded(c, MAX_TIME_NS / 1000 + 1) * unit_of(count.kind);
 		if (count.kind >= NR_VCPU_COUNT_KINDS)
 			continue;
-		if (!is_sound(&count) || times->counts->len == MAX_COUNTS)
+		if (!is_valid_count(&count) || times->counts->len == MAX_COUNTS)
 			cursor_fail(c);
 		else
 			g_array_append_val(times->counts, count);

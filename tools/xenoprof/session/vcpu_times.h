@@ -5,12 +5,12 @@
 
 #include "util/cursor.h"
 
-/* Each moment of a vCPU is in one of these.  The numbers are stored. */
+/* A vCPU is always in exactly one of these states.  The numbers are stored. */
 enum vcpu_state {
 	VCPU_RUNNING,
 	VCPU_RUNNABLE,
-	VCPU_CAPPED, /* To Xen it is offline, but it waits for a CPU just as well. */
-	VCPU_BLOCKED, /* On what, the source cannot tell. */
+	VCPU_CAPPED, /* Offline to Xen, but in effect waiting for a CPU. */
+	VCPU_BLOCKED, /* The source cannot tell on what. */
 	VCPU_ON_TIMER,
 	VCPU_ON_DISK,
 	VCPU_ON_NETWORK,
@@ -21,7 +21,7 @@ enum vcpu_state {
 
 extern const char *const vcpu_state_names[NR_VCPU_STATES];
 
-/* The four that add up to the time that passed, in the order of Xen's own. */
+/* These four add up to the elapsed time, and are in the order of Xen's runstates. */
 enum runstate {
 	RUNSTATE_RUNNING,
 	RUNSTATE_WAITING,
@@ -43,7 +43,10 @@ static inline enum runstate runstate_of(enum vcpu_state state)
 enum {
 	/* The index is the key of the domain that had the CPU, or 0.  The ns are an estimate. */
 	WAITED_BEHIND = NR_VCPU_STATES,
-	/* So many wake-ups took from 2^index / 2 to under 2^index microseconds to run. */
+	/*
+	 * The amount is the number of wake-ups that took from 2^index / 2 to under 2^index µs to
+	 * run.
+	 */
 	WAKE_DELAYS,
 	NR_VCPU_COUNT_KINDS,
 };
@@ -85,10 +88,10 @@ static inline struct vcpu_count *vcpu_count_at(const GArray *counts, size_t i)
 /* Times are stored to the microsecond. */
 void encode_vcpu_times(GByteArray *body, const struct vcpu_times *times);
 
-/* Appends the counts of the kinds that it knows. */
+/* Appends the counts, skipping those of unknown kinds. */
 bool decode_vcpu_times(struct cursor *c, struct vcpu_times *times);
 
-/* From a moment on.  Any text may be NULL. */
+/* A domain's scheduler settings, from time_ns on.  Any string may be NULL. */
 struct scheduling {
 	uint64_t time_ns;
 	char *scheduler;
@@ -105,7 +108,7 @@ struct scheduling {
 void scheduling_clear(struct scheduling *scheduling);
 struct scheduling scheduling_copy(const struct scheduling *scheduling);
 
-/* In all but the time. */
+/* Ignores time_ns. */
 bool schedulings_differ(const struct scheduling *a, const struct scheduling *b);
 
 void encode_scheduling(GByteArray *body, const struct scheduling *scheduling);

@@ -3,10 +3,10 @@
 
 #include "util/quantity.h"
 
-/* Less is no more than the time between reading two clocks. */
+/* A shorter gap may be just the time between reading two clocks. */
 #define MIN_GAP_NS (NS_PER_SECOND / 10)
 
-/* People give moments to the second, and some files have their start only so. */
+/* People give moments to the second, and some files store their start only to the second. */
 #define MIN_EDGE_GAP_NS NS_PER_SECOND
 #define MIN_STEP_NS (2 * NS_PER_SECOND)
 
@@ -113,7 +113,7 @@ static int64_t follow_clock(struct session *session, const struct part *last,
 	if (ABS(step_ns) >= MIN_STEP_NS)
 		session_warn(
 			session,
-			"the host's clock was set %s by %s between these sessions; each has its times as the clock read then",
+			"the host's clock was set %s by %s between these sessions; each session keeps the times that its clock showed",
 			step_ns < 0 ? "back" : "forward",
 			length = format_duration(ABS(step_ns) / 1e9));
 	return end_ns + CLAMP(step_ns, 0, MAX_MOMENT_NS - end_ns);
@@ -154,7 +154,7 @@ void window_finish(struct session *session, struct clocks now)
 	const struct moment present = { MOMENT_AGO, 0 };
 	const struct window window = session->window;
 
-	/* "The last hour" goes on until now.  What is still to come is not missing. */
+	/* A window such as "the last hour" goes on until now.  Time in the future is no gap. */
 	if (window.until.kind || window.since.kind == MOMENT_AGO)
 		add_gap(session, part_clock(last, last->until_ns),
 			MIN(clock_of(window.until.kind ? window.until : present, now, last),

@@ -5,11 +5,11 @@
 
 #include "session/reader.h"
 
-/* Whether it has some of that time of a file, which counts from the file's start. */
+/* Whether @window overlaps a range of time that counts from a file's start. */
 bool window_overlaps(struct window window, struct clocks now, const struct session_info *info,
 		     uint64_t first_ns, uint64_t last_ns);
 
-/* For a part that is still on its own.  Returns false if the window has none of it. */
+/* For a part that has not been merged yet.  Returns false if the window has none of it. */
 bool window_cut_part(struct window window, struct clocks now, struct part *part);
 
 /* Shifts all of the times of @part, so that it follows @last. */

@@ -18,7 +18,7 @@ struct writer {
 	struct sink sink;
 	struct draft draft;
 	GThread *thread;
-	uint32_t sequence; /* The thread's own. */
+	uint32_t sequence; /* Only the writer's thread uses it. */
 
 	GMutex lock; /* Protects all below. */
 	GCond changed;

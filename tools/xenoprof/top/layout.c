@@ -18,11 +18,11 @@ static const char *const help[] = {
 	"Esc, Left        go back",
 	"PgUp, PgDn       scroll the symbols",
 	"m                show all modes, or only xen, kernel or user",
-	"Space            hold the picture, or go on",
+	"Space            pause or resume the display",
 	"q                quit",
 	"",
 	"1.00 is one CPU, all of the time.",
-	"Waiting is for a CPU.  It and Blocked are in vCPUs.",
+	"Waiting (for a CPU) and Blocked are in vCPUs.",
 	"100% is all samples of the interval, idle included.",
 };
 
@@ -43,7 +43,7 @@ static G_GNUC_PRINTF(3, 4) void add_line(GArray *lines, enum line_style style, c
 	g_array_append_vals(lines, &(struct screen_line){ escape_for_terminal(text), style }, 1);
 }
 
-/* @chosen counts from the first row, and may be none of them. */
+/* @chosen counts from the first row, and may be out of range. */
 static void add_table(GArray *lines, const struct table *table, size_t chosen)
 {
 	g_autofree char *text = NULL;
@@ -72,7 +72,7 @@ static void name_cell(struct table *table, const char *name, const char *suffix)
 	table_cell(table, "%s%s%s", safe, is_long ? "..." : "", suffix);
 }
 
-/* The first of @room rows among which is the chosen one. */
+/* The first row to show, so that @chosen is among the @room visible rows. */
 static size_t scroll_to(size_t chosen, size_t room)
 {
 	return chosen < room ? 0 : chosen - room + 1;

@@ -22,20 +22,20 @@ struct screen {
 };
 
 /* For the signal handler, which may not call ncurses. */
-static struct termios found_modes;
-static char farewell[256];
+static struct termios saved_modes;
+static char restore_sequence[256];
 static volatile sig_atomic_t is_taken;
 
 static void restore_and_die(int number)
 {
 	if (is_taken) {
-		tcsetattr(STDIN_FILENO, TCSANOW, &found_modes);
-		write_all(STDOUT_FILENO, farewell, strlen(farewell));
+		tcsetattr(STDIN_FILENO, TCSANOW, &saved_modes);
+		write_all(STDOUT_FILENO, restore_sequence, strlen(restore_sequence));
 	}
 	raise(number);
 }
 
-static void prepare_for_the_worst(void)
+static void catch_fatal_signals(void)
 {
 	static const char *const capabilities[] = { "sgr0", "cnorm", "rmkx", "rmcup" };
 	static const int fatal[] = { SIGQUIT, SIGILL,  SIGTRAP, SIGABRT, SIGBUS, SIGFPE,
@@ -43,7 +43,8 @@ static void prepare_for_the_worst(void)
 	const struct sigaction once = { .sa_handler = restore_and_die, .sa_flags = SA_RESETHAND };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(capabilities); i++)
-		g_strlcat(farewell, tigetstr(capabilities[i]) ?: "", sizeof(farewell));
+		g_strlcat(restore_sequence, tigetstr(capabilities[i]) ?: "",
+			  sizeof(restore_sequence));
 	for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++)
 		sigaction(fatal[i], &once, NULL);
 }
@@ -55,13 +56,13 @@ struct screen *screen_create(bool colour, GError **error)
 	sigset_t set;
 
 	setlocale(LC_CTYPE, "");
-	tcgetattr(STDIN_FILENO, &found_modes);
+	tcgetattr(STDIN_FILENO, &saved_modes);
 	terminal = newterm(NULL, stdout, stdin);
 	if (!terminal)
 		return fail_null(error, "the terminal \"%s\" is unknown; set TERM, or give --batch",
 				 g_getenv("TERM") ?: "");
 	endwin();
-	prepare_for_the_worst();
+	catch_fatal_signals();
 
 	sigemptyset(&set);
 	sigaddset(&set, SIGWINCH);
@@ -74,7 +75,7 @@ struct screen *screen_create(bool colour, GError **error)
 	return screen;
 }
 
-static void hand_back(void)
+static void release_terminal(void)
 {
 	if (is_taken)
 		endwin();
@@ -83,7 +84,7 @@ static void hand_back(void)
 
 void screen_destroy(struct screen *screen)
 {
-	hand_back();
+	release_terminal();
 	delscreen(screen->terminal);
 	close_fd(&screen->signals);
 	g_free(screen);
@@ -155,7 +156,7 @@ bool screen_read(struct screen *screen, enum action *action_ret)
 
 	while (read(screen->signals, &signal, sizeof(signal)) == sizeof(signal))
 		if (signal.ssi_signo == SIGTSTP) {
-			hand_back();
+			release_terminal();
 			raise(SIGSTOP);
 		}
 	take_terminal(screen);

@@ -5,7 +5,7 @@
 
 #include "top/view.h"
 
-/* Call it before any thread is made.  It leaves the terminal as it is, until the first drawing. */
+/* Call it before any thread is made.  The terminal is left as it is until the first draw. */
 struct screen *screen_create(bool colour, GError **error);
 void screen_destroy(struct screen *screen);
 

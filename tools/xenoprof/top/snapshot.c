@@ -131,7 +131,8 @@ struct snapshot *snapshot_create(struct live *live, const struct symbol_choices 
 							       "domain,mode,pid,image,symbol",
 		   false, NULL);
 	account =
-		account_create(live_session(live), &options, NULL); /* Only a filter can fail it. */
+		/* Only a filter can make this fail. */
+		account_create(live_session(live), &options, NULL);
 
 	snapshot->title = describe(live, account);
 	snapshot->seconds = account->session->elapsed_ns / 1e9;

@@ -1,19 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One interval as top shows it.  It borrows nothing, so it can stay while the session moves on. */
+/*
+ * One interval as top shows it.  It borrows nothing, so it stays valid while the session moves on.
+ */
 #ifndef XENOPROF_TOP_SNAPSHOT_H
 #define XENOPROF_TOP_SNAPSHOT_H
 
 #include "session/live.h"
 #include "symbols/choices.h"
 
-struct account; /* Its header and ncurses' both have a keys_contain(). */
+struct account; /* Not included, since account.h and ncurses both declare keys_contain(). */
 
 struct top_domain {
 	uint32_t domid;
 	const char *name, *type;
 	uint64_t samples, lost;
 	double cpus, mode_cpus[MODE_IDLE];
-	double waiting, blocked; /* In vCPUs' worth, or NAN. */
+	double waiting, blocked; /* In vCPUs, or NAN. */
 	bool has_ended, has_processes;
 };
 
@@ -31,7 +33,7 @@ struct snapshot {
 	double profiler_cpus;
 	uint64_t samples, lost;
 	GArray *domains; /* The busiest first. */
-	GArray *rows; /* Of work, and of the first event. */
+	GArray *rows; /* The non-idle rows of the first event. */
 	GPtrArray *warnings;
 	GStringChunk *texts;
 };
@@ -39,13 +41,16 @@ struct snapshot {
 struct snapshot *snapshot_create(struct live *live, const struct symbol_choices *symbols);
 void snapshot_destroy(struct snapshot *snapshot);
 
-/* Whether some of its samples wait for symbols that are still being read. */
+/* Whether some of the account's samples need symbols that are still being read. */
 bool awaits_symbols(const struct account *account);
 
-/* The report's own, unless they would ask for files that are not needed.  A new reference. */
+/*
+ * The account's warnings, unless they would ask for symbols that are still being read.  Returns a
+ * new reference.
+ */
 GPtrArray *top_warnings(const struct account *account);
 
-/* Of the host, and the time since the start. */
+/* A title with the host's name, and the time since the start. */
 char *top_title(const struct live *live);
 
 #endif

@@ -22,7 +22,7 @@ const struct top_domain *view_domain(const struct view *view)
 	return NULL;
 }
 
-/* A snapshot keeps each text once, so equal ones are one pointer. */
+/* A snapshot interns its texts, so they can be compared by pointer. */
 static unsigned int hash_row(const void *data)
 {
 	const struct top_row *row = data;
@@ -46,14 +46,14 @@ static int compare_rows(const void *left, const void *right)
 	return (a->percent < b->percent) - (a->percent > b->percent);
 }
 
-/* @reduce drops a row, or blanks what is not to tell rows apart. */
+/* @reduce drops a row by returning false, or clears the fields that must not tell rows apart. */
 static GArray *merge_rows(const struct view *view,
 			  bool (*reduce)(const struct view *view, struct top_row *row))
 {
 	const GArray *rows = view->snapshot->rows;
 	g_autoptr(GHashTable) seen = g_hash_table_new(hash_row, rows_equal);
 
-	/* With room for all, so that they never move. */
+	/* Preallocated, so that the rows never move. */
 	GArray *merged = g_array_sized_new(false, false, sizeof(struct top_row), rows->len);
 
 	for (size_t i = 0; i < rows->len; i++) {
@@ -120,7 +120,7 @@ static GArray *list_choices(const struct view *view)
 	return ids;
 }
 
-/* If what was chosen is not listed, the first is.  Returns false if there is nothing to choose. */
+/* If the selection is not listed, the first item is chosen.  Returns false if the list is empty. */
 static bool move_choice(struct view *view, int by)
 {
 	uint32_t *chosen = view->level == LEVEL_HOST ? &view->domid : &view->pid;

@@ -22,14 +22,14 @@ enum action {
 };
 
 struct view {
-	struct snapshot *snapshot; /* NULL before the first. */
+	struct snapshot *snapshot; /* NULL before the first interval. */
 	enum level level;
 
-	/* What is chosen, by identity, since the lists change their order.  Or UNKNOWN_ID. */
+	/* The selection, by id since the lists change their order; or UNKNOWN_ID. */
 	uint32_t domid, pid;
 
 	unsigned int modes; /* A bit for each that is shown, or 0 for all. */
-	size_t skipped, page; /* In symbols. */
+	size_t skipped, page; /* In rows of symbols: how far they are scrolled, and how many fit. */
 	bool is_paused, shows_help;
 	char *notice; /* Until the next key. */
 };
@@ -55,7 +55,7 @@ struct screen_line {
 	enum line_style style;
 };
 
-/* Exactly @height lines.  It also settles how far the symbols can be scrolled. */
+/* Exactly @height lines.  Also limits how far the symbols can be scrolled. */
 GArray *view_lay_out(struct view *view, size_t height);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/oprofile/opspec.h"
-#include "cli/patience.h"
+#include "cli/progress_display.h"
 #include "oprofile/annotation_view.h"
 #include "util/text.h"
 
@@ -17,7 +17,7 @@ static const struct poptOption options[] = {
 	{ "search-dirs", 'd', POPT_ARG_ARGV, &search_lists, 0,
 	  "look for source files below these directories", "DIR,..." },
 	{ "base-dirs", 'b', POPT_ARG_ARGV, &base_lists, 0,
-	  "what those take the place of, in the paths of the build", "DIR,..." },
+	  "the prefixes of the build's paths that --search-dirs replaces", "DIR,..." },
 	{ "include-file", 0, POPT_ARG_ARGV, &file_lists, 0, "only these source files",
 	  "PATTERN,..." },
 	{ "exclude-file", 0, POPT_ARG_ARGV, &excluded_file_lists, 0, "all but these source files",
@@ -119,7 +119,7 @@ static bool read_options(struct request *request, GError **error)
 	for (char *const *path = request->annotation.search.directories; path && *path; path++)
 		if (!g_file_test(*path, G_FILE_TEST_IS_DIR))
 			return fail(error,
-				    "\"%s\" of --search-dirs is no directory; check the path",
+				    "\"%s\" of --search-dirs is not a directory; check the path",
 				    *path);
 	return parse_number("--threshold", threshold, 0, 100,
 			    assembly ? &request->annotation.threshold : &request->listing.threshold,
@@ -168,7 +168,7 @@ bool command_opannotate(const char **argv, GError **error)
 	g_auto(OpSpecs) specs = {};
 	struct request request;
 
-	attend_to_user(true);
+	start_progress_display(true);
 	if (!op_parse_arguments(argv, options, false, &specs, error) || !check_combination(error))
 		return false;
 	request = (struct request){

@@ -2,7 +2,7 @@
 #include "cli/oprofile/opspec.h"
 #include "export/archive.h"
 #include "util/text.h"
-#include "cli/patience.h"
+#include "cli/progress_display.h"
 
 static char *directory;
 static int list_files, exclude_dependent;
@@ -36,7 +36,7 @@ static bool archive_session(G_GNUC_UNUSED void *context, struct session *session
 	if (g_str_has_suffix(name, SESSION_SUFFIX))
 		name[strlen(name) - strlen(SESSION_SUFFIX)] = '\0';
 
-	/* For a list, the archive is never published, and so vanishes. */
+	/* With --list-files the archive is never published, so no file remains. */
 	builder = builder_create(
 		(struct session_name){ list_files ? g_get_tmp_dir() : directory, name }, error);
 	if (!builder)
@@ -72,7 +72,7 @@ bool command_oparchive(const char **argv, GError **error)
 	const char *reason = "an archive holds its sessions whole, with every domain's samples";
 	g_auto(OpSpecs) specs = {};
 
-	attend_to_user(true);
+	start_progress_display(true);
 	if (!op_parse_arguments(argv, options, false, &specs, error) || !check_directory(error))
 		return false;
 	op_note_no_effect(exclude_dependent, "--exclude-dependent", reason);

@@ -38,7 +38,7 @@ static const struct poptOption options[] = {
 	ACTION(STOP, "stop", 't', "pause, and write out all samples"),
 	ACTION(DUMP, "dump", 'd', "write out all samples so far, and go on"),
 	ACTION(SHUTDOWN, "shutdown", 'h', "complete the session, and end the daemon"),
-	ACTION(DEINIT, "deinit", 0, "the same"),
+	ACTION(DEINIT, "deinit", 0, "the same as --shutdown"),
 	ACTION(RESET, "reset", 0, "delete the current session"),
 	[SAVE] = { "save", 0, POPT_ARG_STRING, &save_name, 0, "give the current session this name",
 		   "NAME" },
@@ -140,12 +140,12 @@ static void warn_of_running_daemon(void)
 		"warning: the daemon keeps the settings that it has; new ones apply after \"opcontrol --shutdown\"");
 }
 
-/* Settings that do not start are not remembered. */
+/* Settings are remembered only if the daemon starts with them. */
 static bool start(const struct op_daemon *daemon, const struct op_settings *remembered,
 		  bool samples, GError **error)
 {
 	struct given given = opcontrol_given();
-	bool has_news = given.has_settings || given.has_session_dir;
+	bool has_changes = given.has_settings || given.has_session_dir;
 	g_auto(OpSettings) settings = op_settings_copy(remembered);
 
 	if (!opcontrol_apply_for_daemon(&settings, error))
@@ -154,7 +154,7 @@ static bool start(const struct op_daemon *daemon, const struct op_settings *reme
 		if (!op_daemon_start(&settings, !samples, false, error))
 			return false;
 		puts("Daemon started.");
-	} else if ((has_news || given.has_daemon_settings) &&
+	} else if ((has_changes || given.has_daemon_settings) &&
 		   !are_equal(&settings, &daemon->settings)) {
 		warn_of_running_daemon();
 	}
@@ -163,24 +163,24 @@ static bool start(const struct op_daemon *daemon, const struct op_settings *reme
 		return false;
 	if (samples)
 		puts("Profiler running.");
-	return !has_news || remember(remembered, error);
+	return !has_changes || remember(remembered, error);
 }
 
-/* Scripts call these blind, so it is no failure if nothing runs. */
-static bool stop(const struct op_daemon *daemon, bool for_good, GError **error)
+/* Scripts stop the daemon without checking, so it is no failure if none runs. */
+static bool stop(const struct op_daemon *daemon, bool shuts_down, GError **error)
 {
 	g_autoptr(GError) earlier = NULL;
 
 	if (!daemon->pid) {
 		if (!check_not_dead(daemon->status, OP_COMMAND, &earlier))
 			print_message("warning: %s", earlier->message);
-		if (for_good)
+		if (shuts_down)
 			forget_dead_recordings(OP_COMMAND);
 		fputs("Daemon not running\n", stderr);
 		return true;
 	}
 	puts("Stopping profiling.");
-	if (!for_good)
+	if (!shuts_down)
 		return op_daemon_ask(PACKET_PAUSE, error) && op_daemon_ask(PACKET_DUMP, error);
 	puts("Killing daemon.");
 	return op_daemon_ask(PACKET_STOP, error);
@@ -204,7 +204,9 @@ static bool check_saving(const char *from, const char *to, GError **error)
 	return errno == ENOENT || fail_file(error, "create", to);
 }
 
-/* A session has its own symbols and processes, so a daemon goes on by beginning anew. */
+/*
+ * A session holds its own symbols and processes, so a running daemon is restarted with a new one.
+ */
 static bool reset_or_save(const struct op_daemon *daemon, const char *dir, GError **error)
 {
 	g_autofree char *from = session_file(dir, DEFAULT_SESSION_NAME);
@@ -228,7 +230,7 @@ static bool reset_or_save(const struct op_daemon *daemon, const char *dir, GErro
 	if (!is_in_use)
 		return is_done;
 
-	/* Profiling goes on whatever became of the file. */
+	/* Restart the daemon even if the rename or the deletion failed. */
 	if (!op_daemon_start(&daemon->settings, daemon->is_paused, true, is_done ? error : NULL) ||
 	    !is_done)
 		return false;
@@ -264,7 +266,7 @@ static bool act(enum action action, const struct op_daemon *daemon,
 		break;
 	}
 
-	/* Nobody else can see whether a daemon runs. */
+	/* Only root can see whether a daemon runs. */
 	if (running_in() == XEN_CONTROL_DOMAIN && !host_check_root(error))
 		return false;
 	op_note_no_effect(daemon->pid && opcontrol_given().has_session_dir &&

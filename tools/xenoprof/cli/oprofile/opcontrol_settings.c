@@ -29,16 +29,16 @@ struct poptOption opcontrol_setting_options[] = {
 	{ "vmlinux", 0, POPT_ARG_ARGV, &kernels, 0,
 	  "dom0's kernel, or that domain's; can be repeated", "[DOMAIN=]FILE" },
 	{ "no-vmlinux", 0, POPT_ARG_NONE, &no_vmlinux, 0,
-	  "forget those files, and find the symbols unaided", NULL },
+	  "forget the --vmlinux files, and find the symbols automatically", NULL },
 	{ "xen", 0, POPT_ARG_STRING, &xen, 0, "xen-syms, or none", "FILE" },
 	{ "cpu-buffer-size", 0, POPT_ARG_STRING, &cpu_buffer_size, 0,
-	  "of each vCPU's ring; 0 for a second's worth", "SAMPLES" },
+	  "the size of each vCPU's ring; 0 for a second's worth", "SAMPLES" },
 	{ "active-domains", 0, POPT_ARG_ARGV, &active_lists, 0,
-	  "with a start: these guests tell of their processes", "DOMAIN,..." },
+	  "with a start: these guests report their processes", "DOMAIN,..." },
 	{ "passive-domains", 0, POPT_ARG_ARGV, &passive_lists, 0,
 	  "with a start: these guests are profiled from outside", "DOMAIN,..." },
 	{ "passive-images", 0, POPT_ARG_ARGV, &image_lists, 0,
-	  "with a start: their kernels, in the same order", "FILE,..." },
+	  "with a start: the passive domains' kernels, in the same order", "FILE,..." },
 	{ "force-symbols", 0, POPT_ARG_NONE, &force_symbols, 0,
 	  "with a start: use files even if they are of another build", NULL },
 	HIDDEN("domains", POPT_ARG_ARGV, &passive_lists),
@@ -69,18 +69,18 @@ struct given opcontrol_given(void)
 
 static void note_what_has_no_effect(void)
 {
-	op_note_no_effect(kernel_range, "--kernel-range", "the kernel's place is measured");
-	op_note_no_effect(xen_range, "--xen-range", "Xen's place is measured");
+	op_note_no_effect(kernel_range, "--kernel-range", "the kernel's address is measured");
+	op_note_no_effect(xen_range, "--xen-range", "Xen's address is measured");
 	op_note_no_effect(buffer_size, "--buffer-size",
 			  "the only buffers are those of --cpu-buffer-size");
 	op_note_no_effect(watershed, "--buffer-watershed",
 			  "a ring is emptied when it is half full");
 	op_note_no_effect(note_table_size, "--note-table-size", "there is no such table");
 	op_note_no_effect(verbose != op_not_given, "--verbose",
-			  "the daemon keeps no log, but \"xenoprof status\" tells how it stands");
+			  "the daemon keeps no log, but \"xenoprof status\" shows its state");
 }
 
-/* Each value must fit a line of the file. */
+/* Each value must fit on one line of the settings file. */
 static bool check_text(const char *option, const char *text, GError **error)
 {
 	return (*text && !strpbrk(text, "\r\n")) ||
@@ -152,7 +152,7 @@ static bool read_files(struct op_settings *settings, bool opens, GError **error)
 
 static bool read_events(struct op_settings *settings, GError **error)
 {
-	/* Whether this host can count them shows at the start. */
+	/* Whether this host can count the events is checked when the daemon starts. */
 	const struct xenoprof2_pmu any = { .driver = XENOPROF2_DRIVER_INTEL,
 					   .state = XENOPROF2_PMU_ABSENT };
 	g_autoptr(GArray) parsed = NULL;

@@ -11,9 +11,9 @@
 #define MESSAGE_PREFIX "xenoprof: "
 
 /* Unlike a counter, a timer is not throttled, and interrupts idle CPUs too. */
-#define MAX_STAND_IN_RATE 4000
+#define MAX_FALLBACK_RATE 4000
 
-/* The recorder lives as long as the result, and so need not be started a second time. */
+/* The recorder runs as long as the connection is open, and so need not be started twice. */
 static struct connection *probe(struct xenoprof2_pmu *pmu_ret, bool wants_counters, GError **error)
 {
 	g_autoptr(Connection) connection = NULL;
@@ -96,8 +96,11 @@ static void G_GNUC_PRINTF(2, 3) add(GPtrArray *words, const char *format, ...)
 	va_end(args);
 }
 
-/* Cycles are time, so a timer can stand in for them, and for no other event.  0 if not. */
-static uint64_t stand_in_rate(char *const *texts, const struct xenoprof2_pmu *pmu)
+/*
+ * A timer can replace cycles, which measure time, and no other event.  Returns the timer's rate, or
+ * 0 if no timer is to be used.
+ */
+static uint64_t fallback_timer_rate(char *const *texts, const struct xenoprof2_pmu *pmu)
 {
 	g_autoptr(GArray) events = parse_events(texts, pmu, NULL);
 	const struct event_spec *event = events && events->len == 1 ? event_at(events, 0) : NULL;
@@ -107,13 +110,13 @@ static uint64_t stand_in_rate(char *const *texts, const struct xenoprof2_pmu *pm
 		return 0;
 	if (!event->period || !pmu->cpu_khz)
 		return DEFAULT_RATE;
-	return CLAMP(pmu->cpu_khz * 1000ULL / event->period, XENOPROF2_MIN_RATE, MAX_STAND_IN_RATE);
+	return CLAMP(pmu->cpu_khz * 1000ULL / event->period, XENOPROF2_MIN_RATE, MAX_FALLBACK_RATE);
 }
 
 static void add_events(GPtrArray *words, char *const *events, const struct xenoprof2_pmu *pmu,
-		       bool is_again)
+		       bool is_restart)
 {
-	uint64_t rate = events ? stand_in_rate(events, pmu) : 0;
+	uint64_t rate = events ? fallback_timer_rate(events, pmu) : 0;
 
 	if (rate) {
 		print_message(
@@ -125,7 +128,7 @@ static void add_events(GPtrArray *words, char *const *events, const struct xenop
 	}
 	if (!events && op_has_counters(pmu) && pmu_check_private(pmu, NULL) &&
 	    generic_config(find_generic_event(OP_CYCLES), pmu)) {
-		if (!is_again)
+		if (!is_restart)
 			puts("Using default event: " OP_DEFAULT_EVENT);
 		add(words, "--event=" OP_DEFAULT_EVENT);
 	}
@@ -133,7 +136,7 @@ static void add_events(GPtrArray *words, char *const *events, const struct xenop
 		add(words, "--event=%s", *events);
 }
 
-/* NULL if it is not there. */
+/* NULL if no such domain is running. */
 static const struct domain *find_present(const GPtrArray *present, const char *name)
 {
 	g_autoptr(GPtrArray) found = find_domains(present, name, "", NULL);
@@ -141,9 +144,9 @@ static const struct domain *find_present(const GPtrArray *present, const char *n
 	return found ? found->pdata[0] : NULL;
 }
 
-/* @list may be NULL.  @named has the guests of earlier lists, and gets this one's. */
+/* @list may be NULL.  @named holds the guests of earlier lists, and those of @list are added. */
 static bool add_domains(GPtrArray *words, const char *option, const char *list,
-			const GPtrArray *present, GPtrArray *named, bool is_again, GError **error)
+			const GPtrArray *present, GPtrArray *named, bool is_restart, GError **error)
 {
 	g_auto(GStrv) names = g_strsplit(list ?: "", ",", -1);
 	unsigned int earlier = named->len, index;
@@ -151,7 +154,7 @@ static bool add_domains(GPtrArray *words, const char *option, const char *list,
 	for (char **name = names; *name; name++) {
 		const struct domain *domain = find_present(present, *name);
 
-		if (!domain && is_again) {
+		if (!domain && is_restart) {
 			print_message("warning: domain %s has gone, and is left out", *name);
 			continue;
 		}
@@ -201,26 +204,26 @@ static void add_sizes(GPtrArray *words, const struct op_settings *settings)
 		    CLAMP(kib, page_kib, XENOPROF2_MAX_RING_PAGES * page_kib));
 }
 
-/* Its last message, if it fails, is our error. */
+/* Runs "xenoprof start".  If that fails, its last message becomes @error. */
 static bool run_start(char **words, GError **error)
 {
-	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL), *said = NULL;
-	g_autoptr(GError) trouble = NULL;
+	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL), *messages = NULL;
+	g_autoptr(GError) failure = NULL;
 	char *last;
 	int status;
 
 	words[0] = self ?: "xenoprof";
 	fflush(stdout);
-	g_spawn_sync(NULL, words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, &said, &status,
-		     &trouble);
+	g_spawn_sync(NULL, words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, &messages, &status,
+		     &failure);
 	words[0] = NULL;
-	if (trouble)
+	if (failure)
 		return fail(error, "cannot start the daemon: %s; try \"xenoprof start\"",
-			    trouble->message);
+			    failure->message);
 
-	last = status ? g_strrstr(said, "\n" MESSAGE_PREFIX) : said + strlen(said);
-	last = last ? last + !!*last : said;
-	fwrite(said, 1, last - said, stderr);
+	last = status ? g_strrstr(messages, "\n" MESSAGE_PREFIX) : messages + strlen(messages);
+	last = last ? last + !!*last : messages;
+	fwrite(messages, 1, last - messages, stderr);
 	if (!status)
 		return true;
 	if (!WIFEXITED(status) || !g_str_has_prefix(last, MESSAGE_PREFIX))
@@ -230,7 +233,7 @@ static bool run_start(char **words, GError **error)
 	return false;
 }
 
-bool op_daemon_start(const struct op_settings *settings, bool is_paused, bool is_again,
+bool op_daemon_start(const struct op_settings *settings, bool is_paused, bool is_restart,
 		     GError **error)
 {
 	g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(16, g_free, true);
@@ -242,7 +245,7 @@ bool op_daemon_start(const struct op_settings *settings, bool is_paused, bool is
 	if (!(connection = probe(&pmu, settings->events, error)) || !(host = host_open(error)) ||
 	    !(present = host_list_named_domains(host, error)))
 		return false;
-	g_ptr_array_add(words, NULL); /* For the program. */
+	g_ptr_array_add(words, NULL); /* run_start() fills in the program. */
 	add(words, "start");
 	add(words, "--" OP_COMMAND);
 	add(words, "--session-dir=%s", op_session_dir(settings));
@@ -252,10 +255,10 @@ bool op_daemon_start(const struct op_settings *settings, bool is_paused, bool is
 	/* dom0 is always profiled, and is active without being asked. */
 	if (settings->active || settings->passive)
 		add(words, "--passive=0");
-	if (!add_domains(words, "--active", settings->active, present, named, is_again, error) ||
-	    !add_domains(words, "--passive", settings->passive, present, named, is_again, error))
+	if (!add_domains(words, "--active", settings->active, present, named, is_restart, error) ||
+	    !add_domains(words, "--passive", settings->passive, present, named, is_restart, error))
 		return false;
-	add_events(words, settings->events, &pmu, is_again);
+	add_events(words, settings->events, &pmu, is_restart);
 	add_files(words, settings, present);
 	add_sizes(words, settings);
 	return run_start((char **)words->pdata, error) &&

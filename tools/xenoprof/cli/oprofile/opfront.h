@@ -14,13 +14,16 @@
 
 extern const struct poptOption op_no_options[];
 
-/* An option whose value may be left out starts as this, since popt stores NULL for no value. */
+/*
+ * The initial value of an option whose argument is optional, since popt stores NULL for no
+ * argument.
+ */
 extern char op_not_given[];
 
-/* Warns, if the flag @is_given. */
+/* If @is_given, warns that @flag has no effect. */
 void op_note_no_effect(bool is_given, const char *flag, const char *reason);
 
-/* What "ophelp" alone does.  With a @cpu_type, it needs no Xen host. */
+/* What "ophelp" does without arguments.  With a @cpu_type, it needs no Xen host. */
 bool op_list_events(const char *cpu_type, GError **error);
 
 #endif

@@ -17,7 +17,7 @@ static const struct poptOption options[] = {
 	  NULL },
 	{ "get-cpu-type", 'r', POPT_ARG_NONE, &get_cpu_type, 0, "show the type of CPU", NULL },
 	{ "get-default-event", 'd', POPT_ARG_NONE, &get_default_event, 0,
-	  "show what opcontrol samples unless told", NULL },
+	  "show the event that opcontrol samples by default", NULL },
 	{ "callgraph", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, &depth, 0, NULL, NULL },
 	{ "ignore-count", 'i', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &ignore_count, 0, NULL,
 	  NULL },
@@ -104,7 +104,7 @@ bool command_ophelp(const char **argv, GError **error)
 		return fail_usage(error, "these questions exclude each other; ask one");
 	if ((check_events || unit_mask) && !*words)
 		return fail_usage(error, "no event is named; write one after the flag");
-	op_note_no_effect(depth, "--callgraph", "stacks do not change an event's least count");
+	op_note_no_effect(depth, "--callgraph", "stacks do not change an event's minimum count");
 	op_note_no_effect(ignore_count, "--ignore-count", "an event may always go without a count");
 
 	if (!*words && !get_cpu_type && !get_default_event)

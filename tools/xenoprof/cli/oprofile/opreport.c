@@ -4,7 +4,7 @@
 #include "oprofile/settings.h"
 #include "oprofile/view.h"
 #include "util/text.h"
-#include "cli/patience.h"
+#include "cli/progress_display.h"
 
 static int symbols, details, callgraph, debug_info, show_address, accumulated, global_percent;
 static int reverse, exclude_dependent, long_filenames, no_header, xml;
@@ -30,7 +30,7 @@ static const struct poptOption options[] = {
 	{ "separate", 0, POPT_ARG_STRING, &separate, 0,
 	  "by none, lib, kernel, thread, cpu or all (as opcontrol was told)", "WHAT,..." },
 	{ "merge", 'm', POPT_ARG_ARGV, &merge_lists, 0,
-	  "undo that for cpu, lib, tid, tgid, unitmask or all", "WHAT,..." },
+	  "undo --separate for cpu, lib, tid, tgid, unitmask or all", "WHAT,..." },
 	{ "include-symbols", 'i', POPT_ARG_ARGV, &included_lists, 0, "only these symbols",
 	  "NAME,..." },
 	{ "exclude-symbols", 'e', POPT_ARG_ARGV, &excluded_lists, 0, "all but these symbols",
@@ -101,7 +101,9 @@ static bool read_order(struct op_view *view, GError **error)
 	return true;
 }
 
-/* A session keeps every sample whole, so what opcontrol was told to do is done here. */
+/*
+ * A session keeps every detail of every sample, so opcontrol's --separate and --image apply here.
+ */
 static bool apply_remembered(struct op_specs *specs, unsigned int *separation, GError **error)
 {
 	g_autofree char *path = op_settings_path();
@@ -157,7 +159,7 @@ static bool add_session(void *context, struct session *session, struct symbol_ch
 
 static bool fill_profile(struct op_profile *profile, struct op_specs *specs, GError **error)
 {
-	/* The new profile first, so that the header and the addresses are its own. */
+	/* Add the new profile first, so that the header and the addresses come from it. */
 	for (enum op_side side = OP_NEW; side < specs->count; side++) {
 		struct op_spec *spec = &specs->sides[specs->count - 1 - side];
 
@@ -204,7 +206,7 @@ bool command_opreport(const char **argv, GError **error)
 	struct op_view view = {};
 	unsigned int separation = 0;
 
-	attend_to_user(true);
+	start_progress_display(true);
 	if (!op_parse_arguments(argv, options, true, &specs, error))
 		return false;
 	symbols |= details || callgraph;

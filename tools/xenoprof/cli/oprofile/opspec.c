@@ -18,7 +18,7 @@ struct poptOption op_reading_options[] = {
 	POPT_TABLEEND
 };
 
-/* As if the user had given xenoprof's option of the same meaning.  @value may be NULL. */
+/* Acts as if the user had given xenoprof's own @option.  @value may be NULL. */
 static bool set_symbol_option(const char *option, const char *value, GError **error)
 {
 	return parse_arguments((const char *[]){ "xenoprof", option, value, NULL },
@@ -28,7 +28,7 @@ static bool set_symbol_option(const char *option, const char *value, GError **er
 static bool add_directory(const char *option, const char *path, GError **error)
 {
 	if (!g_file_test(path, G_FILE_TEST_IS_DIR))
-		return fail(error, "\"%s\" of %s is no directory; check the path", path, option);
+		return fail(error, "\"%s\" of %s is not a directory; check the path", path, option);
 	return set_symbol_option("--symbol-path", path, error);
 }
 

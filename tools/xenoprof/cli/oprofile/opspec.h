@@ -14,26 +14,26 @@ extern struct poptOption op_reading_options[];
 		SYMBOL_OPTIONS, SESSION_OPTIONS
 
 /*
- * In the place of parse_arguments(), for @options that have OP_READING_OPTIONS.  The
- * operands become @specs, which the caller clears, also on failure.
+ * Replaces parse_arguments() for @options that have OP_READING_OPTIONS.  The operands become
+ * @specs, which the caller clears, also on failure.
  */
 bool op_parse_arguments(const char **argv, const struct poptOption *options, bool allows_diff,
 			struct op_specs *specs, GError **error);
 
-/* @text is that of -D, or NULL. */
+/* @text is the argument of -D, or NULL. */
 bool op_set_demangling(const char *text, GError **error);
 
 typedef bool op_session_visitor(void *context, struct session *session,
 				struct symbol_choices *choices, GError **error);
 
 /*
- * Opens each session that @spec chooses and that has some of the window, with its symbols, for
- * the time of one visit.  @usual is the one to read if @spec names none.
+ * Visits each session that @spec chooses and that overlaps the window.  A session and its symbols
+ * are open only during its visit.  @usual is read if @spec names no session.
  */
 bool op_visit_sessions(struct op_spec *spec, struct session_name usual, op_session_visitor *visit,
 		       void *context, GError **error);
 
-/* OProfile's words for a specification that chose no sample.  It returns false. */
+/* Sets OProfile's error for a specification that chose no sample, and returns false. */
 bool op_fail_no_samples(GError **error);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/patience.h"
+#include "cli/progress_display.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -47,7 +47,7 @@ static void draw(int64_t elapsed_us)
 	write_all(STDERR_FILENO, line->str, line->len);
 }
 
-static void *attend(void *unused)
+static void *display_thread(void *unused)
 {
 	int64_t began_us = g_get_monotonic_time();
 	int number;
@@ -59,13 +59,13 @@ static void *attend(void *unused)
 	leftovers_remove();
 	erase();
 
-	/* By the signal itself, so that a shell's loop ends too. */
+	/* Die by the signal itself, so that a shell's loop ends too. */
 	pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
 	raise(number);
 	return unused;
 }
 
-void attend_to_user(bool with_progress)
+void start_progress_display(bool with_progress)
 {
 	static const int wanted[] = { SIGINT, SIGTERM, SIGHUP };
 	struct sigaction action;
@@ -78,10 +78,10 @@ void attend_to_user(bool with_progress)
 
 	may_draw = with_progress && isatty(STDERR_FILENO) && g_strcmp0(getenv("TERM"), "dumb");
 	progress_follow(erase);
-	g_thread_unref(g_thread_new("patience", attend, NULL));
+	g_thread_unref(g_thread_new("progress", display_thread, NULL));
 }
 
-bool output_is_out_of_sight(void)
+bool stdout_is_file(void)
 {
 	struct stat status;
 
