@@ -22,8 +22,8 @@ _xenoprof_values() {
 	*/--format) printf '%s\n' text json csv ;;
 	*/--source) printf '%s\n' auto counters nmi-timer timer classic poll ;;
 	*/--mode) printf '%s\n' xen kernel user idle ;;
-	diff/--by) printf '%s\n' domain serves service vcpu cpu mode container process pid thread address_space image symbol address line ;;
-	*/--by) printf '%s\n' time domain serves service vcpu cpu event mode container process pid thread address_space image symbol address line ;;
+	diff/--by) printf '%s\n' domain serves service vcpu cpu mode container process pid thread address_space image symbol address line inlined ;;
+	*/--by) printf '%s\n' time domain serves service vcpu cpu event mode container process pid thread address_space image symbol address line inlined ;;
 	exits/--sort) printf '%s\n' count time mean ;;
 	*/--syntax) printf '%s\n' att intel ;;
 	*/--extension) printf '%s\n' svm vmx ;;

@@ -13,6 +13,7 @@ from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.remote.command import Command
 
+MATCH = (0xee, 0x7f, 0xe0, 255)  # The colour of what a search has found.
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage",
          "--host-resolver-rules=MAP * ~NOTFOUND"]
@@ -39,8 +40,8 @@ class Chromium:
             options.add_argument(flag)
         options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
         self.driver = webdriver.Chrome(service=Service(find_program("chromedriver")), options=options)
-        self.evaluate, self.navigate, self.close = self.driver.execute_script, self.driver.get, self.driver.quit
-        self.back, self.reload = self.driver.back, self.driver.refresh
+        self.evaluate, self.navigate = self.driver.execute_script, self.driver.get
+        self.back, self.reload, self.close = self.driver.back, self.driver.refresh, self.driver.quit
         self.emulate()
 
     def emulate(self, width=1400, scheme="light", zone="UTC"):
@@ -219,12 +220,13 @@ def assert_figures_are_the_reports(page, session, *options):
     report = session.report("--waits", *options, *page.range_options())
     entries = {"(Xen itself)" if entry["domid"] == 0x7fff else entry["domain"]: entry
                for entry in report["domains"]}
+    entries["(Xen itself)"]["cpus"] = entries["(Xen itself)"]["xen_cpus"]
     assert number(page.facts()["Samples"]) == report["samples"] > 0
     for name, cpus, waiting, blocked in zip(page.texts("#domains b"), *(
             page.column(key, "domains") for key in ("cpus", "waiting", "blocked"))):
         for key, text in (("cpus", cpus), ("waiting", waiting), ("blocked", blocked)):
-            assert abs(number(text.replace("–", "0")) - (entries.get(name, {}).get(key)
-                                                         or 0)) <= 0.011, (name, key)
+            expected = entries.get(name, {}).get(key) or 0
+            assert abs(number(text.replace("–", "0")) - expected) <= 0.011, (name, key)
 
     shown = {(name, cause.removeprefix("a CPU, behind ")): number(seconds)
              for name, cause, seconds in page.rows("waits", "name", "cause", "seconds")}

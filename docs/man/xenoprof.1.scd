@@ -86,7 +86,7 @@ each at its own rate.
 	Show where the time went, after up to three findings on why a guest is slow.
 	*--waits* shows who waited for a CPU and behind whom, and what vCPUs were
 	blocked on. The keys are time, domain, serves, service, vcpu, cpu, event, mode, container,
-	process, pid, thread, address\_space, image, symbol, address and line.
+	process, pid, thread, address\_space, image, symbol, address, line and inlined.
 	*--interval* is the length of a row's time. *--sort*, *--reverse*,
 	*--threshold* and *--limit* order and trim the rows, and *--format* is text,
 	json or csv.

@@ -53,7 +53,7 @@ add_xen_tools() {
 		copy_foreign_program "$dir" "$lib/$program" "$root" "/bin/$program"
 	done
 	copy_foreign_program "$dir" "$lib/libxl-save-helper" "$root" "$lib/libxl-save-helper"
-	for program in xenstore-{read,write,ls}; do
+	for program in xenstore-{read,write,ls,rm}; do
 		copy_foreign_program "$dir" "/usr/bin/$program" "$root" "/bin/$program"
 	done
 	# For our own programs.

@@ -176,3 +176,12 @@ def test_names_stay_text(make_session):
     (["--by=address"], "--by"), (["--depth=0"], "--depth"), (["--symbol="], "--symbol")])
 def test_wrong_options(host, options, word):
     assert_refused(host.run("report", "--callgraph", *options, check=False), word, status=2)
+
+
+def test_the_profilers_own_stacks_are_not_meant_to_be_complete(make_session):
+    def process(domid, pid, name):
+        return [{"type": "process", "domid": domid, "pid": pid, "name": name},
+                {"type": "sample", "domid": domid, "pid": pid, "mode": "user", "ip": "0x1", "cut_short": True}]
+
+    session = make_session(*process(0, 1, "xenoprof"), *process(0, 2, "xl"), *process(1, 1, "xenoprof"))
+    assert session.report()["stacks"]["samples"] == 2

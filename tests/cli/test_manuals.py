@@ -62,8 +62,7 @@ def test_all_agree_on_the_keys_of_rows():
     manual = (TOP / "docs/man/xenoprof.1.scd").read_text().replace("\\", "")
     assert set(re.findall(r"`([a-z_]+)`", usage)) == keys
     for listing in (refusal.rsplit(":", 1)[1], re.search(r"The keys are (.*?)\.", manual, re.S)[1]):
-        assert [word
-                for word in re.findall(r"\w+", listing) if word not in ("and", "or")][-len(keys):] == keys
+        assert set(re.findall(r"\w+", listing)) - {"and", "or"} == keys
 
 
 def test_each_link_leads_to_a_file_and_a_heading():

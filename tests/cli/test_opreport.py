@@ -8,7 +8,7 @@ import pytest
 from fixtures import TEXT, XEN_TEXT, compile_c, domain, make_elf, samples
 from oprofile import image_rows, op, symbol_rows
 from stacks import HOSTILE, escaped, kernel, program, stack, xen
-from support import assert_refused, run
+from support import XENOPROF, assert_refused, run
 
 TIMER = "CPU: CPU with timer interrupt, speed 0 MHz (estimated)\nProfiling through timer interrupt\n"
 RULE = "-" * 79 + "\n"
@@ -298,3 +298,11 @@ def test_no_samples(host, opreport):
 ])
 def test_a_wrong_call(opreport, words, hint):
     assert_refused(opreport(*words.split(), check=False), hint, status=2)
+
+
+def test_no_report_replaces_a_session(make_session, tmp_path):
+    session = make_session({"type": "session"}, {"type": "sample", "domid": 0, "mode": "xen", "ip": "0x1"})
+    before = session.path.read_bytes()
+    result = run(XENOPROF.with_name("opreport"), "--session-dir", session.path.parent, "-o", session.path,
+                 check=False)
+    assert result.returncode == 2 and "is a session" in result.stderr and session.path.read_bytes() == before

@@ -5,14 +5,13 @@ import itertools
 import pytest
 from selenium.webdriver import Keys
 
-from browsers import Chromium, Page, assert_figures_are_the_reports, running, wait_until
+from browsers import MATCH, Chromium, Page, assert_figures_are_the_reports, running, wait_until
 from contention import crowded_host
 from fixtures import TEXT, domain, samples
 from stacks import HOSTILE, escaped, hostile_host, kernel, small_host, stack
 
 SECOND = 10**9
 MIDNIGHT = 1772323200
-MATCH = (0xee, 0x7f, 0xe0, 255)
 
 
 @pytest.fixture(scope="module")

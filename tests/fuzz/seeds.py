@@ -85,7 +85,7 @@ def side_band(directory):
 
 
 def inspection(directory):
-    """After the kind of VMAs and the evicted pages come changes: of the leader's name, and of a file's offset."""
+    """The kind of VMAs, the evicted pages, and changes to the leader's name and a file's offset."""
     programs.build(directory, "-fcf-protection", "-Wl,-z,ibtplt,-z,noseparate-code")
     programs.add_mini_debug_info(directory)
     (directory / "table").write_bytes(programs.small_go_table())

@@ -21,7 +21,7 @@ def test_the_demo_names_its_planted_cause():
     assert report["findings"][0]["text"] in output
 
     unresolved = sum(count for symbol, count in session.counts("symbol", "--mode=xen,kernel,user").items()
-                     if symbol is None) / report["stacks"]["samples"]
+                     if symbol is None) / (report["samples"] - report["idle"])
     print(f"=> {unresolved:.1%} unresolved, {report['stacks']['complete_percent']}% whole")
     assert unresolved < 0.03 and report["stacks"]["complete_percent"] > 90
     assert len({session.domains()[guest]["symbols"]["release"] for guest in ("web", "batch")}) == 2

@@ -3,7 +3,7 @@
 import pytest
 from selenium.webdriver import Keys
 
-from browsers import Chromium, Firefox, Page, assert_figures_are_the_reports, running
+from browsers import MATCH, Chromium, Firefox, Page, assert_figures_are_the_reports, running
 from checks import on_hosts
 
 
@@ -53,5 +53,10 @@ def test_from_a_range_to_the_callers_of_a_function(evidence, browser, tmp_path):
 def test_a_comparison_shows_which_guest_now_loads_dom0(evidence, browser, tmp_path):
     evidence.session("left").run("diff", "left", "right", "--format=html", "-o", tmp_path / "diff.html")
     page = Page(browser, (tmp_path / "diff.html").as_uri())
-    (red, _, blue), (other_red, _, other_blue) = page.colour("[for right]"), page.colour("[for left]")
-    assert red > blue + 30 and other_blue > other_red + 30
+    for guest, sign in (("right", "+"), ("left", "\u2212")):
+        page.search(f"[for {guest}]")
+        canvas = page.place("#flame")
+        across = [x for x, pixel in enumerate(page.pixels("#flame", y=41, height=1)) if pixel == MATCH]
+        page.use_mouse((canvas["x"] + across[len(across) // 2], canvas["y"] + 50))
+        assert f"CPUs: {sign}" in page.text("#tip") and "noise" not in page.text("#tip")
+        page.press(Keys.ESCAPE)

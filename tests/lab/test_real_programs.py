@@ -2,6 +2,7 @@
 """Debian's stripped programs, by inspection and by the agent."""
 import json
 import os
+import re
 
 import pytest
 
@@ -38,7 +39,7 @@ def test_pages_that_the_guest_has_not_read_cost_names_and_make_none_wrong(eviden
         return [sample.get("symbol") for sample in samples]
 
     shares(evidence.session("cold"), program)
-    for partial, whole in zip(names(), names("--sysroot", f"real={lab_build('debian-programs') / 'root'}")):
+    for partial, whole in zip(names(), names("--symbol-path", lab_build("debian-programs") / "root")):
         assert partial in (whole, None) or "+0x" in partial
 
 
@@ -72,7 +73,10 @@ def test_with_debuginfod_the_names_are_gdbs(evidence, tmp_path, image):
     file = debian / "root" / program["path"].removeprefix("/debian/")
     theirs = [line.split()[0]
               for line in ask_gdb(file, debian / "debug", [f"info symbol {at}" for at in ours])]
-    different = {(mine, other) for mine, other in zip(ours.values(), theirs) if mine != other}
+
+    # gdb leaves out the number after a compiler's suffix, as in "sort.constprop.0".
+    different = {(mine, other) for mine, other in zip(ours.values(), theirs)
+                 if other not in (mine, re.sub(r"\.\d+$", "", mine))}
     print(f"=> {len(ours)} addresses; other names for the same function: {different}")
 
     # A function can have several names, and gdb prefers a file's internal one.

@@ -7,7 +7,6 @@ ln -s /in/kernel-5.10 /kernels/5.10
 ln -s /in/kernel-7 /kernels/7
 for guest in pv-6.12 pvh-6.1 pvh-5.10 pvh-7; do
 	guest-start $guest "${guest%-*}" "${guest#*-}" bare
-	xenstore-ls -f /local/domain/$(xl domid $guest) | head; xl list
 	seventy $guest
 	xl destroy $guest
 done

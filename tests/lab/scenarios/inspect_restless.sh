@@ -7,7 +7,7 @@ wait $!
 
 for slices in 20 400; do
 	guest-run restless "/in/bin/restless swap $slices &"
-	record swap-$slices -g --inspect restless --passive restless --duration 8
+	record swap-$slices -g --inspect restless --passive restless --duration 12
 	guest-run restless 'killall restless'
 done
 

@@ -185,6 +185,7 @@ static void add_origin(struct account *account, const struct origin_tally *commo
 	account->has_stacks |= common->has_stacks;
 	tally->untimed += common->untimed;
 	if (common->origin.mode != MODE_IDLE) {
+		tally->own_stacks += common->own_stacks;
 		tally->cut_short += common->cut_short;
 		tally->cut_in_kernel += common->cut_in_kernel;
 	}
@@ -276,6 +277,7 @@ static void add_tally(struct tally *total, const struct tally *tally)
 	total->throttled += tally->throttled;
 	total->cut_short += tally->cut_short;
 	total->cut_in_kernel += tally->cut_in_kernel;
+	total->own_stacks += tally->own_stacks;
 	total->untimed += tally->untimed;
 	for (enum mode mode = 0; mode < NR_MODES; mode++) {
 		total->modes[mode] += tally->modes[mode];

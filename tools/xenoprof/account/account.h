@@ -54,6 +54,7 @@ struct tally {
 	uint64_t unresolved[NR_MODES]; /* User samples count only if their program is known. */
 	uint64_t in_bare_modules; /* In modules that have no symbols. */
 	uint64_t cut_short, cut_in_kernel; /* Truncated stacks, not counting idle CPUs'. */
+	uint64_t own_stacks; /* As in struct origin_tally. */
 	uint64_t untimed;
 	/*
 	 * The profiler's own samples are not counted.  Nameless ones have no symbol, or only a
@@ -151,6 +152,12 @@ static inline uint64_t all_unresolved(const struct tally *tally)
 static inline uint64_t busy_samples(const struct tally *tally)
 {
 	return tally->samples - tally->modes[MODE_IDLE];
+}
+
+/* The samples whose stacks are meant to be complete. */
+static inline uint64_t unwound_samples(const struct tally *tally)
+{
+	return busy_samples(tally) - tally->own_stacks;
 }
 
 static inline double percent(uint64_t part, uint64_t whole)

@@ -132,13 +132,19 @@ static struct origin_tally *place(struct pass *pass, struct counted *counted)
 	return find_origin(pass, &origin);
 }
 
-static void note_flags(struct origin_tally *common, const struct sample *sample)
+static void note_flags(struct origin_tally *common, const struct counted *counted)
 {
+	const struct sample *sample = counted->sample;
 	enum mode last = sample->depth ? sample->stack[sample->depth - 1].mode : sample->mode;
 
 	common->untimed += !!(sample->flags & SAMPLE_UNTIMED);
 	common->has_stacks |= sample->depth || sample->flags & SAMPLE_CUT_SHORT;
-	if (sample->flags & SAMPLE_CUT_SHORT) {
+	if (!(sample->flags & SAMPLE_CUT_SHORT))
+		return;
+	if (last == MODE_USER && !counted->domain->domid && counted->process &&
+	    !g_strcmp0(counted->process->name, OWN_PROCESS_NAME)) {
+		common->own_stacks++;
+	} else {
 		common->cut_short++;
 		common->cut_in_kernel += last != MODE_USER;
 	}
@@ -172,7 +178,7 @@ static void enqueue(struct pass *pass, const struct domain *domain, const struct
 
 	counted.origin = &common->origin;
 	if (sample->depth || sample->flags & (SAMPLE_CUT_SHORT | SAMPLE_UNTIMED))
-		note_flags(common, sample);
+		note_flags(common, &counted);
 	block->increments[block->count++] =
 		(struct increment){ .address = counted.address,
 				    .origin = counted.origin,

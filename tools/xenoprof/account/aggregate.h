@@ -41,6 +41,7 @@ struct origin_tally {
 	struct origin origin;
 	/* Truncated stacks, and those of them that end before user space. */
 	uint64_t cut_short, cut_in_kernel;
+	uint64_t own_stacks; /* The profiler's, whose user space is left out on purpose. */
 	uint64_t untimed;
 	uint32_t last_bucket; /* An index plus 1. */
 	bool has_stacks;

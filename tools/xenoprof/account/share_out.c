@@ -323,7 +323,7 @@ static struct activity *list_deltas(const struct pieces *pieces, size_t span_ind
 	size_t count = 0;
 
 	for (size_t i = 0; i < span->nr_deltas; i++) {
-		const struct count_delta *delta = delta_at(pieces->part->spans, span, i);
+		const struct count_delta *delta = span_delta_at(pieces->part->spans, span, i);
 
 		if (!(list[count].domain = domain_of_delta(pieces, delta)))
 			continue;
@@ -362,7 +362,8 @@ static void add_whole_spans(struct pieces *pieces, size_t index)
 		const struct span *span = span_at(pieces->part->spans, s);
 
 		for (size_t i = 0; i < span->nr_deltas; i++) {
-			const struct count_delta *delta = delta_at(pieces->part->spans, span, i);
+			const struct count_delta *delta =
+				span_delta_at(pieces->part->spans, span, i);
 			const struct domain *domain = domain_of_delta(pieces, delta);
 			struct activity *activity;
 

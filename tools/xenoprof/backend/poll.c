@@ -20,12 +20,21 @@ static bool is_hvm(const xc_domaininfo_t *info)
 	return info->flags & XEN_DOMINF_hvm_guest;
 }
 
+#define NR_CONFIRMED 64
+
+/* The task of a user sample during which its vCPU did not switch tasks. */
+struct confirmed_task {
+	uint64_t domain_key, page_table;
+	struct xenoprof2_words_part part;
+};
+
 struct poller {
 	struct stock stock;
 	struct poll_pages *pages;
 	struct guest_memory *own_memory; /* While our own domain is inspected. */
 	GHashTable *pv32; /* By domain key: whether it is a 32-bit PV guest. */
 	GRand *random;
+	struct confirmed_task confirmed[NR_CONFIRMED]; /* By page table. */
 	union {
 		struct xenoprof2_sample sample;
 		uint8_t bytes[UINT16_MAX];
@@ -71,6 +80,27 @@ static void add_stack(struct stock *stock, const struct stock_domain *domain,
 		sample->record.size += size;
 }
 
+/*
+ * If the task was preempted between the two readings, the sample may be of another.  It is not, if
+ * it ran on a page table that is already known to be this task's.
+ */
+static bool is_sample_of_task(struct poller *poller, uint32_t key, const struct polled_task *before,
+			      const struct polled_task *after)
+{
+	const struct xenoprof2_sample *sample = &poller->record.sample;
+	const struct confirmed_task now = { key, sample->address_space, before->part };
+	struct confirmed_task *known = &poller->confirmed[sample->address_space % NR_CONFIRMED];
+	bool is_user = sample->mode == XENOPROF2_MODE_USER;
+
+	if (memcmp(&before->part, &after->part, sizeof(before->part)))
+		return false;
+	if (before->switches != after->switches)
+		return is_user && !memcmp(known, &now, sizeof(now));
+	if (is_user)
+		*known = now;
+	return true;
+}
+
 static void take_sample(struct stock *stock, struct stock_domain *domain, uint32_t vcpu,
 			uint64_t period_ns)
 {
@@ -101,7 +131,7 @@ static void take_sample(struct stock *stock, struct stock_domain *domain, uint32
 	sample->mode = in_kernel ? XENOPROF2_MODE_KERNEL : XENOPROF2_MODE_USER;
 
 	if (has_task && read_polled_task(&reader, vcpu, &task_after) &&
-	    !memcmp(&task, &task_after, sizeof(task))) {
+	    is_sample_of_task(poller, domain->key, &task, &task_after)) {
 		const struct polled_space space = { reader.domid, sample->address_space,
 						    reader.loads->paging_levels };
 

@@ -96,8 +96,7 @@ static bool write_page(const struct diff *diff, GError **error)
 	g_autoptr(Output) output = NULL;
 
 	if (page_path && strcmp(page_path, "-") &&
-	    (!check_output_is_not_session(page_path, diff->sides[OLD].account->session, error) ||
-	     !check_output_is_not_session(page_path, diff->sides[NEW].account->session, error) ||
+	    (!check_output_is_not_session(page_path, error) ||
 	     !(output = output_create(page_path, error))))
 		return false;
 	write_diff_html(output ? output->stream : stdout, diff);

@@ -111,8 +111,8 @@ bool command_export(const char **argv, GError **error)
 	    !read_depth(&settings.depth, error) ||
 	    !(session = open_chosen_session(&choices, error)))
 		return false;
-	if (!is_to_stdout() && (!check_output_is_not_session(path, session, error) ||
-				!(output = output_create(path, error))))
+	if (!is_to_stdout() &&
+	    (!check_output_is_not_session(path, error) || !(output = output_create(path, error))))
 		return false;
 
 	settings.symbols = choices;

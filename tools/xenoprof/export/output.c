@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "session/format.h"
 #include "util/file.h"
 #include "util/leftovers.h"
 
@@ -103,14 +104,12 @@ bool output_publish(struct output *output, GError **error)
 	return true;
 }
 
-bool check_output_is_not_session(const char *path, const struct session *session, GError **error)
+bool check_output_is_not_session(const char *path, GError **error)
 {
-	struct stat ours, theirs;
+	auto_fd int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	char magic[sizeof(SESSION_MAGIC)] = "";
 
-	for (size_t i = 0; !stat(path, &ours) && i < session->parts->len; i++)
-		if (!stat(session_part(session, i)->path, &theirs) &&
-		    ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino)
-			return fail_usage(error, "%s is the session itself; give -o another name",
-					  path);
+	if (pread(fd, magic, strlen(SESSION_MAGIC), 0) > 0 && !strcmp(magic, SESSION_MAGIC))
+		return fail_usage(error, "%s is a session; give -o another name", path);
 	return true;
 }

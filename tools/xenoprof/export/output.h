@@ -23,7 +23,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_destroy)
 
 bool output_publish(struct output *output, GError **error);
 
-/* Fails if @path is one of the session's own files. */
-bool check_output_is_not_session(const char *path, const struct session *session, GError **error);
+/* A report must never replace a recording. */
+bool check_output_is_not_session(const char *path, GError **error);
 
 #endif

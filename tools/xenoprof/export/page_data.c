@@ -169,7 +169,7 @@ static json_t *session_json(const struct account *account)
 {
 	const struct session *session = account->session;
 	const struct session_info *info = &session->info;
-	uint64_t busy = busy_samples(&account->total);
+	uint64_t unwound = unwound_samples(&account->total);
 	json_t *object = json_object();
 
 	json_set(object, "host", page_text(info->host));
@@ -188,8 +188,8 @@ static json_t *session_json(const struct account *account)
 	json_set(object, "lost", json_integer(account->total.lost));
 	set_host(object, account);
 	json_set(object, "completeStacks",
-		 account->has_stacks && busy ?
-			 json_real(percent(busy - account->total.cut_short, busy)) :
+		 account->has_stacks && unwound ?
+			 json_real(percent(unwound - account->total.cut_short, unwound)) :
 			 json_null());
 	json_set(object, "warnings", page_warnings(account->warnings));
 	return object;

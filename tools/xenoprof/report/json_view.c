@@ -33,16 +33,16 @@ static void set_tally(json_t *object, const struct tally *tally)
 
 static json_t *stacks_json(const struct account *account, const struct tally *tally)
 {
-	uint64_t busy = busy_samples(tally);
-	uint64_t whole = busy - tally->cut_short, kernel = busy - tally->cut_in_kernel;
+	uint64_t unwound = unwound_samples(tally);
+	uint64_t whole = unwound - tally->cut_short, kernel = unwound - tally->cut_in_kernel;
 
 	if (!account->has_stacks)
 		return json_null();
-	return json_pack("{sI sI so sI so}", "samples", (json_int_t)busy, "complete",
+	return json_pack("{sI sI so sI so}", "samples", (json_int_t)unwound, "complete",
 			 (json_int_t)whole, "complete_percent",
-			 busy ? json_rounded(percent(whole, busy), 100) : json_null(),
+			 unwound ? json_rounded(percent(whole, unwound), 100) : json_null(),
 			 "kernel_complete", (json_int_t)kernel, "kernel_complete_percent",
-			 busy ? json_rounded(percent(kernel, busy), 100) : json_null());
+			 unwound ? json_rounded(percent(kernel, unwound), 100) : json_null());
 }
 
 static json_t *amount_json(const struct amount *amount)

@@ -57,7 +57,7 @@ static void write_header(FILE *out, const struct account *account)
 	const struct session *session = account->session;
 	const struct session_info *info = &session->info;
 	const struct tally *total = &account->total;
-	uint64_t busy = busy_samples(total);
+	uint64_t unwound = unwound_samples(total);
 	g_autoptr(GString) line = g_string_new(info->source ?: "unknown");
 	g_autofree char *source = NULL, *blind_spots = describe_blind_spots(info);
 	g_autofree char *time = session->live ? NULL : describe_time(session);
@@ -87,11 +87,11 @@ static void write_header(FILE *out, const struct account *account)
 		    " lost, %" PRIu64 " filtered, of %" PRIu64 " taken",
 		    total->samples, all_unresolved(total), total->lost, total->filtered,
 		    total->taken);
-	if (account->has_stacks && busy)
+	if (account->has_stacks && unwound)
 		print_prose(out,
 			    "Stacks:   %.1f%% complete, %.1f%% complete through Xen and the kernel",
-			    percent(busy - total->cut_short, busy),
-			    percent(busy - total->cut_in_kernel, busy));
+			    percent(unwound - total->cut_short, unwound),
+			    percent(unwound - total->cut_in_kernel, unwound));
 	if (!isnan(profiler_cpus(account)))
 		print_prose(out, "Profiler: %.2f CPUs of dom0's%s", profiler_cpus(account),
 			    account->hides_own_rows ? "; its rows are under --process xenoprof" :

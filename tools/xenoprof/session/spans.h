@@ -59,8 +59,8 @@ static inline struct span *span_at(const struct span_list *list, size_t i)
 	return &g_array_index(list->spans, struct span, i);
 }
 
-static inline const struct count_delta *delta_at(const struct span_list *list,
-						 const struct span *span, size_t i)
+static inline const struct count_delta *span_delta_at(const struct span_list *list,
+						      const struct span *span, size_t i)
 {
 	return &g_array_index(list->deltas, struct count_delta, span->first_delta + i);
 }

@@ -178,7 +178,8 @@ static bool write_report(struct op_view *view, GError **error)
 {
 	g_autoptr(Output) output = NULL;
 
-	if (output_path && !(output = output_create(output_path, error)))
+	if (output_path && (!check_output_is_not_session(output_path, error) ||
+			    !(output = output_create(output_path, error))))
 		return false;
 	view->out = output ? output->stream : stdout;
 	view->reverse = reverse;
