@@ -21,6 +21,7 @@ XEN_RELEASE ?= $(patsubst %=$(SYSTEM_SUITE),%,$(filter %=$(SYSTEM_SUITE),$(XEN_S
 
 # The lab's Xen, and the Debian of its QEMU and kernels, whichever this system is.
 LAB_RELEASE ?= 4.20
+LAB_ARCH ?= x86_64
 LAB_SUITE ?= bookworm
 QEMU_SERIES ?= 7.2
 
@@ -63,6 +64,7 @@ PACKAGES_QEMU := libfdt-dev libglib2.0-dev libpixman-1-dev meson ninja-build qem
 	zlib1g-dev
 PACKAGES_LAB := $(PACKAGES_TOOLS) $(PACKAGES_LIVEPATCH) $(PACKAGES_QEMU) cpio gcc-12 kmod lz4 \
 	patchelf zstd
+PACKAGES_ARM64 := gcc-aarch64-linux-gnu gcc-12-aarch64-linux-gnu libc6-dev-arm64-cross
 PACKAGES_BOCHS := bochs bochs-term bochsbios vgabios xorriso
 PACKAGES_CHECK := $(PACKAGES_LAB) $(PACKAGES_INSTALL) bc bzip2 chromium \
 	chromium-driver clang clang-format cppcheck dwz firefox-esr flake8 g++ gdb golang-go lld llvm \
@@ -73,7 +75,7 @@ PACKAGES_FULL := checkpolicy e2fsprogs fakeroot git lintian m4 mmdebstrap
 
 # For the scripts.
 EXPORTED := XENOPROF_CACHE XEN_SUITES XEN_RELEASE XEN_OLDER SYSTEM_SUITE LAB_RELEASE LAB_SUITE \
-	QEMU_SERIES DEBIAN_QEMU_SUITE LAB_KERNELS OTHER_KERNELS PACKAGES_LIVEPATCH
+	QEMU_SERIES DEBIAN_QEMU_SUITE LAB_KERNELS OTHER_KERNELS LAB_ARCH PACKAGES_ARM64 PACKAGES_LIVEPATCH PACKAGES_TOOLS
 
 .PHONY: print-config
 print-config:

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Replaces a page with an SVG, in base64, of what it shows down to the end of its flame graph.
+// Replaces a page with an SVG, in base64, of what it shows down to its flame graph's first rows.
 "use strict";
+
+const FLAME_HEIGHT = 380;
 
 const drawn = new Map();
 const round = value => Math.round(value * 10) / 10;
 const escaped = text => text.replace(/[&<"]/g, c => `&#${c.charCodeAt(0)};`);
-const box = (x, y, width, height, fill) => `<rect x="${round(x)}" y="${round(y)}" ` +
-  `width="${round(width)}" height="${round(height)}" fill="${fill}"/>`;
+const box = (x, y, width, height, fill, alpha = 1) => `<rect x="${round(x)}" y="${round(y)}" ` +
+  `width="${round(width)}" height="${round(height)}" fill="${fill}"${alpha < 1 ? ` opacity="${alpha.toFixed(2)}"` : ""}/>`;
 const label = (text, x, y, font, fill) => `<text x="${round(x)}" y="${round(y)}" ` +
   `style="font:${escaped(font)}" fill="${fill}">${escaped(text)}</text>`;
 
@@ -21,7 +23,8 @@ function watch(method, note) {
 watch("scale", () => []);
 for (const method of ["fillRect", "roundRect"]) {
   watch(method, (pen, shapes, x, y, width, height) =>
-    width < 1 ? shapes : [...shapes, box(x, y, width, height, pen.fillStyle)]);
+    width < 1 || pen.globalAlpha < 0.05 || y >= FLAME_HEIGHT ? shapes :
+      [...shapes, box(x, y, width, height, pen.fillStyle, pen.globalAlpha)]);
 }
 watch("fillText", (pen, shapes, text, x, y) =>
   [...shapes, label(text, x, y, pen.font, pen.fillStyle)]);
@@ -56,7 +59,7 @@ function* shapesOf(element, bottom) {
 }
 
 setTimeout(() => {
-  const bottom = Math.ceil(document.getElementById("flame").getBoundingClientRect().bottom) + 8;
+  const bottom = Math.ceil(document.getElementById("flame").getBoundingClientRect().top) + FLAME_HEIGHT;
   const svg = [
     `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${innerWidth} ${bottom}" ` +
       `dominant-baseline="central" xml:space="preserve">`,

@@ -25,9 +25,10 @@ def xenoprof(*arguments, **options):
     return run(XENOPROF, *arguments, **options)
 
 
-def lab_build(*arguments, release=None):
+def lab_build(*arguments, release=None, arch=None):
     """The directory of one part of the lab."""
-    environment = {**os.environ, "LAB_RELEASE": release} if release else None
+    settings = {"LAB_RELEASE": release, "LAB_ARCH": arch}
+    environment = {**os.environ, **{name: value for name, value in settings.items() if value}}
     return Path(run(TOP / "lab/build", *arguments, env=environment).stdout.strip())
 
 

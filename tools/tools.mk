@@ -2,6 +2,12 @@
 # The tools, in two builds: build/bin for use, and build/sanitized for the tests.
 
 TOOL_SOURCES := $(wildcard tools/xenoprof/*/*.c tools/xenoprof/cli/*/*.c)
+
+# Only on x86 can an unmodified Xen be profiled.
+ifeq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null || echo x86_64-)),)
+TOOL_SOURCES := $(filter-out $(addprefix tools/xenoprof/,backend/poll% backend/classic.c host/x86_%),$(TOOL_SOURCES))
+endif
+
 LIBRARY_SOURCES := $(filter-out tools/xenoprof/cli/%,$(TOOL_SOURCES))
 BASE_LIBRARIES := glib-2.0 jansson libarchive libdw libelf libzstd popt zlib
 TOOL_LIBRARIES := $(BASE_LIBRARIES) libmicrohttpd \

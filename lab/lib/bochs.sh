@@ -20,6 +20,7 @@ make_boot_cd() {
 
 # Set $command.  The clock counts instructions, and skips what is idle.
 bochs_command() {
+	local xen_args="console=com1 com1=115200 $xen_args"
 	make -s -C "$top" packages-bochs
 
 	# A triple fault ends in the debugger, which is told to quit.

@@ -6,6 +6,12 @@
 # The functions below use $suite, which a caller may set to another release.
 suite=$LAB_SUITE
 
+architecture=amd64
+
+foreign_suffix() {
+	[ "$architecture" = amd64 ] || echo "-$architecture"
+}
+
 # A caller may set this to a word of its own, to get lists and sources that are new to that word.
 edition=
 
@@ -31,6 +37,7 @@ apt_in() {
 	"$tool" -o Dir::Etc::SourceList="$dir/sources.list" -o Dir::Etc::SourceParts=/dev/null \
 		-o Dir::State::Lists="$dir/lists" -o Dir::State::Status=/dev/null \
 		-o Dir::Cache="$dir/cache" -o Dir::Cache::pkgcache=pkgcache.bin \
+		-o APT::Architecture="$architecture" -o APT::Architectures="$architecture" \
 		-o APT::Sandbox::User="$(id -un)" -o Acquire::Languages=none "$@"
 }
 
@@ -47,7 +54,7 @@ fetch_lists() {
 private_apt() {
 	local dir
 
-	dir=$(cached "apt/$suite-$(date +%Y-%m)$edition" "fetching the package lists of $suite" fetch_lists)
+	dir=$(cached "apt/$suite-$(date +%Y-%m)$edition$(foreign_suffix)" "fetching the package lists of $suite" fetch_lists)
 	apt_in "$dir" "$@"
 }
 
@@ -103,7 +110,7 @@ packages() {
 	local name=$1
 
 	shift
-	cached "packages/$name-$(echo "$suite" "$@" | digest)" "fetching $*" unpack_all "$@"
+	cached "packages/$name-$(echo "$suite" "$@" | digest)$(foreign_suffix)" "fetching $*" unpack_all "$@"
 }
 
 unpack_with_libraries() {
@@ -120,7 +127,7 @@ programs() {
 	local name=$1
 
 	shift
-	cached "programs/$name-$(echo "$suite" "$@" | digest)" "fetching $*" unpack_with_libraries "$@"
+	cached "programs/$name-$(echo "$suite" "$@" | digest)$(foreign_suffix)" "fetching $*" unpack_with_libraries "$@"
 }
 
 fetch_source() {

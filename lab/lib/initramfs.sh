@@ -39,7 +39,8 @@ add_busybox() {
 	dir=$(packages busybox busybox-static)
 	mkdir -p "$1"/{bin,dev,etc,in,proc,run,sys,tmp}
 	cp "$dir"/bin/busybox "$1/bin/"
-	for applet in $("$1/bin/busybox" --list); do
+	dir=$(architecture=amd64 packages busybox busybox-static)
+	for applet in $("$dir/bin/busybox" --list); do
 		[ -e "$1/bin/$applet" ] || ln -s busybox "$1/bin/$applet"
 	done
 	printf 'root:x:0:0::/:/bin/sh\nnobody:x:65534:65534::/:/bin/sh\n' >"$1/etc/passwd"
@@ -57,10 +58,15 @@ add_xen_tools() {
 		copy_foreign_program "$dir" "/usr/bin/$program" "$root" "/bin/$program"
 	done
 	# For our own programs.
-	install -D "$(gcc -print-file-name=libgcc_s.so.1)" "$root/lib/x86_64-linux-gnu/libgcc_s.so.1"
+	[ "$architecture" != amd64 ] ||
+		install -D "$(gcc -print-file-name=libgcc_s.so.1)" "$root/lib/x86_64-linux-gnu/libgcc_s.so.1"
 	mkdir -p "$root"/{etc/xen,var/lib/xen,var/lib/xenstored,var/lock,var/log/xen/console}
 	ln -s /run "$root/var/run"
 	echo 'autoballoon="off"' >"$root/etc/xen/xl.conf"
+}
+
+add_agent() {
+	install -D "$top/build/guest/xenoprof" "$1/bin/xenoprof"
 }
 
 # guest-start makes a boot image with these, for a kernel that is to unpack itself.

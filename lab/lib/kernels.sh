@@ -92,7 +92,8 @@ fetch_kernel_headers() {
 	unpack "$package=$version" .
 	for dependency in $(private_apt apt-cache show "$package=$version" | sed -n 's/^Depends: //p' |
 		grep -oE 'linux-(headers|kbuild)-[^ ,]*'); do
-		unpack "$dependency=$version" .
+		# The programs of linux-kbuild run on this machine.
+		architecture=amd64 unpack "$dependency=$version" .
 	done
 	ln -s "usr/src/$package" arch
 	ln -s usr/src/linux-headers-*-common common
@@ -153,7 +154,7 @@ add_driver() {
 	rm -r "$source"
 	target=$2/lib/modules/$(cat "$(kernel "$1")/release")
 	mkdir -p "$target"
-	objcopy --strip-debug "$dir/xenoprof.ko" "$target/xenoprof.ko"
+	"${CROSS_COMPILE:-}objcopy" --strip-debug "$dir/xenoprof.ko" "$target/xenoprof.ko"
 	echo xenoprof.ko: >"$target/modules.dep"
 }
 

@@ -60,12 +60,12 @@ cpu_model() {
 
 # debian_qemu x86|arm: print a directory with that package and its libraries.
 debian_qemu() {
-	local suite=$DEBIAN_QEMU_SUITE
+	local suite=$DEBIAN_QEMU_SUITE architecture=amd64
 
 	programs "qemu-$1" "qemu-system-$1"
 }
 
-# Set $command to the emulator.  With the death signal, not even SIGKILL leaves a QEMU behind.
+# emulator PACKAGE TARGET: set $command to it.  With the death signal, not even SIGKILL leaves a QEMU behind.
 emulator() {
 	local dir libraries
 
@@ -74,9 +74,9 @@ emulator() {
 		dir=$(our_qemu)
 		command+=("$dir/qemu-system-x86_64")
 	else
-		dir=$(debian_qemu x86)
+		dir=$(debian_qemu "$1")
 		libraries=$dir/usr/lib/x86_64-linux-gnu
-		command+=("$libraries/ld-linux-x86-64.so.2" --library-path "$libraries" "$dir/usr/bin/qemu-system-x86_64")
+		command+=("$libraries/ld-linux-x86-64.so.2" --library-path "$libraries" "$dir/usr/bin/qemu-system-$2")
 	fi
 	command+=(-L /usr/share/qemu -L /usr/share/seabios -nodefaults -display none -no-reboot)
 }
@@ -86,13 +86,11 @@ port() {
 	command+=(-chardev "file,id=$1,path=$work/$1" -device "virtserialport,chardev=$1,nr=$2")
 }
 
-# Set $command, from the options of lab/run.
-qemu_command() {
-	local more virtio=
-
-	read -ra more <<<"$qemu_args"
-	emulator
+# Start $command with the machine, and what it boots.
+qemu_machine() {
+	emulator x86 x86_64
 	command+=(-machine q35 -cpu "$(cpu_model "$cpu")")
+	xen_args="console=com1 com1=115200 $xen_args"
 
 	# A PVH dom0 reaches its ACPI tables and its devices only with an IOMMU.  Intel's
 	# is the one that works, and it cannot share SVM's page tables.
@@ -101,6 +99,20 @@ qemu_command() {
 		command+=(-device "intel-iommu,intremap=on")
 		virtio=,iommu_platform=on,disable-legacy=on
 	fi
+	if [ "$xen" = none ]; then
+		command+=(-kernel "$dom0_dir/boot.elf" -append "${dom0_args/hvc0/ttyS0}" -initrd "$work/initramfs")
+	else
+		command+=(-kernel "$xen_dir/xen" -append "dom0_mem=1536M,max:1536M dom0_max_vcpus=2 $xen_args"
+			-initrd "$dom0_dir/boot.elf $dom0_args,$work/initramfs")
+	fi
+}
+
+# Set $command, from the options of lab/run.
+qemu_command() {
+	local more virtio=
+
+	read -ra more <<<"$qemu_args"
+	qemu_machine
 	if $icount; then
 		command+=(-accel tcg -icount "shift=0,sleep=off")
 	else
@@ -108,12 +120,6 @@ qemu_command() {
 	fi
 	[ -z "$disk" ] || command+=(-drive "file=$disk,format=raw,if=virtio,snapshot=on")
 	command+=(-smp "$cpus" -m 4096)
-	if [ "$xen" = none ]; then
-		command+=(-kernel "$dom0_dir/boot.elf" -append "${dom0_args/hvc0/ttyS0}" -initrd "$work/initramfs")
-	else
-		command+=(-kernel "$xen_dir/xen" -append "dom0_mem=1536M,max:1536M dom0_max_vcpus=2 $xen_args"
-			-initrd "$dom0_dir/boot.elf $dom0_args,$work/initramfs")
-	fi
 
 	if $shell; then
 		command+=(-serial mon:stdio)

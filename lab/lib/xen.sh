@@ -50,6 +50,7 @@ describe_source() {
 # xen_hooks KIND
 xen_hooks() {
 	cat "$top/xen/hooks"
+	[ "$architecture" = amd64 ] || cat "$top/xen/hooks-arm"
 	[[ $1 != lab && $1 != flask ]] || cat "$top/lab/xen-hooks"
 }
 
@@ -79,7 +80,7 @@ overlay_digest() {
 lay_overlay() {
 	local tree=$1 file
 
-	for file in "$tree"/xen/{arch/x86,common}/profiler/*.[ch]; do
+	for file in "$tree"/xen/{arch/*,common}/profiler/*.[ch]; do
 		[ -e "$top/${file#"$tree"/}" ] || rm "$file"
 	done
 	overlay_files | while read -r file; do
@@ -96,7 +97,8 @@ compile_xen() {
 	# DWARF changes no code, and gives Xen's samples their source lines.
 	make -C "$work" -j"$(nproc)" EXTRA_CFLAGS_XEN_CORE=-g XEN_WHOAMI=xenoprof \
 		XEN_DOMAIN=xenoprof XEN_BUILD_HOST=xenoprof XEN_VENDORVERSION=-xenoprof
-	cp "$work"/{xen,xen.gz,xen-syms,xen-syms.map} .
+	cp "$work"/{xen,xen-syms,xen-syms.map} .
+	gzip -nk xen
 	cp "$work/.config" config
 	ln -s "$tree" tree
 }

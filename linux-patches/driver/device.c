@@ -52,6 +52,9 @@ static int notice_irq;
  */
 static int call_xen(int op, void *argument)
 {
+#ifdef CONFIG_ARM64
+	return privcmd_call(__HYPERVISOR_xenoprof_op, op, (unsigned long)argument, 0, 0, 0);
+#else
 	int err = _hypercall2(int, xenoprof_op, op, argument);
 	int patch_err;
 
@@ -60,6 +63,7 @@ static int call_xen(int op, void *argument)
 
 	patch_err = _hypercall2(int, xenpmu_op, op, argument);
 	return patch_err == -EOPNOTSUPP ? err : patch_err;
+#endif
 }
 
 static size_t tasks_size(void)

@@ -12,13 +12,13 @@ $(FUZZERS): build/sanitized/fuzz/%: build/sanitized/obj/tests/fuzz/targets/%.o $
 # The hypervisor's own source, with a shim in the place of Xen.
 FUZZ_OBJ := build/sanitized/obj/tests/fuzz
 XEN_OBJECTS := $(FUZZ_OBJ)/xen/machine.o $(patsubst %,build/sanitized/obj/xen/%.o,arch/x86/profiler/classic \
-	$(addprefix common/profiler/,buffer core domains health heartbeat hypercall link loads ring sample session vcpus wake))
+	$(addprefix common/profiler/,buffer core domains health heartbeat hypercall link loads ring sample session stacks vcpus wake))
 STACK_OBJECTS := $(patsubst %,build/sanitized/obj/xen/arch/x86/profiler/%.o,frame_pointers paging stack xen_stack)
 
 $(XEN_OBJECTS) $(FUZZ_OBJ)/targets/hypercalls.o: SHIM_FLAGS := $(XEN_FLAGS) -include tests/fuzz/xen/shim.h
 $(STACK_OBJECTS) $(FUZZ_OBJ)/targets/guest_stacks.o: SHIM_FLAGS := $(XEN_FLAGS) -include tests/fuzz/xen/memory.h
 build/sanitized/fuzz/hypercalls: $(XEN_OBJECTS)
-build/sanitized/fuzz/guest_stacks: $(STACK_OBJECTS)
+build/sanitized/fuzz/guest_stacks: $(STACK_OBJECTS) build/sanitized/obj/xen/common/profiler/stacks.o
 
 .PHONY: fuzz fuzzers
 

@@ -40,6 +40,8 @@ HOSTS = {
     "inspect": [],
     "inspect-live": ["--xen", "live"],
     "inspect-stock": ["--xen", "stock"],
+    "arm64": ["--arch", "arm64"],
+    **{f"arm64-{model}": ["--arch", "arm64", "--cpu", model] for model in ("max", "no-pmu")},
     "four-cpus": ["--cpus", "4"],
     "one-cpu": ["--cpu", "intel", "--cpus", "1"],
     "icount": ["--cpu", "intel", "--icount"],
@@ -82,6 +84,7 @@ QUICK_SCENARIOS = {
     "live": {"live"},
     "waits": {"waits_credit2", "devices"},
     "inspect": {"inspect"},
+    "arm64": {"arm64"},
 }
 SOAK_SECONDS = int(os.environ.get("SOAK_SECONDS", 600))
 
@@ -156,11 +159,31 @@ def add_tmux(directory):
     shutil.copy("/lib/terminfo/t/tmux-256color", directory / "t")
 
 
+def add_arm64_programs(inputs):
+    for kernel in ("6.1", "6.12"):
+        shutil.copytree(lab_build("module", kernel, HERE / "workload", arch="arm64"), inputs / kernel,
+                        ignore=lambda _, files: [file for file in files if file != "split.ko"])
+    run("aarch64-linux-gnu-gcc", "-O2", "-g", "-static", f"-I{TOP}/tools/xenoprof", "-o", inputs / "shares",
+        HERE / "programs/shares.c", HERE / "programs/libshares.c")
+
+
+def run_scenarios(host, names, options):
+    work = RESULTS / host
+    (work / "script").write_text(DRIVER.format(names=" ".join(names), seconds=SECONDS[host]))
+    timeout = str(SECONDS[host] * (len(names) + 1))
+    return subprocess.run([TOP / "lab/run", *options, "--timeout", timeout, "--in", work / "in",
+                           "--out", work / "out", "--console", work / "console",
+                           work / "script"]).returncode
+
+
 def boot(host, names):
     work = RESULTS / host
     shutil.rmtree(work, ignore_errors=True)
     shutil.copytree(HERE / "scenarios", work / "in/scenarios")
     options = PREPARED_HOSTS[host](work / "in") if host in PREPARED_HOSTS else HOSTS[host]
+    if "arm64" in options:
+        add_arm64_programs(work / "in")
+        return run_scenarios(host, names, options)
     release = options[options.index("--release") + 1] if "--release" in options else None
     probes = lab_build("probes", release=release)
     for probe in ("abi_probe", "pmu_probe", "stack_probe"):
@@ -202,17 +225,12 @@ def boot(host, names):
     for module in lab_build("module", "dom0", HERE / "workload").glob("split.ko"):
         shutil.copy(module, work / "in")
     (work / "in/soak-seconds").write_text(str(SOAK_SECONDS))
-    (work / "script").write_text(DRIVER.format(names=" ".join(names), seconds=SECONDS[host]))
     if host == "icount":
         # A debug Xen waits for three seconds as it boots, and that is three billion instructions.
         options = [*options, "--xen", lab_build("xen", "n") / "xen.gz"]
     if {"errors", "kernels"} & set(names):
         options = [*options, "--debug-kernels"]
-
-    timeout = str(SECONDS[host] * (len(names) + 1))
-    return subprocess.run([TOP / "lab/run", *options, "--timeout", timeout, "--in", work / "in",
-                           "--out", work / "out", "--console", work / "console",
-                           work / "script"]).returncode
+    return run_scenarios(host, names, options)
 
 
 @pytest.fixture(scope="session")

@@ -22,7 +22,7 @@ def test_the_core_has_no_per_cpu_or_init_section_and_imports_no_init_code():
     built = lab_build("xen", "lab")
     core = [built / "tree" / path.relative_to(TOP).with_suffix(".o")
             for path in (TOP / "xen").rglob("*.c")
-            if path.stem not in ("builtin", "livepatch", "frame_rules")]
+            if "arm" not in path.parts and path.stem not in ("builtin", "livepatch", "frame_rules")]
     assert len(core) > 20
     assert not re.findall(r" \.(?:init|initcall\S*|bss\.percpu|data\.percpu)\b",
                           run("readelf", "--wide", "--section-headers", *core).stdout)

@@ -37,6 +37,7 @@ def outputs(tmp_path_factory):
     out = tmp_path_factory.mktemp("tutorial")
     blocks = re.findall(r"```sh\n(.*?)```", (TOP / "README.md").read_text(), re.S)
     commands = [*re.findall(r"^dom0# (.*)", (TOP / "docs/tutorial.md").read_text(), re.M),
+                "guest-run web 'killall dd; dd if=/dev/zero of=/dev/null &'",
                 *re.findall(r"^(xenoprof .*?) *(?:#.*)?$", "".join(blocks), re.M)]
     (out / "script").write_text("set -e\ncd /out\n" + "".join(
         f"echo {shlex.quote(command)} >&2\n{command} >{number}\n" for number, command in enumerate(commands)))

@@ -43,7 +43,7 @@ void prof_nmi_timer_tick(const struct cpu_user_regs *regs)
 {
 }
 
-unsigned int prof_counters_nmi(const struct cpu_user_regs *regs)
+unsigned int prof_counters_interrupt(const struct cpu_user_regs *regs)
 {
 	return xchg(&overflows, 0);
 }

@@ -71,7 +71,7 @@ def hooked(hooks: list[Hook], tree: Path) -> dict[str, str]:
     texts: dict[str, str] = {}
     for hook in hooks:
         text = texts.get(hook.file) or (tree / hook.file).read_text()
-        if "profiler_" in hook.text and INCLUDE not in text:
+        if re.search(r"\bprof(iler)?_", hook.text) and INCLUDE not in text:
             text = re.sub(r"^#include <.*\n", rf"\g<0>{INCLUDE}", text, count=1, flags=re.MULTILINE)
         lines = text.splitlines(keepends=True)
         apply(hook, lines)

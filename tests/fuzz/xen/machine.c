@@ -178,20 +178,6 @@ const void *prof_find_guest_page(unsigned long page_table, unsigned int level,
 	return address >> 63 ? NULL : page;
 }
 
-bool prof_guest_still_owns(const void *page)
-{
-	return true;
-}
-
-unsigned int prof_stack_room;
-uint32_t prof_stack_own_pid;
-
-int prof_stacks_configure(const struct xenoprof2_stacks *settings)
-{
-	prof_stack_room = settings->is_on ? 2 * XENOPROF2_MIN_STACK_ROOM : 0;
-	return 0;
-}
-
 void prof_stack_capture(struct prof_parts *parts, const struct cpu_user_regs *regs, bool in_guest,
 			bool with_user)
 {

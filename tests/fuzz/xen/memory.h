@@ -42,6 +42,7 @@ extern struct vcpu *current;
 /* Frames 0 to 2 are the guest's, 3 is another domain's, and 4 and 5 hold nested page tables. */
 const void *prof_guest_frame(const struct domain *owner, mfn_t mfn);
 mfn_t virt_to_mfn(const void *page);
+#define prof_guest_still_owns(page) prof_guest_frame(current->domain, virt_to_mfn(page))
 #define prof_p2m_root(d) 4
 #define prof_p2m_table(mfn) prof_guest_frame(NULL, mfn)
 

@@ -184,6 +184,7 @@ struct page_info *prof_get_guest_page(struct domain *d, uint64_t gfn);
 #define share_xen_page_with_guest(page, d, flags) g_assert(!(d)->is_hvm)
 #define prof_guest_frame(d, mfn) \
 	(prof_fails_now() ? NULL : (void *)((struct page_info *)(mfn))->bytes)
+#define prof_guest_still_owns(page) true
 #define put_page(page) g_assert((page)->references-- > 0)
 
 /* Hypercalls.  A copy faults where it passes the end of the caller's buffer. */

@@ -2,7 +2,7 @@
 # The programs that lab guests run.  Guests have no libraries but those beside them.
 GUEST_PROGRAMS := $(addprefix build/tests/programs/,libshares.so shares twin_a twin_b jit chain \
 	chain_fp wild rogue cpuid load seventy restless libtwin_a.so libtwin_b.so narrow without_perf old_linux backdoor)
-PROGRAM_FLAGS := -O2 -g -D_GNU_SOURCE -Wall -Wextra -Werror -Ixen/include/public \
+PROGRAM_FLAGS := -O2 -g -D_GNU_SOURCE -Wall -Wextra -Werror -Ixen/include/public -Itools/xenoprof \
 	-Ilinux-patches/driver/include -Wl,--dynamic-linker=/in/bin/ld-linux-x86-64.so.2,-rpath,/in/bin
 
 define compile_program

@@ -3,20 +3,20 @@
 #ifndef XENOPROF_TESTS_LAB_PROGRAMS_SPIN_H
 #define XENOPROF_TESTS_LAB_PROGRAMS_SPIN_H
 
-#include <stdint.h>
+#include "arch/native.h"
 
-#define SLICE_CYCLES 2000000
+#define SLICE_CYCLES native_ticks_a_millisecond()
 
 /* The text keeps the compiler from merging functions that are alike. */
-#define DEFINE_SPINNER(name)                                      \
-	void name(uint64_t cycles);                               \
-	__attribute__((noipa)) void name(uint64_t cycles)         \
-	{                                                         \
-		uint64_t until = __builtin_ia32_rdtsc() + cycles; \
-                                                                  \
-		while (__builtin_ia32_rdtsc() < until)            \
-			for (int i = 0; i < 5000; i++)            \
-				__asm__ volatile("# " #name);     \
+#define DEFINE_SPINNER(name)                                  \
+	void name(uint64_t cycles);                           \
+	__attribute__((noipa)) void name(uint64_t cycles)     \
+	{                                                     \
+		uint64_t until = native_ticks() + cycles;     \
+                                                              \
+		while (native_ticks() < until)                \
+			for (int i = 0; i < 5000; i++)        \
+				__asm__ volatile("# " #name); \
 	}
 
 /* After a call, so that it is not turned into a jump. */

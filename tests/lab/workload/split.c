@@ -11,7 +11,12 @@
 #include <linux/string.h>
 #include <linux/timex.h>
 
+#ifdef CONFIG_X86
 #include <asm/tsc.h>
+#define CLOCK_KHZ tsc_khz
+#else
+#define CLOCK_KHZ (arch_timer_get_cntfrq() / 1000)
+#endif
 
 #define LENGTH (16 << 10)
 #define SLICE_US 700
@@ -61,7 +66,7 @@ static int run(void *unused)
 	static const int turns[] = { 0, 1, 0, 2, 0, 1, 0, 2, 0, 1 };
 
 	for (unsigned long slice = 0; !kthread_should_stop(); slice++) {
-		u64 end = get_cycles() + (u64)tsc_khz * SLICE_US / 1000;
+		u64 end = get_cycles() + (u64)CLOCK_KHZ * SLICE_US / 1000;
 
 		while (get_cycles() < end)
 			work(turns[slice % ARRAY_SIZE(turns)], LENGTH);
@@ -72,7 +77,7 @@ static int run(void *unused)
 
 static int run_in_step(void *unused)
 {
-	u64 period = (u64)tsc_khz * 1000 / STEP_HZ;
+	u64 period = (u64)CLOCK_KHZ * 1000 / STEP_HZ;
 
 	while (!kthread_should_stop()) {
 		for (int i = 0; i < 1000; i++) {

@@ -18,8 +18,10 @@ static const struct {
 	struct backend *(*create)(struct host *host);
 } all[] = {
 	{ &profiler_backend, create_profiler },
+#if NATIVE_HAS_PV
 	{ &classic_backend, classic_backend_create },
 	{ &poll_backend, poll_backend_create },
+#endif
 };
 
 struct backend **backends_create(struct host *host)

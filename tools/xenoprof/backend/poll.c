@@ -8,7 +8,7 @@
 #include "backend/poll_stack.h"
 #include "backend/poll_task.h"
 #include "backend/stock.h"
-#include "host/guests.h"
+#include "host/x86_context.h"
 #include "observe/kcore.h"
 
 static const struct source sources[] = {

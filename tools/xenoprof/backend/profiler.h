@@ -3,6 +3,7 @@
 #ifndef XENOPROF_BACKEND_PROFILER_H
 #define XENOPROF_BACKEND_PROFILER_H
 
+#include "arch/native.h"
 #include "backend/backend.h"
 #include "host/host.h"
 #include "session/info.h"
@@ -11,14 +12,15 @@
 
 #define COUNTERS_SOURCE(more_traits, absence)                                                 \
 	{                                                                                     \
-		"counters", XENOPROF2_SOURCE_COUNTERS, COUNTERS_CAPABILITIES,                 \
+		"counters", XENOPROF2_SOURCE_COUNTERS,                                        \
+			COUNTERS_CAPABILITIES & ~(!NATIVE_HAS_NMI << SEES_IRQS_OFF),          \
 			TIMER_TRAITS | SOURCE_IS_TIMED | (more_traits), XENOPROF2_MIN_PERIOD, \
 			XENOPROF2_MAX_PERIOD, absence                                         \
 	}
-#define NMI_TIMER_SOURCE                                                                       \
-	{                                                                                      \
-		"nmi-timer", XENOPROF2_SOURCE_NMI_TIMER, NMI_TIMER_CAPABILITIES, TIMER_TRAITS, \
-			.absence = "it needs two CPUs online"                                  \
+#define NMI_TIMER_SOURCE                                                                          \
+	{                                                                                         \
+		"nmi-timer", XENOPROF2_SOURCE_NMI_TIMER, NMI_TIMER_CAPABILITIES, TIMER_TRAITS,    \
+			.absence = NATIVE_HAS_NMI ? "it needs two CPUs online" : "Arm has no NMI" \
 	}
 
 struct profiler {

@@ -2,8 +2,8 @@
 #include "doctor/self_test.h"
 
 #include <math.h>
-#include <x86intrin.h>
 
+#include "arch/native.h"
 #include "host/guests.h"
 #include "recorder/meter.h"
 #include "subscriber/live_subscriber.h"
@@ -12,7 +12,6 @@
 #define INTERVAL_NS 250000000
 #define ENOUGH_SAMPLES 5000
 #define MAX_SECONDS 10
-#define SLICE_CYCLES 2000000
 #define SPINS 2000
 
 /* More than four standard errors, at ENOUGH_SAMPLES. */
@@ -30,7 +29,7 @@
 	extern const char __start_in_##name[], __stop_in_##name[];                           \
 	static __attribute__((__noinline__, section("in_" #name))) void name(uint64_t until) \
 	{                                                                                    \
-		while (__builtin_ia32_rdtsc() < until)                                       \
+		while (native_ticks() < until)                                               \
 			for (int i = 0; i < SPINS; i++)                                      \
 				asm volatile("" : : "r"(name));                              \
 	}
@@ -90,7 +89,7 @@ static bool work_and_count(struct subscriber *subscriber, struct live *live, str
 
 	while (trial->all_hits < ENOUGH_SAMPLES && g_get_monotonic_time() < deadline && !*error) {
 		for (size_t i = 0; i < G_N_ELEMENTS(turns); i++)
-			workers[turns[i]].run(__rdtsc() + SLICE_CYCLES);
+			workers[turns[i]].run(native_ticks() + native_ticks_a_millisecond());
 		while (subscriber_step(subscriber, -1, 0, error) == GOT_PACKET)
 			continue;
 		if (live_advance(live))

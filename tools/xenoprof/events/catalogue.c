@@ -3,9 +3,9 @@
 
 #include <perfmon/pfmlib.h>
 
-#define CONTROL_BITS 0x530000ULL
+#include "arch/native.h"
 
-/* Xen leaves the model in dom0's CPUID, which is all that libpfm4 goes by. */
+/* Xen leaves the model in dom0's CPUID or MIDR, which is all that libpfm4 goes by. */
 static bool core_pmu(pfm_pmu_t id, pfm_pmu_info_t *info)
 {
 	*info = (pfm_pmu_info_t){ .size = sizeof(*info) };
@@ -83,6 +83,6 @@ bool catalogue_encode(const char *text, uint64_t *config_ret, GError **error)
 			error,
 			"event %s needs a second register, which Xen does not program; choose another",
 			text);
-	*config_ret = codes[0] & ~CONTROL_BITS;
+	*config_ret = codes[0] & ~NATIVE_EVENT_CONTROL_BITS;
 	return true;
 }

@@ -14,6 +14,7 @@ struct generic_event {
 	/* Event configs.  0 means unsupported, except that a zen of 0 means the same as amd. */
 	uint16_t intel, amd, zen;
 	int8_t intel_bit; /* The event's bit in missing_events, or -1. */
+	uint8_t arm; /* A common event of PMUv3, below 32. */
 };
 
 /* The last entry has a NULL name. */

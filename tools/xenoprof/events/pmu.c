@@ -7,6 +7,8 @@ char *pmu_driver_name(const struct xenoprof2_pmu *pmu)
 {
 	if (pmu->driver == XENOPROF2_DRIVER_INTEL)
 		return g_strdup_printf("intel v%u", pmu->version);
+	if (pmu->driver == XENOPROF2_DRIVER_ARM)
+		return g_strdup_printf("arm pmuv%u", pmu->version);
 	if (pmu->driver != XENOPROF2_DRIVER_AMD)
 		return g_strdup("none");
 	return g_strdup(pmu->version == XENOPROF2_AMD_LEGACY   ? "amd legacy" :
@@ -38,12 +40,18 @@ bool pmu_check(const struct xenoprof2_pmu *pmu, bool for_sampling, GError **erro
 	case XENOPROF2_PMU_USABLE:
 		return !for_sampling || !(pmu->flags & XENOPROF2_PMU_NO_NMI) ||
 		       fail(error,
-			    "the counters count, but raise no NMI; \"xenoprof stat\" can still use them");
+			    "the counters count, but raise no %s; \"xenoprof stat\" can still use them",
+			    pmu->driver == XENOPROF2_DRIVER_ARM ? "interrupt that Xen can take" :
+								  "NMI");
 	case XENOPROF2_PMU_TAKEN:
 		return fail(
 			error,
 			"the firmware or the watchdog has all the counters; turn off power monitoring in the firmware, or boot Xen without \"watchdog\"");
 	case XENOPROF2_PMU_VPMU:
+		if (pmu->driver == XENOPROF2_DRIVER_ARM)
+			return fail(
+				error,
+				"a guest has been given the PMU; restart it without \"vpmu\" in its configuration");
 		return fail(
 			error,
 			"vPMU has the counters; write \"off\" to /sys/hypervisor/pmu/pmu_mode, or boot Xen without \"vpmu\"");

@@ -6,9 +6,6 @@
 #include "host/host.h"
 #include "xenoprof2.h"
 
-#define FRAME_OF_CR3(cr3) ((cr3) >> 12 & ((1ULL << 40) - 1))
-#define CR4_LA57 (1 << 12)
-
 /* Gets a vCPU's page table and system call entry.  Returns 0 or -errno. */
 int host_peek_vcpu(struct host *host, uint32_t domid, uint32_t vcpu, struct xenoprof2_peek *peek);
 

@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "arch/native.h"
 #include "host/private.h"
 #include "host/store.h"
 #include "util/machine.h"
@@ -162,8 +163,12 @@ static enum pvh find_pvh(struct host *host, uint32_t domid, const uint8_t handle
 	if (xc_domain_getinfolist(host->control, domid, 1, &info) != 1 || info.domain != domid ||
 	    memcmp(info.handle, handle, sizeof(info.handle)))
 		return PVH_UNKNOWN;
+#if NATIVE_HAS_PV
 	/* A PVH dom0 has an emulated IO-APIC and PCI, but only a full HVM guest has a PIC. */
 	return info.arch_config.emulation_flags & XEN_X86_EMU_PIC ? PVH_NO : PVH_YES;
+#else
+	return PVH_YES;
+#endif
 }
 
 void host_describe_domain(struct host *host, struct domain *domain, const uint8_t handle[16],

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "recorder/domain_memory.h"
 
+#include "arch/native.h"
 #include "host/guests.h"
 
 /* vCPU 0 may be down. */
@@ -40,8 +41,8 @@ struct guest_memory *open_domain_memory(struct host *host, uint32_t domid, bool 
 	if (!peek_at_domain(host, domid, &peek))
 		return fail_null(error, "it had not begun to use paging, or had gone");
 	*syscall_entry_ret = peek.syscall_entry;
-	if (peek.paging_levels < 4)
-		return fail_null(error, "it is a 32-bit guest, whose memory is not read");
+	if (peek.paging_levels < NATIVE_MIN_PAGING_LEVELS)
+		return fail_null(error, NATIVE_OTHER_PAGING ", so its memory is not read");
 	if (!host_check_readable(host, domid, error))
 		return NULL;
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "recorder/inspection.h"
 
+#include "arch/native.h"
 #include "inspect/inspector.h"
 #include "recorder/stacks.h"
 
@@ -38,7 +39,9 @@ static void start(struct inspection *inspection)
 	struct platform *platform = inspection->platform;
 	g_autoptr(GError) reason = NULL;
 
-	if (!inspection->backend->ops->set_task_loads) {
+	if (!NATIVE_CAN_INSPECT) {
+		give_up(inspection, "inspection works only on x86-64");
+	} else if (!inspection->backend->ops->set_task_loads) {
 		give_up(inspection, "this source cannot identify a sample's task");
 	} else if ((memories[0] = platform->open_memory(platform, inspection->domain, &reason)) &&
 		   (memories[1] = platform->open_memory(platform, inspection->domain, &reason))) {

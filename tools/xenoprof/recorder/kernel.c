@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "recorder/kernel.h"
 
+#include "arch/native.h"
 static void note_change(struct kernel *kernel)
 {
 	static uint64_t last_version;
@@ -68,8 +69,7 @@ static bool holds(const struct image *image, uint64_t address)
 	return image && address >= image->start && address < image->end;
 }
 
-enum code_verdict kernel_find_rule(const struct kernel *kernel, uint64_t address,
-				   struct unwind_rule *rule_ret)
+const struct image *kernel_find_image(const struct kernel *kernel, uint64_t address)
 {
 	const struct image *image = kernel->main;
 
@@ -77,11 +77,20 @@ enum code_verdict kernel_find_rule(const struct kernel *kernel, uint64_t address
 	for (size_t i = kernel->images->len, steps = MAX_MODULES;
 	     !holds(image, address) && i && steps; steps--)
 		image = kernel->images->pdata[--i];
-	if (holds(image, address)) {
+	return holds(image, address) ? image : NULL;
+}
+
+enum code_verdict kernel_find_rule(const struct kernel *kernel, uint64_t address,
+				   struct unwind_rule *rule_ret)
+{
+	const struct image *image = kernel_find_image(kernel, address);
+
+	if (image) {
 		*rule_ret = rules_find(image->rules, address - image->rules_base);
 		return CODE_KNOWN;
 	}
 
 	/* Generated code, such as BPF, lies among the modules. */
-	return !kernel->images->len || address >= KERNEL_CODE_START ? CODE_POSSIBLE : CODE_NONE;
+	return !kernel->images->len || address >= NATIVE_KERNEL_CODE_START ? CODE_POSSIBLE :
+									     CODE_NONE;
 }

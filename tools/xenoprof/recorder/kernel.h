@@ -39,4 +39,7 @@ enum code_verdict kernel_find_rule(const struct kernel *kernel, uint64_t address
 
 void kernel_facts_copy(struct kernel_facts *to, const struct kernel_facts *from);
 
+/* The kernel or the module that has the address, or NULL. */
+const struct image *kernel_find_image(const struct kernel *kernel, uint64_t address);
+
 #endif

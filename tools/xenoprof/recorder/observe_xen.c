@@ -32,6 +32,8 @@ static void add_stubs(GPtrArray *images, struct host *host)
 	uint64_t start, end;
 
 	host_xen_stubs(host, &start, &end);
+	if (start == end)
+		return;
 	symtab_append(table, 0, end - start, "[entry stubs]");
 	g_ptr_array_add(images, image_create(IMAGE_MODULE, "xen", table, start));
 }

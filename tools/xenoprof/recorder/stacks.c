@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "recorder/stacks.h"
 
+#include "unwind/frame_records.h"
 #include "inspect/task_loads.h"
 
 #define RECENT_RULES 1024
@@ -120,6 +121,38 @@ static enum code_verdict find_rule(void *context, uint64_t address, struct unwin
 	return mapping ? CODE_KNOWN : CODE_NONE;
 }
 
+static const void *find_function(void *context, uint64_t address)
+{
+	const struct search *search = context;
+	const struct mapping *mapping = NULL;
+	const struct image *image = NULL;
+
+	if (is_kernel_address(address))
+		image = kernel_find_image(search->kernel, address);
+	else if (search->process &&
+		 (mapping = find_mapping(search->process, address, search->time_ns)))
+		image = mapping->program;
+	return image ? symtab_find(image->table,
+				   address - (mapping ? mapping->bias : 0) - image->base) :
+		       NULL;
+}
+
+/* On Arm, Xen has followed the guest's frame records.  Returns whether they are whole. */
+static bool add_guest_records(struct unwinding *u, struct cursor parts)
+{
+	bool is_outermost = false;
+	struct cursor body;
+
+	for (unsigned int type; (type = next_part(&parts, &body));) {
+		if (type != XENOPROF2_PART_RECORDS)
+			continue;
+		is_outermost = cursor_uint(&body, 4);
+		if (!add_frame_records(u, body))
+			return false;
+	}
+	return is_outermost;
+}
+
 /* Returns whether Xen's own frames are whole, and sets @has_guest. */
 static bool read_parts(struct unwinding *u, struct cursor parts, bool *has_guest)
 {
@@ -167,6 +200,7 @@ bool unwind_sample(const struct code_info *known, struct unwind_limits limits, s
 	struct search search = { agents && agents->main ? agents : known->kernel,
 				 .time_ns = sample->time_ns };
 	struct unwinding u = { .find_rule = find_rule,
+			       .find_function = find_function,
 			       .context = &search,
 			       .frames = frames,
 			       .max_depth = limits.depth };
@@ -180,7 +214,8 @@ bool unwind_sample(const struct code_info *known, struct unwind_limits limits, s
 
 	is_whole = read_parts(&u, parts, &has_guest);
 	if (known->kernel)
-		is_whole &= has_guest && !limits.only_xen && unwind(&u);
+		is_whole &=
+			!limits.only_xen && (has_guest ? unwind(&u) : add_guest_records(&u, parts));
 
 	sample->flags = (sample->flags & ~SAMPLE_CUT_SHORT) | (is_whole ? 0 : SAMPLE_CUT_SHORT);
 	sample->stack = frames + 1;

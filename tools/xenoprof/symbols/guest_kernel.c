@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/guest_kernel.h"
 
+#include "arch/native.h"
 #include "symbols/notes.h"
 
-/* Where x86-64 Linux puts its image, with or without KASLR. */
-#define WINDOW_START 0xffffffff81000000
-#define WINDOW_END 0xffffffffc0000000
 #define STEP (2 << 20)
 
 #define MAX_SCAN (96 << 20)
@@ -18,9 +16,11 @@
 
 static uint64_t find_start(struct guest_memory *memory, uint64_t entry)
 {
-	if (entry >= WINDOW_START && entry < WINDOW_END && guest_is_mapped(memory, entry))
+	if (entry >= NATIVE_KERNEL_START && entry < NATIVE_KERNEL_END &&
+	    guest_is_mapped(memory, entry))
 		return entry & -(uint64_t)STEP;
-	for (uint64_t address = WINDOW_START; address < WINDOW_END; address += STEP)
+	for (uint64_t address = NATIVE_KERNEL_START;
+	     NATIVE_CAN_SEARCH_KERNEL && address < NATIVE_KERNEL_END; address += STEP)
 		if (guest_is_mapped(memory, address))
 			return address;
 	return 0;
@@ -45,7 +45,8 @@ static size_t read_up_to_tables(struct guest_memory *memory, uint64_t start, GBy
 	g_autofree char *release = NULL;
 	size_t skipped = 0;
 
-	while (skipped + image->len < MAX_SCAN && start + skipped + image->len < WINDOW_END) {
+	while (skipped + image->len < MAX_SCAN &&
+	       start + skipped + image->len < NATIVE_KERNEL_END) {
 		struct cursor all;
 		size_t searched;
 
@@ -71,7 +72,7 @@ static uint64_t slid_address(const struct symbol_list *list, const char *name, u
 {
 	uint64_t address = symbol_list_address(list, name);
 
-	return address >= WINDOW_START ? address + slide : address;
+	return address >= NATIVE_KERNEL_START ? address + slide : address;
 }
 
 static void note_facts(struct guest_memory *memory, const struct known_kernel *known,
@@ -122,7 +123,7 @@ static const struct known_kernel *decode_kernel(GQueue *known, struct guest_memo
 {
 	struct kernel_bytes bytes = { .address = address,
 				      .pointer_size = 8,
-				      .text_low = WINDOW_START,
+				      .text_low = NATIVE_KERNEL_START,
 				      .text_high = address + STEP };
 	g_autoptr(GByteArray) image = g_byte_array_sized_new(USUAL_SCAN);
 	struct kallsyms_place place;

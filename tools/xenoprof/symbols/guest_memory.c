@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/guest_memory.h"
 
+#include "arch/native.h"
 #include "util/pace.h"
 
 #define PAGE_SHIFT 12
 #define LEVEL_BITS 9
 #define PRESENT 0x1
-#define LARGE 0x80
-#define FRAME_MASK ((1ULL << 40) - 1)
 
 #define BATCH 512
 
@@ -41,8 +40,8 @@ static bool walk(frame_mapper *map, void *context, unsigned int levels, uint64_t
 
 		if (!(entry & PRESENT))
 			return false;
-		*frame = entry >> PAGE_SHIFT & FRAME_MASK;
-		if (entry & LARGE && (level == 1 || level == 2)) {
+		*frame = entry >> PAGE_SHIFT & NATIVE_FRAME_MASK;
+		if (native_is_large_page(entry) && (level == 1 || level == 2)) {
 			*frame = (*frame & ~below) | (page & below);
 			break;
 		}
@@ -81,28 +80,17 @@ bool guest_translate(struct guest_memory *memory, uint64_t address, uint64_t *fr
 		    address, frame_ret);
 }
 
-/* The kernel half is the page before, and has the same tables for user space. */
 void guest_set_root(struct guest_memory *memory, uint64_t frame, bool may_be_user_half)
 {
-	uint8_t pair[2][GUEST_PAGE_SIZE];
-	struct cursor kernel = cursor_over(pair[0], GUEST_PAGE_SIZE / 2);
-	struct cursor user = cursor_over(pair[1], GUEST_PAGE_SIZE / 2);
-	bool has_user_space = false;
+	const uint64_t frames[] = { frame, frame + NATIVE_KERNEL_ROOT_OFFSET };
+	uint64_t pair[2][GUEST_PAGE_SIZE / sizeof(uint64_t)];
 
 	memory->root = frame;
 	for (size_t i = 0; i < G_N_ELEMENTS(memory->tables); i++)
 		memory->tables[i].is_valid = false;
-	if (!may_be_user_half || !(frame & 1) ||
-	    !fetch(memory, (uint64_t[]){ frame - 1, frame }, 2, pair[0]))
-		return;
-	while (cursor_left(&user)) {
-		uint64_t entry = cursor_uint(&user, 8);
-
-		if ((entry ^ cursor_uint(&kernel, 8)) >> PAGE_SHIFT & FRAME_MASK)
-			return;
-		has_user_space |= entry & PRESENT;
-	}
-	memory->root -= has_user_space;
+	if (may_be_user_half && fetch(memory, frames, 2, (uint8_t *)pair) &&
+	    native_is_isolated_pair(frame, pair[0], pair[1]))
+		memory->root = frames[1];
 }
 
 static bool read_by_pages(struct guest_memory *memory, uint64_t address, void *to, size_t size)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* From a copy of a 64-bit guest's stacks to its frames.  The guest chose every byte. */
+/* From a copy of an x86-64 guest's stacks to its frames.  The guest chose every byte. */
 #ifndef XENOPROF_UNWIND_UNWIND_H
 #define XENOPROF_UNWIND_UNWIND_H
 
@@ -7,9 +7,6 @@
 #include "unwind/rules.h"
 
 #define MAX_STACK_COPIES 4
-
-/* Linux and its modules lie above this. */
-#define KERNEL_CODE_START 0xffffffff80000000
 
 struct registers {
 	uint64_t ip, sp, bp;
@@ -36,6 +33,9 @@ struct unwinding {
 
 	enum code_verdict (*find_rule)(void *context, uint64_t address,
 				       struct unwind_rule *rule_ret);
+	/* For frame records: the same pointer for all addresses of a function, or NULL if unknown.
+	 */
+	const void *(*find_function)(void *context, uint64_t address);
 	void *context;
 
 	/* Frames are added here, the interrupted one first. */

@@ -44,9 +44,6 @@ unsigned long prof_translate_guest(unsigned long page_table, unsigned int level,
 const void *prof_find_guest_page(unsigned long page_table, unsigned int level,
                                  unsigned long address);
 
-/* Call after reading @page, which an HVM guest can give away at any time. */
-bool prof_guest_still_owns(const void *page);
-
 /* A record that is being filled with parts, in a ring. */
 struct prof_parts {
     unsigned char *next, *end;
@@ -55,13 +52,15 @@ struct prof_parts {
 /* The most bytes that one sample's stack parts take; 0 if stacks are off. */
 extern unsigned int prof_stack_room;
 
-/* The collector's pid.  Copying its user stack would only give it more work. */
-extern uint32_t prof_stack_own_pid;
+extern struct xenoprof2_stacks prof_stack_limits;
 
-/* Adds parts with Xen's callers, and the raw bytes of the guest's stacks. */
+/* Adds parts with Xen's callers, and what unwinding the guest needs. */
 void prof_stack_capture(struct prof_parts *parts,
                         const struct cpu_user_regs *regs, bool in_guest,
                         bool with_user);
+
+/* Handles the overflow interrupt, and returns how many counters overflowed. */
+unsigned int prof_counters_interrupt(const struct cpu_user_regs *regs);
 
 /* Call on the counter's CPU.  Cannot fault on a started counter. */
 struct prof_counter;

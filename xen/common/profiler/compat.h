@@ -98,6 +98,24 @@ static inline const void *prof_guest_frame(const struct domain *owner,
     return mfn_to_virt(mfn_x(mfn));
 }
 
+/* Call after reading @page, which a guest can give away at any time. */
+static inline bool prof_guest_still_owns(const void *page)
+{
+    smp_rmb();
+
+    return prof_guest_frame(current->domain, _mfn(virt_to_mfn(page)));
+}
+
+/* Takes the reference that lets the control domain map @page for writing. */
+static inline bool prof_get_shared_page(struct page_info *page)
+{
+    /* Arm counts no types, and only looks at this bit. */
+    if ( IS_ENABLED(CONFIG_ARM) )
+        page->u.inuse.type_info = PGT_writable_page;
+
+    return get_page_and_type(page, dom_xen, PGT_writable_page);
+}
+
 static inline struct page_info *prof_get_guest_page(struct domain *d,
                                                     uint64_t gfn)
 {
@@ -106,8 +124,12 @@ static inline struct page_info *prof_get_guest_page(struct domain *d,
 
     if ( check_get_page_from_gfn(d, _gfn(gfn), false, &type, &page) )
         return NULL;
-    if ( type == p2m_ram_rw || type == p2m_ram_logdirty )
+    if ( type == p2m_ram_rw )
         return page;
+#ifdef CONFIG_X86
+    if ( type == p2m_ram_logdirty )
+        return page;
+#endif
 
     put_page(page);
     return NULL;
@@ -217,6 +239,11 @@ static inline void prof_send_nmi(unsigned int cpu)
     apic_wait_icr_idle();
     apic_icr_write(APIC_DM_NMI | APIC_DEST_PHYSICAL, cpu_physical_id(cpu));
 }
+
+#else /* CONFIG_ARM */
+
+/* A sample is taken in an ordinary interrupt, which may send an event. */
+#define prof_trigger_continuation prof_nmi_continuation
 
 #endif /* CONFIG_X86 */
 

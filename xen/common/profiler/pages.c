@@ -15,7 +15,7 @@ static bool add_pages(struct prof_pages *pages, unsigned int order)
      * misusing it.  Then the page is not ours to free.
      */
     for ( i = 0; page && i < (1U << order); i++ )
-        if ( get_page_and_type(page + i, dom_xen, PGT_writable_page) )
+        if ( prof_get_shared_page(page + i) )
             pages->mfns[pages->nr++] = page_to_mfn(page + i);
 
     return pages->nr - before == 1U << order;

@@ -28,7 +28,7 @@ static bool is_of_collector(const struct whole_sample *whole)
     return whole->sample.record.size > sizeof(whole->sample) &&
            whole->task.record.type == XENOPROF2_PART_TASK &&
            is_control_domain(current->domain) &&
-           (uint32_t)whole->task.ids == prof_stack_own_pid;
+           (uint32_t)whole->task.ids == prof_stack_limits.own_pid;
 }
 
 /* If the ring has no room for the stack, the sample is stored without it. */
@@ -144,9 +144,10 @@ void prof_sample(const struct cpu_user_regs *regs, enum prof_trigger trigger,
 }
 
 void prof_sample_event(const struct cpu_user_regs *regs,
+                       enum prof_trigger trigger,
                        const struct prof_cause *cause)
 {
-    take(regs, PROF_BY_NMI, cause);
+    take(regs, trigger, cause);
 }
 
 void noinline prof_sample_caller(uint64_t period)

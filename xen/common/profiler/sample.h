@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Taking a sample.  This runs in NMI context: it takes no lock, allocates
- * nothing and touches no memory that can fault.
+ * Taking a sample.  On x86 this runs in NMI context: it takes no lock,
+ * allocates nothing and touches no memory that can fault.
  */
 
 #ifndef PROFILER_SAMPLE_H
@@ -27,6 +27,7 @@ struct prof_cause {
 
 /* Sample what @regs interrupted, for a counter's overflow. */
 void prof_sample_event(const struct cpu_user_regs *regs,
+                       enum prof_trigger trigger,
                        const struct prof_cause *cause);
 
 /* The ring that accounts for the vCPU now running on this CPU. */

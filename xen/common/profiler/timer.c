@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The source of last resort: a Xen timer on each CPU.  A timer's function runs
- * too late to see what was interrupted, so the sample is taken in the APIC's
+ * too late to see what was interrupted, so the sample is taken in the CPU's
  * timer interrupt.  The Xen timer is there to cause that interrupt.
  */
 
@@ -29,6 +29,8 @@ bool __read_mostly prof_wants_timer_irqs;
 void prof_timer_irq(void)
 {
     struct cpu_timer *t = &cpu_timers[smp_processor_id()];
+
+    ASSERT(!local_irq_is_enabled());
 
     if ( t->due && NOW() + EARLY >= t->schedule.deadline )
     {

@@ -27,7 +27,7 @@
 #define XENOPROF2_SOURCE_NONE      0
 #define XENOPROF2_SOURCE_TIMER     1 /* Misses code with interrupts off. */
 #define XENOPROF2_SOURCE_NMI_TIMER 2 /* Needs two CPUs.  3 is not used. */
-#define XENOPROF2_SOURCE_COUNTERS  4 /* NMI, on the overflows of set_events. */
+#define XENOPROF2_SOURCE_COUNTERS  4 /* The overflows of set_events. */
 #define XENOPROF2_SOURCE_METER     5 /* Counts events; takes no samples. */
 
 #define XENOPROF2_STATE_CLOSED   0
@@ -178,7 +178,9 @@ struct xenoprof2_start {
 /*
  * Get a vCPU's page table and system call entry, which locate its kernel,
  * without pausing the vCPU.  The guest controls the answer, which may be stale
- * by the time it arrives.  Valid in every state.
+ * by the time it arrives.  Valid in every state.  On Arm the table is TTBR1's,
+ * the entry is VBAR, and 2 levels stand for any layout but 4 KiB pages with 39
+ * or 48 bits.
  */
 #define XENOPROF2_peek_vcpu 40
 struct xenoprof2_peek {
@@ -200,6 +202,7 @@ struct xenoprof2_peek {
 #define XENOPROF2_DRIVER_NONE    0
 #define XENOPROF2_DRIVER_INTEL   1 /* The version is the architectural one. */
 #define XENOPROF2_DRIVER_AMD     2 /* Hygon too; versions: XENOPROF2_AMD_*. */
+#define XENOPROF2_DRIVER_ARM     3 /* The version is 3, for PMUv3. */
 #define XENOPROF2_AMD_LEGACY     1
 #define XENOPROF2_AMD_EXTENDED   2
 #define XENOPROF2_AMD_PERFMON_V2 3
@@ -213,7 +216,7 @@ struct xenoprof2_peek {
 #define XENOPROF2_PMU_FULL_WIDTH (1U << 0)
 #define XENOPROF2_PMU_HYBRID     (1U << 1) /* The cores are of several kinds. */
 #define XENOPROF2_PMU_WATCHDOG   (1U << 2) /* The watchdog uses a counter. */
-#define XENOPROF2_PMU_NO_NMI     (1U << 3) /* Overflows raise no NMI. */
+#define XENOPROF2_PMU_NO_NMI     (1U << 3) /* Overflows do not interrupt. */
 #define XENOPROF2_PMU_PRIVATE    (1U << 4) /* No guest can read the counters. */
 
 struct xenoprof2_pmu {
@@ -223,7 +226,7 @@ struct xenoprof2_pmu {
     uint32_t general, general_free;
     uint32_t fixed_free; /* Bits: instructions, cycles, reference cycles. */
     uint32_t width;
-    uint32_t missing_events; /* On Intel, as in EBX of CPUID leaf 0xa. */
+    uint32_t missing_events; /* Intel: CPUID 0xa's EBX.  Arm: ~PMCEID0. */
     uint32_t cpu_khz;
     uint64_t config_mask; /* The bits that an event's config may have. */
     uint64_t reserved[3];
@@ -626,6 +629,18 @@ struct xenoprof2_words_part {
     uint32_t reserved;
     uint64_t words[XENOPROF2_NR_LOADS];
     uint64_t code_frame; /* The guest frame at a user sample's ip, or 0. */
+};
+
+/*
+ * On Arm, in the place of registers and memory: one for each interrupted
+ * context of the guest, innermost first.  The return addresses of its frame
+ * records follow.  The guest chose all of these words, so they may not be code.
+ */
+#define XENOPROF2_PART_RECORDS 7
+struct xenoprof2_records_part {
+    struct xenoprof2_record record;
+    uint32_t is_outermost;
+    uint64_t pc, lr;
 };
 
 #endif /* __XEN_PUBLIC_XENOPROF2_H__ */

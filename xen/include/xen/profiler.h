@@ -87,4 +87,32 @@ static inline void profiler_hold(bool is_held)
         prof_hold_source(is_held);
 }
 
+/* The rest is for Arm. */
+
+struct xenpf_symdata;
+int prof_get_symbol(struct xenpf_symdata *request);
+
+extern bool prof_owns_pmu;
+unsigned long prof_mdcr_bits(void);
+void prof_freeze_counters(bool is_frozen);
+
+/* While this is true, no domain with vPMU may be created. */
+static inline bool profiler_owns_pmu(void)
+{
+    return HAS_PROFILER && unlikely(prof_owns_pmu);
+}
+
+/* The bits of MDCR_EL2 that keep the profiler's counters running. */
+static inline unsigned long profiler_mdcr_bits(void)
+{
+    return profiler_owns_pmu() ? prof_mdcr_bits() : 0;
+}
+
+/* Call around WFI, with interrupts off. */
+static inline void profiler_freeze_counters(bool is_frozen)
+{
+    if ( profiler_owns_pmu() )
+        prof_freeze_counters(is_frozen);
+}
+
 #endif /* XEN_PROFILER_H */

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 CFLAGS-y += -iquote $(srctree)/common/profiler
+CFLAGS-y += -iquote $(srctree)/arch/$(SRCARCH)/profiler
 CFLAGS-y += -DXEN_RELEASE=$(XEN_VERSION)$(XEN_SUBVERSION)
 CFLAGS-$(PROFILER_LIVEPATCH) += -DPROFILER_LIVEPATCH
 
 obj-$(CONFIG_XENOPROF2_CLASSIC) += classic.o
-obj-y += counters.o
 obj-$(CONFIG_XENOPROF2) += frame_pointers.o
 obj-$(PROFILER_LIVEPATCH) += frame_rules.o
 obj-y += guest.o

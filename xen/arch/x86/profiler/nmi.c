@@ -143,7 +143,7 @@ bool prof_nmi(const struct cpu_user_regs *regs)
         return false;
 
     cpu += smp_processor_id();
-    nr_ours = prof_counters_nmi(regs);
+    nr_ours = prof_counters_interrupt(regs);
 
     if ( read_atomic(&cpu->tick) != TICK_NONE )
     {

@@ -24,11 +24,7 @@ void prof_nmi_expect(unsigned int nr);
 /* Has @cpu call prof_nmi_timer_tick(), unless a tick is already pending. */
 void prof_nmi_send_tick(unsigned int cpu);
 
-/*
- * The sources' NMI handlers.  prof_counters_nmi() returns how many counters
- * overflowed.
- */
+/* The NMI timer's handler. */
 void prof_nmi_timer_tick(const struct cpu_user_regs *regs);
-unsigned int prof_counters_nmi(const struct cpu_user_regs *regs);
 
 #endif /* X86_PROFILER_NMI_H */

@@ -89,10 +89,3 @@ const void *prof_find_guest_page(unsigned long page_table, unsigned int level,
 
     return frame ? find_frame(current->domain, frame) : NULL;
 }
-
-bool prof_guest_still_owns(const void *page)
-{
-    smp_rmb();
-
-    return prof_guest_frame(current->domain, _mfn(virt_to_mfn(page)));
-}

@@ -8,7 +8,7 @@
 #ifndef X86_PROFILER_PMU_H
 #define X86_PROFILER_PMU_H
 
-#include "arch.h"
+#include "nmi.h"
 
 #define PROF_MAX_GENERAL  8
 #define PROF_MAX_FIXED    3
@@ -100,11 +100,35 @@ void prof_counter_load(const struct prof_counter *counter, uint64_t load);
 uint64_t prof_pmu_pause(const struct prof_pmu *pmu);
 void prof_pmu_resume(const struct prof_pmu *pmu, uint64_t global);
 
-/* A loaded counter is negative until it overflows. */
-static inline bool prof_counter_overflowed(const struct prof_counter *counter,
-                                           uint64_t value)
+static inline bool prof_counter_can_count(const struct prof_pmu *pmu,
+                                          const struct prof_counter *counter,
+                                          uint64_t config)
 {
-    return value <= counter->count_mask / 2;
+    if ( counter->fixed_config )
+        return counter->fixed_config == config;
+
+    return pmu->info.driver != XENOPROF2_DRIVER_INTEL ||
+           config != XENOPROF2_INTEL_REF_CYCLES;
+}
+
+/* Overflows arrive as NMIs. */
+#define PROF_PMU_TRIGGER           PROF_BY_NMI
+#define prof_pmu_set_sampling      prof_nmi_set_in_use
+#define prof_pmu_expect_interrupts prof_nmi_expect
+
+static inline void prof_pmu_enable_interrupt(void)
+{
+    apic_write(APIC_LVTPC, APIC_DM_NMI);
+}
+
+/*
+ * Send this CPU an NMI to handle overflowed counters.  Their own NMI may still
+ * arrive, so expect one extra.
+ */
+static inline void prof_pmu_force_interrupt(void)
+{
+    prof_nmi_expect(1);
+    prof_send_nmi(smp_processor_id());
 }
 
 #endif /* X86_PROFILER_PMU_H */

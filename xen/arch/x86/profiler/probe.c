@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Finding the counters that are free and that really work. */
 
-#include "nmi.h"
-#include "probe.h"
+#include "counters.h"
 
 #define TRIAL_US       5
 #define NMI_TRIAL_LOAD 1000
@@ -116,19 +116,6 @@ struct survey {
     bool is_first, try_nmi, look_only;
 };
 
-static void merge(struct xenoprof2_pmu *common, const struct xenoprof2_pmu *cpu)
-{
-    common->state = max(common->state, cpu->state);
-    common->flags |= cpu->flags;
-    common->version = min(common->version, cpu->version);
-    common->general = min(common->general, cpu->general);
-    common->general_free = min(common->general_free, cpu->general_free);
-    common->fixed_free &= cpu->fixed_free;
-    common->width = min(common->width, cpu->width);
-    common->missing_events |= cpu->missing_events;
-    common->config_mask &= cpu->config_mask;
-}
-
 static void cf_check survey_cpu(void *data)
 {
     struct survey *survey = data;
@@ -146,7 +133,7 @@ static void cf_check survey_cpu(void *data)
     spin_lock(&survey->lock);
     if ( survey->is_first )
         *survey->common = pmu.info;
-    merge(survey->common, &pmu.info);
+    prof_pmu_merge(survey->common, &pmu.info);
     survey->is_first = false;
     spin_unlock(&survey->lock);
 }

@@ -13,36 +13,12 @@ enum { FRAME_IP, FRAME_CS, FRAME_FLAGS, FRAME_SP, FRAME_SS, FRAME_WORDS };
 /* User code may keep data this far below its stack pointer. */
 #define RED_ZONE 128
 
-unsigned int __read_mostly prof_stack_room;
-uint32_t __read_mostly prof_stack_own_pid;
-static struct xenoprof2_stacks __read_mostly limits;
-
 #define FIXED_ROOM                                                             \
     (sizeof(struct xenoprof2_callers_part) +                                   \
      XENOPROF2_MAX_XEN_CALLERS * sizeof(uint64_t) +                            \
      sizeof(struct xenoprof2_registers_part) +                                 \
      XENOPROF2_NR_GENERAL_REGISTERS * sizeof(uint64_t) +                       \
      (MAX_KERNEL_STACKS + 1) * sizeof(struct xenoprof2_memory_part))
-
-int prof_stacks_configure(const struct xenoprof2_stacks *settings)
-{
-    BUILD_BUG_ON(FIXED_ROOM > XENOPROF2_MIN_STACK_ROOM);
-
-    if ( settings->is_on > 1 ||
-         (settings->kernel_bytes | settings->user_bytes) % 8 ||
-         settings->kernel_bytes > XENOPROF2_MAX_STACK_BYTES ||
-         settings->user_bytes > XENOPROF2_MAX_STACK_BYTES )
-        return -EINVAL;
-
-    limits = *settings;
-    prof_stack_own_pid = settings->own_pid;
-    prof_stack_room =
-        settings->is_on
-            ? XENOPROF2_MIN_STACK_ROOM + limits.kernel_bytes + limits.user_bytes
-            : 0;
-
-    return 0;
-}
 
 /* A task's kernel stack ends with the frame that leads back to user space. */
 static unsigned long find_user_stack(const uint64_t *page_end)
@@ -140,10 +116,12 @@ void prof_stack_capture(struct prof_parts *parts,
                         const struct cpu_user_regs *regs, bool in_guest,
                         bool with_user)
 {
-    unsigned int i, budget = limits.kernel_bytes;
+    unsigned int i, budget = prof_stack_limits.kernel_bytes;
     struct xenoprof2_registers_part *part;
     struct prof_guest_state guest;
     unsigned long sp;
+
+    BUILD_BUG_ON(FIXED_ROOM > XENOPROF2_MIN_STACK_ROOM);
 
     if ( !in_guest )
         prof_xen_stack_capture(parts, regs);
@@ -168,7 +146,7 @@ void prof_stack_capture(struct prof_parts *parts,
     for ( i = 0, sp = guest.sp; i < MAX_KERNEL_STACKS && (long)sp < 0; i++ )
         sp = copy_stack(parts, &guest, sp, &budget);
 
-    budget = limits.user_bytes;
+    budget = prof_stack_limits.user_bytes;
     if ( !with_user || (long)sp <= 0 )
         return;
 

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The two sources that use the counters: one samples, and one only counts. */
 
+#include "counters.h"
 #include "inject.h"
 #include "meter.h"
-#include "nmi.h"
 #include "period_control.h"
-#include "probe.h"
 #include "wake.h"
 
 /* One event on one CPU. */
@@ -17,12 +16,12 @@ struct channel {
 
 /* Used only by its own CPU, with interrupts off. */
 struct cpu_state {
-    bool is_armed; /* The NMI handler owns the channels. */
+    bool is_armed; /* The interrupt handler owns the channels. */
     struct prof_pmu pmu;
     struct prof_meter meter;
     struct prof_budget budget;
     struct channel channels[PROF_MAX_COUNTERS];
-    unsigned int nmis, nmis_at_last_watch;
+    unsigned int interrupts, interrupts_at_last_watch;
     int error;
 };
 
@@ -34,6 +33,12 @@ static s_time_t target_interval;
 static struct cpu_state **states; /* NULL for a CPU that is offline. */
 static bool holds_pmu;
 static struct xenoprof2_pmu last_survey;
+
+/* A loaded counter is negative until it overflows. */
+static bool has_overflowed(const struct prof_counter *counter, uint64_t value)
+{
+    return value <= counter->count_mask / 2;
+}
 
 static uint64_t next_load(struct channel *channel, uint64_t count)
 {
@@ -54,7 +59,7 @@ static bool handle_overflow(struct cpu_state *state, unsigned int event,
     struct prof_counter_reading reading = { channel->count + since_overflow,
                                             now };
 
-    if ( !prof_counter_overflowed(channel->counter, since_overflow) )
+    if ( !has_overflowed(channel->counter, since_overflow) )
         return false;
 
     /* A period longer than max_load takes several overflows. */
@@ -67,7 +72,7 @@ static bool handle_overflow(struct cpu_state *state, unsigned int event,
             .throttled = control->stretch,
         };
 
-        prof_sample_event(regs, &cause);
+        prof_sample_event(regs, PROF_PMU_TRIGGER, &cause);
         reading.awake = prof_meter_awake(&state->meter, now);
         prof_period_control_advance(control, &state->budget, &reading);
     }
@@ -77,7 +82,7 @@ static bool handle_overflow(struct cpu_state *state, unsigned int event,
     return true;
 }
 
-unsigned int prof_counters_nmi(const struct cpu_user_regs *regs)
+unsigned int prof_counters_interrupt(const struct cpu_user_regs *regs)
 {
     struct cpu_state *const *all = ACCESS_ONCE(states);
     struct cpu_state *state = all ? all[smp_processor_id()] : NULL;
@@ -92,7 +97,7 @@ unsigned int prof_counters_nmi(const struct cpu_user_regs *regs)
     global = prof_pmu_pause(&state->pmu);
 
     now = NOW();
-    state->nmis++;
+    state->interrupts++;
     for ( i = 0; i < nr_sampled; i++ )
         nr_overflows += handle_overflow(state, i, regs, now);
     if ( nr_overflows )
@@ -118,8 +123,6 @@ static int assign(struct cpu_state *state, unsigned int event)
 {
     uint64_t config = events.events[event].config;
     struct prof_pmu *pmu = &state->pmu;
-    bool needs_fixed = pmu->info.driver == XENOPROF2_DRIVER_INTEL &&
-                       config == XENOPROF2_INTEL_REF_CYCLES;
     struct prof_counter *c;
 
     if ( pmu->info.state != XENOPROF2_PMU_USABLE )
@@ -129,7 +132,7 @@ static int assign(struct cpu_state *state, unsigned int event)
 
     for ( c = pmu->counters; c < pmu->counters + pmu->nr_counters; c++ )
     {
-        if ( (c->fixed_config ? c->fixed_config == config : !needs_fixed) &&
+        if ( prof_counter_can_count(pmu, c, config) &&
              !is_claimed(state, event, c) )
         {
             state->channels[event].counter = c;
@@ -168,16 +171,6 @@ static int start_channel(struct cpu_state *state, unsigned int i)
                : -EIO;
 }
 
-/*
- * Send this CPU an NMI to handle overflowed counters.  Their own NMI may still
- * arrive, so expect one extra.
- */
-static void force_nmi(void)
-{
-    prof_nmi_expect(1);
-    prof_send_nmi(smp_processor_id());
-}
-
 static bool any_overflowed(const struct cpu_state *state)
 {
     unsigned int i;
@@ -186,14 +179,14 @@ static bool any_overflowed(const struct cpu_state *state)
     {
         const struct prof_counter *counter = state->channels[i].counter;
 
-        if ( prof_counter_overflowed(counter, prof_counter_read(counter)) )
+        if ( has_overflowed(counter, prof_counter_read(counter)) )
             return true;
     }
 
     return false;
 }
 
-static void cf_check start_cpu(void *unused)
+static void cf_check start_on_cpu(void *unused)
 {
     struct cpu_state *state = states[smp_processor_id()];
     unsigned int i;
@@ -207,7 +200,7 @@ static void cf_check start_cpu(void *unused)
     /* The first counters may overflow before the last has been started. */
     for ( i = 0; i < events.nr_events && !state->error; i++ )
     {
-        prof_nmi_expect(i < nr_sampled);
+        prof_pmu_expect_interrupts(i < nr_sampled);
         state->error = start_channel(state, i);
     }
 
@@ -220,13 +213,13 @@ static void cf_check start_cpu(void *unused)
     {
         barrier();
         ACCESS_ONCE(state->is_armed) = true;
-        apic_write(APIC_LVTPC, APIC_DM_NMI);
+        prof_pmu_enable_interrupt();
         if ( any_overflowed(state) )
-            force_nmi();
+            prof_pmu_force_interrupt();
     }
 }
 
-static void cf_check stop_cpu(void *unused)
+static void cf_check stop_on_cpu(void *unused)
 {
     struct cpu_state *state = states[smp_processor_id()];
 
@@ -234,7 +227,7 @@ static void cf_check stop_cpu(void *unused)
         return;
 
     if ( nr_sampled )
-        prof_nmi_expect(nr_sampled);
+        prof_pmu_expect_interrupts(nr_sampled);
 
     barrier();
     ACCESS_ONCE(state->is_armed) = false;
@@ -248,7 +241,7 @@ static void cf_check stop_cpu(void *unused)
  * Reads the meter before its counters wrap.  Also restarts a sampling counter
  * whose NMI was lost, as happens when live patching takes that NMI.
  */
-static void cf_check watch_cpu(void *unused)
+static void cf_check watch_on_cpu(void *unused)
 {
     struct cpu_state *state = states[smp_processor_id()];
 
@@ -257,16 +250,16 @@ static void cf_check watch_cpu(void *unused)
     if ( !state || !state->is_armed )
         return;
 
-    if ( ACCESS_ONCE(state->nmis) == state->nmis_at_last_watch &&
+    if ( ACCESS_ONCE(state->interrupts) == state->interrupts_at_last_watch &&
          any_overflowed(state) )
-        force_nmi();
+        prof_pmu_force_interrupt();
 
-    state->nmis_at_last_watch = ACCESS_ONCE(state->nmis);
+    state->interrupts_at_last_watch = ACCESS_ONCE(state->interrupts);
 }
 
 static void cf_check watch(void)
 {
-    on_each_cpu(watch_cpu, NULL, 1);
+    on_each_cpu(watch_on_cpu, NULL, 1);
 }
 
 static void free_states(struct cpu_state **all)
@@ -292,7 +285,7 @@ static struct cpu_state **allocate_states(void)
         }
     }
 
-    smp_wmb(); /* An NMI may read the states at once. */
+    smp_wmb(); /* An interrupt may read the states at once. */
 
     return all;
 }
@@ -305,10 +298,10 @@ static void cf_check stop_all(void)
 
     if ( all )
     {
-        on_each_cpu(stop_cpu, NULL, 1);
+        on_each_cpu(stop_on_cpu, NULL, 1);
         prof_wants_switches = false;
         if ( nr_sampled )
-            prof_nmi_set_in_use(false);
+            prof_pmu_set_sampling(false);
 
         ACCESS_ONCE(states) = NULL;
         prof_synchronize();
@@ -341,8 +334,8 @@ static int start_all(void)
     {
         prof_wants_switches = prof_has(SWITCH);
         if ( nr_sampled )
-            prof_nmi_set_in_use(true);
-        on_each_cpu(start_cpu, NULL, 1);
+            prof_pmu_set_sampling(true);
+        on_each_cpu(start_on_cpu, NULL, 1);
 
         rc = 0;
         for_each_online_cpu ( cpu )
@@ -428,6 +421,20 @@ int prof_counters_set_events(const struct xenoprof2_events *wanted)
     events = *wanted;
 
     return 0;
+}
+
+void prof_pmu_merge(struct xenoprof2_pmu *common,
+                    const struct xenoprof2_pmu *cpu)
+{
+    common->state = max(common->state, cpu->state);
+    common->flags |= cpu->flags;
+    common->version = min(common->version, cpu->version);
+    common->general = min(common->general, cpu->general);
+    common->general_free = min(common->general_free, cpu->general_free);
+    common->fixed_free &= cpu->fixed_free;
+    common->width = min(common->width, cpu->width);
+    common->missing_events |= cpu->missing_events;
+    common->config_mask &= cpu->config_mask;
 }
 
 void prof_counters_describe(struct xenoprof2_pmu *info, bool nmis_are_quiet)
