@@ -51,9 +51,9 @@ OTHER_KERNELS ?= 5.10=bullseye/linux-image-cloud-amd64 \
 	7=sid/linux-image-cloud-amd64
 
 # Debian packages that make installs when they are missing.
-PACKAGES_REPORTS := gcc libc6-dev pkg-config libarchive-dev libdw-dev libelf-dev libglib2.0-dev \
-	libiberty-dev libjansson-dev libpfm4-dev libpopt-dev libzstd-dev libzycore-dev libzydis-dev \
-	zlib1g-dev
+PACKAGES_REPORTS := gcc libc6-dev pkg-config libarchive-dev libcapstone-dev libdw-dev libelf-dev \
+	libglib2.0-dev libiberty-dev libjansson-dev libpfm4-dev libpopt-dev libzstd-dev libzycore-dev \
+	libzydis-dev zlib1g-dev
 PACKAGES_TOOLS := $(PACKAGES_REPORTS) libacl1-dev libbz2-dev liblz4-dev liblzma-dev \
 	libmicrohttpd-dev libncurses-dev libxen-dev
 PACKAGES_DEB := debhelper dh-dkms
@@ -68,7 +68,7 @@ PACKAGES_ARM64 := gcc-aarch64-linux-gnu gcc-12-aarch64-linux-gnu libc6-dev-arm64
 PACKAGES_BOCHS := bochs bochs-term bochsbios vgabios xorriso
 PACKAGES_CHECK := $(PACKAGES_LAB) $(PACKAGES_INSTALL) bc bzip2 chromium \
 	chromium-driver clang clang-format cppcheck dwz firefox-esr flake8 g++ gdb golang-go lld llvm \
-	libclang-rt-dev libcriterion-dev \
+	binutils-aarch64-linux-gnu gcc-aarch64-linux-gnu libc6-dev-arm64-cross libclang-rt-dev libcriterion-dev \
 	libdebuginfod1 libdevel-nytprof-perl linux-perf lzop mandoc mypy python3-pytest \
 	python3-pytest-xdist python3-selenium shellcheck spin tmux tzdata
 PACKAGES_FULL := checkpolicy e2fsprogs fakeroot git lintian m4 mmdebstrap

@@ -30,7 +30,7 @@ $(RELEASE_DIR)/host_probe: $(call release_objects,bench/lab/host_probe.c)
 	$(call link,-s)
 
 $(RELEASE_DIR)/portable: $(call release_objects,$(TOOL_SOURCES)) $(wildcard $(STATIC_LIBRARIES:=/*.a))
-	$(call link_static,-lpfm $(shell pkg-config --static --libs ncursesw))
+	$(call link_static,-lcapstone -lpfm $(shell pkg-config --static --libs ncursesw))
 
 .PHONY: release-tools release-probes portable-tools
 

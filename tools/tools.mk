@@ -24,7 +24,7 @@ TOOL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSIO
 	-DVERSION='"$(VERSION)"' -Itools/xenoprof \
 	-Ixen/include/public -Ilinux-patches/driver/include $(XEN_CPPFLAGS) $(call library_flags,$(TOOL_LIBRARIES))
 TOOL_WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wvla
-OTHER_LIBS = -liberty -lpfm -lZydis $(CURSES) -lm
+OTHER_LIBS = -liberty -lpfm -lcapstone -lZydis $(CURSES) -lm
 TOOL_LIBS = $(shell pkg-config --libs $(TOOL_LIBRARIES)) $(OTHER_LIBS)
 
 define compile

@@ -125,6 +125,12 @@ static inline double function_percent(const struct annotated *function,
 	return amounts && total ? 100 * amounts[column].weight / total : 0;
 }
 
+static inline bool has_choice_of_syntax(const struct annotation *annotation)
+{
+	return architecture_by_name(annotation->account->session->info.arch) ==
+	       &x86_64_architecture;
+}
+
 /* An event's name, or "cpuN". */
 char *column_name(const struct annotation *annotation, size_t column);
 

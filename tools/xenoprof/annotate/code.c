@@ -3,9 +3,6 @@
 
 #include "symbols/module_file.h"
 
-/* xen.gz has physical addresses, which are the offsets in Xen's gigabyte. */
-#define XEN_OFFSET_MASK ((1ULL << 30) - 1)
-
 #define MAX_REFERENCES (4 << 20)
 
 struct piece {
@@ -15,6 +12,7 @@ struct piece {
 
 struct code {
 	Elf *elf;
+	const struct architecture *arch;
 	uint64_t address_mask;
 	GArray *pieces;
 	GArray *references; /* Sorted. */
@@ -54,7 +52,8 @@ static void add_references(struct code *code, Elf_Scn *section, const GElf_Shdr 
 		struct reference reference = {
 			.place = offset_of(offsets, header->sh_info) + entry.r_offset,
 			.addend = entry.r_addend,
-			.is_relative = type == R_X86_64_PC32 || type == R_X86_64_PLT32,
+			.counts_from_end =
+				code->arch->counts_from_end && code->arch->counts_from_end(type),
 		};
 
 		if (!gelf_getsym(symbols, GELF_R_SYM(entry.r_info), &symbol))
@@ -79,10 +78,13 @@ struct code *code_open(const struct symbol_file *file)
 	GElf_Shdr header;
 
 	code->elf = open_elf(file->elf, NULL);
+	code->arch = file->arch;
 	code->pieces = g_array_new(false, false, sizeof(struct piece));
 	code->references = g_array_new(false, false, sizeof(struct reference));
+
+	/* xen.gz has physical addresses, which are the offsets in Xen's gigabyte. */
 	code->address_mask = file->kind == FILE_XEN && gelf_getclass(code->elf) == ELFCLASS32 ?
-				     XEN_OFFSET_MASK :
+				     file->arch->xen_image.offset_mask :
 				     UINT64_MAX;
 	if (file->kind == FILE_MODULE)
 		offsets = lay_out_module(code->elf);

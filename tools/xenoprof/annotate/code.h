@@ -19,7 +19,7 @@ struct reference {
 	const char *name; /* Of a symbol, or else of a section. */
 	uint64_t addend;
 	uint64_t base; /* The symbol's offset in the module's code, or NOT_LOADED. */
-	bool is_relative;
+	bool counts_from_end; /* Of its instruction, for which the addend makes up. */
 };
 
 /* Returns the first relocation in the @size bytes at @address, or NULL. */

@@ -127,7 +127,10 @@ void write_annotation_json(FILE *out, const struct annotation *annotation)
 	json_set(header, "unresolved", json_integer(annotation->unresolved));
 	json_set(header, "omitted", json_integer(annotation->omitted));
 	json_set(header, "event", json_text(event));
-	json_set(header, "syntax", json_text(syntax_names[annotation->options->syntax]));
+	json_set(header, "syntax",
+		 json_text(has_choice_of_syntax(annotation) ?
+				   syntax_names[annotation->options->syntax] :
+				   NULL));
 	json_set(header, "warnings", json_texts(annotation->warnings));
 	fputc('{', out);
 	json_dumpf(header, out, JSON_STYLE | JSON_EMBED);

@@ -1,98 +1,95 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "annotate/decoder.h"
 
-#include <Zydis/Zydis.h>
+#include <capstone/capstone.h>
+#include <inttypes.h>
+
+#include "annotate/zydis.h"
 
 const char *const syntax_names[NR_SYNTAXES] = { "att", "intel" };
 
 struct decoder {
-	ZydisDecoder zydis;
-	ZydisFormatter formatter;
+	struct zydis *zydis; /* For x86, or else NULL. */
+
+	const struct disassembler_settings *settings;
+	bool is_big_endian;
+	csh capstone;
+	cs_insn *found; /* NULL if Capstone was built without the architecture. */
 };
 
-struct decoder *decoder_create(enum assembly_syntax syntax, bool is_32bit)
+struct decoder *decoder_create(const struct symbol_file *file, enum assembly_syntax syntax)
 {
-	static const ZydisFormatterProperty turned_off[] = {
-		ZYDIS_FORMATTER_PROP_HEX_UPPERCASE,
-		ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
-		ZYDIS_FORMATTER_PROP_ADDR_PADDING_RELATIVE,
-		ZYDIS_FORMATTER_PROP_DISP_PADDING,
-		ZYDIS_FORMATTER_PROP_IMM_PADDING,
-	};
+	const struct disassembler_settings *settings = &file->arch->disassembler;
 	struct decoder *decoder = g_new0(struct decoder, 1);
 
-	ZydisDecoderInit(&decoder->zydis,
-			 is_32bit ? ZYDIS_MACHINE_MODE_LEGACY_32 : ZYDIS_MACHINE_MODE_LONG_64,
-			 is_32bit ? ZYDIS_STACK_WIDTH_32 : ZYDIS_STACK_WIDTH_64);
-	ZydisFormatterInit(&decoder->formatter, syntax == SYNTAX_INTEL ?
-							ZYDIS_FORMATTER_STYLE_INTEL :
-							ZYDIS_FORMATTER_STYLE_ATT);
-	for (size_t i = 0; i < G_N_ELEMENTS(turned_off); i++)
-		ZydisFormatterSetProperty(&decoder->formatter, turned_off[i], 0);
-	ZydisFormatterSetProperty(&decoder->formatter, ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL,
-				  true);
+	decoder->settings = settings;
+	decoder->is_big_endian = file->is_big_endian && settings->follows_byte_order;
+	if (!settings->instruction_size)
+		decoder->zydis = zydis_create(syntax, file->is_32bit);
+	else if (!cs_open(settings->capstone_arch, settings->capstone_mode, &decoder->capstone))
+		decoder->found = cs_malloc(decoder->capstone);
 	return decoder;
 }
 
 void decoder_destroy(struct decoder *decoder)
 {
+	if (decoder->found)
+		cs_free(decoder->found, 1);
+	if (decoder->capstone)
+		cs_close(&decoder->capstone);
+	g_free(decoder->zydis);
 	g_free(decoder);
 }
 
-/*
- * System instructions that are newer than Zydis, such as WRMSRNS and ERETU, are all in one opcode
- * group and have no operand.  Skipping them whole keeps the decoder in step.
- */
-static size_t unknown_size(struct cursor bytes)
+/* Capstone's spelling of a target differs between its releases and architectures. */
+static void spell(const cs_insn *found, struct decoded *decoded)
 {
-	size_t prefix =
-		cursor_starts_with(bytes, "\xf2", 1) || cursor_starts_with(bytes, "\xf3", 1);
+	const char *last = strrchr(found->op_str, ' ');
+	int kept = last ? last + 1 - found->op_str : 0;
 
-	bytes = cursor_at(bytes, prefix);
-	if (cursor_starts_with(bytes, "\x0f\x01", 2) && cursor_uint_at(bytes, 2, 1) >= 0xc0)
-		return prefix + 3;
-	return 1;
+	if (decoded->has_target)
+		snprintf(decoded->text, sizeof(decoded->text), "%s %.*s0x%" PRIx64, found->mnemonic,
+			 kept, found->op_str, decoded->target);
+	else
+		snprintf(decoded->text, sizeof(decoded->text), "%s %s", found->mnemonic,
+			 found->op_str);
+	g_strchomp(decoded->text);
 }
 
-/* In AT&T syntax Zydis omits the '*' of indirect calls and jumps, which then read as direct. */
-static void mark_indirect(char *text, size_t room)
+static void decode_word(const struct decoder *decoder, uint32_t word, uint64_t address,
+			struct decoded *ret)
 {
-	char *operand = strrchr(text, ' ');
+	const uint32_t little = GUINT32_TO_LE(word);
+	const uint8_t *code = (const uint8_t *)&little;
+	size_t size = sizeof(little);
+	uint64_t next = address;
+	enum operand_target kind;
 
-	if (operand && !strchr(text, '*') && strlen(text) + 1 < room) {
-		memmove(operand + 2, operand + 1, strlen(operand));
-		operand[1] = '*';
+	/* An assembler takes this form too, so the listing loses nothing. */
+	if (!decoder->found ||
+	    !cs_disasm_iter(decoder->capstone, &code, &size, &next, decoder->found)) {
+		snprintf(ret->text, sizeof(ret->text), ".inst 0x%08" PRIx32, word);
+		return;
 	}
+	kind = decoder->settings->find_target(word, address, &ret->target);
+	ret->has_target = kind != TARGET_NONE;
+	ret->is_branch = kind == TARGET_BRANCH;
+	spell(decoder->found, ret);
 }
 
 void decode_instruction(const struct decoder *decoder, struct cursor bytes, uint64_t address,
 			struct decoded *ret)
 {
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-	ZydisDecodedInstruction found;
+	size_t size = decoder->settings->instruction_size;
+	uint32_t word;
 
-	*ret = (struct decoded){ .text = "(bad)" };
-	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder->zydis, bytes.next, cursor_left(&bytes),
-					       &found, operands))) {
-		ret->size = unknown_size(bytes);
+	if (decoder->zydis) {
+		zydis_decode(decoder->zydis, bytes, address, ret);
 		return;
 	}
-	ret->size = found.length;
-	ZydisFormatterFormatInstruction(&decoder->formatter, &found, operands,
-					found.operand_count_visible, ret->text, sizeof(ret->text),
-					address, NULL);
-
-	for (size_t i = 0; i < found.operand_count_visible && !ret->has_target; i++) {
-		const ZydisDecodedOperand *operand = &operands[i];
-
-		ret->is_branch =
-			operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand->imm.is_relative;
-		if (ret->is_branch || (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-				       operand->mem.base == ZYDIS_REGISTER_RIP))
-			ret->has_target = ZYAN_SUCCESS(
-				ZydisCalcAbsoluteAddress(&found, operand, address, &ret->target));
-	}
-	if (decoder->formatter.style == ZYDIS_FORMATTER_STYLE_ATT && !ret->is_branch &&
-	    (found.mnemonic == ZYDIS_MNEMONIC_CALL || found.mnemonic == ZYDIS_MNEMONIC_JMP))
-		mark_indirect(ret->text, sizeof(ret->text));
+	*ret = (struct decoded){ .size = MIN(size, cursor_left(&bytes)), .text = "(bad)" };
+	word = cursor_uint(&bytes, size);
+	if (!bytes.failed)
+		decode_word(decoder, decoder->is_big_endian ? GUINT32_SWAP_LE_BE(word) : word,
+			    address, ret);
 }

@@ -104,13 +104,14 @@ static const char *follow_reference(const struct listing *listing,
 				    const struct reference *reference, uint64_t end,
 				    struct decoded *decoded)
 {
-	uint64_t offset = reference->addend + (reference->is_relative ? end - reference->place : 0);
+	uint64_t offset =
+		reference->addend + (reference->counts_from_end ? end - reference->place : 0);
 	char *operand = decoded->is_branch ? strrchr(decoded->text, ' ') : NULL;
 
 	decoded->has_target = reference->base != NOT_LOADED;
 	decoded->target = reference->base + offset;
 	if (operand)
-		*operand = '\0';
+		operand[operand[-1] == ',' ? -1 : 0] = '\0';
 	return (decoded->has_target ? name_address(listing, decoded->target) : NULL) ?:
 		       name_with_offset(listing, reference->name, offset);
 }
@@ -119,7 +120,7 @@ static void disassemble(const struct listing *listing, struct cursor bytes, size
 {
 	struct annotated *function = listing->function;
 	g_autoptr(Decoder) decoder =
-		decoder_create(listing->annotation->options->syntax, function->code_file->is_32bit);
+		decoder_create(function->code_file, listing->annotation->options->syntax);
 	g_autofree bool *is_target = g_new0(bool, size);
 	struct decoded decoded;
 

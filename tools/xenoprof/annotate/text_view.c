@@ -5,6 +5,8 @@
 #include "report/table.h"
 #include "util/text.h"
 
+#define SKID "a slow instruction's samples often land on the next"
+
 #define HOT_PERCENT 5
 #define WARM_PERCENT 0.5
 
@@ -47,10 +49,11 @@ static void write_legend(const struct page *page)
 	if (!annotation->options->with_code)
 		return;
 	print_prose(out, "Address   as the file has it; > is jumped to, ! has samples inside it");
-	print_prose(out,
-		    "Code      in %s syntax (see --syntax); a slow instruction's samples "
-		    "often land on the next",
-		    annotation->options->syntax == SYNTAX_ATT ? "AT&T" : "Intel");
+	if (has_choice_of_syntax(annotation))
+		print_prose(out, "Code      in %s syntax (see --syntax); " SKID,
+			    annotation->options->syntax == SYNTAX_ATT ? "AT&T" : "Intel");
+	else
+		print_prose(out, "Code      " SKID);
 }
 
 static void write_title(const struct page *page)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/cli.h"
 #include "symbols/demangle.h"
+#include "symbols/kallsyms.h"
 #include "symbols/lines.h"
 #include "symbols/module_file.h"
 #include "util/text.h"
@@ -58,9 +59,18 @@ static void print_info(const struct symbol_file *file)
 					     [FILE_XEN] = "Xen",
 					     [FILE_MODULE] = "a module",
 					     [FILE_PROGRAM] = "a program" };
+	g_autofree char *release = file->kind == FILE_LINUX && file->elf ?
+					   find_release(cursor_over_bytes(file->elf)) :
+					   NULL;
 
 	print_text("File:     ", file->path, "\n");
 	printf("Content:  %s, %s\n", kinds[file->kind], file->is_map ? "as a map" : "as ELF");
+	if (file->arch)
+		printf("Machine:  %s\n",
+		       (file->is_big_endian ? file->arch->big_endian_name : NULL) ?:
+										    file->arch->name);
+	if (release)
+		print_text("Release:  ", release, "\n");
 	if (file->module)
 		print_text("Module:   ", file->module, "\n");
 	printf("Build-id: %s\n", file->build_id ?: "none");

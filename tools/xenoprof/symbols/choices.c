@@ -136,3 +136,13 @@ struct symbol_choices *symbol_choices_load(const struct symbol_arguments *argume
 		return NULL;
 	return g_steal_pointer(&choices);
 }
+
+bool check_chosen_machines(const struct symbol_choices *choices, const char *machine,
+			   GError **error)
+{
+	for (size_t i = 0; i < choices->kernels->len; i++)
+		if (!check_file_machine(g_array_index(choices->kernels, struct file_choice, i).file,
+					machine, error))
+			return false;
+	return !choices->xen || check_file_machine(choices->xen, machine, error);
+}

@@ -34,6 +34,10 @@ struct symbol_arguments {
 struct symbol_choices *symbol_choices_load(const struct symbol_arguments *arguments,
 					   bool may_download, GError **error);
 
+/* Refuses the named files that are not for @machine, which is as uname has it. */
+bool check_chosen_machines(const struct symbol_choices *choices, const char *machine,
+			   GError **error);
+
 /* Each of @lists is DIR:..., and @lists may be NULL. */
 struct finder *choose_search_path(char **lists, bool may_download, GError **error);
 

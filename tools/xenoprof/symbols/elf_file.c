@@ -22,14 +22,25 @@ Elf *open_elf(GBytes *bytes, GError **error)
 	if (!elf || !gelf_getehdr(elf, &header) || elf_getshdrnum(elf, &sections) ||
 	    (header.e_shoff && !sections && (header.e_shnum || header.e_shstrndx == SHN_XINDEX)))
 		return fail_null(error, ELF_DAMAGED);
-	if (header.e_machine != EM_X86_64 && header.e_machine != EM_386)
-		return fail_null(error,
-				 "the ELF file is not for x86; name the one that was running");
+	if (!elf_architecture(elf) ||
+	    (gelf_getclass(elf) == ELFCLASS32 && !elf_architecture(elf)->elf_machine_32))
+		return fail_null(
+			error,
+			"the ELF file is not for x86, arm64 or 64-bit PowerPC; name the one that was running, or its map");
 	return g_steal_pointer(&elf);
+}
+
+const struct architecture *elf_architecture(Elf *elf)
+{
+	GElf_Ehdr header;
+
+	return gelf_getehdr(elf, &header) ? architecture_by_machine(header.e_machine) : NULL;
 }
 
 char *elf_build_id(Elf *elf)
 {
+	const char *identity = elf_getident(elf, NULL);
+	bool is_swapped = identity && identity[EI_DATA] == ELFDATA2MSB;
 	char *id = NULL;
 	GElf_Shdr header;
 
@@ -37,7 +48,8 @@ char *elf_build_id(Elf *elf)
 		Elf_Data *data;
 
 		if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE &&
-		    (data = elf_rawdata(section, NULL)) && data->d_buf)
+		    (data = is_swapped ? elf_getdata(section, NULL) : elf_rawdata(section, NULL)) &&
+		    data->d_buf)
 			id = find_build_id(cursor_over(data->d_buf, data->d_size));
 	}
 	return id;
@@ -182,6 +194,7 @@ static void classify(struct listed_symbol *listed, const GElf_Sym *symbol, const
 bool read_symbol_table(struct symbol_list *list, Elf *elf, const GArray *section_offsets,
 		       GError **error)
 {
+	const struct architecture *arch = elf_architecture(elf);
 	struct elf_symbols symbols;
 	struct cursor strings;
 	GElf_Shdr header;
@@ -209,6 +222,10 @@ bool read_symbol_table(struct symbol_list *list, Elf *elf, const GArray *section
 			continue;
 		if (!listed.name || (number && !gelf_getshdr(elf_getscn(elf, number), &section)))
 			return fail(error, ELF_DAMAGED);
+
+		if (arch && arch->has_mapping_symbols && listed.name[0] == '$' &&
+		    is_mapping_symbol(listed.name))
+			continue;
 
 		classify(&listed, &symbol, &section);
 		if (section_offsets && !relocate(&listed, number, section_offsets))

@@ -17,6 +17,9 @@ bool is_elf(GBytes *bytes);
 /* @bytes must outlive the result. */
 Elf *open_elf(GBytes *bytes, GError **error);
 
+/* Never NULL for a file that open_elf() took. */
+const struct architecture *elf_architecture(Elf *elf);
+
 char *elf_build_id(Elf *elf);
 bool has_symbol_table(Elf *elf);
 

@@ -53,10 +53,13 @@ bool read_elf_symbols(struct symbol_file *file, GBytes *bytes, GError **error)
 	gelf_getehdr(elf, &header);
 	file->elf = g_bytes_ref(bytes);
 	file->is_32bit = gelf_getclass(elf) == ELFCLASS32;
+	file->arch = elf_architecture(elf);
+	file->is_big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
 	file->build_id = elf_build_id(elf) ?: loaded_build_id(elf);
 	file->has_code = has_code(elf);
-	file->has_dwarf =
-		find_named_section(elf, ".debug_line") || find_named_section(elf, ".zdebug_line");
+	/* libelf converts symbols and notes, but DWARF is read as little-endian. */
+	file->has_dwarf = !file->is_big_endian && (find_named_section(elf, ".debug_line") ||
+						   find_named_section(elf, ".zdebug_line"));
 	if (header.e_type == ET_REL) {
 		file->kind = FILE_MODULE;
 		file->module = module_name(elf, file->path);

@@ -8,7 +8,7 @@
 #define MAGIC_1_20 0xfffffff1
 
 #define WORD 8
-#define SIZES 0x08010000 /* Of a pointer, and of the shortest instruction. */
+#define QUANTUM_AT 6
 #define TEXT_AT 24
 
 #define FLAG_TOP_FRAME 1
@@ -39,7 +39,8 @@ static bool is_header(struct cursor bytes)
 {
 	uint64_t word = cursor_uint(&bytes, WORD), magic = (uint32_t)word;
 
-	return word >> 32 == SIZES &&
+	/* After two zeros come the size of the shortest instruction, and that of a pointer. */
+	return (word >> 32 == 0x08010000 || word >> 32 == 0x08040000) &&
 	       (magic == MAGIC_1_16 || magic == MAGIC_1_18 || magic == MAGIC_1_20);
 }
 
@@ -85,6 +86,7 @@ struct go_table open_go_table(Elf *elf)
 	struct cursor all = find_table(elf, &header), fields = cursor_at(all, WORD);
 	uint32_t magic = cursor_uint_at(all, 0, 4);
 	struct go_table table = { .nr_functions = cursor_uint(&fields, WORD),
+				  .quantum = cursor_uint_at(all, QUANTUM_AT, 1),
 				  .start_size = magic == MAGIC_1_16 ? WORD : 4,
 				  .flags_at = magic == MAGIC_1_18 ? 37 : 41 };
 

@@ -15,6 +15,7 @@ struct go_table {
 	uint64_t nr_functions;
 
 	uint64_t text; /* What the functions' starts count from. */
+	size_t quantum; /* The unit of code in frame_sizes: the shortest instruction. */
 	size_t start_size, flags_at;
 	struct cursor functions, names, values;
 };
@@ -27,7 +28,7 @@ struct go_function {
 	const char *name; /* Or NULL. */
 	bool is_outermost, switches_stacks;
 
-	/* Pairs of varints: a change in the frame's size, and for how many bytes of code it holds.
+	/* Pairs of varints: a change in the frame's size, and for how much code it holds.
 	 */
 	struct cursor frame_sizes;
 };

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/kallsyms.h"
 
+#include <elf.h>
+
 #define MAX_TOKEN_TABLES 4
 #define MAX_RELEASE 64
 #define BANNER "Linux version "
-
-/* Xen's image lies in one aligned GiB of this range. */
-#define XEN_REGION_MASK ((1ULL << 30) - 1)
-#define XEN_TOP_BITS 0xffff82
 
 enum encoding {
 	ABSOLUTE, /* Up to 4.5, and without KALLSYMS_BASE_RELATIVE up to 6.10. */
@@ -32,13 +30,46 @@ static bool any_negative(struct cursor offsets, uint32_t count)
 	return false;
 }
 
+/* The base is the first symbol: _text, or _stext just after it. */
+static bool relocates_base(const struct kernel_bytes *kernel, uint64_t base_at, uint64_t place,
+			   uint64_t value)
+{
+	const struct linux_layout *layout = &kernel->unrelocated.arch->linux_image;
+	uint64_t start = place - base_at;
+
+	if (!kernel->unrelocated.is_address_unknown)
+		return start == kernel->address;
+	return is_in_window(layout->window, start) && start % layout->alignment == 0 &&
+	       (value == start || value == start + layout->stext_offset);
+}
+
+/* Nothing in a raw image tells where the entries are, so look at every aligned word. */
+static uint64_t find_relocated_base(const struct kernel_bytes *kernel, uint64_t base_at)
+{
+	const struct architecture *arch = kernel->unrelocated.arch;
+
+	for (struct cursor c = kernel->unrelocated.file;
+	     arch && cursor_left(&c) >= sizeof(Elf64_Rela);) {
+		uint64_t place = cursor_uint(&c, 8);
+
+		if (place >= arch->kernel_half && cursor_uint_at(c, 0, 8) == arch->relative &&
+		    relocates_base(kernel, base_at, place, cursor_uint_at(c, 8, 8)))
+			return cursor_uint_at(c, 8, 8);
+	}
+	return 0;
+}
+
 /* Returns whether the addresses rise, as the real ones do. */
 static bool read_addresses(const struct kernel_bytes *kernel, const struct packed_names *names,
 			   struct layout layout, uint64_t *addresses,
 			   struct kallsyms_place *place_ret)
 {
 	size_t pointer = kernel->pointer_size, width = layout.encoding == ABSOLUTE ? pointer : 4;
-	uint64_t size = ((uint64_t)names->count * width + pointer - 1) & -pointer;
+
+	/* Padding after the count shows that the tables are aligned to more than a pointer. */
+	uint64_t alignment =
+		names->names_at - names->count_at > 8 ? names->names_at - names->count_at : pointer;
+	uint64_t size = ((uint64_t)names->count * width + alignment - 1) & -alignment;
 	uint64_t at = layout.is_last ?
 			      names->index_end :
 			      names->count_at - size - (layout.encoding == FROM_BASE ? pointer : 0);
@@ -71,6 +102,12 @@ static bool read_addresses(const struct kernel_bytes *kernel, const struct packe
 		addresses[i] = pointer == 4 ? (uint32_t)value : value;
 		if (c.failed || (i && addresses[i] < addresses[i - 1]))
 			return false;
+	}
+
+	if (layout.encoding == FROM_BASE && !base && !has_absolute_percpu) {
+		base = find_relocated_base(kernel, at + size);
+		for (uint32_t i = 0; i < names->count; i++)
+			addresses[i] += base;
 	}
 	return true;
 }
@@ -129,12 +166,13 @@ static int compare_addresses(const void *a, const void *b)
  */
 static uint64_t find_xen_origin(struct cursor image, const uint64_t *offsets, size_t count)
 {
+	const struct xen_layout *xen = &x86_64_architecture.xen_image;
 	uint64_t origin = 0, lead = 0;
 
 	while (cursor_left(&image)) {
-		uint64_t word = cursor_uint(&image, 8), offset = word & XEN_REGION_MASK;
+		uint64_t word = cursor_uint(&image, 8), offset = word & xen->offset_mask;
 
-		if (word >> 40 != XEN_TOP_BITS ||
+		if (!is_in_window(xen->window, word) ||
 		    !bsearch(&offset, offsets, count, sizeof(offset), compare_addresses))
 			continue;
 		if (!lead)

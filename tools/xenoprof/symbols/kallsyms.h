@@ -3,13 +3,28 @@
 #ifndef XENOPROF_SYMBOLS_KALLSYMS_H
 #define XENOPROF_SYMBOLS_KALLSYMS_H
 
+#include "arch/architecture.h"
 #include "symbols/packed_names.h"
+
+#define BIG_ENDIAN_KERNEL \
+	"the kallsyms of a big-endian kernel are not read; name its vmlinux or System.map"
+
+/*
+ * The file of a kernel that relocates itself has zero for the base of its tables, and the true
+ * value in a RELA entry.  All of this is zero for a kernel that is running.
+ */
+struct unrelocated {
+	const struct architecture *arch;
+	struct cursor file; /* The entries are somewhere in it. */
+	bool is_address_unknown; /* The bytes begin with _text, whose address is a guess. */
+};
 
 struct kernel_bytes {
 	struct cursor bytes;
 	uint64_t address; /* Of the first byte, which is aligned to 8. */
 	size_t pointer_size;
 	uint64_t text_low, text_high; /* _stext lies between these. */
+	struct unrelocated unrelocated;
 };
 
 enum kallsyms_result {

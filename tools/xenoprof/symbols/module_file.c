@@ -51,11 +51,12 @@ GArray *lay_out_module(Elf *elf)
 /* The width of an absolute address, or 0 for any other kind of relocation. */
 static size_t relocation_width(Elf *elf, unsigned int type)
 {
+	const struct architecture *arch = elf_architecture(elf);
 	GElf_Ehdr header;
 
 	if (gelf_getehdr(elf, &header) && header.e_machine == EM_386)
 		return type == R_386_32 ? 4 : 0;
-	return type == R_X86_64_64 ? 8 : type == R_X86_64_32 ? 4 : 0;
+	return type == arch->absolute_64 ? 8 : type == arch->absolute_32 ? 4 : 0;
 }
 
 static uint64_t section_address(Elf *elf, const GArray *offsets, size_t number)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/naming.h"
 
+#include "arch/architecture.h"
 #include "symbols/demangle.h"
 
 #define PAGE_MASK 0xfffULL
@@ -38,10 +39,11 @@ static bool is_ignored(const struct listed_symbol *symbol)
 		return !marks_an_end(symbol);
 
 	/* Marks that tools leave for each other: the assembler's, annobin's, and Arm's "$x". */
-	if (symbol->size || (name[0] != '.' && name[0] != '$'))
+	if (symbol->size)
 		return false;
-	return g_str_has_prefix(name, ".L") || g_str_has_prefix(name, ".annobin") ||
-	       (name[0] == '$' && name[1] && (!name[2] || name[2] == '.'));
+	if (name[0] == '.')
+		return g_str_has_prefix(name, ".L") || g_str_has_prefix(name, ".annobin");
+	return is_mapping_symbol(name);
 }
 
 /* A map does not tell labels from functions, so their names must. */

@@ -13,17 +13,17 @@
 #define MAX_DISTANCE (32 << 20)
 #define MAX_STEPS (8 << 20)
 
-/* A character that occurs in names is its own token, and all the digits do. */
+/* Xen aligns each table by ".align 8", which on Arm is a power of two. */
+#define WIDE_ALIGNMENT 256
+
+/* A character that occurs in names is its own token.  These digits do, but Xen may lack a 9. */
 static const char digit_tokens[] = "0\0"
 				   "1\0"
 				   "2\0"
 				   "3\0"
 				   "4\0"
 				   "5\0"
-				   "6\0"
-				   "7\0"
-				   "8\0"
-				   "9";
+				   "6";
 
 static uint64_t align_up(uint64_t offset, uint64_t alignment)
 {
@@ -65,7 +65,8 @@ static bool check_tokens(struct packed_names *names, uint64_t digits_at)
 		cursor_string(&rest);
 	end = rest.next - names->image.next;
 	return !rest.failed && (check_index(names, align_up(end, 4), digits_at, end) ||
-				check_index(names, align_up(end, 8), digits_at, end));
+				check_index(names, align_up(end, 8), digits_at, end) ||
+				check_index(names, align_up(end, WIDE_ALIGNMENT), digits_at, end));
 }
 
 bool find_tokens(struct packed_names *names, struct cursor image, uint64_t from)
@@ -98,10 +99,12 @@ static inline struct cursor take_name(const struct packed_names *names, struct c
 
 /* What can lie between the names and the tokens. */
 static const struct trailer {
-	uint8_t alignment, marker_size;
+	uint16_t alignment;
+	uint8_t marker_size;
 	uint8_t order_size; /* For each name; from Linux 6.2 and late 6.1. */
 } trailers[] = {
-	{ 8, 4, 3 }, { 4, 4, 3 }, { 8, 4, 0 }, { 4, 4, 0 }, { 8, 4, 4 }, { 4, 4, 4 }, { 8, 8, 0 },
+	{ 8, 4, 3 }, { 4, 4, 3 }, { 8, 4, 0 }, { 4, 4, 0 },
+	{ 8, 4, 4 }, { 4, 4, 4 }, { 8, 8, 0 }, { WIDE_ALIGNMENT, 4, 0 },
 };
 
 /* Each name must begin with a type letter, and every 256th name must begin at its marker. */
@@ -136,7 +139,9 @@ static bool check_names(struct packed_names *names, int64_t *steps_left)
 		uint64_t size = align_up(markers * t->marker_size, t->alignment) +
 				align_up((uint64_t)names->count * t->order_size, t->alignment);
 
-		if (size > names->tokens_at - names->names_at ||
+		if ((t->alignment == WIDE_ALIGNMENT) !=
+			    (names->names_at - names->count_at == WIDE_ALIGNMENT) ||
+		    size > names->tokens_at - names->names_at ||
 		    cursor_uint_at(names->image, names->tokens_at - size, 4))
 			continue;
 		for (int is_long = 1; is_long >= 0; is_long--) {
@@ -163,7 +168,9 @@ bool find_names(struct packed_names *names)
 		/* A name is never empty, so a zero here is padding, or the count's upper half. */
 		names->count_at = at;
 		names->names_at = at + (cursor_uint_at(names->image, at + 4, 4) ? 4 : 8);
-		if (check_names(names, &steps_left))
+		if (at % WIDE_ALIGNMENT == 0 && !cursor_uint_at(names->image, at + 4, 8))
+			names->names_at = at + WIDE_ALIGNMENT;
+		if (names->names_at <= names->tokens_at && check_names(names, &steps_left))
 			return true;
 	}
 	return false;

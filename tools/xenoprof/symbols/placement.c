@@ -39,6 +39,13 @@ bool check_file_kind(const struct symbol_file *file, bool for_xen, bool force, G
 	return true;
 }
 
+bool check_file_machine(const struct symbol_file *file, const char *machine, GError **error)
+{
+	return !file->arch || file->arch == architecture_by_name(machine) ||
+	       fail(error, "%s is for %s, but the session is from %s; " MISMATCH_REMEDY, file->path,
+		    file->arch->name, machine);
+}
+
 static bool check_build_id(const struct symbol_file *file, const char *build_id, GError **error)
 {
 	return !file->build_id || !build_id || !strcmp(file->build_id, build_id) ||

@@ -30,6 +30,9 @@ void note_text_bounds(struct kernel_facts *facts, const struct symbol_file *file
  */
 bool check_file_kind(const struct symbol_file *file, bool for_xen, bool force, GError **error);
 
+/* Refuses a file that is not for @machine, which is as uname has it. */
+bool check_file_machine(const struct symbol_file *file, const char *machine, GError **error);
+
 struct placement {
 	const char *found_by;
 	bool is_live; /* The symbols were read from the running kernel itself. */

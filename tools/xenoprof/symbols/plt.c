@@ -5,43 +5,30 @@
 
 #define MAX_STUBS 65536
 
-/* With Intel's CET, "endbr64" and the prefix "bnd" come before the jump. */
-static const uint8_t jump_through_slot[] = { 0xff, 0x25 },
-		     landing_pad[] = { 0xf3, 0x0f, 0x1e, 0xfa }, bound_prefix[] = { 0xf2 };
-
 struct stub {
 	uint64_t address, size;
 };
 
-static bool skip(struct cursor *c, const uint8_t *bytes, size_t size)
-{
-	return cursor_starts_with(*c, bytes, size) && cursor_bytes(c, size);
-}
-
 /* Adds the stubs to @stubs, keyed by the address of the GOT slot that each jumps through. */
 static void find_stubs(GHashTable *stubs, Elf *elf, const char *name)
 {
+	const struct architecture *arch = elf_architecture(elf);
 	Elf_Scn *section = find_named_section(elf, name);
 	struct cursor all = section_bytes(section);
 	GElf_Shdr header;
-	size_t size;
+	struct plt_entry entry;
 
 	if (!section || !gelf_getshdr(section, &header))
 		return;
-	size = header.sh_entsize == 8 ? 8 : 16;
-	for (size_t at = 0; at < MIN(cursor_left(&all), MAX_STUBS * size); at += size) {
-		struct cursor code = cursor_at(all, at);
-		uint64_t slot;
-
-		skip(&code, landing_pad, sizeof(landing_pad));
-		skip(&code, bound_prefix, sizeof(bound_prefix));
-		if (!skip(&code, jump_through_slot, sizeof(jump_through_slot)))
-			continue;
-		slot = (int32_t)cursor_uint(&code, 4);
-		g_hash_table_insert(
-			stubs, GSIZE_TO_POINTER(header.sh_addr + (code.next - all.next) + slot),
-			g_memdup2(&(struct stub){ header.sh_addr + at, size },
-				  sizeof(struct stub)));
+	for (size_t at = 0, count = 0; at < cursor_left(&all) && count < MAX_STUBS;
+	     at += entry.size, count++) {
+		entry = arch->read_plt_entry(cursor_at(all, at), header.sh_addr + at,
+					     header.sh_entsize);
+		if (entry.slot)
+			g_hash_table_insert(
+				stubs, GSIZE_TO_POINTER(entry.slot),
+				g_memdup2(&(struct stub){ header.sh_addr + at, entry.size },
+					  sizeof(struct stub)));
 	}
 }
 
@@ -74,7 +61,7 @@ static void name_stubs(struct symbol_list *list, Elf *elf, const char *section, 
 
 		if (!g_hash_table_steal_extended(stubs, slot, NULL, (void **)&stub))
 			continue;
-		target = ELF64_R_TYPE(info) == R_X86_64_IRELATIVE ?
+		target = ELF64_R_TYPE(info) == elf_architecture(elf)->indirect_function ?
 				 g_hash_table_lookup(resolvers, GSIZE_TO_POINTER(addend)) :
 				 symbol_name_at(
 					 strings,
@@ -91,9 +78,10 @@ static void name_stubs(struct symbol_list *list, Elf *elf, const char *section, 
 
 void add_plt_stubs(struct symbol_list *list, Elf *elf)
 {
+	const struct architecture *arch = elf_architecture(elf);
 	g_autoptr(GHashTable) stubs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
-	if (gelf_getclass(elf) != ELFCLASS64)
+	if (gelf_getclass(elf) != ELFCLASS64 || !arch || !arch->read_plt_entry)
 		return;
 	find_stubs(stubs, elf, ".plt");
 	find_stubs(stubs, elf, ".plt.sec");

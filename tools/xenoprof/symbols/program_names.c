@@ -14,8 +14,7 @@
 #define MAX_SECTIONS 4096
 
 #define VDSO_NAME "linux-vdso.so.1"
-#define JUMP 0xe9
-#define JUMP_SIZE 5
+#define MAX_JUMP_SIZE 8
 
 /* A small debug file, packed with xz. */
 static void read_mini_debug_info(struct symbol_list *list, Elf *elf)
@@ -55,12 +54,13 @@ void read_surviving_symbols(struct symbol_list *list, Elf *elf)
 static void add_jump_target(struct symbol_list *list, struct listed_symbol symbol, Elf *elf,
 			    GArray *fdes)
 {
-	struct cursor code = loaded_bytes(elf, symbol.address, JUMP_SIZE);
-	const struct fde *target;
+	const struct architecture *arch = elf_architecture(elf);
+	uint64_t address = arch && arch->follow_jump ?
+				   arch->follow_jump(loaded_bytes(elf, symbol.address, symbol.size),
+						     symbol.address) :
+				   0;
+	const struct fde *target = address ? find_fde(fdes, address) : NULL;
 
-	if (cursor_uint(&code, 1) != JUMP)
-		return;
-	target = find_fde(fdes, symbol.address + JUMP_SIZE + (int32_t)cursor_uint(&code, 4));
 	if (!target)
 		return;
 	symbol.address = target->start;
@@ -88,7 +88,7 @@ static struct symtab *table_of_names(const struct symbol_list *symbols, Elf *elf
 			symbol.size = fde->size;
 		if (is_whole || symbol.size)
 			symbol_list_add(list, symbol);
-		if (is_vdso && symbol.is_code && symbol.size == JUMP_SIZE)
+		if (is_vdso && symbol.is_code && symbol.size && symbol.size <= MAX_JUMP_SIZE)
 			add_jump_target(list, symbol, elf, fdes);
 	}
 	add_plt_stubs(list, elf);

@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/slide.h"
 
-/* Where x86-64 Linux is linked, and the window in which it may lie. */
-#define LINUX_LINK_ADDRESS 0xffffffff81000000
-#define WINDOW_START 0xffffffff80000000
-#define WINDOW_END 0xffffffffc0000000
-
-/* Linux moves only by multiples of these. */
-#define ALIGNMENT_64 (2ULL << 20)
+/* 32-bit x86 Linux moves by multiples of this. */
 #define ALIGNMENT_32 (8ULL << 10)
 
-static bool is_in_window(uint64_t address)
+static const struct linux_layout *layout_of(const struct symbol_file *file)
 {
-	return address >= WINDOW_START && address < WINDOW_END;
+	return &(file->arch ?: likely_architecture(symbol_list_first_code(file->list)))
+			->linux_image;
 }
 
 /*
@@ -20,21 +15,20 @@ static bool is_in_window(uint64_t address)
  * entry outside the window tells nothing: with page-table isolation, Linux 4.15 to 4.19 has a
  * trampoline there.
  */
-static struct slide by_syscall_entry(const struct symbol_list *list,
+static struct slide by_syscall_entry(const struct symbol_file *file,
 				     const struct kernel_facts *facts)
 {
-	/* Linux from 4.2 and before it, and FreeBSD without and with page-table isolation. */
-	static const char *const native[] = { "entry_SYSCALL_64", "system_call", "fast_syscall",
-					      "fast_syscall_pti", NULL };
-	static const char *const pv[] = { "xen_entry_SYSCALL_64", "xen_syscall_target", NULL };
+	const struct linux_layout *layout = layout_of(file);
+	const char *const *name =
+		facts->is_pv ? layout->pv_syscall_entries : layout->syscall_entries;
 	struct slide slide = {};
 
-	if (!is_in_window(facts->syscall_entry))
+	if (!name || !is_in_window(layout->window, facts->syscall_entry))
 		return slide;
-	for (const char *const *name = facts->is_pv ? pv : native; *name; name++) {
-		uint64_t listed = symbol_list_address(list, *name);
+	for (; *name; name++) {
+		uint64_t listed = symbol_list_address(file->list, *name);
 
-		if (listed && (!slide.anchor || slide.bytes % ALIGNMENT_64))
+		if (listed && (!slide.anchor || slide.bytes % layout->alignment))
 			slide = (struct slide){ facts->syscall_entry - listed,
 						.anchor = ANCHOR_SYSCALL };
 	}
@@ -43,7 +37,8 @@ static struct slide by_syscall_entry(const struct symbol_list *list,
 
 static struct slide by_anchor(const struct symbol_file *file, const struct kernel_facts *facts)
 {
-	uint64_t alignment = file->is_32bit ? ALIGNMENT_32 : ALIGNMENT_64, listed;
+	const struct linux_layout *layout = layout_of(file);
+	uint64_t alignment = file->is_32bit ? ALIGNMENT_32 : layout->alignment, listed;
 	struct slide slide;
 
 	if (facts->text_start && (listed = symbol_list_address(file->list, "_stext")))
@@ -51,13 +46,17 @@ static struct slide by_anchor(const struct symbol_file *file, const struct kerne
 	if (facts->text_end && (listed = symbol_list_address(file->list, "_etext")))
 		return (struct slide){ facts->text_end - listed, .anchor = ANCHOR_ETEXT };
 
-	slide = by_syscall_entry(file->list, facts);
+	slide = by_syscall_entry(file, facts);
 
-	/* In older kernels _stext lies up to a page after _text. */
+	/* In older kernels _stext is not aligned, and lies up to a page after _text. */
 	if (!slide.anchor && facts->text_start &&
-	    (listed = symbol_list_address(file->list, "_text")))
-		return (struct slide){ (facts->text_start - listed) & -alignment,
+	    (listed = symbol_list_address(file->list, "_text"))) {
+		uint64_t distance = facts->text_start - listed;
+
+		return (struct slide){ distance % alignment ? distance & -alignment :
+							      distance - layout->stext_offset,
 				       .anchor = ANCHOR_TEXT };
+	}
 	return slide;
 }
 
@@ -65,17 +64,20 @@ static struct slide by_anchor(const struct symbol_file *file, const struct kerne
 static bool lies_below_moved_kernel(const struct symbol_file *file,
 				    const struct kernel_facts *facts)
 {
-	return is_in_window(facts->text_start) &&
-	       facts->text_start >= LINUX_LINK_ADDRESS + ALIGNMENT_64 &&
-	       symbol_list_first_code(file->list) < (facts->text_start & -ALIGNMENT_64);
+	const struct linux_layout *layout = &likely_architecture(facts->text_start)->linux_image;
+
+	return is_in_window(layout->window, facts->text_start) &&
+	       facts->text_start >= layout->link_address + layout->alignment &&
+	       symbol_list_first_code(file->list) < (facts->text_start & -layout->alignment);
 }
 
 struct slide measure_slide(const struct symbol_file *file, const struct kernel_facts *facts)
 {
+	const struct linux_layout *layout = layout_of(file);
 	uint64_t text_end = symbol_list_address(file->list, "_etext");
 	struct slide slide = by_anchor(file, facts);
 
-	if ((!file->is_32bit && slide.bytes % ALIGNMENT_64) ||
+	if ((!file->is_32bit && slide.bytes % layout->alignment) ||
 	    (text_end && facts->text_end && text_end + slide.bytes != facts->text_end))
 		slide.match = MATCH_OTHER_BUILD;
 	else if (!slide.anchor && lies_below_moved_kernel(file, facts))
@@ -86,7 +88,7 @@ struct slide measure_slide(const struct symbol_file *file, const struct kernel_f
 	 * shifted.
 	 */
 	if (slide.anchor != ANCHOR_STEXT && !file->is_32bit)
-		slide.bytes = (slide.bytes + ALIGNMENT_64 / 2) & -ALIGNMENT_64;
+		slide.bytes = (slide.bytes + layout->alignment / 2) & -layout->alignment;
 	return slide;
 }
 
@@ -102,11 +104,13 @@ char *describe_slide(struct slide slide, const struct kernel_facts *facts)
 
 uint64_t slide_in_map(const struct symbol_file *file)
 {
+	const struct linux_layout *layout = layout_of(file);
 	uint64_t start;
 
-	if (!file->is_map || file->kind != FILE_LINUX)
+	if (!file->is_map || file->kind != FILE_LINUX || !layout->link_address)
 		return 0;
 	start = symbol_list_address(file->list, "_stext") ?:
 							    symbol_list_address(file->list, "_text");
-	return start >= LINUX_LINK_ADDRESS ? (start - LINUX_LINK_ADDRESS) & -ALIGNMENT_64 : 0;
+	return start >= layout->link_address ? (start - layout->link_address) & -layout->alignment :
+					       0;
 }

@@ -20,13 +20,18 @@ static bool take_list(struct symbol_file *file, struct symbol_list *list, enum f
 
 bool read_embedded_symbols(struct symbol_file *file, Elf *elf, GError **error)
 {
-	struct kernel_bytes kernel = { .pointer_size = file->is_32bit ? 4 : 8 };
+	struct kernel_bytes kernel = { .pointer_size = file->is_32bit ? 4 : 8,
+				       .unrelocated = { file->arch,
+							cursor_over_bytes(file->elf) } };
 	enum kallsyms_result result = KALLSYMS_ABSENT;
 	struct symbol_list *list;
 	GElf_Phdr segment;
 
 	/* A separate debug file may keep the segments' headers without their bytes. */
 	bool has_bytes = file->has_code || !file->has_dwarf;
+
+	if (file->is_big_endian)
+		return fail(error, BIG_ENDIAN_KERNEL);
 
 	/* The tables are read-only data, in the segment of the code or the one after it. */
 	for (int i = 0, tried = 0; has_bytes && tried < 2 && gelf_getphdr(elf, i, &segment); i++) {

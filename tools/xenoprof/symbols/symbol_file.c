@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/symbol_file.h"
 
+#include "symbols/arm64_image.h"
 #include "symbols/elf_file.h"
 #include "symbols/elf_reader.h"
 #include "symbols/map_file.h"
@@ -13,20 +14,33 @@
 
 #define MAX_STREAM (256 << 20)
 
-/* Where every release of Xen has its code.  A guest that is not PV may use what is around it. */
-#define XEN_START 0xffff828000000000
-#define XEN_END 0xffff840000000000
-
 /* Mini-OS has a start_kernel too, but is linked lower than any Linux. */
 #define LOWEST_LINUX 0x40000000
 
+static const struct architecture *architecture_by_landmarks(const struct symbol_list *list)
+{
+	for (const struct architecture *const *arch = architectures; *arch; arch++)
+		for (const char *const *name = (*arch)->landmarks; *name; name++)
+			if (symbol_list_address(list, *name))
+				return *arch;
+	return NULL;
+}
+
+static bool is_xen(const struct symbol_file *file)
+{
+	const struct xen_layout *xen = &(file->arch ?: &x86_64_architecture)->xen_image;
+
+	return is_in_window(xen->window, symbol_list_first_code(file->list)) ||
+	       (xen->landmark && symbol_list_address(file->list, xen->landmark));
+}
+
 static void finish(struct symbol_file *file)
 {
-	uint64_t code;
-
 	symbol_list_sort(file->list);
-	code = symbol_list_first_code(file->list);
-	if (file->kind == FILE_OTHER && code >= XEN_START && code < XEN_END)
+	file->arch = file->arch ?: architecture_by_landmarks(file->list);
+
+	/* Xen's own table can have the very layout of kallsyms, and so pass for Linux's. */
+	if ((file->kind == FILE_OTHER || file->kind == FILE_LINUX) && is_xen(file))
 		file->kind = FILE_XEN;
 	else if (file->kind == FILE_OTHER &&
 		 symbol_list_address(file->list, "start_kernel") >= LOWEST_LINUX)
@@ -36,11 +50,16 @@ static void finish(struct symbol_file *file)
 
 static bool read_any_form(struct symbol_file *file, GBytes *bytes, GError **error)
 {
-	g_autoptr(GBytes) content = NULL, kernel = NULL;
+	g_autoptr(GBytes) content = NULL, kernel = NULL, elf = NULL;
 
 	if (is_compressed(bytes) && !(bytes = content = decompress(bytes, error)))
 		return false;
 	if (is_bzimage(bytes) && !(bytes = kernel = unpack_bzimage(bytes, error)))
+		return false;
+	if (!kernel && is_zboot(bytes) && !(bytes = kernel = unpack_zboot(bytes, error)))
+		return false;
+	if (!is_elf(bytes) && is_arm64_image(bytes) &&
+	    !(bytes = elf = elf_of_arm64_image(bytes, error)))
 		return false;
 	if (is_elf(bytes))
 		return read_elf_symbols(file, bytes, error);

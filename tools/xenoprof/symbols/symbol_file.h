@@ -3,6 +3,7 @@
 #ifndef XENOPROF_SYMBOLS_SYMBOL_FILE_H
 #define XENOPROF_SYMBOLS_SYMBOL_FILE_H
 
+#include "arch/architecture.h"
 #include "symbols/symtab.h"
 
 enum file_kind {
@@ -34,6 +35,9 @@ struct symbol_file {
 
 	struct symtab *table; /* Made when it is first needed. */
 	uint64_t table_base;
+
+	const struct architecture *arch; /* NULL for a map whose symbols do not tell. */
+	bool is_big_endian;
 };
 
 struct symbol_file *symbol_file_open(const char *path, GError **error);

@@ -16,6 +16,11 @@
 #define SECTOR_SIZE 512
 #define PROTOCOL_WITH_PAYLOAD 0x208
 
+/* An EFI program that unpacks the kernel, as arm64 has it from Linux 6.1. */
+#define ZBOOT_MAGIC "MZ\0\0zimg"
+#define ZBOOT_OFFSET_AT 8
+#define ZBOOT_LENGTH_AT 12
+
 #define SIZE_BYTES 4
 #define FIRST_READ (64 << 10)
 
@@ -65,6 +70,11 @@ bool is_bzimage(GBytes *bytes)
 
 	return cursor_uint_at(image, SECTOR_SIZE - 2, 2) == 0xaa55 &&
 	       cursor_starts_with(cursor_at(image, MAGIC_AT), "HdrS", 4);
+}
+
+bool is_zboot(GBytes *bytes)
+{
+	return cursor_starts_with(cursor_over_bytes(bytes), ZBOOT_MAGIC, sizeof(ZBOOT_MAGIC) - 1);
 }
 
 char *bzimage_release(GBytes *bytes)
@@ -220,4 +230,18 @@ GBytes *unpack_bzimage(GBytes *bytes, GError **error)
 	if (cursor_uint_at(image, PROTOCOL_AT, 2) < PROTOCOL_WITH_PAYLOAD)
 		return fail_null(error, "this kernel is older than Linux 2.6.26; name its vmlinux");
 	return unpack_payload(payload, error);
+}
+
+/* Whether the length includes the unpacked size after the stream depends on the release. */
+GBytes *unpack_zboot(GBytes *bytes, GError **error)
+{
+	struct cursor image = cursor_over_bytes(bytes);
+	uint64_t offset = cursor_uint_at(image, ZBOOT_OFFSET_AT, 4);
+	uint64_t length = cursor_uint_at(image, ZBOOT_LENGTH_AT, 4);
+	g_autoptr(GBytes) payload = NULL;
+
+	if (cursor_at(image, offset + length).failed)
+		return fail_null(error, "the kernel image " DAMAGED);
+	payload = g_bytes_new_from_bytes(bytes, offset, length);
+	return decompress(payload, error);
 }

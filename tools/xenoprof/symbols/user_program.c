@@ -3,7 +3,6 @@
 
 #include "util/cursor.h"
 
-#define KERNEL_HALF_64 0xffff800000000000
 #define KERNEL_PART_32 0xc0000000
 
 /* The loader that FreeBSD's kernel claims to need. */
@@ -37,7 +36,8 @@ static bool has_xen_note(Elf_Data *notes)
 
 static bool is_sign_of_a_kernel(Elf *elf, Elf_Scn *section)
 {
-	uint64_t lowest = gelf_getclass(elf) == ELFCLASS32 ? KERNEL_PART_32 : KERNEL_HALF_64;
+	uint64_t lowest = gelf_getclass(elf) == ELFCLASS32 ? KERNEL_PART_32 :
+							     elf_architecture(elf)->kernel_half;
 	GElf_Shdr header;
 	Elf_Data *data;
 
