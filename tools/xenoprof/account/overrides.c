@@ -197,6 +197,8 @@ bool apply_symbol_choices(struct session *session, const struct symbol_choices *
 {
 	const struct placement how = { .found_by = "--xen", .force = choices->force };
 
+	if (!choices->force && !check_chosen_machines(choices, session->info.arch, error))
+		return false;
 	if (choices->xen && !use_kernel_file(session->xen, choices->xen, how, error)) {
 		g_prefix_error(error, "Xen: ");
 		return false;

@@ -161,7 +161,7 @@ static void write_image_title(FILE *out, const struct annotation *annotation,
 	fprintf(out, ":     file format %s",
 		!file	       ? "unknown" :
 		file->is_32bit ? "elf32-i386" :
-				 "elf64-x86-64");
+				 file->arch->elf_format);
 	if (function->domain && function->domain->domid)
 		fprintf(out, " (domain%" PRIu32 ")", function->domain->domid);
 	fputc('\n', out);

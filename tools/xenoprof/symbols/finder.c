@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/finder.h"
 
+#include "symbols/arm64_image.h"
 #include "symbols/debuginfod.h"
 #include "symbols/elf_file.h"
 #include "symbols/directory_listing.h"
@@ -158,9 +159,12 @@ static bool is_worth_opening(const char *path, const struct wanted_file *wanted)
 		return (wanted->need == NEED_SYMBOLS || wanted->need == NEED_CODE) &&
 		       (!detail || !wanted->release || !strcmp(detail, wanted->release));
 	}
+	if (is_arm64_image(bytes) || is_zboot(bytes))
+		return wanted->need == NEED_SYMBOLS || wanted->need == NEED_CODE;
 	if (!is_elf(bytes))
-		return is_compressed(bytes) && (wanted->module || g_str_has_prefix(name, "xen") ||
-						g_str_has_prefix(name, "vmlinu"));
+		return is_compressed(bytes) &&
+		       (wanted->module || g_str_has_prefix(name, "Image") ||
+			g_str_has_prefix(name, "xen") || g_str_has_prefix(name, "vmlinu"));
 
 	elf = open_elf(bytes, NULL);
 	detail = elf ? elf_build_id(elf) : NULL;
