@@ -19,6 +19,7 @@ class Layout:
     long_lengths: bool = False
     alignment: int = 8
     pointer_size: int = 8
+    text: int = 0  # 0 for where x86 has it.
 
 
 LAYOUTS = {
@@ -38,7 +39,7 @@ LAYOUTS = {
 
 
 def text_address(layout):
-    return TEXT if layout.pointer_size == 8 else 0xc1000000
+    return layout.text or (TEXT if layout.pointer_size == 8 else 0xc1000000)
 
 
 def make_symbols(layout, count):
@@ -117,6 +118,37 @@ def make_stripped(path, layout=LAYOUTS["6.4"], count=700, **options):
     link(path, f'.text\n.skip {TABLES_AT}, 0x90\n.incbin "{tables}"\n.skip 8192, 0x55\n',
          base=text_address(layout), flags=["-s"] + ["-m32"] * (layout.pointer_size == 4), **options)
     return "".join(f"{a:0{layout.pointer_size * 2}x} {kind} {name}\n" for a, kind, name in symbols)
+
+
+ARM64_LAYOUTS = {
+    "5.4": Layout("base", text=0xffff800010080000),
+    "6.1": Layout("base", sequence_size=3, long_lengths=True, text=0xffff800008000000),
+    "6.4": Layout("base", True, sequence_size=3, long_lengths=True, text=0xffffffc080000000),
+    "7.0": Layout("self", True, sequence_size=3, long_lengths=True, alignment=4, text=0xffff800080000000),
+}
+
+
+def make_arm64_image(layout, count=700, in_place=False):
+    """Returns the Image and its symbols.  Unless in_place, only a RELA entry has the tables' base."""
+    def note(byte):
+        return struct.pack("<3I4s", 4, 20, 3, b"GNU") + bytes([byte]) * 20
+
+    symbols = [(layout.text, "T", "_text"), *make_symbols(layout, count)]
+    image = (bytes(0x38) + b"ARM\x64" + note(0xdd) + b"Linux version 6.1.0-test (me)").ljust(TABLES_AT, b"U")
+    image += make_tables(symbols, layout)
+    image += bytes(-len(image) % 8) + note(0x11) + bytes(4)
+    if layout.encoding == "base" and not in_place:
+        at = image.index(struct.pack("<Q", layout.text))
+        image = image[:at] + bytes(8) + image[at + 8:]
+        image += struct.pack("<6Q", layout.text + at + 0x10000, 1027, layout.text + 0x10040,
+                             layout.text + at, 1027, layout.text)
+    return image, "".join(f"{a:016x} {kind} {name}\n" for a, kind, name in symbols)
+
+
+def make_zboot(image, method, counts_size=False):
+    payload = make_payload(image, method)
+    length = len(payload) - (0 if method == "gzip" or counts_size else 4)
+    return struct.pack("<4s4s2I8x104s", b"MZ", b"zimg", 128, length, method.encode()) + payload + b"the stub"
 
 
 # As the kernel's build runs them.

@@ -9,7 +9,7 @@ import dwarf
 import programs
 import stacks
 from fixtures import compile_c, make_elf, make_module, map_text
-from kallsyms import LAYOUTS, make_stripped, make_vmlinuz
+from kallsyms import ARM64_LAYOUTS, LAYOUTS, make_arm64_image, make_stripped, make_vmlinuz, make_zboot
 from support import Session, run
 from traces import SVM_CPUID, arrive, depart, exits_of, record, window
 
@@ -64,6 +64,10 @@ def symbol_file(directory):
         make_stripped(directory / "kernel", layout, 30)
         yield (directory / "kernel").read_bytes()
     yield make_vmlinuz((directory / "kernel").read_bytes(), "gzip")
+    for layout in ARM64_LAYOUTS.values():
+        image, _ = make_arm64_image(layout, 30)
+        yield image
+    yield make_zboot(image, "gzip")
 
 
 def guest_memory(directory):
