@@ -96,6 +96,6 @@ qemu_machine() {
 	emulator arm aarch64
 	command+=(-machine "virt,virtualization=on,gic-version=3" -cpu "$(cpu_model "$cpu")"
 		-kernel "$xen_dir/xen" -append "dom0_mem=1536M dom0_max_vcpus=2 console=dtuart $xen_args"
-		-device "guest-loader,addr=0x48000000,kernel=$dom0_dir/boot.elf,bootargs=$dom0_args"
-		-device "guest-loader,addr=0x50000000,initrd=$work/initramfs")
+		-device "guest-loader,addr=0x60000000,kernel=$dom0_dir/boot.elf,bootargs=$dom0_args"
+		-device "guest-loader,addr=0x68000000,initrd=$work/initramfs")
 }

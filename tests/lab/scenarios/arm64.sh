@@ -9,12 +9,12 @@ guest-run db 'grep " _stext" /proc/kallsyms' >db.stext
 guest-run web '/in/shares &'
 guest-run db 'insmod /in/6.12/split.ko own=1'
 
-for source in $(xenoprof list 2>/dev/null | grep -q 'arm pmuv3' && echo counters) timer; do
+for source in $(xenoprof list 2>/dev/null | grep -q 'counters free' && echo counters) timer; do
 	start "$source" -g --source "$source" --active web
 	wait_for_samples "$source" 4700 --symbol 'split_*ty,user_*ty'
 	xenoprof stop
 done
 keep report xenoprof report --session-dir . --session timer --format json
-keep annotate xenoprof annotate --session-dir . --session timer --sysroot web=/ user_fifty
+keep annotate xenoprof annotate --session-dir . --session timer --symbol-path /in user_fifty
 guest-run web 'killall shares'
 guest-run db 'rmmod split'

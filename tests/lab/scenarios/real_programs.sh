@@ -7,13 +7,14 @@ mount -o remount,ro /real/debian
 GUEST_MEMORY=768 GUEST_DISK=/dev/vda guest-start real pvh 6.12
 guest-run real 'mkdir /debian && mount -o ro /dev/xvda /debian && mount --bind /dev /debian/dev'
 
-# run SESSION OPTION...: each for some seconds.
+# run SESSION OPTION...: each program until it has enough samples.
 run() {
-	start "$@" -g -F 299 --passive real
-	# shellcheck disable=SC2016 # For the guest's shell.
-	guest-run real 'for program in python3 perl xz openssl gojq; do
-		timeout 8 chroot /debian $(cat /debian/work/$program) >/dev/null 2>&1
-	done; true'
+	start "$@" -g -F 499 --passive real
+	for program in python3 perl xz openssl gojq; do
+		guest-run real "chroot /debian \$(cat /debian/work/$program) >/dev/null 2>&1 &"
+		wait_for_samples "$1" 600 --process $program --mode user
+		guest-run real "killall $program"
+	done
 	xenoprof stop
 }
 

@@ -3,15 +3,20 @@
 #ifndef XENOPROF_ARCH_NATIVE_ARM64_H
 #define XENOPROF_ARCH_NATIVE_ARM64_H
 
+#define NATIVE_MACHINE "aarch64"
 #define NATIVE_HAS_NMI false
 #define NATIVE_HAS_PV 0
+#define NATIVE_HAS_ORC false
 #define NATIVE_CAN_INSPECT false
 
 /* The image lies anywhere in the vmalloc area, so only its exception vectors lead to it. */
 #define NATIVE_KERNEL_START 0xffff800000000000
-#define NATIVE_KERNEL_END 0xfffffffe00000000
+#define NATIVE_KERNEL_END 0xfffffbfff0000000
 #define NATIVE_CAN_SEARCH_KERNEL false
 #define NATIVE_KERNEL_CODE_START NATIVE_KERNEL_START
+
+/* With page-table isolation it is in the fixmap, which moved in Linux 6.9. */
+#define NATIVE_TRAMPOLINES 0xfffffbfffd800000, 0xffffffffff000000,
 
 #define NATIVE_MIN_PAGING_LEVELS 3
 #define NATIVE_OTHER_PAGING "it is 32-bit, or lacks 4 KiB pages with 39 or 48 bits of address"

@@ -2,11 +2,16 @@
 #ifndef XENOPROF_ARCH_NATIVE_X86_64_H
 #define XENOPROF_ARCH_NATIVE_X86_64_H
 
+#define NATIVE_MACHINE "x86_64"
+
 /* Counters interrupt by NMI, so they also see Xen's code that runs with interrupts off. */
 #define NATIVE_HAS_NMI true
 
 /* Guests are PV, PVH or HVM, and an unmodified Xen can be polled or has the classic xenoprof. */
 #define NATIVE_HAS_PV 1
+
+/* Kernels are unwound by their tables.  Otherwise Xen follows their frame records. */
+#define NATIVE_HAS_ORC true
 
 /* A guest's tasks and page cache can be found in its memory. */
 #define NATIVE_CAN_INSPECT true
@@ -18,6 +23,9 @@
 
 /* Linux's modules and generated code lie above this. */
 #define NATIVE_KERNEL_CODE_START 0xffffffff80000000
+
+/* Where Linux may map a second copy of its entry code: addresses, each with a comma after it. */
+#define NATIVE_TRAMPOLINES
 
 #define NATIVE_MIN_PAGING_LEVELS 4
 #define NATIVE_OTHER_PAGING "it is a 32-bit guest"

@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "doctor/needs.h"
 #include "doctor/self_test.h"
+#include "events/generic.h"
 #include "events/pmu.h"
 #include "host/live_patch.h"
 #include "host/profiler.h"
@@ -103,6 +104,8 @@ static void print_profiler_kind(struct host *host, const struct survey *survey)
 			"so no \"stat\", and counters only on request; for both, install xenoprof-hypervisor and reboot into it");
 		g_free(finding);
 	}
+	if (!pmu->cpu_khz)
+		return;
 	finding = g_strdup_printf("CPUs of family 0x%x, model 0x%x, at %u MHz", pmu->family,
 				  pmu->model, pmu->cpu_khz / 1000);
 	print_check("ok", "profiler", finding);
@@ -122,7 +125,10 @@ static void check_host(struct host *host, const struct survey *survey)
 		check_source(host, survey,
 			     &g_array_index(survey->sources, struct surveyed_source, i));
 	if (pmu->state == XENOPROF2_PMU_USABLE && info.sources & 1 << XENOPROF2_SOURCE_METER)
-		print_trial(try_counting(pmu->general_free + (pmu->fixed_free & 1) >= 2, &finding),
+		print_trial(try_counting(
+				    pmu->general_free + (pmu->fixed_free & 1) >= 2 &&
+					    generic_config(find_generic_event("instructions"), pmu),
+				    &finding),
 			    "stat", &finding);
 }
 

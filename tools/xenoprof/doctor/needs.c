@@ -4,6 +4,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "arch/native.h"
 #include "agent/driver.h"
 #include "observe/kcore.h"
 #include "symbols/symbol_file.h"
@@ -58,8 +59,9 @@ GArray *check_needs(struct host *host, bool has_profiler, const char *session_di
 	    "Xen does not list them; record with --xen /usr/lib/debug/boot/xen-syms-*");
 	add(needs, "dom0's symbols", kallsyms, "read from /proc/kallsyms",
 	    "its addresses are hidden; run \"sysctl kernel.kptr_restrict=1\"");
-	add(needs, "dom0's stacks", kcore, "unwound by the tables in /proc/kcore",
-	    "/proc/kcore cannot be read; record with --vmlinux 0=/boot/vmlinuz-$(uname -r)");
+	if (NATIVE_HAS_ORC)
+		add(needs, "dom0's stacks", kcore, "unwound by the tables in /proc/kcore",
+		    "/proc/kcore cannot be read; record with --vmlinux 0=/boot/vmlinuz-$(uname -r)");
 	check_space(needs, session_dir);
 	guest_memory_close(kcore);
 	return needs;

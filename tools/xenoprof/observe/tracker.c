@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "observe/tracker.h"
 
+#include "arch/native.h"
 #include "session/tables.h"
 #include "unwind/orc.h"
 #include "unwind/rules.h"
@@ -13,6 +14,7 @@
 #define FAILURE_THRESHOLD 2
 
 #define MAX_DOMAIN_IMAGES 16384
+#define TRAMPOLINE_BYTES (8 << 20)
 
 struct tracker {
 	struct tracker_options options;
@@ -273,6 +275,24 @@ static bool update_modules(struct tracker *tracker, GHashTable *loaded)
 	return has_new;
 }
 
+/* The kernel runs some of its entry code at a second address, which its symbols do not have. */
+static void add_trampolines(GHashTable *loaded)
+{
+	static const uint64_t starts[] = { NATIVE_TRAMPOLINES 0 };
+	GPtrArray *images;
+
+	if (!*starts)
+		return;
+	images = image_list_create();
+	for (const uint64_t *start = starts; *start; start++) {
+		g_autoptr(Symtab) table = symtab_create();
+
+		symtab_append(table, 0, TRAMPOLINE_BYTES, "[entry trampoline]");
+		g_ptr_array_add(images, image_create(IMAGE_MODULE, "[fixmap]", table, *start));
+	}
+	g_hash_table_insert(loaded, g_strdup("trampolines"), images);
+}
+
 /* Returns whether there were new modules. */
 static bool follow_modules(struct tracker *tracker)
 {
@@ -296,6 +316,8 @@ static bool follow_modules(struct tracker *tracker)
 			set_note(tracker, reason);
 	}
 
+	if (!tracker->is_xen && !is_gone)
+		add_trampolines(loaded);
 	has_new = update_modules(tracker, loaded);
 	if (is_gone) {
 		end_main_image(tracker, began_ns);

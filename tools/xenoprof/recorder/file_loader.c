@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "arch/native.h"
 #include "recorder/request.h"
 
 /* The thread has a reference. */
@@ -58,6 +59,8 @@ static void *load(void *data)
 		set_file_error(&loader->failure, "enter", directory);
 	else
 		loader->choices = symbol_choices_load(arguments, false, &loader->failure);
+	if (loader->choices && !loader->choices->force)
+		check_chosen_machines(loader->choices, NATIVE_MACHINE, &loader->failure);
 
 	request_free(request);
 	g_atomic_int_set(&loader->is_done, true);

@@ -72,8 +72,11 @@ bool read_program_rules(struct image *program, Elf *elf)
 	g_autoptr(GArray) fdes = NULL;
 	struct go_function function;
 	size_t next = 0, steps = 0;
+	GElf_Ehdr header;
 
-	if (gelf_getclass(elf) != ELFCLASS64)
+	/* Only x86-64 is unwound by rules; arm64 has frame records. */
+	if (gelf_getclass(elf) != ELFCLASS64 || !gelf_getehdr(elf, &header) ||
+	    header.e_machine != EM_X86_64)
 		return false;
 	fdes = list_fdes(elf);
 	for (uint64_t i = 0; i < table.nr_functions; i++) {

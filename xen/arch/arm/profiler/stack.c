@@ -135,6 +135,16 @@ static bool find_entry_context(struct guest_walk *walk, uint64_t record,
            read_word(walk, saved + SAVED_FP * 8, &context->fp);
 }
 
+/*
+ * Just after an entry from user space, and just before the return, x29 is not
+ * the kernel's.  The user's pc is then still in ELR_EL1.
+ */
+static bool is_in_entry_code(const struct cpu_user_regs *guest)
+{
+    return (guest->pc & KERNEL_HALF) && !(guest->fp & KERNEL_HALF) &&
+           psr_mode(guest->spsr_el1, PSR_MODE_EL0t);
+}
+
 void prof_stack_capture(struct prof_parts *parts,
                         const struct cpu_user_regs *regs, bool in_guest,
                         bool with_user)
@@ -165,10 +175,17 @@ void prof_stack_capture(struct prof_parts *parts,
             .record.type = XENOPROF2_PART_RECORDS,
             .pc = context.pc,
         };
+        if ( !i && is_in_entry_code(guest) )
+        {
+            part->record.size = sizeof(*part);
+            parts->next += sizeof(*part);
+            context = (struct context){ .pc = guest->elr_el1, .fp = guest->fp };
+            continue;
+        }
         if ( !is_user || (with_user && prof_stack_limits.user_bytes) )
         {
             part->lr = context.lr;
-            has_ended = follow_records(&walk, &context.fp);
+            has_ended = context.fp && follow_records(&walk, &context.fp);
         }
         part->record.size = (unsigned char *)walk.next - parts->next;
         parts->next = (unsigned char *)walk.next;
