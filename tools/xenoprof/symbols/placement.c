@@ -196,7 +196,7 @@ uint64_t image_bias(const struct image *image, const struct symbol_file *file,
 		    const struct kernel_facts *facts)
 {
 	if (image->kind == IMAGE_PROGRAM)
-		return 0;
+		return image->slide;
 	if (image->kind == IMAGE_MODULE)
 		return image->start;
 	return file->list->symbols->len ? measure_slide(file, facts).bytes : image->slide;
