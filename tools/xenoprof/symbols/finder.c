@@ -14,7 +14,7 @@
 
 struct finder {
 	char **search_path;
-	bool may_download;
+	bool may_download, uses_perf_cache;
 	file_supplier *supplier;
 	void *supplier_context;
 
@@ -75,6 +75,11 @@ void finder_set_supplier(struct finder *finder, file_supplier *supplier, void *c
 {
 	finder->supplier = supplier;
 	finder->supplier_context = context;
+}
+
+void finder_use_perf_cache(struct finder *finder)
+{
+	finder->uses_perf_cache = true;
 }
 
 /* Takes @file, which may be NULL.  @key is for by_path, or NULL. */
@@ -235,7 +240,8 @@ static const struct symbol_file *try_beneath(struct finder *finder, const char *
 
 	if (!g_hash_table_lookup_extended(finder->by_path, key, NULL, (void **)&file))
 		file = keep(finder, key, symbol_file_beneath(wanted->sysroot, path, true));
-	if (!file || !file_meets_need(file, need) || g_strcmp0(file->build_id, wanted->build_id))
+	if (!file || !file_meets_need(file, need) ||
+	    (!wanted->trusts_sysroot && g_strcmp0(file->build_id, wanted->build_id)))
 		return NULL;
 	file->program = file->program ?: g_strdup(wanted->path);
 	return file;
@@ -289,6 +295,30 @@ static const struct symbol_file *try_system(struct finder *finder, const struct 
 			file = try_directory(finder, directory, wanted);
 	}
 	return file ?: try_directory(finder, "/boot", wanted);
+}
+
+char *perf_cache_path(const char *build_id, const char *name)
+{
+	const char *chosen = g_getenv("PERF_BUILDID_DIR");
+
+	if (!is_safe_build_id(build_id))
+		return NULL;
+	return g_strdup_printf("%s%s/.build-id/%.2s/%s/%s", chosen ?: g_get_home_dir(),
+			       chosen ? "" : "/.debug", build_id, build_id + 2, name);
+}
+
+static const struct symbol_file *try_perf_cache(struct finder *finder,
+						const struct wanted_file *wanted)
+{
+	static const char *const names[] = { "elf", "debug", "vdso" };
+	const struct symbol_file *file = NULL;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names) && !file; i++) {
+		g_autofree char *path = perf_cache_path(wanted->build_id, names[i]);
+
+		file = try_path(finder, path, wanted);
+	}
+	return file;
 }
 
 static const struct symbol_file *try_debuginfod(struct finder *finder,
@@ -371,6 +401,10 @@ const struct symbol_file *finder_find(struct finder *finder, const struct wanted
 	if (!file && has_id) {
 		file = try_system(finder, wanted);
 		found_by = "its build-id";
+	}
+	if (!file && has_id && finder->uses_perf_cache) {
+		file = try_perf_cache(finder, wanted);
+		found_by = FOUND_IN_PERF_CACHE;
 	}
 	if (!file) {
 		file = try_link_of_known_file(finder, wanted);

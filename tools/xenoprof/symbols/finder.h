@@ -17,6 +17,7 @@ struct wanted_file {
 	const char *module;
 	const char *last_seen_at;
 	const char *path, *sysroot; /* Of a program. */
+	bool trusts_sysroot; /* The build-id is unknown, so any file at that path will do. */
 };
 
 /* A source of files, such as an archive.  It returns a new file, or NULL. */
@@ -35,6 +36,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finder, finder_destroy)
 struct symbol_file *finder_open(struct finder *finder, const char *path, GError **error);
 void finder_set_supplier(struct finder *finder, file_supplier *supplier, void *context);
 
+/* Also looks among the copies that "perf record" keeps. */
+void finder_use_perf_cache(struct finder *finder);
+
 /* @found_by_ret may be NULL. */
 const struct symbol_file *finder_find(struct finder *finder, const struct wanted_file *wanted,
 				      const char **found_by_ret);
@@ -47,6 +51,11 @@ void finder_warn(struct finder *finder, const char *format, ...) G_GNUC_PRINTF(2
 
 /* Appends copies of the warnings that @warnings does not have yet. */
 void add_finder_warnings(GPtrArray *warnings, const struct finder *finder);
+
+#define FOUND_IN_PERF_CACHE "perf's build-id cache"
+
+/* Where "perf record" keeps a build's file called @name.  NULL for an invalid @build_id. */
+char *perf_cache_path(const char *build_id, const char *name);
 
 /* The places that it looks in, for a message. */
 char *finder_describe(const struct finder *finder);
