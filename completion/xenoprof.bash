@@ -21,7 +21,7 @@ _xenoprof_values() {
 	status/--format | top/--format) printf '%s\n' text json ;;
 	*/--format) printf '%s\n' text json csv ;;
 	*/--source) printf '%s\n' auto counters nmi-timer timer classic poll ;;
-	*/--mode) printf '%s\n' xen kernel user idle ;;
+	*/--mode) printf '%s\n' xen kvm kernel user idle ;;
 	diff/--by) printf '%s\n' domain serves service vcpu cpu mode container process pid thread address_space image symbol address line inlined ;;
 	*/--by) printf '%s\n' time domain serves service vcpu cpu event mode container process pid thread address_space image symbol address line inlined ;;
 	exits/--sort) printf '%s\n' count time mean ;;

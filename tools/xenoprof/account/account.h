@@ -180,6 +180,14 @@ double hidden_cpus(const struct account *account);
 /* Why some of the host's time is neither a domain's nor idle, as the end of a sentence. */
 const char *explain_unaccounted(const struct account *account);
 
+/* False for a recording of plain Linux. */
+static inline bool has_hypervisor(const struct account *account)
+{
+	const struct session_info *info = &account->session->info;
+
+	return !is_from_perf(info) || info->device || account->total.modes[MODE_XEN];
+}
+
 /* Whether there is more to tell of events than one column of percentages. */
 static inline bool shows_events(const struct account *account)
 {

@@ -68,7 +68,8 @@ bool filter_passes(const struct filter *filter, struct names *names, const struc
 	if (!passes_origin(filter, origin) ||
 	    (filter->predicate &&
 	     !filter->predicate(filter->predicate_context, names, origin, location)) ||
-	    (filter->images && !matches_any(filter->images, image_name(location, origin->mode))))
+	    (filter->images &&
+	     !matches_any(filter->images, image_name(names, location, origin->mode))))
 		return false;
 	if (!filter->symbols && !filter->excluded_symbols)
 		return true;

@@ -34,9 +34,9 @@ struct candidate {
 	bool is_best_of_kind;
 };
 
-static const char *display_name(const struct domain *domain)
+static const char *display_name(const struct account *account, const struct domain *domain)
 {
-	return domain->domid ? domain->name : "dom0";
+	return domain->domid || is_from_perf(&account->session->info) ? domain->name : "dom0";
 }
 
 static bool is_notable_time(const struct account *account, double ns)
@@ -143,13 +143,14 @@ static void append_cap(GString *text, const struct account *account, const struc
 		g_string_append_printf(text, " of %" PRIu32 "%%", range.end[-1].cap);
 }
 
-static void append_holder(GString *text, const struct wait *wait)
+static void append_holder(GString *text, const struct account *account, const struct wait *wait)
 {
 	if (wait->holder == wait->domain)
 		g_string_append(text, "its own other vCPUs");
 	else
-		g_string_append(text, wait->cause == BEHIND_XEN ? "Xen itself" :
-								  display_name(wait->holder));
+		g_string_append(text, wait->cause == BEHIND_XEN ?
+					      "Xen itself" :
+					      display_name(account, wait->holder));
 }
 
 static bool is_pinned_alike(const struct account *account, const struct wait *wait)
@@ -167,9 +168,9 @@ static void append_holders(GString *text, const struct account *account, const s
 	const char *cpus = last_scheduling(account, first->domain).affinity;
 
 	g_string_append(text, "behind ");
-	append_holder(text, first);
+	append_holder(text, account, first);
 	if (second)
-		append_holder(g_string_append(text, " and "), second);
+		append_holder(g_string_append(text, " and "), account, second);
 	if (is_pinned_alike(account, first) && (!second || is_pinned_alike(account, second)))
 		g_string_append_printf(text, ", which %s pinned to the same CPU%s",
 				       second ? "are" : "is", strpbrk(cpus, " ,-") ? "s" : "");
@@ -201,12 +202,12 @@ static char *describe(const struct account *account, const struct candidate *can
 	static const char *const services[NR_SERVICES] = { "work", "network traffic", "disk I/O",
 							   "the device model" };
 	const struct finding *finding = &candidate->finding;
-	GString *text = g_string_new(display_name(finding->domain));
+	GString *text = g_string_new(display_name(account, finding->domain));
 
 	if (finding->kind == FINDING_BACK_END) {
 		g_string_printf(text, "%.0f%% of %s's time was %s for %s", finding->percent,
-				display_name(finding->other), services[candidate->service],
-				display_name(finding->domain));
+				display_name(account, finding->other), services[candidate->service],
+				display_name(account, finding->domain));
 	} else if (finding->kind == FINDING_DISK || finding->kind == FINDING_DEVICE_MODEL) {
 		g_string_append_printf(text, " was blocked on its %s %.0f%% of the time",
 				       finding->kind == FINDING_DISK ? "disk" : "device model",

@@ -79,7 +79,7 @@ const struct function *function_of(struct function_table *table, struct location
 			.mode = mode,
 			.location = location,
 			.name = frame_name(table->names, location, mode),
-			.image = image_name(location, mode),
+			.image = image_name(table->names, location, mode),
 		};
 	return function;
 }

@@ -3,6 +3,7 @@
 
 #include "symbols/demangle.h"
 #include "symbols/lines.h"
+#include "symbols/perf_code.h"
 
 #define MAX_LISTED 200
 
@@ -13,6 +14,7 @@ struct image_lines {
 
 struct names {
 	const struct symbol_choices *choices;
+	const struct hypervisor_names *hypervisor;
 	GStringChunk *strings;
 	GHashTable *functions; /* By mangled name. */
 	GHashTable *tables; /* By file. */
@@ -25,11 +27,12 @@ static void close_table(void *table)
 	line_table_close(table);
 }
 
-struct names *names_create(const struct symbol_choices *choices)
+struct names *names_create(const struct session_info *info, const struct symbol_choices *choices)
 {
 	struct names *names = g_new0(struct names, 1);
 
 	names->choices = choices;
+	names->hypervisor = hypervisor_names(info);
 	names->strings = g_string_chunk_new(1 << 16);
 	names->functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	names->tables = g_hash_table_new_full(NULL, NULL, NULL, close_table);
@@ -62,18 +65,25 @@ const char *function_name(struct names *names, struct location location)
 	return readable ?: name;
 }
 
-const char *image_name(struct location location, enum mode mode)
+const char *bracketed_mode(enum mode mode)
 {
 	static const char *const no_image[NR_MODES_AND_MARKS] = { "[xen]",	 "[kernel]",
 								  "[user]",	 "[idle]",
 								  "[cut short]", "[unseen]" };
 
-	return location.image ? location.image->name : no_image[mode];
+	return no_image[mode];
+}
+
+const char *image_name(const struct names *names, struct location location, enum mode mode)
+{
+	if (location.image)
+		return location.image->name;
+	return mode == MODE_XEN ? names->hypervisor->image : bracketed_mode(mode);
 }
 
 const char *frame_name(struct names *names, struct location location, enum mode mode)
 {
-	const char *image = image_name(location, mode);
+	const char *image = image_name(names, location, mode);
 	g_autofree char *bracketed = NULL;
 
 	if (location.symbol)
@@ -88,7 +98,8 @@ static struct image_lines *open_lines(struct names *names, const struct kernel_f
 				      const struct image *image)
 {
 	const struct wanted_file wanted = image_file(image, facts, NEED_DWARF);
-	const struct symbol_file *file = finder_find(names->choices->finder, &wanted, NULL);
+	const struct symbol_file *file =
+		is_unplaced(image) ? NULL : finder_find(names->choices->finder, &wanted, NULL);
 	struct image_lines *lines = g_new0(struct image_lines, 1);
 
 	if (file) {

@@ -17,14 +17,23 @@ static inline const char *mode_name(enum mode mode)
 	return mode < NR_MODES ? mode_names[mode] : NULL;
 }
 
+/* For people to read.  Programs get mode_name(), which is the same for any hypervisor. */
+static inline const char *mode_title(const struct session_info *info, enum mode mode)
+{
+	return mode == MODE_XEN ? hypervisor_names(info)->mode : mode_name(mode);
+}
+
 /* The strings that the functions below return are valid until names_destroy(). */
-struct names *names_create(const struct symbol_choices *choices);
+struct names *names_create(const struct session_info *info, const struct symbol_choices *choices);
 void names_destroy(struct names *names);
 
 const char *function_name(struct names *names, struct location location);
 
+/* For any mode or mark but MODE_XEN, whose name depends on the session. */
+const char *bracketed_mode(enum mode mode);
+
 /* The image's name, or else the mode in brackets. */
-const char *image_name(struct location location, enum mode mode);
+const char *image_name(const struct names *names, struct location location, enum mode mode);
 
 /* The function, or else its image in brackets. */
 const char *frame_name(struct names *names, struct location location, enum mode mode);

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "account/overrides.h"
 
+#include "account/slide_search.h"
+#include "symbols/perf_code.h"
+
 static bool has_modules(const struct domain *domain)
 {
 	for (size_t i = 0; i < domain->images->len; i++)
@@ -19,13 +22,25 @@ static void replace_image(struct domain *domain, const struct image *old, struct
 	g_ptr_array_add(domain->images, new);
 }
 
-static bool use_kernel_file(struct domain *domain, const struct symbol_file *file,
-			    struct placement how, GError **error)
+/* perf knows where a guest's kernel lay only if it could read that guest's kallsyms. */
+static bool can_be_placed(struct session *session, struct domain *domain,
+			  const struct symbol_file *file)
+{
+	return !is_from_perf(&session->info) || domain->facts.text_start ||
+	       search_for_slide(session, domain, file);
+}
+
+static bool use_kernel_file(struct session *session, struct domain *domain,
+			    const struct symbol_file *file, struct placement how, GError **error)
 {
 	const struct image *last = main_image(domain->images);
-	struct image *image = place_file(file, &domain->facts, how, error);
+	struct image *image;
 
-	if (!image)
+	if (!how.force && !can_be_placed(session, domain, file))
+		return true;
+	if (!anchor_at_stext(&domain->facts, file, how.force ? NULL : error) && !how.force)
+		return false;
+	if (!(image = place_file(file, &domain->facts, how, error)))
 		return false;
 
 	/* A window has the same kernel again after each gap in its symbols. */
@@ -42,6 +57,8 @@ static bool use_kernel_file(struct domain *domain, const struct symbol_file *fil
 	/* Modules that were seen during the recording are better than a file's. */
 	if (!has_modules(domain) && is_of_this_boot(file, &domain->facts))
 		g_ptr_array_extend_and_steal(domain->images, listed_modules(file, how));
+	else if (is_from_perf(&session->info))
+		name_bare_modules(domain->images, file, &domain->facts, how);
 	return true;
 }
 
@@ -89,7 +106,7 @@ static bool use_choice(struct session *session, const struct file_choice *choice
 
 		if (!(choice->file->kind == FILE_MODULE ?
 			      use_module_file(domain, choice, how, error) :
-			      use_kernel_file(domain, choice->file, how, error))) {
+			      use_kernel_file(session, domain, choice->file, how, error))) {
 			g_prefix_error(error, "%s: ", domain->name);
 			return false;
 		}
@@ -97,9 +114,25 @@ static bool use_choice(struct session *session, const struct file_choice *choice
 	return domains;
 }
 
-static void find_kernel(struct domain *domain, struct finder *finder)
+/* perf's facts are complete only once the file is known. */
+static bool prepare_found_kernel(struct session *session, struct domain *domain,
+				 struct finder *finder)
 {
-	struct image *image = find_and_place(finder, &domain->facts);
+	const struct wanted_file wanted = { .build_id = domain->facts.build_id,
+					    .release = domain->facts.release };
+	const struct symbol_file *file = is_from_perf(&session->info) && wanted.build_id ?
+						 finder_find(finder, &wanted, NULL) :
+						 NULL;
+
+	return !file || (can_be_placed(session, domain, file) &&
+			 anchor_at_stext(&domain->facts, file, NULL));
+}
+
+static void find_kernel(struct session *session, struct domain *domain, struct finder *finder)
+{
+	struct image *image = prepare_found_kernel(session, domain, finder) ?
+				      find_and_place(finder, &domain->facts) :
+				      NULL;
 	g_autofree char *places = NULL, *reason = NULL;
 
 	if (image) {
@@ -113,10 +146,11 @@ static void find_kernel(struct domain *domain, struct finder *finder)
 	}
 }
 
-static void find_what_is_missing(struct domain *domain, struct finder *finder)
+static void find_what_is_missing(struct session *session, struct domain *domain,
+				 struct finder *finder)
 {
 	if (!main_image(domain->images))
-		find_kernel(domain, finder);
+		find_kernel(session, domain, finder);
 
 	for (size_t i = domain->images->len; i--;) {
 		const struct image *old = domain->images->pdata[i];
@@ -140,26 +174,37 @@ static void add_program_symbols(const struct session *session, struct image *pro
 	const struct wanted_file wanted = image_file(program, &(struct kernel_facts){}, need);
 	const char *found_by;
 	const struct symbol_file *file = finder_find(session->finder, &wanted, &found_by);
-	g_autoptr(Symtab) both = NULL;
-	struct symtab *table;
-	uint64_t base;
 
-	if (!file)
+	if (file)
+		add_symbols_of_file(program, file, found_by);
+}
+
+/* A debug file will not do, since its offsets are not the program's. */
+static void place_program(const struct session *session, struct image *program)
+{
+	struct wanted_file wanted = image_file(program, &(struct kernel_facts){}, NEED_CODE);
+	const struct symbol_file *file;
+	const char *found_by;
+
+	wanted.trusts_sysroot = !program->build_id;
+	wanted.last_seen_at = *program->path == '/' ? program->path : NULL;
+	if ((!program->build_id && !program->sysroot) ||
+	    !(file = finder_find(session->finder, &wanted, &found_by)) ||
+	    (!program->build_id && !file->sysroot) || !place_by_offset(program, file))
 		return;
-
-	/* A debug file has no PLT stubs. */
-	table = symbol_file_table(file, &base);
-	both = symtab_overlay(table, base, program->table, program->base, &base);
-	program_set_symbols(program, both, base, !file->is_stripped);
-	g_free(program->file);
-	g_free(program->found_by);
-	program->file = g_strdup(file->path);
-	program->found_by = g_strdup(found_by);
-	program->verified = program->build_id;
+	add_symbols_of_file(program, file, found_by);
+	if (!program->build_id)
+		finder_warn(
+			session->finder,
+			"perf recorded no build-ids for some programs, so the files in --sysroot are taken on trust; record with --buildid-mmap");
 }
 
 static void find_program_symbols(const struct session *session, struct image *program)
 {
+	if (is_unplaced(program))
+		place_program(session, program);
+	if (is_unplaced(program))
+		return;
 	if (!program->has_all_symbols && (program->sysroot || !program->table->count))
 		add_program_symbols(session, program, NEED_CODE);
 	if (!program->has_all_symbols)
@@ -199,7 +244,12 @@ bool apply_symbol_choices(struct session *session, const struct symbol_choices *
 
 	if (!choices->force && !check_chosen_machines(choices, session->info.arch, error))
 		return false;
-	if (choices->xen && !use_kernel_file(session->xen, choices->xen, how, error)) {
+	if (choices->xen && is_from_perf(&session->info))
+		return fail(
+			error,
+			"this session is of Linux, whose kernel is its hypervisor; give --vmlinux %s=FILE in the place of --xen",
+			session_hypervisor(session)->name);
+	if (choices->xen && !use_kernel_file(session, session->xen, choices->xen, how, error)) {
 		g_prefix_error(error, "Xen: ");
 		return false;
 	}
@@ -208,9 +258,11 @@ bool apply_symbol_choices(struct session *session, const struct symbol_choices *
 				choices->force, error))
 			return false;
 
-	find_what_is_missing(session->xen, choices->finder);
+	if (is_from_perf(&session->info))
+		finder_use_perf_cache(choices->finder);
+	find_what_is_missing(session, session->xen, choices->finder);
 	for (size_t i = 0; i < session->domains->len; i++)
-		find_what_is_missing(session->domains->pdata[i], choices->finder);
+		find_what_is_missing(session, session->domains->pdata[i], choices->finder);
 	session->finder = choices->finder;
 	session->on_first_hit = find_program_symbols;
 	return use_sysroots(session, choices->sysroots, error);

@@ -40,7 +40,7 @@ void row_set_init(struct row_set *set, const struct session *session, const stru
 		.session = session,
 		.by = by,
 		.columns = columns,
-		.names = names_create(choices),
+		.names = names_create(&session->info, choices),
 		.index = g_hash_table_new(hash_row, rows_equal),
 		.by_function = dictionary_create(sizeof(struct row *)),
 		.rows = g_ptr_array_new(),
@@ -109,11 +109,13 @@ static struct cell make_cell(const struct row_set *set, enum key key, const stru
 	case KEY_IMAGE:
 		if (set->hides_versions && location.image && location.image->kind == IMAGE_MAIN)
 			location.image = NULL;
-		return text_cell(image_name(location, from->mode));
+		return text_cell(image_name(set->names, location, from->mode));
 	case KEY_SYMBOL:
 		if (location.symbol)
 			return text_cell(function_name(set->names, location));
-		return text_cell(from->mode >= MODE_IDLE ? image_name(location, from->mode) : NULL);
+		return text_cell(from->mode >= MODE_IDLE ?
+					 image_name(set->names, location, from->mode) :
+					 NULL);
 	case KEY_ADDRESS:
 		return (struct cell){ .is_known = from->mode < NR_MODES,
 				      .number = address + from->bias };
@@ -125,8 +127,9 @@ static struct cell make_cell(const struct row_set *set, enum key key, const stru
 static void set_line(const struct row_set *set, struct row *row, const struct origin *from,
 		     struct location location)
 {
-	const struct domain *owner =
-		session_domain(set->session, from->mode == MODE_XEN ? XEN_KEY : from->domain);
+	const struct domain *owner = from->mode == MODE_XEN ?
+					     session_hypervisor(set->session) :
+					     session_domain(set->session, from->domain);
 	struct line_text line =
 		source_line_of(set->names, &owner->facts, location.image, location.address);
 
@@ -172,6 +175,7 @@ struct row *row_set_find(struct row_set *set, const struct origin *origin, uint6
 					  sizeof(*row) +
 						  set->columns->count * sizeof(struct amount));
 		*row = wanted;
+		row->mode_title = mode_title(&set->session->info, origin->mode);
 		if (row->cells[KEY_TIME].is_known) {
 			row->seconds =
 				ledger_stretch(set->ledger, origin->interval)->covered_ns / 1e9;

@@ -22,6 +22,7 @@ struct row {
 	struct cell cells[NR_KEYS]; /* Unknown for the keys that were not asked for. */
 	uint64_t offset; /* Of the address in the symbol, if the row has both. */
 	uint64_t samples, irqs_off;
+	const char *mode_title; /* What a table shows for the cell of KEY_MODE. */
 
 	/* These are set only in rows by time. */
 	double seconds; /* How much of the row's interval was recorded. */

@@ -156,7 +156,8 @@ static void find_leaves(struct stack_table *table)
 		if (!leaf->function) {
 			leaf->origin = new->origin;
 			leaf->function = function_of(&table->functions, new->at, new->origin->mode);
-			leaf->image = image_name(new->at, new->origin->mode);
+			leaf->image =
+				image_name(table->functions.names, new->at, new->origin->mode);
 			leaf->bucket = table->leaf_of_bucket->len;
 			leaf->function_id = leaf->function->id;
 		}

@@ -95,7 +95,7 @@ void waits_add_work(struct waits *waits, struct names *names, const struct bucke
 	const struct origin *origin = bucket->origin;
 	struct wait *wait = find_wait(waits, origin->waiter, origin->domain);
 	const struct wait_work found = { origin->process,
-					 image_name(location, origin->mode),
+					 image_name(names, location, origin->mode),
 					 location.symbol ? function_name(names, location) : NULL,
 					 origin->mode,
 					 {} };

@@ -73,8 +73,9 @@ static void check_sampling(struct account *account)
 	if (total->lost)
 		warn(account,
 		     "%" PRIu64
-		     " samples (%.1f%%) were lost, as the recorder or its reader was kept from running; lower -F, or raise --buffer-size",
-		     total->lost, percent(total->lost, total->taken));
+		     " samples (%.1f%%) were lost, as the recorder or its reader was kept from running; lower -F, or raise %s",
+		     total->lost, percent(total->lost, total->taken),
+		     is_from_perf(&session->info) ? "perf's --mmap-pages" : "--buffer-size");
 	if (falls_short_of_rate(ledger) && !total->throttled)
 		warn(account,
 		     "the source delivered only %.0f%% of the samples that were asked for; lower -F",
@@ -156,6 +157,7 @@ static void warn_of_names(struct account *account, struct name_list *list, const
 static void check_symbols(struct account *account)
 {
 	struct name_list without = {}, mismatched = {}, unplaced = {}, forced = {}, stripped = {};
+	const struct domain *hypervisor = session_hypervisor(account->session);
 	struct name_list bare = {};
 
 	for (size_t i = 0; i < account->entries->len; i++) {
@@ -212,12 +214,18 @@ static void check_symbols(struct account *account)
 	if (keys_contain(&account->options->by, KEY_ADDRESS_SPACE) &&
 	    !has_any_cell(account, KEY_ADDRESS_SPACE))
 		warn(account, "these samples have no address space; record with another source");
-	if (account->total.modes[MODE_XEN] && !main_image(account->session->xen->images))
-		warn(account, "no symbols for Xen; give --xen FILE");
+	if (account->total.modes[MODE_XEN] && !main_image(hypervisor->images)) {
+		if (hypervisor->key == XEN_KEY)
+			warn(account, "no symbols for Xen; give --xen FILE");
+		else
+			warn(account,
+			     "no symbols for the hypervisor, which is the host's kernel; give --vmlinux %s=FILE",
+			     hypervisor->name);
+	}
 	if (images_without_lines(account->set.names))
-		warn(account,
-		     "no source lines for %s; name files with DWARF, with --symbol-path, --vmlinux or --xen",
-		     images_without_lines(account->set.names));
+		warn(account, "no source lines for %s; name files with DWARF, with --symbol-path%s",
+		     images_without_lines(account->set.names),
+		     hypervisor->key == XEN_KEY ? ", --vmlinux or --xen" : " or --vmlinux");
 	add_finder_warnings(account->warnings, account->options->symbols->finder);
 }
 
@@ -236,6 +244,12 @@ static void check_causes(struct account *account)
 	const struct account_options *options = account->options;
 	double known_ns = account->vcpus->known_ns, covered_ns = account->ledger->whole.covered_ns;
 
+	if (is_from_perf(&account->session->info)) {
+		if (options->with_waits || options->filter->waiters)
+			warn(account,
+			     "a perf.data does not tell how long vCPUs waited; see \"perf sched\"");
+		return;
+	}
 	if (!known_ns && (options->with_waits || options->filter->waiters))
 		warn(account, "the session does not tell how long vCPUs waited; record it again");
 	else if (known_ns && known_ns < MIN_KNOWN_SHARE * covered_ns)

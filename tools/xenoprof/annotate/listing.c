@@ -242,7 +242,8 @@ static void count_lines(const struct listing *listing)
 
 void list_function(struct annotation *annotation, struct annotated *function)
 {
-	const struct domain *owner = function->domain ?: annotation->account->session->xen;
+	const struct domain *owner =
+		function->domain ?: session_hypervisor(annotation->account->session);
 	struct listing listing = { .annotation = annotation,
 				   .function = function,
 				   .facts = &owner->facts };

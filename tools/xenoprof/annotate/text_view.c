@@ -65,7 +65,8 @@ static void write_title(const struct page *page)
 	fputs(page->style.colour ? "\n\033[" STYLE_BOLD "m" : "\n", page->out);
 	print_prose(page->out, "%s in %s (%s%s%s): %" PRIu64 " samples, %.2f%% of all", name,
 		    function->image->name, function->domain ? function->domain->name : "",
-		    function->domain ? ", " : "", mode_names[function->mode],
+		    function->domain ? ", " : "",
+		    mode_title(&page->annotation->account->session->info, function->mode),
 		    function->amounts[0].samples,
 		    column_percent(&page->annotation->account->columns, function->amounts, 0));
 	fputs(page->style.colour ? "\033[0m" : "", page->out);

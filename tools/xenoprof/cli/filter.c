@@ -15,7 +15,8 @@ struct poptOption filter_options[] = {
 	  "DOMAIN,..." },
 	{ "waiter", 0, POPT_ARG_ARGV, &waiter_lists, 0,
 	  "only what ran on a CPU that one of these domains waited for", "DOMAIN,..." },
-	{ "mode", 0, POPT_ARG_ARGV, &mode_lists, 0, "only xen, kernel, user or idle", "MODE,..." },
+	{ "mode", 0, POPT_ARG_ARGV, &mode_lists, 0, "only xen (or kvm), kernel, user or idle",
+	  "MODE,..." },
 	{ "process", 0, POPT_ARG_ARGV, &process_lists, 0,
 	  "only processes of these names; * and ? are wildcards", "NAME,..." },
 	{ "exclude-process", 0, POPT_ARG_ARGV, &excluded_process_lists, 0,
@@ -42,7 +43,8 @@ static bool read_modes(struct filter *filter, GError **error)
 	g_auto(GStrv) words = split_lists(mode_lists);
 
 	for (char **word = words; word && *word; word++) {
-		int mode = find_name(mode_names, NR_MODES, *word);
+		bool is_alias = !strcmp(*word, "kvm") || !strcmp(*word, "hypervisor");
+		int mode = is_alias ? MODE_XEN : find_name(mode_names, NR_MODES, *word);
 
 		if (mode < 0)
 			return fail_usage(error, "no mode \"%s\"; choose xen, kernel, user or idle",

@@ -140,6 +140,13 @@ void write_archive(struct builder *builder, struct session *session, struct find
 	    session->damaged_chunks)
 		put_warning(builder->stream, "the session was damaged before it was archived");
 
+	/* Placing a kernel that perf recorded adds to its facts. */
+	for (size_t i = 0; is_from_perf(&session->info) && i < session->domains->len; i++) {
+		const struct domain *domain = session->domains->pdata[i];
+
+		put_facts(builder->stream, domain->key, &domain->facts);
+	}
+
 	visit_images(&archive, find_binaries);
 	for (size_t i = 0; i < result->included->len; i++)
 		put_binary(builder, i + 1, result->included->pdata[i]);

@@ -174,6 +174,9 @@ static json_t *session_json(const struct account *account)
 
 	json_set(object, "host", page_text(info->host));
 	json_set(object, "source", page_text(info->source));
+	json_set(object, "isLinux", json_boolean(is_from_perf(info)));
+	json_set(object, "hypervisor",
+		 json_text(has_hypervisor(account) ? hypervisor_names(info)->title : NULL));
 	json_set(object, "event", page_text(session->events[account->columns.events[0]].name));
 	json_set(object, "rate", json_integer(info->rate));
 	json_set(object, "cpus", json_integer(info->cpus));

@@ -107,6 +107,7 @@ static json_t *rows_json(const struct diff *diff)
 
 static json_t *diff_json(const struct diff *diff)
 {
+	const struct session_info *info = &diff->sides[NEW].account->session->info;
 	json_t *object = json_object(), *keys = json_array(), *sides = json_array();
 
 	for (size_t k = 0; k < diff->options->by.count; k++)
@@ -116,6 +117,8 @@ static json_t *diff_json(const struct diff *diff)
 
 		json_array_append_new(sides, page_text(text));
 	}
+	json_set(object, "isLinux", json_boolean(is_from_perf(info)));
+	json_set(object, "hypervisor", json_string(hypervisor_names(info)->title));
 	json_set(object, "basis", json_string(basis_names[diff->basis]));
 	json_set(object, "explanation", json_string(explain_diff_figures(diff)));
 	json_set(object, "sides", sides);

@@ -85,7 +85,7 @@ static const char *image_of(const struct page_tree *tree, const struct function 
 	const struct image *image = function->location.image;
 
 	return tree->joins_sessions && image && image->kind == IMAGE_MAIN ?
-		       image_name((struct location){}, function->mode) :
+		       image_name(tree->account->set.names, (struct location){}, function->mode) :
 		       function->image;
 }
 

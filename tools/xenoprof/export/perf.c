@@ -251,7 +251,7 @@ static void write_losses(struct perf *perf)
 
 static struct image *create_mark(enum mode mode)
 {
-	const char *name = image_name((struct location){}, mode);
+	const char *name = bracketed_mode(mode);
 	g_autoptr(Symtab) table = symtab_create();
 
 	symtab_append(table, 0, 1, name);

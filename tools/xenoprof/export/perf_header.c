@@ -108,7 +108,7 @@ static void put_feature(GByteArray *to, const struct account *account, struct pe
 	else if (feature == FEATURE_NR_CPUS)
 		put_cpu_counts(to, account, cpus);
 	else if (feature == FEATURE_ARCH)
-		put_sized_string(to, "x86_64");
+		put_sized_string(to, account->session->info.arch ?: "unknown");
 	else
 		put_sized_string(to, account->session->info.host ?: "unknown");
 }

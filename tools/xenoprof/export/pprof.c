@@ -280,7 +280,7 @@ static void put_labels(struct pprof *p, const struct origin *origin, const struc
 						    session_domain(session, origin->domain)->name);
 	if (granularity != GROUP_BY_MODE_AND_EVENT)
 		return;
-	put_label(p, "mode", mode_name(origin->mode));
+	put_label(p, "mode", mode_title(&p->account->session->info, origin->mode));
 	if (shows_events(p->account))
 		put_label(p, "event", event_name(session, origin->event));
 	if (group)
@@ -434,8 +434,7 @@ void write_pprof(FILE *out, const struct account *account, bool for_scrapers)
 		.inner = inner,
 		.strings = strings,
 		.mappings = mappings,
-		.marks = { mark(nr_functions, MARK_CUT_SHORT,
-				image_name((struct location){}, MODE_CUT_SHORT)),
+		.marks = { mark(nr_functions, MARK_CUT_SHORT, bracketed_mode(MODE_CUT_SHORT)),
 			   mark(nr_functions, MARK_OTHER, OTHER_NAME) },
 		.ids = ids,
 	};

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "export/script_code.h"
 
+#include "symbols/perf_code.h"
+
 void number_programs(const struct session *session)
 {
 	uint32_t count = 0;
@@ -64,6 +66,9 @@ static void write_program(struct script *script, const struct domain *domain,
 	set_text(line, "found_by", program->found_by);
 	set_text(line, "build_id", program->build_id);
 	json_set(line, "verified", json_boolean(program->verified));
+	if (is_by_offset(program))
+		json_set(line, "by_offset", json_true());
+	set_address(line, "slide", program->slide);
 	json_set(line, "stripped", json_boolean(!program->has_all_symbols));
 	json_set(line, "symbols", hit_symbols(script, program));
 	write_line(script, line);

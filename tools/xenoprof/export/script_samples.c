@@ -44,7 +44,7 @@ struct sample_lines *sample_lines_create(struct script *script,
 	struct sample_lines *lines = g_new(struct sample_lines, 1);
 
 	lines->script = script;
-	lines->names = names_create(choices);
+	lines->names = names_create(&script->session->info, choices);
 	function_table_init(&lines->functions, script->session, lines->names);
 	lines->of_functions = g_ptr_array_new_with_free_func(g_free);
 	lines->of_domains = g_ptr_array_new_with_free_func(g_free);

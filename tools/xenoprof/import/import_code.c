@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/import_code.h"
 
+#include "symbols/perf_code.h"
 #include "util/text.h"
 
 struct held_event {
@@ -101,6 +102,9 @@ void import_program(struct imported_code *code, const struct domain *domain,
 	field_take_text(&program->found_by, line, "found_by");
 	field_take_text(&program->build_id, line, "build_id");
 	program->verified = field_flag(line, "verified");
+	program->slide = field_address(line, "slide");
+	if (field_flag(line, "by_offset"))
+		mark_as_by_offset(program);
 	program_set_symbols(program, table, 0, table->count && !field_flag(line, "stripped"));
 	put_image(code->stream, domain->key, program);
 	g_hash_table_insert(code->programs, program_key(domain, line), program);

@@ -71,7 +71,7 @@ bool op_runs_program(const char *process, const char *file)
 
 uint64_t op_file_address(const struct image *image, uint64_t address)
 {
-	if (!image || image->kind == IMAGE_PROGRAM)
+	if (!image)
 		return address;
 	return address - (image->kind == IMAGE_MODULE ? image->start : image->slide);
 }
@@ -81,6 +81,8 @@ static const char *host_image(const struct session *session, const struct domain
 {
 	if (image)
 		return image->name;
+	if (mode == MODE_XEN && is_from_perf(&session->info))
+		return hypervisor_names(&session->info)->mode;
 	if (mode == MODE_XEN)
 		return main_image(session->xen->images) ? "xen-unknown" : "no-xen";
 	if (mode == MODE_KERNEL)
@@ -98,6 +100,8 @@ static bool is_kernel_text(const struct domain *domain, struct location location
 static const char *guest_part(const struct session *session, const struct domain *domain,
 			      enum mode mode, struct location location)
 {
+	if (mode == MODE_XEN && is_from_perf(&session->info))
+		return hypervisor_names(&session->info)->mode;
 	if (mode == MODE_XEN)
 		return location.image || !main_image(session->xen->images) ? "xen" : "xen-unknown";
 	if (mode == MODE_KERNEL)

@@ -139,8 +139,9 @@ static struct op_column *find_column(struct pass *pass, const struct origin *ori
 static const char *find_line(struct pass *pass, const struct origin *origin, enum mode mode,
 			     const struct image *image, uint64_t address)
 {
-	const struct domain *owner =
-		session_domain(pass->account->session, mode == MODE_XEN ? XEN_KEY : origin->domain);
+	const struct domain *owner = mode == MODE_XEN ?
+					     session_hypervisor(pass->account->session) :
+					     session_domain(pass->account->session, origin->domain);
 	const char *place = NULL, *slash;
 
 	if (!pass->profile->options->with_lines)

@@ -67,7 +67,8 @@ static void add_entry(struct table *table, const struct account *account,
 	table_cell(table, "%" PRIu64, busy_samples(&entry->tally));
 
 	add_cpus_cell(table, account, entry->use.cpus);
-	for (enum mode mode = 0; mode < MODE_IDLE; mode++)
+	for (enum mode mode = has_hypervisor(account) ? MODE_XEN : MODE_KERNEL; mode < MODE_IDLE;
+	     mode++)
 		add_mode_cell(table, account, entry, mode);
 	if (with_unsampled)
 		add_cpus_cell(table, account, entry->use.unknown);
@@ -112,7 +113,8 @@ static void write_time(FILE *out, const struct account *account, bool colour)
 	table_column(table, "Type", ALIGN_LEFT);
 	table_column(table, "Samples", ALIGN_RIGHT);
 	table_column(table, ledger->knows_time ? "CPUs" : "Share", ALIGN_RIGHT);
-	table_column(table, "Xen", ALIGN_RIGHT);
+	if (has_hypervisor(account))
+		table_column(table, hypervisor_names(&account->session->info)->title, ALIGN_RIGHT);
 	table_column(table, "Kernel", ALIGN_RIGHT);
 	table_column(table, "User", ALIGN_RIGHT);
 	if (with_unsampled)

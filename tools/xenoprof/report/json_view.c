@@ -93,9 +93,8 @@ static json_t *event_list_json(const struct account *account)
 	return list;
 }
 
-static json_t *symbols_json(const struct domain *domain, const struct tally *tally)
+static json_t *symbols_json(const struct domain *domain, const struct tally *tally, enum mode mode)
 {
-	enum mode mode = domain->key == XEN_KEY ? MODE_XEN : MODE_KERNEL;
 	const struct image *image = main_image(domain->images) ?: &(const struct image){};
 	uint64_t samples = tally->modes[mode];
 	json_t *object = json_object();
@@ -142,7 +141,7 @@ static json_t *entry_json(const struct account *account, const struct domain_ent
 	set_tally(object, tally);
 	json_set(object, "stacks", stacks_json(account, tally));
 	set_events(object, account, entry->amounts);
-	json_set(object, "symbols", symbols_json(domain, tally));
+	json_set(object, "symbols", symbols_json(domain, tally, MODE_KERNEL));
 	return object;
 }
 
@@ -278,7 +277,8 @@ static json_t *header_json(const struct account *account)
 	json_set(object, "events", event_list_json(account));
 	json_set(object, "complete", json_boolean(session->is_complete));
 	json_set(object, "warnings", json_texts(account->warnings));
-	json_set(object, "xen_symbols", symbols_json(session->xen, &account->total));
+	json_set(object, "xen_symbols",
+		 symbols_json(session_hypervisor(session), &account->total, MODE_XEN));
 	return object;
 }
 

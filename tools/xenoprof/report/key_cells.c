@@ -47,6 +47,8 @@ void add_key_cell(struct table *table, const struct row *row, enum key key, cons
 		table_style(table, STYLE_DIM);
 	} else if (key == KEY_TIME) {
 		add_time_cell(table, row);
+	} else if (key == KEY_MODE && row->mode_title) {
+		table_cell(table, "%s%s", prefix, row->mode_title);
 	} else if (key == KEY_ADDRESS_SPACE) {
 		table_cell(table, "%s0x%" PRIx64, prefix, cell->number);
 	} else if (key == KEY_DOMAIN && cell->number == IDLE_DOMID && !row->is_idle &&

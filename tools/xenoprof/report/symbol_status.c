@@ -87,7 +87,8 @@ void write_symbol_status(FILE *out, const struct account *account, bool colour)
 	table_column(table, "Domain", ALIGN_LEFT);
 	table_column(table, "Symbols", ALIGN_LEFT);
 	table_overflow(table, OVERFLOW_WRAP);
-	add_domain(table, account->session->xen, &account->total);
+	if (!is_from_perf(&account->session->info))
+		add_domain(table, account->session->xen, &account->total);
 	for (size_t i = 0; i < account->entries->len; i++) {
 		const struct domain_entry *entry = account_entry(account, i);
 

@@ -88,10 +88,10 @@ static void write_header(FILE *out, const struct account *account)
 		    total->samples, all_unresolved(total), total->lost, total->filtered,
 		    total->taken);
 	if (account->has_stacks && unwound)
-		print_prose(out,
-			    "Stacks:   %.1f%% complete, %.1f%% complete through Xen and the kernel",
+		print_prose(out, "Stacks:   %.1f%% complete, %.1f%% complete through %sthe kernel",
 			    percent(unwound - total->cut_short, unwound),
-			    percent(unwound - total->cut_in_kernel, unwound));
+			    percent(unwound - total->cut_in_kernel, unwound),
+			    is_from_perf(info) ? "" : "Xen and ");
 	if (!isnan(profiler_cpus(account)))
 		print_prose(out, "Profiler: %.2f CPUs of dom0's%s", profiler_cpus(account),
 			    account->hides_own_rows ? "; its rows are under --process xenoprof" :
@@ -171,7 +171,7 @@ static void write_how_to_get_names(FILE *out, const struct account *account)
 	const struct domain *domain =
 		account->options->splits_unnamed ? find_unnamed_user_time(account) : NULL;
 
-	if (domain)
+	if (domain && !is_from_perf(&account->session->info))
 		print_prose(out, "To name the processes and programs in %s, record with --inspect.",
 			    domain->name);
 }

@@ -59,6 +59,17 @@ void session_info_describe_source(struct session_info *info)
 	info->arch = info->arch ?: g_strdup("x86_64");
 }
 
+const struct hypervisor_names *hypervisor_names(const struct session_info *info)
+{
+	static const struct hypervisor_names xen = { "Xen", "xen", "[xen]" },
+					     kvm = { "KVM", "kvm", "[kvm]" },
+					     other = { "Hypervisor", "hypervisor", "[hypervisor]" };
+
+	if (!is_from_perf(info))
+		return &xen;
+	return g_strcmp0(info->device, KVM_DEVICE) ? &other : &kvm;
+}
+
 void session_info_start(struct session_info *info, struct clocks clocks)
 {
 	struct utsname system;
@@ -162,6 +173,10 @@ char *describe_blind_spots(const struct session_info *info)
 {
 	uint64_t unseen = ~info->capabilities;
 	GString *text = NULL;
+
+	/* Whether perf saw halted CPUs depends on its event, and they are never told apart. */
+	if (is_from_perf(info))
+		return NULL;
 
 	/* These are parts of Xen, which is named already. */
 	if (!source_can(info, SEES_XEN))

@@ -67,6 +67,23 @@ static inline int64_t start_from_seconds(uint64_t seconds)
 	return seconds < MAX_MOMENT_NS / NS_PER_SECOND ? seconds * NS_PER_SECOND : 0;
 }
 
+/* The source of a session that was imported from a perf.data, and its device if it has guests. */
+#define PERF_SOURCE "linux-perf"
+#define KVM_DEVICE "KVM"
+
+/* Such a session is of Linux.  Its domain 0 is the host, whose kernel is also the hypervisor. */
+static inline bool is_from_perf(const struct session_info *info)
+{
+	return info->source && !strcmp(info->source, PERF_SOURCE);
+}
+
+/* What the views call the code of MODE_XEN: in a sentence, as a mode, and as an image. */
+struct hypervisor_names {
+	const char *title, *mode, *image;
+};
+
+const struct hypervisor_names *hypervisor_names(const struct session_info *info);
+
 static inline bool source_can(const struct session_info *info, enum capability capability)
 {
 	return info->capabilities >> capability & 1;

@@ -161,6 +161,9 @@ static inline int64_t part_clock(const struct part *part, uint64_t time_ns)
 	return MIN(part->info.started_ns + (int64_t)time_ns, MAX_MOMENT_NS);
 }
 
+/* The domain that has the hypervisor's main image and facts: Xen, or a Linux host. */
+struct domain *session_hypervisor(const struct session *session);
+
 /* Where a frame lies.  Xen's code is the same for all domains.  @process may be NULL. */
 struct location session_locate(const struct session *session, const struct domain *domain,
 			       const struct process *process, struct frame frame, uint64_t time_ns);

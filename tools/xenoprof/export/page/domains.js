@@ -78,7 +78,7 @@ class DomainList {
       if (!(layers[layer] > whole * 1e-6))
         continue;
       bar.appendChild(element("i", LAYERS[layer])).style.flexGrow = 100 * layers[layer] / whole;
-      shares.push(`${percent(layers[layer], whole, 0)} ${layer ? LAYERS[layer] : "Xen"}`);
+      shares.push(`${percent(layers[layer], whole, 0)} ${layer ? LAYERS[layer] : KIND_NAMES.xen}`);
     }
     bar.title = dotted(shares);
     return element("span", "", bar, element("small", "", bar.title));

@@ -40,6 +40,11 @@ function chooseFunction(top, id) {
 }
 
 function drawTitle() {
+  byId("kernel-key").textContent = KIND_NAMES.kernel;
+  byId("hypervisor-key").textContent = KIND_NAMES.xen;
+  if (!data.hypervisor)
+    byId("hypervisor-key").parentNode.remove();
+  byId("title").textContent = `${data.hypervisor ?? "Linux"} host profile`;
   if (data.host) {
     byId("title").textContent = data.host;
     document.title = `${data.host} \u00b7 xenoprof`;
@@ -70,7 +75,7 @@ function drawFacts() {
     ["Idle CPUs", cpus(isWhole || data.idle === null ? data.idle :
       average(range, data.coveredUs, step => data.idleSeries[step] / UNITS_PER_CPU))],
     ["Unaccounted CPUs", isWhole && data.unaccounted >= 0.005 && cpus(data.unaccounted)],
-    ["Work in Xen", data.busy && knowsAll && inXen],
+    [`Work in ${KIND_NAMES.xen}`, data.hypervisor && data.busy && knowsAll && inXen],
     ["Samples", grouped(isWhole ? data.samples : tree.samples[0])],
     ["Lost", isWhole && data.lost && grouped(data.lost)],
     ["Complete stacks", isWhole && data.completeStacks !== null && percent(data.completeStacks, 100, 1)],

@@ -5,7 +5,7 @@
 
 const LAYERS = ["xen", "kernel", "user", "unsampled"]; // In the order of the data.
 const KIND_NAMES = {
-  xen: "Xen", kernel: "Guest kernel", user: "User", unsampled: "No samples", idle: "Idle",
+  xen: "Hypervisor", kernel: "Kernel", user: "User", unsampled: "No samples", idle: "Idle",
   domain: "Domain", process: "Process", image: "Image", serves: "Back-end work for a guest",
   cut: "The callers are not known", root: "Everything shown",
 };

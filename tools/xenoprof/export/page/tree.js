@@ -3,6 +3,8 @@
 // plain loop visits parents first.  Self and total are weights, which all shares go by.  Samples
 // are only counted.
 
+Object.assign(KIND_NAMES, data.hypervisor && {xen: data.hypervisor}, !data.isLinux && {kernel: "Guest kernel"});
+
 const frames = data.frames.map(([name, kind, image], id) => ({
   id, name, kind, image, isFunction: kind === "idle" || LAYERS.includes(kind),
 }));
