@@ -107,7 +107,9 @@ each at its own rate.
 
 *script*, *import* _file_
 	Print a session as JSON Lines, or with *--since* and *--until* a window of
-	it; make a session from such lines.
+	it; make a session from such lines, or from a perf.data of *perf record* or
+	*perf kvm record*, in which the host and each KVM guest is a domain. The
+	_file_ - is standard input.
 
 *archive* *--output* _file_
 	Put a session and its binaries into one file.
