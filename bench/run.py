@@ -3,6 +3,7 @@
 import sys
 
 import costs
+import importing
 import recordings
 import scale
 import symbols
@@ -12,7 +13,7 @@ PARTS = {"symbols": symbols.main, "sampling": costs.sampling, "nmi-timer": costs
          "inspection": costs.inspection,
          "stopped": costs.stopped, "recordings": recordings.main, "collector": scale.collector,
          "flat": scale.flat, "callgraph": scale.callgraph, "exports": scale.exports,
-         "rotation": scale.rotation, "growth": scale.growth}
+         "rotation": scale.rotation, "growth": scale.growth, "import": importing.main}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """For each fuzz target, a function that yields sound inputs.  It gets a directory to work in."""
 import json
+import os
 import struct
 import subprocess
 
 import contention
 import dwarf
+import perf_data as perf
 import programs
 import stacks
 from fixtures import compile_c, make_elf, make_module, map_text
@@ -98,6 +100,33 @@ def inspection(directory):
     for name in ("job", "full"):
         for has_list, evicted in ((0, 0), (1, 0), (0, 0b1100)):
             yield struct.pack("<BQB", has_list, evicted, 6) + changes + (directory / name).read_bytes()
+
+
+def perf_data(directory):
+    text = 0xffffffff81000000
+    for order in "<>":
+        made = perf.kvm_host(text, order=order)
+        made.records = [record for i, record in enumerate(made.records) if i < 8 or i % 90 == 0]
+        made.fork(51, 50)
+        made.kernel(text, machine=100)
+        made.map(51, 0x400000, 0x1000, 0, "/usr/bin/absent")
+        made.map(100, 0x400000, 0x1000, 0, "//anon")
+        made.map(perf.HOST, text + (1 << 30), 0x1000, 0, "[kvm]", perf.KERNEL)
+        made.build_id("/usr/bin/absent", "11" * 20)
+        made.add(perf.LOST, 0, made.pack("QQ", 1, 5))
+        made.add(perf.KSYMBOL, 0, made.pack("QIHH", text - 64, 64, 1, 0) + perf.padded("bpf_prog"))
+        made.add(perf.CGROUP, 0, made.pack("Q", 9) + perf.padded("/machine-qemu-3-mail.scope"))
+        for pid, tid in ((51, 51), (100, 103)):
+            chain = (perf.IN_KERNEL, text, text + (1 << 30) + 9, perf.IN_USER, 0x400010, 0x400020)
+            made.samples(1, perf.KERNEL, text, pid, tid, chain, cgroup=9)
+        yield from (made.file(), made.pipe(), made.file(True))
+
+    for events in ("{cpu-clock,page-faults}:S", "page-faults,task-clock"):
+        run("perf", "record", "--no-bpf-event", "-B", "--synth=no", "-g", "-c", "300000", "-e", events, "-o",
+            directory / "real", "true")
+        # As if of another kernel, or each run would read this machine's kallsyms.
+        release = os.uname().release.encode()
+        yield (directory / "real").read_bytes().replace(release, b"0" * len(release))
 
 
 def trace(directory):
