@@ -7,12 +7,13 @@ import subprocess
 from measure import WORK, XENOPROF, in_turns, print_ratio
 
 ROUNDS = 3
+FORMS = {"": [], " with stacks": ["-g"], " with stacks, compressed": ["-g", "-z"]}
 LOAD = "timeout 8 sh -c 'while :; do head -c 2M /dev/urandom | gzip | sha256sum; done' >/dev/null; true"
 
 
 def main() -> None:
     data, sessions = WORK / "import.data", WORK / "imported"
-    for what, options in (("", []), (" with stacks", ["-g"]), (" with stacks, compressed", ["-g", "-z"])):
+    for what, options in FORMS.items():
         subprocess.run(["perf", "record", "-q", "-e", "cpu-clock", "-F", "20000", *options, "-o", str(data),
                         "sh", "-c", LOAD], check=True, env={"HOME": str(WORK), "PATH": "/usr/bin:/bin"})
         stats = subprocess.check_output(["perf", "report", "--stats", "-i", str(data)], text=True)

@@ -12,6 +12,7 @@ import pytest
 
 import flask_policies
 import from_a_clone
+import kvm_host
 import live_patches
 from support import TOP, Session, lab_build, run
 
@@ -72,6 +73,7 @@ PREPARED_HOSTS = {
     "debian": from_a_clone.prepare_host,
     "fresh-debian": from_a_clone.prepare_fresh_host,
     "flask": flask_policies.prepare_host,
+    "kvm": kvm_host.prepare_host,
     "programs": lambda _: ["--qemu-args", "-drive if=virtio,format=raw,snapshot=on,file=" +
                            str(lab_build("debian-programs") / "root.img")],
     "unpatchable": live_patches.prepare_unpatchable_host,
@@ -203,7 +205,7 @@ def boot(host, names):
         shutil.copy(run("go", "env", "GOTOOLDIR").stdout.strip() + "/pprof", work / "in")
     if "scraped" in names:
         copy_program(lab_build("prometheus") / "usr/bin/prometheus", work / "in/prometheus")
-    if {"linux_perf", "guest_perf"} & set(names):
+    if {"linux_perf", "guest_perf", "kvm"} & set(names):
         add_tool(work / "in/perf")
     if "sources" in names:
         add_tool(work / "in/flock")
