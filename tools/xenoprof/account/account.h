@@ -112,6 +112,9 @@ bool is_by_time(const struct account_options *options);
 /* The DETAIL_* bits that rows with these keys need. */
 unsigned int key_details(const struct key_list *by);
 
+/* Those that the keys, the filter and the views need together. */
+unsigned int needed_details(const struct account_options *options);
+
 /*
  * Reads the session again, and visits the samples that pass the filter.  If @ledger is given it is
  * filled, and the account must not be by time.

@@ -64,7 +64,7 @@ static bool read_format(enum export_format *format_ret, GError **error)
 	return true;
 }
 
-static unsigned int needed_details(enum export_format format)
+static unsigned int format_details(enum export_format format)
 {
 	if (format == EXPORT_PPROF)
 		return PPROF_DETAILS;
@@ -119,7 +119,7 @@ bool command_export(const char **argv, GError **error)
 	settings.with_stacks = format != EXPORT_PERF;
 	settings.merges_names = format == EXPORT_FOLDED;
 	settings.with_timeline = settings.with_waits = format == EXPORT_HTML;
-	settings.details = needed_details(format);
+	settings.details = format_details(format);
 	if (!(account = account_create(session, &settings, error)) ||
 	    !write_export(output, format, account, error))
 		return false;
