@@ -7,7 +7,7 @@ import subprocess
 from measure import WORK, XENOPROF, in_turns, print_ratio
 
 ROUNDS = 3
-FORMS = {"": [], " with stacks": ["-g"], " with stacks, compressed": ["-g", "-z"]}
+FORMS: dict[str, list[str]] = {"": [], " with stacks": ["-g"], " with stacks, compressed": ["-g", "-z"]}
 LOAD = "timeout 8 sh -c 'while :; do head -c 2M /dev/urandom | gzip | sha256sum; done' >/dev/null; true"
 
 

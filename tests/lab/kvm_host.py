@@ -37,4 +37,6 @@ def add_qemu(directory):
 def prepare_host(directory):
     add_modules(directory / "kvm/lib/modules")
     add_qemu(directory / "qemu")
-    return ["--xen", "none", "--cpu", "amd"]
+    # Only a kernel that unpacks itself moves itself.
+    vmlinuz = lab_build("kernel", "dom0") / "vmlinuz"
+    return ["--xen", "none", "--cpu", "amd", "--qemu-args", f"-kernel {vmlinuz}"]

@@ -54,6 +54,9 @@ def test_each_guest_gets_its_own_names_from_a_vmlinuz(evidence, tmp_path, name, 
     domains = session.domains(*options)
     assert set(domains) == {"host", *(name_of(evidence, kernel) for kernel in KERNELS)}
 
+    print({name: entry["cpus"] for name, entry in domains.items()})
+    assert (domains["web"]["cpus"] is not None) == (name == "plain"), "only a rate gives CPUs"
+
     for kernel in KERNELS:
         slide, theirs, symbols = guest_totals(evidence, evidence.directory / f"{name}.data", kernel)
         found = domains[name_of(evidence, kernel)]["symbols"]

@@ -41,7 +41,7 @@ for kernel in 6.1 6.12; do
 done
 sleep 2
 
-perf kvm --host --guest record -a -g -e cycles -c 4000000 -o plain.data -- sleep 6
+perf kvm --host --guest record -a -g -e cycles -F 499 -o plain.data -- sleep 6
 perf kvm --host --guest --guestmount /tmp/guests record -a -e cycles -c 4000000 -o mounted.data -- sleep 2
 kill "$(cat pid-6.1)" "$(cat pid-6.12)"
 cat /proc/kallsyms >kallsyms

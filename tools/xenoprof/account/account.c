@@ -61,7 +61,8 @@ static void tally_bucket(struct tally *tally, const struct bucket *bucket, struc
 	if (!location.symbol &&
 	    (origin->mode == MODE_XEN || origin->mode == MODE_KERNEL || origin->program))
 		tally->unresolved[origin->mode] += samples;
-	if (location.image && location.image->kind == IMAGE_MODULE && !location.image->table->count)
+	if (origin->mode == MODE_KERNEL && location.image && location.image->kind == IMAGE_MODULE &&
+	    !location.image->table->count)
 		tally->in_bare_modules += samples;
 }
 

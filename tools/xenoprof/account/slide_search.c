@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "account/slide_search.h"
 
+#include "arch/architecture.h"
 #include "symbols/segments.h"
 
-/* Where an x86-64 kernel can lie.  Its modules lie above. */
-#define WINDOW_START 0xffffffff80000000
-#define WINDOW_END 0xffffffffc0000000
-#define ALIGNMENT (2ULL << 20)
+/* Its modules lie outside its window. */
+#define X86_LINUX (x86_64_architecture.linux_image)
 
 #define MAX_ADDRESSES (1 << 16)
 #define MAX_DECODED 256
@@ -32,17 +31,12 @@ struct search {
 	Elf *elf; /* NULL without code, or a decoder. */
 };
 
-static bool is_in_window(uint64_t address)
-{
-	return address >= WINDOW_START && address < WINDOW_END;
-}
-
 static void note_sample(void *context, const struct domain *domain, const struct sample *sample)
 {
 	struct search *search = context;
 
 	if (domain == search->domain && sample->mode == MODE_KERNEL &&
-	    (!search->is_x86 || is_in_window(sample->ip)) &&
+	    (!search->is_x86 || is_in_window(X86_LINUX.window, sample->ip)) &&
 	    g_hash_table_size(search->addresses) < MAX_ADDRESSES)
 		g_hash_table_add(search->addresses, GSIZE_TO_POINTER(sample->ip));
 }
@@ -102,8 +96,9 @@ static enum verdict judge(const struct search *search, uint64_t *slide_ret)
 		return !count || count_in_code(search, addresses, 0) ? SLIDE_ASSUMED :
 								       SLIDE_UNKNOWN;
 
-	for (uint64_t start = WINDOW_START; start < WINDOW_END; start += ALIGNMENT) {
-		uint64_t slide = start - (search->text_start & -ALIGNMENT);
+	for (uint64_t start = X86_LINUX.window.start; start < X86_LINUX.window.end;
+	     start += X86_LINUX.alignment) {
+		uint64_t slide = start - (search->text_start & -X86_LINUX.alignment);
 		double share;
 
 		if (!is_in_code(search, GPOINTER_TO_SIZE(addresses->data) - slide) ||
@@ -134,7 +129,7 @@ static void describe_code(struct search *search, const struct symbol_file *file)
 				   search->base + symtab_span(search->table);
 	search->init_start = symbol_list_address(file->list, "_sinittext");
 	search->init_end = search->init_start ? symbol_list_address(file->list, "_einittext") : 0;
-	search->is_x86 = is_in_window(search->text_start);
+	search->is_x86 = is_in_window(X86_LINUX.window, search->text_start);
 }
 
 bool search_for_slide(struct session *session, struct domain *domain,

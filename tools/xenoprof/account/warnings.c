@@ -245,7 +245,8 @@ static void check_causes(struct account *account)
 	double known_ns = account->vcpus->known_ns, covered_ns = account->ledger->whole.covered_ns;
 
 	if (is_from_perf(&account->session->info)) {
-		if (options->with_waits || options->filter->waiters)
+		/* The page, which has a timeline, asks for waits of any session. */
+		if ((options->with_waits && !options->with_timeline) || options->filter->waiters)
 			warn(account,
 			     "a perf.data does not tell how long vCPUs waited; see \"perf sched\"");
 		return;

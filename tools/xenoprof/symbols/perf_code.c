@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/perf_code.h"
 
+#include "arch/architecture.h"
 #include "symbols/segments.h"
-
-#define KERNEL_ALIGNMENT (2 << 20)
 
 bool anchor_at_stext(struct kernel_facts *facts, const struct symbol_file *file, GError **error)
 {
+	const struct linux_layout *layout = &likely_architecture(facts->text_start)->linux_image;
 	uint64_t text = symbol_list_address(file->list, "_text");
 	uint64_t stext = symbol_list_address(file->list, "_stext");
 
 	if (g_strcmp0(facts->found_by, PERF_TEXT_ANCHOR) || !stext)
 		return true;
-	/* A kernel moves by whole blocks, so if _stext fits as it is, it equals _text. */
-	if (!text && (facts->text_start - stext) % KERNEL_ALIGNMENT)
+	/* Where the two are usually equal, they are if that gives a possible slide. */
+	if (!text && (layout->stext_offset || (facts->text_start - stext) % layout->alignment))
 		return fail(error,
 			    "%s lacks _text, by which perf placed the kernel; name its whole map",
 			    file->path);
