@@ -67,7 +67,7 @@ def test_a_stripped_program_in_an_archive_neither_adds_samples_nor_hides_its_deb
     report = archive.report("--callgraph")
     assert report["samples"] == len(archive.lines("sample")) == 1000
     assert "damaged" not in str(report["warnings"])
-    assert symbol(archive) is None
+    assert symbol(archive).startswith("job+0x")
     assert symbol(archive, "--symbol-path", tmp_path) == "work"
 
 

@@ -124,7 +124,7 @@ def test_back_end_work_is_charged_to_its_guest(host, tmp_path):
     assert_refused(host.run("report", "--serves", "nobody", check=False), "nobody")
 
     assert "Domain-0;[for db];vmlinux;xenvif_poll 200\n" in host.run("export", "--format", "folded").stdout
-    assert '["[for db]","serves",null]' in host.run("export", "--format", "html", "-o", "-").stdout
+    assert '["[for db]","serves","network"]' in host.run("export", "--format", "html", "-o", "-").stdout
     host.run("export", "--format", "pprof", "-o", tmp_path / "profile")
     tags = run("go", "tool", "pprof", "-tags", "-sample_index=samples", tmp_path / "profile").stdout
     assert re.search(r"serves: Total 250(\.0)?\n.*: db\n", tags) and re.search(r"200.*: network\n", tags)

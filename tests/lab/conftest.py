@@ -92,7 +92,7 @@ SOAK_SECONDS = int(os.environ.get("SOAK_SECONDS", 600))
 
 # For each scenario.
 SECONDS = collections.defaultdict(lambda: 400, vmx=1200, large=1200, soak=SOAK_SECONDS + 1200)
-SECONDS.update({"live-rounds": 2400, "programs": 900})
+SECONDS.update({"live-rounds": 2400, "programs": 900, "arm64": 200})
 
 DRIVER = """
 for name in {names}; do

@@ -58,7 +58,7 @@ def test_stacks_are_whole_through_the_kernel_into_xen(evidence, source):
     session = evidence.session(source)
     print("=>", session.report()["stacks"])
     assert session.report()["stacks"]["kernel_complete_percent"] >= 90
-    for function, callers in (("split_fifty", ["run", "kthread", "ret_from_fork"]), ("user_fifty", ["main"])):
+    for function, callers in (("split_fifty", ["work", "run", "kthread", "ret_from_fork"]), ("user_fifty", ["main"])):
         samples = samples_with(session, symbol=function)
         right = [sample for sample in samples if names(sample)[1:len(callers) + 1] == callers]
         assert len(right) >= 0.9 * len(samples) > 0
@@ -69,7 +69,8 @@ def test_stacks_are_whole_through_the_kernel_into_xen(evidence, source):
 @with_pmu
 def test_the_tools_in_dom0_report_alike_and_annotate(evidence):
     assert evidence.json("report")["rows"] == evidence.session("timer").report()["rows"]
-    assert "cntvct_el0" in evidence.command("annotate").stdout
+    listing = evidence.command("annotate").stdout
+    assert "cntvct_el0" in listing and "shares.c:" in listing
 
 
 @more

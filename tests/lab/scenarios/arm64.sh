@@ -11,7 +11,7 @@ guest-run db 'insmod /in/6.12/split.ko own=1'
 
 for source in $(xenoprof list 2>/dev/null | grep -q 'counters free' && echo counters) timer; do
 	start "$source" -g --source "$source" --active web
-	wait_for_samples "$source" 4700 --symbol 'split_*ty,user_*ty'
+	wait_for_samples "$source" 4700 --symbol split_fifty,split_thirty,split_twenty,user_fifty,user_thirty,user_twenty
 	xenoprof stop
 done
 keep report xenoprof report --session-dir . --session timer --format json

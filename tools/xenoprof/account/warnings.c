@@ -67,7 +67,9 @@ static void check_sampling(struct account *account)
 	double work_seconds = measured_work_ns(ledger) / 1e9;
 	uint64_t count = MIN(account->matched, total->samples - total->modes[MODE_IDLE]);
 
-	if (source_can(&session->info, SEES_XEN) && !source_can(&session->info, SEES_IRQS_OFF))
+	/* Only x86 has a better source.  The header always tells what is not seen. */
+	if (source_can(&session->info, SEES_XEN) && !source_can(&session->info, SEES_IRQS_OFF) &&
+	    !g_strcmp0(session->info.arch, "x86_64"))
 		warn(account,
 		     "this source cannot see Xen code that runs with interrupts off, and charges that time to what follows; use --source nmi-timer where the host has it");
 	if (total->lost)

@@ -18,7 +18,6 @@ struct dwarf_view {
 	Dwarf *dwarf;
 	struct debug_sections sections;
 	Elf *elf;
-	char *names;
 };
 
 /* It takes references to the sections. */

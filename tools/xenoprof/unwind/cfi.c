@@ -280,6 +280,24 @@ static struct unwind_rule rule_of(const struct row *row)
 										RULE_UNUSABLE };
 }
 
+void add_program_rule(struct image *program, uint64_t address, struct unwind_rule rule)
+{
+	if (!program->rules) {
+		program->rules = rules_create();
+		program->rules_base = address;
+	}
+	if (address - program->rules_base > UINT32_MAX || program->rules->len >= MAX_PROGRAM_RULES)
+		return;
+
+	/*
+	 * At the limit, end with an absent rule, since the last rule covers all the code after it.
+	 */
+	if (program->rules->len == MAX_PROGRAM_RULES - 1)
+		rule = (struct unwind_rule){};
+	rule.offset = address - program->rules_base;
+	rules_append(program->rules, rule);
+}
+
 void add_fde_rules(struct image *program, const struct fde *fde)
 {
 	struct machine m = {};

@@ -4,29 +4,8 @@
 #include "symbols/go_table.h"
 #include "unwind/cfi.h"
 
-/* A large program's rules would use up much of a guest's memory limit. */
-#define MAX_PROGRAM_RULES (MAX_RULES / 4)
-
 /* Many functions can share one list of sizes, so the file's size does not bound the work. */
 #define MAX_GO_STEPS (8 * MAX_PROGRAM_RULES)
-
-void add_program_rule(struct image *program, uint64_t address, struct unwind_rule rule)
-{
-	if (!program->rules) {
-		program->rules = rules_create();
-		program->rules_base = address;
-	}
-	if (address - program->rules_base > UINT32_MAX || program->rules->len >= MAX_PROGRAM_RULES)
-		return;
-
-	/*
-	 * At the limit, end with an absent rule, since the last rule covers all the code after it.
-	 */
-	if (program->rules->len == MAX_PROGRAM_RULES - 1)
-		rule = (struct unwind_rule){};
-	rule.offset = address - program->rules_base;
-	rules_append(program->rules, rule);
-}
 
 static void add_go_rules(struct image *program, const struct go_function *function, size_t *steps)
 {

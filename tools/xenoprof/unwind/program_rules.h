@@ -11,7 +11,4 @@
 /* Returns whether the program has any rules. */
 bool read_program_rules(struct image *program, Elf *elf);
 
-/* The rule holds from @address up to the next rule's. */
-void add_program_rule(struct image *program, uint64_t address, struct unwind_rule rule);
-
 #endif
