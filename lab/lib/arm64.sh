@@ -7,6 +7,7 @@ LAB_KERNELS=${LAB_KERNELS//amd64/arm64}
 export ARCH=arm64 XEN_TARGET_ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-
 readonly ARM64_LIBRARIES=usr/lib/aarch64-linux-gnu
 
+# shellcheck disable=SC2086 # A word for each package.
 "$top/scripts/install-packages" $PACKAGES_ARM64 >&2
 
 # Debian's vmlinuz is a plain Image.

@@ -181,7 +181,8 @@ def test_wrong_options(host, options, word):
 def test_the_profilers_own_stacks_are_not_meant_to_be_complete(make_session):
     def process(domid, pid, name):
         return [{"type": "process", "domid": domid, "pid": pid, "name": name},
-                {"type": "sample", "domid": domid, "pid": pid, "mode": "user", "ip": "0x1", "cut_short": True}]
+                {"type": "sample", "domid": domid, "pid": pid, "mode": "user", "ip": "0x1",
+                 "cut_short": True}]
 
     session = make_session(*process(0, 1, "xenoprof"), *process(0, 2, "xl"), *process(1, 1, "xenoprof"))
     assert session.report()["stacks"]["samples"] == 2

@@ -58,7 +58,8 @@ def test_stacks_are_whole_through_the_kernel_into_xen(evidence, source):
     session = evidence.session(source)
     print("=>", session.report()["stacks"])
     assert session.report()["stacks"]["kernel_complete_percent"] >= 90
-    for function, callers in (("split_fifty", ["work", "run", "kthread", "ret_from_fork"]), ("user_fifty", ["main"])):
+    for function, callers in (("split_fifty", ["work", "run", "kthread", "ret_from_fork"]),
+                              ("user_fifty", ["main"])):
         samples = samples_with(session, symbol=function)
         right = [sample for sample in samples if names(sample)[1:len(callers) + 1] == callers]
         assert len(right) >= 0.9 * len(samples) > 0

@@ -16,16 +16,17 @@
 #define MAPPINGS 60000
 
 /* The caller on the stack tells which library it really was. */
-#define DEFINE_CALLER(twin)                                                                 \
-	static __attribute__((noipa)) void call_##twin(long slices)                         \
-	{                                                                                   \
-		void *library = dlopen("/in/bin/libtwin_" #twin ".so", RTLD_NOW);           \
-		void (*spin)(uint64_t) = library ? dlsym(library, "in_twin_" #twin) : NULL; \
-                                                                                            \
-		if (!spin)                                                                  \
-			errx(1, "%s", dlerror());                                           \
-		spin(slices *SLICE_CYCLES);                                                 \
-		dlclose(library);                                                           \
+#define DEFINE_CALLER(twin)                                                       \
+	static __attribute__((noipa)) void call_##twin(long slices)               \
+	{                                                                         \
+		void *library = dlopen("/in/bin/libtwin_" #twin ".so", RTLD_NOW); \
+		void (*spin)(uint64_t) = dlsym(library, "in_twin_" #twin);        \
+                                                                                  \
+		if (!library || !spin)                                            \
+			errx(1, "%s", dlerror());                                 \
+		else                                                              \
+			spin(slices *SLICE_CYCLES);                               \
+		dlclose(library);                                                 \
 	}
 
 DEFINE_CALLER(a)
