@@ -136,6 +136,8 @@ base_initramfs() {
 		xen_tools
 	} | digest)
 	dir=$(cached "initramfs/$xen_release-$key" "packing dom0's root" fill_base)
-	find "$cache/initramfs" -mindepth 1 -maxdepth 1 -mmin +600 ! -name "*$key*" -exec rm -r {} +
+	# Another build may be removing the same old entries.
+	find "$cache/initramfs" -ignore_readdir_race -mindepth 1 -maxdepth 1 -mmin +600 ! -name "*$key*" \
+		-exec rm -rf {} +
 	echo "$dir/base.cpio"
 }

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Writes the perf.data of hosts that the tests do not have, and changes a real one's byte order."""
+import collections
 import re
 import struct
 import subprocess
@@ -174,12 +175,15 @@ def to_big_endian(file):
     return assemble(">", [(bytes(attr), [])], data, features)
 
 
+ANY_KERNEL = "kernel"
+
+
 def perf_report(*command):
-    """Samples by symbol over all events, from "perf report" or "perf kvm report".  None is unresolved."""
-    totals = {}
-    text = run(*command, "--stdio", "-n", "--no-children", "--no-group", "-g", "none", "--sort", "sym",
+    """Samples by image and symbol over all events.  The kernel and its modules are the image ANY_KERNEL."""
+    totals = collections.Counter()
+    text = run(*command, "--stdio", "-n", "--no-children", "--no-group", "-g", "none", "--sort", "dso,sym",
                "--no-demangle").stdout
-    for count, name in re.findall(r"^ *[\d.]+% +(\d+) +\[.\] (\S+)", text, re.M):
+    for count, image, mode, name in re.findall(r"^ *[\d.]+% +(\d+) +(.*?) +\[(.)\] (\S+)", text, re.M):
         name = None if re.match("0x|0{8}", name) else name
-        totals[name] = totals.get(name, 0) + int(count)
+        totals[ANY_KERNEL if mode == "k" else image, name] += int(count)
     return totals

@@ -197,6 +197,20 @@ def check_folded(view):
     assert read_folded(view.run("export", "--format=folded", "--processes")) == view.counts(line)
 
 
+def check_lane(page, domain, steps):
+    """Steps are raw figures.  The page limits each range to the vCPUs, as the report does."""
+    assert all(cpus >= 0 for layers in steps for cpus in layers)
+    if not steps or not page["knowsCpus"]:
+        return
+    means = [sum(cpus * us for cpus, us in zip(layer, page["coveredUs"])) / sum(page["coveredUs"])
+             for layer in zip(*steps)]
+    if page["isFiltered"]:
+        # Each step shares its own CPU time among its samples, so a part of them adds up only nearly.
+        assert all(mean > 0 for mean, whole in zip(means, domain["layers"]) if whole > 0.01)
+    else:
+        assert min(sum(means), domain["vcpus"]) == approx(sum(domain["layers"]), abs=4 * (CPUS + PAGE))
+
+
 def check_page(view):
     page = json.loads(re.search(r'id="data">(.*?)</script>', view.export("html").read_text())[1])
     names = [IDLE if name == "(Xen itself)" else name for name, _, _ in page["frames"]]
@@ -206,19 +220,18 @@ def check_page(view):
         paths.append(paths[-back] + (names[frame],) * is_shown)
         counts[paths[-1]] += count
     assert +counts == view.counts(lambda s: (s.domain,) * (s.stack[-1][0] != "idle") + functions(s))
-    assert page["weight"] == round(view.weights(lambda s: 0, samples=view.all)[0] / view.unit)
+    weights = nodes[3::4]
+    assert sum(weights) == approx(view.weights(lambda s: 0)[0] / view.unit, abs=len(weights) / 2)
     assert page["isFiltered"] == (view.filter is not EVERYTHING)
     for name in ("busy", "idle", "unaccounted"):
         assert page[name] == approx(view.report[f"{name}_cpus"], abs=CPUS + PAGE)
 
-    cpus, steps = Counter(), [0] * page["steps"]
+    cpus, series = Counter(), zip(*[(units / 10000 for units in page["series"])] * 9)
     for domain in page["domains"]:
-        cpus[names[domain["frame"]], domain["domid"]] += domain["cpus"] or 0
-        assert sum(domain["use"]) <= (domain["cpus"] or 0) + 5 * PAGE
-        for step, layers in enumerate(zip(*[iter(domain["timeline"])] * 4)):
-            assert 0 <= min(layers) and sum(layers) <= domain["vcpus"] + 4 * PAGE
-            steps[step] += sum(layers)
-    assert max(steps, default=0) <= page["cpus"] + 4 * PAGE * len(page["domains"])
+        cpus[paths[domain["node"]][0], domain["domid"]] += domain["cpus"] or 0
+        assert sum(domain["layers"]) <= (domain["cpus"] or 0) + 5 * PAGE
+        check_lane(page, domain, [next(series)[:4] for _ in range(page["steps"])])
+    assert not list(series)
     for entry in view.report["domains"]:
         key = entry["domain"], entry["domid"]
         if key in cpus or entry["domain"] != IDLE and view.filter is EVERYTHING:

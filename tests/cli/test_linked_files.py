@@ -45,6 +45,11 @@ class Guest:
         assert [place for place, _ in ours] == [place for place, _ in self.expected]
         assert not any(set(inlined or "") - set("? <") for _, inlined in ours)
 
+    def assert_has_only_ranges(self):
+        """The program's own .eh_frame tells its three functions apart, without names or lines."""
+        rows = self.session.counts("symbol,line", f"--sysroot=web={self.root}")
+        assert [(symbol[:6], line) for symbol, line in rows] == [("job+0x", None)] * 3
+
     def assert_archive_is_whole(self):
         archive = Session(self.root.parent, "archive")
         self.session.run("archive", "-o", archive.path, f"--sysroot=web={self.root}")
@@ -161,11 +166,11 @@ def test_a_debug_link(make_session, tmp_path, directory, flags):
     debug, target = separate(guest.built), guest.at(directory) / "job.dbg"
     put(guest.built, guest.at("/bin/job"))
     put(separate(build(tmp_path / "other", *flags, main=OTHER_MAIN)), target)
-    assert set(guest.session.counts("symbol,line", f"--sysroot=web={guest.root}")) == {(None, None)}
+    guest.assert_has_only_ranges()
 
     target.unlink()
     target.symlink_to(debug)
-    assert set(guest.session.counts("symbol,line", f"--sysroot=web={guest.root}")) == {(None, None)}
+    guest.assert_has_only_ranges()
 
     target.unlink()
     put(debug, target)
@@ -179,7 +184,7 @@ def test_a_debug_file_that_nothing_vouches_for_is_not_used(make_session, tmp_pat
     run("strip", guest.built)
     put(guest.built, guest.at("/bin/job"))
     put(build(tmp_path / "other", NO_ID, main=OTHER_MAIN), guest.at("/bin/job.debug"))
-    assert set(guest.session.counts("symbol", f"--sysroot=web={guest.root}")) == {None}
+    guest.assert_has_only_ranges()
 
 
 @pytest.mark.parametrize("flags", [[], [NO_ID]], ids=["build-id", "CRC"])

@@ -9,7 +9,7 @@ import time
 import pytest
 
 from fixtures import compile_c
-from perf_data import SAMPLE, perf_report, split_records, to_big_endian
+from perf_data import ANY_KERNEL, SAMPLE, perf_report, split_records, to_big_endian
 from support import XENOPROF, Session, run
 
 WORK = """
@@ -57,15 +57,19 @@ def imported(data, name="current"):
 
 
 def assert_agrees(session, theirs):
-    """Where an address has several names, each tool has its own favourite, so those go by their counts."""
+    """
+    Where an address has several names, each tool has its own favourite, so those go by their counts.
+    The image is compared too, since memset is both a function of ld.so and such a name in the kernel.
+    """
     ours = collections.Counter()
-    for (_, symbol), count in session.counts("event,symbol", "--no-demangle", "--limit=0").items():
-        ours[symbol] += count
+    counts = session.counts("event,mode,image,symbol", "--no-demangle", "--limit=0")
+    for (_, mode, image, symbol), count in counts.items():
+        ours[image if mode == "user" else ANY_KERNEL, symbol] += count
     assert sum(ours.values()) == sum(theirs.values())
-    assert all(ours[name] == theirs[name] > 0 for name in OWN)
-    shared = ours.keys() & theirs.keys() - {None}
-    assert {name: ours[name] for name in shared} == {name: theirs[name] for name in shared}
-    assert sum(ours[name] for name in shared) > 0.95 * sum(theirs.values())
+    assert all(ours["work", name] == theirs["work", name] > 0 for name in OWN)
+    shared = {(image, name) for image, name in ours.keys() & theirs.keys() if name}
+    assert {key: ours[key] for key in shared} == {key: theirs[key] for key in shared}
+    assert sum(ours[key] for key in shared) > 0.95 * sum(theirs.values())
 
 
 @pytest.mark.parametrize("options", [
@@ -122,7 +126,7 @@ def test_stacks_processes_and_the_clock(program):
 
 def test_programs_are_found_by_build_id_and_never_by_path_alone(program, tmp_path):
     data = record(program)
-    heavy = perf_report("perf", "report", "-i", data)["heavy"]
+    heavy = perf_report("perf", "report", "-i", data)["work", "heavy"]
     kept = tmp_path / "root" / program.relative_to("/")
     kept.parent.mkdir(parents=True)
     program.rename(kept)

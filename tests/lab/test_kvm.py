@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from perf_data import perf_report
+from perf_data import ANY_KERNEL, perf_report
 from support import Session, lab_build, run
 
 pytestmark = pytest.mark.scenario("kvm", host="kvm")
@@ -81,7 +81,8 @@ def test_the_other_guests_kernel_gives_no_names(evidence, tmp_path):
 
 def test_the_hosts_totals_are_perfs(evidence, tmp_path):
     session, kallsyms = imported(evidence, tmp_path, "plain"), evidence.directory / "kallsyms"
-    theirs = perf_report("perf", "report", "-i", evidence.directory / "plain.data", "--kallsyms", kallsyms)
+    totals = perf_report("perf", "report", "-i", evidence.directory / "plain.data", "--kallsyms", kallsyms)
+    theirs = {name: count for (image, name), count in totals.items() if image == ANY_KERNEL}
     options = (f"--vmlinux=host={kallsyms}", "--no-demangle")
     ours = collections.Counter(session.counts("symbol", *options, "--domain=host", "--mode=kernel"))
     in_vcpus = session.counts("symbol", *options, "--mode=kvm")

@@ -31,6 +31,17 @@ static void add_cell(struct timeline *timeline, const struct stack_cell *cell)
 			   cell->amount.weight / (end - cell->first_step));
 }
 
+/* Work that the source cannot sample has no cells, but the ledger has it for each step. */
+static void add_unseen(struct timeline *timeline, const struct stack *stack)
+{
+	const struct account *account = timeline->account;
+	const struct domain *domain = session_domain(account->session, stack->leaf->origin->domain);
+
+	for (size_t step = 0; step < timeline->steps; step++)
+		add_weight(timeline, stack, step,
+			   ledger_usage(account->ledger, step, domain)->unseen_weight);
+}
+
 void timeline_init(struct timeline *timeline, const struct account *account)
 {
 	const struct stack_table *table = account->stacks;
@@ -46,6 +57,8 @@ void timeline_init(struct timeline *timeline, const struct account *account)
 		const struct stack *stack = table->stacks->pdata[i];
 
 		add_weight(timeline, stack, WHOLE_WINDOW, stack->amount.weight);
+		if (stack->leaf->origin->mode == MODE_UNSEEN)
+			add_unseen(timeline, stack);
 	}
 	for (size_t i = 0; i < table->cells->values->len; i++)
 		add_cell(timeline, table->cells->values->pdata[i]);

@@ -73,7 +73,7 @@ function drawFacts() {
     ["Busy CPUs", data.knowsCpus && knowsAll && cpus(isWhole ? data.busy : selected) + (data.cpus ? ` of ${data.cpus}` : "")],
     [isWhole ? "Of these, selected" : "Selected CPUs", data.isFiltered && cpus(selected)],
     ["Idle CPUs", cpus(isWhole || data.idle === null ? data.idle :
-      average(range, data.coveredUs, step => data.idleSeries[step] / UNITS_PER_CPU))],
+      idleCpus(range, selected))],
     ["Unaccounted CPUs", isWhole && data.unaccounted >= 0.005 && cpus(data.unaccounted)],
     [`Work in ${KIND_NAMES.xen}`, data.hypervisor && data.busy && knowsAll && inXen],
     ["Samples", grouped(isWhole ? data.samples : tree.samples[0])],
@@ -85,7 +85,7 @@ function drawFacts() {
 function showRange() {
   const range = shown.range = rangeFromText(view.state.range);
   setTreeRange(tree, range);
-  shown.figures = new Map(data.domains.map(domain => [domain, domainFigures(domain, range)]));
+  shown.figures = figuresByDomain(range);
   drawFacts();
   domains.setFigures(shown.figures, range);
   byId("all-time").hidden = byId("command").hidden = !range;

@@ -62,6 +62,20 @@ function domainFigures(domain, range) {
   };
 }
 
+// As in the report, the domains together use no more than the host's CPUs, and idle time gets at most the rest.
+function figuresByDomain(range) {
+  const figures = new Map(data.domains.map(domain => [domain, domainFigures(domain, range)]));
+  const busy = sum([...figures.values()].map(({layers}) => sum(layers)));
+  if (range && data.knowsCpus && data.cpus && busy > data.cpus)
+    figures.forEach(own => own.layers = own.layers.map(cpus => cpus * data.cpus / busy));
+  return figures;
+}
+
+function idleCpus(range, busy) {
+  const idle = average(range, data.coveredUs, step => data.idleSeries[step] / UNITS_PER_CPU);
+  return data.cpus ? clamp(data.cpus - busy, 0, idle) : idle;
+}
+
 // The time for which a domain was runnable is exact, and the holders' weights share it out.
 function waitsIn(range, figures) {
   if (!range)
