@@ -159,6 +159,18 @@ def test_a_range_has_the_figures_of_the_report(show, start, end):
     assert assert_figures_are_the_reports(page, page.session) >= 3
 
 
+def test_a_burst_of_ticks_reads_no_more_than_the_host_has(show):
+    """Two guests share one CPU, and the ticks of the first half come late, all in the second."""
+    code = kernel("spin")
+    page = show([{"type": "session", "source": "nmi-timer", "rate": 100, "cpus": 1},
+                 {"type": "end", "elapsed_ns": 10 * SECOND}, domain(1, "web"), domain(2, "db"),
+                 *(stack(1, 1 + tick % 2, code["spin"], time_ns=5 * SECOND + tick * SECOND // 200)
+                   for tick in range(1000))])
+    page.drag("#overview", 0.55, 0.95)
+    assert page.session.report(*page.range_options())["busy_cpus"] == 1
+    assert page.facts()["Busy CPUs"] == "1.00 of 1" and page.column("cpus", "domains") == ["0.50", "0.50"]
+
+
 def test_findings_waits_and_back_ends(show):
     page = show(crowded_host())
     assert page.texts("#findings span") == [finding["text"] for finding in page.session.report()["findings"]]
