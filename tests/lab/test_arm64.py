@@ -70,9 +70,8 @@ def test_stacks_are_whole_through_the_kernel_into_xen(evidence, source):
 @with_pmu
 def test_the_tools_in_dom0_report_alike_and_annotate(evidence):
     def rows(report):
-        """Without dom0's programs and the agent, whose files only dom0 has."""
-        return [row for row in report["rows"]
-                if (row["domid"], row["mode"]) != (0, "user") and row["image"] != "xenoprof"]
+        """Other user code is dom0's or the agent's own, and only dom0 has their files."""
+        return [row for row in report["rows"] if row["mode"] != "user" or row["image"] == "shares"]
 
     assert rows(evidence.json("report")) == rows(evidence.session("timer").report())
     listing = evidence.command("annotate").stdout
