@@ -83,7 +83,7 @@ static void while_opening(void)
 	show("withdraw_no_buffer", profiler_withdraw(host, UINT64_MAX));
 	show("start_unknown_flag",
 	     CALL(XENOPROF2_start,
-		  (struct xenoprof2_start){ XENOPROF2_SOURCE_TIMER, 100, .flags = 2 }));
+		  (struct xenoprof2_start){ XENOPROF2_SOURCE_TIMER, 100, .flags = 1U << 31 }));
 	show("start_rate_0", START(XENOPROF2_SOURCE_TIMER, 0));
 	show("start_too_fast", START(XENOPROF2_SOURCE_TIMER, XENOPROF2_MAX_RATE + 1));
 	show("start_no_source", START(99, 100));

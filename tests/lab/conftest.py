@@ -81,10 +81,10 @@ PREPARED_HOSTS = {
 
 # The rest is left to "make check-full".
 QUICK_SCENARIOS = {
-    "main": {"abi", "unprivileged", "active", "stacks", "exits", "frozen", "killed", "together"},
-    "intel": {"counting", "windows"},
+    "main": {"abi", "unprivileged", "stacks", "exits", "frozen", "killed"},
+    "intel": {"counting"},
     "live": {"live"},
-    "waits": {"waits_credit2", "devices"},
+    "waits": {"waits_credit2"},
     "inspect": {"inspect"},
     "arm64": {"arm64"},
 }

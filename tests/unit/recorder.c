@@ -186,23 +186,31 @@ Test(recorder, samples_do_not_wait_for_symbols_and_their_stacks_follow)
 	cr_assert_eq(callers(), entry_of("web")->tally.samples);
 }
 
-static void fall_behind(const char *name)
+static void fall_behind(const char *name, uint64_t seconds)
 {
 	JOIN(&one, (char *)name, .stack_depth = 8);
-	host->skipped_ns += NS_PER_SECOND;
+	host->skipped_ns += seconds * NS_PER_SECOND;
 	host->next_drain_us = 1100000;
 	let_pass(1);
 	rig_end(&one);
 }
 
+Test(recorder, a_briefly_late_recorder_keeps_all_frames)
+{
+	fall_behind("brief", 1);
+	open_session("brief-1");
+	cr_assert_geq(callers(), DEFAULT_RATE);
+	cr_assert_eq(callers(), entry_of("web")->tally.samples);
+}
+
 Test(recorder, a_late_recorder_drops_guest_frames_and_keeps_xen_frames)
 {
-	fall_behind("guest");
+	fall_behind("guest", 4);
 	open_session("guest-1");
 	cr_assert_leq(callers() + DEFAULT_RATE, entry_of("web")->tally.samples);
 
 	host->runs_xen = true;
-	fall_behind("xen");
+	fall_behind("xen", 4);
 	open_session("xen-1");
 	cr_assert_eq(callers(), 2 * entry_of("web")->tally.samples);
 }

@@ -9,9 +9,12 @@
 #define NAME_HOLD_NS 800000000
 
 /*
- * Past this age, a batch skips unwinding guests' stacks, or its samples would reach the disk late.
+ * A late batch skips unwinding guests' stacks, so that samples reach the disk in time.  On a
+ * crowded host the recorder often waits for a CPU and then catches up, so the first few keep their
+ * stacks.
  */
-#define SHED_AFTER_NS 1000000000
+#define LATE_AFTER_NS 1000000000
+#define GRACE_NS 3000000000
 
 #define for_each_tap(tap, arbiter)                                                      \
 	for (size_t s_ = 0; s_ < (arbiter)->subscriptions->len; s_++)                   \
@@ -63,6 +66,15 @@ static bool pass_samples(struct delivery *delivery, struct arbiter *arbiter,
 	return records.end < delta->end;
 }
 
+/* The time that @batch and the late batches just before it cover, or 0 if it is on time. */
+static uint64_t late_for(const struct delivery *delivery, const struct batch *batch,
+			 uint64_t now_ns)
+{
+	if (now_ns <= batch->until_ns + LATE_AFTER_NS)
+		return 0;
+	return delivery->late_ns + batch->until_ns - batch->from_ns;
+}
+
 /* Returns whether the batch was finished by @until_ns. */
 static bool pass_batch(struct delivery *delivery, struct arbiter *arbiter,
 		       const struct batch *batch, uint64_t until_ns)
@@ -72,7 +84,9 @@ static bool pass_batch(struct delivery *delivery, struct arbiter *arbiter,
 	struct tap *tap;
 
 	if (!delivery->is_begun || delivery->batch != batch->number) {
-		*delivery = (struct delivery){ .is_begun = true, .batch = batch->number };
+		*delivery = (struct delivery){ .is_begun = true,
+					       .batch = batch->number,
+					       .late_ns = delivery->late_ns };
 		for_each_tap(tap, arbiter) tap_open_batch(tap, batch);
 	}
 	while (delivery->delta < batch->deltas->len) {
@@ -85,7 +99,7 @@ static bool pass_batch(struct delivery *delivery, struct arbiter *arbiter,
 				return false;
 		}
 		if (pass_samples(delivery, arbiter, batch, delta,
-				 now_ns > batch->until_ns + SHED_AFTER_NS))
+				 late_for(delivery, batch, now_ns) > GRACE_NS))
 			continue;
 		pass_counts(arbiter, batch, delta);
 		delivery->delta++;
@@ -94,7 +108,7 @@ static bool pass_batch(struct delivery *delivery, struct arbiter *arbiter,
 	for (size_t i = 0; i < arbiter->subscriptions->len; i++)
 		if (subscription_at(arbiter, i)->meter)
 			meter_add_vcpu_times(subscription_at(arbiter, i)->meter, batch);
-	*delivery = (struct delivery){};
+	*delivery = (struct delivery){ .late_ns = late_for(delivery, batch, now_ns) };
 	sampler_recycle(&arbiter->sampler);
 	return true;
 }

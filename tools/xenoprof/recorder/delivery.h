@@ -11,6 +11,8 @@ struct delivery {
 	uint64_t batch; /* The batch's number, if is_begun. */
 	size_t delta;
 	uint32_t offset;
+
+	uint64_t late_ns; /* The time that the preceding unbroken run of late batches covers. */
 };
 
 /* Works for one slice.  Returns when to call again, by the backend's clock, or TIME_FOREVER. */

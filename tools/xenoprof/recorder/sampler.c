@@ -4,7 +4,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#define MAX_SPARES 4
+/* Enough for a recorder that is behind, where the page faults of a new batch would slow it more. */
+#define MAX_SPARES 8
 
 struct own_process {
 	pid_t pid;
