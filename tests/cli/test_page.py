@@ -171,6 +171,17 @@ def test_a_burst_of_ticks_reads_no_more_than_the_host_has(show):
     assert page.facts()["Busy CPUs"] == "1.00 of 1" and page.column("cpus", "domains") == ["0.50", "0.50"]
 
 
+def test_a_last_step_of_one_tick_is_no_peak(show):
+    code = kernel("spin")
+    page = show([{"type": "session", "source": "nmi-timer", "rate": 100, "cpus": 1},
+                 {"type": "end", "elapsed_ns": 10 * SECOND + 2000000}, domain(1, "web"),
+                 *(stack(1, 1, code["spin"], time_ns=tick * SECOND // 50 + 1000000) for tick in range(501))])
+    chart = page.place("#overview")
+    middle, last = (page.pixels("#overview", x, chart["height"] - 2, 1, 1)[0][3]
+                    for x in (chart["width"] / 2, chart["width"] - 2))
+    assert (middle, last) == (255, 0)
+
+
 def test_findings_waits_and_back_ends(show):
     page = show(crowded_host())
     assert page.texts("#findings span") == [finding["text"] for finding in page.session.report()["findings"]]

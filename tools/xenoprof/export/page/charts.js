@@ -6,8 +6,10 @@ const MIN_TICK_GAP = 84;
 const TICKS_MS = [50, 100, 200, 500, ...[1, 2, 5, 10, 15, 30].map(s => s * 1e3),
   ...[1, 2, 5, 10, 15, 30].map(m => m * 6e4), ...[1, 2, 3, 6, 12, 24, 48, 168, 720].map(h => h * 36e5)];
 
-// The few samples of a step that was barely recorded tell little.
-const isWellCovered = step => data.coveredUs[step] >= data.stepMs * 250;
+// A step that was barely recorded has so few samples that it would show a false peak.
+const ENOUGH_TICKS = 20;
+const enoughUs = Math.min(ENOUGH_TICKS * 1e6 / data.rate, Math.max(...data.coveredUs) / 4) || 1;
+const isWellCovered = step => data.coveredUs[step] >= enoughUs;
 
 function highestStep([from, to], valueAt) {
   let best = from, most = -1;
@@ -86,7 +88,7 @@ class Chart {
     for (let column = 0; column < this.columns; column++) {
       const {step, value} = highestStep(this.stepsOf(column), valueAt);
       const [left, right] = [column, column + 1].map(edge => Math.round(this.width * edge / this.columns));
-      if (data.coveredUs[step])
+      if (isWellCovered(step))
         draw(step, value, left, right - left);
     }
   }
