@@ -48,6 +48,11 @@ def ask_gdb(file, debug_files, commands):
                *(word for command in commands for word in ("-ex", command))).stdout.splitlines()
 
 
+def as_gdb_spells(name):
+    """gdb shows "sort.constprop.0" as "sort.constprop", and its ".cold" part as "sort.constprop[cold]"."""
+    return re.sub(r"\.\d+(?=$|\[)", "", re.sub(r"\.cold$", "[cold]", name))
+
+
 @real
 @pytest.mark.parametrize("image", ["libc.so.6", "python3"])
 def test_with_debuginfod_the_names_are_gdbs(evidence, tmp_path, image):
@@ -74,9 +79,8 @@ def test_with_debuginfod_the_names_are_gdbs(evidence, tmp_path, image):
     theirs = [line.split()[0]
               for line in ask_gdb(file, debian / "debug", [f"info symbol {at}" for at in ours])]
 
-    # gdb leaves out the number after a compiler's suffix, as in "sort.constprop.0".
     different = {(mine, other) for mine, other in zip(ours.values(), theirs)
-                 if other not in (mine, re.sub(r"\.\d+$", "", mine))}
+                 if other not in (mine, as_gdb_spells(mine))}
     print(f"=> {len(ours)} addresses; other names for the same function: {different}")
 
     # A function can have several names, and gdb prefers a file's internal one.
