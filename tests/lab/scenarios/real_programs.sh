@@ -13,7 +13,8 @@ run() {
 	for program in python3 perl xz openssl gojq; do
 		guest-run real "chroot /debian \$(cat /debian/work/$program) >/dev/null 2>&1 &"
 		wait_for_samples "$1" 600 --process $program --mode user
-		guest-run real "killall $program"
+		# openssl's work is finite, so it may have ended already.
+		guest-run real "killall -q $program || [ $program = openssl ]"
 	done
 	xenoprof stop
 }
