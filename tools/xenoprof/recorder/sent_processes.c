@@ -170,6 +170,18 @@ static int compare_times(const void *left, const void *right)
 			       ((const struct hit *)right)->time_ns);
 }
 
+/* The hits of one vCPU mostly come in order, and a sort would be a quarter of their cost. */
+static void sort_hits(GArray *hits)
+{
+	for (size_t i = 1; i < hits->len; i++) {
+		if (compare_times(&g_array_index(hits, struct hit, i - 1),
+				  &g_array_index(hits, struct hit, i)) > 0) {
+			g_array_sort(hits, compare_times);
+			return;
+		}
+	}
+}
+
 static void forget_hits(struct sent_processes *sent, size_t count)
 {
 	g_autoptr(GArray) old = sent->addresses;
@@ -210,7 +222,7 @@ void sent_processes_work(struct sent_processes *sent, const struct provider *pro
 	 * pid.
 	 */
 	if (has_hit_by(sent, horizon_ns)) {
-		g_array_sort(sent->hits, compare_times);
+		sort_hits(sent->hits);
 		while (done < sent->hits->len &&
 		       g_array_index(sent->hits, struct hit, done).time_ns <= horizon_ns)
 			send_hit(sent, provider, &g_array_index(sent->hits, struct hit, done++));
