@@ -74,9 +74,9 @@ def sampling() -> None:
 
 
 def inspection() -> None:
-    """Over three seconds, in which the guest is always busy."""
+    """Over twelve seconds, in which the guest is always busy."""
     host = Host("inspection", lab_build("xen", "n") / "xen.gz", "inspection.sh")
-    passive, inspected = (100 * host[f"{run}.dom0"] / 3e9 for run in ("passive", "inspected"))
+    passive, inspected = (100 * host[f"{run}.dom0"] / 12e9 for run in ("passive", "inspected"))
     is_named = samples_of(host.out / "inspected.xenoprof", "--symbol", "user_seventy") > 0
     print_row("Share of a CPU that dom0 takes at 1 kHz, inspecting a steady guest", f"{inspected:.3f}%",
               f"not inspecting: {passive:.3f}%", f"{inspected - passive:+.3f}%", "+0.2%",

@@ -14,10 +14,11 @@ measure() {
 		xenoprof dump
 	fi
 
-	# dom0 does nothing of its own meanwhile.  Idle time passes at no cost.
-	guest-run web '(sleep 3; /in/fixed_work >/run/elapsed) &'
+	# The work waits until the symbols of these commands have been stored, and dom0 does nothing of
+	# its own meanwhile.  Idle time passes at no cost.
+	guest-run web '(sleep 9; /in/fixed_work >/run/elapsed) &'
 	before=$(/in/host_probe cpu-time "$domid")
-	sleep 9
+	sleep 15
 	echo $(($(/in/host_probe cpu-time "$domid") - before)) >"$run.cpu"
 	[ $# = 0 ] || xenoprof stop
 	[ "$run" != service ] || { kill $! && wait $!; }

@@ -8,13 +8,13 @@ measure() {
 	xenoprof start --session-dir . --session "$run" --source counters -e cycles:2000000 "$@"
 	xenoprof dump
 
-	# Its first second has its tables read.
-	guest-run web '(sleep 2; timeout 5 /in/seventy) &'
-	sleep 3
+	# The program's tables are read and stored once, in its first seconds.
+	guest-run web 'timeout 19 /in/seventy &'
+	sleep 6
 	before=$(/in/host_probe cpu-time 0)
-	sleep 3
+	sleep 12
 	echo $(($(/in/host_probe cpu-time 0) - before)) >"$run.dom0"
-	sleep 1
+	sleep 2
 	xenoprof stop
 }
 
