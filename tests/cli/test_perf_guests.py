@@ -74,6 +74,11 @@ def test_no_view_says_xen(load, tmp_path, has_guests):
     for result in results:
         text = (result.stdout + result.stderr).replace(str(tmp_path), "")
         assert result.stdout and not re.search("xen(?!oprof)|dom0", text, re.I), text
+    for hint in (session.run("annotate", "--vmlinux", f"host={write(tmp_path / 'map', map_text())}",
+                             "--force-symbols", check=False),
+                 session.run("archive", "-o", tmp_path / "archive", "--force-symbols", "--vmlinux",
+                             f"host={tmp_path / 'map'}")):
+        assert "--sysroot or --vmlinux" in hint.stderr and "--xen" not in hint.stderr
     assert bool(re.search("CPUs +KVM +Kernel", results[0].stdout)) == has_guests
     assert_refused(session.run("report", "--xen", write(tmp_path / "map", map_text()), "--force-symbols",
                                check=False), "--vmlinux host=FILE")

@@ -267,3 +267,9 @@ bool apply_symbol_choices(struct session *session, const struct symbol_choices *
 	session->on_first_hit = find_program_symbols;
 	return use_sysroots(session, choices->sysroots, error);
 }
+
+const char *file_options(const struct session *session)
+{
+	return is_from_perf(&session->info) ? "--symbol-path, --sysroot or --vmlinux" :
+					      "--symbol-path, --sysroot, --vmlinux or --xen";
+}

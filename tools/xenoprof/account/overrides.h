@@ -8,5 +8,7 @@
 
 bool apply_symbol_choices(struct session *session, const struct symbol_choices *choices,
 			  GError **error);
+/* For a remedy: the options that give this session a file. */
+const char *file_options(const struct session *session);
 
 #endif

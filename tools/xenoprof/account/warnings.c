@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "account/account.h"
+#include "account/overrides.h"
 #include "util/quantity.h"
 
 #define ENOUGH_SAMPLES 100
@@ -225,9 +226,8 @@ static void check_symbols(struct account *account)
 			     hypervisor->name);
 	}
 	if (images_without_lines(account->set.names))
-		warn(account, "no source lines for %s; name files with DWARF, with --symbol-path%s",
-		     images_without_lines(account->set.names),
-		     hypervisor->key == XEN_KEY ? ", --vmlinux or --xen" : " or --vmlinux");
+		warn(account, "no source lines for %s; name files with DWARF, with %s",
+		     images_without_lines(account->set.names), file_options(account->session));
 	add_finder_warnings(account->warnings, account->options->symbols->finder);
 }
 

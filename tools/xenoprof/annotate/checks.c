@@ -2,6 +2,8 @@
 /* What an annotation lacks: an error if that leaves nothing to show, or else warnings. */
 #include "annotate/annotation.h"
 
+#include "account/overrides.h"
+
 #define MAX_NAMES 5
 
 #define warn(annotation, ...) g_ptr_array_add((annotation)->warnings, g_strdup_printf(__VA_ARGS__))
@@ -11,12 +13,10 @@ enum problem { NO_CODE, NOT_IN_FILE, NO_LINES, NO_TEXT, NEWER_TEXT, PATCHED, NR_
 static const struct {
 	const char *cause, *remedy;
 } problems[NR_PROBLEMS] = {
-	[NO_CODE] = { "no file with the code of",
-		      "name it with --symbol-path, --sysroot, --vmlinux or --xen" },
+	[NO_CODE] = { "no file with the code of", "name it" },
 	[NOT_IN_FILE] = { "the file lacks the code, or there is over 1 MiB of it, for",
 			  "check that it is the file that ran" },
-	[NO_LINES] = { "no source lines for",
-		       "name files with DWARF, with --symbol-path, --sysroot, --vmlinux or --xen" },
+	[NO_LINES] = { "no source lines for", "name files with DWARF," },
 	[NO_TEXT] = { "no source text for", "name the directory of the sources" },
 	[NEWER_TEXT] = { "the source is newer than the build, and may not be what was compiled, for",
 			 "compare it with the build's" },
@@ -31,7 +31,8 @@ static void note(GPtrArray *names, const char *name)
 		g_ptr_array_add(names, (void *)name);
 }
 
-static char *describe(enum problem problem, const GPtrArray *names)
+static char *describe(const struct annotation *annotation, enum problem problem,
+		      const GPtrArray *names)
 {
 	GString *text = g_string_new(problems[problem].cause);
 
@@ -39,6 +40,9 @@ static char *describe(enum problem problem, const GPtrArray *names)
 		g_string_append_printf(text, "%s %s", i ? "," : "", (const char *)names->pdata[i]);
 	g_string_append_printf(text, "%s; %s", names->len > MAX_NAMES ? " and more" : "",
 			       problems[problem].remedy);
+	if (problem == NO_CODE || problem == NO_LINES)
+		g_string_append_printf(text, " with %s",
+				       file_options(annotation->account->session));
 	return g_string_free(text, false);
 }
 
@@ -111,7 +115,7 @@ bool check_annotation(struct annotation *annotation, GError **error)
 
 	for (enum problem problem = 0; problem < NR_PROBLEMS; problem++) {
 		g_autoptr(GPtrArray) names = found[problem];
-		g_autofree char *text = names->len ? describe(problem, names) : NULL;
+		g_autofree char *text = names->len ? describe(annotation, problem, names) : NULL;
 
 		if (text && !has_any && problem == fatal && problem == NO_LINES && unread->len)
 			set_error(error, ERROR_FAILED, "%s", (const char *)unread->pdata[0]);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "export/archive.h"
 
+#include "account/overrides.h"
 #include "cli/cli.h"
 #include "cli/progress_display.h"
 
@@ -12,7 +13,8 @@ static const struct poptOption options[] = { { "output", 'o', POPT_ARG_STRING, &
 					     SESSION_OPTIONS,
 					     LAST_OPTIONS };
 
-static void print_result(const struct archive_result *result, const char *path)
+static void print_result(const struct archive_result *result, const struct session *session,
+			 const char *path)
 {
 	g_autofree char *missing = NULL;
 
@@ -22,9 +24,8 @@ static void print_result(const struct archive_result *result, const char *path)
 	if (result->without_code->len) {
 		g_ptr_array_add(result->without_code, NULL);
 		missing = g_strjoinv(", ", (char **)result->without_code->pdata);
-		print_message(
-			"warning: found no file with the code of %s; name one with --symbol-path, --vmlinux or --xen",
-			missing);
+		print_message("warning: found no file with the code of %s; name one with %s",
+			      missing, file_options(session));
 	}
 	print_message("read it with \"xenoprof report --session %s\"", path);
 }
@@ -53,6 +54,6 @@ bool command_archive(const char **argv, GError **error)
 	write_archive(builder, session, choices->finder, &result);
 	if (!builder_finish(builder, session->is_complete, error))
 		return false;
-	print_result(&result, builder_draft(builder)->path);
+	print_result(&result, session, builder_draft(builder)->path);
 	return true;
 }
