@@ -62,6 +62,6 @@ def test_the_tutorial_leads_to_its_cause_and_its_remedy(outputs):
 
 
 def test_the_readmes_commands_work(outputs):
-    assert re.search(r"% +\d+ +web +kernel +vmlinux\S+ +\w+$", dict(outputs)["xenoprof report"], re.M)
+    assert re.search(r"% +\d+ +web +kernel +- +vmlinux\S+ +\w+$", dict(outputs)["xenoprof report"], re.M)
     assert "FAILED" not in output_of(outputs, "doctor") and "ok" in output_of(outputs, "doctor")
     assert any("--inspect" in command for command, _ in outputs)
