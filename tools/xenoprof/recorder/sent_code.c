@@ -21,6 +21,7 @@ struct sent_image {
 struct sent_code {
 	struct session_output output;
 	GHashTable *images; /* Of struct sent_image, by image. */
+	struct sent_image *recent; /* The last one that was hit, as the next mostly is. */
 	/* Those that were hit; only their pages, unless the session is sparse. */
 	GHashTable *addresses;
 	size_t nr_addresses;
@@ -234,8 +235,11 @@ void sent_code_follow(struct sent_code *sent, const struct code_info *known)
 
 struct image *sent_code_hit_program(struct sent_code *sent, struct image *program, uint64_t address)
 {
-	struct sent_image *known = send_image(sent, program);
+	struct sent_image *known = sent->recent && sent->recent->image == program ?
+					   sent->recent :
+					   send_image(sent, program);
 
+	sent->recent = known;
 	if (!sent->output.is_sparse)
 		return &known->stored;
 	known->addresses = known->addresses ?: g_hash_table_new(NULL, NULL);

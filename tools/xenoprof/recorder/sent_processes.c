@@ -11,8 +11,15 @@
 
 struct hit {
 	uint64_t time_ns;
+	uint64_t ip;
 	uint32_t pid;
-	uint32_t first, count; /* A range in sent_processes.addresses. */
+	uint32_t first, count; /* Its callers in user space: a range in sent_processes.addresses. */
+	bool is_user;
+};
+
+/* One process, as its provider has it and as the session does.  Either may be NULL. */
+struct process_pair {
+	const struct process *real, *sent;
 };
 
 struct sent_processes {
@@ -60,10 +67,9 @@ void sent_processes_destroy(struct sent_processes *sent)
 
 void sent_processes_note(struct sent_processes *sent, const struct sample *sample)
 {
-	struct hit hit = { sample->time_ns, sample->pid, sent->addresses->len, 0 };
+	struct hit hit = { sample->time_ns, sample->ip, sample->pid, sent->addresses->len,
+			   .is_user = sample->mode == MODE_USER };
 
-	if (sample->mode == MODE_USER)
-		g_array_append_vals(sent->addresses, &sample->ip, 1);
 	for (unsigned int i = 0; i < sample->depth; i++)
 		if (sample->stack[i].mode == MODE_USER)
 			g_array_append_vals(sent->addresses, &sample->stack[i].ip, 1);
@@ -103,11 +109,11 @@ static const struct process *send_process(struct sent_processes *sent, const str
  * The mapping takes effect at this hit, so that it hides no mapping of an earlier hit.  Returns
  * whether it was new.
  */
-static bool send_mapping(struct sent_processes *sent, const struct process *real,
-			 const struct process *process, const struct hit *hit, uint64_t address)
+static bool send_mapping(struct sent_processes *sent, struct process_pair process,
+			 const struct hit *hit, uint64_t address)
 {
 	uint64_t time_ns = session_time(&sent->output, hit->time_ns);
-	const struct mapping *found = find_mapping(real, address, hit->time_ns), *known;
+	const struct mapping *found = find_mapping(process.real, address, hit->time_ns), *known;
 	struct mapping mapping;
 
 	if (!found)
@@ -116,7 +122,7 @@ static bool send_mapping(struct sent_processes *sent, const struct process *real
 	if (found->program)
 		mapping.program =
 			sent_code_hit_program(sent->code, found->program, address - found->bias);
-	known = find_mapping(process, address, time_ns);
+	known = find_mapping(process.sent, address, time_ns);
 	if (known && known->program == mapping.program && known->bias == mapping.bias)
 		return false;
 	send_event(sent, (struct process_event){ PROCESS_MAPS, hit->pid, .time_ns = time_ns,
@@ -124,25 +130,29 @@ static bool send_mapping(struct sent_processes *sent, const struct process *real
 	return true;
 }
 
+/* @process comes in as the last hit's, since hits come in runs of one process. */
 static void send_hit(struct sent_processes *sent, const struct provider *provider,
-		     const struct hit *hit)
+		     const struct hit *hit, struct process_pair *process)
 {
-	const struct process *real = NULL, *process;
+	const struct process *real = NULL;
 	bool has_changed = true;
 
 	if (provider && provider->processes && !provider_is_behind(provider, hit->time_ns))
 		real = find_process(provider->processes, hit->pid, hit->time_ns);
-	process = send_process(sent, real, hit->pid, session_time(&sent->output, hit->time_ns));
+	if (real != process->real || !process->sent)
+		process->sent = send_process(sent, real, hit->pid,
+					     session_time(&sent->output, hit->time_ns));
+	process->real = real;
 
 	/*
 	 * A mapping that is sent can cover another of the same stack, which must then be sent
 	 * again.
 	 */
-	for (int pass = 0; process && has_changed && pass < MAX_PASSES; pass++) {
-		has_changed = false;
+	for (int pass = 0; process->sent && has_changed && pass < MAX_PASSES; pass++) {
+		has_changed = hit->is_user && send_mapping(sent, *process, hit, hit->ip);
 		for (uint32_t i = 0; i < hit->count; i++)
 			has_changed |= send_mapping(
-				sent, real, process, hit,
+				sent, *process, hit,
 				g_array_index(sent->addresses, uint64_t, hit->first + i));
 	}
 }
@@ -209,6 +219,7 @@ static bool has_hit_by(const struct sent_processes *sent, uint64_t time_ns)
 void sent_processes_work(struct sent_processes *sent, const struct provider *provider,
 			 uint64_t horizon_ns, uint64_t overdue_ns)
 {
+	struct process_pair process = {};
 	size_t done = 0;
 
 	if (provider && (provider->is_open || !provider->processes))
@@ -225,7 +236,8 @@ void sent_processes_work(struct sent_processes *sent, const struct provider *pro
 		sort_hits(sent->hits);
 		while (done < sent->hits->len &&
 		       g_array_index(sent->hits, struct hit, done).time_ns <= horizon_ns)
-			send_hit(sent, provider, &g_array_index(sent->hits, struct hit, done++));
+			send_hit(sent, provider, &g_array_index(sent->hits, struct hit, done++),
+				 &process);
 		forget_hits(sent, done);
 	}
 	if (horizon_ns != TIME_FOREVER && horizon_ns > sent->swept_ns + SWEEP_INTERVAL_NS)

@@ -12,7 +12,7 @@ G_STATIC_ASSERT(SAMPLE_IRQS_OFF == XENOPROF2_SAMPLE_IRQS_OFF &&
 		SAMPLE_NESTED == XENOPROF2_SAMPLE_NESTED);
 
 /* Returns the part's type, or 0 at the end.  The body begins with a field of 4 bytes. */
-static unsigned int next_part(struct cursor *parts, struct cursor *body_ret)
+static inline unsigned int next_part(struct cursor *parts, struct cursor *body_ret)
 {
 	unsigned int type = cursor_uint(parts, 2);
 
