@@ -197,8 +197,7 @@ static void list_polls(struct cpu_state *state)
 
 	state->nr_polls = state->next_poll = 0;
 	local_irq_save(flags);
-	list_for_each_entry(napi, &this_cpu_ptr(&softnet_data)->poll_list, poll_list)
-	{
+	list_for_each_entry(napi, &this_cpu_ptr(&softnet_data)->poll_list, poll_list) {
 		state->polls[state->nr_polls] = napi;
 		state->poll_serves[state->nr_polls] = guest_of_interface(napi->dev);
 		if (++state->nr_polls == MAX_POLLS)

@@ -125,8 +125,7 @@ bool runstates_start(struct runstates *runstates, const struct sampling *samplin
 
 	/* Time that passed while no subscriber wanted it belongs to no batch. */
 	if (runstates->has_started && !runstates->wants_times) {
-		for_each_timed_domain(domain, runstates)
-		{
+		for_each_timed_domain(domain, runstates) {
 			memset(domain->last, 0, domain->vcpus * sizeof(*domain->last));
 			domain->is_new = false;
 		}
@@ -175,8 +174,7 @@ static void remove_domain(struct runstates *runstates, uint32_t key)
 {
 	struct timed_domain *domain;
 
-	for_each_timed_domain(domain, runstates)
-	{
+	for_each_timed_domain(domain, runstates) {
 		if (domain->key != key)
 			continue;
 		if (find_domain(runstates, domain->domid) == domain) {
@@ -222,8 +220,7 @@ static void read_trace(struct runstates *runstates, struct batch *batch)
 		return;
 	}
 	runstates->has_readings |= runstates->is_traced;
-	for_each_timed_domain(domain, runstates)
-	{
+	for_each_timed_domain(domain, runstates) {
 		if (runstates->is_traced)
 			sched_trace_read(runstates->trace, domain->domid, batch->until_ns,
 					 runstates->readings);
@@ -368,7 +365,8 @@ void runstates_finish_batch(struct runstates *runstates, struct batch *batch, bo
 	add_readings(runstates, batch, 0);
 	batch->has_vcpu_times = runstates->has_readings;
 
-	for_each_timed_domain(domain, runstates) domain->had_cap = false;
+	for_each_timed_domain(domain, runstates)
+		domain->had_cap = false;
 	for (size_t i = 0; i < batch->deltas->len; i++)
 		if (delta_at(batch, i)->is_last)
 			remove_domain(runstates, delta_at(batch, i)->key);
