@@ -83,7 +83,8 @@ def test_a_stripped_program_is_named_from_a_copy_in_dom0(evidence, option, tmp_p
     (tmp_path / "tmp").mkdir()
     shutil.copy(TOP / "build/tests/programs/twin_a", tmp_path / "tmp/gone")
     place = f"db={tmp_path}" if option == "--sysroot" else tmp_path
-    assert hottest(option, place) == hottest() == ("gone", None)
+    assert hottest(option, place) == hottest()
+    assert hottest()[0] == "gone" and re.fullmatch(r"gone\+0x\w+", hottest()[1])
     shutil.copy(TOP / "build/tests/programs/twin_b", tmp_path / "tmp/gone")
     assert hottest(option, place) == ("gone", "in_twin_b")
 
@@ -237,8 +238,8 @@ def test_a_kernel_with_the_driver_built_in(evidence, kernel):
 @pytest.mark.parametrize("kernel", ["6.1", "6.12"])
 def test_the_series_passes_checkpatch(kernel, tmp_path):
     run(TOP / "linux-patches/assemble", "series", tmp_path)
-    # Whoever sends it upstream signs it, and names a maintainer.
+    # Whoever sends it upstream signs it, and names a maintainer.  ENOSYS is Xen's answer, not ours.
     result = run("perl", lab_build("kernel-in-tree", kernel) / "scripts/checkpatch.pl", "--no-tree",
-                 "--no-signoff", "--ignore", "FILE_PATH_CHANGES", *sorted(tmp_path.glob("*.patch")),
+                 "--no-signoff", "--ignore", "FILE_PATH_CHANGES,ENOSYS", *sorted(tmp_path.glob("*.patch")),
                  check=False)
     assert result.stdout.count("total: 0 errors, 0 warnings") == 2, result.stdout

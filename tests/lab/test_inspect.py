@@ -111,10 +111,11 @@ def test_in_a_storm_it_names_none_wrongly(evidence):
     assert len(pairs) > 2000 and 0 < len(named) < len(pairs)
 
     # BusyBox's commands name themselves just after they start, and are found with that name.
-    renames = {(line["pid"], line["name"]) for line in evidence.session("storm-agent").lines("process")
-               if line["change"] == "rename"}
+    namings = [line for line in evidence.session("storm-agent").lines("process") if "name" in line]
     for told, read in pairs:
-        if (read.get("pid"), read.get("process")) in renames:
+        next_name = next((line["name"] for line in namings
+                          if line["pid"] == told.get("pid") and line["time_ns"] > told["time_ns"]), None)
+        if told.get("image") == "busybox" and next_name and read.get("process") == next_name:
             told["process"] = read["process"]
         assert all(ours in (theirs, None)
                    for theirs, ours in zip(identity(told), identity(read))), (told, read)
@@ -157,5 +158,5 @@ def test_an_unmodified_xen(evidence, guest):
     users = session.counts("process", "--domain", guest, "--mode", "user")
     print(users)
     assert users["seventy"] >= 0.9 * sum(users.values())
-    whole = [sample for sample in samples_with(session, process="seventy") if "main" in names(sample)]
+    whole = [sample for sample in samples_with(session, process="seventy") if "main" in names(sample)[:-1]]
     assert whole and not any(sample.get("cut_short") for sample in whole)
