@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Guests: their symbols, their share of the time, and their coming and going."""
+import re
+
 import pytest
 
 from checks import assert_exact, assert_split, on_hosts
@@ -78,8 +80,7 @@ def test_the_plain_timer_sees_into_a_pvh_guest(evidence):
 def test_a_pvh_guest_is_shown_as_one(evidence):
     session = evidence.session("by-timer")
     assert (session.domains()["cache"]["type"], session.domains()["cache"]["pvh"]) == ("hvm", True)
-    rows = [line.split() for line in session.run("report").stdout.splitlines()]
-    assert [row[2] for row in rows if row[:1] == ["cache"]] == ["pvh"]
+    assert re.findall(r"^cache +\d+ +(\w+)", session.run("report").stdout, re.M) == ["pvh"]
 
 
 @pytest.mark.scenario("kernels")
