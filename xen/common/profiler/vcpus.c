@@ -259,14 +259,19 @@ void prof_vcpus_stop(void)
     scan_schedule.period = 0;
 }
 
-static void read_runstate(struct prof_vcpus *all, const struct vcpu *v)
+/* Gives the times as of @now, so that all vCPUs of a request share a moment. */
+static void read_runstate(struct prof_vcpus *all, const struct vcpu *v,
+                          s_time_t now)
 {
     struct xenoprof2_vcpu *reading = &all->vcpus[v->vcpu_id].reading;
     struct vcpu_runstate_info runstate;
+    uint64_t late;
 
     BUILD_BUG_ON(sizeof(reading->time) != sizeof(runstate.time));
 
     vcpu_runstate_get(v, &runstate);
+    late = NOW() - now;
+    runstate.time[runstate.state] -= min(late, runstate.time[runstate.state]);
     memcpy(reading->time, runstate.time, sizeof(reading->time));
     reading->domid = v->domain->domain_id;
     reading->vcpu = v->vcpu_id;
@@ -285,7 +290,7 @@ void prof_vcpus_detach(struct prof_buffer *buffer)
         return;
 
     for_each_vcpu ( buffer->domain, v )
-        read_runstate(buffer->vcpus, v);
+        read_runstate(buffer->vcpus, v, NOW());
 
     if ( scan_schedule.period )
     {
@@ -323,7 +328,7 @@ int prof_vcpus_read(struct xenoprof2_read_vcpus *request,
         vcpu++;
 
         if ( v )
-            read_runstate(buffer->vcpus, v);
+            read_runstate(buffer->vcpus, v, request->now);
         else if ( !(reading->flags & XENOPROF2_VCPU_GONE) )
             continue;
 
